@@ -1,0 +1,79 @@
+import type { Propagation } from '../model/directives.ts';
+import type { Json } from '../model/json.ts';
+import type { KubeObject, ObjectRef, TypeRef } from '../model/object.ts';
+
+export interface ApiResource extends TypeRef {
+  plural: string;
+  namespaced: boolean;
+  verbs: string[];
+}
+
+/** What the API server served when it was asked. */
+export interface Discovery {
+  /** Every served version of every kind, without subresources. */
+  readonly resources: ApiResource[];
+  /** Undefined when the type is not served. Throws when its group's discovery failed: broken is not absent. */
+  find(type: TypeRef): ApiResource | undefined;
+  /** Like `find`, but falls back to the kind's preferred version. */
+  findAnyVersion(type: TypeRef): ApiResource | undefined;
+  /** Resolves a type as kubectl does: `secret`, `deploy`, `certificates.v1.cert-manager.io`. */
+  resolve(name: string): ApiResource | undefined;
+}
+
+export interface Scope extends TypeRef {
+  /** Absent: all namespaces. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface WriteOptions {
+  manager: string;
+  dryRun?: boolean;
+}
+
+export type WatchEvent =
+  /** The whole current set: first, and again whenever the watch had to start over. */
+  { type: 'snapshot'; objects: KubeObject[] } | { type: 'changed' | 'deleted'; object: KubeObject };
+
+export interface LogRequest {
+  namespace: string;
+  pod: string;
+  container: string;
+  previous?: boolean;
+  follow?: boolean;
+  tailLines?: number;
+  sinceTime?: string;
+}
+
+/**
+ * One API server. Requests are bounded in number and in time, and passing faults are retried; what
+ * remains is thrown as a `KubeError`. Only the server's own "not found" for an object reads as absent.
+ */
+export interface Cluster {
+  readonly context: string;
+  /** The same connection, with its requests ended by another signal: for the writes that follow a cancellation. */
+  withSignal(signal: AbortSignal): Cluster;
+  /** `gitVersion`, such as `v1.34.3`. */
+  version(): Promise<string>;
+  /** Cached until `refresh`. */
+  discovery(refresh?: boolean): Promise<Discovery>;
+  get(ref: ObjectRef): Promise<KubeObject | undefined>;
+  /** The live objects among `refs` by `refId`, each at its ref's version, by whichever of lists and gets is cheaper. */
+  getMany(refs: ObjectRef[]): Promise<Map<string, KubeObject>>;
+  /** Every page, with `apiVersion` and `kind` set on the items. */
+  list(scope: Scope): Promise<KubeObject[]>;
+  /** Forced server-side apply with strict field validation. */
+  apply(object: KubeObject, options: WriteOptions): Promise<KubeObject>;
+  create(object: KubeObject, options: WriteOptions): Promise<KubeObject>;
+  /** PUT, guarded by the object's `resourceVersion`. */
+  replace(object: KubeObject, options: WriteOptions): Promise<KubeObject>;
+  patch(ref: ObjectRef, type: 'merge' | 'json', patch: Json, options: WriteOptions): Promise<KubeObject>;
+  /** False when the object is already gone, or is no longer the one with `uid`. */
+  delete(ref: ObjectRef, options?: { uid?: string; propagation?: Propagation }): Promise<boolean>;
+  /** Runs until `signal` aborts, across disconnects and expired resource versions. */
+  watch(scope: Scope, signal: AbortSignal): AsyncIterable<WatchEvent>;
+  /** A container's log, line by line. */
+  logs(request: LogRequest, signal: AbortSignal): AsyncIterable<string>;
+  close(): void;
+}

@@ -1,0 +1,44 @@
+import type { JsonMap } from './json.ts';
+import type { KubeObject, ObjectId } from './object.ts';
+
+export interface ReleaseName {
+  name: string;
+  namespace: string;
+}
+
+/** What Helm's release record needs besides the objects. Holds no decrypted value. */
+export interface ChartRelease extends ReleaseName {
+  /** Chart.yaml. */
+  metadata: JsonMap;
+  /** The values that the user supplied. */
+  values: JsonMap;
+}
+
+export interface RenderedObject {
+  /** Has no null field and no `stringData`. Its namespace is as the source gave it. */
+  object: KubeObject;
+  /** Where it goes if its kind is namespaced and it names no namespace. */
+  defaultNamespace?: string;
+  /** The Helm release that rendered it. */
+  release?: ReleaseName;
+  /** From a chart's `crds/` folder: never deleted, and no part of the release record. */
+  fromCrdsFolder?: boolean;
+}
+
+export interface Rendered {
+  objects: RenderedObject[];
+  /** Namespaces to create when they are missing. They are never updated or deleted. */
+  createNamespaces: string[];
+  /** Set for `type: helm`. */
+  chart?: ChartRelease;
+  /** What was fetched, for the plan to show: an artifact's digest, a chart's version. */
+  origin?: string;
+  /** A GenesisSecret's `stdout` output, which only `apply` prints. */
+  stdout?: string;
+  warnings: string[];
+  /** Renders once more, to find fields that differ each time. Absent where the source cannot vary. */
+  again?: () => Promise<RenderedObject[]>;
+}
+
+/** Formatted field paths by object. */
+export type PathsByObject = Record<ObjectId, string[]>;

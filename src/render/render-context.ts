@@ -1,0 +1,32 @@
+import type { Log, SecretRegistry } from '../model/log.ts';
+import type { Provider } from '../model/manifest.ts';
+
+/** The cluster as charts see it. */
+export interface RenderCluster {
+  /** A private kubeconfig that holds only the checked context, for `lookup`. */
+  kubeconfigPath: string;
+  version: string;
+  /** `group/version` and `group/version/Kind`, served now. */
+  apiVersions: string[];
+}
+
+/** What a renderer may use besides its manifest. */
+export interface RenderContext {
+  /** The root file's directory. */
+  directory: string;
+  environment?: string;
+  providers: Provider[];
+  /** Absent when rendering without a cluster. */
+  cluster?: RenderCluster;
+  /** More API versions for charts to see: those of the CRDs that this run brings. */
+  plannedApiVersions: string[];
+  /** Whether a release is being upgraded, for `.Release.IsUpgrade`. */
+  isUpgrade: boolean;
+  cache: 'use' | 'offline' | 'refresh';
+  env: NodeJS.ProcessEnv;
+  /** A private folder outside the checkout. It is removed when the run ends. */
+  scratch: string;
+  secrets: SecretRegistry;
+  log: Log;
+  signal: AbortSignal;
+}

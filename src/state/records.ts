@@ -1,0 +1,88 @@
+import type { DeployType } from '../model/directives.ts';
+import type { Json } from '../model/json.ts';
+import type { ManifestType } from '../model/manifest.ts';
+import type { ObjectRef } from '../model/object.ts';
+import type { ChartRelease, PathsByObject, RenderedObject } from '../model/rendered.ts';
+
+/** An object that we wrote, or are about to. It stays listed until its deletion is confirmed. */
+export interface InventoryEntry extends ObjectRef {
+  /** Absent until a write is confirmed. */
+  uid?: string;
+  /** Hashes of what was sent, and of the live fields that we owned afterwards. */
+  sentHash?: string;
+  liveHash?: string;
+  /** Its lifecycle annotations, so that deleting it needs no render. */
+  annotations?: Record<string, string>;
+  /** A Job that was seen to succeed with this `sentHash`. */
+  completed?: boolean;
+  /** Dropped by the source and kept by the upgrade policy: never pruned, but destroyed. */
+  retained?: boolean;
+  /** Listed by another tool's state and not rendered since: reported, never pruned. */
+  imported?: boolean;
+}
+
+export interface ImageOverride {
+  name: string;
+  ref: string;
+  /** The source's own values when it was set. The override lapses when they change. */
+  sourceValues: string[];
+}
+
+/** What a revision deployed: enough to roll back to it without rendering. */
+export interface RevisionContent {
+  /** With namespaces resolved and image overrides applied. */
+  objects: RenderedObject[];
+  createNamespaces: string[];
+  chart?: ChartRelease;
+  origin?: string;
+  images: ImageOverride[];
+  unstablePaths: PathsByObject;
+  /** Where values from providers and encrypted files landed, and those values. */
+  secretPaths: PathsByObject;
+  secretValues: string[];
+  /** The upgrade policy that was in force, as plain data. */
+  upgradePolicy?: Json;
+}
+
+export interface Revision {
+  number: number;
+  status: 'pending' | 'succeeded' | 'failed';
+  type: DeployType;
+  /** RFC 3339. */
+  startedAt: string;
+  commit?: string;
+  actor?: string;
+  /** Why the gates were skipped. */
+  overrideReason?: string;
+  /** Such as `rollback to 3`, or why it failed. */
+  description?: string;
+  /** Names the stored `RevisionContent`. */
+  content: string;
+}
+
+/** All that is known of one manifest. */
+export interface ManifestRecord {
+  name: string;
+  type: ManifestType;
+  project?: string;
+  environment?: string;
+  /** Its `dependsOn` when last applied, so that it can be removed in order once the file forgets it. */
+  dependsOn: string[];
+  /** Oldest first. */
+  revisions: Revision[];
+  inventory: InventoryEntry[];
+  /** After a rollback: the hash of the source that `--sync` must not deploy again. */
+  heldSource?: string;
+  /** The upgrade policy's memory. Its format is versioned by its owner. */
+  upgradeBaseline?: Json;
+  /** The last revision number written to, or imported from, Helm's release record. */
+  helmRevision?: number;
+}
+
+/** What belongs to the whole state namespace. */
+export interface ProjectRecord {
+  /** By manifest: the commit of the last run that selected it and succeeded as a whole. */
+  deployedCommits: Record<string, string>;
+  /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
+  accepted?: { digest: string; fingerprints: string[] };
+}
