@@ -1,0 +1,109 @@
+// Reads `metadata.managedFields`: https://kubernetes.io/docs/reference/using-api/server-side-apply/
+import type { FieldPath } from '../model/field-path.ts';
+import { dig, isMap, type Json, type JsonMap, jsonEqual, mapAt, mapsAt, stringAt } from '../model/json.ts';
+import type { KubeObject } from '../model/object.ts';
+
+/** A FieldsV1 tree. Keys are `f:field`, `k:{item keys}`, `v:value`, or `.` for the node itself. */
+export type FieldSet = JsonMap;
+
+export interface ManagerEntry {
+  manager: string;
+  operation: 'Apply' | 'Update';
+  subresource?: string;
+  fields: FieldSet;
+}
+
+export function managersOf(object: KubeObject): ManagerEntry[] {
+  return mapsAt(object.metadata, 'managedFields').map((entry) => ({
+    manager: stringAt(entry, 'manager') ?? '',
+    operation: entry.operation === 'Apply' ? 'Apply' : 'Update',
+    subresource: stringAt(entry, 'subresource'),
+    fields: mapAt(entry, 'fieldsV1'),
+  }));
+}
+
+export function unionOf(sets: FieldSet[]): FieldSet {
+  if (sets.length === 1) return sets[0] ?? {};
+  const keys = new Set(sets.flatMap((set) => Object.keys(set)));
+  return Object.fromEntries([...keys].map((key) => [key, unionOf(sets.map((set) => set[key]).filter(isMap))]));
+}
+
+/** The fields that `manager` holds through apply. */
+export function appliedFields(object: KubeObject, manager: string): FieldSet {
+  const isOurs = (entry: ManagerEntry): boolean =>
+    entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
+  return managersOf(object).find(isOurs)?.fields ?? {};
+}
+
+function isWhole(set: FieldSet): boolean {
+  return Object.keys(set).length === 0;
+}
+
+/** The part of a list's field set that stands for one item. */
+function itemFields(set: FieldSet, item: Json): FieldSet | undefined {
+  const key = Object.keys(set).find((candidate) => {
+    if (candidate === '.') return false;
+    const identity = JSON.parse(candidate.slice(2)) as Json;
+    if (candidate.startsWith('v:') || !isMap(identity)) return jsonEqual(identity, item);
+    return Object.entries(identity).every(([field, value]) => jsonEqual(dig(item, field), value));
+  });
+  return key === undefined ? undefined : mapAt(set, key);
+}
+
+function childFields(set: FieldSet, field: string): FieldSet | undefined {
+  const child = set[`f:${field}`];
+  return isMap(child) ? child : undefined;
+}
+
+/** Whether the set holds the object's field at `path`, a part of it, or an atomic value around it. */
+export function holdsPath(fields: FieldSet, object: KubeObject, path: FieldPath): boolean {
+  let set: FieldSet | undefined = fields;
+  let value: Json | undefined = object;
+  for (const step of path) {
+    if (typeof step === 'string') {
+      value = dig(value, step);
+      set = childFields(set, step);
+    } else {
+      const items: Json[] = Array.isArray(value) ? value : [];
+      value = items.find((item) => String(dig(item, step.key)) === step.value);
+      set = value === undefined ? undefined : itemFields(set, value);
+    }
+    if (!set) return false;
+    if (isWhole(set)) return true;
+  }
+  return true;
+}
+
+/** The parts of `value` that the set holds. */
+export function heldValues(value: Json | undefined, set: FieldSet): Json | undefined {
+  if (isWhole(set)) return value;
+  if (Array.isArray(value)) {
+    return value.flatMap((item) => {
+      const fields = itemFields(set, item);
+      return fields ? [heldValues(item, fields) ?? null] : [];
+    });
+  }
+  if (!isMap(value)) return value;
+  const held: JsonMap = {};
+  for (const key of Object.keys(set)) {
+    if (key.startsWith('f:')) held[key.slice(2)] = heldValues(dig(value, key.slice(2)), mapAt(set, key));
+  }
+  return held;
+}
+
+/** `value` without the parts that `dropped` holds and `kept` does not: what an apply removes on giving them up. */
+export function withoutFields(value: Json, dropped: FieldSet, kept: FieldSet | undefined): Json | undefined {
+  if (!kept && (isWhole(dropped) || '.' in dropped)) return undefined;
+  const remaining = (child: Json, drop: FieldSet | undefined, keep: FieldSet | undefined): Json | undefined =>
+    drop && !(keep && isWhole(keep) && !isMap(child)) ? withoutFields(child, drop, keep) : child;
+  if (Array.isArray(value)) {
+    const items = value.map((item) => remaining(item, itemFields(dropped, item), kept && itemFields(kept, item)));
+    return items.filter((item) => item !== undefined);
+  }
+  if (!isMap(value)) return value;
+  const entries = Object.entries(value).map(([field, child = null]) => [
+    field,
+    remaining(child, childFields(dropped, field), kept && childFields(kept, field)),
+  ]);
+  return Object.fromEntries(entries.filter(([, child]) => child !== undefined)) as JsonMap;
+}
