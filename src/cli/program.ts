@@ -1,0 +1,34 @@
+import { Command, Option } from 'commander';
+import { register as version, versionLine } from './commands/version.ts';
+
+const COMMANDS: ((program: Command) => void)[] = [version];
+
+/** Runs one command line, and leaves its result in `process.exitCode`. */
+export async function run(argv: string[]): Promise<void> {
+  const program = new Command('tazuna')
+    .description('Plan and apply the Kubernetes manifests that tazuna.yaml lists.')
+    .version(versionLine(), '--version')
+    .option('-f, --file-path <file>', 'the root file', 'tazuna.yaml')
+    .option('-e, --environment <name>', 'an entry of spec.environments, and the value of {{ .Environment }}')
+    .option('-l, --log-level <level>', 'debug, info, warn or error', 'info')
+    .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, else ~/.kube/config)')
+    .option('--context <name>', 'kube context to use (default: the current one)')
+    .addOption(new Option('--color <when>', 'colour the output').choices(['auto', 'on', 'off']).default('auto'))
+    .addOption(new Option('--otlp-endpoint <address>').hideHelp())
+    .addOption(new Option('--otlp-insecure [bool]').hideHelp())
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help for the flags and an example.')
+    .addHelpText('after', '\nExample:\n  tazuna plan -e staging --sync --prune');
+  for (const register of COMMANDS) register(program);
+  await program.parseAsync(splitBooleanValues(argv, program));
+}
+
+/** Go's flag parser takes `--sync=true` and `--sync=false`, so scripts written for upstream may use them. */
+function splitBooleanValues(argv: string[], program: Command): string[] {
+  const switches = program.commands.flatMap((command) => command.options).filter((option) => option.isBoolean());
+  return argv.flatMap((argument) => {
+    const [, flag, value] = /^(--[\w-]+)=(true|false)$/.exec(argument) ?? [];
+    if (!flag || !switches.some((option) => option.long === flag)) return [argument];
+    return value === 'true' ? [flag] : [];
+  });
+}
