@@ -1,0 +1,141 @@
+import { spawn } from 'node:child_process';
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import type { ErrorCode } from './errors.ts';
+import { TazunaError } from './errors.ts';
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const DEFAULT_OUTPUT_LIMIT = 256 * 1024 * 1024;
+const STDERR_LIMIT = 8 * 1024 * 1024;
+const REPORTED_STDERR_LIMIT = 8000;
+
+const INSTALL_PAGES: Record<string, string> = {
+  helm: 'https://helm.sh/docs/intro/install/',
+  helmfile: 'https://helmfile.readthedocs.io/en/latest/#installation',
+  kustomize: 'https://kubectl.docs.kubernetes.io/installation/kustomize/',
+  kubectl: 'https://kubernetes.io/docs/tasks/tools/',
+  op: 'https://developer.1password.com/docs/cli/get-started/',
+  oras: 'https://oras.land/docs/installation',
+};
+
+export interface ToolOptions {
+  /** The tool's whole environment. Its PATH is where the tool is looked for. */
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  cwd?: string;
+  /** Standard input: the way to pass a secret. */
+  input?: string | Uint8Array;
+  timeoutMs?: number;
+  maxOutputBytes?: number;
+  /** The code of a failure; `render` by default. */
+  errorCode?: ErrorCode;
+}
+
+export interface ToolOutput {
+  stdout: string;
+  stderr: string;
+}
+
+/** A tool that ended with an error. It carries no standard output, which may hold secrets. */
+export class ToolFailure extends TazunaError {
+  readonly stderr: string;
+
+  constructor(code: ErrorCode, summary: string, stderr: string) {
+    const shown = lastLines(stderr.trim());
+    super(code, shown ? `${summary}:\n${shown}` : summary);
+    this.stderr = stderr;
+  }
+}
+
+/** Cuts between lines only: half of a secret would escape redaction. */
+function lastLines(text: string): string {
+  if (text.length <= REPORTED_STDERR_LIMIT) return text;
+  const start = text.indexOf('\n', text.length - REPORTED_STDERR_LIMIT);
+  return `(earlier output left out)${start < 0 ? '' : text.slice(start)}`;
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The absolute path of a program on the PATH of `env`. */
+export function findTool(name: string, env: NodeJS.ProcessEnv): string | undefined {
+  const file = process.platform === 'win32' ? `${name}.exe` : name;
+  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter(Boolean);
+  return folders.map((folder) => resolve(folder, file)).find(isExecutable);
+}
+
+/** Like `findTool`, but a missing program is an error that says how to get it. */
+export function requireTool(name: string, env: NodeJS.ProcessEnv): string {
+  const path = findTool(name, env);
+  if (path) return path;
+  const page = INSTALL_PAGES[name];
+  throw new TazunaError('missing-tool', `${name} is needed, but it is not on the PATH`, {
+    remedy: page ? `Install ${name}: ${page}` : `Install ${name}.`,
+  });
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL');
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** Runs a program without a shell. A cancellation, the deadline or too much output kills it and all that it started. */
+export async function runTool(name: string, args: string[], options: ToolOptions): Promise<ToolOutput> {
+  const { env, cwd, input, signal, errorCode = 'render' } = options;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxOutputBytes = DEFAULT_OUTPUT_LIMIT } = options;
+  const cancelled = (): TazunaError => new TazunaError('cancelled', `Cancelled while running ${name}`);
+  if (signal.aborted) throw cancelled();
+  const child = spawn(requireTool(name, env), args, { env, cwd, detached: process.platform !== 'win32' });
+
+  let stopped: TazunaError | undefined;
+  const stop = (reason: TazunaError): void => {
+    stopped ??= reason;
+    killGroup(child.pid);
+    // A process that left the group could keep the pipes open for ever.
+    child.stdout.destroy();
+    child.stderr.destroy();
+  };
+  const collect = (stream: NodeJS.ReadableStream, limit: number): (() => string) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    stream.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= limit) chunks.push(chunk);
+      else stop(new TazunaError(errorCode, `${name} was stopped because it printed more than ${limit} bytes`));
+    });
+    return () => Buffer.concat(chunks).toString();
+  };
+  const stdout = collect(child.stdout, maxOutputBytes);
+  const stderr = collect(child.stderr, STDERR_LIMIT);
+  const onAbort = (): void => stop(cancelled());
+  const timer = setTimeout(
+    () => stop(new ToolFailure(errorCode, `${name} did not finish within ${timeoutMs / 1000}s`, stderr())),
+    timeoutMs,
+  );
+  signal.addEventListener('abort', onAbort);
+  child.on('error', (cause) => {
+    const where = cwd ? ` in ${cwd}` : '';
+    stop(new TazunaError(errorCode, `Cannot start ${name}${where}: ${cause.message}`, { cause }));
+  });
+  // A tool may end without reading its input; its exit status tells the rest.
+  child.stdin.on('error', () => undefined).end(input);
+
+  const ending = await new Promise<number | string | null>((done) => {
+    child.on('close', (status, killedBy) => done(status ?? killedBy));
+  });
+  clearTimeout(timer);
+  signal.removeEventListener('abort', onAbort);
+  if (stopped) throw stopped;
+  if (ending === 0) return { stdout: stdout(), stderr: stderr() };
+  const how = typeof ending === 'number' ? `failed with exit code ${ending}` : `was killed by ${ending}`;
+  throw new ToolFailure(errorCode, `${name} ${how}`, stderr());
+}
