@@ -1,8 +1,10 @@
 // A values file as a syntax tree, so that its values can be replaced while comments and anchors stay.
-import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, Scalar } from 'yaml';
+import type { Document, Node, YAMLMap } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, Scalar } from 'yaml';
 import { TazunaError } from '../model/errors.ts';
 import { isMap as isJsonMap, type JsonMap } from '../model/json.ts';
 
+const MAX_CHARACTERS = 4 * 2 ** 20;
 const MAX_ALIASES = 10_000;
 
 /** One scalar value that is not null. */
@@ -29,11 +31,22 @@ function invalid(place: string, cause: string): TazunaError {
   });
 }
 
+function tooLarge(place: string): TazunaError {
+  const limits = `${MAX_CHARACTERS / 2 ** 20} MiB with its aliases expanded, or ${MAX_ALIASES} aliases`;
+  return new TazunaError('secret', `${place}: a secret values file may not exceed ${limits}.`, {
+    remedy: "Split the file, or move large values into the chart's secret/ folder.",
+  });
+}
+
+function textOf(node: Scalar): string {
+  return node.source ?? String(node.value);
+}
+
 function slotOf(node: Scalar, id: string, place: string): ValueSlot {
   return {
     id,
     place,
-    text: node.source ?? String(node.value),
+    text: textOf(node),
     replace(text: string): void {
       node.value = text;
       node.type = text.includes('\n') ? undefined : Scalar.PLAIN;
@@ -43,21 +56,46 @@ function slotOf(node: Scalar, id: string, place: string): ValueSlot {
   };
 }
 
-function collectSlots(document: Document, placeAt: (offset: number) => string): ValueSlot[] {
+function collectSlots(document: Document, placeOf: (node: Node) => string): ValueSlot[] {
   const slots: ValueSlot[] = [];
-  const walk = (node: unknown, path: (string | number)[]): void => {
-    if (isMap(node)) {
-      for (const { key, value } of node.items) walk(value, [...path, String(key)]);
-    } else if (isSeq(node)) {
-      for (const [index, item] of node.items.entries()) walk(item, [...path, index]);
-    } else if (isAlias(node)) {
-      if (!node.resolve(document)) throw invalid(placeAt(node.range?.[0] ?? 0), 'an alias without its anchor');
-    } else if (isScalar(node)) {
-      const place = placeAt(node.range?.[0] ?? 0);
-      // An unquoted password that starts with "&" reads as an anchor, and would stay in the clear.
-      if (node.anchor && node.value === null && !node.source) throw invalid(place, 'an anchor without a value');
-      if (node.value !== null) slots.push(slotOf(node, JSON.stringify(path), place));
+  const anchorSizes = new Map<string, number>();
+  let expandedSize = 0;
+  let aliases = 0;
+
+  const walkMap = (map: YAMLMap, path: string[]): void => {
+    const names = new Set<string>();
+    for (const { key, value } of map.items) {
+      if (!isScalar(key)) throw invalid(placeOf(map), 'a key that is not text');
+      const name = textOf(key);
+      if (names.has(name) && name !== '<<') throw invalid(placeOf(key), 'duplicate key');
+      names.add(name);
+      expandedSize += name.length;
+      walk(value, [...path, name]);
     }
+  };
+  const walk = (node: unknown, path: string[]): void => {
+    if (!isNode(node)) return;
+    const sizeBefore = expandedSize;
+    expandedSize += 1;
+    if (node.anchor) anchorSizes.delete(node.anchor);
+    if (isMap(node)) {
+      walkMap(node, path);
+    } else if (isSeq(node)) {
+      for (const [index, item] of node.items.entries()) walk(item, [...path, String(index)]);
+    } else if (isAlias(node)) {
+      const size = anchorSizes.get(node.source);
+      if (size === undefined) throw invalid(placeOf(node), 'an alias that follows no complete anchor');
+      expandedSize += size;
+      aliases += 1;
+      if (aliases > MAX_ALIASES || expandedSize > MAX_CHARACTERS) throw tooLarge(placeOf(node));
+    } else if (node.value !== null) {
+      expandedSize += textOf(node).length;
+      slots.push(slotOf(node, JSON.stringify(path), placeOf(node)));
+    } else if (node.anchor && !node.source) {
+      // An unquoted password that starts with "&" reads as an anchor, and would stay in the clear.
+      throw invalid(placeOf(node), 'an anchor without a value');
+    }
+    if (node.anchor) anchorSizes.set(node.anchor, expandedSize - sizeBefore);
   };
   walk(document.contents, []);
   return slots;
@@ -68,9 +106,11 @@ function isEmpty({ contents }: Document): boolean {
 }
 
 export function parseValuesDocument(text: string, fileName: string): ValuesDocument {
+  if (text.length > MAX_CHARACTERS) throw tooLarge(fileName);
   const lineCounter = new LineCounter();
   const placeAt = (offset: number): string => `${fileName}, line ${lineCounter.linePos(offset).line}`;
-  const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false });
+  // The parser's own check for duplicate keys takes quadratic time.
+  const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
   const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
   if (fault) throw invalid(placeAt(fault.pos[0]), fault.code.toLowerCase().replaceAll('_', ' '));
 
@@ -80,7 +120,7 @@ export function parseValuesDocument(text: string, fileName: string): ValuesDocum
   if (!isMap(document.contents)) throw invalid(fileName, 'the top level is not a map');
 
   return {
-    slots: collectSlots(document, placeAt),
+    slots: collectSlots(document, (node) => placeAt(node.range?.[0] ?? 0)),
     toText(): string {
       // Helm reads YAML 1.1, where an unquoted "yes" is not a string.
       document.setSchema('1.2', { merge: true, compat: 'yaml-1.1' });
@@ -88,11 +128,10 @@ export function parseValuesDocument(text: string, fileName: string): ValuesDocum
     },
     toData(): JsonMap {
       try {
-        const data: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
-        JSON.stringify(data); // Throws where an alias lies inside its own anchor.
+        const data: unknown = document.toJS({ maxAliasCount: -1 });
         return isJsonMap(data) ? data : {};
       } catch {
-        throw invalid(fileName, `aliases are circular, merge what is not a map, or expand over ${MAX_ALIASES} times`);
+        throw invalid(fileName, 'a merge key whose value is not a map');
       }
     },
   };

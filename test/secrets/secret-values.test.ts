@@ -25,9 +25,7 @@ none: {}
 describe('secret values', () => {
   it('encrypts every value and keeps the rest as written', () => {
     const sealed = seal(PLAIN);
-    expect(sealed.replace(/1000[\da-f]{64,}/g, 'X')).toBe(
-      PLAIN.replace(/shop|hunter2|one(?=,)|two|\|\n.*\n.*/g, 'X'),
-    );
+    expect(sealed.replace(/1000[\da-f]{64,}/g, 'X')).toBe(PLAIN.replace(/shop|hunter2|one(?=,)|two|\|\n.*\n.*/g, 'X'));
     expect(decryptValuesText(sealed, KEY, 'values.yaml')).toBe(PLAIN);
     expect(open(sealed)).toEqual(parse(PLAIN, { merge: true }));
   });
@@ -82,7 +80,9 @@ describe('secret values', () => {
   it.each(['*hunter2', '!hunter2', '&hunter2', '"hunter2', '@hunter2', 'hunter2: x', '|hunter2', '"\\hunter2"'])(
     'names the line of the unquoted password %s, and not the password',
     (password) => {
-      expect(() => seal(`a: b\npassword: ${password}`)).toThrow(/^values\.yaml, line 2: not a valid values file \([a-z ]+\)\.$/);
+      expect(() => seal(`a: b\npassword: ${password}`)).toThrow(
+        /^values\.yaml, line 2: not a valid values file \([a-z ]+\)\.$/,
+      );
     },
   );
 
@@ -90,13 +90,14 @@ describe('secret values', () => {
     expect(() => open('port: 5432')).toThrow('values.yaml, line 1: it is not encrypted');
     expect(() => open('- a')).toThrow('not a map');
     expect(() => open('a: {}\n---\nb: {}')).toThrow('line 2: not a valid values file (a second document)');
-    expect(() => open('a: &a [*a]')).toThrow('aliases are circular');
+    expect(() => open('a: &a [*a]')).toThrow('follows no complete anchor');
+    expect(() => open('a: {}\na: {}')).toThrow('line 2: not a valid values file (duplicate key)');
     expect(() => open(`a: ${'['.repeat(50_000)}`)).toThrow('not a valid values file');
   });
 
   it('refuses aliases that expand without bound', () => {
     const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${Array(9).fill(`*l${n}`)}]`);
-    expect(() => open(['l0: &l0 [""]', ...levels].join('\n'))).toThrow('expand over 10000 times');
-    expect(() => open(['l0: &l0 []', ...levels].join('\n'))).toThrow('expand over 10000 times');
+    expect(() => open(['l0: &l0 [""]', ...levels].join('\n'))).toThrow('may not exceed 4 MiB');
+    expect(() => open(['l0: &l0 []', ...levels].join('\n'))).toThrow('may not exceed 4 MiB');
   });
 });
