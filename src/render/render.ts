@@ -1,0 +1,26 @@
+import { TazunaError } from '../model/errors.ts';
+import type { Manifest, Source } from '../model/manifest.ts';
+import type { Rendered } from '../model/rendered.ts';
+import { renderKustomize } from './kustomize.ts';
+import type { RenderContext } from './render-context.ts';
+
+async function renderSource(source: Source, context: RenderContext): Promise<Rendered> {
+  switch (source.type) {
+    case 'kustomize':
+      return renderKustomize(source.path, source.options, context);
+    default:
+      throw new TazunaError('render', `type ${source.type} cannot be rendered yet`);
+  }
+}
+
+/** Runs a manifest's renderer. It writes neither to the cluster nor to the checkout, and its errors name the manifest. */
+export async function renderManifest(manifest: Manifest, context: RenderContext): Promise<Rendered> {
+  const nameManifest = (cause: unknown): never => {
+    if (!(cause instanceof TazunaError) || cause.code === 'cancelled') throw cause;
+    const { code, message, remedy, problems } = cause;
+    throw new TazunaError(code, `Cannot render manifest ${manifest.name}: ${message}`, { remedy, problems, cause });
+  };
+  const rendered = await renderSource(manifest.source, context).catch(nameManifest);
+  const { again } = rendered;
+  return again ? { ...rendered, again: () => again().catch(nameManifest) } : rendered;
+}

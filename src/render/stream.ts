@@ -1,0 +1,95 @@
+import { TazunaError } from '../model/errors.ts';
+import { isMap, type Json, type JsonMap, mapAt, stringAt } from '../model/json.ts';
+import { describeObject, isCrd, isSecret, type KubeObject } from '../model/object.ts';
+import { parseYamlDocuments } from '../model/yaml.ts';
+
+export interface ParsedStream {
+  objects: KubeObject[];
+  warnings: string[];
+}
+
+/** Helm 4 prints a registry's progress before the manifests: https://github.com/helm/helm/issues/32215 */
+const REGISTRY_PROGRESS = /^(?:(?:Pulled|Digest): \S+\r?\n)+/;
+/** In a CRD's schema these hold sample values, where a null means something. */
+const SCHEMA_LITERALS = new Set(['default', 'enum', 'example']);
+
+/** A null in a list stays, because the positions of the other items may matter. */
+function dropNulls(value: Json | undefined, inCrd: boolean, parentKey?: string): void {
+  if (Array.isArray(value)) for (const item of value) dropNulls(item, inCrd);
+  if (!isMap(value)) return;
+  for (const [key, item] of Object.entries(value)) {
+    if (item === null) delete value[key];
+    else if (!inCrd || !SCHEMA_LITERALS.has(key) || parentKey === 'properties') dropNulls(item, inCrd, key);
+  }
+}
+
+function foldStringData(secret: KubeObject): void {
+  const { stringData } = secret;
+  if (stringData === undefined) return;
+  const invalid = (what: string, remedy: string): TazunaError =>
+    new TazunaError('render', `${describeObject(secret)}: ${what}`, { remedy });
+  if (!isMap(stringData) || !isMap(secret.data ?? {})) {
+    throw invalid('data and stringData must be maps', 'Write one "key: value" line for each entry.');
+  }
+  const encoded = Object.entries(stringData).map(([key, value]) => {
+    if (typeof value !== 'string') throw invalid(`stringData.${key} is not a string`, 'Put the value in quotes.');
+    return [key, Buffer.from(value).toString('base64')];
+  });
+  if (encoded.length > 0) secret.data = { ...mapAt(secret, 'data'), ...Object.fromEntries(encoded) };
+  delete secret.stringData;
+}
+
+/** Drops labels and annotations that are not strings, as Nelm does, and returns a warning for each. */
+function dropNonStrings(object: KubeObject, field: 'labels' | 'annotations'): string[] {
+  const entries: Json = object.metadata[field] ?? {};
+  if (!isMap(entries)) throw new TazunaError('render', `${describeObject(object)}: metadata.${field} must be a map`);
+  const keys = Object.keys(entries).filter((key) => typeof entries[key] !== 'string');
+  return keys.map((key) => {
+    const fault = `${describeObject(object)}: the value of ${key} in metadata.${field} is not a string`;
+    // Going on without this one would print what it was meant to hide.
+    if (key.startsWith('werf.io/sensitive')) throw new TazunaError('render', fault, { remedy: 'Put it in quotes.' });
+    delete entries[key];
+    return `${fault}, so it is left out. Put it in quotes.`;
+  });
+}
+
+function checkIdentity(document: JsonMap, where: string): KubeObject {
+  const fields = [['apiVersion'], ['kind'], ['metadata', 'name']];
+  const missing = fields.filter((keys) => !stringAt(document, ...keys)).map((keys) => keys.join('.'));
+  const { namespace, generateName } = mapAt(document, 'metadata');
+  if (typeof (namespace ?? '') !== 'string') missing.push('metadata.namespace');
+  if (missing.length === 0) return document as KubeObject;
+  const known = [stringAt(document, 'kind'), stringAt(document, 'metadata', 'name')].filter(Boolean).join(' ');
+  throw new TazunaError('render', `${where}${known && ` (${known})`} needs a string for ${missing.join(', ')}`, {
+    remedy: generateName
+      ? 'Give it a name in place of generateName. With werf.io/delete-policy: before-creation it runs on each deploy.'
+      : 'Add what is missing, and quote a value that looks like a number or a boolean.',
+  });
+}
+
+function objectsOf(document: Json, where: string): KubeObject[] {
+  if (document === null || (isMap(document) && Object.keys(document).length === 0)) return [];
+  if (!isMap(document)) throw new TazunaError('render', `${where} is not a Kubernetes object`);
+  const kind = stringAt(document, 'kind') ?? '';
+  const isList = kind === 'List' || (kind.endsWith('List') && !stringAt(document, 'metadata', 'name'));
+  const items = document.items ?? (kind === 'List' ? [] : undefined);
+  if (!isList || !Array.isArray(items)) return [checkIdentity(document, where)];
+  return items.flatMap((item, index) => objectsOf(item, `Item ${index + 1} of the list in ${sentenceTail(where)}`));
+}
+
+function sentenceTail(text: string): string {
+  return text.charAt(0).toLowerCase() + text.slice(1);
+}
+
+/** The objects in a renderer's output: lists expanded, null fields dropped and `stringData` folded into `data`. */
+export function parseStream(text: string, sourceName: string): ParsedStream {
+  const objects = parseYamlDocuments(text.replace(REGISTRY_PROGRESS, ''), sourceName).flatMap((document, index) =>
+    objectsOf(document, `Document ${index + 1} of ${sourceName}`),
+  );
+  const warnings = objects.flatMap((object) => {
+    dropNulls(object, isCrd(object));
+    if (isSecret(object)) foldStringData(object);
+    return [...dropNonStrings(object, 'labels'), ...dropNonStrings(object, 'annotations')];
+  });
+  return { objects, warnings };
+}
