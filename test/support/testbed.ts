@@ -1,0 +1,36 @@
+import { copyFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type ControlPlaneInfo, startControlPlane } from './control-plane.ts';
+import { scratchFolder } from './daemon.ts';
+import { REPO_ROOT, run } from './tools.ts';
+
+/** Plain data, so that it can be handed to another process. */
+export interface Testbed extends ControlPlaneInfo {
+  /** Laid out like a checkout of the action: action.yml and a fresh dist/. */
+  actionFolder: string;
+}
+
+async function buildAction(folder: string): Promise<void> {
+  const args = ['--import', 'tsx', 'scripts/bundle.ts', join(folder, 'dist')];
+  await run(process.execPath, args, { cwd: REPO_ROOT, env: process.env });
+  if (existsSync(join(REPO_ROOT, 'action.yml')))
+    copyFileSync(join(REPO_ROOT, 'action.yml'), join(folder, 'action.yml'));
+}
+
+/** A fresh bundle and a cluster to run it against. The kubelet runs in this process: do not block it. */
+export async function startTestbed(): Promise<{ testbed: Testbed; stop(): Promise<void> }> {
+  const action = scratchFolder('tazuna-action-');
+  const starting = startControlPlane();
+  try {
+    const [plane] = await Promise.all([starting, buildAction(action.path)]);
+    return {
+      testbed: { ...plane.info, actionFolder: action.path },
+      async stop() {
+        await Promise.all([plane.stop(), action.remove()]);
+      },
+    };
+  } catch (error) {
+    await Promise.allSettled([starting.then((plane) => plane.stop()), action.remove()]);
+    throw error;
+  }
+}
