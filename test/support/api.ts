@@ -48,9 +48,10 @@ export class Api {
 
   /** The response, unread. Rejects with an `ApiError` for a status of 400 or more. */
   async open(method: string, path: string, body?: unknown, type = 'application/json'): Promise<IncomingMessage> {
-    const headers = { authorization: `Bearer ${this.#token}`, 'content-type': type, 'user-agent': 'testbed' };
+    const payload = Buffer.from(JSON.stringify(body) ?? '');
+    const headers = { authorization: `Bearer ${this.#token}`, 'content-type': type, 'content-length': payload.length };
     const outgoing = request(this.#url + path, { method, headers, agent: this.#agent });
-    const [response] = await once(outgoing.end(body === undefined ? undefined : JSON.stringify(body)), 'response');
+    const [response] = await once(outgoing.end(payload), 'response');
     // From here on, a broken connection is reported to whoever reads the response.
     outgoing.on('error', () => {});
     if (response.statusCode < 400) return response;
