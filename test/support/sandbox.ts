@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import { Api, type Loose } from './api.ts';
 import { type AuditedRequest, auditedRequests, isWrite } from './audit.ts';
 import { ADMINS_NAMESPACE, kubectl } from './control-plane.ts';
+import { type FaultProxy, startFaultProxy } from './fault-proxy.ts';
 import { type KubeconfigOptions, kubeconfigText } from './kubeconfig.ts';
 import { type Outcome, type Running, startProgram } from './program.ts';
 import type { Testbed } from './testbed.ts';
@@ -42,6 +43,7 @@ export class Sandbox {
   /** The token of `user`. */
   token = '';
   readonly #started: Running[] = [];
+  readonly #proxies: FaultProxy[] = [];
 
   private constructor(testbed: Testbed) {
     this.testbed = testbed;
@@ -110,6 +112,13 @@ export class Sandbox {
     return file;
   }
 
+  /** Starts a fault proxy that ends with the sandbox. Its `kubeconfig` leads `user` through it. */
+  async faultProxy(): Promise<FaultProxy & { kubeconfig: string }> {
+    const proxy = await startFaultProxy(this.testbed);
+    this.#proxies.push(proxy);
+    return { ...proxy, kubeconfig: this.writeKubeconfig({ server: proxy.url }) };
+  }
+
   /** The whole environment of a command. Nothing else is inherited. */
   get env(): NodeJS.ProcessEnv {
     return { PATH: pathWithTools(), HOME: this.home, TMPDIR: join(this.home, 'tmp'), KUBECONFIG: this.kubeconfig };
@@ -167,6 +176,7 @@ export class Sandbox {
   /** Objects stay in the cluster: deleting namespaces would cost more than the tests do. */
   async dispose(): Promise<void> {
     for (const { child } of this.#started) child.kill('SIGKILL');
+    await Promise.all(this.#proxies.map((proxy) => proxy.close()));
     this.api.close();
     rmSync(this.#root, { recursive: true, force: true, maxRetries: 3 });
   }

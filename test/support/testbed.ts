@@ -2,6 +2,7 @@ import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ControlPlaneInfo, startControlPlane } from './control-plane.ts';
 import { scratchFolder } from './daemon.ts';
+import { startKubelet } from './kubelet/kubelet.ts';
 import { REPO_ROOT, run } from './tools.ts';
 
 /** Plain data, so that it can be handed to another process. */
@@ -23,9 +24,11 @@ export async function startTestbed(): Promise<{ testbed: Testbed; stop(): Promis
   const starting = startControlPlane();
   try {
     const [plane] = await Promise.all([starting, buildAction(action.path)]);
+    const kubelet = await startKubelet(plane.info);
     return {
       testbed: { ...plane.info, actionFolder: action.path },
       async stop() {
+        kubelet.stop();
         await Promise.all([plane.stop(), action.remove()]);
       },
     };
