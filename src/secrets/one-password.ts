@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { TazunaError } from '../model/errors.ts';
 import type { SecretRegistry } from '../model/log.ts';
 import { runTool, ToolFailure } from '../model/process.ts';
@@ -20,11 +20,8 @@ export interface OnePasswordField {
 
 const OP_TIMEOUT_MS = 2 * 60_000;
 
-const itemSchema = z.object({
-  fields: z
-    .array(z.object({ id: z.string().optional(), label: z.string().optional(), value: z.string().nullish() }))
-    .default([]),
-});
+const text = z.nullish(z.string());
+const itemSchema = z.object({ fields: z.nullish(z.array(z.object({ id: text, label: text, value: text }))) });
 type Item = z.infer<typeof itemSchema>;
 
 /** A run has one registry, so its items are dropped with it. */
@@ -86,7 +83,7 @@ export async function readOnePasswordField(
   context: OnePasswordContext,
   amongSeveral: 'first' | 'last' = 'first',
 ): Promise<string> {
-  const { fields } = await cachedItem(wanted, context);
+  const fields = (await cachedItem(wanted, context)).fields ?? [];
   const { key, field } = wanted;
   const found = fields.filter((candidate) => candidate[key] === field).at(amongSeveral === 'first' ? 0 : -1);
   if (!found) {

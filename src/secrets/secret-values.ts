@@ -1,7 +1,7 @@
 // Nelm's secret-values.yaml: every value is encrypted by itself; keys, nulls, anchors and comments stay readable.
 import { isUtf8 } from 'node:buffer';
 import type { JsonMap } from '../model/json.ts';
-import { decrypt, encrypt, wrongKeyError } from './cipher.ts';
+import { decrypt, encrypt, isCiphertext, wrongKeyError } from './cipher.ts';
 import { parseValuesDocument, type ValueSlot, type ValuesDocument } from './values-document.ts';
 
 /** Requiring text as well as valid padding lets a wrong key pass for fewer than one value in a million. */
@@ -27,12 +27,18 @@ export function decryptValuesText(text: string, key: string, fileName: string): 
   return replaceValues(text, fileName, (slot) => decryptSlot(slot, key)).toText();
 }
 
-/** A value that `previous`, an earlier encrypted form of the file, has in the same place keeps its ciphertext. */
+/**
+ * A value that `previous`, an earlier encrypted form of the file, has in the same place keeps its ciphertext.
+ * So does one that is encrypted with this key already.
+ */
 export function encryptValuesText(text: string, key: string, fileName: string, previous = ''): string {
   const earlier = new Map(parseValuesDocument(previous, fileName).slots.map((slot) => [slot.id, slot]));
   return replaceValues(text, fileName, (slot) => {
     const old = earlier.get(slot.id);
-    return old && decryptSlot(old, key) === slot.text ? old.text : encrypt(Buffer.from(slot.text), key);
+    if (old && decryptSlot(old, key) === slot.text) return old.text;
+    if (!isCiphertext(slot.text)) return encrypt(Buffer.from(slot.text), key);
+    decryptSlot(slot, key); // Refuses a value under another key.
+    return slot.text;
   }).toText();
 }
 

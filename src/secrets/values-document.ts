@@ -124,7 +124,9 @@ export function parseValuesDocument(text: string, fileName: string): ValuesDocum
     toText(): string {
       // Helm reads YAML 1.1, where an unquoted "yes" is not a string.
       document.setSchema('1.2', { merge: true, compat: 'yaml-1.1' });
-      return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+      const written = document.toString({ lineWidth: 0, flowCollectionPadding: false });
+      if (written.length > MAX_CHARACTERS) throw tooLarge(fileName);
+      return written;
     },
     toData(): JsonMap {
       try {
