@@ -55,11 +55,11 @@ function childFields(set: FieldSet, field: string): FieldSet | undefined {
   return isMap(child) ? child : undefined;
 }
 
-/** Whether the set holds the object's field at `path`, a part of it, or an atomic value around it. */
-export function holdsPath(fields: FieldSet, object: KubeObject, path: FieldPath): boolean {
+/** What the set holds of the object's field at `path`: that path, or the shorter one of an atomic value around it. */
+export function heldPart(fields: FieldSet, object: KubeObject, path: FieldPath): FieldPath | undefined {
   let set: FieldSet | undefined = fields;
   let value: Json | undefined = object;
-  for (const step of path) {
+  for (const [index, step] of path.entries()) {
     if (typeof step === 'string') {
       value = dig(value, step);
       set = childFields(set, step);
@@ -68,10 +68,14 @@ export function holdsPath(fields: FieldSet, object: KubeObject, path: FieldPath)
       value = items.find((item) => String(dig(item, step.key)) === step.value);
       set = value === undefined ? undefined : itemFields(set, value);
     }
-    if (!set) return false;
-    if (isWhole(set)) return true;
+    if (!set) return undefined;
+    if (isWhole(set)) return path.slice(0, index + 1);
   }
-  return true;
+  return path;
+}
+
+export function holdsPath(fields: FieldSet, object: KubeObject, path: FieldPath): boolean {
+  return heldPart(fields, object, path) !== undefined;
 }
 
 /** The parts of `value` that the set holds. */

@@ -32,6 +32,8 @@ export interface ImageOverride {
 export interface RevisionContent {
   /** With namespaces resolved and image overrides applied. */
   objects: RenderedObject[];
+  /** Of the render before image overrides, without its unstable fields. */
+  sourceHash: string;
   createNamespaces: string[];
   chart?: ChartRelease;
   origin?: string;
