@@ -52,8 +52,9 @@ export class Redactor implements SecretRegistry {
     }
   }
 
-  text(text: string): string {
-    return this.#hide(text, 0);
+  /** `placeholderFor` chooses what stands for each stretch of secret text. */
+  text(text: string, placeholderFor?: (secret: string) => string): string {
+    return this.#hide(text, 0, placeholderFor);
   }
 
   holdsSecret(value: Json): boolean {
@@ -102,12 +103,18 @@ export class Redactor implements SecretRegistry {
     return ranges;
   }
 
-  #hide(text: string, shortest: number): string {
+  #hide(text: string, shortest: number, placeholderFor: (secret: string) => string = () => HIDDEN): string {
+    const stretches: [number, number][] = [];
+    for (const [start, end] of this.#find(text, shortest).sort((a, b) => a[0] - b[0])) {
+      const last = stretches.at(-1);
+      if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+      else stretches.push([start, end]);
+    }
     let shown = '';
     let position = 0;
-    for (const [start, end] of this.#find(text, shortest).sort((a, b) => a[0] - b[0])) {
-      if (start > position || position === 0) shown += text.slice(position, start) + HIDDEN;
-      position = Math.max(position, end);
+    for (const [start, end] of stretches) {
+      shown += text.slice(position, start) + placeholderFor(text.slice(start, end));
+      position = end;
     }
     return shown + text.slice(position);
   }

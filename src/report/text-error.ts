@@ -1,0 +1,35 @@
+import type { CheckDocument } from '../model/documents.ts';
+import type { ErrorReport, Problem } from '../model/errors.ts';
+import { oneLine } from './printable.ts';
+import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './text-style.ts';
+import { positionOf } from './wording.ts';
+
+function remedyLines(remedy: string | undefined, paint: Paint): string[] {
+  return remedy ? [`  ${paint.cyan('hint:')} ${hanging(remedy, 8)}`] : [];
+}
+
+/** In the form of a compiler's messages, which editors can follow. */
+function problemLines(problem: Problem, paint: Paint): string[] {
+  const position = oneLine(positionOf(problem));
+  const severity = (problem.severity === 'error' ? paint.red : paint.yellow)(`${problem.severity}:`);
+  return [
+    `${position && `${paint.bold(`${position}:`)} `}${severity} ${hanging(problem.message, 2)}`,
+    ...remedyLines(problem.remedy, paint),
+  ];
+}
+
+export function errorText(report: ErrorReport, options: TextOptions = { color: false }): string {
+  const paint = paintFor(options);
+  const problems = (report.problems ?? []).flatMap((problem) => problemLines(problem, paint));
+  return joinLines([
+    `${paint.red('error:')} ${hanging(report.message, 2)}`,
+    ...problems.map((line) => `  ${line.replaceAll('\n', '\n  ')}`),
+    ...remedyLines(report.remedy, paint),
+  ]);
+}
+
+export function checkText(check: CheckDocument, options: TextOptions): string {
+  const paint = paintFor(options);
+  const problems = check.problems.flatMap((problem) => problemLines(problem, paint));
+  return joinLines(check.ok ? [...problems, paint.green('ok')] : problems);
+}
