@@ -1,5 +1,7 @@
 import colors from 'picocolors';
-import { printable, withVisibleControls } from './printable.ts';
+import type { ChangeAction, Note } from '../model/documents.ts';
+import { type ObjectRef, qualifiedName } from '../model/object.ts';
+import { oneLine, printable, withVisibleControls } from './printable.ts';
 
 export interface TextOptions {
   color: boolean;
@@ -29,4 +31,34 @@ export function diffLines(diff: string, paint: Paint): string[] {
   return withVisibleControls(diff.replace(/\n$/, ''))
     .split('\n')
     .map((line) => `    ${styles[line.charAt(0)]?.(line) ?? line}`);
+}
+
+/** `Kind/namespace/name`, as Tazuna's plan has always written it. */
+export function slashedRef(ref: ObjectRef): string {
+  return oneLine(`${ref.kind}/${qualifiedName(ref)}`);
+}
+
+export function manifestLine(name: string, paint: Paint): string {
+  return paint.bold(`Manifest: ${oneLine(name)}`);
+}
+
+export function noteLines(notes: Note[], indent: number, paint: Paint): string[] {
+  return notes.map(({ severity, message }) => {
+    const label = severity === 'warning' ? paint.yellow('warning:') : paint.dim('note:');
+    return `${' '.repeat(indent)}${label} ${hanging(message, indent + 2)}`;
+  });
+}
+
+export function actionSign(action: ChangeAction, paint: Paint): string {
+  return { create: paint.green('+'), update: paint.yellow('~'), recreate: paint.red('±'), delete: paint.red('-') }[
+    action
+  ];
+}
+
+/** Groups of lines with a blank line between them. Empty groups are left out. */
+export function joinParagraphs(paragraphs: string[][]): string {
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map(joinLines)
+    .join('\n');
 }

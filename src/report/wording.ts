@@ -1,11 +1,84 @@
 // Phrases that the text and Markdown views share.
+import {
+  CHANGE_ACTIONS,
+  type ChangeAction,
+  type Diagnosis,
+  type HeldChange,
+  type PlanDocument,
+  type ResultDocument,
+  type StepDocument,
+} from '../model/documents.ts';
 import type { Problem } from '../model/errors.ts';
+
+export const PAST_TENSE: Record<ChangeAction, string> = {
+  create: 'created',
+  update: 'updated',
+  recreate: 'recreated',
+  delete: 'deleted',
+};
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** `a, b and 3 more`. */
+export function listOf(items: string[], most: number): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}
+
 /** `file:line:column`, as far as it is known. */
 export function positionOf({ file, line, column }: Problem): string {
   return file ? [file, line, line && column].filter(Boolean).join(':') : '';
+}
+
+/** `1 to create, 2 to update`; empty when no object changes. */
+export function plannedCounts({ summary }: PlanDocument): string {
+  return CHANGE_ACTIONS.flatMap((action) => (summary[action] ? [`${summary[action]} to ${action}`] : [])).join(', ');
+}
+
+/** `1 created, 1 failed, 2 not attempted`; empty when nothing was written and nothing failed. */
+export function resultCounts({ steps }: ResultDocument): string {
+  const count = (words: string, matches: (step: StepDocument) => boolean): string[] => {
+    const { length } = steps.filter(matches);
+    return length > 0 ? [`${length} ${words}`] : [];
+  };
+  return [
+    ...CHANGE_ACTIONS.flatMap((done) =>
+      count(PAST_TENSE[done], ({ action, outcome }) => action === done && outcome === 'done'),
+    ),
+    ...count('failed', ({ outcome }) => outcome === 'failed'),
+    ...count('failed but ignored', ({ outcome }) => outcome === 'ignored'),
+    ...count('not attempted', isSkippedWork),
+  ].join(', ');
+}
+
+/** A wait for a write that never happened says nothing new. */
+export function isSkippedWork({ action, outcome }: StepDocument): boolean {
+  return outcome === 'not-attempted' && action !== 'wait';
+}
+
+/** `Apply succeeded`, `Rollback was refused`. */
+export function verdictOf({ outcome }: ResultDocument): string {
+  return outcome === 'refused' || outcome === 'cancelled' ? `was ${outcome}` : outcome;
+}
+
+export function stepVerb({ action }: StepDocument): string {
+  return action === 'wait' ? 'wait for' : action;
+}
+
+/** `Pod api-1, container app: CrashLoopBackOff`. */
+export function describeDiagnosis({ pod, container, reason }: Diagnosis): string {
+  const place = [pod && `Pod ${pod}`, container && `container ${container}`].filter(Boolean).join(', ');
+  return place ? `${place}: ${reason}` : reason;
+}
+
+/** `update env LOG_LEVEL`. */
+export function describeHeld({ verb, row, item }: HeldChange): string {
+  return `${verb} ${row} ${item}`.trim();
+}
+
+export function describeRollback({ manifest, toRevision, error }: ResultDocument['rollbacks'][number]): string {
+  return error === undefined
+    ? `Rolled ${manifest} back to revision ${toRevision}.`
+    : `Could not roll ${manifest} back to revision ${toRevision}: ${error}`;
 }

@@ -1,0 +1,180 @@
+// What a reviewer looks for first in a change.
+import type { Highlight } from '../model/documents.ts';
+import { dig, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
+import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecPath } from '../model/object.ts';
+import { listOf } from './wording.ts';
+
+type Finder = (before: JsonMap | undefined, after: KubeObject) => string[];
+
+function stringsAt(value: Json | undefined, ...keys: string[]): string[] {
+  const found = dig(value, ...keys);
+  return Array.isArray(found) ? found.filter((item) => typeof item === 'string') : [];
+}
+
+function added(before: string[], after: string[]): string[] {
+  const known = new Set(before);
+  return [...new Set(after)].filter((item) => !known.has(item));
+}
+
+/** Custom workloads, such as Argo's Rollout, mostly keep their pod where a Deployment does. */
+function podSpecIn(object: JsonMap | undefined, type: KubeObject): JsonMap {
+  return mapAt(object, ...(podSpecPath(type) ?? ['spec', 'template', 'spec']));
+}
+
+function splitImage(image: string): { repository: string; version: string } {
+  const [name = '', digest] = image.split('@');
+  const colon = name.indexOf(':', name.lastIndexOf('/') + 1);
+  const tag = colon < 0 ? '' : name.slice(colon + 1);
+  const version = digest ? `${tag}@${digest.slice(0, 'sha256:'.length + 12)}` : tag || 'latest';
+  return { repository: colon < 0 ? name : name.slice(0, colon), version };
+}
+
+const images: Finder = (before, after) => {
+  const containers = containersOf(podSpecIn(after, after));
+  const previous = new Map(containersOf(podSpecIn(before, after)).map(({ name, image }) => [name, image]));
+  return containers.flatMap(({ name, image }) => {
+    const old = previous.get(name);
+    if (typeof image !== 'string' || image === old) return [];
+    if (typeof old !== 'string') return [before ? `new container ${name} with image ${image}` : `image ${image}`];
+    const [from, to] = [splitImage(old), splitImage(image)];
+    const versionsTell = from.repository === to.repository && from.version !== to.version;
+    const change = versionsTell ? `${from.version} → ${to.version}` : `${old} → ${image}`;
+    return [`image ${containers.length > 1 ? `of ${name} ` : ''}${change}`];
+  });
+};
+
+const replicas: Finder = (before, after) =>
+  Object.entries({ replicas: 'replicas', minReplicas: 'min replicas', maxReplicas: 'max replicas' }).flatMap(
+    ([field, words]) => {
+      const [from, to] = [numberAt(before, 'spec', field), numberAt(after, 'spec', field)];
+      return before && to !== undefined && from !== to ? [`${words} ${from ?? 'unset'} → ${to}`] : [];
+    },
+  );
+
+function permissionsOf(
+  role: JsonMap | undefined,
+): { group: string; resource: string; verb: string; names: string[] }[] {
+  return mapsAt(role, 'rules').flatMap((rule) => {
+    const targets = [
+      ...stringsAt(rule, 'apiGroups').flatMap((group) =>
+        stringsAt(rule, 'resources').map((resource) => ({ group, resource })),
+      ),
+      ...stringsAt(rule, 'nonResourceURLs').map((resource) => ({ group: '', resource })),
+    ];
+    const names = stringsAt(rule, 'resourceNames');
+    return targets.flatMap((target) => stringsAt(rule, 'verbs').map((verb) => ({ ...target, verb, names })));
+  });
+}
+
+const widenedRules: Finder = (before, after) => {
+  const held = new Set(
+    permissionsOf(before).flatMap(({ group, resource, verb, names }) =>
+      (names.length > 0 ? names : ['']).map((name) => `${group} ${resource} ${verb} ${name}`),
+    ),
+  );
+  const gained = permissionsOf(after).filter(({ group, resource, verb, names }) => {
+    const covering = [group, '*'].flatMap((g) => [resource, '*'].flatMap((r) => [`${g} ${r} ${verb}`, `${g} ${r} *`]));
+    const holds = (name: string): boolean => covering.some((rule) => held.has(`${rule} ${name}`));
+    return !holds('') && !(names.length > 0 && names.every(holds));
+  });
+  const wild = gained.filter(({ group, resource, verb }) => [group, resource, verb].includes('*'));
+  const plain = gained.filter(({ group, resource, verb }) => ![group, resource, verb].includes('*'));
+  const describe = (permissions: typeof gained): string => {
+    const verbs = permissions.map(({ verb }) => (verb === '*' ? 'every verb' : verb));
+    const resources = permissions.map(({ group, resource }) => {
+      if (resource === '*') return group === '*' ? 'every resource' : `every resource of ${group || 'the core group'}`;
+      return group === '*' ? `${resource} of every group` : resource;
+    });
+    const secretsFirst = resources.toSorted((a, b) => Number(b === 'secrets') - Number(a === 'secrets'));
+    return `${listOf(added([], verbs), 4)} on ${listOf(added([], secretsFirst), 3)}`;
+  };
+  return [
+    ...(wild.length > 0 ? [`allows by wildcard ${describe(wild)}`] : []),
+    ...(plain.length > 0 ? [`${before ? 'now allows' : 'allows'} ${describe(plain)}`] : []),
+  ];
+};
+
+const newBindings: Finder = (before, after) => {
+  const roleOf = (binding: JsonMap | undefined): string =>
+    `${stringAt(binding, 'roleRef', 'kind')} ${stringAt(binding, 'roleRef', 'name')}`;
+  const subjectsOf = (binding: JsonMap | undefined): string[] =>
+    mapsAt(binding, 'subjects').map(
+      ({ kind, namespace, name }) => `${kind} ${namespace ? `${namespace}/` : ''}${name}`,
+    );
+  const subjects = added(roleOf(before) === roleOf(after) ? subjectsOf(before) : [], subjectsOf(after));
+  return subjects.length > 0 ? [`grants ${roleOf(after)} to ${listOf(subjects, 3)}`] : [];
+};
+
+const rbac: Finder = (before, after) =>
+  groupOf(after) === 'rbac.authorization.k8s.io' ? [...widenedRules(before, after), ...newBindings(before, after)] : [];
+
+const serviceExposure: Finder = (before, after) => {
+  if (groupKindOf(after) !== 'Service') return [];
+  const [from, to] = [before, after].map((service) => stringAt(service, 'spec', 'type') ?? 'ClusterIP');
+  const gained = (read: (service: JsonMap | undefined) => string[]): string[] => added(read(before), read(after));
+  const addresses = gained((service) => stringsAt(service, 'spec', 'externalIPs'));
+  const ports = gained((service) => mapsAt(service, 'spec', 'ports').map(({ port }) => String(port)));
+  const sources = gained((service) => {
+    const ranges = stringsAt(service, 'spec', 'loadBalancerSourceRanges');
+    return ranges.length > 0 ? ranges : ['any address'];
+  });
+  const stillExternal = from === to && (to === 'LoadBalancer' || to === 'NodePort');
+  return [
+    ...(from === to ? [] : [before ? `type ${from} → ${to}` : `type ${to}`]),
+    ...(addresses.length > 0 ? [`external IP ${listOf(addresses, 3)}`] : []),
+    ...(stillExternal && ports.length > 0 ? [`opens port ${listOf(ports, 3)}`] : []),
+    ...(stillExternal && sources.length > 0 ? [`opens to ${listOf(sources, 3)}`] : []),
+  ];
+};
+
+function hostsOf(object: JsonMap | undefined, type: KubeObject): string[] {
+  if (!object) return [];
+  const hostsIn = (list: string, field: string): string[] =>
+    mapsAt(object, 'spec', list).map((item) => stringAt(item, field) ?? 'any host');
+  if (groupKindOf(type) === 'Ingress.networking.k8s.io') {
+    return [...hostsIn('rules', 'host'), ...(dig(object, 'spec', 'defaultBackend') ? ['any host'] : [])];
+  }
+  if (groupOf(type) !== 'gateway.networking.k8s.io') return [];
+  return [...stringsAt(object, 'spec', 'hostnames'), ...hostsIn('listeners', 'hostname')];
+}
+
+function hostAccessOf(pod: JsonMap): string[] {
+  const containers = containersOf(pod);
+  return [
+    ...['hostNetwork', 'hostPID', 'hostIPC'].filter((field) => pod[field] === true),
+    ...(containers.some((container) => dig(container, 'securityContext', 'privileged') === true)
+      ? ['privileged mode']
+      : []),
+    ...containers
+      .flatMap((container) => mapsAt(container, 'ports'))
+      .flatMap(({ hostPort }) => (hostPort ? [`hostPort ${hostPort}`] : [])),
+    ...mapsAt(pod, 'volumes').flatMap(({ hostPath }) => (hostPath ? [`hostPath ${dig(hostPath, 'path')}`] : [])),
+  ];
+}
+
+const exposure: Finder = (before, after) => {
+  const [oldHosts, newHosts] = [hostsOf(before, after), hostsOf(after, after)];
+  const lists = {
+    serves: added(oldHosts, newHosts),
+    'stops serving': added(newHosts, oldHosts),
+    uses: added(hostAccessOf(podSpecIn(before, after)), hostAccessOf(podSpecIn(after, after))),
+  };
+  return [
+    ...serviceExposure(before, after),
+    ...Object.entries(lists).flatMap(([verb, items]) => (items.length > 0 ? [`${verb} ${listOf(items, 3)}`] : [])),
+  ];
+};
+
+const FINDERS: [Highlight['topic'], Finder][] = [
+  ['image', images],
+  ['replicas', replicas],
+  ['rbac', rbac],
+  ['exposure', exposure],
+];
+
+/** `before` is absent for a create. */
+export function highlightsOf(before: JsonMap | undefined, after: KubeObject): Highlight[] {
+  return FINDERS.flatMap(([topic, find]) =>
+    find(before, after).map((text) => ({ topic, subject: after.metadata.name, text })),
+  );
+}

@@ -1,0 +1,91 @@
+// The folded diffs of a body, and the choice of which to show when not all fit.
+import type { ChangeDocument, Note } from '../model/documents.ts';
+import { isCrd, type ObjectRef } from '../model/object.ts';
+import { BLOCK_GAP, type Block, framed, titledList, whole } from './markdown-fit.ts';
+import { diffBlock, nameText, refMarkdown, refSummary } from './markdown-phrases.ts';
+import { details } from './markdown-text.ts';
+
+/** From the last to be dropped to the first. */
+const RISKS = ['replacement', 'access', 'edit', 'removal', 'addition', 'schema'] as const;
+type Risk = (typeof RISKS)[number];
+
+export interface DiffEntry {
+  manifest: string;
+  object: ObjectRef;
+  /** Such as `update`. */
+  remark: string;
+  diff: string;
+  notes: Note[];
+  risk: Risk;
+}
+
+const MOST_UNGROUPED = 15;
+/** Less of a diff than this tells nothing. */
+const SMALLEST_EXCERPT = 1200;
+const SHARE_OF_NAMES = 0.4;
+
+function riskOf(change: ChangeDocument): Risk {
+  if (change.action === 'recreate') return 'replacement';
+  if (isCrd(change)) return 'schema';
+  if (change.highlights.some(({ topic }) => topic === 'rbac' || topic === 'exposure')) return 'access';
+  if (change.action === 'update' || change.renamedFrom) return 'edit';
+  return change.action === 'delete' ? 'removal' : 'addition';
+}
+
+export function diffEntryOf(manifest: string, change: ChangeDocument): DiffEntry {
+  const remark = change.renamedFrom ? `renamed from ${change.renamedFrom}` : change.action;
+  return { manifest, object: change, remark, diff: change.diff, notes: change.notes, risk: riskOf(change) };
+}
+
+interface Candidate {
+  entry: DiffEntry;
+  block: Block;
+  full: string;
+}
+
+/** Serves each risk in turn. Within one, small diffs go first and large ones share what is left. */
+function choose(candidates: Candidate[], room: number): Map<Candidate, string> {
+  const chosen = new Map<Candidate, string>();
+  let left = room;
+  for (const risk of RISKS) {
+    const peers = candidates.filter(({ entry }) => entry.risk === risk).sort((a, b) => a.full.length - b.full.length);
+    const excerpts = risk !== 'addition' && risk !== 'removal' && risk !== 'schema';
+    for (const [index, candidate] of peers.entries()) {
+      const fair = excerpts ? Math.max(SMALLEST_EXCERPT, Math.floor(left / (peers.length - index))) : left;
+      const allowed = Math.min(fair, left) - BLOCK_GAP.length;
+      const excerpt = excerpts && left >= SMALLEST_EXCERPT;
+      const text = whole(candidate.full)(allowed) || (excerpt ? candidate.block(allowed) : '');
+      if (!text) continue;
+      chosen.set(candidate, text);
+      left -= text.length + BLOCK_GAP.length;
+    }
+  }
+  return chosen;
+}
+
+function namesBlock(candidates: Candidate[]): Block {
+  const entries = RISKS.flatMap((risk) => candidates.map(({ entry }) => entry).filter((entry) => entry.risk === risk));
+  const line = ({ manifest, object, remark }: DiffEntry): string =>
+    `${nameText(manifest)}: ${refMarkdown(object)} (${nameText(remark)})`;
+  return titledList('Without room for a diff', entries, line, true);
+}
+
+/** One folded section for each entry, in their order. Those that find no room are still named. */
+export function diffsBlock(entries: DiffEntry[]): Block {
+  const candidates = entries.map((entry) => {
+    const summary = refSummary(entry.manifest, entry.object, entry.remark);
+    const block = framed(diffBlock(entry.diff, entry.notes), (body) => details(summary, body));
+    return { entry, block, full: block(Number.POSITIVE_INFINITY) };
+  });
+  const complete = candidates.map(({ full }) => full).join(BLOCK_GAP);
+  const sections: Block = (room) => {
+    if (complete.length <= room) return complete;
+    const chosen = choose(candidates, room - namesBlock(candidates)(room * SHARE_OF_NAMES).length);
+    const shown = candidates.flatMap((candidate) => chosen.get(candidate) ?? []);
+    const used = shown.reduce((sum, text) => sum + text.length + BLOCK_GAP.length, 0);
+    const names = namesBlock(candidates.filter((candidate) => !chosen.has(candidate)))(room - used);
+    return [...shown, names].filter(Boolean).join(BLOCK_GAP);
+  };
+  if (entries.length <= MOST_UNGROUPED) return sections;
+  return framed(sections, (body) => details(`Diffs of ${entries.length} objects`, body));
+}

@@ -1,0 +1,77 @@
+import type { CheckDocument } from '../model/documents.ts';
+import type { ErrorReport, Problem } from '../model/errors.ts';
+import {
+  type Block,
+  fenceBlock,
+  fitMarkdown,
+  listBlock,
+  type MarkdownOptions,
+  type Part,
+  stack,
+  whole,
+} from './markdown-fit.ts';
+import { nameCode, nameText, sentence } from './markdown-phrases.ts';
+import { alert, fence } from './markdown-text.ts';
+import { printable, shorten } from './printable.ts';
+import { plural, positionOf } from './wording.ts';
+
+const LONGEST_LEAD = 600;
+const LONGEST_PROBLEM = 4000;
+
+/** A message as a line of prose, and what needs a code block: its other lines, or all of a very long first one. */
+function splitMessage(message: string): { lead: string; rest: string } {
+  const text = printable(message).trim();
+  const [first = ''] = text.split('\n', 1);
+  const rest = first.length > LONGEST_LEAD ? text : text.slice(first.length + 1);
+  return { lead: sentence(shorten(first, LONGEST_LEAD)), rest };
+}
+
+function messageBlock(message: string, frame: (lead: string) => string): Block {
+  const { lead, rest } = splitMessage(message);
+  return stack([
+    { block: whole(lead && frame(lead)), rank: 1 },
+    { block: fenceBlock(rest), rank: 2 },
+  ]);
+}
+
+function problemItem(problem: Problem): string {
+  const { lead, rest } = splitMessage(problem.message);
+  const words = [problem.severity === 'error' ? '**Error**' : 'Warning', nameCode(positionOf(problem))];
+  const lines = [
+    `${words.filter(Boolean).join(' at ')}: ${lead}`,
+    ...(rest ? fence(shorten(rest, LONGEST_PROBLEM)).split('\n') : []),
+    ...(problem.remedy ? [sentence(problem.remedy)] : []),
+  ];
+  return `- ${lines.join('\n  ')}`;
+}
+
+function problemsBlock(problems: Problem[]): Block {
+  const errorsFirst = problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
+  return listBlock(errorsFirst, { line: problemItem });
+}
+
+/** What went wrong and what to do, ranked 1 to 3. */
+export function errorParts({ message, problems = [], remedy = '' }: ErrorReport): Part[] {
+  return [
+    { block: messageBlock(message, (lead) => alert('CAUTION', lead)), rank: 1, share: 0.3 },
+    { block: problemsBlock(problems), rank: 3, share: 0.2 },
+    { block: messageBlock(remedy, (lead) => `**What to do:** ${lead}`), rank: 2, share: 0.2 },
+  ];
+}
+
+/** `title` is plain text. */
+export function errorMarkdown(report: ErrorReport, options: MarkdownOptions & { title: string }): string {
+  return fitMarkdown([`### ${nameText(options.title)}`], errorParts(report), options);
+}
+
+export function checkMarkdown(check: CheckDocument, options: MarkdownOptions & { title?: string }): string {
+  const { ok, problems, manifests } = check;
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  const warnings = problems.length > errors ? `, ${plural(problems.length - errors, 'warning')}` : '';
+  const verdict = ok ? `**Valid**: ${plural(manifests.length, 'manifest')}` : `**${plural(errors, 'error')}**`;
+  return fitMarkdown(
+    [`### ${nameText(options.title ?? 'Tazuna check')}\n${verdict}${warnings}`],
+    [{ block: problemsBlock(problems), rank: 1 }],
+    options,
+  );
+}

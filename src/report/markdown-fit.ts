@@ -1,0 +1,136 @@
+// Fits Markdown into a size limit. Parts shrink themselves, so nothing is ever cut in the middle of its markup.
+import { details, fence } from './markdown-text.ts';
+import { shorten } from './printable.ts';
+import { plural } from './wording.ts';
+
+export interface MarkdownOptions {
+  /** The most UTF-16 units that the whole text may have. */
+  limit: number;
+  /** Trusted Markdown for the end. It counts towards the limit, and is never cut. */
+  footer?: string | undefined;
+  /** Trusted Markdown that says where to find what did not fit. */
+  overflowAdvice?: string | undefined;
+}
+
+/** Renders a block in at most `room` units; as nothing, if need be. */
+export type Block = (room: number) => string;
+
+export interface Part {
+  block: Block;
+  /** Lower ranks get their room first. */
+  rank: number;
+  /** The fraction of the limit that it gets before any part gets more than its own. */
+  share?: number;
+}
+
+export const BLOCK_GAP = '\n\n';
+const DEFAULT_ADVICE = '`--output json` has everything.';
+
+export function whole(markdown: string): Block {
+  return (room) => (markdown.length <= room ? markdown : '');
+}
+
+interface ListForm<T> {
+  line: (item: T) => string;
+  /** Puts the markup around the lines, which are joined by line feeds. */
+  frame?: (lines: string) => string;
+  /** The last line of a list that was cut. */
+  more?: (count: number) => string;
+}
+
+/** As many of the first items as fit, and the number of the others. */
+export function listBlock<T>(items: T[], form: ListForm<T>): Block {
+  const {
+    line,
+    frame = (lines: string): string => lines,
+    more = (count: number): string => `- and ${count} more`,
+  } = form;
+  return (room) => {
+    if (items.length === 0) return '';
+    const lines: string[] = [];
+    let size = 0;
+    for (const item of items) {
+      const text = line(item);
+      size += text.length + 1;
+      if (size > room + 1) break;
+      lines.push(text);
+    }
+    for (;;) {
+      const omitted = items.length - lines.length;
+      const text = frame((omitted > 0 ? [...lines, more(omitted)] : lines).join('\n'));
+      if (text.length <= room) return text;
+      if (lines.length === 0) return '';
+      for (let excess = text.length - room; excess > 0 && lines.length > 0; ) excess -= (lines.pop()?.length ?? 0) + 1;
+    }
+  };
+}
+
+const MOST_UNFOLDED = 10;
+
+/** A titled list, folded when it is long. The title is our own words. */
+export function titledList<T>(title: string, items: T[], line: (item: T) => string, folded = false): Block {
+  const frame = (lines: string): string =>
+    folded || items.length > MOST_UNFOLDED ? details(`${title} (${items.length})`, lines) : `**${title}**\n\n${lines}`;
+  return listBlock(items, { line: (item) => `- ${line(item)}`, frame });
+}
+
+function countLines(text: string): number {
+  let count = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < text.length - 1; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** The start of a text, up to the end of a line unless that would lose most of it. */
+function firstLines(text: string, length: number): string {
+  const lineEnd = text.lastIndexOf('\n', length);
+  const kept = lineEnd > length / 2 ? text.slice(0, lineEnd) : shorten(text, length);
+  const omitted = countLines(text) - countLines(kept);
+  return omitted > 0 ? `${kept}\n… ${plural(omitted, 'more line')}` : kept;
+}
+
+/** As much of a text as fits, in a code block. */
+export function fenceBlock(text: string, language?: string): Block {
+  return (room) => {
+    // Escaping lengthens text by an unknown factor, so each try is scaled by how far the last one missed.
+    for (let length = Math.min(text.length, room); length > 0; ) {
+      const block = fence(length < text.length ? firstLines(text, length) : text, language);
+      if (block.length <= room) return block;
+      length = Math.floor((length * room * 0.98) / block.length);
+    }
+    return '';
+  };
+}
+
+/** A block inside markup of a fixed size, which stays when the block does not fit. */
+export function framed(block: Block, frame: (body: string) => string): Block {
+  return (room) => whole(frame(block(room - frame('').length)))(room);
+}
+
+/** The parts in their order, each with the room that its rank leaves it. */
+export function stack(parts: Part[]): Block {
+  return (room) => {
+    const entries = parts.map((part) => ({ ...part, text: '' }));
+    const cost = (text: string): number => (text ? text.length + BLOCK_GAP.length : 0);
+    let left = room + BLOCK_GAP.length;
+    const grow = (entry: (typeof entries)[number], most: number): void => {
+      const text = entry.block(Math.min(most, left + cost(entry.text) - BLOCK_GAP.length));
+      left -= cost(text) - cost(entry.text);
+      entry.text = text;
+    };
+    const ranked = entries.toSorted((a, b) => a.rank - b.rank);
+    for (const entry of ranked) if (entry.share && Number.isFinite(room)) grow(entry, Math.floor(room * entry.share));
+    for (const entry of ranked) grow(entry, room);
+    return entries.flatMap(({ text }) => text || []).join(BLOCK_GAP);
+  };
+}
+
+/** A whole body: `head` and the footer first, then as much of the parts as the limit allows. */
+export function fitMarkdown(head: string[], parts: Part[], options: MarkdownOptions): string {
+  const { limit, footer = '', overflowAdvice = DEFAULT_ADVICE } = options;
+  const always = (markdown: string): Part => ({ block: whole(markdown), rank: 0, share: 1 });
+  const body = (notice: string): Block =>
+    stack([...head.map(always), ...parts, { ...always(notice), rank: 0.5 }, always(footer)]);
+  const complete = body('')(Number.POSITIVE_INFINITY);
+  const text = complete.length < limit ? complete : body(`Shortened to fit. ${overflowAdvice}`)(limit - 1);
+  return text && `${text}\n`;
+}

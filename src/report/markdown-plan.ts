@@ -1,0 +1,153 @@
+// The pull request comment. What decides a review comes first, and everything long is folded.
+import {
+  CHANGE_ACTIONS,
+  type ChangeDocument,
+  type HeldChange,
+  type Highlight,
+  type ManifestDocument,
+  type Note,
+  type OrderGraph,
+  type PlanDocument,
+} from '../model/documents.ts';
+import { diffEntryOf, diffsBlock } from './markdown-diffs.ts';
+import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './markdown-fit.ts';
+import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
+import { alert, codeSpan, details, fence, tableRow } from './markdown-text.ts';
+import { manifestOrder, orderMermaid } from './mermaid.ts';
+import { describeHeld, listOf, plannedCounts, plural } from './wording.ts';
+
+export interface PlanMarkdownOptions extends MarkdownOptions {
+  /** Trusted Markdown that says how to allow destructive changes. */
+  destructiveAdvice?: string | undefined;
+}
+
+const MOST_IN_ALERT = 5;
+const MOST_HIGHLIGHTED_OBJECTS = 4;
+const MOST_HIGHLIGHTS_EACH = 4;
+const MOST_DRAWN_STEPS = 24;
+const MOST_DRAWN_MANIFESTS = 60;
+/** Mermaid refuses to draw more. */
+const MOST_DRAWN_EDGES = 500;
+
+function isActive({ status, changes }: ManifestDocument): boolean {
+  return changes.length > 0 || status === 'deploy' || status === 'removed';
+}
+
+function countsLine(plan: PlanDocument): string {
+  const counts = plannedCounts(plan);
+  const manifests = plural(plan.manifests.length, 'manifest');
+  const active = plan.manifests.filter(isActive).length;
+  if (counts) return `**${counts}** in ${active} of ${manifests}`;
+  if (plan.hasChanges) return `**No object changes**, but an apply would deploy ${active} of ${manifests}`;
+  return `**No changes** to ${plural(plan.summary.unchanged, 'object')} in ${manifests}`;
+}
+
+/** The first few items in a coloured box. `rest` lists the others. */
+function alertBlocks(kind: 'CAUTION' | 'WARNING', items: string[], advice = ''): { box: Block; rest: string[] } {
+  const rest = items.slice(MOST_IN_ALERT);
+  const [only] = items;
+  if (items.length === 1) return { box: whole(alert(kind, `${only} ${advice}`.trim())), rest };
+  const frame = (lines: string): string => alert(kind, `${lines}\n\n${advice}`.trim());
+  const first = items.slice(0, MOST_IN_ALERT);
+  const more = (count: number): string => `- and ${count + rest.length} more`;
+  const shown = rest.length > 0 ? [...first, `and ${rest.length} more, listed below`] : first;
+  return {
+    box: listBlock(shown, { line: (item) => `- ${item}`, frame, more: (n) => more(n - Math.sign(rest.length)) }),
+    rest,
+  };
+}
+
+/** The notes of one severity with what they are about. A note that many objects share is given once. */
+function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
+  const subjects = new Map<string, string[]>();
+  const add = (notes: Note[], subject: () => string[]): void => {
+    for (const { message } of notes.filter((note) => note.severity === severity)) {
+      const known = subjects.get(message) ?? [];
+      known.push(...subject());
+      subjects.set(message, known);
+    }
+  };
+  add(plan.notes, () => []);
+  for (const manifest of plan.manifests) {
+    add(manifest.notes, () => [nameText(manifest.name)]);
+    // A change's lesser notes are beside its diff.
+    if (severity === 'warning') for (const change of manifest.changes) add(change.notes, () => [refMarkdown(change)]);
+  }
+  return [...subjects].map(([message, about]) => (about.length > 0 ? `${listOf(about, 3)}: ` : '') + sentence(message));
+}
+
+function highlightRank({ action, highlights }: ChangeDocument): number {
+  const has = (wanted: Highlight['topic']): boolean => highlights.some(({ topic }) => topic === wanted);
+  return (action === 'create' ? 2 : 0) + (has('rbac') || has('exposure') ? 0 : 3);
+}
+
+function highlightsCell({ status, changes }: ManifestDocument): string {
+  const highlighted = changes
+    .filter(({ highlights }) => highlights.length > 0)
+    .sort((a, b) => highlightRank(a) - highlightRank(b));
+  const lines = highlighted.slice(0, MOST_HIGHLIGHTED_OBJECTS).map(({ name, highlights }) => {
+    const texts = highlights.map(({ text }) => text);
+    return `${nameCode(name)} ${nameText(listOf(texts, MOST_HIGHLIGHTS_EACH))}`;
+  });
+  if (highlighted.length > lines.length) lines.push(`and ${plural(highlighted.length - lines.length, 'more object')}`);
+  if (status === 'removed') lines.unshift('**Manifest removed**');
+  if (status === 'held') lines.unshift('**Held** after a rollback');
+  return lines.join('<br>');
+}
+
+function tableBlock({ manifests }: PlanDocument): Block {
+  const line = (manifest: ManifestDocument): string => {
+    const counts = CHANGE_ACTIONS.map((action) => manifest.changes.filter((change) => change.action === action).length);
+    return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || '')), highlightsCell(manifest)]);
+  };
+  const header = '| Manifest | Create | Update | Recreate | Delete | Highlights |\n|---|--:|--:|--:|--:|---|';
+  return listBlock(
+    manifests.filter((manifest) => isActive(manifest) || manifest.status === 'held'),
+    { line, frame: (rows) => `${header}\n${rows}`, more: (count) => `| and ${count} more | | | | | |` },
+  );
+}
+
+function heldLine(held: HeldChange): string {
+  const accept = held.accept ? `<br>To accept it, add to \`upgradePolicy\`: ${codeSpan(held.accept)}` : '';
+  return `${refMarkdown(held.object)}: ${nameText(describeHeld(held))}. ${sentence(held.reason)}${accept}`;
+}
+
+function orderBlock(order: OrderGraph): Block {
+  const graph = order.nodes.length > MOST_DRAWN_STEPS ? manifestOrder(order) : order;
+  const { nodes, edges } = graph;
+  const drawable = edges.length > 0 && edges.length <= MOST_DRAWN_EDGES && nodes.length <= MOST_DRAWN_MANIFESTS;
+  return whole(drawable ? details('Order of deployment', fence(orderMermaid(graph), 'mermaid')) : '');
+}
+
+/** Without a footer, the digest ends the text. */
+export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): string {
+  const { destructiveAdvice = 'Applying this plan needs `--allow-destructive`.' } = options;
+  const changes = plan.manifests.flatMap(({ name, changes }) => changes.map((change) => ({ manifest: name, change })));
+  // The create of a renamed pair shows the whole change.
+  const shown = changes.filter(({ change }) => !change.renamedTo);
+  const losses = changes.flatMap(({ change }) => (change.destructive ? [sentence(change.destructive)] : []));
+  const caution = alertBlocks('CAUTION', losses, destructiveAdvice);
+  const warning = alertBlocks('WARNING', notesOf(plan, 'warning'));
+  const removals = shown.filter(({ change }) => change.action === 'delete' || change.action === 'recreate');
+  const removalLine = ({ change }: (typeof removals)[number]): string =>
+    refMarkdown(change) + (change.action === 'recreate' ? ', then created again' : '');
+  const held = plan.manifests.flatMap((manifest) => manifest.held);
+  const footer = options.footer ?? (plan.hasChanges ? `Digest ${nameCode(plan.digest)}` : '');
+
+  return fitMarkdown(
+    [`### Tazuna plan for ${targetMarkdown(plan.target)}\n${countsLine(plan)}`],
+    [
+      { block: caution.box, rank: 1, share: 1 },
+      { block: warning.box, rank: 2, share: 0.25 },
+      { block: tableBlock(plan), rank: 6, share: 0.15 },
+      { block: titledList('More destructive changes', caution.rest, String, true), rank: 3, share: 0.15 },
+      { block: titledList('More warnings', warning.rest, String, true), rank: 5, share: 0.1 },
+      { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },
+      { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
+      { block: diffsBlock(shown.map(({ manifest, change }) => diffEntryOf(manifest, change))), rank: 7 },
+      { block: titledList('Notes', notesOf(plan, 'info'), String, true), rank: 9, share: 0.03 },
+      { block: orderBlock(plan.order), rank: 10, share: 0.05 },
+    ],
+    { ...options, footer },
+  );
+}

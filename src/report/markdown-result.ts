@@ -1,0 +1,102 @@
+import type { ResultDocument, StepDocument, UnreviewedChange } from '../model/documents.ts';
+import { formatDuration } from '../model/duration.ts';
+import { refId } from '../model/object.ts';
+import { diffEntryOf, diffsBlock } from './markdown-diffs.ts';
+import { errorParts } from './markdown-error.ts';
+import {
+  type Block,
+  fenceBlock,
+  fitMarkdown,
+  listBlock,
+  type MarkdownOptions,
+  stack,
+  titledList,
+  whole,
+} from './markdown-fit.ts';
+import { nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
+import { printable, shorten } from './printable.ts';
+import {
+  describeDiagnosis,
+  describeRollback,
+  isSkippedWork,
+  listOf,
+  resultCounts,
+  stepVerb,
+  verdictOf,
+} from './wording.ts';
+
+const MOST_DIAGNOSED = 5;
+const LONGEST_LOG_LINE = 500;
+const MOST_LOG_LINES = 40;
+
+function stepLine(step: StepDocument): string {
+  return `${step.manifest ? `${nameText(step.manifest)}: ` : ''}${stepVerb(step)} ${refMarkdown(step.object)}`;
+}
+
+function failureLine(step: StepDocument): string {
+  return stepLine(step) + (step.error ? `: ${sentence(step.error)}` : '');
+}
+
+/** The end of a log tells why it ended. */
+function tail(title: string, lines: string[]): string[] {
+  const last = lines.slice(-MOST_LOG_LINES).map((line) => `  ${shorten(line, LONGEST_LOG_LINE)}`);
+  return last.length > 0 ? ['', title, ...last] : [];
+}
+
+function failureBlock(step: StepDocument): Block {
+  const { error, diagnosis } = step;
+  const evidence = [
+    ...(error ? [error] : []),
+    ...(diagnosis ? [describeDiagnosis(diagnosis)] : []),
+    ...tail('Events:', diagnosis?.events ?? []),
+    ...tail('Logs:', diagnosis?.logs ?? []),
+  ];
+  return stack([
+    { block: whole(`**Failed** ${step.manifest ? 'in ' : 'to '}${stepLine(step)}`), rank: 1 },
+    { block: fenceBlock(printable(evidence.join('\n'))), rank: 2 },
+  ]);
+}
+
+function unreviewedLine(change: UnreviewedChange): string {
+  const reasons = change.reasons.length > 0 ? `: ${sentence(listOf(change.reasons, 5))}` : '';
+  return `${nameText(change.manifest)}: ${change.action} ${refMarkdown(change)}${reasons}`;
+}
+
+/** Whoever decides to apply them after all must be able to read them. */
+function unreviewedDiffs({ plan, unreviewed }: ResultDocument): Block {
+  const ids = new Set(unreviewed.map(refId));
+  return diffsBlock(
+    plan.manifests.flatMap(({ name, changes }) =>
+      changes.filter((change) => ids.has(refId(change)) && !change.renamedTo).map((one) => diffEntryOf(name, one)),
+    ),
+  );
+}
+
+export function resultMarkdown(result: ResultDocument, options: MarkdownOptions): string {
+  const { steps, rollbacks, error } = result;
+  const counts =
+    result.outcome === 'refused'
+      ? '**Nothing was changed**'
+      : `**${resultCounts(result) || 'No object changed'}** in ${formatDuration(result.durationMs)}`;
+  const failed = steps.filter(({ outcome }) => outcome === 'failed');
+  const diagnosed = failed
+    .slice(0, MOST_DIAGNOSED)
+    .map((step, rank) => ({ block: failureBlock(step), rank, share: 1 / Math.min(failed.length, MOST_DIAGNOSED) }));
+  const ignored = steps.filter(({ outcome }) => outcome === 'ignored');
+  const applied = steps.filter(({ action, outcome }) => outcome === 'done' && action !== 'wait');
+  return fitMarkdown(
+    [`### Tazuna ${result.command} for ${targetMarkdown(result.plan.target)} ${verdictOf(result)}\n${counts}`],
+    [
+      ...(error ? errorParts(error) : []),
+      { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
+      { block: titledList('Not in the reviewed plan', result.unreviewed, unreviewedLine), rank: 2, share: 0.25 },
+      { block: unreviewedDiffs(result), rank: 5 },
+      { block: stack(diagnosed), rank: 2, share: 0.25 },
+      { block: titledList('More failures', failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
+      { block: titledList('Failed, but ignored', ignored, failureLine), rank: 6, share: 0.05 },
+      { block: titledList('Not attempted', steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
+      { block: titledList('Done', applied, stepLine, true), rank: 8, share: 0.05 },
+    ],
+    options,
+  );
+}

@@ -1,0 +1,40 @@
+import type { OrderGraph } from '../model/documents.ts';
+import { oneLine, shorten } from './printable.ts';
+
+const LONGEST_LABEL = 100;
+
+/** Mermaid reads HTML, Markdown and its own directives even inside quotes, so all but plain characters are coded. */
+function quoted(label: string): string {
+  const text = shorten(oneLine(label), LONGEST_LABEL) || ' ';
+  return `"${text.replace(/[^\p{L}\p{N} ,./-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
+}
+
+/** A flowchart with a box around each manifest's steps. Steps of no manifest stand free. */
+export function orderMermaid({ nodes, edges }: OrderGraph): string {
+  const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
+  const byManifest = new Map<string, string[]>();
+  for (const { id, manifest, label } of nodes) {
+    const steps = byManifest.get(manifest) ?? [];
+    steps.push(`  ${ids.get(id)}[${quoted(label)}]`);
+    byManifest.set(manifest, steps);
+  }
+  const boxes = [...byManifest].flatMap(([manifest, steps], index) =>
+    manifest ? [`  subgraph m${index}[${quoted(manifest)}]`, ...steps.map((step) => `  ${step}`), '  end'] : steps,
+  );
+  const arrows = edges
+    .filter(({ from, to }) => ids.has(from) && ids.has(to))
+    .map(({ from, to }) => `  ${ids.get(from)} --> ${ids.get(to)}`);
+  return `${['flowchart TD', ...boxes, ...arrows].join('\n')}\n`;
+}
+
+/** The graph with one node for each manifest. */
+export function manifestOrder({ nodes, edges }: OrderGraph): OrderGraph {
+  const manifestOf = new Map(nodes.map(({ id, manifest }) => [id, manifest]));
+  const between = new Map<string, OrderGraph['edges'][number]>();
+  for (const edge of edges) {
+    const [from, to] = [manifestOf.get(edge.from), manifestOf.get(edge.to)];
+    if (from && to && from !== to) between.set(JSON.stringify([from, to]), { from, to });
+  }
+  const names = [...new Set(manifestOf.values())].filter(Boolean);
+  return { nodes: names.map((name) => ({ id: name, manifest: '', label: name })), edges: [...between.values()] };
+}

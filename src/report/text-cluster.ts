@@ -1,0 +1,67 @@
+// Text views of what is in the cluster. The tables keep Tazuna's columns, which scripts may read.
+import type { DriftDocument, StatusDocument } from '../model/documents.ts';
+import { qualifiedName } from '../model/object.ts';
+import { oneLine } from './printable.ts';
+import { formatColumns } from './text-columns.ts';
+import {
+  diffLines,
+  joinParagraphs,
+  manifestLine,
+  noteLines,
+  type Paint,
+  paintFor,
+  type TextOptions,
+} from './text-style.ts';
+
+function statusLines({ name, revision, objects }: StatusDocument['manifests'][number], paint: Paint): string[] {
+  if (objects.length === 0) return [manifestLine(name, paint), revision === undefined ? '  (no state)' : '  (empty)'];
+  const rows = objects.map((object) => [object.status, object.kind, qualifiedName(object)]);
+  const [header, ...lines] = formatColumns([['STATUS', 'KIND', 'NAMESPACE/NAME'], ...rows], {
+    widths: [9, 20],
+    gap: 1,
+  });
+  const styles = { Ready: paint.green, NotReady: paint.yellow, Missing: paint.red, Error: paint.red };
+  return [
+    manifestLine(name, paint),
+    `  ${header}`,
+    ...objects.map(({ status, detail }, index) => {
+      const remark = detail ? paint.dim(` (${oneLine(detail)})`) : '';
+      return `  ${styles[status](status)}${lines[index]?.slice(status.length)}${remark}`;
+    }),
+  ];
+}
+
+export function statusText({ manifests }: StatusDocument, options: TextOptions): string {
+  const paint = paintFor(options);
+  return joinParagraphs(manifests.map((manifest) => statusLines(manifest, paint))) || 'No manifests.\n';
+}
+
+function driftLines({ name, objects, notes }: DriftDocument['manifests'][number], paint: Paint): string[] {
+  if (objects.length === 0 && notes.length === 0) return [];
+  const rows = objects.map((object) => [
+    object.drift === 'missing' ? 'live-missing' : 'live-drifted',
+    `${object.apiVersion.includes('/') ? '' : '/'}${object.apiVersion}/${object.kind}/${qualifiedName(object)}`,
+    object.managers.join(', '),
+  ]);
+  const [header, ...lines] = formatColumns([['STATUS', 'RESOURCE', 'CHANGED BY'], ...rows], {
+    widths: [14, 60],
+    gap: 1,
+  });
+  return [
+    manifestLine(name, paint),
+    ...noteLines(notes, 2, paint),
+    ...(objects.length > 0 ? [`  ${header}`] : []),
+    ...objects.flatMap(({ drift, diff }, index) => [
+      `  ${lines[index]}`,
+      ...(drift === 'modified' ? diffLines(diff, paint) : []),
+    ]),
+  ];
+}
+
+export function driftText({ manifests, hasDrift }: DriftDocument, options: TextOptions): string {
+  const paint = paintFor(options);
+  return joinParagraphs([
+    ...manifests.map((manifest) => driftLines(manifest, paint)),
+    hasDrift ? [] : ['No drift detected.'],
+  ]);
+}

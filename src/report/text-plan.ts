@@ -1,0 +1,90 @@
+import {
+  CHANGE_ACTIONS,
+  type ChangeDocument,
+  type HeldChange,
+  type ManifestDocument,
+  type PlanDocument,
+} from '../model/documents.ts';
+import { oneLine } from './printable.ts';
+import {
+  actionSign,
+  diffLines,
+  joinParagraphs,
+  manifestLine,
+  noteLines,
+  type Paint,
+  paintFor,
+  slashedRef,
+  type TextOptions,
+} from './text-style.ts';
+import { describeHeld, PAST_TENSE, plannedCounts, plural } from './wording.ts';
+
+function remarkOn({ action, renamedFrom, renamedTo }: ChangeDocument): string {
+  if (action === 'update') return '';
+  const rename = (renamedFrom && `, renamed from ${renamedFrom}`) || (renamedTo && `, renamed to ${renamedTo}`) || '';
+  return ` (to be ${PAST_TENSE[action]}${oneLine(rename)})`;
+}
+
+function changeLines(change: ChangeDocument, paint: Paint): string[] {
+  const compared = change.action === 'update' || change.action === 'recreate' || change.renamedFrom !== undefined;
+  // A diff says more than its highlights, so they stand in only where there is none.
+  const body = compared
+    ? diffLines(change.diff, paint)
+    : change.highlights.map(({ text }) => `    ${paint.dim(oneLine(text))}`);
+  return [
+    `  ${actionSign(change.action, paint)} ${slashedRef(change)}${remarkOn(change)}`,
+    ...noteLines(change.notes, 4, paint),
+    ...body,
+  ];
+}
+
+function heldLines(held: HeldChange, paint: Paint): string[] {
+  return [
+    `  ${paint.cyan('=')} ${slashedRef(held.object)} (held: ${oneLine(describeHeld(held))})`,
+    `    ${oneLine(held.reason)}`,
+    ...(held.accept ? [`    To accept it, add to upgradePolicy: ${oneLine(held.accept)}`] : []),
+  ];
+}
+
+const STATUS_REMARKS: Partial<Record<ManifestDocument['status'], string>> = {
+  held: ' (held after a rollback)',
+  removed: ' (removed)',
+};
+
+function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
+  const changes = CHANGE_ACTIONS.flatMap((action) =>
+    manifest.changes
+      .filter((change) => change.action === action)
+      .map((change) => ({ change, name: slashedRef(change) }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+  );
+  const lines = [
+    ...noteLines(manifest.notes, 2, paint),
+    ...changes.flatMap(({ change }) => changeLines(change, paint)),
+    ...manifest.held.flatMap((held) => heldLines(held, paint)),
+  ];
+  const remark = STATUS_REMARKS[manifest.status] ?? '';
+  return lines.length > 0 || remark ? [manifestLine(manifest.name, paint) + remark, ...lines] : [];
+}
+
+function summaryLines(plan: PlanDocument, paint: Paint): string[] {
+  const counts = plannedCounts(plan);
+  if (!counts && !plan.hasChanges) return ['No changes detected.'];
+  const deployed = plan.manifests.filter(({ status }) => status === 'deploy' || status === 'removed').length;
+  const work = counts || `no object changes, ${plural(deployed, 'manifest')} to deploy`;
+  return [`${paint.bold('Plan:')} ${work}, ${plan.summary.unchanged} unchanged.`, paint.dim(`Digest: ${plan.digest}`)];
+}
+
+/** What matters most comes last, where a terminal leaves it in sight. */
+export function planText(plan: PlanDocument, options: TextOptions): string {
+  const paint = paintFor(options);
+  const losses = plan.manifests
+    .flatMap(({ changes }) => changes)
+    .flatMap(({ destructive }) => (destructive ? [`  ${paint.red('!')} ${oneLine(destructive)}`] : []));
+  return joinParagraphs([
+    ...plan.manifests.map((manifest) => manifestLines(manifest, paint)),
+    noteLines(plan.notes, 0, paint),
+    losses.length > 0 ? [paint.red('Destructive changes, which need --allow-destructive:'), ...losses] : [],
+    summaryLines(plan, paint),
+  ]);
+}

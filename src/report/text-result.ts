@@ -1,0 +1,87 @@
+import type { Diagnosis, ResultDocument, StepDocument, UnreviewedChange } from '../model/documents.ts';
+import { formatDuration } from '../model/duration.ts';
+import { oneLine } from './printable.ts';
+import {
+  actionSign,
+  hanging,
+  joinParagraphs,
+  type Paint,
+  paintFor,
+  slashedRef,
+  type TextOptions,
+} from './text-style.ts';
+import {
+  describeDiagnosis,
+  describeRollback,
+  isSkippedWork,
+  PAST_TENSE,
+  resultCounts,
+  stepVerb,
+  verdictOf,
+} from './wording.ts';
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [title, ...lines] : [];
+}
+
+function inManifest(manifest: string | undefined, paint: Paint): string {
+  return manifest ? paint.dim(` [${oneLine(manifest)}]`) : '';
+}
+
+function stepLine(step: StepDocument, paint: Paint): string {
+  return `  ${stepVerb(step)} ${slashedRef(step.object)}${inManifest(step.manifest, paint)}`;
+}
+
+function diagnosisLines(diagnosis: Diagnosis, paint: Paint): string[] {
+  const quoted = (lines: string[]): string[] => lines.map((line) => `      ${paint.dim('|')} ${hanging(line, 8)}`);
+  return [
+    `    ${hanging(describeDiagnosis(diagnosis), 6)}`,
+    ...section('    Events:', quoted(diagnosis.events)),
+    ...section('    Logs:', quoted(diagnosis.logs)),
+  ];
+}
+
+function failureLines(step: StepDocument, paint: Paint): string[] {
+  return [
+    stepLine(step, paint),
+    ...(step.error ? [`    ${hanging(step.error, 4)}`] : []),
+    ...(step.diagnosis ? diagnosisLines(step.diagnosis, paint) : []),
+  ];
+}
+
+function appliedLines({ action, object, manifest, outcome }: StepDocument, paint: Paint): string[] {
+  if (outcome !== 'done' || action === 'wait' || action === 'test') return [];
+  return [`  ${actionSign(action, paint)} ${slashedRef(object)} ${PAST_TENSE[action]}${inManifest(manifest, paint)}`];
+}
+
+function unreviewedLines(change: UnreviewedChange, paint: Paint): string[] {
+  return [
+    `  ${actionSign(change.action, paint)} ${slashedRef(change)}${inManifest(change.manifest, paint)}`,
+    ...change.reasons.map((reason) => `    ${oneLine(reason)}`),
+  ];
+}
+
+/** What a run did. It repeats neither the plan nor `result.error`. */
+export function resultText(result: ResultDocument, options: TextOptions): string {
+  const paint = paintFor(options);
+  const { steps, outcome, command } = result;
+  const failures = (wanted: StepDocument['outcome']): string[] =>
+    steps.filter((step) => step.outcome === wanted).flatMap((step) => failureLines(step, paint));
+  const applied = steps.flatMap((step) => appliedLines(step, paint));
+  const skipped = steps.filter(isSkippedWork).map((step) => stepLine(step, paint));
+  const unreviewed = result.unreviewed.flatMap((change) => unreviewedLines(change, paint));
+  const verdict = `${command.charAt(0).toUpperCase()}${command.slice(1)} ${verdictOf(result)}`;
+  const ending =
+    outcome === 'refused'
+      ? ': nothing was changed.'
+      : ` after ${formatDuration(result.durationMs)}: ${resultCounts(result) || 'no object changed'}.`;
+  return joinParagraphs([
+    section(paint.bold('Applied:'), applied),
+    section(paint.bold('Not attempted:'), skipped),
+    section(paint.yellow('Failed, but ignored:'), failures('ignored')),
+    section(paint.red('Failed:'), failures('failed')),
+    section(paint.red('Not in the reviewed plan:'), unreviewed),
+    result.rollbacks.map((rollback) => hanging(describeRollback(rollback), 2)),
+    [(outcome === 'succeeded' ? paint.green : paint.red)(verdict) + ending],
+  ]);
+}
