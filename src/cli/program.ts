@@ -1,7 +1,8 @@
 import { Command, Option } from 'commander';
+import { register as secret } from './commands/secret.ts';
 import { register as version, versionLine } from './commands/version.ts';
 
-const COMMANDS: ((program: Command) => void)[] = [version];
+const COMMANDS: ((program: Command) => void)[] = [secret, version];
 
 /** Runs one command line, and leaves its result in `process.exitCode`. */
 export async function run(argv: string[]): Promise<void> {

@@ -1,0 +1,72 @@
+import { readFile } from 'node:fs/promises';
+import { TazunaError } from '../../model/errors.ts';
+import { type Json, mapsAt, numberAt, parseJson, stringAt } from '../../model/json.ts';
+import type { OrasOptions } from '../../model/manifest.ts';
+import type { RenderContext } from '../render-context.ts';
+import { ArtifactCache, DIGEST } from './artifact-cache.ts';
+import { fetchFromRegistry } from './registry-client.ts';
+import { MAX_ARCHIVE_BYTES } from './unpack-archive.ts';
+
+export interface PulledArtifact {
+  /** The reference, with the digest of its manifest. */
+  pinnedReference: string;
+  /** The verified layer, in the cache. */
+  archive: string;
+}
+
+const REFERENCE = /^(?<repository>[^/\s@]+\/[^:\s@]+)(?::(?<tag>\w[\w.-]*))?(?:@(?<digest>sha256:[\da-f]{64}))?$/;
+
+function parseReference(reference: string): { repository: string; digest: string | undefined } {
+  const { repository, tag, digest } = REFERENCE.exec(reference)?.groups ?? {};
+  if (repository && (tag || digest)) return { repository, digest };
+  throw new TazunaError('config', `"${reference}" is not a reference to an artifact.`, {
+    remedy: 'Write registry/repository:tag or registry/repository@sha256:..., without a scheme.',
+  });
+}
+
+function layersIn(manifest: string): Json[] {
+  try {
+    return mapsAt(parseJson(manifest), 'layers');
+  } catch {
+    return [];
+  }
+}
+
+function soleLayerDigest(manifest: string, reference: string): string {
+  const refusal = (reason: string): TazunaError =>
+    new TazunaError('render', `The artifact ${reference} ${reason}.`, {
+      remedy:
+        'Push one gzipped tar of at most 1 GiB: "tar -czf bundle.tgz -C DIR . && oras push REFERENCE bundle.tgz".',
+    });
+  const layers = layersIn(manifest);
+  if (layers.length !== 1) throw refusal(`has ${layers.length} layers, and must have exactly one`);
+  const digest = stringAt(layers[0], 'digest') ?? '';
+  if (!DIGEST.test(digest)) throw refusal('names its layer by no SHA-256 digest');
+  if ((numberAt(layers[0], 'size') ?? 0) > MAX_ARCHIVE_BYTES) throw refusal('is larger than the limit of 1 GiB');
+  return digest;
+}
+
+/** A tag is resolved on every run unless it is offline. What a digest names is downloaded only once. */
+export async function pullArtifact(options: OrasOptions, context: RenderContext): Promise<PulledArtifact> {
+  const { reference } = options;
+  const { repository, digest: pinned } = parseReference(reference);
+  const cache = await ArtifactCache.open(context.env);
+  const offline = context.cache === 'offline';
+
+  const obtain = async (kind: 'manifest' | 'blob', digest: string | undefined): Promise<string> => {
+    if (digest && context.cache !== 'refresh' && (await cache.has(digest))) return digest;
+    if (offline) {
+      throw new TazunaError('render', `The artifact ${reference} is not in the cache, and the run is offline.`, {
+        remedy: 'Run once without --offline.',
+      });
+    }
+    const source = digest ? `${repository}@${digest}` : reference;
+    context.log.debug(`Pulling ${kind} ${source}`);
+    return cache.add((output) => fetchFromRegistry({ kind, reference: source, output }, options, context), digest);
+  };
+
+  const digest = await obtain('manifest', pinned ?? (offline ? await cache.digestOfTag(reference) : undefined));
+  const layer = await obtain('blob', soleLayerDigest(await readFile(cache.pathOf(digest), 'utf8'), reference));
+  if (!pinned && !offline) await cache.rememberTag(reference, digest);
+  return { pinnedReference: pinned ? reference : `${reference}@${digest}`, archive: cache.pathOf(layer) };
+}
