@@ -52,8 +52,11 @@ export interface LogRequest {
  */
 export interface Cluster {
   readonly context: string;
-  /** The same connection, with its requests ended by another signal: for the writes that follow a cancellation. */
-  withSignal(signal: AbortSignal): Cluster;
+  /**
+   * The same connection, with its requests ended by another signal: for the writes that follow a cancellation.
+   * `urgent` requests do not wait in the queue.
+   */
+  withSignal(signal: AbortSignal, options?: { urgent?: boolean }): Cluster;
   /** `gitVersion`, such as `v1.34.3`. */
   version(): Promise<string>;
   /** Cached until `refresh`. */

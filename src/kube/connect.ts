@@ -1,0 +1,51 @@
+import { setMaxListeners } from 'node:events';
+import { DURATION_FORM, parseDuration } from '../model/duration.ts';
+import { TazunaError } from '../model/errors.ts';
+import type { Log, SecretRegistry } from '../model/log.ts';
+import type { Cluster } from './cluster.ts';
+import { Credentials } from './credentials.ts';
+import { DiscoveryCache } from './discovery.ts';
+import type { Environment, KubeContext } from './kubeconfig.ts';
+import { agentFactory } from './proxy.ts';
+import { RestCluster } from './rest-cluster.ts';
+import { Throttle } from './throttle.ts';
+import { Transport } from './transport.ts';
+import { Wire } from './wire.ts';
+
+interface ConnectOptions {
+  /** The most requests in flight. Watches and logs do not count. */
+  concurrency: number;
+  signal: AbortSignal;
+  log: Log;
+  secrets: SecretRegistry;
+}
+
+/** The API server's own limit for a request. */
+const DEFAULT_REQUEST_TIMEOUT = '60s';
+
+/** Obtains the context's credentials, but sends no request yet. The caller must `close` the result. */
+export async function connect(context: KubeContext, options: ConnectOptions): Promise<Cluster> {
+  const { concurrency, signal, log, secrets } = options;
+  const closing = new AbortController();
+  const closed = closing.signal;
+  setMaxListeners(0, closed);
+  const wire = new Wire(context, await agentFactory(context, closed), requestTimeoutMs(context.env));
+  const credentials = new Credentials(context, secrets, closed);
+  const transport = new Transport({ context, wire, credentials, throttle: new Throttle(concurrency), log });
+  const close = (): void => {
+    closing.abort();
+    wire.close();
+  };
+  await credentials.current(signal).catch((thrown: unknown) => {
+    close();
+    throw thrown;
+  });
+  const discovery = new DiscoveryCache(transport, closed);
+  return new RestCluster({ context: context.name, transport, discovery, closed, close }, signal);
+}
+
+function requestTimeoutMs(env: Environment): number {
+  const ms = parseDuration(env.TAZUNA_REQUEST_TIMEOUT || DEFAULT_REQUEST_TIMEOUT);
+  if (!ms) throw new TazunaError('usage', `TAZUNA_REQUEST_TIMEOUT must be ${DURATION_FORM}, and more than zero.`);
+  return ms;
+}

@@ -1,0 +1,53 @@
+import { type KubeObject, type ObjectRef, refId } from '../model/object.ts';
+import type { Cluster, Scope } from './cluster.ts';
+import { failedWith } from './kube-error.ts';
+import type { Listing } from './streams.ts';
+
+interface Reader extends Pick<Cluster, 'get' | 'discovery'> {
+  listUpTo(scope: Scope, budget: number): Promise<Listing>;
+}
+
+const FEWEST_WORTH_A_LIST = 3;
+/** A listed object costs a fraction of a request, so a list may bring this many for each one that is wanted. */
+const LISTED_PER_WANTED = 4;
+
+export async function getMany(reader: Reader, refs: ObjectRef[]): Promise<Map<string, KubeObject>> {
+  const groups = new Map<string, { scope: Scope; refs: ObjectRef[] }>();
+  for (const ref of refs) {
+    const { apiVersion, kind, namespace } = ref;
+    const key = `${apiVersion}/${kind}/${namespace ?? ''}`;
+    const group = groups.get(key) ?? { scope: { apiVersion, kind, namespace }, refs: [] };
+    group.refs.push(ref);
+    groups.set(key, group);
+  }
+  const found = await Promise.all([...groups.values()].map((group) => readGroup(reader, group.scope, group.refs)));
+  return new Map(found.flat());
+}
+
+async function readGroup(reader: Reader, scope: Scope, refs: ObjectRef[]): Promise<[string, KubeObject][]> {
+  try {
+    const listing = await listIfCheaper(reader, scope, refs.length);
+    const listed = new Map(listing?.objects.map((object) => [object.metadata.name, object]));
+    const objects = await Promise.all(
+      refs.map((ref) => listed.get(ref.name) ?? (listing?.complete ? undefined : reader.get(ref))),
+    );
+    return refs.flatMap((ref, index) => (objects[index] ? [[refId(ref), objects[index]]] : []));
+  } catch (thrown) {
+    // A kind that is not served at all has no objects. One that is served at another version may have.
+    if (failedWith(thrown, 'unknown-type') && !(await reader.discovery()).findAnyVersion(scope)) return [];
+    throw thrown;
+  }
+}
+
+async function listIfCheaper(reader: Reader, scope: Scope, wanted: number): Promise<Listing | undefined> {
+  if (wanted < FEWEST_WORTH_A_LIST) return undefined;
+  const resource = (await reader.discovery()).find(scope);
+  if (!resource?.verbs.includes('list') || (resource.namespaced && !scope.namespace)) return undefined;
+  try {
+    return await reader.listUpTo(scope, wanted * LISTED_PER_WANTED);
+  } catch (thrown) {
+    // A stranger that cannot be converted fails a list, but not a get.
+    if (failedWith(thrown, 'forbidden', 'webhook-down')) return undefined;
+    throw thrown;
+  }
+}

@@ -1,0 +1,63 @@
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import { BlockList, isIP } from 'node:net';
+import { TazunaError } from '../model/errors.ts';
+import type { KubeContext } from './kubeconfig.ts';
+
+type Route = Pick<KubeContext, 'server' | 'cluster' | 'env'>;
+
+export function hostOf(server: URL): string {
+  return server.hostname.replace(/^\[|\]$/g, '');
+}
+
+/** The proxy that kubectl would use: Go's rules differ from curl's, and know address ranges. */
+export function proxyFor({ server, cluster, env }: Route): string | undefined {
+  if (cluster['proxy-url']) return cluster['proxy-url'];
+  const proxy = server.protocol === 'https:' ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;
+  const host = hostOf(server);
+  if (!proxy || host === 'localhost' || inRange(host, '127.0.0.0/8') || inRange(host, '::1')) return undefined;
+  const exceptions = (env.NO_PROXY || env.no_proxy || '').toLowerCase().split(',');
+  if (exceptions.some((exception) => excepts(exception.trim(), server))) return undefined;
+  return proxy.includes('://') ? proxy : `http://${proxy}`;
+}
+
+function excepts(exception: string, server: URL): boolean {
+  if (exception === '*') return true;
+  const [, name = exception, port] = /^(?:\[(?=.*\]))?([^:]+|(?<=\[).+(?=\]))\]?:(\d+)$/.exec(exception) ?? [];
+  if (!name || (port && port !== (server.port || (server.protocol === 'https:' ? '443' : '80')))) return false;
+  const host = hostOf(server);
+  if (isIP(host)) return inRange(host, name);
+  const domain = name.replace(/^\*(?=\.)/, '');
+  return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
+}
+
+/** `range` is an address or a CIDR block; anything else holds nothing. */
+function inRange(host: string, range: string): boolean {
+  const [address = '', prefix] = range.split('/');
+  if (!isIP(host) || isIP(address) !== isIP(host)) return false;
+  const [family, width] = isIP(host) === 4 ? (['ipv4', 32] as const) : (['ipv6', 128] as const);
+  const bits = Number(prefix ?? width);
+  if (!Number.isInteger(bits) || bits < 0 || bits > width) return false;
+  const block = new BlockList();
+  block.addSubnet(address, bits, family);
+  return block.check(host, family);
+}
+
+/** Makes pools of keep-alive connections to the server, which die with `closed` even while they are being dialled. */
+export async function agentFactory(route: Route, closed: AbortSignal): Promise<() => HttpAgent> {
+  const options = { keepAlive: true };
+  const proxy = proxyFor(route);
+  if (!proxy) return () => (route.server.protocol === 'https:' ? new HttpsAgent(options) : new HttpAgent(options));
+  if (URL.canParse(proxy) && /^https?:/.test(proxy)) {
+    const { HttpsProxyAgent } = await import('https-proxy-agent');
+    return () => new HttpsProxyAgent(proxy, { ...options, signal: closed });
+  }
+  if (URL.canParse(proxy) && /^socks5h?:/.test(proxy)) {
+    const { SocksProxyAgent } = await import('socks-proxy-agent');
+    // Go leaves name resolution to the proxy under either scheme.
+    return () => new SocksProxyAgent(proxy.replace(/^socks5:/, 'socks5h:'), options);
+  }
+  throw new TazunaError('config', 'The proxy for the cluster is not an http, https or socks5 URL.', {
+    remedy: "Correct the kubeconfig's proxy-url, or HTTPS_PROXY.",
+  });
+}

@@ -1,0 +1,102 @@
+import { type JsonMap, mapsAt, stringAt } from '../model/json.ts';
+import { KubeError, type KubeFailure } from './kube-error.ts';
+
+/** What a request was for, in the words of its error message. */
+export interface Intent {
+  /** `get`, `list`, `apply`... */
+  verb: string;
+  /** `Deployment shop/api`. */
+  subject: string;
+  /** The object's name, by which the server's "not found" is told from anyone else's. */
+  name?: string;
+}
+
+const ADMISSION_DENIAL = /admission webhook .* denied the request|ValidatingAdmissionPolicy .* denied request/;
+const WEBHOOK_DOWN = /failed calling webhook|conversion webhook for/;
+const RBAC_DENIAL = /cannot \w+ (?:resource|path)|attempting to grant RBAC permissions/;
+/** Faults in the object that the server reports with status 500. */
+const BAD_OBJECT =
+  /failed to create typed \w+ object|duplicate entries for key|failed to create manager for existing fields|failed to convert new object|failed to prune fields|unrecognized type:|request is too large|message larger than max/;
+const IMMUTABLE =
+  /\bimmutable\b|updates to .* are forbidden|pod updates may not|cannot change roleRef|may not change once set|(?:may not|can ?not|can't) be (?:changed|updated|modified)/i;
+const LONGEST_DETAIL = 2000;
+
+/**
+ * Reads an unsuccessful response; `body` is undefined unless it is JSON. The failure is `unreachable`
+ * when the response says nothing about the object, so that the same request may yet succeed.
+ */
+export function refusalOf(status: number, body: JsonMap | undefined, intent: Intent): KubeError {
+  const said = body?.kind === 'Status' ? (stringAt(body, 'message') ?? '') : undefined;
+  const refuse = (failure: KubeFailure, detail: string, more?: { remedy?: string; fields?: string[] }): KubeError => {
+    const shortened = detail.length > LONGEST_DETAIL ? `${detail.slice(0, LONGEST_DETAIL)}...` : detail;
+    return new KubeError(failure, `Cannot ${intent.verb} ${intent.subject}: ${shortened}`, { status, ...more });
+  };
+
+  if (said && ADMISSION_DENIAL.test(said)) return refuse('rejected', said);
+  if (status === 401) {
+    return refuse('unauthorized', 'the cluster does not accept the credentials.', {
+      remedy: 'They may have expired. Log in again, or renew those in the kubeconfig.',
+    });
+  }
+  if (status === 403) {
+    const isRead = ['get', 'list', 'watch', 'read'].includes(intent.verb);
+    if (said && !isRead && !RBAC_DENIAL.test(said)) return refuse('rejected', said);
+    return refuse('forbidden', said || 'it is forbidden.', {
+      remedy: 'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints suitable roles.',
+    });
+  }
+  if (status === 413) return refuse('rejected', said || 'it is larger than the server accepts.');
+  if (said === undefined) return refuse('unreachable', `the answer (HTTP ${status}) is not from a Kubernetes API.`);
+  if (status === 404) return refuse(namesWhatIsMissing(body, intent) ? 'not-found' : 'unreachable', said);
+  // Admission updates a quota's usage, and gives up when it loses that race.
+  if (status === 409) return refuse(said.includes('fulfilled on resourcequotas') ? 'unreachable' : 'conflict', said);
+  if (status === 422) {
+    const causes = causesOf(body);
+    const detail = causes.map(({ field, fault }) => `${field}: ${fault}`).join('; ') || said;
+    const fields = [...new Set(causes.map(({ field }) => field))];
+    // With any other fault beside it, recreating would delete the object and then fail.
+    const immutable = intent.verb !== 'create' && causes.length > 0 && causes.every((cause) => cause.immutable);
+    return refuse(immutable ? 'immutable' : 'rejected', detail, { fields });
+  }
+  if (WEBHOOK_DOWN.test(said)) return refuse('webhook-down', said);
+  const passing = status === 408 || status === 429 || (status >= 500 && !BAD_OBJECT.test(said));
+  return passing ? refuse('unreachable', `${said} (HTTP ${status})`) : refuse('rejected', said);
+}
+
+function namesWhatIsMissing(status: JsonMap | undefined, { verb, name }: Intent): boolean {
+  const missing = stringAt(status, 'details', 'name');
+  if (!missing || status?.reason !== 'NotFound') return false;
+  return missing === name || (verb !== 'get' && stringAt(status, 'details', 'kind') === 'namespaces');
+}
+
+interface Cause {
+  field: string;
+  fault: string;
+  immutable: boolean;
+}
+
+function causesOf(status: JsonMap | undefined): Cause[] {
+  return mapsAt(status, 'details', 'causes').flatMap((cause) => {
+    const field = stringAt(cause, 'field');
+    // Further lines hold a diff of the whole spec.
+    const [message = ''] = (stringAt(cause, 'message') ?? '').split('\n');
+    if (!field) return [];
+    const { value, reason } = splitValue(message);
+    const immutable = IMMUTABLE.test(reason);
+    return { field, immutable, fault: immutable || value.length > 100 ? reason : message };
+  });
+}
+
+/** Takes `Invalid value: <value>: <reason>` apart. The value is quoted text, JSON or a Go literal of any size. */
+function splitValue(message: string): { value: string; reason: string } {
+  const prefix = /^(?:Invalid|Unsupported) value: /.exec(message)?.[0];
+  if (!prefix) return { value: '', reason: message.replace(/^Forbidden: /, '') };
+  const rest = message.slice(prefix.length);
+  let depth = 0;
+  for (const { 0: token, index } of rest.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}()]|: /g)) {
+    if ('[{('.includes(token)) depth++;
+    else if (']})'.includes(token)) depth--;
+    else if (token === ': ' && depth === 0) return { value: rest.slice(0, index), reason: rest.slice(index + 2) };
+  }
+  return { value: '', reason: rest };
+}

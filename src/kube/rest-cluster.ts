@@ -1,0 +1,261 @@
+import { setMaxListeners } from 'node:events';
+import type { Propagation } from '../model/directives.ts';
+import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../model/json.ts';
+import { describeRef, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../model/object.ts';
+import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from './cluster.ts';
+import type { DiscoveryCache } from './discovery.ts';
+import { getMany } from './get-many.ts';
+import { failedWith, KubeError } from './kube-error.ts';
+import { isResultOfCreate, isResultOfReplace } from './own-write.ts';
+import { collectionPath, objectPath, type Query, withQuery } from './paths.ts';
+import { type Listing, linesOf, watchEvents } from './streams.ts';
+import type { ApiReply, ApiRequest, Transport } from './transport.ts';
+import { cancellation, pause } from './waiting.ts';
+
+/** What all views of one cluster share. */
+export interface Connection {
+  context: string;
+  transport: Transport;
+  discovery: DiscoveryCache;
+  closed: AbortSignal;
+  close(): void;
+}
+
+type ObjectRequest = Omit<ApiRequest, 'path' | 'subject' | 'name'> & { query?: Query };
+
+const PAGE_SIZE = 500;
+const UNEXPLAINED_404_TRIES = 4;
+const LONGEST_LOG_LINE = 64 * 1024;
+/** An apply is read as YAML, which refuses or folds these characters unless they are escaped. */
+const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+export class RestCluster implements Cluster {
+  readonly context: string;
+  readonly #connection: Connection;
+  readonly #signal: AbortSignal;
+  readonly #urgent: boolean;
+
+  constructor(connection: Connection, signal: AbortSignal, urgent = false) {
+    this.context = connection.context;
+    this.#connection = connection;
+    this.#signal = AbortSignal.any([signal, connection.closed]);
+    this.#urgent = urgent;
+    setMaxListeners(0, this.#signal);
+  }
+
+  withSignal(signal: AbortSignal, options?: { urgent?: boolean }): RestCluster {
+    return new RestCluster(this.#connection, signal, options?.urgent);
+  }
+
+  async version(): Promise<string> {
+    const { body } = await this.#send({ method: 'GET', path: '/version', verb: 'read', subject: 'the server version' });
+    return stringAt(body, 'gitVersion') ?? malformed('the server version');
+  }
+
+  discovery(refresh = false): Promise<Discovery> {
+    return this.#connection.discovery.get(refresh, this.#signal);
+  }
+
+  async get(ref: ObjectRef): Promise<KubeObject | undefined> {
+    try {
+      return asObject(await this.#sendFor(ref, { method: 'GET', verb: 'get' }), ref);
+    } catch (thrown) {
+      if (failedWith(thrown, 'not-found')) return undefined;
+      throw thrown;
+    }
+  }
+
+  getMany(refs: ObjectRef[]): Promise<Map<string, KubeObject>> {
+    return getMany(this, refs);
+  }
+
+  async list(scope: Scope): Promise<KubeObject[]> {
+    return (await this.listUpTo(scope, Number.POSITIVE_INFINITY)).objects;
+  }
+
+  async listUpTo(scope: Scope, budget: number): Promise<Listing> {
+    const objects: KubeObject[] = [];
+    let next: string | undefined;
+    for (;;) {
+      const limit = Math.min(PAGE_SIZE, budget - objects.length);
+      const { body } = await this.#sendOver(scope, 'list', { limit, continue: next });
+      if (!Array.isArray(body.items) && body.items !== null) malformed(describeScope(scope));
+      for (const item of mapsAt(body, 'items')) objects.push(asObject(item, scope));
+      next = stringAt(body, 'metadata', 'continue');
+      if (!next || objects.length >= budget) {
+        return { objects, resourceVersion: stringAt(body, 'metadata', 'resourceVersion') ?? '', complete: !next };
+      }
+    }
+  }
+
+  async apply(object: KubeObject, options: WriteOptions): Promise<KubeObject> {
+    const text = stringifyJson(object).replace(
+      UNSAFE_IN_YAML,
+      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+    const body = { type: 'application/apply-patch+yaml', text };
+    const query = { ...writeQuery(options), force: true };
+    return asObject(await this.#sendFor(refOf(object), { method: 'PATCH', verb: 'apply', body, query }), object);
+  }
+
+  create(object: KubeObject, options: WriteOptions): Promise<KubeObject> {
+    return this.#writeOnce(object, { method: 'POST', verb: 'create', query: writeQuery(options) }, isResultOfCreate);
+  }
+
+  replace(object: KubeObject, options: WriteOptions): Promise<KubeObject> {
+    return this.#writeOnce(object, { method: 'PUT', verb: 'update', query: writeQuery(options) }, isResultOfReplace);
+  }
+
+  async patch(ref: ObjectRef, type: 'merge' | 'json', patch: Json, options: WriteOptions): Promise<KubeObject> {
+    const body = { type: `application/${type}-patch+json`, text: stringifyJson(patch) };
+    const query = writeQuery(options);
+    return asObject(await this.#sendFor(ref, { method: 'PATCH', verb: 'patch', body, query }), ref);
+  }
+
+  async delete(ref: ObjectRef, options: { uid?: string; propagation?: Propagation } = {}): Promise<boolean> {
+    const { uid, propagation = 'Background' } = options;
+    const body = jsonBody({ propagationPolicy: propagation, preconditions: uid ? { uid } : undefined });
+    try {
+      await this.#sendFor(ref, { method: 'DELETE', verb: 'delete', body });
+      return true;
+    } catch (thrown) {
+      if (failedWith(thrown, 'not-found')) return false;
+      if (uid && failedWith(thrown, 'conflict') && (await this.get(ref))?.metadata.uid !== uid) return false;
+      throw thrown;
+    }
+  }
+
+  watch(scope: Scope, signal: AbortSignal): AsyncIterable<WatchEvent> {
+    return this.#until(signal, (view) => {
+      const source = {
+        list: () => view.listUpTo(scope, Number.POSITIVE_INFINITY),
+        open: async (resourceVersion: string, timeoutSeconds: number) => {
+          const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
+          return (await view.#sendOver(scope, 'watch', query)).response;
+        },
+        requestTimeoutMs: this.#connection.transport.timeoutMs,
+      };
+      return watchEvents(source, view.#signal);
+    });
+  }
+
+  logs({ namespace, pod, ...query }: LogRequest, signal: AbortSignal): AsyncIterable<string> {
+    return this.#until(signal, async function* (view) {
+      const ref = { apiVersion: 'v1', kind: 'Pod', namespace, name: pod };
+      const path = withQuery(`${objectPath(await view.#resource(ref), ref)}/log`, query);
+      const intent = { verb: 'read', subject: `the log of ${describeRef(ref)}`, name: pod };
+      const { response } = await view.#send({ method: 'GET', path, accept: '*/*', stream: true, once: true, ...intent });
+      const idleMs = query.follow ? undefined : view.#connection.transport.timeoutMs;
+      yield* linesOf(response, { idleMs, longestLine: LONGEST_LOG_LINE });
+    });
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  /** Ends a stream quietly when `signal` aborts. The cluster's own signal is a cancellation, as for any request. */
+  async *#until<T>(signal: AbortSignal, stream: (view: RestCluster) => AsyncIterable<T>): AsyncGenerator<T> {
+    const either = AbortSignal.any([signal, this.#signal]);
+    try {
+      yield* stream(this.withSignal(either));
+      if (either.aborted) throw cancellation(either);
+    } catch (thrown) {
+      if (!signal.aborted) throw thrown;
+    }
+  }
+
+  /** For writes that cannot be repeated: after a lost answer, the conflict may be with our own first try. */
+  async #writeOnce(
+    object: KubeObject,
+    request: ObjectRequest,
+    isResult: (sent: KubeObject, live: KubeObject) => boolean,
+  ): Promise<KubeObject> {
+    let inDoubt = false;
+    const onDoubt = (): void => {
+      inDoubt = !request.query?.dryRun;
+    };
+    try {
+      return asObject(await this.#sendFor(refOf(object), { ...request, body: jsonBody(object), onDoubt }), object);
+    } catch (thrown) {
+      const live = inDoubt && failedWith(thrown, 'conflict') ? await this.get(refOf(object)) : undefined;
+      if (live && isResult(object, live)) return live;
+      throw thrown;
+    }
+  }
+
+  async #sendFor(ref: ObjectRef, { query = {}, ...request }: ObjectRequest): Promise<JsonMap> {
+    const { body } = await this.#sendTyped(ref, (resource) => {
+      const path = request.method === 'POST' ? collectionPath(resource, ref.namespace) : objectPath(resource, ref);
+      return { ...request, path: withQuery(path, query), subject: describeRef(ref), name: ref.name };
+    });
+    return body;
+  }
+
+  #sendOver(scope: Scope, verb: 'list' | 'watch', query: Query): Promise<ApiReply> {
+    const { namespace, labelSelector, fieldSelector } = scope;
+    return this.#sendTyped(scope, (resource) => {
+      const path = withQuery(collectionPath(resource, namespace), { labelSelector, fieldSelector, ...query });
+      return { method: 'GET', path, verb, subject: describeScope(scope), stream: verb === 'watch' };
+    });
+  }
+
+  /** A 404 that names no object means that the type has come or gone, or that something else answered. */
+  async #sendTyped(type: TypeRef, requestFor: (resource: ApiResource) => ApiRequest): Promise<ApiReply> {
+    for (let tries = 1; ; tries++) {
+      const request = requestFor(await this.#resource(type));
+      try {
+        return await this.#send(request);
+      } catch (thrown) {
+        if (!failedWith(thrown, 'unreachable') || thrown.status !== 404 || tries >= UNEXPLAINED_404_TRIES) throw thrown;
+      }
+      await pause(100 * tries ** 2, this.#signal);
+      await this.discovery(true);
+    }
+  }
+
+  #send(request: ApiRequest): Promise<ApiReply> {
+    return this.#connection.transport.send(this.#urgent ? { ...request, urgent: true } : request, this.#signal);
+  }
+
+  async #resource(type: TypeRef): Promise<ApiResource> {
+    const cached = await this.discovery();
+    try {
+      const known = cached.find(type);
+      if (known) return known;
+    } catch {
+      // Its API was broken then, and may have recovered.
+    }
+    const fresh = await this.discovery(true);
+    const resource = fresh.find(type);
+    if (resource) return resource;
+    const other = fresh.findAnyVersion(type)?.apiVersion;
+    throw new KubeError('unknown-type', `The cluster does not serve ${type.kind} in ${type.apiVersion}.`, {
+      remedy: other ? `Use ${other}.` : 'Check the apiVersion and kind, or install the CustomResourceDefinition first.',
+    });
+  }
+}
+
+function writeQuery({ manager, dryRun }: WriteOptions): Query {
+  return { fieldManager: manager, fieldValidation: 'Strict', dryRun: dryRun && 'All' };
+}
+
+function jsonBody(value: Json): ApiRequest['body'] {
+  return { type: 'application/json', text: stringifyJson(value) };
+}
+
+function describeScope({ kind, namespace }: Scope): string {
+  return `${kind} objects${namespace ? ` in ${namespace}` : ''}`;
+}
+
+/** The items of a list of a built-in kind do not state their type. */
+function asObject(body: JsonMap, { apiVersion, kind }: TypeRef): KubeObject {
+  if (stringAt(body, 'metadata', 'name') === undefined) malformed(`a ${kind}`);
+  return (body.kind ? body : { apiVersion, kind, ...body }) as KubeObject;
+}
+
+function malformed(subject: string): never {
+  throw new KubeError('unreachable', `Asked for ${subject}, the server sent something else.`, {
+    remedy: "Check that the kubeconfig's server is a Kubernetes API.",
+  });
+}

@@ -1,0 +1,89 @@
+import type { IncomingMessage } from 'node:http';
+import { isMap, numberAt, stringAt } from '../model/json.ts';
+import type { KubeObject } from '../model/object.ts';
+import type { WatchEvent } from './cluster.ts';
+import { KubeError } from './kube-error.ts';
+import { parseMap } from './transport.ts';
+import { pause } from './waiting.ts';
+
+export interface Listing {
+  objects: KubeObject[];
+  resourceVersion: string;
+  /** False when it stopped at its budget. */
+  complete: boolean;
+}
+
+interface WatchSource {
+  list(): Promise<Listing>;
+  open(resourceVersion: string, timeoutSeconds: number): Promise<IncomingMessage>;
+  requestTimeoutMs: number;
+}
+
+/** The server is asked to end each watch this soon, so that a silent connection is known to be dead. */
+const WATCH_SECONDS = 30;
+const WATCH_GRACE_MS = 2000;
+const SHORTEST_WATCH_MS = 250;
+
+interface LineLimits {
+  /** The stream counts as broken after this much silence. */
+  idleMs?: number | undefined;
+  /** A longer line is split. */
+  longestLine?: number;
+}
+
+/** The lines of a response. A broken connection ends them like a closed one, but for the unfinished last line. */
+export async function* linesOf(response: IncomingMessage, limits: LineLimits): AsyncGenerator<string> {
+  const { idleMs, longestLine = Number.POSITIVE_INFINITY } = limits;
+  if (idleMs) response.setTimeout(idleMs, () => response.destroy());
+  let unfinished = '';
+  try {
+    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = chunk.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = (lines.at(-1) ?? '').length > longestLine ? '' : (lines.pop() ?? '');
+      for (const line of lines) yield line.endsWith('\r') ? line.slice(0, -1) : line;
+    }
+  } catch {
+    return;
+  }
+  if (unfinished) yield unfinished;
+}
+
+/** Lists, then watches from there, and lists again when the server has forgotten that point. Ends only by throwing. */
+export async function* watchEvents(source: WatchSource, signal: AbortSignal): AsyncGenerator<WatchEvent> {
+  let version: string | undefined;
+  for (;;) {
+    const startedAt = performance.now();
+    if (version === undefined) {
+      const { objects, resourceVersion } = await source.list();
+      version = resourceVersion;
+      yield { type: 'snapshot', objects };
+    }
+    version = yield* follow(source, version);
+    await pause(Math.max(0, SHORTEST_WATCH_MS - (performance.now() - startedAt)), signal);
+  }
+}
+
+/** One connection's events. Returns the version to resume from, if there is one. */
+async function* follow(source: WatchSource, from: string): AsyncGenerator<WatchEvent, string | undefined> {
+  const seconds = Math.min(WATCH_SECONDS, Math.ceil(source.requestTimeoutMs / 1000));
+  let response: IncomingMessage;
+  try {
+    response = await source.open(from, seconds);
+  } catch (thrown) {
+    if (thrown instanceof KubeError && thrown.status === 410) return undefined;
+    throw thrown;
+  }
+  let version = from;
+  for await (const line of linesOf(response, { idleMs: seconds * 1000 + WATCH_GRACE_MS })) {
+    const { type, object } = parseMap(line) ?? {};
+    const seen = stringAt(object, 'metadata', 'resourceVersion');
+    if (type === 'ERROR' || !isMap(object) || !seen) {
+      // A busy server says so in the stream; the same point is still good.
+      return numberAt(object, 'code') === 429 ? version : undefined;
+    }
+    version = seen;
+    if (type !== 'BOOKMARK') yield { type: type === 'DELETED' ? 'deleted' : 'changed', object: object as KubeObject };
+  }
+  return version;
+}

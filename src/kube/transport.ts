@@ -1,0 +1,194 @@
+import type { IncomingMessage } from 'node:http';
+import { formatDuration } from '../model/duration.ts';
+import { messageOf } from '../model/errors.ts';
+import { isMap, type JsonMap, parseJson } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
+import type { Credentials } from './credentials.ts';
+import { KubeError } from './kube-error.ts';
+import type { KubeContext } from './kubeconfig.ts';
+import { type Intent, refusalOf } from './refusal.ts';
+import type { Throttle } from './throttle.ts';
+import { cancellation, pause } from './waiting.ts';
+import { type HttpReply, type HttpRequest, Timeout, type Wire } from './wire.ts';
+
+export interface ApiRequest extends HttpRequest, Intent {
+  /** Skips the queue. */
+  urgent?: boolean;
+  /** Not worth a second try. */
+  once?: boolean;
+  /** Called when a try may have taken effect although no answer says so. */
+  onDoubt?: () => void;
+}
+
+export interface ApiReply {
+  /** Empty for a stream. */
+  body: JsonMap;
+  response: IncomingMessage;
+}
+
+/** Why a try failed, which decides how long to keep trying. */
+type Fault = 'never-reached' | 'disconnected' | 'hung' | 'busy' | 'server-error' | 'stale-credential' | 'starting';
+
+const PATIENCE: Record<Fault, { tries?: number; ms?: number }> = {
+  'never-reached': { tries: 4, ms: 5000 },
+  disconnected: { ms: 60_000 },
+  hung: { tries: 3 },
+  busy: { ms: 120_000 },
+  'server-error': { tries: 8 },
+  'stale-credential': { tries: 3 },
+  starting: { ms: 15_000 },
+};
+
+/** For this long after refusing connections, a server may deny what its caches do not know yet. */
+const WARM_UP_MS = 10_000;
+const LONGEST_BACKOFF_MS = 3000;
+const LONGEST_RETRY_AFTER_MS = 60_000;
+const TLS_FAULT = /CERT|^ERR_SSL|^ERR_TLS|^UNABLE_TO|^EPROTO$/;
+
+interface Setback {
+  error: KubeError;
+  fault: Fault;
+  retryAfterMs?: number;
+}
+
+interface TransportParts {
+  context: KubeContext;
+  wire: Wire;
+  credentials: Credentials;
+  throttle: Throttle;
+  log: Log;
+}
+
+/** Sends API requests until they succeed, are refused, or have been tried enough. */
+export class Transport {
+  readonly #parts: TransportParts;
+  readonly #warned = new Set<string>();
+  #answeredAt = Number.NEGATIVE_INFINITY;
+  #refusedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(parts: TransportParts) {
+    this.#parts = parts;
+  }
+
+  get timeoutMs(): number {
+    return this.#parts.wire.timeoutMs;
+  }
+
+  /** A request keeps its place while it backs off, so that a struggling server is offered less. */
+  send(request: ApiRequest, signal: AbortSignal): Promise<ApiReply> {
+    if (request.urgent || request.stream) return this.#persist(request, signal);
+    return this.#parts.throttle.run(() => this.#persist(request, signal), signal);
+  }
+
+  async #persist(request: ApiRequest, signal: AbortSignal): Promise<ApiReply> {
+    const { log, throttle } = this.#parts;
+    const history = new Map<Fault, { tries: number; since: number }>();
+    const startedAt = performance.now();
+    for (;;) {
+      const triedAt = performance.now();
+      const outcome = await this.#try(request, signal);
+      if (!('fault' in outcome)) return outcome;
+      const { error, fault, retryAfterMs = 0 } = outcome;
+      const { tries, since } = history.get(fault) ?? { tries: 1, since: triedAt };
+      history.set(fault, { tries: tries + 1, since });
+      const backoff = Math.min(100 * 2 ** (tries - 1), LONGEST_BACKOFF_MS);
+      const delay = retryAfterMs + backoff * (0.5 + Math.random() / 2);
+      const { tries: mostTries = Number.POSITIVE_INFINITY, ms = Number.POSITIVE_INFINITY } = PATIENCE[fault];
+      if (request.once) throw error;
+      if (tries >= mostTries || performance.now() + delay - since > ms) {
+        // The server answered no one meanwhile: the queue would only meet the same end, a few requests at a time.
+        if (this.#answeredAt < startedAt) throttle.failWaiting(error);
+        throw error;
+      }
+      const notice = `${error.message} Trying again in ${formatDuration(delay)}.`;
+      if (fault === 'hung' || tries === 6) this.#warnOnce(fault, notice);
+      else log.debug(notice);
+      await pause(delay, signal);
+    }
+  }
+
+  async #try(request: ApiRequest, signal: AbortSignal): Promise<ApiReply | Setback> {
+    const { credentials, wire, log, throttle } = this.#parts;
+    const identity = await credentials.current(signal);
+    if (signal.aborted) throw cancellation(signal);
+    let reply: HttpReply;
+    try {
+      reply = await wire.exchange(request, identity, signal);
+    } catch (thrown) {
+      if (signal.aborted) throw cancellation(signal);
+      request.onDoubt?.();
+      return this.#connectionSetback(thrown, request);
+    }
+    const { status, response, text } = reply;
+    this.#answeredAt = performance.now();
+    if (log.debugEnabled) log.debug(`${request.method} ${request.path}: ${status}`);
+    this.#relayWarnings(response, request);
+    if (request.stream && status === 200) return { body: {}, response };
+    const body = parseMap(text);
+    if (body && status >= 200 && status < 300) return { body, response };
+
+    const error = refusalOf(status, body, request);
+    const retryAfterMs = retryAfterOf(response);
+    if (error.failure === 'unauthorized' && credentials.discard(identity)) return { error, fault: 'stale-credential' };
+    const denied = error.failure === 'unauthorized' || error.failure === 'forbidden';
+    if (denied && this.#answeredAt - this.#refusedAt < WARM_UP_MS) return { error, fault: 'starting' };
+    if (error.failure !== 'unreachable' || (status >= 300 && status < 500 && ![408, 409, 429].includes(status))) {
+      throw error;
+    }
+    if (status === 429) throttle.slowDown();
+    else request.onDoubt?.();
+    return { error, fault: status === 429 ? 'busy' : 'server-error', retryAfterMs };
+  }
+
+  #connectionSetback(cause: unknown, { verb, subject }: Intent): Setback {
+    const { wire, context } = this.#parts;
+    const code = (cause as NodeJS.ErrnoException).code ?? '';
+    const place = `the cluster of context "${context.name}" at ${context.server.origin}`;
+    const reason = messageOf(cause).trim() || code;
+    if (TLS_FAULT.test(code) && !wire.reached) {
+      throw new KubeError('unreachable', `Cannot open a trusted connection to ${place}: ${reason}.`, {
+        remedy: "Check the kubeconfig's server, certificate-authority and tls-server-name.",
+        cause,
+      });
+    }
+    const remedy = 'Check that the cluster is up, and that this machine has a route to it.';
+    if (!wire.reached) {
+      const error = new KubeError('unreachable', `Cannot reach ${place}: ${reason}.`, { remedy, cause });
+      return { error, fault: 'never-reached' };
+    }
+    if (code === 'ECONNREFUSED') this.#refusedAt = performance.now();
+    const message = `Cannot ${verb} ${subject}: lost contact with ${place} (${reason}).`;
+    const error = new KubeError('unreachable', message, { remedy, cause });
+    return { error, fault: cause instanceof Timeout ? 'hung' : 'disconnected' };
+  }
+
+  #relayWarnings({ headers }: IncomingMessage, { subject }: Intent): void {
+    if (!headers.warning) return;
+    const header = Buffer.from(headers.warning, 'latin1').toString();
+    for (const [, quoted = ''] of header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)) {
+      const warning = quoted.replace(/\\(.)/g, '$1');
+      this.#warnOnce(warning, `${subject}: ${warning}`);
+    }
+  }
+
+  #warnOnce(key: string, message: string): void {
+    if (this.#warned.has(key)) return;
+    this.#warned.add(key);
+    this.#parts.log.warn(message);
+  }
+}
+
+export function parseMap(text: string): JsonMap | undefined {
+  try {
+    const parsed = parseJson(text);
+    return isMap(parsed) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function retryAfterOf({ headers }: IncomingMessage): number {
+  const value = headers['retry-after'] ?? '';
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : 0;
+}

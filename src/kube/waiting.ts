@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TazunaError } from '../model/errors.ts';
+
+/** What to throw for an aborted signal: its reason, where that already says why. */
+export function cancellation({ reason }: AbortSignal): TazunaError {
+  return reason instanceof TazunaError ? reason : new TazunaError('cancelled', 'Cancelled.', { cause: reason });
+}
+
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => {
+    throw cancellation(signal);
+  });
+}
+
+/** Stops waiting when `signal` aborts. The work goes on, for the others who share it. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(cancellation(signal));
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    if (signal.aborted) abort();
+    else signal.addEventListener('abort', abort, { once: true });
+  });
+}
