@@ -120,7 +120,9 @@ function strings(value: Json | undefined): string[] {
 function discoveryOf(groupVersions: GroupVersion[]): Discovery {
   const entries = groupVersions.flatMap(({ resources }) => resources ?? []);
   const resources = entries.map(({ resource }) => resource);
-  const broken = groupVersions.filter((version) => !version.resources).map(({ apiVersion }) => ({ apiVersion, kind: '' }));
+  const broken = groupVersions
+    .filter((version) => !version.resources)
+    .map(({ apiVersion }) => ({ apiVersion, kind: '' }));
   // Reversed, so that the first of several wins.
   const byType = new Map(resources.toReversed().map((each) => [`${each.apiVersion}/${each.kind}`, each]));
   const byKind = new Map(resources.toReversed().map((each) => [groupKindOf(each), each]));

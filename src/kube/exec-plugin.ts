@@ -48,7 +48,10 @@ export async function runExecPlugin(run: PluginRun): Promise<PluginCredential> {
   try {
     return outputSchema.parse(JSON.parse(output)).status;
   } catch {
-    throw new KubeError('unauthorized', `${describePlugin(run)} printed no ExecCredential with a token or certificate.`);
+    throw new KubeError(
+      'unauthorized',
+      `${describePlugin(run)} printed no ExecCredential with a token or certificate.`,
+    );
   }
 }
 

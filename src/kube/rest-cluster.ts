@@ -144,7 +144,14 @@ export class RestCluster implements Cluster {
       const ref = { apiVersion: 'v1', kind: 'Pod', namespace, name: pod };
       const path = withQuery(`${objectPath(await view.#resource(ref), ref)}/log`, query);
       const intent = { verb: 'read', subject: `the log of ${describeRef(ref)}`, name: pod };
-      const { response } = await view.#send({ method: 'GET', path, accept: '*/*', stream: true, once: true, ...intent });
+      const { response } = await view.#send({
+        method: 'GET',
+        path,
+        accept: '*/*',
+        stream: true,
+        once: true,
+        ...intent,
+      });
       const idleMs = query.follow ? undefined : view.#connection.transport.timeoutMs;
       yield* linesOf(response, { idleMs, longestLine: LONGEST_LOG_LINE });
     });
