@@ -66,6 +66,8 @@ export interface Cluster {
   getMany(refs: ObjectRef[]): Promise<Map<string, KubeObject>>;
   /** Every page, with `apiVersion` and `kind` set on the items. */
   list(scope: Scope): Promise<KubeObject[]>;
+  /** Like `list`, for objects that may be large: the items have nothing but their type and `metadata`. */
+  listMetadata(scope: Scope): Promise<KubeObject[]>;
   /** Forced server-side apply with strict field validation. */
   apply(object: KubeObject, options: WriteOptions): Promise<KubeObject>;
   create(object: KubeObject, options: WriteOptions): Promise<KubeObject>;

@@ -24,6 +24,7 @@ export interface Connection {
 type ObjectRequest = Omit<ApiRequest, 'path' | 'subject' | 'name'> & { query?: Query };
 
 const PAGE_SIZE = 500;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 const UNEXPLAINED_404_TRIES = 4;
 const LONGEST_LOG_LINE = 64 * 1024;
 /** An apply is read as YAML, which refuses or folds these characters unless they are escaped. */
@@ -73,12 +74,17 @@ export class RestCluster implements Cluster {
     return (await this.listUpTo(scope, Number.POSITIVE_INFINITY)).objects;
   }
 
-  async listUpTo(scope: Scope, budget: number): Promise<Listing> {
+  async listMetadata(scope: Scope): Promise<KubeObject[]> {
+    const { objects } = await this.listUpTo(scope, Number.POSITIVE_INFINITY, METADATA_ONLY);
+    return objects.map(({ metadata }) => ({ apiVersion: scope.apiVersion, kind: scope.kind, metadata }));
+  }
+
+  async listUpTo(scope: Scope, budget: number, accept?: string): Promise<Listing> {
     const objects: KubeObject[] = [];
     let next: string | undefined;
     for (;;) {
       const limit = Math.min(PAGE_SIZE, budget - objects.length);
-      const { body } = await this.#sendOver(scope, 'list', { limit, continue: next });
+      const { body } = await this.#sendOver(scope, 'list', { limit, continue: next }, accept);
       if (!Array.isArray(body.items) && body.items !== null) malformed(describeScope(scope));
       for (const item of mapsAt(body, 'items')) objects.push(asObject(item, scope));
       next = stringAt(body, 'metadata', 'continue');
@@ -199,11 +205,11 @@ export class RestCluster implements Cluster {
     return body;
   }
 
-  #sendOver(scope: Scope, verb: 'list' | 'watch', query: Query): Promise<ApiReply> {
+  #sendOver(scope: Scope, verb: 'list' | 'watch', query: Query, accept?: string): Promise<ApiReply> {
     const { namespace, labelSelector, fieldSelector } = scope;
     return this.#sendTyped(scope, (resource) => {
       const path = withQuery(collectionPath(resource, namespace), { labelSelector, fieldSelector, ...query });
-      return { method: 'GET', path, verb, subject: describeScope(scope), stream: verb === 'watch' };
+      return { method: 'GET', path, accept, verb, subject: describeScope(scope), stream: verb === 'watch' };
     });
   }
 

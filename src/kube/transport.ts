@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import { formatDuration } from '../model/duration.ts';
 import { messageOf } from '../model/errors.ts';
-import { isMap, type JsonMap, parseJson } from '../model/json.ts';
+import type { JsonMap } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import type { Credentials } from './credentials.ts';
 import { KubeError } from './kube-error.ts';
 import type { KubeContext } from './kubeconfig.ts';
+import { parseMap } from './parse-map.ts';
 import { type Intent, refusalOf } from './refusal.ts';
 import type { Throttle } from './throttle.ts';
 import { cancellation, pause } from './waiting.ts';
@@ -175,15 +176,6 @@ export class Transport {
     if (this.#warned.has(key)) return;
     this.#warned.add(key);
     this.#parts.log.warn(message);
-  }
-}
-
-export function parseMap(text: string): JsonMap | undefined {
-  try {
-    const parsed = parseJson(text);
-    return isMap(parsed) ? parsed : undefined;
-  } catch {
-    return undefined;
   }
 }
 

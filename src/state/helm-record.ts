@@ -1,0 +1,93 @@
+import { gunzipSync } from 'node:zlib';
+import { parseMap } from '../kube/parse-map.ts';
+import { isMap, type Json, type JsonMap, mapAt, mapsAt, stringAt, stringifyJson } from '../model/json.ts';
+import { describeObject, type KubeObject, refOf } from '../model/object.ts';
+import type { ChartRelease } from '../model/rendered.ts';
+import { parseYamlDocuments, toYaml } from '../model/yaml.ts';
+import { bytesAt, compress, damaged } from './format.ts';
+
+export interface HelmRevision {
+  chart: ChartRelease;
+  /** Without hooks, and without the contents of `crds/`. */
+  objects: KubeObject[];
+  hooks: KubeObject[];
+  status: 'deployed' | 'failed';
+  description: string;
+}
+
+/** The JSON that Helm 3 and 4 keep for one revision. It has no templates: Helm needs none to read or roll back. */
+export function helmRecord(revision: HelmRevision, version: number, firstDeployed: string | undefined): JsonMap {
+  const { chart, objects, hooks, status, description } = revision;
+  const now = new Date().toISOString();
+  const sourceOf = ({ kind, metadata }: KubeObject): string =>
+    `${stringAt(chart.metadata, 'name') ?? chart.name}/templates/${kind.toLowerCase()}-${metadata.name}.yaml`;
+  return {
+    name: chart.name,
+    namespace: chart.namespace,
+    version,
+    info: { first_deployed: firstDeployed ?? now, last_deployed: now, description, status },
+    chart: { metadata: chartMetadata(chart), templates: [], values: {} },
+    config: chart.values,
+    manifest: objects.map((object) => `---\n# Source: ${sourceOf(object)}\n${toYaml(object)}`).join(''),
+    hooks: hooks.map((hook) => hookRecord(hook, sourceOf(hook))),
+    apply_method: 'ssa',
+  };
+}
+
+/** Helm reads `appVersion: 2` in Chart.yaml as text, and would fail on a record that has a number there. */
+function chartMetadata({ metadata, name }: ChartRelease): JsonMap {
+  const asText = (value: Json | undefined, key: string): Json | undefined => {
+    if (Array.isArray(value)) return value.map((item) => asText(item, key) ?? null);
+    if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, asText(item, k)]));
+    const isFlag = typeof value === 'boolean' && (key === 'deprecated' || key === 'enabled');
+    return value === null || value === undefined || isFlag ? value : String(value);
+  };
+  return { apiVersion: 'v2', name, version: '0.0.0', ...mapAt(asText(metadata, '')) };
+}
+
+function hookRecord(hook: KubeObject, path: string): JsonMap {
+  const words = (annotation: string): string[] =>
+    hook.metadata.annotations?.[annotation]?.toLowerCase().match(/[^\s,]+/g) ?? [];
+  return {
+    name: hook.metadata.name,
+    kind: hook.kind,
+    path,
+    manifest: toYaml(hook),
+    events: words('helm.sh/hook'),
+    weight: Number.parseInt(words('helm.sh/hook-weight')[0] ?? '', 10) || 0,
+    delete_policies: words('helm.sh/hook-delete-policy'),
+    last_run: { phase: 'Unknown' },
+  };
+}
+
+/** The value of a release Secret's `data`. Helm's own base64 lies under that of the API. */
+export async function encodeHelmRecord(record: JsonMap): Promise<JsonMap> {
+  const encoded = (await compress(stringifyJson(record))).toString('base64');
+  return { release: Buffer.from(encoded).toString('base64') };
+}
+
+export function decodeHelmRecord(secret: KubeObject): JsonMap {
+  const bytes = Buffer.from(bytesAt(secret, 'release').toString(), 'base64');
+  try {
+    // Early releases of Helm did not compress.
+    const record = parseMap((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
+    if (record && isMap(record.info)) return record;
+  } catch {
+    // Reported below, like any other content that is not a record.
+  }
+  throw damaged(refOf(secret), 'it is not a Helm release record');
+}
+
+/** As the chart rendered them: an object in the release's namespace may not name it. */
+export function objectsInHelmRecord(secret: KubeObject): KubeObject[] {
+  const manifest = stringAt(decodeHelmRecord(secret), 'manifest') ?? '';
+  return parseYamlDocuments(manifest, `the manifest in ${describeObject(secret)}`)
+    .flatMap((document) =>
+      stringAt(document, 'kind')?.endsWith('List') && !isObject(document) ? mapsAt(document, 'items') : [document],
+    )
+    .filter(isObject);
+}
+
+function isObject(value: Json): value is KubeObject {
+  return Boolean(stringAt(value, 'apiVersion') && stringAt(value, 'kind') && stringAt(value, 'metadata', 'name'));
+}

@@ -1,0 +1,103 @@
+import type { Cluster } from '../kube/cluster.ts';
+import { type JsonMap, mapAt, stringAt } from '../model/json.ts';
+import { type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
+import type { ReleaseName } from '../model/rendered.ts';
+import { SECRET_TYPE } from './format.ts';
+import {
+  decodeHelmRecord,
+  encodeHelmRecord,
+  type HelmRevision,
+  helmRecord,
+  objectsInHelmRecord,
+} from './helm-record.ts';
+
+export interface HelmRelease {
+  /** The latest revision, and its status. */
+  revision: number;
+  status: string;
+  /** Helm is at work on it, or was killed while it was. */
+  pending: boolean;
+  deployed?: { revision: number; objects: KubeObject[] };
+}
+
+interface StoredRevision {
+  ref: ObjectRef;
+  revision: number;
+  status: string;
+}
+
+const AS_HELM = { manager: 'helm' };
+const KEPT_REVISIONS = 10;
+
+/** Oldest first, from labels alone. */
+async function historyOf(cluster: Cluster, { name, namespace }: ReleaseName): Promise<StoredRevision[]> {
+  const secrets = await cluster.listMetadata({ ...SECRET_TYPE, namespace, labelSelector: `owner=helm,name=${name}` });
+  return secrets
+    .map((secret) => {
+      const { version, status = 'unknown' } = secret.metadata.labels ?? {};
+      return { ref: refOf(secret), revision: Number(version), status };
+    })
+    .filter(({ revision }) => Number.isInteger(revision))
+    .sort((a, b) => a.revision - b.revision);
+}
+
+export async function readHelmRelease(cluster: Cluster, release: ReleaseName): Promise<HelmRelease | undefined> {
+  const history = await historyOf(cluster, release);
+  const latest = history.at(-1);
+  if (!latest) return undefined;
+  const { revision, status } = latest;
+  const summary = { revision, status, pending: status.startsWith('pending') || status === 'uninstalling' };
+  const deployed = history.findLast((each) => each.status === 'deployed');
+  const secret = deployed && (await cluster.get(deployed.ref));
+  if (!secret) return summary;
+  return { ...summary, deployed: { revision: deployed.revision, objects: objectsInHelmRecord(secret) } };
+}
+
+/** Adds a revision to Helm's history and returns its number. Keeps ten, and always the deployed one. */
+export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision): Promise<number> {
+  const { chart, status } = revision;
+  const history = await historyOf(cluster, chart);
+  const latest = history.at(-1);
+  const version = (latest?.revision ?? 0) + 1;
+  const previous = latest && (await cluster.get(latest.ref));
+  const firstDeployed = previous && stringAt(decodeHelmRecord(previous), 'info', 'first_deployed');
+  const secret = {
+    ...SECRET_TYPE,
+    metadata: {
+      namespace: chart.namespace,
+      name: `sh.helm.release.v1.${chart.name}.v${version}`,
+      labels: { owner: 'helm', name: chart.name, status, version: String(version), createdAt: unixTime() },
+    },
+    type: 'helm.sh/release.v1',
+    data: await encodeHelmRecord(helmRecord(revision, version, firstDeployed || undefined)),
+  };
+  await cluster.create(secret, AS_HELM);
+
+  const deployed = history.filter((each) => each.status === 'deployed');
+  const spared = status === 'deployed' ? undefined : deployed.at(-1);
+  const surplus = Math.max(0, history.length + 1 - KEPT_REVISIONS);
+  const dropped = history.filter((each) => each !== spared).slice(0, surplus);
+  const superseded = status === 'deployed' ? deployed.filter((each) => !dropped.includes(each)) : [];
+  await Promise.all([
+    ...dropped.map(({ ref }) => cluster.delete(ref)),
+    ...superseded.map(async (each) => supersede(cluster, each === latest ? previous : await cluster.get(each.ref))),
+  ]);
+  return version;
+}
+
+async function supersede(cluster: Cluster, secret: KubeObject | undefined): Promise<void> {
+  if (!secret) return;
+  const record = decodeHelmRecord(secret);
+  const info: JsonMap = { ...mapAt(record, 'info'), status: 'superseded' };
+  const labels = { ...secret.metadata.labels, status: 'superseded', modifiedAt: unixTime() };
+  const data = await encodeHelmRecord({ ...record, info });
+  await cluster.replace({ ...secret, metadata: { ...secret.metadata, labels }, data }, AS_HELM);
+}
+
+export async function deleteHelmRelease(cluster: Cluster, release: ReleaseName): Promise<void> {
+  await Promise.all((await historyOf(cluster, release)).map(({ ref }) => cluster.delete(ref)));
+}
+
+function unixTime(): string {
+  return String(Math.floor(Date.now() / 1000));
+}

@@ -1,0 +1,208 @@
+import { randomUUID } from 'node:crypto';
+import type { Cluster } from '../kube/cluster.ts';
+import { failedWith } from '../kube/kube-error.ts';
+import { pause } from '../kube/waiting.ts';
+import { formatDuration } from '../model/duration.ts';
+import { messageOf, TazunaError } from '../model/errors.ts';
+import { type JsonMap, numberAt, stringAt } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
+import { AS_TAZUNA } from './format.ts';
+import { diedOnThisMachine, leaveMarker, removeMarker } from './lock-marker.ts';
+
+export interface Lock {
+  /** Aborts, with a `TazunaError`, before anyone else may take the lock. The run must then stop writing. */
+  lost: AbortSignal;
+  /** Works after a cancellation, takes two seconds at most, and never throws. */
+  release(): Promise<void>;
+}
+
+interface LockOptions {
+  /** What a waiting run shows: who this is. */
+  holder: string;
+  timeoutMs: number;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** One run's attempt on the Lease. */
+interface Claim {
+  cluster: Cluster;
+  ref: ObjectRef & { namespace: string };
+  id: string;
+  identity: string;
+  log: Log;
+}
+
+const LEASE_SECONDS = 20;
+/** The gap to the expiry is for writes that are still on their way. */
+const GIVE_UP_MS = 15_000;
+const RENEW_MS = 2000;
+const POLL_MS = 500;
+const RELEASE_MS = 2000;
+const IDENTITY = /^(.*) \[([0-9a-f-]{36})\]$/s;
+
+/** Takes the Lease that serialises the writers of a state namespace, creating the namespace if it is missing. */
+export async function acquireLock(cluster: Cluster, namespace: string, options: LockOptions): Promise<Lock> {
+  const id = randomUUID();
+  const claim: Claim = {
+    cluster: cluster.withSignal(options.signal, { urgent: true }),
+    ref: { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace, name: 'tazuna-lock' },
+    id,
+    identity: `${options.holder} [${id}]`,
+    log: options.log,
+  };
+  await leaveMarker(id);
+  try {
+    return hold(claim, await waitForTurn(claim, options));
+  } catch (thrown) {
+    // A write that was cancelled may still have taken the Lease.
+    if (options.signal.aborted) await vacate(claim).catch(() => undefined);
+    await removeMarker(id);
+    throw thrown;
+  } finally {
+    options.log.waiting('lock', undefined);
+  }
+}
+
+/** Returns a time no later than the write that took the Lease. */
+async function waitForTurn(claim: Claim, { timeoutMs, signal, log }: LockOptions): Promise<number> {
+  const deadline = performance.now() + timeoutMs;
+  let seen = { identity: '', renewTime: '', at: 0 };
+  for (;;) {
+    const lease = await claim.cluster.get(claim.ref);
+    const now = performance.now();
+    const identity = stringAt(lease, 'spec', 'holderIdentity') ?? '';
+    const renewTime = stringAt(lease, 'spec', 'renewTime') ?? '';
+    const [, holder = identity, holderId] = IDENTITY.exec(identity) ?? [];
+    const isNewHolder = identity !== seen.identity;
+    // Clocks may disagree, so a Lease expires when we have watched it go unrenewed for its duration.
+    if (isNewHolder || renewTime !== seen.renewTime) seen = { identity, renewTime, at: now };
+    const expired = now - seen.at >= (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? LEASE_SECONDS) * 1000;
+    const died = holderId !== undefined && (await diedOnThisMachine(holderId));
+
+    if (!identity || identity === claim.identity || expired || died) {
+      if (!(await take(claim, lease))) continue;
+      if (identity && identity !== claim.identity) log.warn(`Took over the lock from ${holder}, which has stopped.`);
+      if (died) await removeMarker(holderId);
+      return now;
+    }
+    const since = stringAt(lease, 'spec', 'acquireTime')?.replace(/\.\d+Z$/, 'Z');
+    const held = `held by ${holder}${since ? ` since ${since}` : ''}`;
+    if (now >= deadline) {
+      throw new TazunaError('locked', `The lock (${describeRef(claim.ref)}) is ${held}.`, {
+        remedy: `Run again when that run has finished. If it was killed, a run that waits ${LEASE_SECONDS}s takes over.`,
+      });
+    }
+    if (isNewHolder) log.info(`Waiting up to ${formatDuration(deadline - now)} for the lock, ${held}.`);
+    log.waiting('lock', `the lock, ${held}`);
+    await pause(Math.min(POLL_MS, deadline - now), signal);
+  }
+}
+
+/** False when the Lease should be read again. */
+async function take({ cluster, ref, identity }: Claim, lease: KubeObject | undefined): Promise<boolean> {
+  const { apiVersion, kind, namespace, name } = ref;
+  const now = microTime();
+  const spec = { holderIdentity: identity, leaseDurationSeconds: LEASE_SECONDS, acquireTime: now, renewTime: now };
+  try {
+    if (lease) await cluster.replace({ ...lease, spec }, AS_TAZUNA);
+    else await cluster.create({ apiVersion, kind, metadata: { namespace, name }, spec }, AS_TAZUNA);
+    return true;
+  } catch (thrown) {
+    if (!failedWith(thrown, 'conflict', 'not-found')) throw thrown;
+    if (!lease && thrown.failure === 'not-found') await createNamespace(cluster, namespace);
+    return false;
+  }
+}
+
+async function createNamespace(cluster: Cluster, name: string): Promise<void> {
+  try {
+    await cluster.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }, AS_TAZUNA);
+  } catch (thrown) {
+    if (failedWith(thrown, 'conflict')) return;
+    if (!failedWith(thrown, 'forbidden')) throw thrown;
+    throw new TazunaError('cluster', `The state namespace "${name}" is missing, and this identity may not create it.`, {
+      remedy: 'Have it created, or set spec.stateNamespace to a namespace that exists.',
+      cause: thrown,
+    });
+  }
+}
+
+function hold(claim: Claim, takenAt: number): Lock {
+  const lost = new AbortController();
+  const ended = new AbortController();
+  const cluster = claim.cluster.withSignal(ended.signal, { urgent: true });
+  let renewedAt = takenAt;
+  let expiry: NodeJS.Timeout | undefined;
+
+  const end = (): void => {
+    ended.abort();
+    clearInterval(renewals);
+    clearTimeout(expiry);
+  };
+  const lose = (why: string): void => {
+    if (ended.signal.aborted) return;
+    end();
+    const message = `Lost the lock (${describeRef(claim.ref)}): ${why}.`;
+    lost.abort(new TazunaError('locked', message, { remedy: 'Run again to finish what this run began.' }));
+  };
+  const extendFrom = (time: number): void => {
+    renewedAt = Math.max(renewedAt, time);
+    clearTimeout(expiry);
+    const giveUp = (): void => lose(`it could not be renewed for ${formatDuration(GIVE_UP_MS)}`);
+    expiry = setTimeout(giveUp, Math.max(0, renewedAt + GIVE_UP_MS - performance.now())).unref();
+  };
+  const renew = async (): Promise<void> => {
+    const startedAt = performance.now();
+    if (await changeIfOurs({ ...claim, cluster }, { op: 'add', path: '/spec/renewTime', value: microTime() })) {
+      extendFrom(startedAt);
+    } else {
+      lose('it was taken or deleted by someone else');
+    }
+  };
+  // Renewals overlap, so that one that hangs does not hold up the next.
+  const renewals = setInterval(() => {
+    renew().catch((thrown: unknown) => claim.log.debug(`Could not renew the lock: ${messageOf(thrown)}`));
+  }, RENEW_MS).unref();
+  extendFrom(takenAt);
+
+  return {
+    lost: lost.signal,
+    async release(): Promise<void> {
+      end();
+      await vacate(claim).then(
+        () => removeMarker(claim.id),
+        () => claim.log.warn(`Could not release the lock. It expires in ${LEASE_SECONDS}s.`),
+      );
+    },
+  };
+}
+
+async function vacate(claim: Claim): Promise<void> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), RELEASE_MS);
+  const cluster = claim.cluster.withSignal(deadline.signal, { urgent: true });
+  try {
+    await changeIfOurs({ ...claim, cluster }, { op: 'remove', path: '/spec/holderIdentity' });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Applies one JSON Patch operation. False when the Lease is no longer ours. */
+async function changeIfOurs({ cluster, ref, identity }: Claim, operation: JsonMap): Promise<boolean> {
+  const patch = [{ op: 'test', path: '/spec/holderIdentity', value: identity }, operation];
+  try {
+    await cluster.patch(ref, 'json', patch, AS_TAZUNA);
+    return true;
+  } catch (thrown) {
+    if (!failedWith(thrown, 'rejected', 'not-found')) throw thrown;
+    if (stringAt(await cluster.get(ref), 'spec', 'holderIdentity') === identity) throw thrown;
+    return false;
+  }
+}
+
+function microTime(): string {
+  return new Date().toISOString().replace('Z', '000Z');
+}

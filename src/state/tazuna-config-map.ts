@@ -1,0 +1,96 @@
+import type { Cluster, Discovery } from '../kube/cluster.ts';
+import { KubeError } from '../kube/kube-error.ts';
+import { parseMap } from '../kube/parse-map.ts';
+import { hashJson, mapAt, stringAt } from '../model/json.ts';
+import type { Log } from '../model/log.ts';
+import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
+import { AS_TAZUNA, damaged } from './format.ts';
+import { decodeKey, encodeKey, refOfKey, type TazunaEntry } from './tazuna-entries.ts';
+
+/** One manifest's state in Go Tazuna's format. */
+export interface TazunaState {
+  entries: TazunaEntry[];
+  lastSyncedAt: string;
+  commit: string;
+  /** False when Go Tazuna saved it last. */
+  writtenByUs: boolean;
+}
+
+const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
+const NAME_PREFIX = 'tazuna-state-';
+const METADATA_KEY = '_metadata';
+/** Go Tazuna replaces the data and keeps annotations, so a hash that no longer fits shows that it was here. */
+const DATA_HASH_ANNOTATION = `${ANNOTATION_PREFIX}exported`;
+
+/** By manifest name. */
+export async function readTazunaStates(cluster: Cluster, namespace: string): Promise<Map<string, TazunaState>> {
+  const [configMaps, discovery] = await Promise.all([cluster.list({ ...CONFIG_MAP, namespace }), cluster.discovery()]);
+  const clusterScoped = clusterScopedKinds(discovery);
+  return new Map(
+    configMaps
+      .filter(({ metadata }) => metadata.name.startsWith(NAME_PREFIX))
+      .map((configMap) => [configMap.metadata.name.slice(NAME_PREFIX.length), stateOf(configMap, clusterScoped)]),
+  );
+}
+
+function clusterScopedKinds({ resources }: Discovery): Set<string> {
+  return new Set(resources.filter(({ namespaced }) => !namespaced).map(groupKindOf));
+}
+
+function stateOf(configMap: KubeObject, clusterScoped: Set<string>): TazunaState {
+  const data = mapAt(configMap, 'data');
+  const entryOf = (encoded: string): TazunaEntry => {
+    const key = decodeKey(encoded);
+    const ref = refOfKey(key);
+    const hash = stringAt(parseMap(stringAt(data, encoded) ?? ''), 'contentHash');
+    if (!ref || hash === undefined) throw damaged(refOf(configMap), `the entry ${encoded} cannot be read`);
+    // A cluster-scoped object's key may hold the manifest's default namespace.
+    if (clusterScoped.has(groupKindOf(ref))) delete ref.namespace;
+    return { ref, key, hash };
+  };
+  const metadata = parseMap(stringAt(data, METADATA_KEY) ?? '{}');
+  if (!metadata) throw damaged(refOf(configMap), `${METADATA_KEY} is not JSON`);
+  return {
+    entries: Object.keys(data)
+      .filter((key) => key !== METADATA_KEY)
+      .map(entryOf),
+    lastSyncedAt: stringAt(metadata, 'lastSyncedAt') ?? '',
+    commit: stringAt(metadata, 'gitCommitHash') ?? '',
+    writtenByUs: configMap.metadata.annotations?.[DATA_HASH_ANNOTATION] === hashJson(data),
+  };
+}
+
+function configMapRef(namespace: string, manifestName: string): ObjectRef {
+  return { ...CONFIG_MAP, namespace, name: NAME_PREFIX + manifestName };
+}
+
+/** It is only an export: state that does not fit a ConfigMap, or any other refusal, is a warning. */
+export async function writeTazunaState(
+  cluster: Cluster,
+  namespace: string,
+  manifestName: string,
+  entries: TazunaEntry[],
+  commit: string | undefined,
+  log: Log,
+): Promise<void> {
+  const ref = configMapRef(namespace, manifestName);
+  const lastSyncedAt = new Date().toISOString().replace(/\.\d+Z$/, 'Z');
+  const data = {
+    [METADATA_KEY]: JSON.stringify({ gitCommitHash: commit ?? '', lastSyncedAt }),
+    ...Object.fromEntries(entries.map(({ key, hash }) => [encodeKey(key), JSON.stringify({ contentHash: hash })])),
+  };
+  try {
+    const live = await cluster.get(ref);
+    const annotations = { ...live?.metadata.annotations, [DATA_HASH_ANNOTATION]: hashJson(data) };
+    const metadata = { ...live?.metadata, namespace, name: ref.name, annotations };
+    const configMap = { ...CONFIG_MAP, metadata, data };
+    await (live ? cluster.replace(configMap, AS_TAZUNA) : cluster.create(configMap, AS_TAZUNA));
+  } catch (thrown) {
+    if (!(thrown instanceof KubeError)) throw thrown;
+    log.warn(`The state of "${manifestName}" was not exported for Go Tazuna. ${thrown.message}`);
+  }
+}
+
+export async function deleteTazunaState(cluster: Cluster, namespace: string, manifestName: string): Promise<void> {
+  await cluster.delete(configMapRef(namespace, manifestName));
+}

@@ -1,0 +1,78 @@
+import { createHash } from 'node:crypto';
+import { isMap, type Json } from '../model/json.ts';
+import { groupOf, isSecret, type KubeObject, type ObjectRef, refOf, versionOf } from '../model/object.ts';
+
+/** One object in Go Tazuna's state. */
+export interface TazunaEntry {
+  ref: ObjectRef;
+  /** `manifest/group/version/Kind/namespace/name`, before it is encoded for the ConfigMap. */
+  key: string;
+  hash: string;
+}
+
+const SERVER_METADATA = ['resourceVersion', 'uid', 'creationTimestamp', 'generation', 'managedFields', 'selfLink'];
+
+/**
+ * The keys and hashes that Go Tazuna gives the same rendered objects. It fills in `defaultNamespace` without
+ * looking at scope, and its `--prune` deletes a live object whose key differs, so we do the same. The hash of a
+ * Secret, or of an object that `bearsSecret`, covers its key alone: anyone who reads ConfigMaps could test guesses.
+ */
+export function tazunaEntries(
+  manifestName: string,
+  objects: KubeObject[],
+  defaultNamespace?: string,
+  bearsSecret?: (object: KubeObject) => boolean,
+): TazunaEntry[] {
+  return objects.map((object) => {
+    const namespace = object.metadata.namespace ?? (defaultNamespace || undefined);
+    const placed = { ...object, metadata: { ...object.metadata, namespace } };
+    const ref = refOf(placed);
+    const location = namespace ? [namespace, ref.name] : [ref.name];
+    const key = [manifestName, groupOf(ref), versionOf(ref), ref.kind, ...location].join('/');
+    const hashed = isSecret(object) || bearsSecret?.(object) ? key : goJson(withoutServerFields(placed));
+    return { ref, key, hash: createHash('sha256').update(hashed).digest('hex') };
+  });
+}
+
+function withoutServerFields(object: KubeObject): Json {
+  const metadata = Object.entries(object.metadata).filter(([key]) => !SERVER_METADATA.includes(key));
+  return { ...object, status: undefined, metadata: Object.fromEntries(metadata) };
+}
+
+/** As Go's encoding/json writes a value whose numbers are all float64. */
+function goJson(value: Json | undefined): string {
+  if (Array.isArray(value)) return `[${value.map(goJson).join(',')}]`;
+  if (isMap(value)) {
+    const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+    keys.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    return `{${keys.map((key) => `${goJson(key)}:${goJson(value[key])}`).join(',')}}`;
+  }
+  if (Object.is(value, -0)) return '-0';
+  return JSON.stringify(typeof value === 'bigint' ? Number(value) : (value ?? null)).replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function encodeKey(key: string): string {
+  return Buffer.from(key)
+    .toString('latin1')
+    .replace(/[^A-Za-z0-9.-]/g, (byte) =>
+      byte === '/' ? '__' : `_x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`,
+    );
+}
+
+export function decodeKey(encoded: string): string {
+  const bytes = encoded.replace(/__|_x([0-9a-f]{2})/g, (_, hex?: string) =>
+    hex ? String.fromCharCode(Number.parseInt(hex, 16)) : '/',
+  );
+  return Buffer.from(bytes, 'latin1').toString();
+}
+
+export function refOfKey(key: string): ObjectRef | undefined {
+  const [, group, version, kind, ...location] = key.split('/');
+  const name = location.pop();
+  const [namespace] = location;
+  if (!version || !kind || !name || location.length > 1) return undefined;
+  return { apiVersion: group ? `${group}/${version}` : version, kind, ...(namespace ? { namespace } : {}), name };
+}
