@@ -31,7 +31,7 @@ export function decodeText(bytes: Uint8Array, fileName: string): string {
   if (text !== undefined && !text.includes('\0')) return text.replace(/\r\n?/g, '\n');
   const [readable = ''] = new TextDecoder(encoding).decode(bytes).split(/[\ufffd\0]/, 1);
   const line = readable.split('\n').length;
-  throw new TazunaError('config', `${fileName} is not UTF-8 or UTF-16 text: line ${line} has another encoding.`, {
+  throw new TazunaError('config', `${fileName} is not UTF-8 or UTF-16 text: line ${line} has another encoding`, {
     remedy: 'Save the file as UTF-8.',
   });
 }
@@ -50,7 +50,7 @@ async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
     for await (const chunk of createReadStream(path, { end: maxBytes })) chunks.push(chunk as Buffer);
   } catch (cause) {
     const [what, remedy] = READ_FAILURES[(cause as NodeJS.ErrnoException).code ?? ''] ?? [];
-    throw new TazunaError('config', `${path} ${what ?? `cannot be read: ${messageOf(cause)}`}.`, { remedy, cause });
+    throw new TazunaError('config', `${path} ${what ?? `cannot be read: ${messageOf(cause)}`}`, { remedy, cause });
   }
   return Buffer.concat(chunks);
 }
@@ -59,7 +59,7 @@ async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
 export async function readTextFile(path: string, maxBytes: number = MAX_TEXT_FILE_BYTES): Promise<string> {
   const bytes = await readBytes(path, maxBytes);
   if (bytes.length > maxBytes) {
-    throw new TazunaError('config', `${path} is larger than the limit of ${maxBytes / MIB} MiB.`, {
+    throw new TazunaError('config', `${path} is larger than the limit of ${maxBytes / MIB} MiB`, {
       remedy: 'Check that this is the right file, or split it.',
     });
   }

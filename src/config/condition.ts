@@ -1,0 +1,59 @@
+import { Environment } from '@marcbachmann/cel-js';
+import { RE2JS } from 're2js';
+import { messageOf, TazunaError } from '../model/errors.ts';
+import { isMap, type Json } from '../model/json.ts';
+import type { KubeObject } from '../model/object.ts';
+
+const REMEDY = 'Write a CEL expression over `object` that is true or false, such as object.status.readyReplicas >= 1.';
+
+/** The library takes a JavaScript number for a double, but in Kubernetes a JSON integer is a CEL int. */
+function toCel(value: Json | undefined): unknown {
+  if (typeof value === 'number' && Number.isInteger(value)) return BigInt(value);
+  if (Array.isArray(value)) return value.map(toCel);
+  if (!isMap(value)) return value;
+  return new Map(Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, toCel(item)]])));
+}
+
+const STRING_OR_MATCHES =
+  /[rR](?:"""[\s\S]*?"""|'''[\s\S]*?'''|"[^"]*"|'[^']*')|("""|'''|"|')(?:\\[\s\S]|[^\\])*?\1|\bmatches(?=\s*\()/g;
+
+/** CEL's `matches` is RE2. The library's is JavaScript's and cannot be replaced, so calls go to one of our own. */
+function withRe2Matches(cel: string): string {
+  return cel.replace(STRING_OR_MATCHES, (token) => (token === 'matches' ? 're2Find' : token));
+}
+
+function re2Find(text: string, pattern: string): boolean {
+  return RE2JS.compile(pattern).matcher(text).find();
+}
+
+/** The library's messages go on with an excerpt of the expression. */
+function reasonOf(thrown: unknown): string {
+  return messageOf(thrown)
+    .replace(/\n[\s\S]*/, '')
+    .replaceAll('re2Find', 'matches');
+}
+
+/** Throws when `cel` is no condition. The result throws when it cannot be evaluated, as over a missing key. */
+export function compileCondition(cel: string): (object: KubeObject) => boolean {
+  const environment = new Environment({ homogeneousAggregateLiterals: false })
+    .registerVariable('object', 'dyn')
+    .registerFunction('string.re2Find(string): bool', re2Find)
+    .registerFunction('re2Find(string, string): bool', re2Find);
+  const expression = withRe2Matches(cel);
+  const { valid, type, error } = environment.check(expression);
+  if (!valid || (type !== 'bool' && type !== 'dyn')) {
+    const reason = valid ? `its type is ${type}, not bool` : reasonOf(error);
+    throw new TazunaError('config', `the condition is not valid: ${reason}`, { remedy: REMEDY });
+  }
+  const evaluate = environment.parse(expression);
+  return (object) => {
+    let result: unknown;
+    try {
+      result = evaluate({ object: toCel(object) });
+    } catch (cause) {
+      throw new TazunaError('apply', `the condition cannot be evaluated: ${reasonOf(cause)}`, { cause });
+    }
+    if (typeof result === 'boolean') return result;
+    throw new TazunaError('apply', 'the condition is neither true nor false', { remedy: REMEDY });
+  };
+}

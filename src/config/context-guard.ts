@@ -1,0 +1,64 @@
+import { messageOf, TazunaError } from '../model/errors.ts';
+import type { ContextGuard } from './project.ts';
+
+/** `pattern`, free to have anything before it, after it, or both. */
+function widen(pattern: string, { start, end }: { start: boolean; end: boolean }): string {
+  const core = pattern.includes('|') ? `(?:${pattern})` : pattern.replace(/^\^/, '').replace(/(?<!\\)\$$/, '');
+  return `${start ? '.*' : ''}${core}${end ? '.*' : ''}`;
+}
+
+/** Why `pattern` is no Go regular expression; undefined when it is one. */
+export async function patternFault(pattern: string): Promise<string | undefined> {
+  const { RE2JS } = await import('re2js');
+  try {
+    RE2JS.compile(pattern);
+    return undefined;
+  } catch (thrown) {
+    return messageOf(thrown).replace('error parsing regexp: ', '');
+  }
+}
+
+/** For a pattern that looks meant to match a part of a name, such as `^staging-`, the form that does. */
+export function intendedPattern(pattern: string): string | undefined {
+  const [opens, closes] = [pattern.startsWith('^'), pattern.endsWith('$')];
+  const oneAnchor = opens !== closes && !pattern.includes('|');
+  const start = pattern.startsWith('-') || (oneAnchor && closes && /^[\w/:]/.test(pattern));
+  const end = pattern.endsWith('-') || (oneAnchor && opens && /(?<!\\)[\w/:]$/.test(pattern));
+  return start || end ? widen(pattern, { start, end }) : undefined;
+}
+
+/** Throws unless the guard allows the context. A pattern must match the whole name. */
+export async function checkContext({ patterns, mode }: ContextGuard, contextName: string): Promise<void> {
+  if (patterns.length === 0) return;
+  const { RE2JS } = await import('re2js');
+  const matches = (pattern: string): boolean => RE2JS.matches(pattern, contextName);
+  const failed = patterns.filter((pattern) => !matches(pattern));
+  if (mode === 'or' ? failed.length < patterns.length : failed.length === 0) return;
+
+  const advice = failed.flatMap((pattern) => {
+    const working = [
+      widen(pattern, { start: false, end: true }),
+      widen(pattern, { start: true, end: false }),
+      widen(pattern, { start: true, end: true }),
+    ].find(matches);
+    if (!working || !RE2JS.compile(pattern).matcher(contextName).find()) return [];
+    return `"${pattern}" matches only a part of this name, and must match all of it: to allow it, write "${working}".`;
+  });
+  const list = failed.map((pattern) => `"${pattern}"`).join(mode === 'or' ? ' or ' : ' and ');
+  throw new TazunaError('context-guard', `context "${contextName}" is not allowed: it does not match ${list}`, {
+    remedy: ['Choose the intended context and environment, or change context_matches.', ...advice].join(' '),
+  });
+}
+
+/** `uid` is that of `kube-system`, or undefined when it could not be read. */
+export function checkClusterUid({ clusterUids }: ContextGuard, uid: string | undefined): void {
+  if (clusterUids.length === 0 || (uid !== undefined && clusterUids.includes(uid))) return;
+  if (uid === undefined) {
+    throw new TazunaError('context-guard', 'cluster_uid is set, but the UID of kube-system cannot be read', {
+      remedy: 'Let this identity get the namespace kube-system.',
+    });
+  }
+  throw new TazunaError('context-guard', `this cluster's UID is ${uid}, not ${clusterUids.join(' or ')}`, {
+    remedy: 'Check where the context points. If the cluster was rebuilt, update cluster_uid.',
+  });
+}

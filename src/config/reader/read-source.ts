@@ -1,0 +1,19 @@
+import { relative } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import { readTextFile } from '../../model/text.ts';
+import type { Findings, Where } from './findings.ts';
+import { type SourceFile, untemplated } from './source-file.ts';
+
+export const MAX_FILE_BYTES = 2 ** 19;
+
+/** A failure is reported at `reference`, the place that names the file, or else on the file itself. */
+export async function readSource(path: string, findings: Findings, reference?: Where): Promise<SourceFile | undefined> {
+  const name = relative('.', path) || '.';
+  try {
+    return untemplated(name, await readTextFile(name, MAX_FILE_BYTES));
+  } catch (thrown) {
+    if (!(thrown instanceof TazunaError)) throw thrown;
+    findings.error(reference ?? { file: name }, thrown.message, thrown.remedy);
+    return undefined;
+  }
+}

@@ -1,0 +1,174 @@
+import { isAlias, isScalar, isSeq, type ParsedNode, parseAllDocuments, type YAMLError, type YAMLMap } from 'yaml';
+import type { Findings } from './findings.ts';
+import { describePlace, type Place, type SourceFile } from './source-file.ts';
+
+/** A scalar stays text until the schema says what it should be. `plain`: neither quoted nor tagged as a string. */
+export interface YamlScalar {
+  kind: 'scalar';
+  text: string;
+  plain: boolean;
+  place: Place;
+  end: number;
+}
+
+export interface YamlEntry {
+  key: string;
+  place: Place;
+  value: YamlNode;
+  /** Its value holds an anchor, so it may exist only to be referred to. */
+  anchors: boolean;
+}
+
+export type YamlList = { kind: 'list'; items: YamlNode[]; place: Place };
+export type YamlMap = { kind: 'map'; entries: YamlEntry[]; place: Place };
+
+/** YAML with its aliases and merge keys resolved. */
+export type YamlNode = YamlScalar | YamlList | YamlMap;
+
+const MAX_NESTING = 64;
+const MAX_VALUES = 200_000;
+/** Repeated text counts by its length. */
+const CHARACTERS_PER_VALUE = 64;
+const NULL = /^(|~|null|Null|NULL)$/;
+
+export function isEmpty(node: YamlNode): boolean {
+  return node.kind === 'scalar' && node.plain && NULL.test(node.text);
+}
+
+class YamlRefusal extends Error {
+  readonly offset: number;
+  readonly remedy: string;
+
+  constructor(offset: number, message: string, remedy: string) {
+    super(message);
+    this.offset = offset;
+    this.remedy = remedy;
+  }
+}
+
+function tooDeep(offset: number): YamlRefusal {
+  return new YamlRefusal(offset, `YAML is nested deeper than the limit of ${MAX_NESTING} levels`, 'Flatten it.');
+}
+
+class TreeBuilder {
+  readonly #source: SourceFile;
+  readonly #findings: Findings;
+  readonly #anchors = new Map<string, YamlNode>();
+  #anchorCount = 0;
+  #values = 0;
+
+  constructor(source: SourceFile, findings: Findings) {
+    this.#source = source;
+    this.#findings = findings;
+  }
+
+  build(node: ParsedNode | null, near: number, depth: number): YamlNode {
+    const place = { source: this.#source, offset: node?.range[0] ?? near };
+    this.#count(place.offset, depth);
+    if (!node) return { kind: 'scalar', text: '', plain: true, place, end: near };
+    if (isAlias(node)) return this.#expand(node.source, place.offset, depth);
+    let built: YamlNode;
+    if (isScalar(node)) {
+      const plain = node.type === 'PLAIN' && node.tag !== 'tag:yaml.org,2002:str';
+      built = { kind: 'scalar', text: node.source, plain, place, end: node.range[1] };
+    } else if (isSeq(node)) {
+      built = { kind: 'list', items: node.items.map((item) => this.build(item, place.offset, depth + 1)), place };
+    } else built = { kind: 'map', entries: this.#entries(node, depth + 1), place };
+    if (node.anchor) {
+      this.#anchors.set(node.anchor, built);
+      this.#anchorCount++;
+    }
+    return built;
+  }
+
+  #count(offset: number, depth: number, text = ''): void {
+    if (depth > MAX_NESTING) throw tooDeep(offset);
+    this.#values += 1 + Math.floor(text.length / CHARACTERS_PER_VALUE);
+    if (this.#values <= MAX_VALUES) return;
+    const message = `YAML holds more than the limit of ${MAX_VALUES} values, counting what its aliases repeat`;
+    throw new YamlRefusal(offset, message, 'Look for aliases that repeat other aliases.');
+  }
+
+  /** The anchored node is shared, but counts against the limits each time, as every reader will walk it again. */
+  #expand(anchor: string, offset: number, depth: number): YamlNode {
+    const target = this.#anchors.get(anchor);
+    if (!target) {
+      const remedy = 'Define the anchor earlier, or put quotes around text that starts with "*".';
+      throw new YamlRefusal(offset, `alias *${anchor} has no finished anchor before it`, remedy);
+    }
+    const count = (node: YamlNode, level: number, key = ''): void => {
+      this.#count(offset, level, node.kind === 'scalar' ? key + node.text : key);
+      if (node.kind === 'list') for (const item of node.items) count(item, level + 1);
+      if (node.kind === 'map') for (const entry of node.entries) count(entry.value, level + 1, entry.key);
+    };
+    count(target, depth);
+    return target;
+  }
+
+  #entries(map: YAMLMap.Parsed, depth: number): YamlEntry[] {
+    const entries = new Map<string, YamlEntry>();
+    const written = new Set<string>();
+    for (const pair of map.items) {
+      const key = this.build(pair.key, map.range[0], depth);
+      const { place } = key;
+      if (key.kind !== 'scalar') throw new YamlRefusal(place.offset, 'a key must be text', 'Put quotes around it.');
+      const anchorsBefore = this.#anchorCount;
+      const value = this.build(pair.value, key.end, depth);
+      if (key.plain && key.text === '<<') {
+        for (const entry of mergedEntries(value, place)) {
+          if (!entries.has(entry.key)) entries.set(entry.key, entry);
+          if (!written.has(entry.key)) continue;
+          const message = `"${entry.key}" keeps the value written above "<<", which Go's YAML reader would replace`;
+          this.#findings.warn(place, message, 'Put "<<" first, so that every tool reads the same.');
+        }
+        continue;
+      }
+      const earlier = written.has(key.text) && entries.get(key.text);
+      if (earlier) {
+        const message = `"${key.text}" is set twice, so its value at ${describePlace(earlier.place)} is ignored`;
+        this.#findings.warn(place, message, 'Keep one of them.');
+      }
+      written.add(key.text);
+      entries.set(key.text, { key: key.text, place, value, anchors: this.#anchorCount > anchorsBefore });
+    }
+    return [...entries.values()];
+  }
+}
+
+function mergedEntries(value: YamlNode, place: Place): YamlEntry[] {
+  return (value.kind === 'list' ? value.items : [value]).flatMap((node) => {
+    if (node.kind === 'map') return node.entries;
+    throw new YamlRefusal(place.offset, 'the merge key "<<" takes a map or a list of maps', 'Write "<<: *anchor".');
+  });
+}
+
+function syntaxRefusal({ code, message, pos: [offset] }: YAMLError): YamlRefusal {
+  if (code === 'RESOURCE_EXHAUSTION') return tooDeep(offset);
+  const remedy =
+    code === 'TAB_AS_INDENT'
+      ? 'Indent with spaces.'
+      : 'Check the indentation here, and put quotes around a value that holds ": " or starts with a symbol.';
+  return new YamlRefusal(offset, `invalid YAML: ${message}`, remedy);
+}
+
+/** The file's first document that is not empty; undefined, with an error in `findings`, when it cannot be read. */
+export function parseYamlTree(source: SourceFile, findings: Findings): YamlNode | undefined {
+  // Messages without excerpts: the line may hold a password.
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'silent' } as const;
+  const [document, ignored] = parseAllDocuments(source.yaml, options).filter(
+    ({ contents, errors }) => errors.length > 0 || (contents && !(isScalar(contents) && contents.source === '')),
+  );
+  if (ignored) {
+    const remedy = 'Remove the "---" line before this, or move the rest into a file of its own.';
+    findings.warn({ source, offset: ignored.range[0] }, 'only the first YAML document is read', remedy);
+  }
+  try {
+    // One slip makes the parser stumble over the lines after it too, so only the first error is of use.
+    if (document?.errors[0]) throw syntaxRefusal(document.errors[0]);
+    return new TreeBuilder(source, findings).build(document?.contents ?? null, 0, 0);
+  } catch (thrown) {
+    if (!(thrown instanceof YamlRefusal)) throw thrown;
+    findings.error({ source, offset: thrown.offset }, thrown.message, thrown.remedy);
+    return undefined;
+  }
+}

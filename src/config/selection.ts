@@ -1,0 +1,26 @@
+import { TazunaError } from '../model/errors.ts';
+import type { Manifest } from '../model/manifest.ts';
+import { nearest } from '../model/nearest.ts';
+import type { Project } from './project.ts';
+
+/** An empty list does not filter. */
+export interface Selection {
+  tags: string[];
+  only: string[];
+}
+
+/** The manifests that carry one of the tags and are among the names, in declared order. */
+export function selectManifests({ manifests }: Pick<Project, 'manifests'>, { tags, only }: Selection): Manifest[] {
+  const names = manifests.map(({ name }) => name);
+  for (const name of only) {
+    if (names.includes(name)) continue;
+    const near = nearest(name, names);
+    const remedy = near ? `Did you mean "${near}"?` : `The manifests are: ${names.join(', ') || 'none'}.`;
+    throw new TazunaError('usage', `there is no manifest named "${name}"`, { remedy });
+  }
+  return manifests.filter(
+    (manifest) =>
+      (tags.length === 0 || manifest.tags.some((tag) => tags.includes(tag))) &&
+      (only.length === 0 || only.includes(manifest.name)),
+  );
+}
