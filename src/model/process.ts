@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { ErrorCode } from './errors.ts';
@@ -25,6 +25,8 @@ export interface ToolOptions {
   cwd?: string;
   /** Standard input: the way to pass a secret. */
   input?: string | Uint8Array;
+  /** Open files that the tool gets as descriptors 3 and up. */
+  descriptors?: number[];
   timeoutMs?: number;
   maxOutputBytes?: number;
   /** The code of a failure; `render` by default. */
@@ -94,7 +96,12 @@ export async function runTool(name: string, args: string[], options: ToolOptions
   const { timeoutMs = DEFAULT_TIMEOUT_MS, maxOutputBytes = DEFAULT_OUTPUT_LIMIT } = options;
   const cancelled = (): TazunaError => new TazunaError('cancelled', `Cancelled while running ${name}`);
   if (signal.aborted) throw cancelled();
-  const child = spawn(requireTool(name, env), args, { env, cwd, detached: process.platform !== 'win32' });
+  const child = spawn(requireTool(name, env), args, {
+    env,
+    cwd,
+    detached: process.platform !== 'win32',
+    stdio: ['pipe', 'pipe', 'pipe', ...(options.descriptors ?? [])],
+  }) as ChildProcessWithoutNullStreams;
 
   let stopped: TazunaError | undefined;
   const stop = (reason: TazunaError): void => {

@@ -36,6 +36,8 @@ export interface Rendered {
   /** A GenesisSecret's `stdout` output, which only `apply` prints. */
   stdout?: string;
   warnings: string[];
+  /** Whether a chart reads `.Capabilities.APIVersions`, so that a CRD of the same run may change the result. */
+  seesApiVersions?: boolean;
   /** Renders once more, to find fields that differ each time. Absent where the source cannot vary. */
   again?: () => Promise<RenderedObject[]>;
 }

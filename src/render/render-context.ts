@@ -1,13 +1,16 @@
+import type { Cluster } from '../kube/cluster.ts';
 import type { Log, SecretRegistry } from '../model/log.ts';
 import type { Provider } from '../model/manifest.ts';
 
 /** The cluster as charts see it. */
 export interface RenderCluster {
-  /** A private kubeconfig that holds only the checked context, for `lookup`. */
+  /** A private kubeconfig that holds only the checked context, for what a helmfile runs. */
   kubeconfigPath: string;
   version: string;
   /** `group/version` and `group/version/Kind`, served now. */
   apiVersions: string[];
+  /** Answers `lookup`. */
+  reader: Pick<Cluster, 'discovery' | 'get' | 'list'>;
 }
 
 /** What a renderer may use besides its manifest. */
