@@ -1,13 +1,15 @@
 import { relative } from 'node:path';
 import * as z from 'zod/mini';
 import { conform } from './reader/conform.ts';
-import { noted, optional, required } from './reader/field-notes.ts';
+import { ignoresHeader, noted, optional, required } from './reader/field-notes.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
 import { readSource } from './reader/read-source.ts';
 import { parseYamlTree } from './reader/yaml-tree.ts';
 
 /** The built-in 1Password provider. */
 export const DEFAULT_PROVIDER = 'default-op';
+
+export const INVALID_URI = '"uri" is not the address of a 1Password item';
 
 export interface SecretSource {
   /** From `uri`. Always present under the default provider; under another, only when `uri` is a valid one. */
@@ -64,7 +66,7 @@ const fileSchema = noted(
       { description: 'It holds "secrets" and "outputs".' },
     ),
   }),
-  { ignores: (key) => (['apiversion', 'kind', 'metadata'].includes(key.toLowerCase()) ? '' : undefined) },
+  { ignores: ignoresHeader },
 );
 
 function parseItemUri(uri: string): SecretSource['item'] {
@@ -80,7 +82,7 @@ function resolveSecret(secret: z.infer<typeof secretSchema>, needsUri: boolean, 
   const item = parseItemUri(secret.uri ?? '');
   if (!item && needsUri) {
     const remedy = 'Write op://HOST/VAULT/ITEM, such as op://example.1password.com/prod/db. Fields go under "items".';
-    findings.error([secret, 'uri'], '"uri" is not the address of a 1Password item', remedy);
+    findings.error([secret, 'uri'], INVALID_URI, remedy);
   }
   const items = Object.entries(secret.items ?? {}).map(([key, { mapTo }]) => ({ key, mapTo }));
   return { ...(item ? { item } : {}), preferLabel: secret.preferLabel ?? false, items };

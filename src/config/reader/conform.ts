@@ -94,6 +94,8 @@ function readRecord(keys: Schema, values: Schema, map: YamlMap, subject: Subject
     const { key, place } = entry;
     const keyNode: YamlScalar = { kind: 'scalar', text: key, plain: false, place, end: place.offset };
     const validKey = read(keys, { node: keyNode, label: `a key of ${subject.label}`, place }, reading) !== undefined;
+    const { ifEmpty } = notesOf(values);
+    if (ifEmpty && isEmpty(entry.value)) reading.findings.error(place, `"${key}" has no value`, ifEmpty);
     const value = read(values, subjectOf(entry), reading);
     fields.set(key, validKey && value !== undefined ? place : 'rejected');
     return validKey && value !== undefined ? [[key, value] as const] : [];

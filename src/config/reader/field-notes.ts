@@ -4,7 +4,7 @@ import type { YamlMap, YamlNode } from './yaml-tree.ts';
 /** What the reader and the JSON Schema know about a field, beyond its type. */
 export interface FieldNotes {
   description?: string;
-  /** For an optional field whose absence is dangerous: writing it with no value is an error, with this remedy. */
+  /** Where a key with no value could mean two things, writing it so is an error, with this remedy. */
   ifEmpty?: string;
   /** Keys of a map, or values of an enum, that upstream knows and we refuse, each with its remedy. */
   unsupported?: Record<string, string>;
@@ -49,7 +49,12 @@ export function fieldOf(map: YamlMap, name: string): YamlNode | undefined {
 export function blocksChosenBy(selector: string, owners: Record<string, string>): NonNullable<FieldNotes['ignores']> {
   return (key, map) => {
     const choice = fieldOf(map, selector);
-    if (!owners[key] || (choice?.kind === 'scalar' && choice.text === owners[key])) return undefined;
+    if (!Object.hasOwn(owners, key) || (choice?.kind === 'scalar' && choice.text === owners[key])) return undefined;
     return `it is read only with "${selector}: ${owners[key]}"`;
   };
+}
+
+/** An `ignores` rule for a file whose Kubernetes-style header means nothing. */
+export function ignoresHeader(key: string): string | undefined {
+  return /^(apiVersion|kind|metadata)$/i.test(key) ? '' : undefined;
 }

@@ -56,6 +56,11 @@ export class Findings {
     return this.#found.error.size > 0;
   }
 
+  /** Whether further errors are dropped, for checks that work hard to describe one. */
+  get isFull(): boolean {
+    return this.#found.error.size >= MAX_PROBLEMS;
+  }
+
   /** By file and position. */
   get problems(): Problem[] {
     return [...this.#found.error.values(), ...this.#found.warning.values()].sort(

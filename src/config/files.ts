@@ -1,0 +1,95 @@
+// The root file and the files that it includes, from bytes to values of the schema.
+import { dirname, join } from 'node:path';
+import type * as z from 'zod/mini';
+import { conform } from './reader/conform.ts';
+import type { Findings, Where } from './reader/findings.ts';
+import { readSource } from './reader/read-source.ts';
+import { parseYamlTree } from './reader/yaml-tree.ts';
+import { includedFileSchema, rootFileSchema, type SpecInput } from './schema/file.ts';
+import type { ManifestInput } from './schema/manifest.ts';
+import { renderTemplate } from './template/render.ts';
+
+const MAX_INCLUDES = 1000;
+const MAX_MANIFESTS = 2000;
+const MAX_TOTAL_CHARACTERS = 2 ** 21;
+
+export interface ProjectFiles {
+  name?: string;
+  spec: SpecInput;
+  /** With each `includes` entry replaced by what it includes. */
+  entries: ManifestInput[];
+  /** False when some included manifests could not be read. */
+  complete: boolean;
+}
+
+class FileReader {
+  complete = true;
+  readonly #environment: string;
+  readonly #findings: Findings;
+  #includes = 0;
+  #characters = 0;
+
+  constructor(environment: string, findings: Findings) {
+    this.#environment = environment;
+    this.#findings = findings;
+  }
+
+  async read<T extends z.core.$ZodType>(schema: T, path: string, reference?: Where): Promise<z.infer<T> | undefined> {
+    const findings = this.#findings;
+    const written = await readSource(path, findings, reference);
+    const source = written && renderTemplate(written, this.#environment, findings);
+    this.#characters += Math.max(written?.text.length ?? 0, source?.yaml.length ?? 0);
+    const tree = source && parseYamlTree(source, findings);
+    return tree && conform(schema, tree, { findings, guarded: true });
+  }
+
+  async included(include: { path?: string }, directory: string): Promise<ManifestInput[]> {
+    const where = [include, 'path'] as const;
+    if (!include.path) return this.#refuse(where, 'an include has no "path"', 'Write "- path: ./other/tazuna.yaml".');
+    if (++this.#includes > MAX_INCLUDES || this.#characters > MAX_TOTAL_CHARACTERS) {
+      const message = `includes pass the limit of ${MAX_INCLUDES} files or ${MAX_TOTAL_CHARACTERS} characters`;
+      return this.#refuse(where, message, 'Split the project.');
+    }
+    const file = await this.read(includedFileSchema, join(directory, include.path), where);
+    this.complete &&= file !== undefined;
+    return (file?.spec?.manifests ?? []).flatMap((entry) => {
+      if (!entry.includes?.length) return [entry];
+      return this.#refuse([entry, 'includes'], 'an included file cannot include', 'List these files in the root file.');
+    });
+  }
+
+  #refuse(where: Where, message: string, remedy: string): [] {
+    this.#findings.error(where, message, remedy);
+    this.complete = false;
+    return [];
+  }
+}
+
+/** `file` is absolute. Undefined, with an error in `findings`, when nothing more can be checked. */
+export async function readProjectFiles(
+  file: string,
+  environment: string,
+  findings: Findings,
+): Promise<ProjectFiles | undefined> {
+  const reader = new FileReader(environment, findings);
+  const root = await reader.read(rootFileSchema, file);
+  if (!root) return undefined;
+  const { spec = {} } = root;
+  const start = findings.placeOf([root]);
+  if (!root.spec && start) {
+    findings.warn([root, 'spec'], 'the file has no "spec"', 'List what to deploy under spec.manifests.');
+    findings.remember(spec, { whole: start, fields: new Map() });
+  }
+  let entries: ManifestInput[] = [];
+  for (const entry of spec.manifests ?? []) {
+    if (!entry.includes?.length) entries.push(entry);
+    for (const include of entry.includes ?? []) {
+      entries = entries.concat(await reader.included(include, dirname(file)));
+      if (entries.length > MAX_MANIFESTS) break;
+    }
+    if (entries.length <= MAX_MANIFESTS) continue;
+    findings.error([spec, 'manifests'], `more manifests than the limit of ${MAX_MANIFESTS}`, 'Split the project.');
+    return undefined;
+  }
+  return { name: root.metadata?.name, spec, entries, complete: reader.complete };
+}

@@ -1,0 +1,82 @@
+import { dirname, relative, resolve } from 'node:path';
+import type { Problem } from '../model/errors.ts';
+import type { Log } from '../model/log.ts';
+import type { Manifest } from '../model/manifest.ts';
+import { readProjectFiles } from './files.ts';
+import type { Project } from './project.ts';
+import { Findings, invalidFileError } from './reader/findings.ts';
+import { resolveTests } from './resolve/cluster-tests.ts';
+import { checkDependencies } from './resolve/dependencies.ts';
+import { checkGenesisSecrets } from './resolve/genesis-secrets.ts';
+import { resolveGuard } from './resolve/guard.ts';
+import { resolveManifest } from './resolve/manifest.ts';
+import { checkMinimumVersion } from './resolve/minimum-version.ts';
+import { nameEntries } from './resolve/names.ts';
+import { resolveProviders } from './resolve/providers.ts';
+import { statOf } from './resolve/resolving.ts';
+
+export interface LoadOptions {
+  file: string;
+  environment?: string;
+  /** Whether an environment that the file does not declare is an error. */
+  requireEnvironment: boolean;
+  /** False for commands that need no sources, such as destroy, rollback and status. */
+  requirePaths: boolean;
+  /** Whether a missing, malformed or repeated name is an error even where no manifest uses `dependsOn`. */
+  strictNames: boolean;
+}
+
+const DEFAULT_STATE_NAMESPACE = 'tazuna';
+
+async function resolveProject(options: LoadOptions, findings: Findings): Promise<Project | undefined> {
+  const file = resolve(options.file);
+  if (!statOf(file)) {
+    const name = relative('.', file);
+    findings.error({ file: name }, `${name} does not exist`, 'Give its path with -f, or create it with `tazuna init`.');
+    return undefined;
+  }
+  const files = await readProjectFiles(file, options.environment ?? '', findings);
+  if (!files) return undefined;
+  const { spec, entries } = files;
+  const to = { directory: dirname(file), requirePaths: options.requirePaths, findings };
+  checkMinimumVersion(spec, findings);
+  const strictNames = options.strictNames || entries.some((entry) => entry.dependsOn?.length);
+  const named = nameEntries(entries, strictNames, findings);
+  checkDependencies(named, files.complete, findings);
+  const manifests: Manifest[] = [];
+  for (const { entry, name } of named) {
+    const manifest = await resolveManifest(entry, name, to);
+    if (manifest) manifests.push(manifest);
+  }
+  const providers = resolveProviders(spec.providers ?? [], to);
+  if (options.requirePaths) await checkGenesisSecrets(manifests, providers, findings);
+  return {
+    file,
+    directory: to.directory,
+    name: files.name,
+    environment: options.environment || undefined,
+    stateNamespace: spec.stateNamespace ?? DEFAULT_STATE_NAMESPACE,
+    guard: await resolveGuard(spec, options, findings),
+    protectedKinds: spec.protectedKinds ?? [],
+    providers,
+    manifests,
+    tests: await resolveTests(spec.tests, findings),
+  };
+}
+
+/** Every problem of the file and its includes, and the project if none of them is an error. */
+export async function inspectProject(options: LoadOptions): Promise<{ project?: Project; problems: Problem[] }> {
+  const findings = new Findings();
+  const project = await resolveProject(options, findings);
+  return { ...(findings.hasErrors ? {} : { project }), problems: findings.problems };
+}
+
+/** Logs the warnings of a valid file. For an invalid one, throws with every problem. */
+export async function loadProject(options: LoadOptions, log: Log): Promise<Project> {
+  const { project, problems } = await inspectProject(options);
+  if (!project) throw invalidFileError(options.file, problems);
+  for (const { file, line, column, message, remedy } of problems) {
+    log.warn(`${[file, line, column].filter(Boolean).join(':')}: ${message}${remedy ? `. ${remedy}` : ''}`);
+  }
+  return project;
+}

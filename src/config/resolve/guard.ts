@@ -1,0 +1,43 @@
+import { suggestion } from '../../model/nearest.ts';
+import { intendedPattern, patternFault } from '../context-guard.ts';
+import type { ContextGuard } from '../project.ts';
+import type { Findings } from '../reader/findings.ts';
+import type { GuardInput, SpecInput } from '../schema/file.ts';
+
+async function checkPatterns({ context_matches: patterns = [] }: GuardInput, findings: Findings): Promise<void> {
+  for (const [index, pattern] of patterns.entries()) {
+    const fault = await patternFault(pattern);
+    const intended = intendedPattern(pattern);
+    if (fault) {
+      const remedy = 'Use Go (RE2) syntax, in which any text is ".*", and there is no lookaround or backreference.';
+      findings.error([patterns, index], `the context pattern is not a regular expression: ${fault}`, remedy);
+    } else if (intended) {
+      const message = `"${pattern}" must match a context's whole name, not a part of it`;
+      findings.warn([patterns, index], message, `To match a part, write "${intended}".`);
+    }
+  }
+}
+
+/** Checks the guards of all environments, and returns the one that applies. */
+export async function resolveGuard(
+  spec: SpecInput,
+  { environment, requireEnvironment }: { environment?: string; requireEnvironment: boolean },
+  findings: Findings,
+): Promise<ContextGuard> {
+  const { environments = {} } = spec;
+  for (const guard of [spec, ...Object.values(environments)]) await checkPatterns(guard, findings);
+  const declared = environment && Object.hasOwn(environments, environment) ? environments[environment] : undefined;
+  if (environment && !declared && requireEnvironment && !findings.wasRejected([environments, environment])) {
+    const names = Object.keys(environments);
+    const choices = names.length > 0 ? `, or use one of: ${names.join(', ')}` : '';
+    const remedy = `Add it to spec.environments${choices}.${suggestion(environment, names)}`;
+    findings.error([spec, 'environments'], `the environment "${environment}" is not declared`, remedy);
+  }
+  const guard = declared ?? spec;
+  return {
+    patterns: guard.context_matches ?? [],
+    mode: guard.context_match_mode ?? spec.context_match_mode ?? 'or',
+    // Unlike the patterns, this is inherited: a pin that -e silently dropped would be worse than a refusal.
+    clusterUids: [guard.cluster_uid ?? spec.cluster_uid ?? []].flat().map((uid) => uid.toLowerCase()),
+  };
+}

@@ -1,0 +1,65 @@
+import { DURATION_FORM, parseDuration } from '../../model/duration.ts';
+import { type FieldPath, parsePath } from '../../model/field-path.ts';
+import type { Manifest } from '../../model/manifest.ts';
+import type { UpgradePolicy } from '../../model/upgrade-policy.ts';
+import type { Findings } from '../reader/findings.ts';
+import type { ManifestInput } from '../schema/manifest.ts';
+import type { UpgradePolicyInput } from '../schema/upgrade-policy.ts';
+import { millisecondsOf, resolveTests } from './cluster-tests.ts';
+import type { Resolving } from './resolving.ts';
+import { resolveSource } from './source.ts';
+
+function waitingOf(entry: ManifestInput, findings: Findings): Pick<Manifest, 'wait' | 'timeoutMs'> {
+  const helmfile = entry.helmfile ?? entry.oras?.delegate.helmfile;
+  const inline = entry.wait ?? (entry.type === 'helm' || helmfile?.wait);
+  const wait = entry.wait === false ? 'never' : inline ? 'inline' : 'deferred';
+  if (!entry.timeout) return { wait, timeoutMs: millisecondsOf(helmfile?.timeoutSeconds) };
+  const timeoutMs = parseDuration(String(entry.timeout).replace(/^\d+$/, '$&s'));
+  if (!timeoutMs) {
+    const remedy = `Write ${DURATION_FORM}, or a number of seconds, above zero.`;
+    findings.error([entry, 'timeout'], `"timeout" cannot be "${entry.timeout}"`, remedy);
+  }
+  return { wait, timeoutMs };
+}
+
+function fieldPaths(texts: string[], findings: Findings): FieldPath[] {
+  return texts.flatMap((text, index) => {
+    const path = parsePath(text);
+    if (path) return [path];
+    const remedy = 'Write it as spec.replicas, data["tls.key"] or spec.template.spec.containers[name=api].image.';
+    findings.error([texts, index], `"${text}" is not the path of a field`, remedy);
+    return [];
+  });
+}
+
+function upgradePolicyOf({ components = {}, ...input }: UpgradePolicyInput): UpgradePolicy {
+  return {
+    governanceMode: input.governanceMode ?? 'kubernetes-native',
+    fallbackStorageClass: input.fallbackStorageClass || undefined,
+    select: input.select,
+    components: Object.fromEntries(
+      Object.entries(components).map(([name, { connectsTo = [] }]) => [name, { connectsTo }]),
+    ),
+    rules: input.rules ?? {},
+    accept: input.accept ?? [],
+  };
+}
+
+export async function resolveManifest(
+  entry: ManifestInput,
+  name: string,
+  to: Resolving,
+): Promise<Manifest | undefined> {
+  const { findings } = to;
+  const source = resolveSource(entry, name, to);
+  const rest = {
+    description: entry.description ?? '',
+    tags: entry.tags ?? [],
+    dependsOn: [...new Set(entry.dependsOn)],
+    tests: await resolveTests(entry.tests, findings),
+    ...waitingOf(entry, findings),
+    ignoreFields: (entry.ignoreFields ?? []).map((rule) => ({ ...rule, paths: fieldPaths(rule.paths, findings) })),
+    upgradePolicy: entry.upgradePolicy && upgradePolicyOf(entry.upgradePolicy),
+  };
+  return source && { name, source, ...rest };
+}

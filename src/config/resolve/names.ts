@@ -1,0 +1,59 @@
+import { basename } from 'node:path';
+import type { Findings } from '../reader/findings.ts';
+import { describePlace } from '../reader/source-file.ts';
+import type { ManifestInput } from '../schema/manifest.ts';
+
+const NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
+const MAX_NAME_LENGTH = 240;
+/** Leaves room for a suffix that tells equal names apart. */
+const MAX_SLUG_LENGTH = 230;
+
+export interface NamedEntry {
+  entry: ManifestInput;
+  /** Valid and unique, even where the entry's own is not. */
+  name: string;
+}
+
+/** `My_API` gives `my-api`. */
+export function slugOf(text: string): string {
+  const dashed = text.toLowerCase().replace(/[^a-z0-9-]/gu, '-');
+  return dashed.slice(0, MAX_SLUG_LENGTH).replace(/^-+|-+$/g, '');
+}
+
+/** Takes the first of `name`, `name-2`, `name-3` that is free. */
+export function claimName(name: string, taken: Set<string>): string {
+  let free = name;
+  for (let count = 2; taken.has(free); count++) free = `${name}-${count}`;
+  taken.add(free);
+  return free;
+}
+
+function derivedName({ type = 'kustomize', path, helm }: ManifestInput): string {
+  return slugOf(`${type}-${slugOf(basename(path || helm?.chart || ''))}`);
+}
+
+/** An entry without a usable name gets `TYPE-BASE`, where BASE is the last element of its path. */
+export function nameEntries(entries: ManifestInput[], strict: boolean, findings: Findings): NamedEntry[] {
+  const owners = new Map<string, ManifestInput>();
+  for (const entry of entries) {
+    const { name = '' } = entry;
+    if (name.length <= MAX_NAME_LENGTH && NAME.test(name) && !owners.has(name)) owners.set(name, entry);
+  }
+  const taken = new Set(owners.keys());
+  return entries.map((entry) => {
+    const { name: written = '' } = entry;
+    const owner = owners.get(written);
+    if (owner === entry) return { entry, name: written };
+    const name = claimName(derivedName(entry), taken);
+    const first = owner && findings.placeOf([owner, 'name']);
+    let [message, remedy] = ['a manifest has no name', `Add "name: ${name}", or run \`tazuna check --fix\`.`];
+    if (first) [message, remedy] = [`the name "${written}" is taken at ${describePlace(first)}`, 'Rename one of them.'];
+    else if (written) {
+      message = `"${written}" is ${written === '_metadata' ? 'reserved' : 'not a valid manifest name'}`;
+      remedy = `Use up to ${MAX_NAME_LENGTH} of a-z, 0-9 and inner "-", such as "${name}".`;
+    }
+    if (strict) findings.error([entry, 'name'], message, remedy);
+    else findings.warn([entry, 'name'], `${message}, so this run calls it "${name}"`, remedy);
+    return { entry, name };
+  });
+}

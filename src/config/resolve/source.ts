@@ -1,0 +1,110 @@
+import { join, resolve } from 'node:path';
+import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } from '../../model/manifest.ts';
+import type { Findings } from '../reader/findings.ts';
+import { MANIFEST_TYPES, type ManifestInput } from '../schema/manifest.ts';
+import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
+import { existing, type Resolving } from './resolving.ts';
+
+const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+function resolveVar(name: string, input: VarInput, findings: Findings): HelmfileVar | undefined {
+  const { from, env, op } = input;
+  const statics = [input.static, input.staticSlice, input.staticMap].filter((value) => value !== undefined);
+  const [value] = statics;
+  if (from === 'env' && env) return { from, env };
+  if (from === 'op' && op) return { from, ...op };
+  if (from === 'static' && value !== undefined && statics.length === 1) return { from, value };
+  const needed = from === 'static' ? 'exactly one of "static", "staticSlice" and "staticMap"' : `"${from}"`;
+  findings.error([input, from], `var "${name}" has "from: ${from}" and needs ${needed}`, `Give it ${needed}.`);
+  return undefined;
+}
+
+function helmfileOptions(input: HelmfileInput | undefined, findings: Findings): HelmfileOptions {
+  const vars = Object.entries(input?.vars ?? {}).flatMap(([name, written]) => {
+    const resolved = resolveVar(name, written, findings);
+    return resolved ? [[name, resolved] as const] : [];
+  });
+  return {
+    vars: Object.fromEntries(vars),
+    includeCRDs: input?.includeCRDs ?? false,
+    defaultNamespace: input?.defaultNamespace || undefined,
+    extraValueFiles: input?.extraValueFiles ?? [],
+    kubeVersion: input?.kubeVersion || undefined,
+    hooks: input?.hooks ?? true,
+  };
+}
+
+function orasOptions({ reference, target, auth, delegate, ...flags }: OrasInput, findings: Findings): OrasOptions {
+  const { username = '', password = '' } = auth ?? {};
+  return {
+    reference,
+    target: target || undefined,
+    plainHTTP: flags.plainHTTP ?? false,
+    insecureSkipVerify: flags.insecureSkipVerify ?? false,
+    auth: username || password ? { username, password } : undefined,
+    delegate:
+      delegate.type === 'helmfile'
+        ? { type: 'helmfile', options: helmfileOptions(delegate.helmfile, findings) }
+        : { type: 'kustomize', options: { defaultNamespace: delegate.kustomize?.defaultNamespace || undefined } },
+  };
+}
+
+function chartOf(entry: ManifestInput, to: Resolving): HelmOptions['chart'] {
+  const { path, helm = {} } = entry;
+  const { chart, repo, version } = helm;
+  if (Boolean(path) === Boolean(chart)) {
+    const remedy = 'Give "path" for a local chart, or "helm.chart" for a remote one.';
+    to.findings.error([entry, 'helm'], 'a helm manifest needs exactly one chart', remedy);
+  }
+  if (chart) return { name: chart, repo: repo || undefined, version: version || undefined };
+  for (const key of ['repo', 'version'] as const) {
+    if (path && helm[key]) to.findings.warn([helm, key], `"${key}" is ignored for a local chart`, 'Remove it.');
+  }
+  return { path: existing(join(to.directory, path ?? ''), 'either', [entry, 'path'], to) };
+}
+
+function helmOptions(entry: ManifestInput, name: string, to: Resolving): HelmOptions {
+  const { helm = {} } = entry;
+  const releaseName = helm.releaseName || name;
+  if (!RELEASE_NAME.test(releaseName)) {
+    to.findings.error(
+      helm.releaseName ? [helm, 'releaseName'] : [entry, 'name'],
+      `Helm does not allow the release name "${releaseName}"`,
+      'Set helm.releaseName to at most 53 of a-z, 0-9 and inner "-".',
+    );
+  }
+  const files = (paths: string[] = []): string[] =>
+    paths.map((path, index) => existing(resolve(to.directory, path), 'file', [paths, index], to));
+  return {
+    chart: chartOf(entry, to),
+    releaseName,
+    namespace: helm.namespace ?? 'default',
+    values: helm.values ?? {},
+    valuesFiles: files(helm.valuesFiles),
+    secretValuesFiles: files(helm.secretValuesFiles),
+  };
+}
+
+/** Undefined, with an error in the findings, when the entry does not say where its objects come from. */
+export function resolveSource(entry: ManifestInput, name: string, to: Resolving): Source | undefined {
+  const { findings, directory } = to;
+  const missing = (key: string, remedy: string): undefined => {
+    findings.error([entry, key], `manifest "${name}" has no "${key}"`, remedy);
+    return undefined;
+  };
+  const { type } = entry;
+  if (!type) return missing('type', `Add one of: ${MANIFEST_TYPES.join(', ')}.`);
+  if (type === 'helm') return { type, options: helmOptions(entry, name, to) };
+  if (type === 'oras') {
+    if (!entry.oras) return missing('oras', 'Add it, with "reference" and "delegate".');
+    return { type, options: orasOptions(entry.oras, findings) };
+  }
+  if (!entry.path) missing('path', "Add it, relative to the root file's directory.");
+  // As upstream does, a path that starts with "/" is joined too.
+  const path = join(directory, entry.path ?? '');
+  const expected = ({ kustomize: 'directory', helmfile: 'either', genesissecret: 'file' } as const)[type];
+  if (entry.path) existing(path, expected, [entry, 'path'], to);
+  if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
+  if (type === 'genesissecret') return { type, path };
+  return { type, path, options: { defaultNamespace: entry.kustomize?.defaultNamespace || undefined } };
+}

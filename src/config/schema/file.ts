@@ -1,0 +1,75 @@
+import * as z from 'zod/mini';
+import { ignoresHeader, matching, noted, optional, required } from '../reader/field-notes.ts';
+import { testSchema } from './cluster-test.ts';
+import { manifestSchema } from './manifest.ts';
+import { NO_TFSTATE, namespaceName } from './sources.ts';
+
+const uid = matching(/^[^\s,]+$/, 'one UID, or a list of them');
+
+const guardShape = {
+  context_matches: optional(z.array(z.string()), "Go regular expressions for the kube context's whole name."),
+  context_match_mode: optional(z.enum(['or', 'and']), 'Whether one pattern must match, or all. Default: or.'),
+  cluster_uid: optional(z.union([uid, z.array(uid)]), 'The UID of the kube-system namespace, or a list of them.', {
+    ifEmpty: "Set it to the output of `kubectl get namespace kube-system -o jsonpath='{.metadata.uid}'`, or remove it.",
+  }),
+};
+const guardSchema = z.object(guardShape);
+
+const providerSchema = z.object({
+  name: required('The name that GenesisSecret files use.'),
+  type: noted(z.enum(['onepassword', 'envfile']), {
+    description: 'onepassword or envfile.',
+    unsupported: { tfstate: NO_TFSTATE },
+  }),
+  onepassword: optional(z.object({}), 'type: onepassword has no options.'),
+  envfile: optional(
+    z.object({ path: required('A file of KEY=VALUE lines: absolute, or relative to the root file.') }),
+    'Options of type: envfile.',
+  ),
+});
+
+const manifests = optional(z.array(manifestSchema), 'What to deploy.');
+
+const specShape = {
+  minimumSupportedTazunaVersion: optional(z.string(), 'Older versions of tazuna refuse the file.'),
+  ...guardShape,
+  environments: optional(
+    z.record(required('A name.'), guardSchema),
+    'The names that -e takes, each with its own guard.',
+  ),
+  stateNamespace: optional(namespaceName(), 'Where state is recorded. Default: tazuna.'),
+  protectedKinds: optional(
+    z.array(matching(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'Kind or Kind.group, such as Cluster.postgresql.cnpg.io')),
+    'More kinds whose deletion is destructive, each as Kind or Kind.group.',
+  ),
+  providers: optional(z.array(providerSchema), 'Where GenesisSecret files get their values, besides default-op.'),
+  manifests,
+  tests: optional(z.array(testSchema), 'Run once every manifest is applied.'),
+};
+
+const projectName = matching(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, 'up to 63 letters, digits and inner "-_."');
+
+export const rootFileSchema = z.object({
+  apiVersion: optional(z.literal('tazuna.pepabo.com/v1'), 'The version of this format.'),
+  kind: optional(z.literal('Tazuna'), 'Always Tazuna.'),
+  metadata: optional(
+    z.object({ name: optional(projectName, 'With a name, removing a manifest from the file prunes its objects.') }),
+    "The project's identity, recorded in state.",
+  ),
+  spec: optional(noted(z.object(specShape), { unsupported: { tfstates: NO_TFSTATE } }), 'The project.'),
+});
+
+function ignoredWhenIncluded(key: string): string | undefined {
+  const name = Object.keys(specShape).find((candidate) => candidate.toLowerCase() === key.toLowerCase());
+  if (name === 'minimumSupportedTazunaVersion' || key === 'tfstates') return '';
+  return name && name !== 'manifests' ? 'an included file gives only its manifests' : undefined;
+}
+
+export const includedFileSchema = noted(
+  z.object({ spec: z.optional(noted(z.object({ manifests }), { ignores: ignoredWhenIncluded })) }),
+  { ignores: ignoresHeader },
+);
+
+export type GuardInput = z.infer<typeof guardSchema>;
+export type ProviderInput = z.infer<typeof providerSchema>;
+export type SpecInput = NonNullable<z.infer<typeof rootFileSchema>['spec']>;

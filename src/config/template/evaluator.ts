@@ -1,0 +1,189 @@
+import { callFunction, printed } from './functions.ts';
+import type { Branch, Command, Operand, Pipeline, Statement, Template } from './syntax.ts';
+import { checkLength, MAX_NESTING, MAX_STEPS, pastLimit, TemplateError } from './template-error.ts';
+import { type TemplateData, typeName, type Value } from './values.ts';
+
+/** A piece of output. Text that was not `printed` by an action stands as it is at `offset` in the template. */
+export interface Piece {
+  text: string;
+  offset: number;
+  printed: boolean;
+}
+
+type Jump = 'break' | 'continue' | undefined;
+
+/** Work on long strings counts as many steps, which bounds both time and memory. */
+const CHARACTERS_PER_STEP = 8;
+const MAX_ARGUMENTS = 1000;
+
+class Evaluator {
+  readonly pieces: Piece[] = [];
+  readonly #definitions: Template['definitions'];
+  #variables: { name: string; value: Value }[] = [];
+  #steps = 0;
+  #depth = 0;
+  #length = 0;
+
+  constructor(definitions: Template['definitions']) {
+    this.#definitions = definitions;
+  }
+
+  template(body: Statement[], dot: Value): void {
+    const outer = this.#variables;
+    this.#variables = [{ name: '$', value: dot }];
+    this.#statements(body, dot);
+    this.#variables = outer;
+  }
+
+  #spend(steps: number, offset: number): void {
+    this.#steps += steps;
+    if (this.#steps > MAX_STEPS) throw pastLimit(`the work passes the limit of ${MAX_STEPS} steps`, offset);
+  }
+
+  #write(piece: Piece): void {
+    this.#length += piece.text.length;
+    checkLength(this.#length, piece.offset);
+    if (piece.text) this.pieces.push(piece);
+  }
+
+  #statements(body: Statement[], dot: Value): Jump {
+    for (const statement of body) {
+      const { offset } = statement;
+      this.#spend(1, offset);
+      if (this.#depth++ > MAX_NESTING) throw pastLimit(`nesting is deeper than the limit of ${MAX_NESTING}`, offset);
+      const jump = this.#statement(statement, dot);
+      this.#depth--;
+      if (jump) return jump;
+    }
+    return undefined;
+  }
+
+  #statement(statement: Statement, dot: Value): Jump {
+    const { offset } = statement;
+    switch (statement.type) {
+      case 'text':
+        this.#write({ text: statement.text, offset, printed: false });
+        return undefined;
+      case 'action': {
+        const value = this.#pipeline(statement.pipeline, dot);
+        if (statement.pipeline.variables.length === 0) this.#write({ text: printed(value), offset, printed: true });
+        return undefined;
+      }
+      case 'template': {
+        const body = this.#definitions.get(statement.name);
+        if (!body) throw new TemplateError(`template "${statement.name}" is not defined`, offset);
+        this.template(body, statement.pipeline ? this.#pipeline(statement.pipeline, dot) : null);
+        return undefined;
+      }
+      case 'break':
+      case 'continue':
+        return statement.type;
+      default: {
+        const scope = this.#variables.length;
+        const jump = this.#branch(statement, dot);
+        this.#variables.length = scope;
+        return jump;
+      }
+    }
+  }
+
+  #branch({ type, pipeline, body, otherwise }: Branch, dot: Value): Jump {
+    const value = this.#pipeline(pipeline, dot);
+    if (type !== 'range') {
+      return value ? this.#statements(body, type === 'with' ? value : dot) : this.#statements(otherwise, dot);
+    }
+    if (typeof value !== 'bigint' && value !== null) {
+      throw new TemplateError(`range takes a whole number, not ${typeName(value)}`, pipeline.offset);
+    }
+    if (value === null || value <= 0n) {
+      // Go lets a `break` here end this range, and not the one around it.
+      return this.#statements(otherwise, dot) === 'continue' ? 'continue' : undefined;
+    }
+    const scope = this.#variables.length;
+    for (let index = 0n; index < value; index++) {
+      this.#spend(1, pipeline.offset);
+      for (const name of pipeline.variables) this.#variable(name, pipeline.offset).value = index;
+      if (this.#statements(body, index) === 'break') break;
+      this.#variables.length = scope;
+    }
+    return undefined;
+  }
+
+  #variable(name: string, offset: number): { value: Value } {
+    this.#spend(this.#variables.length / CHARACTERS_PER_STEP, offset);
+    const variable = this.#variables.findLast((candidate) => candidate.name === name);
+    if (!variable) throw new TemplateError(`undefined variable ${name}`, offset, 'Declare it first, with ":=".');
+    return variable;
+  }
+
+  #pipeline({ commands, variables, assigns, offset }: Pipeline, dot: Value): Value {
+    let piped: Value[] = [];
+    for (const command of commands) piped = [this.#command(command, dot, piped)];
+    const [value = null] = piped;
+    for (const name of variables) {
+      if (assigns) this.#variable(name, offset).value = value;
+      else this.#variables.push({ name, value });
+    }
+    return value;
+  }
+
+  #command({ head, args }: Command, dot: Value, piped: Value[]): Value {
+    const { offset } = head;
+    if (head.type === 'function' && head.fields.length === 0) return this.#call(head.name, offset, args, dot, piped);
+    if (args.length + piped.length > 0) throw new TemplateError('only a function takes arguments', offset);
+    if (head.type === 'literal' && head.value === null) throw new TemplateError('nil cannot stand alone', offset);
+    return this.#operand(head, dot);
+  }
+
+  #call(name: string, offset: number, operands: Operand[], dot: Value, piped: Value[]): Value {
+    if (operands.length > MAX_ARGUMENTS) throw new TemplateError(`more than ${MAX_ARGUMENTS} arguments`, offset);
+    const args: Value[] = [];
+    for (const operand of operands) {
+      const value = this.#operand(operand, dot);
+      if (name === (value ? 'or' : 'and')) return value;
+      args.push(value);
+    }
+    args.push(...piped);
+    if ((name === 'and' || name === 'or') && args.length > 0) return args.at(-1) ?? null;
+    for (const value of args) this.#spendOn(value, offset);
+    try {
+      const result = callFunction(name, args);
+      this.#spendOn(result, offset);
+      return result;
+    } catch (thrown) {
+      if (thrown instanceof TemplateError) thrown.offset ??= offset;
+      throw thrown;
+    }
+  }
+
+  #spendOn(value: Value, offset: number): void {
+    const length = typeof value === 'string' ? value.length : 0;
+    checkLength(length, offset);
+    this.#spend(1 + length / CHARACTERS_PER_STEP, offset);
+  }
+
+  #operand(operand: Operand, dot: Value): Value {
+    this.#spend(1, operand.offset);
+    let value = dot;
+    if (operand.type === 'literal') value = operand.value;
+    else if (operand.type === 'variable') value = this.#variable(operand.name, operand.offset).value;
+    else if (operand.type === 'function') value = this.#call(operand.name, operand.offset, [], dot, []);
+    else if (operand.type === 'pipeline') value = this.#pipeline(operand.pipeline, dot);
+    return operand.fields.reduce((owner, field) => fieldOf(owner, field, operand.offset), value);
+  }
+}
+
+function fieldOf(owner: Value, field: string, offset: number): Value {
+  if (field === 'Environment' && typeof owner === 'object' && owner !== null) return owner.Environment;
+  const remedy =
+    field === 'Environment'
+      ? 'Inside with and range, write $.Environment. Pass "." to a template that needs it.'
+      : 'The only field is .Environment, which is a string.';
+  throw new TemplateError(`there is no field .${field} here`, offset, remedy);
+}
+
+export function evaluate({ body, definitions }: Template, data: TemplateData): Piece[] {
+  const evaluator = new Evaluator(definitions);
+  evaluator.template(body, data);
+  return evaluator.pieces;
+}

@@ -1,0 +1,139 @@
+import { suggestion } from '../../model/nearest.ts';
+import { FUNCTION_NAMES } from './functions.ts';
+import type { Token } from './lexer.ts';
+import { characterLiteral, numberLiteral, stringLiteral } from './literals.ts';
+import type { Command, Operand, Pipeline } from './syntax.ts';
+import { MAX_NESTING, pastLimit, TemplateError } from './template-error.ts';
+import type { Value } from './values.ts';
+
+const CONSTANTS = new Map<string, Value>([
+  ['true', true],
+  ['false', false],
+  ['nil', null],
+]);
+const LITERALS = { string: stringLiteral, character: characterLiteral, number: numberLiteral };
+
+export function unexpected({ text, offset }: Token): TemplateError {
+  return new TemplateError(`unexpected ${JSON.stringify(text)}`, offset);
+}
+
+function unknownFunction({ text, offset }: Token): TemplateError {
+  if (text === 'tfstate' || text === 'tfstateJSON') {
+    const remedy = 'Read the value in an earlier step, and pass it as a helmfile var with "from: env".';
+    return new TemplateError(`the function "${text}" is not supported`, offset, remedy);
+  }
+  const remedy = `Only Go's own functions exist, without sprig: ${FUNCTION_NAMES.join(', ')}.`;
+  return new TemplateError(`unknown function "${text}"`, offset, remedy + suggestion(text, FUNCTION_NAMES));
+}
+
+/** A cursor over the tokens that parses what stands inside one action. */
+export class PipelineParser {
+  /** The variables in scope. */
+  variables = ['$'];
+  readonly #tokens: Token[];
+  #next = 0;
+  #depth = 0;
+
+  constructor(tokens: Token[]) {
+    this.#tokens = tokens;
+  }
+
+  peek(ahead = 0): Token {
+    return this.#tokens[this.#next + ahead] ?? { type: 'end-of-file', text: '', offset: 0, spaced: false };
+  }
+
+  take(): Token {
+    const token = this.peek();
+    this.#next++;
+    return token;
+  }
+
+  /** Takes the next token of an action if it is `text`. */
+  accept(text: string): boolean {
+    const matches = this.peek().text === text;
+    if (matches) this.#next++;
+    return matches;
+  }
+
+  expect(text: string): void {
+    if (!this.accept(text)) throw unexpected(this.peek());
+  }
+
+  nested<T>(offset: number, parse: () => T): T {
+    if (++this.#depth > MAX_NESTING) throw pastLimit(`nesting is deeper than the limit of ${MAX_NESTING}`, offset);
+    const result = parse();
+    this.#depth--;
+    return result;
+  }
+
+  /** Reads up to and including `closer`. */
+  pipeline(closer: '}}' | ')'): Pipeline {
+    const { offset } = this.peek();
+    const { variables, assigns } = this.#declaration();
+    const commands: Command[] = [];
+    while (!this.accept(closer)) {
+      const command = this.#command();
+      const { type, fields } = command.head;
+      if (commands.length > 0 && (type === 'literal' || (type === 'dot' && fields.length === 0))) {
+        throw new TemplateError('only a function can follow "|"', command.head.offset);
+      }
+      commands.push(command);
+      if (!this.accept('|') && this.peek().text !== closer) throw unexpected(this.peek());
+    }
+    if (commands.length === 0) throw new TemplateError('a value is missing', offset);
+    return { offset, variables, assigns, commands };
+  }
+
+  #declaration(): Pick<Pipeline, 'variables' | 'assigns'> {
+    const operator = this.peek(1).text;
+    if (this.peek().type !== 'variable' || (operator !== ':=' && operator !== '=')) {
+      return { variables: [], assigns: false };
+    }
+    const { text } = this.take();
+    this.take();
+    this.variables.push(text);
+    return { variables: [text], assigns: operator === '=' };
+  }
+
+  #command(): Command {
+    const head = this.#operand();
+    const args: Operand[] = [];
+    while (!['|', ')', '}}'].includes(this.peek().text)) {
+      if (!this.peek().spaced) throw unexpected(this.peek());
+      args.push(this.#operand());
+    }
+    return { head, args };
+  }
+
+  #operand(): Operand {
+    const operand = this.#term(this.take());
+    while (this.peek().type === 'field' && !this.peek().spaced) {
+      const bareDot = operand.type === 'dot' && operand.fields.length === 0;
+      if (operand.type === 'literal' || bareDot) throw unexpected(this.peek());
+      operand.fields.push(this.take().text.slice(1));
+    }
+    return operand;
+  }
+
+  #term(token: Token): Operand {
+    const { type, text, offset } = token;
+    const common = { offset, fields: [] };
+    if (type === 'field') return { type: 'dot', offset, fields: [text.slice(1)] };
+    if (text === '.') return { type: 'dot', ...common };
+    if (text === '(') return { type: 'pipeline', pipeline: this.nested(offset, () => this.pipeline(')')), ...common };
+    if (type === 'variable') {
+      if (this.variables.includes(text)) return { type, name: text, ...common };
+      throw new TemplateError(`undefined variable ${text}`, offset, `Declare it first: {{ ${text} := ... }}.`);
+    }
+    if (type === 'word') {
+      const value = CONSTANTS.get(text);
+      if (value !== undefined) return { type: 'literal', value, ...common };
+      if (!FUNCTION_NAMES.includes(text)) throw unknownFunction(token);
+      return { type: 'function', name: text, ...common };
+    }
+    if (type !== 'string' && type !== 'character' && type !== 'number') throw unexpected(token);
+    const value = LITERALS[type](text);
+    if (value === undefined) throw new TemplateError(`${text} is not a valid ${type}`, offset);
+    return { type: 'literal', value, ...common };
+  }
+}
