@@ -1,0 +1,52 @@
+import { formatDuration } from '../../model/duration.ts';
+import { dig, mapsAt } from '../../model/json.ts';
+import { describeRef, isNamespace, type KubeObject, type ObjectRef } from '../../model/object.ts';
+import { statesOf, type TrackingContext } from './object-states.ts';
+import { WaitError } from './wait-error.ts';
+
+export interface AbsentOptions {
+  /** Another object of the same name counts as absence. */
+  uid?: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+function whatHolds(object: KubeObject): string {
+  if (!object.metadata.deletionTimestamp) return 'nothing has deleted it';
+  const finalizers = [object.metadata.finalizers, isNamespace(object) ? dig(object, 'spec', 'finalizers') : []];
+  const names = finalizers.flatMap((list) => (Array.isArray(list) ? list : []));
+  if (names.length === 0) return 'it is terminating';
+  // A Namespace says in its conditions what is left inside it.
+  const leftovers = isNamespace(object)
+    ? mapsAt(object, 'status', 'conditions').filter((c) => c.status === 'True')
+    : [];
+  const held = `it is held by ${names.length === 1 ? 'the finalizer' : 'the finalizers'} ${names.join(', ')}`;
+  return [held, ...leftovers.map(({ message }) => message)].join('; ');
+}
+
+export async function awaitAbsence(context: TrackingContext, ref: ObjectRef, options: AbsentOptions): Promise<void> {
+  const { uid, timeoutMs, signal } = options;
+  const expired = new AbortController();
+  const timer = setTimeout(() => expired.abort(), timeoutMs);
+  const ended = AbortSignal.any([signal, expired.signal]);
+  const isGone = (object: KubeObject | undefined): boolean => !object || (!!uid && object.metadata.uid !== uid);
+  let reason = 'its state has not been read yet';
+  try {
+    for await (const state of statesOf(context, ref, ended)) {
+      if (typeof state === 'string') return;
+      // Another UID may also be a predecessor, from a watch that lags.
+      if (isGone(state) && isGone(await context.cluster.withSignal(ended).get(ref))) return;
+      reason = whatHolds(state);
+      context.log.waiting(`${describeRef(ref)} to go`, reason);
+    }
+  } catch (thrown) {
+    signal.throwIfAborted();
+    if (!expired.signal.aborted) throw thrown;
+    throw new WaitError(`${describeRef(ref)} still exists after ${formatDuration(timeoutMs)}: ${reason}`, {
+      remedy: 'Check that the controller responsible for removing it is running, or raise the timeout.',
+    });
+  } finally {
+    clearTimeout(timer);
+    context.log.waiting(`${describeRef(ref)} to go`, undefined);
+  }
+}

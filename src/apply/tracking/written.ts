@@ -1,0 +1,37 @@
+// What the server's answer to our own write says about the states that follow it.
+import { jsonEqual, mapAt, mapsAt, stringAt } from '../../model/json.ts';
+import { conditionOf, groupKindOf, type KubeObject } from '../../model/object.ts';
+import { isObserved } from './built-in-readiness.ts';
+import { isCustomResource, readinessOf } from './readiness.ts';
+
+/** Whether `state` is from before `known`, as a lagging watch can deliver. */
+export function predates(state: KubeObject, known: KubeObject): boolean {
+  const [mine = '', theirs = ''] = [state.metadata.resourceVersion, known.metadata.resourceVersion];
+  if (/^\d+$/.test(mine) && /^\d+$/.test(theirs)) return BigInt(mine) < BigInt(theirs);
+  // An aggregated API may use versions that have no order.
+  return (
+    state.metadata.uid !== known.metadata.uid || (state.metadata.generation ?? 0) < (known.metadata.generation ?? 0)
+  );
+}
+
+/** When the object was last written, by the server's clock, which also dates pods and most events. */
+export function writtenAt({ metadata }: KubeObject): number {
+  const times = [
+    metadata.creationTimestamp,
+    ...mapsAt(metadata, 'managedFields').map((entry) => stringAt(entry, 'time')),
+  ];
+  return Math.max(0, ...times.map((time) => Date.parse(String(time)) || 0));
+}
+
+/** Whether a custom resource's controller deserves a moment: to report for the first time, or to withdraw a failure. */
+export function needsSettling(written: KubeObject): boolean {
+  if (!isCustomResource(written)) return false;
+  const unreported = written.metadata.generation === 1 && Object.keys(mapAt(written, 'status')).length === 0;
+  return unreported || readinessOf(written).state === 'failed';
+}
+
+/** A Deployment keeps its missed deadline for a while after a new spec, most of all after a rollback. */
+export function inheritsFailure(state: KubeObject, written: KubeObject): boolean {
+  if (groupKindOf(written) !== 'Deployment.apps' || isObserved(written)) return false;
+  return jsonEqual(conditionOf(state, 'Progressing'), conditionOf(written, 'Progressing'));
+}
