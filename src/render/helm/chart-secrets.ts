@@ -1,0 +1,50 @@
+import { isUtf8 } from 'node:buffer';
+import { isMap, type Json, type JsonMap } from '../../model/json.ts';
+import type { SecretRegistry } from '../../model/log.ts';
+import { decodeText, readTextFile } from '../../model/text.ts';
+import type { RenderContext } from '../render-context.ts';
+import type { ChartFiles } from './chart.ts';
+import { mergeValues } from './values.ts';
+
+const SECRET_VALUES = 'secret-values.yaml';
+const SECRET_FOLDER = 'secret/';
+
+export interface ChartSecrets {
+  values: JsonMap;
+  /** By path under `secret/`. */
+  files: Map<string, Buffer>;
+}
+
+function register(value: Json | undefined, secrets: SecretRegistry): void {
+  if (typeof value === 'string') secrets.add(value);
+  else if (Array.isArray(value) || isMap(value)) for (const item of Object.values(value)) register(item, secrets);
+}
+
+/** Decrypts a chart's own secrets, then `valuesFiles`, and registers every plaintext. A key is needed only if there is any. */
+export async function decryptChartSecrets(
+  chartFiles: ChartFiles,
+  valuesFiles: string[],
+  context: RenderContext,
+): Promise<ChartSecrets> {
+  const inChart = (wanted: (path: string) => boolean): [string, string][] =>
+    [...chartFiles].filter(([path]) => wanted(path)).map(([path, bytes]) => [path, decodeText(bytes, path)]);
+  const encryptedFiles = inChart((path) => path.startsWith(SECRET_FOLDER) && !path.endsWith('/.gitkeep'));
+  const encryptedValues = inChart((path) => path === SECRET_VALUES);
+  for (const path of valuesFiles) encryptedValues.push([path, await readTextFile(path)]);
+  if (encryptedFiles.length + encryptedValues.length === 0) return { values: {}, files: new Map() };
+
+  const [{ findSecretKey }, { decrypt }, { decryptValues }] = await Promise.all([
+    import('../../secrets/secret-key.ts'),
+    import('../../secrets/cipher.ts'),
+    import('../../secrets/secret-values.ts'),
+  ]);
+  const key = await findSecretKey(context.env, context.directory);
+  context.secrets.add(key);
+  const layers = encryptedValues.map(([path, text]) => decryptValues(text, key, path));
+  register(layers, context.secrets);
+  const files = new Map(
+    encryptedFiles.map(([path, text]) => [path.slice(SECRET_FOLDER.length), decrypt(text, key, path)]),
+  );
+  for (const content of files.values()) context.secrets.add(content.toString(isUtf8(content) ? 'utf8' : 'base64'));
+  return { values: mergeValues(layers), files };
+}

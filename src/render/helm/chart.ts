@@ -1,0 +1,81 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import { isMap, type Json, type JsonMap } from '../../model/json.ts';
+import { decodeText } from '../../model/text.ts';
+import { parseYamlDocuments } from '../../model/yaml.ts';
+
+const SKIPPED_FOLDERS = new Set(['.git', 'node_modules']);
+const PACKED_SUBCHART = /^((?:charts\/[^/]+\/)*charts\/[^/._][^/]*)\.tgz$/;
+const TEMPLATE_PATH = /^(charts\/[^/]+\/)*templates\//;
+
+/** By path within the chart. A packed subchart appears as a folder. */
+export type ChartFiles = Map<string, Buffer>;
+
+export interface Chart {
+  /** A folder or an archive. */
+  path: string;
+  isArchive: boolean;
+  files: ChartFiles;
+  /** Chart.yaml. */
+  metadata: JsonMap;
+}
+
+export function isTemplatePath(path: string): boolean {
+  return TEMPLATE_PATH.test(path);
+}
+
+/** Follows links, as Helm does. */
+function* filesUnder(folder: string, prefix: string, ancestors: string[]): Generator<[string, Buffer]> {
+  const real = realpathSync(folder);
+  if (ancestors.includes(real)) return;
+  for (const name of readdirSync(folder)) {
+    const path = join(folder, name);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isFile()) yield [prefix + name, readFileSync(path)];
+    if (stats?.isDirectory() && !SKIPPED_FOLDERS.has(name)) {
+      yield* filesUnder(path, `${prefix}${name}/`, [...ancestors, real]);
+    }
+  }
+}
+
+async function unpack(archive: Buffer, name: string): Promise<ChartFiles> {
+  const { unpackChart } = await import('./chart-archive.ts');
+  return unpackChart(archive, name);
+}
+
+async function unpackSubcharts(files: ChartFiles): Promise<void> {
+  // A Map's iterator also visits what is added on the way, which takes care of nested archives.
+  for (const [path, content] of files) {
+    const folder = PACKED_SUBCHART.exec(path)?.[1];
+    if (!folder) continue;
+    files.delete(path);
+    for (const [inner, bytes] of await unpack(content, path)) files.set(`${folder}/${inner}`, bytes);
+  }
+}
+
+/** The map in one of a chart's YAML files; empty when there is no such file. */
+export function readChartYaml(files: ChartFiles, path: string): JsonMap {
+  const bytes = files.get(path);
+  return (bytes && parseYamlDocuments(decodeText(bytes, path), path).find(isMap)) ?? {};
+}
+
+/** Helm reads `appVersion: 2` as a string, and refuses a release record that has it as a number. */
+function withTextScalars(value: Json, key = ''): Json {
+  if (Array.isArray(value)) return value.map((item) => withTextScalars(item));
+  if (!isMap(value)) return value === null || key === 'deprecated' || key === 'enabled' ? value : String(value);
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withTextScalars(item ?? null, name)]));
+}
+
+export async function loadChart(path: string): Promise<Chart> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const isArchive = stats?.isFile() ?? false;
+  if (!isArchive && !statSync(join(path, 'Chart.yaml'), { throwIfNoEntry: false })) {
+    throw new TazunaError('render', `${path} ${stats ? 'has no Chart.yaml' : 'does not exist'}`, {
+      remedy: "Give the path of a chart's folder or archive.",
+    });
+  }
+  const files = isArchive ? await unpack(readFileSync(path), path) : new Map(filesUnder(path, '', []));
+  await unpackSubcharts(files);
+  return { path, isArchive, files, metadata: withTextScalars(readChartYaml(files, 'Chart.yaml')) as JsonMap };
+}

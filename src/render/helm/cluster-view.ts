@@ -1,0 +1,129 @@
+// A read-only stand-in for the API server, showing the cluster as this run will leave it. Helm cannot be given the real
+// one: in server mode it ignores --api-versions and --kube-version, and refuses objects whose CRD is not installed yet.
+import { randomUUID } from 'node:crypto';
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ApiResource } from '../../kube/cluster.ts';
+import { messageOf } from '../../model/errors.ts';
+import { mapAt } from '../../model/json.ts';
+import { groupOf, isSecret, type TypeRef, versionOf } from '../../model/object.ts';
+import type { RenderContext } from '../render-context.ts';
+import { type LoopbackReply, withLoopbackServer } from './loopback.ts';
+
+/** Looking up an object of this type logs its name, which is `m` and base64. */
+export const DEBUG_TYPE: TypeRef = { apiVersion: 'debug.tazuna.invalid/v1', kind: 'Message' };
+
+const RESOURCE_PATH =
+  /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/;
+
+export interface ViewSettings {
+  kubeVersion: string;
+  /** `group/version` or `group/version/Kind`, shown as served though they are not. */
+  extraApiVersions: string[];
+}
+
+interface View {
+  kubeVersion: string;
+  served: ApiResource[];
+  all: ApiResource[];
+}
+
+function imagined(entry: string): ApiResource {
+  // Clients take a group without any resource for a broken one.
+  const [, apiVersion = entry, kind = 'Placeholder'] = /^(.+)\/([A-Z]\w*)$/.exec(entry) ?? [];
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}-planned`, namespaced: true, verbs: ['get', 'list'] };
+}
+
+const ok = (json: unknown): LoopbackReply => ({ status: 200, json });
+
+function failure(code: number, reason: string, message: string): LoopbackReply {
+  return { status: code, json: { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message } };
+}
+
+function groupList(resources: ApiResource[]): unknown {
+  const groups = new Map<string, Set<string>>();
+  for (const resource of resources.filter(groupOf)) {
+    groups.set(groupOf(resource), (groups.get(groupOf(resource)) ?? new Set<string>()).add(versionOf(resource)));
+  }
+  return {
+    kind: 'APIGroupList',
+    apiVersion: 'v1',
+    groups: [...groups].map(([name, names]) => {
+      const versions = [...names].map((version) => ({ groupVersion: `${name}/${version}`, version }));
+      return { name, versions, preferredVersion: versions[0] };
+    }),
+  };
+}
+
+function resourceList(resources: ApiResource[], groupVersion: string): unknown {
+  return {
+    kind: 'APIResourceList',
+    apiVersion: 'v1',
+    groupVersion,
+    resources: resources
+      .filter(({ apiVersion }) => apiVersion === groupVersion)
+      .map(({ plural, kind, namespaced, verbs }) => ({ name: plural, singularName: '', kind, namespaced, verbs })),
+  };
+}
+
+async function answer(path: string, view: View, context: RenderContext): Promise<LoopbackReply> {
+  if (path === '/version') {
+    const gitVersion = view.kubeVersion.replace(/^v?/, 'v');
+    const [major, minor] = gitVersion.slice(1).split('.');
+    return ok({ major, minor, gitVersion });
+  }
+  if (path === '/api') return ok({ kind: 'APIVersions', versions: ['v1'] });
+  if (path === '/apis') return ok(groupList(view.all));
+
+  const [, core, grouped, namespace, plural, name] = (RESOURCE_PATH.exec(path) ?? []).map(
+    (part) => part && decodeURIComponent(part),
+  );
+  const apiVersion = core ?? grouped;
+  if (apiVersion && !plural) return ok(resourceList(view.all, apiVersion));
+  if (apiVersion === DEBUG_TYPE.apiVersion && name) context.log.debug(Buffer.from(name.slice(1), 'base64').toString());
+
+  const notFound = failure(404, 'NotFound', 'not found');
+  const resource = view.served.find((served) => served.apiVersion === apiVersion && served.plural === plural);
+  const reader = context.cluster?.reader;
+  if (!resource || !reader) return notFound;
+  const scope = { apiVersion: resource.apiVersion, kind: resource.kind, namespace };
+  if (!name) return ok({ apiVersion, kind: `${resource.kind}List`, metadata: {}, items: await reader.list(scope) });
+  const object = resource.namespaced && !namespace ? undefined : await reader.get({ ...scope, name });
+  if (object && isSecret(object)) {
+    for (const value of Object.values(mapAt(object, 'data'))) {
+      context.secrets.add(Buffer.from(String(value), 'base64').toString());
+    }
+  }
+  return object ? ok(object) : notFound;
+}
+
+/** Calls `use` with the path of a kubeconfig for the view. It holds no credential for the real cluster. */
+export async function withClusterView<T>(
+  settings: ViewSettings,
+  context: RenderContext,
+  use: (kubeconfigPath: string) => Promise<T>,
+): Promise<T> {
+  const served = (await context.cluster?.reader.discovery())?.resources ?? [];
+  const known = new Set(served.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
+  const extra = [...new Set(['v1', ...settings.extraApiVersions])].filter((entry) => !known.has(entry)).map(imagined);
+  const messages = { ...imagined(DEBUG_TYPE.apiVersion), ...DEBUG_TYPE, namespaced: false };
+  const view = { kubeVersion: settings.kubeVersion, served, all: [...served, ...extra, messages] };
+  const kubeconfigPath = join(context.scratch, `view-${randomUUID()}.json`);
+  return withLoopbackServer(
+    async ({ method, path }) =>
+      method === 'GET'
+        ? answer(path, view, context).catch((error) => failure(403, 'Forbidden', messageOf(error)))
+        : failure(405, 'MethodNotAllowed', 'rendering cannot write to the cluster'),
+    async (server) => {
+      const kubeconfig = {
+        apiVersion: 'v1',
+        kind: 'Config',
+        'current-context': 'view',
+        clusters: [{ name: 'view', cluster: { server } }],
+        contexts: [{ name: 'view', context: { cluster: 'view' } }],
+      };
+      await writeFile(kubeconfigPath, JSON.stringify(kubeconfig), { mode: 0o600 });
+      return use(kubeconfigPath).finally(() => rm(kubeconfigPath));
+    },
+  );
+}

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '../../model/object.ts';
+import type { ReleaseName, RenderedObject } from '../../model/rendered.ts';
+import { parseStream } from '../stream.ts';
+
+const SOURCE_HEADER = /^---\r?\n# Source: ([^/\n]+)\/(?:charts\/[^/\n]+\/)*(crds|templates)\/.*$/gm;
+const TEST_EVENTS = new Set(['test', 'test-success', 'test-failure']);
+
+export interface ReleaseOutput {
+  objects: RenderedObject[];
+  warnings: string[];
+}
+
+/**
+ * Helm prints the `crds/` folders first, with one header for each file. A file may hold many documents, and headers
+ * left by the chart that generated it.
+ */
+function crdsLength(output: string): number {
+  const headers = [...output.matchAll(SOURCE_HEADER)];
+  const own = headers.filter(([, chart]) => chart === headers[0]?.[1]);
+  if (own[0]?.[2] !== 'crds') return 0;
+  return own[own.findLastIndex(([, , folder]) => folder === 'crds') + 1]?.index ?? output.length;
+}
+
+function hookEvents(object: KubeObject): string[] {
+  const events = object.metadata.annotations?.['helm.sh/hook']?.split(',') ?? [];
+  return events.map((event) => event.trim().toLowerCase());
+}
+
+/** The objects that `helm template` printed for one release, without the chart's tests. */
+export function parseHelmOutput(output: string, release: ReleaseName, keepHooks: boolean): ReleaseOutput {
+  const length = crdsLength(output);
+  const crds = parseStream(output.slice(0, length), `the CRDs of release ${release.name}`);
+  const rest = parseStream(output.slice(length), `the output of release ${release.name}`);
+  const isWanted = (object: KubeObject): boolean => {
+    const events = hookEvents(object);
+    return events.length === 0 || (keepHooks && events.some((event) => !TEST_EVENTS.has(event)));
+  };
+  const common = { release, defaultNamespace: release.namespace };
+  return {
+    objects: [
+      ...crds.objects.map((object) => ({ ...common, object, fromCrdsFolder: true })),
+      ...rest.objects.filter(isWanted).map((object) => ({ ...common, object })),
+    ],
+    warnings: [...crds.warnings, ...rest.warnings],
+  };
+}
+
+/** Waits until the clock shows a later second than it did at `since`, so that a rendered time must differ. */
+export async function untilNextSecond(since: number): Promise<void> {
+  const remaining = 1005 - (since % 1000) - (Date.now() - since);
+  if (remaining > 0) await sleep(Math.min(remaining, 1005));
+}

@@ -1,0 +1,73 @@
+import { ToolFailure, type ToolOptions } from '../../model/process.ts';
+import type { ChartTraits } from './chart-traits.ts';
+import { type HelmContext, oncePerRun, runHelm } from './run-helm.ts';
+
+const UNKNOWN_KIND = /no matches for kind "([^"]+)" in version "([^"]+)"/g;
+/** What a chart's debug output sees when there is no cluster to ask. */
+const FALLBACK_KUBE_VERSION = 'v1.34.0';
+
+export interface TemplateCall extends Pick<ToolOptions, 'input' | 'descriptors'> {
+  /** What follows `helm template`. */
+  args: string[];
+  /** Overrides the cluster's version. */
+  kubeVersion?: string;
+  /** Shown to the chart besides those of the cluster and the run. */
+  apiVersions?: string[];
+}
+
+const versions = oncePerRun<string>();
+
+/** Client mode is faster, but finds nothing by `lookup` and claims every API version that Helm was built with. */
+export function needsServer(traits: ChartTraits, { cluster }: HelmContext): boolean {
+  if (!cluster) return false;
+  return traits.looksUp || traits.probedPrereleaseApis.some((version) => !cluster.apiVersions.includes(version));
+}
+
+function commonArgs(call: TemplateCall, context: HelmContext): string[] {
+  const kubeVersion = call.kubeVersion ?? context.cluster?.version;
+  const apiVersions = [context.cluster?.apiVersions ?? [], context.plannedApiVersions, call.apiVersions ?? []].flat();
+  return [
+    'template',
+    ...call.args,
+    ...(context.isUpgrade ? ['--is-upgrade'] : []),
+    ...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []),
+    ...[...new Set(apiVersions)].map((version) => `--api-versions=${version}`),
+  ];
+}
+
+async function serverArgs(context: HelmContext): Promise<string[]> {
+  const version = await versions(context, 'helm', () => runHelm(['version', '--short'], context));
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  // Ownership is the planner's business. Where Helm cannot be told so, it gets the server for `lookup` alone.
+  if (major === 3 && (minor < 17 || !context.cluster)) return ['--dry-run=server'];
+  return [
+    '--dry-run=server',
+    '--take-ownership',
+    '--disable-openapi-validation',
+    ...(major === 3 ? ['--validate'] : []),
+  ];
+}
+
+export function templateOnClient(call: TemplateCall, context: HelmContext): Promise<string> {
+  return runHelm(commonArgs(call, context), context, { input: call.input, descriptors: call.descriptors });
+}
+
+/** Renders against a view of the cluster. A kind that it lacks is added, since the planner judges that with more to go on. */
+export async function templateOnServer(call: TemplateCall, context: HelmContext, addKinds = true): Promise<string> {
+  const [{ withClusterView }, flags] = await Promise.all([import('./cluster-view.ts'), serverArgs(context)]);
+  const { input, descriptors, apiVersions = [] } = call;
+  const settings = {
+    kubeVersion: call.kubeVersion ?? context.cluster?.version ?? FALLBACK_KUBE_VERSION,
+    extraApiVersions: [...context.plannedApiVersions, ...apiVersions],
+  };
+  try {
+    return await withClusterView(settings, context, (path) =>
+      runHelm([...commonArgs(call, context), ...flags], context, { input, descriptors, env: { KUBECONFIG: path } }),
+    );
+  } catch (error) {
+    const unknown = addKinds && error instanceof ToolFailure ? [...error.stderr.matchAll(UNKNOWN_KIND)] : [];
+    const added = unknown.map(([, kind, version]) => `${version}/${kind}`).filter((id) => !apiVersions.includes(id));
+    if (added.length === 0) throw error;
+    return templateOnServer({ ...call, apiVersions: [...apiVersions, ...added] }, context);
+  }
+}

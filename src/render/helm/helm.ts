@@ -1,0 +1,64 @@
+import { type JsonMap, stringifyJson } from '../../model/json.ts';
+import type { HelmOptions } from '../../model/manifest.ts';
+import { requireTool } from '../../model/process.ts';
+import type { Rendered, RenderedObject } from '../../model/rendered.ts';
+import { toYaml } from '../../model/yaml.ts';
+import type { RenderContext } from '../render-context.ts';
+import { rendererEnv } from '../renderer-env.ts';
+import { decryptChartSecrets } from './chart-secrets.ts';
+import { traitsOf } from './chart-traits.ts';
+import { loadWithDependencies } from './dependencies.ts';
+import { parseHelmOutput, untilNextSecond } from './helm-output.ts';
+import { needsServer, type TemplateCall, templateOnClient, templateOnServer } from './helm-template.ts';
+import { pullChart } from './repositories.ts';
+import { mergeValues, readValuesFile } from './values.ts';
+
+/** Renders one chart as Nelm would. All values, decrypted ones included, reach Helm on its standard input. */
+export async function renderHelm(options: HelmOptions, renderContext: RenderContext): Promise<Rendered> {
+  const context = { ...renderContext, helmEnv: rendererEnv(renderContext) };
+  requireTool('helm', context.helmEnv);
+  const { chart: source, releaseName, namespace } = options;
+  const release = { name: releaseName, namespace };
+  const isLocal = 'path' in source;
+  const chart = await loadWithDependencies(isLocal ? source.path : await pullChart(source, context), context);
+
+  const fromFiles = await Promise.all(options.valuesFiles.map(readValuesFile));
+  const values = mergeValues([...fromFiles, options.values as JsonMap]);
+  // In someone else's chart, a folder that happens to be called secret/ must not ask for a key.
+  const isForeign = !isLocal && !chart.files.has('secret-values.yaml') && !traitsOf(chart.files, []).usesSecretFiles;
+  const secrets = await decryptChartSecrets(isForeign ? new Map() : chart.files, options.secretValuesFiles, context);
+  const allValues = mergeValues([values, secrets.values]);
+  const traits = traitsOf(chart.files, [stringifyJson(allValues)]);
+
+  const input = toYaml(allValues);
+  const callFor = (chartPath: string): TemplateCall => ({
+    args: [releaseName, chartPath, `--namespace=${namespace}`, '--include-crds', '--values=-'],
+    input,
+  });
+  const template = (call: TemplateCall): Promise<string> =>
+    needsServer(traits, context) ? templateOnServer(call, context) : templateOnClient(call, context);
+  let render = (): Promise<string> => template(callFor(chart.path));
+  if (traits.usesNelm) {
+    const { prepareNelmChart } = await import('./nelm-chart.ts');
+    render = await prepareNelmChart(
+      { chart, traits, releaseName, secretFiles: secrets.files, callFor },
+      context,
+      template,
+    );
+  }
+
+  const output = await render();
+  const renderedAt = Date.now();
+  const again = async (): Promise<RenderedObject[]> => {
+    if (traits.readsClock) await untilNextSecond(renderedAt);
+    return parseHelmOutput(await render(), release, true).objects;
+  };
+  return {
+    ...parseHelmOutput(output, release, true),
+    createNamespaces: [namespace],
+    chart: { ...release, metadata: chart.metadata, values },
+    seesApiVersions: traits.seesApiVersions,
+    ...(isLocal ? {} : { origin: `chart ${chart.metadata.name} ${chart.metadata.version}` }),
+    ...(traits.varies ? { again } : {}),
+  };
+}

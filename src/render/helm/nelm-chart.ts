@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, open, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ToolFailure } from '../../model/process.ts';
+import { type Chart, type ChartFiles, loadChart } from './chart.ts';
+import { packChart } from './chart-archive.ts';
+import type { ChartTraits } from './chart-traits.ts';
+import { type TemplateCall, templateOnServer } from './helm-template.ts';
+import { translateNelmChart } from './nelm-functions.ts';
+import { type HelmContext, runHelm } from './run-helm.ts';
+
+export interface NelmRelease {
+  chart: Chart;
+  traits: ChartTraits;
+  releaseName: string;
+  secretFiles: Map<string, Buffer>;
+  /** The call that renders the chart at a path. */
+  callFor(chartPath: string): TemplateCall;
+}
+
+/** The files that Helm would load: only Helm knows what `.helmignore` leaves out. */
+async function packagedFiles(chart: Chart, context: HelmContext): Promise<ChartFiles> {
+  if (chart.isArchive || !chart.files.has('.helmignore')) return chart.files;
+  const folder = await mkdtemp(join(context.scratch, 'package-'));
+  await runHelm(['package', chart.path, '--destination', folder], context);
+  const [archive = ''] = await readdir(folder);
+  return (await loadChart(join(folder, archive))).files;
+}
+
+/**
+ * Helm cannot read a chart from a pipe. On Linux it gets a file that lost its name before anything was written to it,
+ * so that not even a killed run leaves plaintext behind.
+ */
+async function withArchive(
+  archive: Buffer,
+  { callFor }: NelmRelease,
+  { scratch }: HelmContext,
+  use: (call: TemplateCall) => Promise<string>,
+): Promise<string> {
+  const path = join(scratch, `${randomUUID()}.tgz`);
+  const file = await open(path, 'wx+', 0o600);
+  try {
+    const nameless = process.platform === 'linux';
+    if (nameless) await rm(path);
+    await file.writeFile(archive);
+    return await use(nameless ? { ...callFor('/dev/fd/3'), descriptors: [file.fd] } : callFor(path));
+  } finally {
+    await file.close();
+    await rm(path, { force: true });
+  }
+}
+
+/** Translates a chart that uses Nelm's functions, logs its debug output, and returns the function that renders it. */
+export async function prepareNelmChart(
+  release: NelmRelease,
+  context: HelmContext,
+  template: (call: TemplateCall) => Promise<string>,
+): Promise<() => Promise<string>> {
+  const { chart, traits, releaseName, secretFiles } = release;
+  const files = await packagedFiles(chart, context);
+  const archiveFor = (debug: boolean): Buffer =>
+    packChart(translateNelmChart(files, { releaseName, secretFiles, translateTpl: traits.usesNelmInTpl, debug }));
+  if (traits.logsDebug && context.log.debugEnabled) {
+    // A render of its own, so that the log level cannot change what is deployed. The real one reports any fault.
+    await withArchive(archiveFor(true), release, context, (call) => templateOnServer(call, context, false)).catch(
+      (error: unknown) => {
+        if (!(error instanceof ToolFailure)) throw error;
+      },
+    );
+  }
+  const archive = archiveFor(false);
+  return () => withArchive(archive, release, context, template);
+}

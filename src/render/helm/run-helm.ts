@@ -1,0 +1,35 @@
+import { runTool, ToolFailure, type ToolOptions } from '../../model/process.ts';
+import type { RenderContext } from '../render-context.ts';
+
+const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*HTTP response to HTTPS client/;
+
+/** A render's context, with the environment and working directory that Helm runs in. */
+export interface HelmContext extends RenderContext {
+  helmEnv: NodeJS.ProcessEnv;
+  cwd?: string;
+}
+
+/** Returns Helm's standard output. Like Docker, it falls back to plain HTTP for a registry on loopback, and only there. */
+export async function runHelm(args: string[], context: HelmContext, more: Partial<ToolOptions> = {}): Promise<string> {
+  const { helmEnv, cwd, signal, log } = context;
+  try {
+    const { stdout, stderr } = await runTool('helm', args, { cwd, signal, ...more, env: { ...helmEnv, ...more.env } });
+    if (stderr) log.debug(stderr.trimEnd());
+    return stdout;
+  } catch (error) {
+    const retry = error instanceof ToolFailure && LOOPBACK_SPEAKS_HTTP.test(error.stderr);
+    if (!retry || args.includes('--plain-http')) throw error;
+    return runHelm([...args, '--plain-http'], context, more);
+  }
+}
+
+/** Remembers results for as long as a run lasts, so that a second render fetches and builds nothing again. */
+export function oncePerRun<T>(): (context: RenderContext, key: string, work: () => Promise<T>) => Promise<T> {
+  const runs = new WeakMap<object, Map<string, Promise<T>>>();
+  return ({ secrets }, key, work) => {
+    const results = runs.get(secrets) ?? new Map<string, Promise<T>>();
+    const result = results.get(key) ?? work();
+    runs.set(secrets, results.set(key, result));
+    return result;
+  };
+}
