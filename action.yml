@@ -1,0 +1,96 @@
+name: Tazuna
+description: Deploy to Kubernetes from GitHub. Plan on the pull request, apply what was reviewed on merge.
+branding:
+  icon: anchor
+  color: blue
+
+inputs:
+  command:
+    description: "`auto` chooses by event. Or `check`, `plan`, `apply`, `drift`, `rollback`, `destroy`."
+    default: auto
+  file:
+    description: Path of the project's file.
+    default: tazuna.yaml
+  environment:
+    description: The entry of `spec.environments` to use.
+  tags:
+    description: Select manifests by tag, separated by commas or lines.
+  only:
+    description: Select manifests by name, separated by commas or lines. For `rollback`, the one manifest to roll back.
+  images:
+    description: Images that CI built, as `NAME=REF`, separated by commas or lines. Set it for the plan and the apply alike.
+  kubeconfig:
+    description: A kubeconfig as YAML, as base64 or by path. Without it, the runner's is used.
+  context:
+    description: The kubeconfig context. Without it, the current one is used.
+  secret-key:
+    description: The key of encrypted chart values, as in `NELM_SECRET_KEY`.
+  deploy-branch:
+    description: Under `auto`, only this branch applies. Without it, the default branch does.
+  prune:
+    description: Delete objects that the source no longer has.
+    default: "true"
+  force-adoption:
+    description: Take objects that belong to another project or Helm release.
+    default: "false"
+  auto-rollback:
+    description: Roll a manifest back when its deploy fails.
+    default: "false"
+  timeout:
+    description: The deadline of an apply, rollback or destroy, such as `10m`.
+  revision:
+    description: For `rollback`, the revision to return to. Without it, the previous successful one.
+  require-reviewed-plan:
+    description: Refuse any change that no merged pull request's plan showed.
+    default: "true"
+  required-approvals:
+    description: How many people with write access must approve a pull request after its plan is shown.
+    default: "0"
+  destructive-label:
+    description: The pull request label that allows the destructive changes in its plan.
+    default: tazuna:allow-destructive
+  plan-digest:
+    description: Apply only the plan with this digest, in place of a pull request's review and approvals.
+  override-reason:
+    description: On `workflow_dispatch` only. Skips the review, approval, label and stale-run gates, and is recorded with the actor.
+  comment:
+    description: Comment on pull requests and keep the drift issue. The plan comment is the record of what was reviewed.
+    default: "true"
+  deployment:
+    description: Record a GitHub deployment. `true` names it after `environment`; any other text but `false` is the name.
+    default: "false"
+  instance:
+    description: Tells apart jobs that differ only in their cluster. Names the commit status.
+    default: ${{ toJSON(matrix) }}
+  github-token:
+    description: The token for GitHub's API. It reaches neither the engine nor a renderer.
+    default: ${{ github.token }}
+  kustomize-version:
+    description: Install this version of kustomize, whatever the runner has.
+  helm-version:
+    description: Install this version of Helm, whatever the runner has.
+  helmfile-version:
+    description: Install this version of helmfile, whatever the runner has.
+  oras-version:
+    description: Install this version of oras, whatever the runner has.
+  tools-mirror:
+    description: Base URL from which to download tools in place of their publishers' sites.
+
+outputs:
+  has-changes:
+    description: "`true` when the plan has changes, or the cluster has drifted."
+  plan-digest:
+    description: The digest of the plan, for the `plan-digest` input.
+  plan-file:
+    description: Path of the whole plan as JSON. It holds no secret.
+  summary:
+    description: The counts `create`, `update`, `recreate`, `delete` and `unchanged`, as JSON.
+  comment-url:
+    description: The comment or drift issue that this run wrote.
+  applied:
+    description: "`true` when an apply, rollback or destroy succeeded."
+
+runs:
+  using: node24
+  main: dist/action.js
+  post: dist/action-post.js
