@@ -1,5 +1,5 @@
 // Builds the action and the engine into dist/, or into the folder given as the first argument.
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type Metafile } from 'esbuild';
 
@@ -11,9 +11,9 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);`;
 
 /** Splits at dynamic imports, so that a command loads only the code it runs. */
-async function bundle(name: string, entry: string): Promise<Metafile> {
+async function bundle(name: string, entryPoints: Record<string, string>): Promise<Metafile> {
   const { metafile } = await build({
-    entryPoints: { [name]: entry },
+    entryPoints,
     outdir,
     chunkNames: `${name}/[name]-[hash]`,
     bundle: true,
@@ -51,10 +51,10 @@ function noticeOf(folder: string): string {
 }
 
 rmSync(outdir, { recursive: true, force: true });
-const entries = Object.entries({ action: 'src/action/main.ts', tazuna: 'src/cli/main.ts' });
-const metafiles = await Promise.all(
-  entries.filter(([, e]) => existsSync(e)).map(([name, entry]) => bundle(name, entry)),
-);
+const metafiles = await Promise.all([
+  bundle('action', { action: 'src/action/main.ts', 'action-post': 'src/action/post.ts' }),
+  bundle('tazuna', { tazuna: 'src/cli/main.ts' }),
+]);
 const notices = bundledPackageFolders(metafiles).map(noticeOf);
 writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
 writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }\n');

@@ -1,0 +1,20 @@
+import { codeSpan } from '../../report/markdown-text.ts';
+import { shortSha, type WorkflowRun } from '../workflow-run.ts';
+
+/** How every report ends. `lead` is Markdown. */
+export function reportEnding(
+  run: WorkflowRun,
+  { lead, digest }: { lead?: string; digest?: string } = {},
+): { footer: string; overflowAdvice: string } {
+  const commit = run.pullRequest?.state === 'open' ? run.pullRequest.head : run.commit;
+  const parts = [lead, `commit ${shortSha(commit)}`, digest && `digest ${codeSpan(digest)}`, `[run](${run.url})`];
+  return {
+    footer: parts.filter(Boolean).join(' · '),
+    overflowAdvice: `The [run](${run.url}) has the rest, in its summary and its log.`,
+  };
+}
+
+/** A heading for a failure, which may have come before the cluster was known. */
+export function failureTitle(command: string, label: string): string {
+  return `Tazuna ${command} failed${label && ` for ${label}`}`;
+}

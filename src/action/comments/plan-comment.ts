@@ -1,0 +1,53 @@
+// The one comment that shows a pull request's plan for a target, and records it for the merge.
+import * as core from '@actions/core';
+import type { PlanDocument } from '../../model/documents.ts';
+import { deleteComment, POST_LIMIT, writeComment } from '../github/posts.ts';
+import type { PullRequest } from '../github/pull-requests.ts';
+import type { Job } from '../job.ts';
+import { type Address, type MarkedPost, markedPosts, markerOf, postAt } from './marker.ts';
+import { encodeRecord, isNewerThan, nextRecord, type PlanRecord, trustedRecord } from './plan-record.ts';
+
+export interface PlanComment {
+  pullRequest: number;
+  address: Address;
+  record: PlanRecord;
+  existing?: MarkedPost;
+  /** This step's report of a failure, made when it could not tell that `existing` was its own. */
+  leftover?: MarkedPost;
+}
+
+/** What to write for `plan`, or for a failure. Undefined when a reviewer should no longer see this run's result. */
+export function preparePlanComment(
+  { run, identity, startedAt }: Job,
+  pullRequest: PullRequest,
+  plan: PlanDocument | undefined,
+): PlanComment | undefined {
+  if (!pullRequest.open || pullRequest.head !== run.pullRequest?.head) return undefined;
+  const comments = markedPosts(pullRequest.ownComments, 'plan');
+  const { slot, step } = identity;
+  const existing = postAt(comments, { slot, step, target: plan?.target.id });
+  const previous = trustedRecord(existing);
+  const origin = { head: pullRequest.head, commit: run.commit, run: run.id, startedAt };
+  if (previous && isNewerThan(previous, origin)) return undefined;
+
+  const ofStep = postAt(comments, { slot, step });
+  return {
+    pullRequest: pullRequest.number,
+    address: { slot, step, target: plan?.target.id ?? existing?.address.target },
+    record: nextRecord(origin, plan, previous),
+    existing,
+    leftover: ofStep !== existing && ofStep?.address.target === undefined ? ofStep : undefined,
+  };
+}
+
+export async function writePlanComment(
+  { github }: Job,
+  { pullRequest, address, record, existing, leftover }: PlanComment,
+  render: (limit: number) => string,
+): Promise<void> {
+  const marker = markerOf('plan', address, encodeRecord(record));
+  const body = marker + render(POST_LIMIT - marker.length);
+  // Nobody would see an edit of a hidden comment.
+  core.setOutput('comment-url', await writeComment(github, pullRequest, body, existing?.hidden ? undefined : existing));
+  if (leftover) await deleteComment(github, pullRequest, leftover);
+}

@@ -1,0 +1,28 @@
+import type { PullRequest, Review } from '../github/pull-requests.ts';
+
+const OPINIONS: Review['state'][] = ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'];
+
+/**
+ * How many people with write access, other than the author, approve the final head in their latest opinion, and gave
+ * it after `shownAt`. Without `shownAt` the plan is only now being shown.
+ */
+export function countApprovals(
+  { author, head, reviews }: Pick<PullRequest, 'author' | 'head' | 'reviews'>,
+  shownAt: string | undefined,
+): number {
+  if (shownAt === undefined) return 0;
+  const opinions = reviews.filter((review) => review.author?.__typename === 'User' && OPINIONS.includes(review.state));
+  const latest = new Map(opinions.map((review) => [review.author?.login, review]));
+  return [...latest.values()].filter(
+    (review) =>
+      review.state === 'APPROVED' &&
+      review.authorCanPushToRepository &&
+      review.author?.login !== author &&
+      review.commit?.oid === head &&
+      Date.parse(review.submittedAt ?? '') > Date.parse(shownAt),
+  ).length;
+}
+
+export function approvalsText(count: number): string {
+  return count === 1 ? '1 approval' : `${count} approvals`;
+}

@@ -1,0 +1,45 @@
+// What a pull request showed its reviewers for one target, and whether that counts.
+import { type MarkedPost, markedPosts } from '../comments/marker.ts';
+import { trustedRecord } from '../comments/plan-record.ts';
+import type { PullRequest } from '../github/pull-requests.ts';
+import { shortSha } from '../workflow-run.ts';
+import { approvalsText, countApprovals } from './approvals.ts';
+
+export interface ShownPlan {
+  /** Empty when the comment cannot be trusted to say. */
+  fingerprints: string[];
+  destructive: string[];
+  /** Why nothing may be applied on the strength of it. */
+  objection?: string;
+  /** Whether the objection is only a lack of approvals. */
+  unapproved?: boolean;
+}
+
+function judge(pull: PullRequest, comment: MarkedPost, requiredApprovals: number): ShownPlan {
+  const rejected = (objection: string): ShownPlan => ({ fingerprints: [], destructive: [], objection });
+  const { number } = pull;
+  if (comment.editedBy) return rejected(`The plan comment on #${number} was edited by ${comment.editedBy}.`);
+  const record = trustedRecord(comment);
+  if (!record) return rejected(`The plan comment on #${number} is in a format that this release cannot read.`);
+  if (record.head !== pull.head) {
+    return rejected(
+      `The plan on #${number} is for ${shortSha(record.head)}, not its last commit ${shortSha(pull.head)}.`,
+    );
+  }
+  const shownAt = record.shown?.at;
+  if (!record.plan || !shownAt) return rejected(`The last plan of #${number} failed.`);
+  if (pull.mergedAt && Date.parse(shownAt) > Date.parse(pull.mergedAt)) {
+    return rejected(`The plan on #${number} appeared after the merge.`);
+  }
+  const approvals = countApprovals(pull, shownAt);
+  if (approvals >= requiredApprovals) return record.plan;
+  const needed = `${approvalsText(requiredApprovals)} of its last commit, given after its plan was shown`;
+  return { ...record.plan, objection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
+}
+
+/** One for each selection that was planned. Jobs may split a project in one way to plan and in another to apply. */
+export function shownPlans(pull: PullRequest, target: string, requiredApprovals: number): ShownPlan[] {
+  const comments = markedPosts(pull.ownComments, 'plan').filter(({ address }) => address.target === target);
+  const latest = new Map(comments.map((comment) => [comment.address.slot, comment]));
+  return [...latest.values()].map((comment) => judge(pull, comment, requiredApprovals));
+}

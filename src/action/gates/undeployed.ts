@@ -1,0 +1,48 @@
+// The commits between what is deployed and what this run would deploy, and the guard against going backwards.
+import { TazunaError } from '../../model/errors.ts';
+import { GitHubError } from '../github/client.ts';
+import { branchTip, type CommitRef, type Comparison, compareCommits, recentCommits } from '../github/history.ts';
+import type { Job } from '../job.ts';
+import { shortSha } from '../workflow-run.ts';
+
+/** Before the first deploy there is no commit to count from, and earlier runs may still have been dropped. */
+const FIRST_DEPLOY_COMMITS = 100;
+const OVERRIDE = 'To deploy this commit anyway, run the workflow by hand with override-reason.';
+
+export class StaleRunError extends TazunaError {
+  constructor(message: string) {
+    super('superseded', message, { remedy: `Nothing was changed. ${OVERRIDE}` });
+  }
+}
+
+async function compareWithDeployed({ github, run }: Job, deployed: string): Promise<Comparison> {
+  try {
+    return await compareCommits(github, deployed, run.commit);
+  } catch (thrown) {
+    if (!(thrown instanceof GitHubError && thrown.kind === 'not-found')) throw thrown;
+    const message = `The deployed commit ${shortSha(deployed)} is not in this branch's history, so this run may be older.`;
+    throw new TazunaError('github', message, { remedy: OVERRIDE, cause: thrown });
+  }
+}
+
+/** Newest first; empty when this commit is the deployed one. Refuses a run that would roll the cluster back. */
+export async function undeployedCommits(job: Job, deployedCommits: string[], branch: string): Promise<CommitRef[]> {
+  const { github, run } = job;
+  if (deployedCommits.length === 0) return recentCommits(github, run.commit, FIRST_DEPLOY_COMMITS);
+  const ranges: CommitRef[][] = [];
+  for (const deployed of deployedCommits.filter((commit) => commit !== run.commit)) {
+    const { status, commits } = await compareWithDeployed(job, deployed);
+    const [ours, theirs] = [shortSha(run.commit), shortSha(deployed)];
+    if (status === 'behind')
+      throw new StaleRunError(`This run is for ${ours}, which is older than the deployed ${theirs}.`);
+    // After a force push or a deploy from another branch, only the branch's tip is known to be current.
+    if (status === 'diverged' && !run.queued && (await branchTip(github, branch)) !== run.commit) {
+      throw new StaleRunError(
+        `This run is for ${ours}, which neither follows the deployed ${theirs} nor ends ${branch}.`,
+      );
+    }
+    ranges.push(commits);
+  }
+  const commits = ranges.toSorted((a, b) => b.length - a.length).flat();
+  return [...new Map(commits.map((commit) => [commit.sha, commit])).values()];
+}
