@@ -35,22 +35,32 @@ export function appliedFields(object: KubeObject, manager: string): FieldSet {
   return managersOf(object).find(isOurs)?.fields ?? {};
 }
 
-function isWhole(set: FieldSet): boolean {
+export function isWhole(set: FieldSet): boolean {
   return Object.keys(set).length === 0;
 }
 
-/** The part of a list's field set that stands for one item. */
-function itemFields(set: FieldSet, item: Json): FieldSet | undefined {
-  const key = Object.keys(set).find((candidate) => {
+function itemEntry(set: FieldSet, item: Json): string | undefined {
+  return Object.keys(set).find((candidate) => {
     if (candidate === '.') return false;
     const identity = JSON.parse(candidate.slice(2)) as Json;
     if (candidate.startsWith('v:') || !isMap(identity)) return jsonEqual(identity, item);
     return Object.entries(identity).every(([field, value]) => jsonEqual(dig(item, field), value));
   });
-  return key === undefined ? undefined : mapAt(set, key);
 }
 
-function childFields(set: FieldSet, field: string): FieldSet | undefined {
+/** The part of a list's field set that stands for one item. */
+export function itemFields(set: FieldSet, item: Json): FieldSet | undefined {
+  const entry = itemEntry(set, item);
+  return entry === undefined ? undefined : mapAt(set, entry);
+}
+
+/** The fields, or the value, by which a list's field set knows one item. */
+export function itemKeyOf(set: FieldSet, item: Json): Json | undefined {
+  const entry = itemEntry(set, item);
+  return entry === undefined ? undefined : (JSON.parse(entry.slice(2)) as Json);
+}
+
+export function childFields(set: FieldSet, field: string): FieldSet | undefined {
   const child = set[`f:${field}`];
   return isMap(child) ? child : undefined;
 }
