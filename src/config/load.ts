@@ -38,7 +38,8 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
   const files = await readProjectFiles(file, options.environment ?? '', findings);
   if (!files) return undefined;
   const { spec, entries } = files;
-  const to = { directory: dirname(file), requirePaths: options.requirePaths, findings };
+  const unchosen = options.environment ? [] : Object.keys(spec.environments ?? {});
+  const to = { directory: dirname(file), requirePaths: options.requirePaths, unchosen, findings };
   checkMinimumVersion(spec, findings);
   const strictNames = options.strictNames || entries.some((entry) => entry.dependsOn?.length);
   const named = nameEntries(entries, strictNames, findings);
@@ -69,6 +70,14 @@ export async function inspectProject(options: LoadOptions): Promise<{ project?: 
   const findings = new Findings();
   const project = await resolveProject(options, findings);
   return { ...(findings.hasErrors ? {} : { project }), problems: findings.problems };
+}
+
+/** The names that `-e` takes. */
+export async function declaredEnvironments(file: string): Promise<string[]> {
+  const findings = new Findings();
+  const files = await readProjectFiles(resolve(file), '', findings);
+  if (!files) throw invalidFileError(file, findings.problems);
+  return Object.keys(files.spec.environments ?? {});
 }
 
 /** Logs the warnings of a valid file. For an invalid one, throws with every problem. */

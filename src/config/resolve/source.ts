@@ -3,7 +3,7 @@ import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } f
 import type { Findings } from '../reader/findings.ts';
 import { MANIFEST_TYPES, type ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
-import { existing, type Resolving } from './resolving.ts';
+import { checkOverlayChosen, existing, type Resolving } from './resolving.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
@@ -106,5 +106,6 @@ export function resolveSource(entry: ManifestInput, name: string, to: Resolving)
   if (entry.path) existing(path, expected, [entry, 'path'], to);
   if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
   if (type === 'genesissecret') return { type, path };
+  if (entry.path) checkOverlayChosen(path, [entry, 'path'], to);
   return { type, path, options: { defaultNamespace: entry.kustomize?.defaultNamespace || undefined } };
 }

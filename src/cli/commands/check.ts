@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+async function fix({ file, environment, output, print, log }: Session): Promise<void> {
+  const { fixNames } = await import('../../config/fix-names.ts');
+  const { replaceFiles } = await import('../../secrets/replace-files.ts');
+  const contents = await fixNames(file, environment);
+  replaceFiles(contents);
+  for (const path of contents.keys()) {
+    if (output === 'text') print(`fixed: ${path}`);
+    else log.info(`fixed: ${path}`);
+  }
+}
+
+export function register(program: Command): void {
+  withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
+    .description('validate tazuna.yaml, without a cluster')
+    .option('--fix', 'first give a name to each manifest that has none')
+    .action((flags: SelectionFlags & { fix?: boolean }, command: Command) =>
+      inSession(command, async (session) => {
+        if (flags.fix) await fix(session);
+        const { checkProject } = await import('../../config/check.ts');
+        const { checkText } = await import('../../report/text-error.ts');
+        const { checkMarkdown } = await import('../../report/markdown-error.ts');
+        const { tags = [], only = [] } = flags;
+        const document = await checkProject(session.file, session.environment, { tags, only });
+        session.show(document, { text: checkText, markdown: checkMarkdown });
+        return document.ok ? 0 : 1;
+      }),
+    );
+}

@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { messageOf, TazunaError } from '../../model/errors.ts';
+import { withExample } from '../flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface InitFlags {
+  force?: boolean;
+  workflow?: boolean;
+}
+
+/** The top of the Git repository that holds `directory`, if there is one. */
+function repositoryRoot(directory: string): string | undefined {
+  if (existsSync(join(directory, '.git'))) return directory;
+  return dirname(directory) === directory ? undefined : repositoryRoot(dirname(directory));
+}
+
+async function currentContext({ kubeconfig, context, env, log }: Session): Promise<string | undefined> {
+  const { resolveContext } = await import('../../kube/kubeconfig.ts');
+  try {
+    return (await resolveContext({ kubeconfig, context, env })).name;
+  } catch (thrown) {
+    if (kubeconfig || context || !(thrown instanceof TazunaError)) throw thrown;
+    log.debug(messageOf(thrown));
+    return undefined;
+  }
+}
+
+function refuseToReplace(path: string): void {
+  if (!existsSync(path)) return;
+  throw new TazunaError('usage', `${path} already exists`, { remedy: 'Add --force to replace it.' });
+}
+
+async function init(flags: InitFlags, session: Session): Promise<void> {
+  const { findSources } = await import('../../config/init/find-sources.ts');
+  const { layOut } = await import('../../config/init/layout.ts');
+  const { starterFile } = await import('../../config/init/starter-file.ts');
+  const { starterWorkflow } = await import('../../config/init/starter-workflow.ts');
+  const { replaceFiles } = await import('../../secrets/replace-files.ts');
+  const { file, log, print } = session;
+  const directory = dirname(resolve(file));
+  const root = repositoryRoot(directory) ?? resolve('.');
+  const workflowFile = relative('.', join(root, '.github', 'workflows', 'tazuna.yml'));
+  // So that the offer can be taken up afterwards, --workflow leaves an existing project as it is.
+  const keepProject = flags.workflow && !flags.force && existsSync(file);
+  if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
+
+  const contents = new Map<string, string>();
+  let environments: string[];
+  if (keepProject) {
+    const { declaredEnvironments } = await import('../../config/load.ts');
+    environments = await declaredEnvironments(file);
+  } else {
+    const layout = layOut(await findSources(directory), basename(directory));
+    const { text, todo } = starterFile(layout, await currentContext(session));
+    for (const message of todo) log.warn(message);
+    contents.set(file, text);
+    environments = layout.environments;
+  }
+  const workflow = starterWorkflow(relative(root, file), environments);
+  if (flags.workflow) contents.set(workflowFile, workflow);
+  replaceFiles(contents);
+
+  for (const path of contents.keys()) print(`created: ${path}`);
+  if (flags.workflow || existsSync(workflowFile)) return;
+  print(`\nTo deploy from GitHub, save this as ${workflowFile}, or run \`tazuna init --workflow\`:\n\n${workflow}`);
+}
+
+export function register(program: Command): void {
+  withExample(program.command('init'), 'tazuna init --workflow')
+    .description('write a tazuna.yaml for the kustomizations, helmfiles and charts in its directory')
+    .option('--workflow', 'also write .github/workflows/tazuna.yml')
+    .option('--force', 'replace files that exist')
+    .action((flags: InitFlags, command: Command) => inSession(command, (session) => init(flags, session)));
+}

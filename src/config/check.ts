@@ -1,0 +1,31 @@
+import { type CheckDocument, DOCUMENT_FORMAT } from '../model/documents.ts';
+import { TazunaError } from '../model/errors.ts';
+import type { Manifest } from '../model/manifest.ts';
+import { inspectProject } from './load.ts';
+import { neededTools } from './needed-tools.ts';
+import { type Selection, selectManifests } from './selection.ts';
+
+/** Checks the whole project by its strictest rules. `selection` narrows only the manifests and tools listed. */
+export async function checkProject(
+  file: string,
+  environment: string | undefined,
+  selection: Selection,
+): Promise<CheckDocument> {
+  const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
+  const { project, problems } = await inspectProject({ file, environment, ...strictest });
+  let selected: Manifest[] = [];
+  try {
+    if (project) selected = selectManifests(project, selection);
+  } catch (thrown) {
+    if (!(thrown instanceof TazunaError)) throw thrown;
+    problems.push({ severity: 'error', message: thrown.message, remedy: thrown.remedy });
+  }
+  return {
+    formatVersion: DOCUMENT_FORMAT,
+    kind: 'check',
+    ok: problems.every(({ severity }) => severity !== 'error'),
+    problems,
+    manifests: selected.map(({ name, source, tags }) => ({ name, type: source.type, tags })),
+    tools: await neededTools(selected, project?.providers ?? []),
+  };
+}

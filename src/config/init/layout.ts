@@ -1,0 +1,61 @@
+import { claimName, slugOf } from '../resolve/names.ts';
+import type { FoundSource } from './find-sources.ts';
+
+const ENVIRONMENT_FOLDER = /^(overlays|envs?|environments|clusters)$/;
+const USUAL_ENVIRONMENT = /^(local|dev|develop|development|test|qa|uat|sandbox|stg|stage|staging|preprod|prd|prod|production)$/;
+const PLAIN_NAME = /^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$/;
+/** Short enough for a Helm release, with a suffix. */
+const MAX_NAME_LENGTH = 48;
+
+/** `null` stands for the environment's name. */
+type Segments = (string | null)[];
+
+export interface StarterManifest {
+  name: string;
+  type: FoundSource['type'];
+  segments: Segments;
+  /** Those that have this source. Empty when its path does not depend on the environment. */
+  environments: string[];
+}
+
+export interface Layout {
+  name: string;
+  environments: string[];
+  manifests: StarterManifest[];
+}
+
+function shortName(text: string): string {
+  return slugOf(slugOf(text).slice(0, MAX_NAME_LENGTH));
+}
+
+/** The position in the path of what looks like an environment's name, or -1. */
+function environmentAt(segments: string[]): number {
+  return segments.findIndex(
+    (segment, at) =>
+      USUAL_ENVIRONMENT.test(segment) || (ENVIRONMENT_FOLDER.test(segments[at - 1] ?? '') && PLAIN_NAME.test(segment)),
+  );
+}
+
+/** Sources whose paths differ only in an environment's name become one manifest. */
+export function layOut(sources: FoundSource[], directoryName: string): Layout {
+  const projectName = shortName(directoryName) || 'app';
+  const located = sources.map(({ type, path }) => {
+    const segments = path.split('/');
+    const at = type === 'helm' ? -1 : environmentAt(segments);
+    return { type, segments, at, environment: segments[at] };
+  });
+  const all = [...new Set(located.flatMap(({ environment }) => environment ?? []))].sort();
+  const environments = all.length > 1 ? all : [];
+  const manifests = new Map<string, StarterManifest>();
+  const taken = new Set<string>();
+  for (const { type, segments: written, at, environment } of located) {
+    const segments = written.map((segment, index) => (index === at && environments.length > 0 ? null : segment));
+    const key = JSON.stringify([type, segments]);
+    const telling = written.findLast((segment, index) => index !== at && !ENVIRONMENT_FOLDER.test(segment));
+    const name = (): string => claimName(shortName(telling ?? '') || projectName, taken);
+    const manifest = manifests.get(key) ?? { name: name(), type, segments, environments: [] };
+    if (environment && environments.length > 0) manifest.environments.push(environment);
+    manifests.set(key, manifest);
+  }
+  return { name: projectName, environments, manifests: [...manifests.values()] };
+}

@@ -1,0 +1,79 @@
+import { VERSION } from '../../model/version.ts';
+import { toYaml } from '../../model/yaml.ts';
+import { escapePattern } from './find-sources.ts';
+import type { Layout, StarterManifest } from './layout.ts';
+
+const SCHEMA_URL = 'https://raw.githubusercontent.com/org/tazuna-action/v1/schema/tazuna.schema.json';
+/** Stands in a path while it is quoted. It leaves a double slash, which no found path has. */
+const ENVIRONMENT_MARK = '/';
+
+/** A YAML scalar that survives templating. */
+function scalar(text: string): string {
+  const yaml = toYaml(text).trimEnd();
+  return (yaml.includes('\n') ? JSON.stringify(text) : yaml).replace(/\{\{+/g, '{{ "$&" }}');
+}
+
+function manifestLines({ name, type, segments, environments }: StarterManifest, all: string[]): string[] {
+  const path = segments[0] === '.' ? '.' : `./${segments.map((segment) => segment ?? ENVIRONMENT_MARK).join('/')}`;
+  const lines = [
+    `- name: ${scalar(name)}`,
+    `  type: ${type}`,
+    `  path: ${scalar(path).replace(`/${ENVIRONMENT_MARK}`, '/{{ .Environment }}')}`,
+  ];
+  if (environments.length === 0 || environments.length === all.length) return lines;
+  // Actions run inside comments too, and there they leave the file valid YAML for editors.
+  return [`# {{ if eq .Environment ${environments.map((each) => `"${each}"`).join(' ')} }}`, ...lines, '# {{ end }}'];
+}
+
+function guardLine(context: string | undefined): string {
+  return context === undefined ? '# context_matches: [my-cluster]' : `context_matches:\n  - ${scalar(escapePattern(context))}`;
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => line.replace(/^/gm, '  '));
+}
+
+/** A context that names some environments belongs to them alone. Any other is taken for a cluster that all share. */
+function environmentGuards(environments: string[], context: string | undefined): Map<string, string | undefined> {
+  const words = `-${(context ?? '').toLowerCase().replace(/[^a-z0-9]/g, '-')}-`;
+  const own = environments.filter((name) => words.includes(`-${name}-`) || words.includes(`-${name.slice(0, 4)}-`));
+  return new Map(environments.map((name) => [name, own.length === 0 || own.includes(name) ? context : `TODO-${name}`]));
+}
+
+/** The text of a first tazuna.yaml, and what is left for its owner to do. */
+export function starterFile(layout: Layout, context: string | undefined): { text: string; todo: string[] } {
+  const { name, environments, manifests } = layout;
+  const guards = [...environmentGuards(environments, context)];
+  const unset = guards.filter(([, guard]) => guard !== context).map(([environment]) => environment);
+  const environmentLines = [
+    '# Choose one with -e. Its guard replaces the one above.',
+    'environments:',
+    ...indented(guards.flatMap(([environment, guard]) => [`${scalar(environment)}:`, ...indented([guardLine(guard)])])),
+    '# Environments that share a cluster must not share their state.',
+    'stateNamespace: tazuna{{ with .Environment }}-{{ . }}{{ end }}',
+  ];
+  const entries = manifests.flatMap((manifest) => manifestLines(manifest, environments));
+  const example = ['# - name: app', '#   type: kustomize', '#   path: ./app'];
+  const lines = [
+    `# yaml-language-server: $schema=${SCHEMA_URL}`,
+    'apiVersion: tazuna.pepabo.com/v1',
+    'kind: Tazuna',
+    'metadata:',
+    `  name: ${scalar(name)}`,
+    'spec:',
+    ...indented([
+      `minimumSupportedTazunaVersion: "${VERSION}"`,
+      "# Only a kube context whose whole name matches is used. Add the name that CI's kubeconfig has.",
+      guardLine(context),
+      ...(environments.length > 0 ? environmentLines : []),
+      '# Applied in this order, unless one has dependsOn.',
+      ...(entries.length > 0 ? ['manifests:', ...indented(entries)] : ['manifests: []', ...example]),
+    ]),
+  ];
+  const todo = [
+    manifests.length === 0 && 'Found no kustomization, helmfile or chart. List what to deploy under spec.manifests.',
+    context === undefined && 'There is no current kube context, so any cluster is allowed. Set context_matches.',
+    unset.length > 0 && `Replace the TODO in context_matches for: ${unset.join(', ')}.`,
+  ];
+  return { text: `${lines.join('\n')}\n`, todo: todo.filter((item) => item !== false) };
+}
