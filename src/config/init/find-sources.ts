@@ -49,7 +49,9 @@ async function chart(file: string, path: string): Promise<Candidate> {
 /** A helmfile is a template and may be no YAML, so its charts and child helmfiles are found line by line. */
 async function helmfile(file: string, path: string): Promise<Candidate> {
   const text = await readTextFile(file).catch(() => '');
-  const values = [...text.matchAll(/^[ -]*(?:chart:|path:|-) +["']?([^"'#\n]+)/gm)].map(([, value = '']) => value.trim());
+  const values = [...text.matchAll(/^[ -]*(?:chart:|path:|-) +["']?([^"'#\n]+)/gm)].map(([, value = '']) =>
+    value.trim(),
+  );
   const uses = values.map((value) => value.replace(/\{\{.*?\}\}/g, '*').replace(/\/helmfile\.ya?ml(\.gotmpl)?$/, ''));
   return { type: 'helmfile', path, uses, deployable: true };
 }
@@ -86,6 +88,8 @@ export async function findSources(root: string): Promise<FoundSource[]> {
     }),
   );
   return candidates
-    .filter((found) => found.deployable && !uses.some(({ user, pattern }) => user !== found && pattern.test(found.path)))
+    .filter(
+      (found) => found.deployable && !uses.some(({ user, pattern }) => user !== found && pattern.test(found.path)),
+    )
     .map(({ type, path }) => ({ type, path }));
 }

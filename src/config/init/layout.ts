@@ -2,7 +2,8 @@ import { claimName, slugOf } from '../resolve/names.ts';
 import type { FoundSource } from './find-sources.ts';
 
 const ENVIRONMENT_FOLDER = /^(overlays|envs?|environments|clusters)$/;
-const USUAL_ENVIRONMENT = /^(local|dev|develop|development|test|qa|uat|sandbox|stg|stage|staging|preprod|prd|prod|production)$/;
+const USUAL_ENVIRONMENT =
+  /^(local|dev|develop|development|test|qa|uat|sandbox|stg|stage|staging|preprod|prd|prod|production)$/;
 const PLAIN_NAME = /^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$/;
 /** Short enough for a Helm release, with a suffix. */
 const MAX_NAME_LENGTH = 48;

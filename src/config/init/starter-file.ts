@@ -26,7 +26,9 @@ function manifestLines({ name, type, segments, environments }: StarterManifest, 
 }
 
 function guardLine(context: string | undefined): string {
-  return context === undefined ? '# context_matches: [my-cluster]' : `context_matches:\n  - ${scalar(escapePattern(context))}`;
+  return context === undefined
+    ? '# context_matches: [my-cluster]'
+    : `context_matches:\n  - ${scalar(escapePattern(context))}`;
 }
 
 function indented(lines: string[]): string[] {
