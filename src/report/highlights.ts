@@ -25,7 +25,7 @@ function splitImage(image: string): { repository: string; version: string } {
   const [name = '', digest] = image.split('@');
   const colon = name.indexOf(':', name.lastIndexOf('/') + 1);
   const tag = colon < 0 ? '' : name.slice(colon + 1);
-  const version = digest ? `${tag}@${digest.slice(0, 'sha256:'.length + 12)}` : tag || 'latest';
+  const version = digest ? `${tag && `${tag}@`}${digest.slice(0, 'sha256:'.length + 12)}` : tag || 'latest';
   return { repository: colon < 0 ? name : name.slice(0, colon), version };
 }
 
@@ -77,6 +77,7 @@ const widenedRules: Finder = (before, after) => {
     const holds = (name: string): boolean => covering.some((rule) => held.has(`${rule} ${name}`));
     return !holds('') && !(names.length > 0 && names.every(holds));
   });
+  const allows = before ? 'now allows' : 'allows';
   const wild = gained.filter(({ group, resource, verb }) => [group, resource, verb].includes('*'));
   const plain = gained.filter(({ group, resource, verb }) => ![group, resource, verb].includes('*'));
   const describe = (permissions: typeof gained): string => {
@@ -89,8 +90,8 @@ const widenedRules: Finder = (before, after) => {
     return `${listOf(added([], verbs), 4)} on ${listOf(added([], secretsFirst), 3)}`;
   };
   return [
-    ...(wild.length > 0 ? [`allows by wildcard ${describe(wild)}`] : []),
-    ...(plain.length > 0 ? [`${before ? 'now allows' : 'allows'} ${describe(plain)}`] : []),
+    ...(wild.length > 0 ? [`${allows} ${describe(wild)} (wildcard)`] : []),
+    ...(plain.length > 0 ? [`${allows} ${describe(plain)}`] : []),
   ];
 };
 

@@ -36,6 +36,8 @@ interface ListForm<T> {
   frame?: (lines: string) => string;
   /** The last line of a list that was cut. */
   more?: (count: number) => string;
+  /** The most items to show, whatever the room. */
+  most?: number;
 }
 
 /** As many of the first items as fit, and the number of the others. */
@@ -49,7 +51,7 @@ export function listBlock<T>(items: T[], form: ListForm<T>): Block {
     if (items.length === 0) return '';
     const lines: string[] = [];
     let size = 0;
-    for (const item of items) {
+    for (const item of items.slice(0, form.most)) {
       const text = line(item);
       size += text.length + 1;
       if (size > room + 1) break;

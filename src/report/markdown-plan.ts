@@ -42,19 +42,15 @@ function countsLine(plan: PlanDocument): string {
   return `**No changes** to ${plural(plan.summary.unchanged, 'object')} in ${manifests}`;
 }
 
-/** The first few items in a coloured box. `rest` lists the others. */
-function alertBlocks(kind: 'CAUTION' | 'WARNING', items: string[], advice = ''): { box: Block; rest: string[] } {
-  const rest = items.slice(MOST_IN_ALERT);
-  const [only] = items;
-  if (items.length === 1) return { box: whole(alert(kind, `${only} ${advice}`.trim())), rest };
-  const frame = (lines: string): string => alert(kind, `${lines}\n\n${advice}`.trim());
-  const first = items.slice(0, MOST_IN_ALERT);
-  const more = (count: number): string => `- and ${count + rest.length} more`;
-  const shown = rest.length > 0 ? [...first, `and ${rest.length} more, listed below`] : first;
-  return {
-    box: listBlock(shown, { line: (item) => `- ${item}`, frame, more: (n) => more(n - Math.sign(rest.length)) }),
-    rest,
-  };
+/** The first few items in a coloured box, and the number of the others. */
+function alertBlock(kind: 'CAUTION' | 'WARNING', items: string[], advice = ''): Block {
+  const list = listBlock(items, {
+    line: (item) => `- ${item}`,
+    frame: (lines) => alert(kind, `${lines}\n\n${advice}`.trim()),
+    most: MOST_IN_ALERT,
+  });
+  const single = whole(items.length === 1 ? alert(kind, `${items[0]}\n${advice}`.trim()) : '');
+  return (room) => single(room) || list(room);
 }
 
 /** The notes of one severity with what they are about. A note that many objects share is given once. */
@@ -126,8 +122,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   // The create of a renamed pair shows the whole change.
   const shown = changes.filter(({ change }) => !change.renamedTo);
   const losses = changes.flatMap(({ change }) => (change.destructive ? [sentence(change.destructive)] : []));
-  const caution = alertBlocks('CAUTION', losses, destructiveAdvice);
-  const warning = alertBlocks('WARNING', notesOf(plan, 'warning'));
+  const warnings = notesOf(plan, 'warning');
   const removals = shown.filter(({ change }) => change.action === 'delete' || change.action === 'recreate');
   const removalLine = ({ change }: (typeof removals)[number]): string =>
     refMarkdown(change) + (change.action === 'recreate' ? ', then created again' : '');
@@ -137,11 +132,15 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   return fitMarkdown(
     [`### Tazuna plan for ${targetMarkdown(plan.target)}\n${countsLine(plan)}`],
     [
-      { block: caution.box, rank: 1, share: 1 },
-      { block: warning.box, rank: 2, share: 0.25 },
+      { block: alertBlock('CAUTION', losses, destructiveAdvice), rank: 1, share: 1 },
+      { block: alertBlock('WARNING', warnings), rank: 2, share: 0.25 },
       { block: tableBlock(plan), rank: 6, share: 0.15 },
-      { block: titledList('More destructive changes', caution.rest, String, true), rank: 3, share: 0.15 },
-      { block: titledList('More warnings', warning.rest, String, true), rank: 5, share: 0.1 },
+      {
+        block: titledList('More destructive changes', losses.slice(MOST_IN_ALERT), String, true),
+        rank: 3,
+        share: 0.15,
+      },
+      { block: titledList('More warnings', warnings.slice(MOST_IN_ALERT), String, true), rank: 5, share: 0.1 },
       { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },
       { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
       { block: diffsBlock(shown.map(({ manifest, change }) => diffEntryOf(manifest, change))), rank: 7 },
