@@ -63,8 +63,11 @@ function choose(candidates: Candidate[], room: number): Map<Candidate, string> {
   return chosen;
 }
 
+/** Deletes are left out: every view that has any lists them itself. */
 function namesBlock(candidates: Candidate[]): Block {
-  const entries = RISKS.flatMap((risk) => candidates.map(({ entry }) => entry).filter((entry) => entry.risk === risk));
+  const entries = RISKS.filter((risk) => risk !== 'removal').flatMap((risk) =>
+    candidates.map(({ entry }) => entry).filter((entry) => entry.risk === risk),
+  );
   const line = ({ manifest, object, remark }: DiffEntry): string =>
     `${nameText(manifest)}: ${refMarkdown(object)} (${nameText(remark)})`;
   return titledList('Without room for a diff', entries, line, true);
@@ -86,6 +89,7 @@ export function diffsBlock(entries: DiffEntry[]): Block {
     const names = namesBlock(candidates.filter((candidate) => !chosen.has(candidate)))(room - used);
     return [...shown, names].filter(Boolean).join(BLOCK_GAP);
   };
-  if (entries.length <= MOST_UNGROUPED) return sections;
-  return framed(sections, (body) => details(`Diffs of ${entries.length} objects`, body));
+  return framed(sections, (body) =>
+    entries.length > MOST_UNGROUPED ? details(`Diffs (${entries.length})`, body) : `**Diffs**${BLOCK_GAP}${body}`,
+  );
 }

@@ -103,9 +103,12 @@ export function fenceBlock(text: string, language?: string): Block {
   };
 }
 
-/** A block inside markup of a fixed size, which stays when the block does not fit. */
+/** A block inside markup of a fixed size, which goes when the block is empty. */
 export function framed(block: Block, frame: (body: string) => string): Block {
-  return (room) => whole(frame(block(room - frame('').length)))(room);
+  return (room) => {
+    const body = block(room - frame('').length);
+    return body && frame(body);
+  };
 }
 
 /** The parts in their order, each with the room that its rank leaves it. */

@@ -103,6 +103,11 @@ function tableBlock({ manifests }: PlanDocument): Block {
   );
 }
 
+function removalLine(change: ChangeDocument): string {
+  if (change.renamedTo) return `${refMarkdown(change)}, replaced by ${nameCode(change.renamedTo)}`;
+  return refMarkdown(change) + (change.action === 'recreate' ? ', then created again' : '');
+}
+
 function heldLine(held: HeldChange): string {
   const accept = held.accept ? `<br>To accept it, add to \`upgradePolicy\`: ${codeSpan(held.accept)}` : '';
   return `${refMarkdown(held.object)}: ${nameText(describeHeld(held))}. ${sentence(held.reason)}${accept}`;
@@ -123,9 +128,10 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   const shown = changes.filter(({ change }) => !change.renamedTo);
   const losses = changes.flatMap(({ change }) => (change.destructive ? [sentence(change.destructive)] : []));
   const warnings = notesOf(plan, 'warning');
-  const removals = shown.filter(({ change }) => change.action === 'delete' || change.action === 'recreate');
-  const removalLine = ({ change }: (typeof removals)[number]): string =>
-    refMarkdown(change) + (change.action === 'recreate' ? ', then created again' : '');
+  const removals = changes
+    .map(({ change }) => change)
+    .filter(({ action }) => action === 'delete' || action === 'recreate')
+    .sort((a, b) => Number(a.renamedTo !== undefined) - Number(b.renamedTo !== undefined));
   const held = plan.manifests.flatMap((manifest) => manifest.held);
   const footer = options.footer ?? (plan.hasChanges ? `Digest ${nameCode(plan.digest)}` : '');
 
@@ -143,7 +149,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
       { block: titledList('More warnings', warnings.slice(MOST_IN_ALERT), String, true), rank: 5, share: 0.1 },
       { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },
       { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
-      { block: diffsBlock(shown.map(({ manifest, change }) => diffEntryOf(manifest, change))), rank: 7 },
+      { block: diffsBlock(shown.map(({ manifest, change }) => diffEntryOf(manifest, change))), rank: 7, share: 0.1 },
       { block: titledList('Notes', notesOf(plan, 'info'), String, true), rank: 9, share: 0.03 },
       { block: orderBlock(plan.order), rank: 10, share: 0.05 },
     ],

@@ -85,7 +85,7 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
   const ignored = steps.filter(({ outcome }) => outcome === 'ignored');
   const applied = steps.filter(({ action, outcome }) => outcome === 'done' && action !== 'wait');
   return fitMarkdown(
-    [`### Tazuna ${result.command} for ${targetMarkdown(result.plan.target)} ${verdictOf(result)}\n${counts}`],
+    [`### Tazuna ${result.command} ${verdictOf(result)} for ${targetMarkdown(result.plan.target)}\n${counts}`],
     [
       ...(error ? errorParts(error) : []),
       { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },

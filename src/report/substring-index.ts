@@ -45,7 +45,9 @@ export class SubstringIndex<T> {
       if (!bucket) continue;
       for (const entry of bucket) {
         const start = at + 1 - WINDOW - entry.offset;
-        if (start >= 0 && text.startsWith(entry.text, start)) found(start, start + entry.text.length, entry.tag);
+        const end = start + entry.text.length;
+        // On long strings, comparing a slice is many times faster than `startsWith`.
+        if (start >= 0 && text.slice(start, end) === entry.text) found(start, end, entry.tag);
       }
     }
   }

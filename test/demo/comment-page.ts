@@ -15,7 +15,7 @@ li + li { margin-top: .25em }
 a { color: #0969da }
 sub { color: #59636e }
 code { padding: .2em .4em; border-radius: 6px; background: #818b981f; font: 85% ui-monospace, Menlo, Consolas, "Liberation Mono", monospace }
-pre { padding: 16px; border-radius: 6px; background: #f6f8fa; overflow: auto }
+pre { padding: 16px; border-radius: 6px; background: #f6f8fa; overflow: auto; line-height: 1.25 }
 pre code { padding: 0; background: none; line-height: 1.45 }
 table { border-collapse: collapse }
 th, td { padding: 6px 13px; border: 1px solid #d1d9e0 }
