@@ -87,6 +87,8 @@ export function createTerminalLog(options: TerminalLogOptions): Log & { close():
       if (!shows('info') || reason === known?.reason) return;
       if (reason === undefined) {
         waits.delete(key);
+        // At once: a later erase would take what the caller prints next.
+        if (waits.size === 0) write('');
         return;
       }
       const wait = { reason, since: known?.since ?? Date.now(), printedAt: Date.now() };

@@ -50,3 +50,11 @@ it('keeps progress below the messages on a terminal, and erases it on close', ()
   expect(written).toEqual([progress, `\x1b[1F\x1b[Japplied\n${progress}`, '\x1b[1F\x1b[J']);
   expect(vi.getTimerCount()).toBe(0);
 });
+
+it('erases the progress as soon as the last wait ends', () => {
+  const { log, written } = open({ live: true });
+  log.waiting('api', '0/2');
+  vi.advanceTimersByTime(120);
+  log.waiting('api', undefined);
+  expect(written.at(-1)).toBe('\x1b[1F\x1b[J');
+});
