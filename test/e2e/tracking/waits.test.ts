@@ -1,0 +1,150 @@
+import { describe, expect } from 'vitest';
+import { refOf } from '../../../src/model/object.ts';
+import { eventually } from '../../support/eventually.ts';
+import { claim, configMap, crd, deployment, object, service } from '../../support/objects.ts';
+import type { Sandbox } from '../../support/sandbox.ts';
+import { failureOf, test } from './rig.ts';
+
+const RBAC = 'rbac.authorization.k8s.io/v1';
+
+async function limitedUser(sandbox: Sandbox, rules: object[]): Promise<string> {
+  const { user, token } = await sandbox.api.serviceAccount(sandbox.namespace, 'limited');
+  const binding = { roleRef: { kind: 'Role', name: 'limited' }, subjects: [{ kind: 'User', name: user }] };
+  await sandbox.api.apply(sandbox.placed(object(RBAC, 'Role', 'limited', {}, { rules })));
+  await sandbox.api.apply(sandbox.placed(object(RBAC, 'RoleBinding', 'limited', {}, binding)));
+  return sandbox.writeKubeconfig({ user: { token } });
+}
+
+describe.concurrent('waiting for readiness', () => {
+  test('an object that is ready as written costs no request', async ({ sandbox, rig }) => {
+    await rig.deploy(deployment('idle', { replicas: 0 }));
+    await rig.deploy(service('api'));
+    expect(await sandbox.requests()).toEqual([]);
+  });
+
+  test('an outside object is awaited while its kind is unknown and while it is absent', async ({ sandbox, rig }) => {
+    const group = `${sandbox.id}.example.com`;
+    const database = sandbox.placed(object(`${group}/v1`, 'Database', 'main', {}, { spec: { size: 1 } }));
+    const wait = rig.ready(database);
+    await rig.waitsFor(/its kind is not served yet/);
+    const definition = await sandbox.api.apply(crd(group, 'Database'));
+    await rig.ready(definition, { written: definition });
+    await rig.waitsFor(/it does not exist yet/);
+    await sandbox.api.apply(database);
+    await expect(wait).resolves.toBeUndefined();
+  });
+
+  test('a custom resource is judged by what its controller reports about this version', async ({ sandbox, rig }) => {
+    const group = `${sandbox.id}.example.com`;
+    await sandbox.api.define(crd(group, 'Database'));
+    const database = (name: string, size: number) =>
+      sandbox.placed(object(`${group}/v1`, 'Database', name, {}, { spec: { size } }));
+    const report = (observedGeneration: number, status: string) =>
+      sandbox.api.patchStatus(database('main', 1), { observedGeneration, conditions: [{ type: 'Ready', status }] });
+    const silent = rig.deploy(database('silent', 1));
+
+    const written = await sandbox.api.apply(database('main', 1));
+    await report(1, 'False');
+    const created = rig.ready(written, { written });
+    await rig.waitsFor(/main: Ready is False/);
+    await report(1, 'True');
+    await created;
+
+    const updated = failureOf(rig.deploy(database('main', 2)));
+    await rig.waitsFor(/main: its controller has not seen this version yet/);
+    await sandbox.api.patchStatus(written, { observedGeneration: 2, conditions: null, phase: 'Failed' });
+    expect((await updated).message).toContain('failed: status.phase is Failed');
+
+    await rig.waitsFor(/silent: its controller has not reported yet/);
+    await silent;
+  });
+
+  test('waits share their watches, survive broken and expired ones, and close them', async ({ sandbox, rigFor }) => {
+    const proxy = await sandbox.faultProxy();
+    const rig = await rigFor(proxy.kubeconfig);
+    const apps = ['a', 'b', 'c'].map((name) => deployment(name, { image: 'testbed/gated:gate' }));
+    const waits = Promise.all(apps.map((app) => rig.deploy(app)));
+    for (const how of ['reset', 'expire'] as const) {
+      const before = proxy.requests.length;
+      await eventually('four watches', () => proxy.openWatches() === 4 && rig.waits.size === 3);
+      proxy.cutWatches(how);
+      await eventually('them to return', () => proxy.requests.slice(before).filter(({ watch }) => watch).length >= 4);
+    }
+    await sandbox.api.apply(sandbox.placed(configMap('gate')));
+    await waits;
+    await eventually('the watches to close', () => proxy.openWatches() === 0);
+  });
+
+  test('a watch that lags behind a write does not pass off the old state', async ({ sandbox, rig }) => {
+    await rig.deploy(deployment('app'));
+    const holder = rig.deploy(deployment('holder', { image: 'testbed/gated:gate' }));
+    await rig.waitsFor(/holder/);
+    // The shared watch holds the ready generation 1, as it would if generation 2 were still on its way.
+    const live = await sandbox.live(deployment('app'));
+    const resourceVersion = String(Number(live.metadata.resourceVersion) + 1);
+    const written = { ...live, metadata: { ...live.metadata, generation: 2, resourceVersion } };
+    expect((await failureOf(rig.ready(live, { written, timeoutMs: 500 }))).message).toContain('not ready after');
+    await sandbox.api.apply(sandbox.placed(configMap('gate')));
+    await holder;
+  });
+
+  test('a user who may only get the object still waits for it', async ({ sandbox, rigFor }) => {
+    const rules = [{ apiGroups: ['apps'], resources: ['deployments'], verbs: ['get'] }];
+    const rig = await rigFor(await limitedUser(sandbox, rules));
+    const annotations = { 'werf.io/no-activity-timeout': '1s' };
+    const [, error] = await Promise.all([
+      rig.deploy(deployment('slow', { annotations, image: 'testbed/slow', logs: ['unseen'] })),
+      failureOf(rig.deploy(deployment('bad', { image: 'testbed/crash' }), { timeoutMs: 3000 })),
+    ]);
+    expect(error.message).toContain('is not ready after 3s');
+    expect([error.diagnosis?.pod, rig.lines]).toEqual([undefined, []]);
+  });
+
+  test('without its storage class, a claim is known to await a consumer by its event', async ({ sandbox, rigFor }) => {
+    const rules = [
+      { apiGroups: [''], resources: ['persistentvolumeclaims', 'events'], verbs: ['get', 'list', 'watch'] },
+    ];
+    const rig = await rigFor(await limitedUser(sandbox, rules));
+    await rig.deploy(claim('data', {}, 'on-demand'));
+    expect((await sandbox.live(claim('data'))).status.phase).toBe('Pending');
+  });
+
+  test('a deleted object fails its wait, and an aborted one rejects with the reason', async ({ sandbox, rig }) => {
+    const stuck = (name: string) => deployment(name, { image: 'testbed/never-ready' });
+    const cancel = new AbortController();
+    const aborted = rig.deploy(stuck('aborted'), { signal: cancel.signal }).catch((thrown) => thrown);
+    const deleted = failureOf(rig.deploy(stuck('deleted')));
+    await eventually('both waits', () => rig.waits.size === 2);
+    cancel.abort(new Error('stop'));
+    await sandbox.api.delete(sandbox.placed(stuck('deleted')));
+    expect(await aborted).toBe(cancel.signal.reason);
+    expect((await deleted).message).toContain('it was deleted before it became ready');
+  });
+});
+
+describe.concurrent('waiting for absence', () => {
+  test.for([
+    ['watched', service('held', { finalizers: ['example.com/hold'] })],
+    ['polled', configMap('held', {}, { finalizers: ['example.com/hold'] })],
+  ])('a %s object is awaited, and a timeout names its finalizer', async ([, held], { sandbox, rig }) => {
+    const live = await sandbox.api.apply(sandbox.placed(held));
+    const absent = (timeoutMs: number, uid = live.metadata.uid) =>
+      rig.tracker.absent(refOf(live), { uid, timeoutMs, signal: rig.signal });
+    await sandbox.api.delete(live);
+    const wait = absent(90_000);
+    await rig.waitsFor(/example.com\/hold/);
+    expect((await failureOf(absent(3000))).message).toMatch(
+      /held still exists after 3s: .*finalizer example.com\/hold/,
+    );
+    await absent(90_000, 'the-uid-of-a-predecessor');
+
+    await sandbox.api.patch(live, { metadata: { finalizers: null } });
+    await wait;
+    expect(await sandbox.live(live)).toBeUndefined();
+  });
+
+  test('an object of a kind that is not served is absent', async ({ rig }) => {
+    const ref = { apiVersion: 'gone.example.com/v1', kind: 'Gone', name: 'x' };
+    await expect(rig.tracker.absent(ref, { timeoutMs: 90_000, signal: rig.signal })).resolves.toBeUndefined();
+  });
+});
