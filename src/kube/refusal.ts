@@ -39,9 +39,10 @@ export function refusalOf(status: number, body: JsonMap | undefined, intent: Int
     });
   }
   if (status === 403) {
+    if (said === undefined) return refuse('forbidden', 'a proxy or gateway in front of the cluster forbids it.');
     const isRead = ['get', 'list', 'watch', 'read'].includes(intent.verb);
-    if (said && !isRead && !RBAC_DENIAL.test(said)) return refuse('rejected', said);
-    return refuse('forbidden', said || 'it is forbidden.', {
+    if (!isRead && !RBAC_DENIAL.test(said)) return refuse('rejected', said);
+    return refuse('forbidden', said, {
       remedy: 'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints suitable roles.',
     });
   }
