@@ -1,4 +1,5 @@
 import {
+  DEFAULT_SCALAR_STYLE_RULES,
   DUMP_SCHEMA,
   defineScalarTag,
   dump,
@@ -11,6 +12,7 @@ import {
   parseEvents,
   SCALAR_STYLE,
   type ScalarEvent,
+  type ScalarLayout,
   type SequenceEvent,
   visit,
   YAMLException,
@@ -217,6 +219,13 @@ function sortKeys(node: Node): void {
   if (node.kind === 'mapping') node.items.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
 }
 
+/** A configuration file with tabs stays a block, so that it can be compared line by line. kubectl refuses a tab at its start. */
+function quoteInvisiblesOutsideBlocks(layout: ScalarLayout): void {
+  const { value } = layout.node;
+  const suitsBlock = value.includes('\n') && !/^\s*\t|[\u0085\u2028\u2029\ufeff]/.test(value);
+  if (!suitsBlock) DEFAULT_SCALAR_STYLE_RULES.doubleQuoteForInvisibles(layout);
+}
+
 /** One document that kubectl reads back as `value`: sorted keys, block scalars, no folding and no anchors. */
 export function toYaml(value: unknown): string {
   dumpSchema ??= DUMP_SCHEMA.withTags(anyInteger());
@@ -227,6 +236,10 @@ export function toYaml(value: unknown): string {
     seqNoIndent: true,
     skipInvalid: true,
     quoteStyle: 'double',
+    scalarStyleRules: Object.values({
+      ...DEFAULT_SCALAR_STYLE_RULES,
+      doubleQuoteForInvisibles: quoteInvisiblesOutsideBlocks,
+    }),
     transform: (documents) => visit(documents, sortKeys),
   });
 }

@@ -83,9 +83,14 @@ describe('toYaml', () => {
     );
   });
 
+  it('keeps text with tabs as a block', () => {
+    expect(toYaml({ a: 'server {\n\tlisten 80;\n}\n' })).toBe('a: |\n  server {\n  \tlisten 80;\n  }\n');
+  });
+
   it('round-trips through kubectl', () => {
     const unit = fc.constantFrom(...' \n\t\r-:#"\'\\01ex._é\u0085\u2028\ufeff\u00a0\0😀|>?');
-    const strings = [...SCALARS, '.inf', '', ...fc.sample(fc.string({ unit }), { numRuns: 3000, seed: 1 })];
+    const texts = [unit, fc.constantFrom(...' \n\t\u00a0a#')].map((each) => fc.string({ unit: each }));
+    const strings = [...SCALARS, '.inf', '', ...fc.sample(fc.oneof(...texts), { numRuns: 4000, seed: 1 })];
     const v = {
       strings,
       keys: Object.fromEntries(strings.map((key) => [key, 1])),

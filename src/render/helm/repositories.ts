@@ -22,12 +22,10 @@ export function helmConfigPath(env: NodeJS.ProcessEnv, file: string): string {
   return join(env.HELM_CONFIG_HOME || join(base, 'helm'), file);
 }
 
-/** The repositories that a helmfile has added, then the user's. */
-async function knownRepositories({ helmEnv, env }: HelmContext): Promise<JsonMap[]> {
-  const paths = [helmEnv, env].map((each) => each.HELM_REPOSITORY_CONFIG || helmConfigPath(each, 'repositories.yaml'));
-  const read = async (path: string): Promise<JsonMap[]> =>
-    mapsAt(parseYamlDocuments(await readTextFile(path), path)[0], 'repositories');
-  return (await Promise.all([...new Set(paths)].filter(existsSync).map(read))).flat();
+/** What `helm repo add` has stored for an environment. */
+export async function repositoriesOf(env: NodeJS.ProcessEnv): Promise<JsonMap[]> {
+  const path = env.HELM_REPOSITORY_CONFIG || helmConfigPath(env, 'repositories.yaml');
+  return existsSync(path) ? mapsAt(parseYamlDocuments(await readTextFile(path), path)[0], 'repositories') : [];
 }
 
 function repositoryEntry(reference: string, known: JsonMap[], { secrets }: HelmContext): JsonMap {
@@ -55,7 +53,8 @@ export async function withRepositories<T>(
   context: HelmContext,
   use: (context: HelmContext, names: string[]) => Promise<T>,
 ): Promise<T> {
-  const known = references.length > 0 ? await knownRepositories(context) : [];
+  // Those that a helmfile has added come before the user's.
+  const known = [...(await repositoriesOf(context.helmEnv)), ...(await repositoriesOf(context.env))];
   const entries = references.map((reference) => repositoryEntry(reference, known, context));
   const folder = await mkdtemp(join(context.scratch, 'repositories-'));
   const config = join(folder, 'repositories.yaml');

@@ -1,0 +1,163 @@
+import { existsSync, statSync } from 'node:fs';
+import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import type { JsonMap } from '../../model/json.ts';
+import type { HelmfileOptions } from '../../model/manifest.ts';
+import { requireTool, runTool, ToolFailure } from '../../model/process.ts';
+import { readTextFile } from '../../model/text.ts';
+import { toYaml } from '../../model/yaml.ts';
+import { helmConfigPath } from '../helm/repositories.ts';
+import type { HelmContext } from '../helm/run-helm.ts';
+import { mergeValues } from '../helm/values.ts';
+import type { RenderContext } from '../render-context.ts';
+import { rendererEnv } from '../renderer-env.ts';
+import { installShim, withRelay } from './helm-relay.ts';
+import { ReleaseRenderer, type ReleaseSettings, type TemplatedRelease } from './releases.ts';
+import { resolveVars } from './vars.ts';
+
+const FILE_NAMES = ['helmfile.yaml.gotmpl', 'helmfile.yaml', 'helmfile.yml.gotmpl', 'helmfile.yml', 'helmfile.d'];
+const NO_RELEASES = /no releases found that matches/;
+const MISSING_VAR = /at <\$?\.(?:State)?Values\.((?:\w+\.)*(\w+))>: map has no entry for key "\2"/;
+/** Keys that upstream's subset of the format lacks, and by which a helmfile gets values of its own. */
+const OWN_VALUES = /^(environments|bases|values|helmfiles):/m;
+
+interface HelmfileOutput {
+  stdout: string;
+  releases: TemplatedRelease[];
+}
+
+function findHelmfile(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const file = stats?.isDirectory() ? FILE_NAMES.map((name) => join(path, name)).find(existsSync) : stats && path;
+  if (file) return file;
+  throw new TazunaError('render', `${path} ${stats ? 'holds no helmfile' : 'does not exist'}`, {
+    remedy: `Give the path of a helmfile, or of a folder with one of ${FILE_NAMES.join(', ')}.`,
+  });
+}
+
+/** One helmfile with its vars, and a private folder for all that helmfile and Helm write. */
+export class HelmfileSession {
+  readonly file: string;
+  readonly context: HelmContext;
+  readonly warnings = new Set<string>();
+  private readonly folder: string;
+  /** Absent for a `helmfile.d` folder. */
+  private readonly text: string | undefined;
+  private values: JsonMap;
+  /** The helmfile with the environment declared, once that has proved necessary. */
+  private amended: string | undefined;
+
+  private constructor(file: string, text: string | undefined, values: JsonMap, folder: string, context: RenderContext) {
+    this.file = file;
+    this.text = text;
+    this.values = values;
+    this.folder = folder;
+    const helmEnv = {
+      ...rendererEnv(context),
+      TMPDIR: folder,
+      HELMFILE_RENDER_YAML: 'true',
+      HELMFILE_CACHE_HOME: join(folder, 'cache'),
+      HELM_REPOSITORY_CONFIG: join(folder, 'repositories.yaml'),
+      HELM_REPOSITORY_CACHE: join(folder, 'indexes'),
+      HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
+    };
+    this.context = { ...context, helmEnv };
+  }
+
+  /** The folder holds vars and credentials, so it is removed as soon as `use` ends. */
+  static async open<T>(
+    path: string,
+    options: HelmfileOptions,
+    context: RenderContext,
+    use: (session: HelmfileSession) => Promise<T>,
+  ): Promise<T> {
+    const { env, scratch } = context;
+    for (const tool of ['helmfile', 'helm']) requireTool(tool, env);
+    const file = findHelmfile(path);
+    const text = statSync(file).isDirectory() ? undefined : await readTextFile(file);
+    const values = await resolveVars(options.vars, [file, path], context);
+    const folder = await mkdtemp(join(scratch, 'helmfile-'));
+    try {
+      const logins = env.HELM_REGISTRY_CONFIG || helmConfigPath(env, 'registry/config.json');
+      if (existsSync(logins)) await copyFile(logins, join(folder, 'registry.json'));
+      await installShim(folder);
+      return await use(new HelmfileSession(file, text, values, folder, context));
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** Runs a command on the helmfile. One without releases gives no output. */
+  async run(args: string[], settings: ReleaseSettings = {}): Promise<HelmfileOutput> {
+    const output = await this.runOn(this.amended, args, settings);
+    const { environment } = this.context;
+    if (output || !environment || this.amended || !this.text) return output ?? { stdout: '', releases: [] };
+
+    // helmfile passes over a file that declares other environments only. Upstream ignores the declarations.
+    this.amended = `${toYaml({ environments: { [environment]: {} } })}---\n${this.text.replace(/^---\n/, '')}`;
+    const undeclared = `The helmfile does not declare the environment ${environment}`;
+    const second = await this.runOn(this.amended, args, settings).catch((cause: unknown) => {
+      if (!(cause instanceof ToolFailure)) throw cause;
+      throw new TazunaError('render', cause.message, { remedy: `${undeclared}. Add it under environments.`, cause });
+    });
+    if (second) this.warnings.add(`${undeclared}, so it was rendered without any environment's values.`);
+    else this.warnings.add(`The helmfile has no release in the environment ${environment}.`);
+    return second ?? { stdout: '', releases: [] };
+  }
+
+  /** Runs a command on `text`, as if it stood in the helmfile's place. Undefined when it has no release. */
+  async runOn(
+    text: string | undefined,
+    args: string[],
+    settings: ReleaseSettings = {},
+  ): Promise<HelmfileOutput | undefined> {
+    try {
+      return await this.start(text, args, settings);
+    } catch (error) {
+      if (!(error instanceof ToolFailure)) throw error;
+      if (NO_RELEASES.test(error.stderr)) return undefined;
+      if (!this.allowMissingVar(error.stderr)) throw error;
+      return this.runOn(text, args, settings);
+    }
+  }
+
+  /** Upstream lets a template read a var that is not set. helmfile does not, so such a var is set to null. */
+  private allowMissingVar(stderr: string): boolean {
+    const name = MISSING_VAR.exec(stderr)?.[1];
+    const warning = `The helmfile reads the var ${name}, which is not set. Set it, or declare it in tazuna.hint.yaml.`;
+    if (!name || this.warnings.has(warning) || !this.text || OWN_VALUES.test(this.text)) return false;
+    const empty = name.split('.').reduceRight<JsonMap | null>((inner, key) => ({ [key]: inner }), null);
+    this.values = mergeValues([empty ?? {}, this.values]);
+    this.warnings.add(warning);
+    return true;
+  }
+
+  private async start(text: string | undefined, args: string[], settings: ReleaseSettings): Promise<HelmfileOutput> {
+    const { context, file, folder } = this;
+    const valuesPath = join(folder, 'vars.yaml');
+    await writeFile(valuesPath, toYaml(this.values), { mode: 0o600 });
+    const flags = [
+      `--file=${text === undefined ? file : '-'}`,
+      `--environment=${context.environment || 'default'}`,
+      `--helm-binary=${join(folder, 'helm')}`,
+      `--state-values-file=${valuesPath}`,
+      '--no-color',
+      '--quiet',
+    ];
+    const renderer = new ReleaseRenderer(settings);
+    const { stdout, stderr } = await withRelay(
+      requireTool('helm', context.env),
+      (call) => renderer.handle(call, context),
+      (relayEnv) =>
+        runTool('helmfile', [...flags, ...args], {
+          env: { ...context.helmEnv, ...relayEnv },
+          cwd: dirname(file),
+          input: text,
+          signal: context.signal,
+        }),
+    );
+    if (stderr) context.log.debug(stderr.trimEnd());
+    return { stdout, releases: renderer.releases };
+  }
+}

@@ -1,0 +1,89 @@
+import { dirname, resolve } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import { dig, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import type { HelmfileOptions } from '../../model/manifest.ts';
+import type { Rendered, RenderedObject } from '../../model/rendered.ts';
+import { parseYamlDocuments, toYaml } from '../../model/yaml.ts';
+import { parseHelmOutput, type ReleaseOutput, untilNextSecond } from '../helm/helm-output.ts';
+import { mergeValues, readValuesFile } from '../helm/values.ts';
+import type { RenderContext } from '../render-context.ts';
+import { HelmfileSession } from './helmfile-session.ts';
+import type { TemplatedRelease } from './releases.ts';
+
+/** helmfile's own `--values` takes no template, so a `.gotmpl` file is rendered as the values of a made-up release. */
+async function readExtraValues(name: string, session: HelmfileSession): Promise<JsonMap> {
+  const path = resolve(dirname(session.file), name);
+  if (!path.endsWith('.gotmpl')) return readValuesFile(path);
+  const helmfile = toYaml({ releases: [{ name: 'extra-values', chart: 'none/none', values: [path] }] });
+  const output = await session.runOn(helmfile, ['build', '--embed-values']);
+  const [release] = mapsAt(parseYamlDocuments(output?.stdout ?? '', path).find(Boolean), 'releases');
+  return mergeValues(mapsAt(release, 'values'));
+}
+
+async function templateReleases(session: HelmfileSession, options: HelmfileOptions): Promise<TemplatedRelease[]> {
+  const layers: JsonMap[] = [];
+  for (const name of options.extraValueFiles) layers.push(await readExtraValues(name, session));
+  const { stdout, releases } = await session.run(['template', ...(options.includeCRDs ? ['--include-crds'] : [])], {
+    kubeVersion: options.kubeVersion,
+    extraValues: layers.length > 0 ? toYaml(mergeValues(layers)) : undefined,
+  });
+  if (/^kind:/m.test(stdout)) {
+    throw new TazunaError('render', 'the helmfile rendered a release with a Helm binary of its own', {
+      remedy: 'Remove helmBinary from the helmfile, and put that Helm on the PATH.',
+    });
+  }
+  return releases;
+}
+
+/** The namespaces that `helmfile sync` would create. */
+async function namespacesToCreate(session: HelmfileSession, rendered: TemplatedRelease[]): Promise<string[]> {
+  if (rendered.every(({ namespace }) => namespace === 'default')) return [];
+  const { stdout } = await session.run(['build']);
+  const namespaces = parseYamlDocuments(stdout, "helmfile's state").flatMap((state) =>
+    mapsAt(state, 'releases')
+      .filter((release) => release.createNamespace ?? dig(state, 'helmDefaults', 'createNamespace') ?? true)
+      .map((release) => ({ name: release.name, namespace: stringAt(state, 'namespace') ?? release.namespace })),
+  );
+  const wanted = rendered.filter(({ name, namespace }) =>
+    namespaces.some((each) => each.name === name && each.namespace === namespace),
+  );
+  return [...new Set(wanted.map(({ namespace }) => namespace))];
+}
+
+function parseReleases(releases: TemplatedRelease[], { hooks, defaultNamespace }: HelmfileOptions): ReleaseOutput {
+  const parsed = releases.map(({ name, namespace, output }) => parseHelmOutput(output, { name, namespace }, hooks));
+  return {
+    objects: parsed
+      .flatMap(({ objects }) => objects)
+      .map((each) => (defaultNamespace ? { ...each, defaultNamespace } : each)),
+    warnings: parsed.flatMap(({ warnings }) => warnings),
+  };
+}
+
+/** Renders every release of a helmfile with the real helmfile. `path` is the file or its folder. */
+export function renderHelmfile(path: string, options: HelmfileOptions, context: RenderContext): Promise<Rendered> {
+  return HelmfileSession.open(path, options, context, async (session) => {
+    const releases = await templateReleases(session, options);
+    const renderedAt = Date.now();
+    const { objects, warnings } = parseReleases(releases, options);
+    const createNamespaces = await namespacesToCreate(session, releases);
+    const ignoredContexts = [...new Set(releases.flatMap(({ kubeContext }) => kubeContext ?? []))].map(
+      (name) => `The helmfile's kubeContext ${name} is ignored: every release goes to the context of this run.`,
+    );
+    const fetched = [...new Set(releases.flatMap((release) => release.fetched ?? []))];
+    // A helmfile's own templates may run any command, so there is no proving that it cannot vary.
+    const again = async (): Promise<RenderedObject[]> => {
+      await untilNextSecond(renderedAt);
+      const second = await HelmfileSession.open(path, options, context, (next) => templateReleases(next, options));
+      return parseReleases(second, options).objects;
+    };
+    return {
+      objects,
+      createNamespaces,
+      warnings: [...session.warnings, ...ignoredContexts, ...warnings],
+      seesApiVersions: releases.some((release) => release.seesApiVersions),
+      ...(fetched.length > 0 ? { origin: `${fetched.length > 1 ? 'charts' : 'chart'} ${fetched.join(', ')}` } : {}),
+      again,
+    };
+  });
+}

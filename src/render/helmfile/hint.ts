@@ -1,0 +1,128 @@
+// tazuna.hint.yaml: what a helmfile expects of its vars.
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { TazunaError } from '../../model/errors.ts';
+import { isMap, type Json, type JsonMap } from '../../model/json.ts';
+import type { HelmfileVar } from '../../model/manifest.ts';
+import { readTextFile } from '../../model/text.ts';
+import { parseYamlDocuments } from '../../model/yaml.ts';
+
+const matches =
+  (schema: z.ZodType) =>
+  (text: string): boolean =>
+    schema.safeParse(text).success;
+
+function isCidr(text: string): boolean {
+  const [, address = '', bits] = /^(.*)\/(\d{1,3})$/.exec(text) ?? [];
+  return isIP(address) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+}
+
+const FORMATS = {
+  hostname: matches(z.hostname()),
+  url: (text: string): boolean => URL.canParse(text),
+  email: (text: string): boolean => /^[^\s@]+@[^\s@]+$/.test(text),
+  ip: (text: string): boolean => isIP(text) > 0,
+  cidr: isCidr,
+  uuid: matches(z.guid()),
+  semver: (text: string): boolean => /^v?\d+\.\d+\.\d+(-[\dA-Za-z.-]+)?(\+[\dA-Za-z.-]+)?$/.test(text),
+  datetime: matches(z.iso.datetime({ offset: true })),
+};
+
+const names = z
+  .array(z.string())
+  .nullish()
+  .transform((list) => list ?? []);
+const hintSchema = z.object({
+  vars: z
+    .record(
+      z.string(),
+      z.object({
+        type: z.enum(['string', 'slice', 'map']),
+        required: z.boolean().nullish(),
+        default: z.custom<Json>().optional(),
+        format: z.enum(Object.keys(FORMATS) as (keyof typeof FORMATS)[]).nullish(),
+        required_with: names,
+        required_without: names,
+      }),
+    )
+    .nullish()
+    .transform((vars) => vars ?? {}),
+  rules: z
+    .array(
+      z.object({ type: z.literal('oneof_required'), vars: z.array(z.string()).min(2), message: z.string().nullish() }),
+    )
+    .nullish()
+    .transform((rules) => rules ?? []),
+});
+
+type Hint = z.infer<typeof hintSchema>;
+
+function* contradictions({ vars, rules }: Hint): Generator<string> {
+  for (const [name, hint] of Object.entries(vars)) {
+    const conditions = [...hint.required_with, ...hint.required_without];
+    if (hint.required && ((hint.default ?? null) !== null || conditions.length > 0)) {
+      yield `vars.${name}: required cannot be combined with default, required_with or required_without`;
+    }
+    if (hint.format && hint.type !== 'string') yield `vars.${name}: only a string can have a format`;
+  }
+  const mentioned = [
+    ...Object.values(vars).flatMap((hint) => [...hint.required_with, ...hint.required_without]),
+    ...rules.flatMap((rule) => rule.vars),
+  ];
+  for (const name of new Set(mentioned)) if (!Object.hasOwn(vars, name)) yield `${name} is not declared under vars`;
+}
+
+function typeOf(value: Json | undefined): string {
+  if (Array.isArray(value)) return 'slice';
+  return isMap(value) ? 'map' : 'string';
+}
+
+/** Never shows a value, which may be secret. */
+function* violations({ vars, rules }: Hint, supplied: Record<string, HelmfileVar>, values: JsonMap): Generator<string> {
+  const isSupplied = (name: string): boolean => Object.hasOwn(supplied, name);
+  for (const [name, hint] of Object.entries(vars)) {
+    const value = values[name];
+    if (supplied[name]?.from === 'static' && typeOf(value) !== hint.type) {
+      yield `${name} must be a ${hint.type}, not a ${typeOf(value)}`;
+    }
+    if (hint.format && typeof value === 'string' && value !== '' && !FORMATS[hint.format](value)) {
+      yield `${name} is not a valid ${hint.format}`;
+    }
+    if (isSupplied(name)) continue;
+    const trigger = hint.required_with.find(isSupplied);
+    if (hint.required) yield `${name} is required`;
+    if (trigger) yield `${name} is required when ${trigger} is set`;
+    if (hint.required_without.length > 0 && !hint.required_without.some(isSupplied)) {
+      yield `${name} is required unless ${hint.required_without.join(' or ')} is set`;
+    }
+  }
+  for (const rule of rules) {
+    if (!rule.vars.some(isSupplied)) yield rule.message || `one of ${rule.vars.join(', ')} is required`;
+  }
+}
+
+function failOn(faults: Iterable<string>, title: string, remedy: string): void {
+  const lines = [...faults].map((fault) => `\n  ${fault}`);
+  if (lines.length > 0) throw new TazunaError('config', `${title}:${lines.join('')}`, { remedy });
+}
+
+/** Checks the vars against the hint file, and returns their values with its defaults added. */
+export async function applyHint(
+  path: string,
+  supplied: Record<string, HelmfileVar>,
+  values: JsonMap,
+): Promise<JsonMap> {
+  const { data: hint, error } = hintSchema.safeParse(
+    parseYamlDocuments(await readTextFile(path), path).find(Boolean) ?? {},
+  );
+  const faults = hint ? contradictions(hint) : error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
+  failOn(faults, `${path} is not a valid hint file`, 'Correct the hint file.');
+  if (!hint) return values;
+  const defaults = Object.entries(hint.vars).map(([name, each]) => [
+    name,
+    each.default ?? { string: '', slice: [], map: {} }[each.type],
+  ]);
+  const complete = { ...Object.fromEntries(defaults), ...values };
+  failOn(violations(hint, supplied, complete), `its vars do not satisfy ${path}`, 'Set them under helmfile.vars.');
+  return complete;
+}

@@ -1,0 +1,133 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import type { ReleaseName } from '../../model/rendered.ts';
+import { traitsOf } from '../helm/chart-traits.ts';
+import { loadWithDependencies } from '../helm/dependencies.ts';
+import { needsServer, templateOnClient, templateOnServer } from '../helm/helm-template.ts';
+import { pullChart, pullOnce, repositoriesOf } from '../helm/repositories.ts';
+import { type HelmContext, runHelm } from '../helm/run-helm.ts';
+import type { HelmCall } from './helm-relay.ts';
+
+const DOWNLOAD_SWITCHES = ['--devel', '--insecure-skip-tls-verify', '--plain-http'];
+
+export interface TemplatedRelease extends ReleaseName {
+  output: string;
+  /** Name and version of a chart that was downloaded. */
+  fetched?: string;
+  /** The context that the helmfile asked for. */
+  kubeContext?: string;
+  seesApiVersions: boolean;
+}
+
+export interface ReleaseSettings {
+  kubeVersion?: string;
+  /** YAML, merged last into every release. */
+  extraValues?: string;
+}
+
+function valuesOf(args: string[], ...flags: string[]): string[] {
+  return args.filter((_, index) => flags.includes(args[index - 1] ?? ''));
+}
+
+function without(args: string[], ...flags: string[]): string[] {
+  return args.filter((arg, index) => !flags.includes(arg) && !flags.includes(args[index - 1] ?? ''));
+}
+
+/** Carries out the Helm calls of one run of helmfile, and keeps what each release rendered. */
+export class ReleaseRenderer {
+  readonly releases: TemplatedRelease[] = [];
+  /** Repositories whose `oci://` URL is their only mark. helmfile takes them for plain ones; upstream does not. */
+  private readonly registries = new Map<string, string>();
+  private readonly settings: ReleaseSettings;
+
+  constructor(settings: ReleaseSettings) {
+    this.settings = settings;
+  }
+
+  async handle({ args, cwd }: HelmCall, outer: HelmContext): Promise<void> {
+    const context = { ...outer, cwd };
+    const [command, ...rest] = args;
+    if (command === 'repo') this.registries.set(rest[1] ?? '', rest[2] ?? '');
+    else if (command === 'pull')
+      await runHelm(
+        args.map((arg) => arg.replace(/^(oci:\/\/)+/, 'oci://')),
+        context,
+      );
+    else await this.template(rest, context);
+  }
+
+  private async template(args: string[], context: HelmContext): Promise<void> {
+    // To patch a chart, helmfile first renders it into a folder, with the flags first. That folder is the release.
+    const nameAt = args.findIndex((arg) => !arg.startsWith('-'));
+    const isPatchInput = args.some((arg) => arg.startsWith('--output-dir'));
+    const [name = '', reference = ''] = args.slice(nameAt);
+    const flags = args.toSpliced(nameAt, 2);
+    try {
+      const release = await this.render(name, reference, flags, context);
+      if (!isPatchInput) this.releases.push(release);
+    } catch (cause) {
+      if (!(cause instanceof TazunaError)) throw cause;
+      throw new TazunaError(cause.code, `release ${name}: ${cause.message}`, { remedy: cause.remedy, cause });
+    }
+  }
+
+  private async render(
+    name: string,
+    reference: string,
+    flags: string[],
+    context: HelmContext,
+  ): Promise<TemplatedRelease> {
+    const inCwd = (path: string): string => resolve(context.cwd ?? '', path);
+    const isLocal = existsSync(inCwd(reference)) || /^[./]/.test(reference);
+    const chart = await loadWithDependencies(
+      isLocal ? inCwd(reference) : await this.pull(reference, flags, context),
+      context,
+    );
+    const { extraValues, kubeVersion } = this.settings;
+    const valuesFiles = valuesOf(flags, '--values', '-f').map(inCwd).filter(existsSync);
+    const valuesTexts = await Promise.all(valuesFiles.map((path) => readFile(path, 'utf8')));
+    const traits = traitsOf(chart.files, [...valuesTexts, ...flags, extraValues ?? '']);
+    const namespace = valuesOf(flags, '--namespace').at(-1) ?? 'default';
+    const call = {
+      args: [
+        name,
+        chart.path,
+        ...without(flags, '--kube-context', '--kube-version', '--api-versions'),
+        `--namespace=${namespace}`,
+        ...(extraValues ? ['--values=-'] : []),
+      ],
+      input: extraValues,
+      kubeVersion: kubeVersion ?? valuesOf(flags, '--kube-version').at(-1),
+      apiVersions: valuesOf(flags, '--api-versions'),
+    };
+    const output = await (needsServer(traits, context) ? templateOnServer : templateOnClient)(call, context);
+    const isFetched = !isLocal || inCwd(reference).startsWith(`${context.helmEnv.HELMFILE_CACHE_HOME}/`);
+    return {
+      name,
+      namespace,
+      output,
+      fetched: isFetched ? `${chart.metadata.name} ${chart.metadata.version}` : undefined,
+      kubeContext: valuesOf(flags, '--kube-context').at(-1),
+      seesApiVersions: traits.seesApiVersions,
+    };
+  }
+
+  private async pull(reference: string, flags: string[], context: HelmContext): Promise<string> {
+    const [alias = '', ...path] = reference.split('/');
+    const version = valuesOf(flags, '--version').at(-1);
+    const registry = this.registries.get(alias);
+    if (registry) return pullChart({ name: path.join('/'), repo: registry, version }, context);
+    const added = (await repositoriesOf(context.helmEnv)).find(({ name }) => name === alias);
+    if (!added) return pullChart({ name: reference, version }, context);
+    const download = [
+      ...(version ? [`--version=${version}`] : []),
+      ...flags.filter((flag) => DOWNLOAD_SWITCHES.includes(flag)),
+      ...(flags.includes('--verify') ? ['--prov'] : []),
+    ];
+    return pullOnce([added.url, path, download], context, (destination) =>
+      runHelm(['pull', reference, ...download, ...destination], context),
+    );
+  }
+}

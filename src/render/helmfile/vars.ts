@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import type { Json, JsonMap } from '../../model/json.ts';
+import type { HelmfileVar } from '../../model/manifest.ts';
+import { readOnePasswordField } from '../../secrets/one-password.ts';
+import type { RenderContext } from '../render-context.ts';
+
+async function valueOfVar(name: string, source: HelmfileVar, context: RenderContext): Promise<Json> {
+  if (source.from === 'static') return source.value;
+  if (source.from === 'op') return readOnePasswordField(source, context);
+  const value = context.env[source.env];
+  if (value !== undefined) return value;
+  throw new TazunaError('config', `the var ${name} needs the environment variable ${source.env}, which is not set`, {
+    remedy: `Set ${source.env}. In a workflow, add it under the step's env.`,
+  });
+}
+
+/** The helmfile's state values. The hint file is the first one found beside any of `neighbours`. */
+export async function resolveVars(
+  vars: Record<string, HelmfileVar>,
+  neighbours: string[],
+  context: RenderContext,
+): Promise<JsonMap> {
+  const entries = Object.entries(vars).map(async ([name, source]) => [name, await valueOfVar(name, source, context)]);
+  const values: JsonMap = Object.fromEntries(await Promise.all(entries));
+  const hintPath = neighbours.map((path) => join(dirname(path), 'tazuna.hint.yaml')).find(existsSync);
+  return hintPath ? (await import('./hint.ts')).applyHint(hintPath, vars, values) : values;
+}
