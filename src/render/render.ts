@@ -8,6 +8,10 @@ async function renderSource(source: Source, context: RenderContext): Promise<Ren
   switch (source.type) {
     case 'kustomize':
       return renderKustomize(source.path, source.options, context);
+    case 'helm':
+      return (await import('./helm/helm.ts')).renderHelm(source.options, context);
+    case 'helmfile':
+      return (await import('./helmfile/helmfile.ts')).renderHelmfile(source.path, source.options, context);
     default:
       throw new TazunaError('render', `type ${source.type} cannot be rendered yet`);
   }
