@@ -10,11 +10,13 @@ import { requestFault } from './openapi.ts';
 import { ACTIONS_BOT, type Files, type PullRequest, Repository } from './repository.ts';
 import { type RestResponse, ROUTES } from './rest.ts';
 
+type Answer = RestResponse | 'reset';
+
 /** Answers in place of GitHub. */
 export interface Fault {
   /** Against the route, such as `POST /repos/{owner}/{repo}/issues`, or `query Name` for GraphQL. */
   match: RegExp;
-  response: () => RestResponse | 'reset';
+  response: () => Answer | Promise<Answer>;
   /** Once, unless given. */
   times?: number;
   /** The request takes effect, and only its answer is lost. */
@@ -101,7 +103,7 @@ export class GitHub {
     await once(this.server, 'close');
   }
 
-  private async answer(request: IncomingMessage): Promise<RestResponse | 'reset'> {
+  private async answer(request: IncomingMessage): Promise<Answer> {
     const url = new URL(request.url ?? '', this.origin);
     const body = JSON.parse((await text(request)) || '{}') as Record<string, unknown>;
     const caller = this.callers.get(request.headers.authorization?.split(' ')[1] ?? '');
