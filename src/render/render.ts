@@ -12,8 +12,10 @@ async function renderSource(source: Source, context: RenderContext): Promise<Ren
       return (await import('./helm/helm.ts')).renderHelm(source.options, context);
     case 'helmfile':
       return (await import('./helmfile/helmfile.ts')).renderHelmfile(source.path, source.options, context);
-    default:
-      throw new TazunaError('render', `type ${source.type} cannot be rendered yet`);
+    case 'oras':
+      return (await import('./oras/oras.ts')).renderOras(source.options, context);
+    case 'genesissecret':
+      return (await import('./genesis-secret.ts')).renderGenesisSecret(source.path, context);
   }
 }
 

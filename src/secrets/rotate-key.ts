@@ -12,6 +12,7 @@ interface EncryptedFile {
 
 function filesUnder(folder: string): string[] {
   return readdirSync(folder).flatMap((name) => {
+    if (name === '.gitkeep') return [];
     const path = join(folder, name);
     return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesUnder(path) : [path];
   });

@@ -1,0 +1,91 @@
+import { relative } from 'node:path';
+import {
+  DEFAULT_PROVIDER,
+  readGenesisSecretFile,
+  type SecretOutput,
+  type SecretSource,
+} from '../config/genesis-secret-file.ts';
+import { TazunaError } from '../model/errors.ts';
+import type { KubeObject } from '../model/object.ts';
+import type { Rendered } from '../model/rendered.ts';
+import { readTextFile } from '../model/text.ts';
+import { parseEnvFile } from '../secrets/env-file.ts';
+import { readOnePasswordField } from '../secrets/one-password.ts';
+import type { RenderContext } from './render-context.ts';
+
+type ReadValue = (source: SecretSource, key: string) => Promise<string>;
+
+function onePasswordReader(fileName: string, context: RenderContext): ReadValue {
+  return async ({ item, preferLabel }, field) => {
+    if (item) return readOnePasswordField({ ...item, field, key: preferLabel ? 'label' : 'id' }, context, 'last');
+    throw new TazunaError('config', `${fileName}: a secret from 1Password has no valid "uri".`, {
+      remedy: 'Write op://HOST/VAULT/ITEM.',
+    });
+  };
+}
+
+async function envFileReader(path: string, context: RenderContext): Promise<ReadValue> {
+  const fileName = relative(context.directory, path);
+  const values = parseEnvFile(await readTextFile(path), fileName);
+  return async (_source, key) => {
+    const value = values.get(key);
+    if (value === undefined) {
+      // The file's keys are not listed: a wrapped line of base64 reads as a key.
+      throw new TazunaError('secret', `${fileName} has no line for ${key}.`, {
+        remedy: `Add ${key}=..., or remove the key from "items".`,
+      });
+    }
+    context.secrets.add(value);
+    return value;
+  };
+}
+
+async function readerFor(name: string, fileName: string, context: RenderContext): Promise<ReadValue> {
+  const provider = context.providers.find((candidate) => candidate.name === name);
+  if (provider?.type === 'envfile') return envFileReader(provider.path, context);
+  if (provider || name === DEFAULT_PROVIDER) return onePasswordReader(fileName, context);
+  const known = [DEFAULT_PROVIDER, ...context.providers.map((candidate) => candidate.name)];
+  throw new TazunaError('config', `${fileName}: there is no provider "${name}".`, {
+    remedy: `Declare it in spec.providers, or use one of: ${known.join(', ')}.`,
+  });
+}
+
+function secretFor(
+  output: Extract<SecretOutput, { kind: 'kubernetesSecret' }>,
+  values: [string, string][],
+): KubeObject {
+  const { name, namespace, labels, annotations, type } = output;
+  const data = Object.fromEntries(values.map(([key, value]) => [key, Buffer.from(value).toString('base64')]));
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: {
+      name,
+      ...(namespace ? { namespace } : {}),
+      ...(Object.keys(labels).length > 0 ? { labels } : {}),
+      ...(Object.keys(annotations).length > 0 ? { annotations } : {}),
+    },
+    type,
+    ...(values.length > 0 ? { data } : {}),
+  };
+}
+
+/** Reads the listed keys from the file's provider, and gives all of them to each output. */
+export async function renderGenesisSecret(path: string, context: RenderContext): Promise<Rendered> {
+  const { provider, secrets, outputs } = await readGenesisSecretFile(path);
+  const read = await readerFor(provider, relative(context.directory, path), context);
+  const merged = new Map<string, string>();
+  for (const source of secrets) {
+    for (const { key, mapTo } of source.items) merged.set(mapTo, await read(source, key));
+  }
+  const values = [...merged].sort(([a], [b]) => (a < b ? -1 : 1));
+  const prints = outputs.some((output) => output.kind === 'stdout');
+  return {
+    objects: outputs
+      .filter((output) => output.kind === 'kubernetesSecret')
+      .map((output) => ({ object: secretFor(output, values) })),
+    createNamespaces: [],
+    ...(prints ? { stdout: values.map(([key, value]) => `${key}=${value}\n`).join('') } : {}),
+    warnings: [],
+  };
+}
