@@ -1,0 +1,2 @@
+resources:
+  - network-policy.yaml

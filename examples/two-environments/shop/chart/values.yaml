@@ -1,0 +1,2 @@
+image: nginxinc/nginx-unprivileged
+replicas: 1

@@ -1,0 +1,2 @@
+tag: 1.28.0
+replicas: 2
