@@ -1,11 +1,12 @@
 import { Command, Option } from 'commander';
+import { register as chart } from './commands/chart.ts';
 import { register as check } from './commands/check.ts';
 import { register as init } from './commands/init.ts';
 import { register as secret } from './commands/secret.ts';
 import { register as tags } from './commands/tags.ts';
 import { register as version, versionLine } from './commands/version.ts';
 
-const COMMANDS: ((program: Command) => void)[] = [init, check, tags, secret, version];
+const COMMANDS: ((program: Command) => void)[] = [init, check, tags, chart, secret, version];
 
 /** Runs one command line, and leaves its result in `process.exitCode`. */
 export async function run(argv: string[]): Promise<void> {

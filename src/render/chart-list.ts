@@ -7,8 +7,8 @@ import type { HelmfileOptions, HelmOptions, Manifest } from '../model/manifest.t
 import { ToolFailure } from '../model/process.ts';
 import { parseYamlDocuments } from '../model/yaml.ts';
 import { loadChart } from './helm/chart.ts';
-import { type RemoteChart, withRemoteChart } from './helm/repositories.ts';
-import { type HelmContext, runHelm } from './helm/run-helm.ts';
+import { type RemoteChart, runOnRemoteChart } from './helm/repositories.ts';
+import type { HelmContext } from './helm/run-helm.ts';
 import { HelmfileSession } from './helmfile/helmfile-session.ts';
 import type { RenderContext } from './render-context.ts';
 import { rendererEnv } from './renderer-env.ts';
@@ -29,9 +29,7 @@ const listSchema = z.array(z.object({ name: z.string(), chart: z.string(), versi
 async function latestVersion(chart: RemoteChart, context: HelmContext): Promise<string | undefined> {
   try {
     const name = chart.name.replace(/^(oci:\/\/.*\/[^/:@]+)[:@][^/]*$/, '$1');
-    const text = await withRemoteChart({ name, repo: chart.repo }, context, (reference, inner) =>
-      runHelm(['show', 'chart', reference], inner),
-    );
+    const text = await runOnRemoteChart(['show', 'chart'], { name, repo: chart.repo }, context);
     return stringAt(parseYamlDocuments(text, name).at(-1), 'version');
   } catch (error) {
     if (!(error instanceof TazunaError) || error.code === 'cancelled' || error.code === 'missing-tool') throw error;

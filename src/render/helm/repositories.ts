@@ -8,6 +8,8 @@ import { readTextFile } from '../../model/text.ts';
 import { parseYamlDocuments, toYaml } from '../../model/yaml.ts';
 import { type HelmContext, oncePerRun, runHelm } from './run-helm.ts';
 
+const ALIAS = /^(?:@|alias:)(.+)/;
+
 export interface RemoteChart {
   /** A name in `repo`, `alias/name`, or a URL. */
   name: string;
@@ -28,14 +30,21 @@ export async function repositoriesOf(env: NodeJS.ProcessEnv): Promise<JsonMap[]>
   return existsSync(path) ? mapsAt(parseYamlDocuments(await readTextFile(path), path)[0], 'repositories') : [];
 }
 
-function repositoryEntry(reference: string, known: JsonMap[], { secrets }: HelmContext): JsonMap {
-  const alias = /^(?:@|alias:)(.+)/.exec(reference)?.[1];
-  const isSameUrl = (entry: JsonMap): boolean =>
-    stringAt(entry, 'url')?.replace(/\/$/, '') === reference.replace(/\/$/, '');
-  const entry = known.find((each) => (alias ? each.name === alias : isSameUrl(each)));
-  if (entry) return entry;
+/** Those that a helmfile has added come before the user's. */
+async function knownRepositories({ helmEnv, env }: HelmContext): Promise<JsonMap[]> {
+  return [...(await repositoriesOf(helmEnv)), ...(await repositoriesOf(env))];
+}
+
+function findRepository(reference: string, known: JsonMap[]): JsonMap | undefined {
+  const alias = ALIAS.exec(reference)?.[1];
+  const bare = (url = ''): string => url.replace(/\/$/, '');
+  return known.find((entry) => (alias ? entry.name === alias : bare(stringAt(entry, 'url')) === bare(reference)));
+}
+
+function newRepository(reference: string, { secrets }: HelmContext): JsonMap {
+  const alias = ALIAS.exec(reference)?.[1];
   if (alias || !URL.canParse(reference)) {
-    throw new TazunaError('render', `No chart repository is known as ${alias ?? reference}`, {
+    throw new TazunaError('render', `no chart repository is known as ${alias ?? reference}`, {
       remedy: "Give the repository's URL, or the path of a chart that exists.",
     });
   }
@@ -53,9 +62,8 @@ export async function withRepositories<T>(
   context: HelmContext,
   use: (context: HelmContext, names: string[]) => Promise<T>,
 ): Promise<T> {
-  // Those that a helmfile has added come before the user's.
-  const known = [...(await repositoriesOf(context.helmEnv)), ...(await repositoriesOf(context.env))];
-  const entries = references.map((reference) => repositoryEntry(reference, known, context));
+  const known = await knownRepositories(context);
+  const entries = references.map((reference) => findRepository(reference, known) ?? newRepository(reference, context));
   const folder = await mkdtemp(join(context.scratch, 'repositories-'));
   const config = join(folder, 'repositories.yaml');
   const repositories = [...new Map(entries.map((entry) => [entry.name, entry])).values()];
@@ -71,22 +79,24 @@ export async function withRepositories<T>(
   }
 }
 
-/** Runs `use` with the reference by which Helm finds a remote chart, after fetching its repository's index. */
-export async function withRemoteChart<T>(
+/** Runs a Helm command that takes a remote chart, such as `pull`, and returns its output. */
+export async function runOnRemoteChart(
+  command: string[],
   { name, repo }: RemoteChart,
   context: HelmContext,
-  use: (reference: string, context: HelmContext) => Promise<T>,
-): Promise<T> {
-  if (name.includes('://')) return use(name, context);
-  if (repo?.startsWith('oci://')) return use(`${repo.replace(/\/$/, '')}/${name}`, context);
+): Promise<string> {
+  if (name.includes('://')) return runHelm([...command, name], context);
+  if (repo?.startsWith('oci://')) return runHelm([...command, `${repo.replace(/\/$/, '')}/${name}`], context);
+  if (repo && !repo.includes('@') && !findRepository(repo, await knownRepositories(context))) {
+    return withRepositories([], context, (inner) => runHelm([...command, name, `--repo=${repo}`], inner));
+  }
+  // Through a list of repositories, credentials stay out of the arguments.
   const [alias, ...path] = name.split('/');
   return withRepositories([repo ?? `@${alias}`], context, async (inner, [known]) => {
     // Helm 3 explains a failed update on standard output and still exits with 0.
-    const report = await runHelm(['repo', 'update'], inner);
-    const failure = /Unable to get an update.*\n(.*)/.exec(report)?.[1];
-    if (failure)
-      throw new TazunaError('render', `Cannot read the chart repository ${repo ?? alias}: ${failure.trim()}`);
-    return use(`${known}/${repo ? name : path.join('/')}`, inner);
+    const failure = /Unable to get an update.*\n(.*)/.exec(await runHelm(['repo', 'update'], inner))?.[1];
+    if (failure) throw new TazunaError('render', `Cannot read the chart repository ${known}: ${failure.trim()}`);
+    return runHelm([...command, `${known}/${repo ? name : path.join('/')}`], inner);
   });
 }
 
@@ -109,8 +119,6 @@ export function pullOnce(
 export function pullChart(chart: RemoteChart, context: HelmContext): Promise<string> {
   const version = chart.version ? [`--version=${chart.version}`] : [];
   return pullOnce(chart, context, (destination) =>
-    withRemoteChart(chart, context, (reference, inner) =>
-      runHelm(['pull', reference, ...version, ...destination], inner),
-    ),
+    runOnRemoteChart(['pull', ...version, ...destination], chart, context),
   );
 }

@@ -16,9 +16,10 @@ exec "$TAZUNA_HELM" "$@"
 `;
 
 const CLIENT = `require('node:http')
-  .request(process.env.TAZUNA_RELAY + '/', { method: 'POST', agent: false }, (response) => {
-    process.exitCode = response.statusCode === 200 ? 0 : 1;
-    response.pipe(process.stderr);
+  .request(process.env.TAZUNA_RELAY + '/', { method: 'POST', agent: false }, async (response) => {
+    const failed = response.statusCode !== 200;
+    process[failed ? 'stderr' : 'stdout'].write(await require('node:stream/consumers').json(response));
+    process.exitCode = failed ? 1 : 0;
   })
   .end(JSON.stringify({ args: process.argv.slice(2), cwd: process.cwd() }));
 `;
@@ -34,17 +35,20 @@ export async function installShim(folder: string): Promise<void> {
   await Promise.all([writeFile(path, SHIM, { mode: 0o700 }), writeFile(`${path}.cjs`, CLIENT)]);
 }
 
-/** Runs `use` with the variables that the stand-in needs. A call's own error wins over helmfile's account of it. */
+/**
+ * Runs `use` with the variables that the stand-in needs. `handle` returns a call's standard output, and its error
+ * wins over helmfile's account of it.
+ */
 export async function withRelay<T>(
   helmPath: string,
-  handle: (call: HelmCall) => Promise<void>,
+  handle: (call: HelmCall) => Promise<string>,
   use: (env: NodeJS.ProcessEnv) => Promise<T>,
 ): Promise<T> {
   const failures: unknown[] = [];
   return withLoopbackServer(
     ({ body }) =>
       handle(JSON.parse(body) as HelmCall).then(
-        () => ({ status: 200, json: {} }),
+        (stdout) => ({ status: 200, json: stdout }),
         (error: unknown) => {
           failures.push(error);
           return { status: 500, json: messageOf(error) };

@@ -46,19 +46,22 @@ export class ReleaseRenderer {
     this.settings = settings;
   }
 
-  async handle({ args, cwd }: HelmCall, outer: HelmContext): Promise<void> {
+  /** Returns what helmfile needs to read of the call's output. */
+  async handle({ args, cwd }: HelmCall, outer: HelmContext): Promise<string> {
     const context = { ...outer, cwd };
     const [command, ...rest] = args;
-    if (command === 'repo') this.registries.set(rest[1] ?? '', rest[2] ?? '');
-    else if (command === 'pull')
-      await runHelm(
+    if (command === 'template') return this.template(rest, context);
+    if (command === 'pull')
+      return runHelm(
         args.map((arg) => arg.replace(/^(oci:\/\/)+/, 'oci://')),
         context,
       );
-    else await this.template(rest, context);
+    const [, alias = '', url = ''] = rest;
+    this.registries.set(alias, url);
+    return '';
   }
 
-  private async template(args: string[], context: HelmContext): Promise<void> {
+  private async template(args: string[], context: HelmContext): Promise<string> {
     // To patch a chart, helmfile first renders it into a folder, with the flags first. That folder is the release.
     const nameAt = args.findIndex((arg) => !arg.startsWith('-'));
     const isPatchInput = args.some((arg) => arg.startsWith('--output-dir'));
@@ -66,7 +69,9 @@ export class ReleaseRenderer {
     const flags = args.toSpliced(nameAt, 2);
     try {
       const release = await this.render(name, reference, flags, context);
-      if (!isPatchInput) this.releases.push(release);
+      if (isPatchInput) return release.output;
+      this.releases.push(release);
+      return '';
     } catch (cause) {
       if (!(cause instanceof TazunaError)) throw cause;
       throw new TazunaError(cause.code, `release ${name}: ${cause.message}`, { remedy: cause.remedy, cause });
