@@ -24,25 +24,34 @@ function onePasswordReader(fileName: string, context: RenderContext): ReadValue 
   };
 }
 
-async function envFileReader(path: string, context: RenderContext): Promise<ReadValue> {
+async function envFileReader(path: string, context: RenderContext, warnings: string[]): Promise<ReadValue> {
   const fileName = relative(context.directory, path);
-  const values = parseEnvFile(await readTextFile(path), fileName);
+  const entries = parseEnvFile(await readTextFile(path), fileName);
   return async (_source, key) => {
-    const value = values.get(key);
-    if (value === undefined) {
+    const entry = entries.get(key);
+    if (!entry) {
       // The file's keys are not listed: a wrapped line of base64 reads as a key.
       throw new TazunaError('secret', `${fileName} has no line for ${key}.`, {
         remedy: `Add ${key}=..., or remove the key from "items".`,
       });
     }
-    context.secrets.add(value);
-    return value;
+    if (entry.looksCommented) {
+      const advice = 'Move a comment to its own line, or quote the value.';
+      warnings.push(`${fileName}, line ${entry.line}: "#" and what follows are part of the value of ${key}. ${advice}`);
+    }
+    context.secrets.add(entry.value);
+    return entry.value;
   };
 }
 
-async function readerFor(name: string, fileName: string, context: RenderContext): Promise<ReadValue> {
+async function readerFor(
+  name: string,
+  fileName: string,
+  context: RenderContext,
+  warnings: string[],
+): Promise<ReadValue> {
   const provider = context.providers.find((candidate) => candidate.name === name);
-  if (provider?.type === 'envfile') return envFileReader(provider.path, context);
+  if (provider?.type === 'envfile') return envFileReader(provider.path, context, warnings);
   if (provider || name === DEFAULT_PROVIDER) return onePasswordReader(fileName, context);
   const known = [DEFAULT_PROVIDER, ...context.providers.map((candidate) => candidate.name)];
   throw new TazunaError('config', `${fileName}: there is no provider "${name}".`, {
@@ -73,7 +82,8 @@ function secretFor(
 /** Reads the listed keys from the file's provider, and gives all of them to each output. */
 export async function renderGenesisSecret(path: string, context: RenderContext): Promise<Rendered> {
   const { provider, secrets, outputs } = await readGenesisSecretFile(path);
-  const read = await readerFor(provider, relative(context.directory, path), context);
+  const warnings: string[] = [];
+  const read = await readerFor(provider, relative(context.directory, path), context, warnings);
   const merged = new Map<string, string>();
   for (const source of secrets) {
     for (const { key, mapTo } of source.items) merged.set(mapTo, await read(source, key));
@@ -86,6 +96,6 @@ export async function renderGenesisSecret(path: string, context: RenderContext):
       .map((output) => ({ object: secretFor(output, values) })),
     createNamespaces: [],
     ...(prints ? { stdout: values.map(([key, value]) => `${key}=${value}\n`).join('') } : {}),
-    warnings: [],
+    warnings,
   };
 }

@@ -27,7 +27,7 @@ export interface ValuesDocument {
 /** The parser's own messages quote the source, which may be a password, so errors give only a line and a cause. */
 function invalid(place: string, cause: string): TazunaError {
   return new TazunaError('secret', `${place}: not a valid values file (${cause}).`, {
-    remedy: 'Write one YAML map, and quote any value that starts with a symbol or contains ": ".',
+    remedy: 'Write one YAML map with plain spaces (no tabs or no-break spaces), and quote values that contain symbols.',
   });
 }
 

@@ -93,9 +93,10 @@ describe('from an env file', () => {
     ['UTF-16', Buffer.from(crlf, 'utf16le')],
   ])('reads %s', async (_encoding, content) => {
     const { render, secrets } = prepare(content);
-    const { stdout } = await render({ provider: 'ci', secrets: [{ items: items(...'ABCDE', 'export') }] });
+    const { stdout, warnings } = await render({ provider: 'ci', secrets: [{ items: items(...'ABCDE', 'export') }] });
     expect(stdout).toBe(`A=a b\nB=  pâté \nC='x"\nD=a=\\n$B # c\nE=\nexport=1\n`);
     expect(secrets).toContain('a b');
+    expect(warnings).toEqual([expect.stringMatching(/^ci\.env, line 7: "#" .* value of D\./)]);
   });
 
   it.each([
