@@ -2,7 +2,7 @@ import { messageOf, TazunaError } from '../model/errors.ts';
 import type { ContextGuard } from './project.ts';
 
 /** `pattern`, free to have anything before it, after it, or both. */
-function widen(pattern: string, { start, end }: { start: boolean; end: boolean }): string {
+function widen(pattern: string, { start, end }: { start?: boolean; end?: boolean }): string {
   const core = pattern.includes('|') ? `(?:${pattern})` : pattern.replace(/^\^/, '').replace(/(?<!\\)\$$/, '');
   return `${start ? '.*' : ''}${core}${end ? '.*' : ''}`;
 }
@@ -21,32 +21,34 @@ export async function patternFault(pattern: string): Promise<string | undefined>
 /** For a pattern that looks meant to match a part of a name, such as `^staging-`, the form that does. */
 export function intendedPattern(pattern: string): string | undefined {
   const [opens, closes] = [pattern.startsWith('^'), pattern.endsWith('$')];
-  const oneAnchor = opens !== closes && !pattern.includes('|');
+  const oneAnchor = opens !== closes && !/\||\.[*+]/.test(pattern);
   const start = pattern.startsWith('-') || (oneAnchor && closes && /^[\w/:]/.test(pattern));
   const end = pattern.endsWith('-') || (oneAnchor && opens && /(?<!\\)[\w/:]$/.test(pattern));
   return start || end ? widen(pattern, { start, end }) : undefined;
+}
+
+/** Advice for a pattern that matches a part of the name, with the narrowest form that matches all of it. */
+async function partialMatchAdvice(pattern: string, contextName: string): Promise<string[]> {
+  const { RE2JS } = await import('re2js');
+  if (!RE2JS.compile(pattern).matcher(contextName).find()) return [];
+  for (const sides of [{ end: true }, { start: true }, { start: true, end: true }]) {
+    const wider = widen(pattern, sides);
+    if ((await patternFault(wider)) || !RE2JS.matches(wider, contextName)) continue;
+    return [`"${pattern}" matches only a part of this name, and must match all of it: to allow it, write "${wider}".`];
+  }
+  return [];
 }
 
 /** Throws unless the guard allows the context. A pattern must match the whole name. */
 export async function checkContext({ patterns, mode }: ContextGuard, contextName: string): Promise<void> {
   if (patterns.length === 0) return;
   const { RE2JS } = await import('re2js');
-  const matches = (pattern: string): boolean => RE2JS.matches(pattern, contextName);
-  const failed = patterns.filter((pattern) => !matches(pattern));
+  const failed = patterns.filter((pattern) => !RE2JS.matches(pattern, contextName));
   if (mode === 'or' ? failed.length < patterns.length : failed.length === 0) return;
-
-  const advice = failed.flatMap((pattern) => {
-    const working = [
-      widen(pattern, { start: false, end: true }),
-      widen(pattern, { start: true, end: false }),
-      widen(pattern, { start: true, end: true }),
-    ].find(matches);
-    if (!working || !RE2JS.compile(pattern).matcher(contextName).find()) return [];
-    return `"${pattern}" matches only a part of this name, and must match all of it: to allow it, write "${working}".`;
-  });
-  const list = failed.map((pattern) => `"${pattern}"`).join(mode === 'or' ? ' or ' : ' and ');
+  const advice = await Promise.all(failed.map((pattern) => partialMatchAdvice(pattern, contextName)));
+  const list = failed.map((pattern) => `"${pattern}"`).join(` ${mode} `);
   throw new TazunaError('context-guard', `context "${contextName}" is not allowed: it does not match ${list}`, {
-    remedy: ['Choose the intended context and environment, or change context_matches.', ...advice].join(' '),
+    remedy: ['Choose the intended context and environment, or change context_matches.', ...advice.flat()].join(' '),
   });
 }
 

@@ -14,18 +14,27 @@ interface Edit {
 
 const BLANK_VALUE = /^(""|''|~|null\b|Null\b|NULL\b)?/;
 
+/** Whether the entry that `text` starts with has a name that only another environment renders. */
+function namedUnderCondition(text: string, indent: string): boolean {
+  const lines = text.split('\n').slice(1);
+  const end = lines.findIndex((line) => !line.startsWith(indent) && !/^\s*(#|\{\{|$)/.test(line));
+  const own = end < 0 ? lines : lines.slice(0, end);
+  return own.some((line) => line.replace(/\{\{.*?\}\}/g, '').startsWith(`${indent}name:`));
+}
+
 /** `place` is the entry's blank name if it has one, else the start of the entry. Undefined where an action prints it. */
 function editFor({ source, offset }: Place, name: string, blankName: boolean): Edit | undefined {
   const origin = source.originOf(blankName ? offset - 1 : offset);
   if (origin.printed) return undefined;
   if (blankName) {
     const rest = source.text.slice(origin.offset + 1);
-    if (/^\s*(\{\{|\*)/.test(rest.split('\n', 1)[0] ?? '')) return undefined;
+    if (/^[\s"']*(\{\{|\*)/.test(rest.split('\n', 1)[0] ?? '')) return undefined;
     const text = `${source.yaml[offset - 1] === ':' ? ' ' : ''}${name}${rest.startsWith('#') ? ' ' : ''}`;
     return { offset: origin.offset + 1, length: BLANK_VALUE.exec(rest)?.[0].length ?? 0, text };
   }
   if (source.yaml[offset] === '{') return { offset: origin.offset + 1, length: 0, text: `name: ${name}, ` };
   const indent = ' '.repeat(offset - source.yaml.lastIndexOf('\n', offset) - 1);
+  if (namedUnderCondition(source.text.slice(origin.offset), indent)) return undefined;
   return { offset: origin.offset, length: 0, text: `name: ${name}\n${indent}` };
 }
 
