@@ -24,14 +24,10 @@ function isBulky(ref: ObjectRef): boolean {
 }
 
 async function* watched(context: TrackingContext, ref: ObjectRef, signal: AbortSignal): AsyncGenerator<ObjectState> {
-  const isIt = (object: KubeObject): boolean => object.metadata.name === ref.name;
-  for await (const event of context.watches.watch(ref, signal)) {
-    if (event.type === 'snapshot') {
-      // A shared watch may lag behind our own write, so only the server can say that the object is absent.
-      yield event.objects.find(isIt) ?? (await context.cluster.withSignal(signal).get(ref)) ?? 'absent';
-    } else if (isIt(event.object)) {
-      yield event.type === 'changed' ? event.object : ((await context.cluster.withSignal(signal).get(ref)) ?? 'absent');
-    }
+  for await (const event of context.watches.watch(ref, ({ metadata }) => metadata.name === ref.name, signal)) {
+    const seen = event.type === 'snapshot' ? event.objects[0] : event.type === 'changed' ? event.object : undefined;
+    // A shared watch may lag behind our own write, so only the server can say that the object is absent.
+    yield seen ?? (await context.cluster.withSignal(signal).get(ref)) ?? 'absent';
   }
 }
 

@@ -1,5 +1,6 @@
 import { RE2JS } from 're2js';
 import type { LogRequest } from '../../kube/cluster.ts';
+import { failedWith } from '../../kube/kube-error.ts';
 import type { LogFilter } from '../../model/directives.ts';
 import { messageOf } from '../../model/errors.ts';
 import { stringAt } from '../../model/json.ts';
@@ -9,6 +10,19 @@ import { containerStatuses } from './pod-status.ts';
 
 const TAIL_SEARCHED = 500;
 const TAIL_SHOWN = 20;
+const RECONNECT_MS = 2000;
+
+type Range = Pick<LogRequest, 'sinceTime' | 'tailLines' | 'previous' | 'follow'>;
+
+/** The log of one run of a container. */
+interface Stream {
+  pod: KubeObject;
+  container: string;
+  range: Range;
+  /** How many lines of `range` have been dealt with. */
+  position: number;
+  reading?: Promise<void>;
+}
 
 /** Which of a container's lines may be shown; undefined when none may. */
 export function lineFilter(filter: LogFilter, container: string): ((line: string) => boolean) | undefined {
@@ -24,19 +38,15 @@ export function lineFilter(filter: LogFilter, container: string): ((line: string
 export class PodLogs {
   readonly #context: TrackingContext;
   readonly #filter: LogFilter;
-  readonly #range: Pick<LogRequest, 'sinceTime' | 'tailLines'>;
+  readonly #range: Range;
   readonly #onLine: () => void;
   /** The UIDs of the pods whose logs are shown. */
   readonly #chosen = new Set<string | undefined>();
-  /** One per run of a container. */
-  readonly #streams = new Map<string, Promise<void>>();
+  readonly #streams = new Map<string, Stream>();
+  #running = new Set<Stream>();
+  forbidden = false;
 
-  constructor(
-    context: TrackingContext,
-    filter: LogFilter,
-    range: Pick<LogRequest, 'sinceTime' | 'tailLines'>,
-    onLine: () => void,
-  ) {
+  constructor(context: TrackingContext, filter: LogFilter, range: Range, onLine: () => void) {
     this.#context = context;
     this.#filter = filter;
     this.#range = range;
@@ -48,52 +58,63 @@ export class PodLogs {
     // A pod that failed or went away gives its place to its successor.
     const holdsPlace = (pod: KubeObject): boolean =>
       this.#chosen.has(pod.metadata.uid) && stringAt(pod, 'status', 'phase') !== 'Failed';
+    this.#running = new Set();
     for (const pod of pods) {
       const { uid } = pod.metadata;
       const runs = containerStatuses(pod).filter(({ hasRun }) => hasRun);
       if (runs.length > 0 && pods.filter(holdsPlace).length < this.#filter.replicas) this.#chosen.add(uid);
-      for (const { name, restarts } of this.#chosen.has(uid) ? runs : []) {
+      for (const { name, restarts, runningSince } of this.#chosen.has(uid) ? runs : []) {
         const key = `${uid}/${name}/${restarts}`;
-        if (!this.#streams.has(key)) this.#streams.set(key, this.#print(pod, name, signal));
+        const stream = this.#streams.get(key) ?? { pod, container: name, range: this.#range, position: 0 };
+        stream.reading ??= this.#print(stream, signal);
+        this.#streams.set(key, stream);
+        if (runningSince) this.#running.add(stream);
       }
     }
   }
 
   /** Resolves when every stream has ended. */
   async drained(): Promise<void> {
-    await Promise.all(this.#streams.values());
+    await Promise.all([...this.#streams.values()].map(({ reading }) => reading));
   }
 
   /** The container's last lines that pass the filters: of its previous run, if the current one has only just begun. */
   async tail(pod: KubeObject, container: string, signal: AbortSignal): Promise<string[]> {
     const status = containerStatuses(pod).find(({ name }) => name === container);
+    const passes = lineFilter(this.#filter, container);
+    if (!passes || !status?.hasRun) return [];
     const lines: string[] = [];
-    const range = { tailLines: TAIL_SEARCHED, previous: Boolean(status?.runningSince && status.problem) };
-    if (status?.hasRun) for await (const line of this.#read(pod, container, range, signal)) lines.push(line);
-    return lines.slice(-TAIL_SHOWN);
+    const range = { tailLines: TAIL_SEARCHED, previous: Boolean(status.runningSince && status.problem) };
+    for await (const line of this.#read(pod, container, range, signal)) lines.push(line);
+    return lines.filter(passes).slice(-TAIL_SHOWN);
   }
 
-  async #print(pod: KubeObject, container: string, signal: AbortSignal): Promise<void> {
-    for await (const line of this.#read(pod, container, { ...this.#range, follow: true }, signal)) {
-      this.#context.log.info(`${pod.metadata.name}/${container} | ${line}`);
-    }
-  }
-
-  async *#read(
-    { metadata: { namespace = '', name: pod } }: KubeObject,
-    container: string,
-    range: Partial<LogRequest>,
-    signal: AbortSignal,
-  ): AsyncGenerator<string> {
+  async #print(stream: Stream, signal: AbortSignal): Promise<void> {
+    const { pod, container, range } = stream;
     const passes = lineFilter(this.#filter, container);
     if (!passes) return;
+    let position = 0;
+    for await (const line of this.#read(pod, container, { ...range, follow: true }, signal)) {
+      if (++position <= stream.position) continue;
+      stream.position = position;
+      this.#onLine();
+      if (passes(line)) this.#context.log.info(`${pod.metadata.name}/${container} | ${line}`);
+    }
+    // A tail is a moving window, so it can only be resumed by time.
+    if (range.tailLines) Object.assign(stream, { range: { sinceTime: new Date().toISOString() }, position: 0 });
+    // If the container still runs, the connection broke: load balancers drop idle ones.
+    setTimeout(() => {
+      if (this.#running.has(stream) && !signal.aborted && !this.forbidden) stream.reading = this.#print(stream, signal);
+    }, RECONNECT_MS).unref();
+  }
+
+  async *#read(pod: KubeObject, container: string, range: Range, signal: AbortSignal): AsyncGenerator<string> {
+    const { namespace = '', name } = pod.metadata;
     try {
-      for await (const line of this.#context.cluster.logs({ ...range, namespace, pod, container }, signal)) {
-        this.#onLine();
-        if (passes(line)) yield line;
-      }
+      yield* this.#context.cluster.logs({ ...range, namespace, pod: name, container }, signal);
     } catch (thrown) {
-      if (!signal.aborted) this.#context.log.debug(`cannot read the log of ${pod}/${container}: ${messageOf(thrown)}`);
+      this.forbidden ||= failedWith(thrown, 'forbidden');
+      this.#context.log.debug(`cannot read the log of ${name}/${container}: ${messageOf(thrown)}`);
     }
   }
 }

@@ -46,20 +46,19 @@ export class ReadyWait {
   #reason = 'its state has not been read yet';
   #surroundings: Surroundings | undefined;
   #silence: NodeJS.Timeout | undefined;
-  #settling: boolean;
+  #settling = false;
 
   constructor(context: TrackingContext, ref: ObjectRef, options: ReadyOptions) {
     this.#context = context;
     this.#ref = ref;
     this.#options = options;
-    this.#object = options.written;
-    this.#settling = options.written !== undefined && needsSettling(options.written);
   }
 
   async run(): Promise<void> {
     const { written, signal } = this.#options;
-    if (written && this.#readiness(written).state === 'ready') return;
+    if (written && !needsSettling(written) && readinessOf(written).state === 'ready') return;
     try {
+      if (written) this.#hold(written);
       await this.#awaitOutcome();
       const overdue = new AbortController();
       this.#after(WRAP_UP_MS, () => overdue.abort());
@@ -72,15 +71,11 @@ export class ReadyWait {
   }
 
   async #awaitOutcome(): Promise<void> {
-    const { timeoutMs, written } = this.#options;
+    const { timeoutMs } = this.#options;
     const signal = AbortSignal.any([this.#options.signal, this.#decided.signal]);
     this.#after(timeoutMs, () => {
       const remedy = 'If it only needs more time, raise the timeout of the run or of its manifest.';
       this.#decide({ what: `is not ready after ${formatDuration(timeoutMs)}`, reason: this.#reason, remedy });
-    });
-    this.#after(SETTLING_MS, () => {
-      this.#settling = false;
-      if (written && needsSettling(written)) this.#judge();
     });
     try {
       for await (const state of statesOf(this.#context, this.#ref, signal)) {
@@ -101,11 +96,22 @@ export class ReadyWait {
     }
     if (this.#object && predates(state, this.#object)) return;
     const changed = state.metadata.resourceVersion !== this.#object?.metadata.resourceVersion;
-    this.#object = state;
+    this.#hold(state);
     if (!this.#surroundings && (await awaitsConsumer(state, cluster))) return this.#decide();
     if (changed) this.#silence?.refresh();
     this.#judge();
     if (!this.#decided.signal.aborted || this.#failure || (written && runsOnce(state))) this.#follow(state);
+  }
+
+  #hold(object: KubeObject): void {
+    if (!this.#object && needsSettling(object)) {
+      this.#settling = true;
+      this.#after(SETTLING_MS, () => {
+        this.#settling = false;
+        this.#judge();
+      });
+    }
+    this.#object = object;
   }
 
   #readiness(object: KubeObject): Readiness {
@@ -168,7 +174,7 @@ export class ReadyWait {
     this.#silence = this.#after(tracking.noActivityTimeoutMs, () => {
       const what = `showed no activity for ${formatDuration(tracking.noActivityTimeoutMs)}`;
       const remedy = 'If it is expected to be silent for so long, raise werf.io/no-activity-timeout.';
-      if (!surroundings.blind) this.#decide({ what, reason: this.#reason, remedy });
+      if (!surroundings.isBlind()) this.#decide({ what, reason: this.#reason, remedy });
     });
     if (!this.#decided.signal.aborted) surroundings.start();
     return surroundings;

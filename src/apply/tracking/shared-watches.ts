@@ -1,4 +1,4 @@
-import { EventEmitter, on, setMaxListeners } from 'node:events';
+import { EventEmitter, on } from 'node:events';
 import type { Cluster, Scope, WatchEvent } from '../../kube/cluster.ts';
 import type { KubeObject } from '../../model/object.ts';
 
@@ -13,12 +13,18 @@ export class WatchedSet extends Map<string, KubeObject> {
   }
 }
 
+type Filter = (object: KubeObject) => boolean;
+
 interface Feed {
-  emitter: EventEmitter;
+  readers: Map<EventEmitter, Filter>;
   stop: AbortController;
   /** Absent until the first snapshot. */
   objects?: WatchedSet;
-  readers: number;
+}
+
+function deliver(event: WatchEvent, reader: EventEmitter, wanted: Filter): void {
+  if (event.type === 'snapshot') reader.emit('event', { ...event, objects: event.objects.filter(wanted) });
+  else if (wanted(event.object)) reader.emit('event', event);
 }
 
 /** One watch per kind and namespace, however many waits read it. It ends with its last reader. */
@@ -30,29 +36,33 @@ export class SharedWatches {
     this.#cluster = cluster;
   }
 
-  /** As `Cluster.watch`, but it throws when `signal` aborts. */
-  async *watch({ apiVersion, kind, namespace }: Scope, signal: AbortSignal): AsyncGenerator<WatchEvent> {
-    signal.throwIfAborted();
+  /** As `Cluster.watch`, but only for the `wanted` objects, and it throws when `signal` aborts. */
+  async *watch(
+    { apiVersion, kind, namespace }: Scope,
+    wanted: Filter,
+    signal: AbortSignal,
+  ): AsyncGenerator<WatchEvent> {
+    const reader = new EventEmitter();
+    const events = on(reader, 'event', { signal });
     const key = `${apiVersion}/${kind}/${namespace ?? ''}`;
     const feed = this.#feeds.get(key) ?? this.#open(key, { apiVersion, kind, namespace });
-    const events = on(feed.emitter, 'event', { signal });
-    feed.readers++;
+    feed.readers.set(reader, wanted);
+    if (feed.objects) deliver({ type: 'snapshot', objects: [...feed.objects.values()] }, reader, wanted);
     try {
-      if (feed.objects) yield { type: 'snapshot', objects: [...feed.objects.values()] };
       for await (const [event] of events) yield event as WatchEvent;
     } finally {
-      if (--feed.readers === 0) this.#end(key, feed);
-      await events.return?.();
+      feed.readers.delete(reader);
+      if (feed.readers.size === 0) this.#end(key, feed);
     }
   }
 
   #open(key: string, scope: Scope): Feed {
-    const feed: Feed = { emitter: new EventEmitter(), stop: new AbortController(), readers: 0 };
-    setMaxListeners(0, feed.emitter);
+    const feed: Feed = { readers: new Map(), stop: new AbortController() };
     this.#feeds.set(key, feed);
     this.#pump(scope, feed).catch((thrown: unknown) => {
       this.#end(key, feed);
-      if (feed.emitter.listenerCount('error') > 0) feed.emitter.emit('error', thrown);
+      // A reader whose signal has just aborted listens no more.
+      for (const reader of feed.readers.keys()) if (reader.listenerCount('error') > 0) reader.emit('error', thrown);
     });
     return feed;
   }
@@ -61,7 +71,7 @@ export class SharedWatches {
     for await (const event of this.#cluster.watch(scope, feed.stop.signal)) {
       feed.objects ??= new WatchedSet();
       feed.objects.absorb(event);
-      feed.emitter.emit('event', event);
+      for (const [reader, wanted] of feed.readers) deliver(event, reader, wanted);
     }
   }
 

@@ -14,6 +14,7 @@ const POD = { apiVersion: 'v1', kind: 'Pod' };
 const EVENT = { apiVersion: 'v1', kind: 'Event' };
 const REPLICA_SET = { apiVersion: 'apps/v1', kind: 'ReplicaSet' };
 const EVENTS_SHOWN = 10;
+const SHORTEST_NAME_PREFIX = 50;
 /** Of a container that was already running when the wait began. */
 const BACKLOG_LINES = 200;
 
@@ -39,8 +40,7 @@ export class Surroundings {
   /** The versions of pods, and the counts of events, that have been dealt with. */
   readonly #seen = new Map<string | undefined, unknown>();
   #object: KubeObject;
-  /** Whether something could not be watched, so that silence proves nothing. */
-  blind = false;
+  #incomplete = false;
 
   constructor(context: TrackingContext, object: KubeObject, options: SurroundingsOptions) {
     this.#context = context;
@@ -64,6 +64,11 @@ export class Surroundings {
   update(object: KubeObject): void {
     this.#object = object;
     this.#review();
+  }
+
+  /** Whether something cannot be read, so that silence proves nothing. */
+  isBlind(): boolean {
+    return this.#incomplete || this.#logs.forbidden;
   }
 
   hasEvent(reason: string): boolean {
@@ -119,24 +124,23 @@ export class Surroundings {
   async #watch(type: TypeRef, set: WatchedSet): Promise<void> {
     // The events of cluster-scoped objects are kept in the default namespace.
     const scope = { ...type, namespace: this.#object.metadata.namespace ?? 'default' };
+    // Controllers name what they make after themselves, shortened where it must be.
+    const prefix = this.#object.metadata.name.slice(0, SHORTEST_NAME_PREFIX);
+    const mayConcern = (other: KubeObject): boolean =>
+      (stringAt(other, 'involvedObject', 'name') ?? other.metadata.name).startsWith(prefix);
     try {
-      for await (const event of this.#context.watches.watch(scope, this.#stopped.signal)) {
+      for await (const event of this.#context.watches.watch(scope, mayConcern, this.#stopped.signal)) {
         set.absorb(event);
-        if (event.type === 'snapshot' || this.#concerns(event.object)) this.#review();
+        this.#review();
       }
     } catch (thrown) {
-      if (!this.#stopped.signal.aborted) this.#doWithout(type, thrown);
+      this.#doWithout(type, thrown);
     }
   }
 
-  /** A cheap test that spares a review for most changes in a busy namespace. Controllers name what they make after themselves. */
-  #concerns(changed: KubeObject): boolean {
-    const name = stringAt(changed, 'involvedObject', 'name') ?? changed.metadata.name;
-    return name.startsWith(this.#object.metadata.name.slice(0, 50));
-  }
-
   #doWithout({ kind }: TypeRef, thrown: unknown): void {
-    this.blind = true;
+    if (this.#stopped.signal.aborted) return;
+    this.#incomplete = true;
     this.#context.log.debug(`following ${describeObject(this.#object)} without its ${kind}s: ${messageOf(thrown)}`);
   }
 

@@ -24,10 +24,10 @@ export function writtenAt({ metadata }: KubeObject): number {
 }
 
 /** Whether a custom resource's controller deserves a moment: to report for the first time, or to withdraw a failure. */
-export function needsSettling(written: KubeObject): boolean {
-  if (!isCustomResource(written)) return false;
-  const unreported = written.metadata.generation === 1 && Object.keys(mapAt(written, 'status')).length === 0;
-  return unreported || readinessOf(written).state === 'failed';
+export function needsSettling(object: KubeObject): boolean {
+  if (!isCustomResource(object)) return false;
+  const unreported = object.metadata.generation === 1 && Object.keys(mapAt(object, 'status')).length === 0;
+  return unreported || readinessOf(object).state === 'failed';
 }
 
 /** A Deployment keeps its missed deadline for a while after a new spec, most of all after a rollback. */

@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { refOf } from '../../../src/model/object.ts';
 import { eventually } from '../../support/eventually.ts';
-import { claim, configMap, crd, deployment, object, service } from '../../support/objects.ts';
+import { claim, configMap, crd, deployment, job, object, service } from '../../support/objects.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
 import { failureOf, test } from './rig.ts';
 
@@ -31,6 +31,7 @@ describe.concurrent('waiting for readiness', () => {
     await rig.ready(definition, { written: definition });
     await rig.waitsFor(/it does not exist yet/);
     await sandbox.api.apply(database);
+    await rig.waitsFor(/its controller has not reported yet/);
     await expect(wait).resolves.toBeUndefined();
   });
 
@@ -73,6 +74,17 @@ describe.concurrent('waiting for readiness', () => {
     await sandbox.api.apply(sandbox.placed(configMap('gate')));
     await waits;
     await eventually('the watches to close', () => proxy.openWatches() === 0);
+  });
+
+  test('a broken log stream is resumed, without repeating a line', async ({ sandbox, rigFor }) => {
+    const proxy = await sandbox.faultProxy();
+    proxy.add({ match: /\/log\?/, times: 1, fault: { status: 200, body: 'one\n' } });
+    const rig = await rigFor(proxy.kubeconfig);
+    const wait = rig.deploy(job('task', { image: 'testbed/gated:gate', logs: ['one', 'two'] }));
+    await eventually('the second line', () => rig.lines.length > 1);
+    await sandbox.api.apply(sandbox.placed(configMap('gate')));
+    await wait;
+    expect(rig.lines.map((line) => line.split(' | ')[1])).toEqual(['one', 'two']);
   });
 
   test('a watch that lags behind a write does not pass off the old state', async ({ sandbox, rig }) => {
