@@ -1,16 +1,14 @@
 import { createTracker } from '../../../src/apply/tracking/tracker.ts';
-import { WaitError } from '../../../src/apply/tracking/wait-error.ts';
-import { connect } from '../../../src/kube/connect.ts';
-import { resolveContext } from '../../../src/kube/kubeconfig.ts';
+import type { Cluster } from '../../../src/kube/cluster.ts';
 import { parseAnnotations } from '../../../src/model/annotations.ts';
 import { refOf } from '../../../src/model/object.ts';
 import type { Loose } from '../../support/api.ts';
-import { test as base } from '../../support/e2e.ts';
 import { eventually } from '../../support/eventually.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
+import { test as base, never } from '../kube/client-fixture.ts';
 
 /** A tracker on the real cluster, in this process, with a log that remembers. */
-async function createRig(sandbox: Sandbox, kubeconfig: string) {
+function createRig(sandbox: Sandbox, cluster: Cluster) {
   const lines: string[] = [];
   const reasons: string[] = [];
   const waits = new Set<string>();
@@ -25,9 +23,7 @@ async function createRig(sandbox: Sandbox, kubeconfig: string) {
       reasons.push(`${key}: ${reason}`);
     },
   };
-  const signal = new AbortController().signal;
-  const context = await resolveContext({ kubeconfig, env: {} });
-  const cluster = await connect(context, { concurrency: 8, signal, log, secrets: { add() {} } });
+  const signal = never();
   const tracker = createTracker(cluster, log);
   const ready = (object: Loose, options: object = {}) => {
     const { tracking } = parseAnnotations(object, object.metadata.annotations).directives;
@@ -42,30 +38,9 @@ async function createRig(sandbox: Sandbox, kubeconfig: string) {
   };
 }
 
-type Rig = Awaited<ReturnType<typeof createRig>>;
+type Rig = ReturnType<typeof createRig>;
 
 export const test = base.extend<{ rigFor: (kubeconfig: string) => Promise<Rig>; rig: Rig }>({
-  rigFor: async ({ sandbox }, use) => {
-    const rigs: Rig[] = [];
-    await use(async (kubeconfig) => {
-      const rig = await createRig(sandbox, kubeconfig);
-      rigs.push(rig);
-      return rig;
-    });
-    for (const { tracker, cluster } of rigs) {
-      tracker.close();
-      cluster.close();
-    }
-  },
+  rigFor: ({ sandbox, client }, use) => use(async (kubeconfig) => createRig(sandbox, await client.open(kubeconfig))),
   rig: async ({ sandbox, rigFor }, use) => use(await rigFor(sandbox.kubeconfig)),
 });
-
-export async function failureOf(wait: Promise<void>): Promise<WaitError> {
-  try {
-    await wait;
-  } catch (thrown) {
-    if (thrown instanceof WaitError) return thrown;
-    throw thrown;
-  }
-  throw new Error('The wait succeeded');
-}

@@ -1,19 +1,10 @@
 import { describe, expect } from 'vitest';
 import { refOf } from '../../../src/model/object.ts';
+import { startControlPlane } from '../../support/control-plane.ts';
 import { eventually } from '../../support/eventually.ts';
 import { claim, configMap, crd, deployment, job, object, service } from '../../support/objects.ts';
-import type { Sandbox } from '../../support/sandbox.ts';
-import { failureOf, test } from './rig.ts';
-
-const RBAC = 'rbac.authorization.k8s.io/v1';
-
-async function limitedUser(sandbox: Sandbox, rules: object[]): Promise<string> {
-  const { user, token } = await sandbox.api.serviceAccount(sandbox.namespace, 'limited');
-  const binding = { roleRef: { kind: 'Role', name: 'limited' }, subjects: [{ kind: 'User', name: user }] };
-  await sandbox.api.apply(sandbox.placed(object(RBAC, 'Role', 'limited', {}, { rules })));
-  await sandbox.api.apply(sandbox.placed(object(RBAC, 'RoleBinding', 'limited', {}, binding)));
-  return sandbox.writeKubeconfig({ user: { token } });
-}
+import { failureOf, limitedKubeconfig } from '../kube/client-fixture.ts';
+import { test } from './rig.ts';
 
 describe.concurrent('waiting for readiness', () => {
   test('an object that is ready as written costs no request', async ({ sandbox, rig }) => {
@@ -76,6 +67,18 @@ describe.concurrent('waiting for readiness', () => {
     await eventually('the watches to close', () => proxy.openWatches() === 0);
   });
 
+  test('a wait outlasts a restart of the API server', async ({ rigFor, onTestFinished }) => {
+    const plane = await startControlPlane({ controllers: false });
+    onTestFinished(plane.stop);
+    const rig = await rigFor(plane.info.kubeconfig);
+    const late = service('late', { namespace: 'default' });
+    const wait = rig.ready(late, { timeoutMs: 170_000 });
+    await rig.waitsFor(/it does not exist yet/);
+    await plane.restartApiServer();
+    await plane.api.apply(late);
+    await expect(wait).resolves.toBeUndefined();
+  });
+
   test('a broken log stream is resumed, without repeating a line', async ({ sandbox, rigFor }) => {
     const proxy = await sandbox.faultProxy();
     proxy.add({ match: /\/log\?/, times: 1, fault: { status: 200, body: 'one\n' } });
@@ -101,8 +104,7 @@ describe.concurrent('waiting for readiness', () => {
   });
 
   test('a user who may only get the object still waits for it', async ({ sandbox, rigFor }) => {
-    const rules = [{ apiGroups: ['apps'], resources: ['deployments'], verbs: ['get'] }];
-    const rig = await rigFor(await limitedUser(sandbox, rules));
+    const rig = await rigFor(await limitedKubeconfig(sandbox, 'apps', 'deployments', ['get']));
     const annotations = { 'werf.io/no-activity-timeout': '1s' };
     const [, error] = await Promise.all([
       rig.deploy(deployment('slow', { annotations, image: 'testbed/slow', logs: ['unseen'] })),
@@ -113,10 +115,7 @@ describe.concurrent('waiting for readiness', () => {
   });
 
   test('without its storage class, a claim is known to await a consumer by its event', async ({ sandbox, rigFor }) => {
-    const rules = [
-      { apiGroups: [''], resources: ['persistentvolumeclaims', 'events'], verbs: ['get', 'list', 'watch'] },
-    ];
-    const rig = await rigFor(await limitedUser(sandbox, rules));
+    const rig = await rigFor(await limitedKubeconfig(sandbox, '', '*', ['get', 'list', 'watch']));
     await rig.deploy(claim('data', {}, 'on-demand'));
     expect((await sandbox.live(claim('data'))).status.phase).toBe('Pending');
   });

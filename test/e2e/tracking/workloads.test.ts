@@ -1,7 +1,8 @@
 import { describe, expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import { claim, configMap, container, daemonSet, deployment, job, pod, statefulSet } from '../../support/objects.ts';
-import { failureOf, test } from './rig.ts';
+import { failureOf } from '../kube/client-fixture.ts';
+import { test } from './rig.ts';
 
 describe.concurrent('workloads', () => {
   test.for([deployment, statefulSet, daemonSet, job, pod].map((build) => [build.name, build] as const))(
