@@ -1,0 +1,40 @@
+# For a deploy that was refused or went wrong. With nothing filled in, it only plans.
+name: Recover
+
+on:
+  workflow_dispatch:
+    inputs:
+      command:
+        description: auto plans, or applies if a digest or a reason is given
+        type: choice
+        options: [auto, rollback]
+      plan-digest:
+        description: Apply the plan with this digest
+      only:
+        description: The manifest to roll back
+      revision:
+        description: The revision to roll back to (default is the previous one)
+      override-reason:
+        description: Skip the gates, for this reason
+
+permissions: {}
+
+jobs:
+  recover:
+    runs-on: ubuntu-latest
+    environment: production
+    permissions:
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: org/tazuna-action@v1
+        with:
+          kubeconfig: ${{ secrets.DEPLOY_KUBECONFIG }}
+          command: ${{ inputs.command }}
+          plan-digest: ${{ inputs.plan-digest }}
+          only: ${{ inputs.only }}
+          revision: ${{ inputs.revision }}
+          override-reason: ${{ inputs.override-reason }}
