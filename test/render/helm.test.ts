@@ -186,6 +186,18 @@ describe('a helm manifest', () => {
     expect((await rendered.again())[0].object.data).not.toEqual(rendered.objects[0].object.data);
   });
 
+  it('takes vendored dependencies as they are, also where their source is gone', async () => {
+    const dependencies = [{ name: 'sub', version: '1.x', repository: 'file://../gone' }];
+    const { path, context } = checkout(
+      chartFiles('app', 'a: b', {
+        'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name: 'app', version: '1.0.0', dependencies }),
+        'charts/sub-1.0.0.tgz': archiveOf(chartFiles('sub', 'a: b')),
+      }),
+    );
+    expect(dataByName(await renderHelm(options({ path: path('.') }), context))).toHaveProperty('web-sub');
+    expect(snapshot(context.scratch)).toEqual({});
+  });
+
   it('uses the credentials that helm repo add stored', async () => {
     const repo = await serveCharts([chartFiles('db', 'a: b')], 'me:hunter2');
     const { path, context } = checkout({

@@ -20,6 +20,8 @@ export interface ViewSettings {
   kubeVersion: string;
   /** `group/version` or `group/version/Kind`, shown as served though they are not. */
   extraApiVersions: string[];
+  /** Whether an object that cannot be read is reported as not found. */
+  refusalsAsAbsent: boolean;
 }
 
 interface View {
@@ -39,6 +41,8 @@ const ok = (json: unknown): LoopbackReply => ({ status: 200, json });
 function failure(code: number, reason: string, message: string): LoopbackReply {
   return { status: code, json: { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message } };
 }
+
+const NOT_FOUND = failure(404, 'NotFound', 'not found');
 
 function groupList(resources: ApiResource[]): unknown {
   const groups = new Map<string, Set<string>>();
@@ -82,10 +86,9 @@ async function answer(path: string, view: View, context: RenderContext): Promise
   if (apiVersion && !plural) return ok(resourceList(view.all, apiVersion));
   if (apiVersion === DEBUG_TYPE.apiVersion && name) context.log.debug(Buffer.from(name.slice(1), 'base64').toString());
 
-  const notFound = failure(404, 'NotFound', 'not found');
   const resource = view.served.find((served) => served.apiVersion === apiVersion && served.plural === plural);
   const reader = context.cluster?.reader;
-  if (!resource || !reader) return notFound;
+  if (!resource || !reader) return NOT_FOUND;
   const scope = { apiVersion: resource.apiVersion, kind: resource.kind, namespace };
   if (!name) return ok({ apiVersion, kind: `${resource.kind}List`, metadata: {}, items: await reader.list(scope) });
   const object = resource.namespaced && !namespace ? undefined : await reader.get({ ...scope, name });
@@ -94,7 +97,7 @@ async function answer(path: string, view: View, context: RenderContext): Promise
       context.secrets.add(Buffer.from(String(value), 'base64').toString());
     }
   }
-  return object ? ok(object) : notFound;
+  return object ? ok(object) : NOT_FOUND;
 }
 
 /** Calls `use` with the path of a kubeconfig for the view. It holds no credential for the real cluster. */
@@ -112,7 +115,9 @@ export async function withClusterView<T>(
   return withLoopbackServer(
     async ({ method, path }) =>
       method === 'GET'
-        ? answer(path, view, context).catch((error) => failure(403, 'Forbidden', messageOf(error)))
+        ? answer(path, view, context).catch((error) =>
+            settings.refusalsAsAbsent ? NOT_FOUND : failure(403, 'Forbidden', messageOf(error)),
+          )
         : failure(405, 'MethodNotAllowed', 'rendering cannot write to the cluster'),
     async (server) => {
       const kubeconfig = {

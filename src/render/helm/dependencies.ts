@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { cp, mkdtemp } from 'node:fs/promises';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
@@ -14,7 +15,15 @@ function dependenciesOf({ metadata, files }: Chart): JsonMap[] {
 
 const repositoryOf = (dependency: JsonMap): string => stringAt(dependency, 'repository') ?? '';
 
-/** Whether `charts/` holds every dependency at a fitting version. A `file://` one is always packed afresh. */
+/** The `file://` dependencies that exist outside `charts/`, as written. A published chart names some that do not. */
+function sourceFolders(chart: Chart): string[] {
+  const folders = dependenciesOf(chart).flatMap(
+    (each) => /^file:\/\/(?!(?:\.\/)?charts\/)(.+)/.exec(repositoryOf(each))?.[1] ?? [],
+  );
+  return [...new Set(folders)].filter((folder) => existsSync(resolve(chart.path, folder)));
+}
+
+/** Whether `charts/` holds every dependency at a fitting version. One whose source is at hand is packed afresh. */
 async function isVendored(chart: Chart): Promise<boolean> {
   const wanted = dependenciesOf(chart).filter(repositoryOf);
   if (wanted.length === 0) return true;
@@ -28,8 +37,7 @@ async function isVendored(chart: Chart): Promise<boolean> {
       ({ name, version }) =>
         name === dependency.name && satisfies(String(version), String(dependency.version ?? '*').replaceAll(',', ' ')),
     );
-  const isOutside = (dependency: JsonMap): boolean => /^file:\/\/(?!(\.\/)?charts\/)/.test(repositoryOf(dependency));
-  return !wanted.some(isOutside) && [...wanted, ...locked.filter(repositoryOf)].every(fits);
+  return sourceFolders(chart).length === 0 && [...wanted, ...locked.filter(repositoryOf)].every(fits);
 }
 
 /** The copy keeps its absolute path under `root`, so that `file://../common` and the lock's digest stay valid. */
@@ -41,12 +49,12 @@ async function buildCopy(chart: Chart, root: string, context: HelmContext, depen
   const filter = (path: string): boolean => basename(path) !== '.git';
   await cp(chart.path, copy, { recursive: true, dereference: true, filter });
   if (await isVendored(chart)) return copy;
-  const repositories = dependenciesOf(chart).map(repositoryOf);
-  const folders = repositories.filter((url) => url.startsWith('file://')).map((url) => url.slice('file://'.length));
-  for (const folder of new Set(folders.filter((each) => !isAbsolute(each)))) {
+  for (const folder of sourceFolders(chart).filter((each) => !isAbsolute(each))) {
     await buildCopy(await loadChart(resolve(chart.path, folder)), root, context, [...dependents, chart.path]);
   }
-  const indexed = repositories.filter((url) => /^(https?:|@|alias:)/.test(url));
+  const indexed = dependenciesOf(chart)
+    .map(repositoryOf)
+    .filter((url) => /^(https?:|@|alias:)/.test(url));
   await withRepositories(indexed, context, (inner) => runHelm(['dependency', 'build', copy], inner));
   return copy;
 }

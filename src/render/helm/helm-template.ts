@@ -3,6 +3,7 @@ import type { ChartTraits } from './chart-traits.ts';
 import { type HelmContext, oncePerRun, runHelm } from './run-helm.ts';
 
 const UNKNOWN_KIND = /no matches for kind "([^"]+)" in version "([^"]+)"/g;
+const OWNER_UNREADABLE = /^Error: unable to continue with install: could not get information/im;
 /** What a chart's debug output sees when there is no cluster to ask. */
 const FALLBACK_KUBE_VERSION = 'v1.34.0';
 
@@ -18,7 +19,7 @@ export interface TemplateCall extends Pick<ToolOptions, 'input' | 'descriptors'>
 const versions = oncePerRun<string>();
 
 /** Client mode is faster, but finds nothing by `lookup` and claims every API version that Helm was built with. */
-export function needsServer(traits: ChartTraits, { cluster }: HelmContext): boolean {
+function needsServer(traits: ChartTraits, { cluster }: HelmContext): boolean {
   if (!cluster) return false;
   return traits.looksUp || traits.probedPrereleaseApis.some((version) => !cluster.apiVersions.includes(version));
 }
@@ -48,26 +49,41 @@ async function serverArgs(context: HelmContext): Promise<string[]> {
   ];
 }
 
-export function templateOnClient(call: TemplateCall, context: HelmContext): Promise<string> {
-  return runHelm(commonArgs(call, context), context, { input: call.input, descriptors: call.descriptors });
-}
-
-/** Renders against a view of the cluster. A kind that it lacks is added, since the planner judges that with more to go on. */
-export async function templateOnServer(call: TemplateCall, context: HelmContext, addKinds = true): Promise<string> {
+/** One render against a view of the cluster. */
+export async function templateOnView(
+  call: TemplateCall,
+  context: HelmContext,
+  refusalsAsAbsent = false,
+): Promise<string> {
   const [{ withClusterView }, flags] = await Promise.all([import('./cluster-view.ts'), serverArgs(context)]);
   const { input, descriptors, apiVersions = [] } = call;
   const settings = {
     kubeVersion: call.kubeVersion ?? context.cluster?.version ?? FALLBACK_KUBE_VERSION,
     extraApiVersions: [...context.plannedApiVersions, ...apiVersions],
+    refusalsAsAbsent,
   };
+  return withClusterView(settings, context, (path) =>
+    runHelm([...commonArgs(call, context), ...flags], context, { input, descriptors, env: { KUBECONFIG: path } }),
+  );
+}
+
+/** After rendering, Helm checks each object's kind and owner. The planner judges both, so the view gives way. */
+async function templateOnServer(call: TemplateCall, context: HelmContext, refusalsAsAbsent = false): Promise<string> {
   try {
-    return await withClusterView(settings, context, (path) =>
-      runHelm([...commonArgs(call, context), ...flags], context, { input, descriptors, env: { KUBECONFIG: path } }),
-    );
+    return await templateOnView(call, context, refusalsAsAbsent);
   } catch (error) {
-    const unknown = addKinds && error instanceof ToolFailure ? [...error.stderr.matchAll(UNKNOWN_KIND)] : [];
-    const added = unknown.map(([, kind, version]) => `${version}/${kind}`).filter((id) => !apiVersions.includes(id));
-    if (added.length === 0) throw error;
-    return templateOnServer({ ...call, apiVersions: [...apiVersions, ...added] }, context);
+    if (!(error instanceof ToolFailure)) throw error;
+    // Helm got past the templates, so no `lookup` was refused.
+    if (!refusalsAsAbsent && OWNER_UNREADABLE.test(error.stderr)) return templateOnServer(call, context, true);
+    const { apiVersions = [] } = call;
+    const unknown = [...error.stderr.matchAll(UNKNOWN_KIND)].map(([, kind, version]) => `${version}/${kind}`);
+    if (unknown.every((type) => apiVersions.includes(type))) throw error;
+    return templateOnServer({ ...call, apiVersions: [...apiVersions, ...unknown] }, context, refusalsAsAbsent);
   }
+}
+
+/** Runs `helm template` in the cheapest mode that gives this chart true answers. */
+export function helmTemplate(call: TemplateCall, traits: ChartTraits, context: HelmContext): Promise<string> {
+  if (needsServer(traits, context)) return templateOnServer(call, context);
+  return runHelm(commonArgs(call, context), context, { input: call.input, descriptors: call.descriptors });
 }

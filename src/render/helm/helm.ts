@@ -9,7 +9,7 @@ import { decryptChartSecrets } from './chart-secrets.ts';
 import { traitsOf } from './chart-traits.ts';
 import { loadWithDependencies } from './dependencies.ts';
 import { parseHelmOutput, untilNextSecond } from './helm-output.ts';
-import { needsServer, type TemplateCall, templateOnClient, templateOnServer } from './helm-template.ts';
+import { helmTemplate, type TemplateCall } from './helm-template.ts';
 import { pullChart } from './repositories.ts';
 import { mergeValues, readValuesFile } from './values.ts';
 
@@ -35,16 +35,10 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
     args: [releaseName, chartPath, `--namespace=${namespace}`, '--include-crds', '--values=-'],
     input,
   });
-  const template = (call: TemplateCall): Promise<string> =>
-    needsServer(traits, context) ? templateOnServer(call, context) : templateOnClient(call, context);
-  let render = (): Promise<string> => template(callFor(chart.path));
+  let render = (): Promise<string> => helmTemplate(callFor(chart.path), traits, context);
   if (traits.usesNelm) {
     const { prepareNelmChart } = await import('./nelm-chart.ts');
-    render = await prepareNelmChart(
-      { chart, traits, releaseName, secretFiles: secrets.files, callFor },
-      context,
-      template,
-    );
+    render = await prepareNelmChart({ chart, traits, releaseName, secretFiles: secrets.files, callFor }, context);
   }
 
   const output = await render();

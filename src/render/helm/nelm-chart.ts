@@ -5,7 +5,7 @@ import { ToolFailure } from '../../model/process.ts';
 import { type Chart, type ChartFiles, loadChart } from './chart.ts';
 import { packChart } from './chart-archive.ts';
 import type { ChartTraits } from './chart-traits.ts';
-import { type TemplateCall, templateOnServer } from './helm-template.ts';
+import { helmTemplate, type TemplateCall, templateOnView } from './helm-template.ts';
 import { translateNelmChart } from './nelm-functions.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 
@@ -51,23 +51,19 @@ async function withArchive(
 }
 
 /** Translates a chart that uses Nelm's functions, logs its debug output, and returns the function that renders it. */
-export async function prepareNelmChart(
-  release: NelmRelease,
-  context: HelmContext,
-  template: (call: TemplateCall) => Promise<string>,
-): Promise<() => Promise<string>> {
+export async function prepareNelmChart(release: NelmRelease, context: HelmContext): Promise<() => Promise<string>> {
   const { chart, traits, releaseName, secretFiles } = release;
   const files = await packagedFiles(chart, context);
   const archiveFor = (debug: boolean): Buffer =>
     packChart(translateNelmChart(files, { releaseName, secretFiles, translateTpl: traits.usesNelmInTpl, debug }));
   if (traits.logsDebug && context.log.debugEnabled) {
     // A render of its own, so that the log level cannot change what is deployed. The real one reports any fault.
-    await withArchive(archiveFor(true), release, context, (call) => templateOnServer(call, context, false)).catch(
+    await withArchive(archiveFor(true), release, context, (call) => templateOnView(call, context)).catch(
       (error: unknown) => {
         if (!(error instanceof ToolFailure)) throw error;
       },
     );
   }
   const archive = archiveFor(false);
-  return () => withArchive(archive, release, context, template);
+  return () => withArchive(archive, release, context, (call) => helmTemplate(call, traits, context));
 }

@@ -5,7 +5,7 @@ import { TazunaError } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/rendered.ts';
 import { traitsOf } from '../helm/chart-traits.ts';
 import { loadWithDependencies } from '../helm/dependencies.ts';
-import { needsServer, templateOnClient, templateOnServer } from '../helm/helm-template.ts';
+import { helmTemplate } from '../helm/helm-template.ts';
 import { pullChart, pullOnce, repositoriesOf } from '../helm/repositories.ts';
 import { type HelmContext, runHelm } from '../helm/run-helm.ts';
 import type { HelmCall } from './helm-relay.ts';
@@ -107,7 +107,7 @@ export class ReleaseRenderer {
       kubeVersion: kubeVersion ?? valuesOf(flags, '--kube-version').at(-1),
       apiVersions: valuesOf(flags, '--api-versions'),
     };
-    const output = await (needsServer(traits, context) ? templateOnServer : templateOnClient)(call, context);
+    const output = await helmTemplate(call, traits, context);
     const isFetched = !isLocal || inCwd(reference).startsWith(`${context.helmEnv.HELMFILE_CACHE_HOME}/`);
     return {
       name,
