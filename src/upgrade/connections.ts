@@ -136,8 +136,9 @@ function isKeyOf(entry: JsonMap): (unit: { key: string }) => boolean {
 export function yieldToOwnVariables(draft: Draft): void {
   const { source, target, memory } = draft;
   const main = mainContainer(target, draft);
-  if (!source || !main?.env) return;
+  if (!source || !main) return;
   const own = mapsAt(mainContainer(source, draft), 'env').filter((entry) => memory.connections?.some(isKeyOf(entry)));
+  if (own.length === 0) return;
   main.env = mapsAt(main, 'env').filter((entry) => !own.some((other) => other.name === entry.name));
   memory.connections = memory.connections?.filter((unit) => !own.some((entry) => isKeyOf(entry)(unit)));
   pruneEmpty(main, ['env']);

@@ -1,5 +1,5 @@
 // Decides which objects will exist, and merges each of them.
-import { mapsAt, stringAt } from '../model/json.ts';
+import { stringAt } from '../model/json.ts';
 import { describeObject, type KubeObject, type ObjectId } from '../model/object.ts';
 import type { UpgradeRow } from '../model/upgrade-policy.ts';
 import { mergeConnections, mergeEdges, yieldToOwnVariables } from './connections.ts';
@@ -83,28 +83,39 @@ export function mergeObjects(scene: Scene): void {
   }
 }
 
-export function connectComponents(scene: Scene): void {
+function connectComponents(scene: Scene): void {
   for (const draft of scene.drafts.values()) {
     if (draft.row !== 'components' || draft.frozen) continue;
     mergeConnections(draft, scene);
     const main = mainContainer(draft.target, draft);
-    if (main && draft.live && mapsAt(main, 'env').length > 0) orderVariables(main, draft, scene);
+    if (main && draft.live) orderVariables(main, draft, scene);
   }
 }
 
-/** Removes from the drafts what the source dropped and the policy lets go. The rest is retained. */
-export function releaseDropped(scene: Scene): void {
-  const dropped = [...scene.drafts.values()].filter(({ source, frozen }) => !source && !frozen);
-  const isWorkload = ({ row }: Draft): number => Number(row === 'components');
+/** Takes out of the drafts what the source dropped and the policy lets go. The rest is retained. */
+function release(candidates: Draft[], scene: Scene): void {
   const userOf = ({ id }: Draft): KubeObject | undefined =>
     [...scene.drafts.values()]
       .map(({ target }) => target)
       .find((target) => podReferences(target).some((reference) => referenceId(target, reference) === id));
-  for (const draft of dropped.sort((a, b) => isWorkload(b) - isWorkload(a))) {
+  for (const draft of candidates.filter(({ source, frozen }) => !source && !frozen)) {
     const motion = { row: draft.row, verb: 'delete', item: '' } as const;
     if (!passes(scene, draft, motion)) continue;
     const user = userOf(draft);
     if (user) hold(scene, draft, motion, `${describeObject(user)} still uses it.`, false);
     else scene.drafts.delete(draft.id);
   }
+}
+
+/** The steps that need every object merged. */
+export function settleObjects(scene: Scene): void {
+  const drafts = [...scene.drafts.values()];
+  const givesAddresses = ({ row }: Draft): boolean => row === 'components' || row === 'ports';
+  // Variables are generated from the Services that stay, and then decide which data is still in use.
+  release(drafts.filter(givesAddresses), scene);
+  connectComponents(scene);
+  release(
+    drafts.filter((draft) => !givesAddresses(draft)),
+    scene,
+  );
 }

@@ -73,6 +73,11 @@ export function stableIdOf(object: KubeObject, renames: Renames): ObjectId {
 /** What of an older generation goes into the next. */
 export function asSuccessor(object: KubeObject): KubeObject {
   const { name, namespace, labels, annotations } = object.metadata;
-  const metadata = { name, namespace, ...(labels && { labels }), ...(annotations && { annotations }) };
+  const metadata = {
+    name,
+    ...(namespace && { namespace }),
+    ...(labels && { labels }),
+    ...(annotations && { annotations }),
+  };
   return { ...object, metadata };
 }

@@ -6,7 +6,7 @@ import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import { type Write, writeOf } from './apply-body.ts';
 import { type Baseline, type ObjectMemory, readBaseline, writeBaseline } from './baseline.ts';
 import { checkComponentNames, surveyComponents } from './components.ts';
-import { connectComponents, mergeObjects, releaseDropped } from './drafts.ts';
+import { mergeObjects, settleObjects } from './drafts.ts';
 import { dropShadowedVariables } from './env-order.ts';
 import {
   asSuccessor,
@@ -179,9 +179,8 @@ export function mergeUpgrade(input: UpgradeInput): Upgrade {
   });
   checkComponentNames(scene);
   mergeObjects(scene);
-  connectComponents(scene);
+  settleObjects(scene);
   replaceMissingClasses(scene, input.storageClasses);
-  releaseDropped(scene);
   announce(scene, input);
 
   const realObjects = new Map(current);
