@@ -178,6 +178,16 @@ function parseLeniently(original: string): { text: string; events: Event[] } {
   }
 }
 
+/** Names the faults that text copied from a web page brings, which are hard to see. */
+function pastingRemedy(text: string, line: number): string | undefined {
+  const near = text
+    .split('\n')
+    .slice(Math.max(line - 1, 0), line + 1)
+    .join('\n');
+  if (near.includes('\u00a0')) return 'Replace the no-break space on that line, or the one before, with a plain space.';
+  return /^```/m.test(near) ? 'Remove the Markdown fence.' : undefined;
+}
+
 /**
  * The documents of a YAML stream, read as kubectl reads them; an empty one is `null`. Of duplicate keys the last wins.
  * An error gives the position and never quotes the text, which may be secret.
@@ -194,7 +204,9 @@ export function parseYamlDocuments(text: string, sourceName: string): Json[] {
       if (!(error instanceof YamlFault)) throw error;
       const line = parts.slice(0, index).join('').split('\n').length + error.line;
       const position = `line ${line}, column ${error.column + 1}`;
-      throw new TazunaError('render', `${sourceName} is not valid YAML at ${position}: ${error.message}`);
+      throw new TazunaError('render', `${sourceName} is not valid YAML at ${position}: ${error.message}`, {
+        remedy: pastingRemedy(part, error.line),
+      });
     }
   });
 }

@@ -68,6 +68,15 @@ second"
     expect(() => parseYamlDocuments(text, 'f.yaml')).not.toThrow('hunter2');
   });
 
+  it.each([
+    ['a:\u00a01\nb:\n  c: 1', 'no-break space'],
+    ['```yaml\na: 1\n```', 'Markdown fence'],
+  ])('names what pasting did to %j', (text, cause) => {
+    expect(() => parseYamlDocuments(text, 'f')).toThrow(
+      expect.objectContaining({ remedy: expect.stringContaining(cause) }),
+    );
+  });
+
   it('refuses alias bombs and endless nesting', () => {
     const levels = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`);
     expect(() => parseYamlDocuments(['a0: &a0 x', ...levels].join('\n'), 'f')).toThrow('too much data');
