@@ -85,6 +85,14 @@ export function isCrd(type: TypeRef): boolean {
   return groupKindOf(type) === 'CustomResourceDefinition.apiextensions.k8s.io';
 }
 
+/** Other groups under k8s.io, such as gateway.networking.k8s.io, are made of custom resources. */
+const BUILT_IN_GROUP =
+  /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
+
+export function isCustomResource(type: TypeRef): boolean {
+  return !BUILT_IN_GROUP.test(groupOf(type));
+}
+
 export function isJob(type: TypeRef): boolean {
   return groupKindOf(type) === 'Job.batch';
 }

@@ -1,0 +1,51 @@
+import type { DeployType } from '../model/directives.ts';
+import type { Note } from '../model/documents.ts';
+import type { Manifest, ManifestType } from '../model/manifest.ts';
+import type { ObjectId } from '../model/object.ts';
+import type { PathsByObject } from '../model/rendered.ts';
+import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
+
+export type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
+
+/** What state remembers of one manifest. */
+export interface History {
+  record?: ManifestRecord;
+  /** The record's inventory, and what another tool's newer state adds to it. */
+  inventory: InventoryEntry[];
+  /** The last successful revision. */
+  previous?: RevisionContent;
+  /** `previous` comes from a release that Helm made, and is not in the record yet. */
+  previousIsImported: boolean;
+  /** The latest revision in Helm's own record of the release. */
+  helmRevision?: number;
+  /** The revisions after `previous`, none of which succeeded. */
+  attempts: RevisionContent[];
+}
+
+/** What one manifest should become. Apply, rollback and destroy differ only in this. */
+export interface Intent {
+  manifest: ManifestSettings;
+  history: History;
+  deployType: DeployType;
+  /** For a `delete`, the last revision: it holds the uninstall hooks. */
+  content: RevisionContent;
+  /** Where this run's `--image` values landed. */
+  imagePaths: PathsByObject;
+  /** Fields that keep their live value, besides those of `ignoreFields`. */
+  keptPaths: PathsByObject;
+  /** Left alone, because a rollback undid this very source. */
+  held: boolean;
+  /** `undone` are the objects that it may delete, and `heldSource` the source that must not come back. */
+  rollback?: { revision: number; undone: ReadonlySet<ObjectId>; heldSource?: string };
+  notes: Note[];
+}
+
+/** The field manager that a manifest writes as. */
+export function managerOf(manifest: ManifestSettings): string {
+  return manifest.type === 'helm' ? 'helm' : 'tazuna';
+}
+
+export function lastRunIsUnfinished({ record }: History): boolean {
+  const last = record?.revisions.at(-1);
+  return last !== undefined && last.status !== 'succeeded';
+}

@@ -1,0 +1,156 @@
+// Plans one manifest: its objects, what it no longer renders, and whether it deploys at all.
+import { parseAnnotations } from '../model/annotations.ts';
+import type { DeployType } from '../model/directives.ts';
+import type { Note } from '../model/documents.ts';
+import type { Problem } from '../model/errors.ts';
+import { formatPath } from '../model/field-path.ts';
+import { hashJson, jsonEqual } from '../model/json.ts';
+import { describeObject, isCrd, isNamespace, isSecret, type ObjectId, refId } from '../model/object.ts';
+import type { RevisionContent } from '../state/records.ts';
+import { lastRunIsUnfinished, managerOf } from './intent.ts';
+import { enumerate, info, problem, warning } from './notes.ts';
+import { planCreate } from './objects/compare-with-server.ts';
+import type { Desired } from './objects/desired.ts';
+import { ignoredPaths } from './objects/kept-fields.ts';
+import { namespaceRef } from './objects/live-objects.ts';
+import { planObject, type Surroundings } from './objects/object-plan.ts';
+import { foreignOwnerOf, ownerOf, predecessorsOf } from './objects/ownership.ts';
+import { isWithin } from './objects/source-facts.ts';
+import { changesOf, isChange, type ManifestPlan, type ObjectPlan } from './plan.ts';
+import { type Claims, planLeftovers } from './removal/leftovers.ts';
+import { pathsIn } from './source/unstable.ts';
+import { upgradeTargets } from './upgrade-targets.ts';
+
+/** Another deploy tool's objects are a running application, so install hooks must not run. */
+function deployTypeOf(desired: Desired[], { intent, live }: Surroundings): DeployType {
+  const isTakenOver = ({ id, source, directives }: Desired): boolean => {
+    const object = live.objects.get(id);
+    if (!object || directives.ownership !== 'release' || isNamespace(source) || isCrd(source)) return false;
+    return !ownerOf(object) && predecessorsOf(object, '').names.length > 0;
+  };
+  return intent.deployType === 'install' && desired.some(isTakenOver) ? 'upgrade' : intent.deployType;
+}
+
+function adoptionProblems(desired: Desired[], { context, intent, live }: Surroundings): Problem[] {
+  if (context.forceAdoption) return [];
+  return desired.flatMap(({ id, source, directives, release }) => {
+    const object = directives.ownership === 'release' ? live.objects.get(id) : undefined;
+    const owner = object && foreignOwnerOf(object, context.owner, release);
+    if (!owner) return [];
+    const remedy =
+      'Rename it, share it with the annotation werf.io/ownership: anyone, or take it with --force-adoption.';
+    return [problem(intent.manifest.name, `${describeObject(source)} belongs to ${owner}`, remedy)];
+  });
+}
+
+/** A release's namespace is created when it is missing, and is nobody's afterwards. */
+function planNamespaces({ context, intent, live }: Surroundings, claims: Claims): Promise<ObjectPlan>[] {
+  const names = intent.deployType === 'delete' ? [] : intent.content.createNamespaces;
+  return names
+    .map(namespaceRef)
+    .filter((ref) => live.missingNamespaces.has(ref.name) && !claims.rendered.has(refId(ref)))
+    .map((ref) => {
+      const source = { apiVersion: ref.apiVersion, kind: ref.kind, metadata: { name: ref.name } };
+      const { directives } = parseAnnotations(ref);
+      const plan = { id: refId(ref), ref, directives, source, write: { body: source }, facts: [], notes: [] };
+      return planCreate({ ...plan, action: 'create', passive: false }, context, {
+        manager: managerOf(intent.manifest),
+      });
+    });
+}
+
+function withUnstableNote(object: ObjectPlan, { intent }: Surroundings): ObjectPlan {
+  const ignored = object.live && object.source ? ignoredPaths(object.source, intent.manifest.ignoreFields) : [];
+  const paths = pathsIn(intent.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
+  if (paths.length === 0) return object;
+  const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
+  const rewritesSecret = isSecret(object.ref) && object.action === 'update';
+  const note = rewritesSecret
+    ? warning(
+        'unstable',
+        `This deploy rewrites the Secret. ${message} List the paths under ignoreFields to keep the live values.`,
+      )
+    : info('unstable', message);
+  return { ...object, notes: [...object.notes, note] };
+}
+
+function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {
+  return hashJson({ sourceHash, chart, images, upgradePolicy });
+}
+
+/** Under `--sync`, what happens only along with a deploy does not happen. */
+function atRest(plan: ManifestPlan, around: Surroundings): ManifestPlan {
+  const rest = (object: ObjectPlan): ObjectPlan => {
+    const entry = isChange(object) ? around.recorded.get(object.id) : object.entry;
+    const notes = isChange(object) ? [] : object.notes;
+    return withUnstableNote({ ...object, action: 'unchanged', facts: [], entry, notes }, around);
+  };
+  const { content, history } = plan.intent;
+  const objects = plan.objects.map(rest);
+  const needsRecording =
+    !history.previous ||
+    history.previousIsImported ||
+    history.record?.heldSource !== undefined ||
+    plan.released.length > 0 ||
+    summaryHash(history.previous) !== summaryHash(content) ||
+    !jsonEqual(plan.upgradeBaseline, history.record?.upgradeBaseline) ||
+    objects.some(({ id, entry }) => entry && !around.recorded.has(id));
+  return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording };
+}
+
+export function heldManifestPlan({ intent }: Pick<Surroundings, 'intent'>): ManifestPlan {
+  const note = warning('hold', 'Held after a rollback: --sync leaves it alone until its source changes.');
+  const empty = { objects: [], deletions: [], released: [], held: [], needsRecording: false };
+  return {
+    ...empty,
+    intent,
+    status: 'held',
+    deployType: intent.deployType,
+    carried: intent.history.inventory,
+    notes: [note],
+  };
+}
+
+export async function planManifest(
+  desired: Desired[],
+  around: Surroundings,
+  claims: Claims,
+): Promise<{ plan: ManifestPlan; problems: Problem[] }> {
+  const { context, intent } = around;
+  const deployType = deployTypeOf(desired, around);
+  const upgrade = await upgradeTargets(desired, around);
+  const staged = desired.filter(
+    ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id),
+  );
+  const handled = [...staged, ...upgrade.additional];
+  const objects = await Promise.all([
+    ...planNamespaces(around, claims),
+    ...handled.map((object) => planObject(object, around, upgrade.targets.get(object.id))),
+  ]);
+  const handledIds = new Set<ObjectId>(handled.map(({ id }) => id));
+  const leftovers = await planLeftovers(around, claims, { desired, handled: handledIds, upgrade });
+  const unfinished = lastRunIsUnfinished(intent.history);
+  const notes: Note[] = [...intent.notes, ...upgrade.notes, ...leftovers.notes];
+  if (unfinished && deployType !== 'delete')
+    notes.push(info('lifecycle', 'Its last run did not succeed, so it deploys again.'));
+
+  const plan: ManifestPlan = {
+    ...leftovers,
+    intent,
+    status: deployType === 'delete' ? 'removed' : 'deploy',
+    deployType,
+    objects,
+    needsRecording: false,
+    held: upgrade.held,
+    upgradeBaseline: upgrade.baseline,
+    notes,
+  };
+  const deploys =
+    !context.sync || unfinished || deployType === 'delete' || changesOf(plan).some(({ passive }) => !passive);
+  return {
+    plan: deploys
+      ? { ...plan, objects: objects.map((object) => withUnstableNote(object, around)) }
+      : atRest(plan, around),
+    problems: adoptionProblems(handled, around),
+  };
+}

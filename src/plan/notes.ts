@@ -1,0 +1,29 @@
+import type { Note } from '../model/documents.ts';
+import { type Problem, TazunaError } from '../model/errors.ts';
+
+export function info(topic: Note['topic'], message: string): Note {
+  return { severity: 'info', topic, message };
+}
+
+export function warning(topic: Note['topic'], message: string): Note {
+  return { severity: 'warning', topic, message };
+}
+
+const LISTED = 8;
+
+/** `a, b and 12 more`: a note stays readable at any size. */
+export function enumerate(items: string[]): string {
+  const more = items.length - LISTED;
+  return more > 0 ? `${items.slice(0, LISTED).join(', ')} and ${more} more` : items.join(', ');
+}
+
+export function problem(manifest: string, message: string, remedy?: string): Problem {
+  return { severity: 'error', message: `manifest ${manifest}: ${message}`, ...(remedy ? { remedy } : {}) };
+}
+
+/** Fails the plan with all its problems at once. */
+export function refuseIfAny(problems: Problem[]): void {
+  if (problems.length === 0) return;
+  const count = problems.length === 1 ? 'a problem' : `${problems.length} problems`;
+  throw new TazunaError('plan', `the plan has ${count}; nothing was changed`, { problems });
+}

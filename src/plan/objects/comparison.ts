@@ -1,0 +1,87 @@
+// Comparing sources with live objects, which the server has defaulted and normalised.
+import { appliedFields, heldValues } from '../../kube/managed-fields.ts';
+import { listKeyOf } from '../../model/field-path.ts';
+import { dig, hashJson, isMap, type Json, type JsonMap } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+
+/** The object without what the server changes by itself. */
+export function withoutServerFields(object: KubeObject): KubeObject {
+  const { status: _status, metadata, ...rest } = object;
+  const { resourceVersion, uid, creationTimestamp, generation, managedFields, selfLink, ...kept } = metadata;
+  return { ...rest, metadata: kept };
+}
+
+/** Changes whenever anyone edits, takes or removes a field that `manager` applied. */
+export function liveHashOf(live: KubeObject, manager: string): string {
+  const fields = appliedFields(live, manager);
+  return hashJson([live.metadata.uid, fields, heldValues(live, fields)]);
+}
+
+const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)(?:([KMGTPE])i|([numkMGTPE]))?$/;
+
+function quantityOf(value: Json): number {
+  const [, amount, binary, decimal] = QUANTITY.exec(String(value)) ?? [];
+  if (binary) return Number(amount) * 1024 ** ('KMGTPE'.indexOf(binary) + 1);
+  return Number((Number(amount) * 1000 ** (decimal ? 'num kMGTPE'.indexOf(decimal) - 3 : 0)).toPrecision(12));
+}
+
+function isZero(value: Json | undefined): boolean {
+  return !value || (typeof value === 'object' && Object.values(value).every((part) => isMap(part) && isZero(part)));
+}
+
+/** The fields under which the server rewrites quantities, `0.5` as `500m`. */
+export const QUANTITY_FIELDS = new Set(['limits', 'requests', 'hard', 'capacity', 'sizeLimit', 'overhead', 'metrics']);
+
+/** Whether the server could have stored `source` as `live`: it adds defaults and drops zero values. */
+export function couldBeStoredAs(source: Json | undefined, live: Json | undefined, quantities = false): boolean {
+  if (source === undefined || source === null) return live === undefined || live === null;
+  if (live === undefined || live === null) return isZero(source);
+  if (Array.isArray(source)) {
+    const sameLength = Array.isArray(live) && live.length === source.length;
+    return sameLength && source.every((item, index) => couldBeStoredAs(item, live[index], quantities));
+  }
+  if (!isMap(source)) return source === live || (quantities && quantityOf(source) === quantityOf(live));
+  const matches = (key: string): boolean =>
+    couldBeStoredAs(source[key], dig(live, key), quantities || QUANTITY_FIELDS.has(key));
+  return isMap(live) && Object.keys(source).every(matches);
+}
+
+function overlayList(live: Json[], source: Json[], previous: Json | undefined, quantities: boolean): Json[] {
+  const key = listKeyOf(source);
+  if (!key || listKeyOf(live) !== key) return couldBeStoredAs(source, live, quantities) ? live : source;
+  const twinIn = (list: Json | undefined, item: Json): Json | undefined =>
+    Array.isArray(list) ? list.find((other) => dig(other, key) === dig(item, key)) : undefined;
+  const ours = source.map((item) => overlay(twinIn(live, item), item, twinIn(previous, item), quantities) ?? item);
+  return [...ours, ...live.filter((item) => !twinIn(source, item) && !twinIn(previous, item))];
+}
+
+function overlay(
+  live: Json | undefined,
+  source: Json | undefined,
+  previous: Json | undefined,
+  quantities: boolean,
+): Json | undefined {
+  if (isMap(live) && (isMap(source) || (source === undefined && isMap(previous)))) {
+    const merged: JsonMap = {};
+    for (const key of new Set([...Object.keys(live), ...Object.keys(source ?? {})])) {
+      const value = overlay(
+        dig(live, key),
+        dig(source, key),
+        dig(previous, key),
+        quantities || QUANTITY_FIELDS.has(key),
+      );
+      if (value !== undefined) merged[key] = value;
+    }
+    return source === undefined && Object.keys(merged).length === 0 && Object.keys(live).length > 0
+      ? undefined
+      : merged;
+  }
+  if (source === undefined) return previous === undefined ? live : undefined;
+  if (Array.isArray(live) && Array.isArray(source)) return overlayList(live, source, previous, quantities);
+  return couldBeStoredAs(source, live, quantities) ? live : source;
+}
+
+/** A three-way merge that stands in for a dry run where there can be none. */
+export function approximateApply(live: KubeObject, body: KubeObject, previous: KubeObject | undefined): KubeObject {
+  return overlay(live, body, previous, false) as KubeObject;
+}

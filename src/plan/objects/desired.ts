@@ -1,0 +1,53 @@
+import { directiveAnnotations, parseAnnotations } from '../../model/annotations.ts';
+import type { Directives } from '../../model/directives.ts';
+import type { Note } from '../../model/documents.ts';
+import type { Problem } from '../../model/errors.ts';
+import { hashJson } from '../../model/json.ts';
+import { describeObject, type KubeObject, type ObjectId, objectId, refOf } from '../../model/object.ts';
+import type { ReleaseName, RenderedObject } from '../../model/rendered.ts';
+import type { InventoryEntry, RevisionContent } from '../../state/records.ts';
+import type { Intent } from '../intent.ts';
+import { problem, warning } from '../notes.ts';
+import { markAsOurs } from './ownership.ts';
+
+/** A rendered object with its annotations read. */
+export interface Desired {
+  id: ObjectId;
+  source: KubeObject;
+  /** The source with our ownership marks. */
+  body: KubeObject;
+  directives: Directives;
+  release?: ReleaseName;
+  /** Its inventory entry before any write. */
+  entry: InventoryEntry;
+}
+
+/** Objects of a chart's `crds/` folder outlive the release, whatever their annotations say. */
+function effectiveAnnotations({ object, fromCrdsFolder }: RenderedObject): Record<string, string> | undefined {
+  const { annotations } = object.metadata;
+  return fromCrdsFolder ? { ...annotations, 'werf.io/ownership': 'anyone' } : annotations;
+}
+
+export function desiredObjects(
+  { manifest, content }: Pick<Intent, 'manifest' | 'content'>,
+  owner: string,
+): { desired: Desired[]; problems: Problem[]; notes: Note[] } {
+  const problems: Problem[] = [];
+  const notes: Note[] = [];
+  const desired = content.objects.map((rendered): Desired => {
+    const { object: source, release } = rendered;
+    const annotations = effectiveAnnotations(rendered);
+    const { directives, errors, warnings } = parseAnnotations(source, annotations);
+    const name = describeObject(source);
+    problems.push(...errors.map((error) => problem(manifest.name, `${name}: ${error}`, 'Correct the annotation.')));
+    notes.push(...warnings.map((message) => warning('annotation', `${name}: ${message}`)));
+    const body = directives.ownership === 'release' ? markAsOurs(source, owner, content.chart) : source;
+    const entry = { ...refOf(source), sentHash: hashJson(body), annotations: directiveAnnotations(annotations) };
+    return { id: objectId(source), source, body, directives, release, entry };
+  });
+  return { desired, problems, notes };
+}
+
+export function sourcesById(content: RevisionContent | undefined): Map<ObjectId, KubeObject> {
+  return new Map(content?.objects.map(({ object }) => [objectId(object), object]));
+}

@@ -1,0 +1,58 @@
+// What an object's lifecycle decides before any dry run.
+import type { Directives } from '../../model/directives.ts';
+import { dig } from '../../model/json.ts';
+import { conditionOf, isJob, type KubeObject } from '../../model/object.ts';
+import type { InventoryEntry } from '../../state/records.ts';
+import type { Desired } from './desired.ts';
+
+export interface LifecycleDecision {
+  action: 'create' | 'recreate' | 'unchanged';
+  /** It would happen at every deploy, even from the same source. */
+  routine: boolean;
+  reason?: string;
+}
+
+/** Whether the object is made anew with each deploy, and so has no lasting state to compare or keep. */
+export function isTransient({ hook, deletePolicies }: Directives): boolean {
+  return hook || deletePolicies.includes('before-creation') || deletePolicies.includes('succeeded');
+}
+
+function jobHasRun({ source, directives, entry }: Desired, recorded: InventoryEntry | undefined): boolean {
+  if (!isJob(source) || directives.hook || directives.deletePolicies.includes('before-creation')) return false;
+  if (!recorded || recorded.sentHash !== entry.sentHash) return false;
+  // A Job that nobody waited for, and that its TTL has removed, has finished one way or the other.
+  const expired = recorded.uid !== undefined && dig(source, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+  return recorded.completed ?? expired;
+}
+
+function decideAbsent(desired: Desired, recorded: InventoryEntry | undefined): LifecycleDecision {
+  const { directives } = desired;
+  if (directives.resourcePolicies.includes('skip-create') || jobHasRun(desired, recorded)) {
+    return { action: 'unchanged', routine: false };
+  }
+  const skippedByInstall = recorded === undefined && directives.stages.install.length === 0;
+  return { action: 'create', routine: isTransient(directives) || skippedByInstall };
+}
+
+/** Undefined where the object exists and only a comparison can tell. */
+export function decideByLifecycle(
+  desired: Desired,
+  live: KubeObject | undefined,
+  recorded: InventoryEntry | undefined,
+): LifecycleDecision | undefined {
+  if (!live) return decideAbsent(desired, recorded);
+  const { deletePolicies, resourcePolicies, tracking } = desired.directives;
+  const mayRecreate = !resourcePolicies.includes('skip-recreate');
+  if (live.metadata.deletionTimestamp) {
+    const absent = decideAbsent(desired, recorded);
+    const reason = 'It is being deleted, and is created again once it is gone.';
+    return absent.action === 'create' ? { action: 'recreate', routine: absent.routine, reason } : absent;
+  }
+  if (deletePolicies.includes('before-creation'))
+    return { action: mayRecreate ? 'recreate' : 'unchanged', routine: true };
+  if (isJob(live) && conditionOf(live, 'Failed')?.status === 'True' && mayRecreate) {
+    const routine = tracking.ignoreFailure || !tracking.blocking;
+    return { action: 'recreate', routine, reason: 'It failed, and runs again.' };
+  }
+  return resourcePolicies.includes('skip-update') ? { action: 'unchanged', routine: false } : undefined;
+}

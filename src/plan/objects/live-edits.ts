@@ -1,0 +1,65 @@
+import { appliedFields, heldPart, holdsPath, managersOf, unionOf } from '../../kube/managed-fields.ts';
+import { type FieldPath, formatPath, leavesOf, valueAt } from '../../model/field-path.ts';
+import { isMap, type Json } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { couldBeStoredAs, QUANTITY_FIELDS } from './comparison.ts';
+import { predecessorsOf } from './ownership.ts';
+
+/** A live value that no revision of ours explains, and that an apply overwrites. */
+export interface LiveEdit {
+  path: FieldPath;
+  /** Undefined where the field was removed. */
+  value: Json | undefined;
+  managers: string[];
+  /** False where the source only now starts to set the field. */
+  wasOurs: boolean;
+}
+
+interface Comparison {
+  live: KubeObject;
+  source: KubeObject;
+  /** The object in the last successful revision and in each attempt since. */
+  earlier: (KubeObject | undefined)[];
+  manager: string;
+  /** The fields that we hold differ from what our last write left, so someone wrote under our name. */
+  distrustOwnFields: boolean;
+}
+
+function keyCount(value: Json | undefined): number {
+  return isMap(value) ? Object.keys(value).length : 0;
+}
+
+export function findLiveEdits({ live, source, earlier, manager, distrustOwnFields }: Comparison): LiveEdit[] {
+  const ours = appliedFields(live, manager);
+  const others = managersOf(live).filter((entry) => entry.fields !== ours && entry.subresource !== 'status');
+  const edits = new Map<string, LiveEdit>();
+  for (const { path: leaf } of leavesOf(source).values()) {
+    if (leaf[0] === 'status' || leaf[0] === 'apiVersion') continue;
+    const held = holdsPath(ours, live, leaf);
+    // What differs in a field that is still ours came from the server or a mutating webhook.
+    if (held && !distrustOwnFields) continue;
+    const holders = others
+      .map((entry) => ({ entry, part: heldPart(entry.fields, live, leaf) }))
+      .filter(({ part }) => part);
+    const path = (held ? undefined : holders[0]?.part) ?? leaf;
+    const value = valueAt(live, path);
+    const quantities = path.some((step) => typeof step === 'string' && QUANTITY_FIELDS.has(step));
+    const explains = (object: KubeObject | undefined): boolean =>
+      couldBeStoredAs(valueAt(object, path), value, quantities) &&
+      (path.length === leaf.length || keyCount(valueAt(object, path)) >= keyCount(value));
+    if (explains(source) || earlier.some(explains)) continue;
+    const wasOurs = earlier.some((object) => valueAt(object, path) !== undefined);
+    const isServerDefault = !wasOurs && holders.length === 0;
+    const managers = holders.map(({ entry }) => entry.manager);
+    if (!isServerDefault) edits.set(formatPath(path), { path, value, managers, wasOurs });
+  }
+  return [...edits.values()];
+}
+
+/** The fields that the deploy tool before us set, and that go away because the source lacks them. */
+export function fieldsDroppedByTakeover(live: KubeObject, source: KubeObject, manager: string): FieldPath[] {
+  const fields = unionOf([appliedFields(live, manager), predecessorsOf(live, manager).fields]);
+  return [...leavesOf(live).values()]
+    .map(({ path }) => path)
+    .filter((path) => valueAt(source, path) === undefined && holdsPath(fields, live, path));
+}

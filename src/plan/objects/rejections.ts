@@ -1,0 +1,78 @@
+// A dry run sees the cluster as it is, not as the run will have made it by the time of the write.
+import type { KubeError } from '../../kube/kube-error.ts';
+import type { Problem } from '../../model/errors.ts';
+import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../model/object.ts';
+import { enumerate, problem } from '../notes.ts';
+import { isWebhookConfiguration } from '../order/references.ts';
+import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
+import { typesDefinedBy } from '../source/scope.ts';
+import { notChecked } from './compare-with-server.ts';
+
+/** Kinds that admission looks up by name, and then quotes in its refusal. */
+const CONSULTED_KINDS =
+  /^(ServiceAccount|Role|ClusterRole|PriorityClass|RuntimeClass|StorageClass|IngressClass|ResourceQuota|ValidatingAdmissionPolicy(Binding)?)$/;
+
+function mayCure(write: ObjectPlan, rejected: ObjectPlan, { failure, message }: KubeError): boolean {
+  const { ref, source } = write;
+  if (write === rejected || write.rejection || !source || failure === 'immutable' || failure === 'forbidden')
+    return false;
+  if (typesDefinedBy(source).some((type) => groupKindOf(type) === groupKindOf(rejected.ref))) return true;
+  if (isWebhookConfiguration(ref)) {
+    return (
+      (source.webhooks as { name?: string }[] | undefined)?.some(({ name }) => message.includes(`"${name}"`)) ?? false
+    );
+  }
+  if (failure === 'webhook-down') {
+    const backsWebhook = ref.kind === 'Service' || podSpecPath(ref) !== undefined;
+    return backsWebhook && (message.includes(`.${ref.namespace}.svc`) || message.includes(`"${ref.name}"`));
+  }
+  const { namespace } = rejected.ref;
+  if (isNamespace(ref)) return ref.name === namespace && message.includes('PodSecurity');
+  if (ref.namespace !== undefined && ref.namespace !== namespace) return false;
+  if (ref.kind === 'LimitRange') return /usage per|must specify/.test(message);
+  return CONSULTED_KINDS.test(ref.kind) && message.split(/[\s"'/,]+|: /).includes(ref.name);
+}
+
+function problemOf(manifest: string, { ref }: ObjectPlan, rejection: KubeError): Problem {
+  const name = describeRef(ref);
+  if (rejection.failure === 'immutable') {
+    return problem(
+      manifest,
+      `${name}: ${enumerate(rejection.fields) || 'a field'} is immutable, so the object would have to be recreated`,
+      'Undo the change, or allow that with the annotation werf.io/delete-policy: before-creation-if-immutable.',
+    );
+  }
+  const lacksNamespace = rejection.failure === 'not-found' && rejection.message.includes('namespaces');
+  const remedy = lacksNamespace
+    ? `Add a Namespace ${ref.namespace} to a selected manifest, or create it first.`
+    : undefined;
+  const message = rejection.message.includes(name) ? rejection.message : `${name}: ${rejection.message}`;
+  return problem(
+    manifest,
+    message,
+    remedy ?? rejection.remedy ?? 'Correct the object: the server refused it in a dry run.',
+  );
+}
+
+/** Excuses each rejection that another write of the run may cure, and reports the others. */
+export function settleRejections(manifests: ManifestPlan[]): { manifests: ManifestPlan[]; problems: Problem[] } {
+  const writes = manifests.flatMap((manifest) => manifest.objects).filter(isChange);
+  const problems: Problem[] = [];
+  const settled = manifests.map((manifest) => ({
+    ...manifest,
+    objects: manifest.objects.map((object) => {
+      const { rejection } = object;
+      if (!rejection || !isChange(object)) return object;
+      // A recreate deletes first, so it may not rest on a guess.
+      const cure = object.action === 'recreate' ? undefined : writes.find((write) => mayCure(write, object, rejection));
+      if (cure)
+        return notChecked(
+          object,
+          `it is refused until this run has applied ${describeRef(cure.ref)} (${rejection.message})`,
+        );
+      problems.push(problemOf(manifest.intent.manifest.name, object, rejection));
+      return object;
+    }),
+  }));
+  return { manifests: settled, problems };
+}

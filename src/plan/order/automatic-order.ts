@@ -1,0 +1,42 @@
+// Order that nobody asked for. It yields to weights and explicit dependencies, so it never causes a cycle.
+import { isCustomResource } from '../../model/object.ts';
+import type { Operation } from './operation.ts';
+import type { OperationGraph } from './operation-graph.ts';
+import { isWebhookConfiguration, type Reference, referencesOf, referenceTo, subjectsOf } from './references.ts';
+import { type Chain, PHASES, type Step } from './step.ts';
+
+function orderStage(graph: OperationGraph, chains: [Step, Chain][]): void {
+  const providers = new Map<Reference, Operation[]>();
+  const provide = (reference: Reference, write: Operation): unknown =>
+    providers.set(reference, [...(providers.get(reference) ?? []), write]);
+  for (const [{ ref }, { present }] of chains) provide(referenceTo(ref.kind, ref.namespace, ref.name), present);
+  // A workload needs its ServiceAccount's permissions as well as the account.
+  for (const [{ object }, { present }] of chains) {
+    for (const subject of object.source ? subjectsOf(object.source) : []) provide(`bindings of ${subject}`, present);
+  }
+  for (const [{ object, ref }, { present }] of chains) {
+    const references = object.source ? referencesOf(object.source) : [];
+    const bindings = ref.kind.endsWith('RoleBinding') ? [] : references.map((reference) => `bindings of ${reference}`);
+    graph.orderWherePossible(
+      [...references, ...bindings].flatMap((reference) => providers.get(reference) ?? []),
+      present,
+    );
+  }
+
+  // A webhook that is registered before its server exists would refuse that server, and what it serves.
+  const writesOf = (test: (step: Step) => boolean): Operation[] =>
+    chains.filter(([step]) => test(step)).map(([, { present }]) => present);
+  const webhooks = writesOf(({ ref }) => isWebhookConfiguration(ref));
+  if (webhooks.length === 0) return;
+  const builtIn = writesOf(({ ref }) => !isWebhookConfiguration(ref) && !isCustomResource(ref));
+  for (const webhook of webhooks) graph.orderWherePossible(builtIn, webhook);
+  for (const custom of writesOf(({ ref }) => isCustomResource(ref))) graph.orderWherePossible(webhooks, custom);
+}
+
+export function addAutomaticOrder(graph: OperationGraph, chains: ReadonlyMap<Step, Chain>): void {
+  for (const stage of PHASES)
+    orderStage(
+      graph,
+      [...chains].filter(([step]) => step.stage === stage && step.writes),
+    );
+}

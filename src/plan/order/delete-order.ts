@@ -1,0 +1,61 @@
+// The order of one manifest's deletions: the reverse of what a deploy would need.
+import { isCrd, isCustomResource, isNamespace, podSpecPath } from '../../model/object.ts';
+import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import { matchesOf } from './dependencies.ts';
+import type { Operation } from './operation.ts';
+import type { OperationGraph } from './operation-graph.ts';
+import { isWebhookConfiguration } from './references.ts';
+
+/** Custom resources go while their controller can still finalize them, and workloads before what they use. */
+function tierOf({ ref }: ObjectPlan): number {
+  if (isCustomResource(ref)) return 0;
+  if (isWebhookConfiguration(ref) || ref.kind === 'APIService') return 1;
+  if (podSpecPath(ref)) return 2;
+  return ref.kind.endsWith('RoleBinding') ? 3 : 4;
+}
+
+const LAST = Number.POSITIVE_INFINITY;
+const TIERS = 5;
+
+/** Higher weights go first. Namespaces and CRDs go last of all. */
+function rankOf(object: ObjectPlan): number {
+  return isCrd(object.ref) || isNamespace(object.ref) ? LAST : tierOf(object) - object.directives.weight * TIERS;
+}
+
+export interface DeleteOrder {
+  /** Follows all deletions but `foundations`. */
+  end: Operation;
+  /** Namespaces and CRDs, and what waits for them: other manifests may still need them. */
+  foundations: Operation[];
+}
+
+export function orderDeletions(manifest: ManifestPlan, start: Operation, graph: OperationGraph): DeleteOrder {
+  const nodes = manifest.deletions.map((object) => ({
+    ref: object.ref,
+    object,
+    rank: rankOf(object),
+    operation: graph.add({ type: 'delete', object }, manifest),
+  }));
+  const edges = nodes.flatMap((node) =>
+    node.object.directives.deleteDependencies
+      .flatMap((dependency) => matchesOf(dependency, nodes, manifest))
+      .filter((target) => target !== node)
+      .map((target) => ({ node, target })),
+  );
+  for (const { node, target } of edges) graph.order([target.operation], node.operation);
+  // An explicit dependency moves its object back to the rank of what it waits for.
+  for (let moved = true; moved; ) {
+    const early = edges.filter(({ node, target }) => node.rank < target.rank);
+    for (const { node, target } of early) node.rank = Math.max(node.rank, target.rank);
+    moved = early.length > 0;
+  }
+  const ranked = (rank: number): Operation[] =>
+    nodes.filter((node) => node.rank === rank).map((node) => node.operation);
+  const ranks = [...new Set(nodes.map((node) => node.rank))].filter((rank) => rank !== LAST).sort((a, b) => a - b);
+  const end = ranks.reduce((after, rank) => {
+    const operations = ranked(rank);
+    for (const operation of operations) graph.order([after], operation);
+    return graph.milestone('deleted so far', manifest, operations);
+  }, start);
+  return { end, foundations: ranked(LAST) };
+}

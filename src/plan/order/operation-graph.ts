@@ -1,0 +1,70 @@
+import type { ManifestPlan } from '../plan.ts';
+import type { Operation, Task } from './operation.ts';
+
+/** Everything that must wait for `start`, and `start` itself. */
+function followersOf(start: Operation): Set<Operation> {
+  const found = new Set([start]);
+  for (const operation of found) for (const next of operation.before) found.add(next);
+  return found;
+}
+
+/** Operations and what each waits for. */
+export class OperationGraph {
+  readonly operations: Operation[] = [];
+
+  add(task: Task, manifest: ManifestPlan | undefined, after: Operation[] = []): Operation {
+    const operation: Operation = { ...task, manifest, after: new Set(), before: new Set() };
+    this.operations.push(operation);
+    this.order(after, operation);
+    return operation;
+  }
+
+  milestone(label: string, manifest: ManifestPlan | undefined, after: Operation[] = []): Operation {
+    return this.add({ type: 'milestone', label }, manifest, after);
+  }
+
+  order(earlier: Operation[], later: Operation): void {
+    for (const operation of earlier) {
+      later.after.add(operation);
+      operation.before.add(later);
+    }
+  }
+
+  /** Adds the edges that close no cycle, and returns the operations for which that was impossible. */
+  orderWherePossible(earlier: Operation[], later: Operation): Operation[] {
+    if (earlier.length === 0) return [];
+    const followers = followersOf(later);
+    this.order(
+      earlier.filter((operation) => !followers.has(operation)),
+      later,
+    );
+    return earlier.filter((operation) => followers.has(operation));
+  }
+
+  /** Each operation after those it waits for. Those in or behind a cycle are missing. */
+  sorted(): Operation[] {
+    const waiting = new Map(this.operations.map((operation) => [operation, operation.after.size]));
+    const sorted = this.operations.filter((operation) => operation.after.size === 0);
+    for (const operation of sorted) {
+      for (const next of operation.before) {
+        const left = (waiting.get(next) ?? 0) - 1;
+        waiting.set(next, left);
+        if (left === 0) sorted.push(next);
+      }
+    }
+    return sorted;
+  }
+
+  /** One cycle, each operation waiting for the next and the last for the first. */
+  findCycle(): Operation[] | undefined {
+    const free = new Set(this.sorted());
+    const trail = new Set<Operation>();
+    let current = this.operations.find((operation) => !free.has(operation));
+    while (current && !trail.has(current)) {
+      trail.add(current);
+      current = [...current.after].find((operation) => !free.has(operation));
+    }
+    const path = [...trail];
+    return current && path.slice(path.indexOf(current));
+  }
+}

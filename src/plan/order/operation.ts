@@ -1,0 +1,47 @@
+import type { ExternalDependency } from '../../model/directives.ts';
+import type { ClusterTest } from '../../model/manifest.ts';
+import { describeRef, type ObjectRef } from '../../model/object.ts';
+import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+
+export type Task =
+  /** Does nothing: joins what comes before it. */
+  | { type: 'milestone'; label: string }
+  /** Records a pending revision, marks it as succeeded, and drops what was pruned from the inventory. */
+  | { type: 'begin' | 'commit' | 'settle' }
+  /** `repeat`: the object was written in an earlier stage of this run. */
+  | { type: 'write'; object: ObjectPlan; repeat: boolean }
+  /** `required`: something depends on it, so its `fail-mode` cannot excuse a failure. */
+  | { type: 'ready'; object: ObjectPlan; required: boolean; deferred: boolean }
+  | { type: 'external'; dependency: ExternalDependency; target: ObjectRef; object: ObjectPlan }
+  /** `cleanup` deletes an object that has succeeded; `delete` prunes one. */
+  | { type: 'cleanup' | 'delete'; object: ObjectPlan }
+  | { type: 'test'; test: ClusterTest };
+
+export type Operation = Task & {
+  manifest?: ManifestPlan;
+  /** Must all be done before this one starts. */
+  after: Set<Operation>;
+  before: Set<Operation>;
+};
+
+export function describeOperation(operation: Operation): string {
+  switch (operation.type) {
+    case 'milestone':
+      return operation.label;
+    case 'begin':
+    case 'commit':
+    case 'settle':
+      return `${operation.type} manifest ${operation.manifest?.intent.manifest.name}`;
+    case 'write':
+      return describeRef(operation.object.ref);
+    case 'ready':
+      return `${describeRef(operation.object.ref)} is ready`;
+    case 'external':
+      return `wait for ${describeRef(operation.target)}`;
+    case 'cleanup':
+    case 'delete':
+      return `delete ${describeRef(operation.object.ref)}`;
+    case 'test':
+      return `test ${describeRef({ ...operation.test, kind: operation.test.resource.kind })}`;
+  }
+}

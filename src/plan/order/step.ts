@@ -1,0 +1,27 @@
+import type { Dependency, Stage } from '../../model/directives.ts';
+import type { ObjectRef } from '../../model/object.ts';
+import type { ObjectPlan } from '../plan.ts';
+import type { Operation } from './operation.ts';
+
+/** Namespaces and CRDs come first, whatever their annotations say. */
+export type Phase = 'foundation' | Stage;
+export const PHASES: Phase[] = ['foundation', 'pre', 'main', 'post'];
+
+/** One object in one stage. */
+export interface Step {
+  object: ObjectPlan;
+  ref: ObjectRef;
+  stage: Phase;
+  writes: boolean;
+  repeat: boolean;
+  dependencies: { state: Dependency['state']; target: Step }[];
+  /** Another step needs it ready. */
+  required: boolean;
+}
+
+/** The operations of one step. An unchanged object's are milestones, so that order passes through it. */
+export interface Chain {
+  first: Operation;
+  present: Operation;
+  last: Operation;
+}

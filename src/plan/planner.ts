@@ -1,0 +1,111 @@
+// Plans a whole run. Reads the cluster and asks it for dry runs; never writes.
+import type { Problem } from '../model/errors.ts';
+import { jsonEqual } from '../model/json.ts';
+import {
+  describeObject,
+  isNamespace,
+  type KubeObject,
+  type ObjectId,
+  type ObjectRef,
+  refId,
+  refOf,
+} from '../model/object.ts';
+import type { Intent } from './intent.ts';
+import { heldManifestPlan, planManifest } from './manifest-plan.ts';
+import { problem, refuseIfAny } from './notes.ts';
+import { type Desired, desiredObjects, sourcesById } from './objects/desired.ts';
+import { autoscalerFinder } from './objects/kept-fields.ts';
+import { readLiveObjects } from './objects/live-objects.ts';
+import type { Surroundings } from './objects/object-plan.ts';
+import { settleRejections } from './objects/rejections.ts';
+import type { ManifestPlan, PlanContext } from './plan.ts';
+import { guardDestructiveChanges } from './removal/destructive.ts';
+import type { Claims } from './removal/leftovers.ts';
+
+/** The part of the project that a run leaves alone. */
+export interface Outside {
+  /** The inventories of its manifests. */
+  listed: ObjectRef[];
+  rendered: Claims['renderedElsewhere'];
+}
+
+interface Prepared {
+  intent: Intent;
+  desired: Desired[];
+}
+
+/** Two manifests may share an object, such as a namespace, as long as they agree on it. */
+function duplicateProblems(prepared: Prepared[]): Problem[] {
+  const seen = new Map<ObjectId, { manifest: string; body: KubeObject }>();
+  return prepared.flatMap(({ intent: { manifest }, desired }) =>
+    desired.flatMap(({ id, source, body }) => {
+      const first = seen.get(id);
+      seen.set(id, { manifest: manifest.name, body });
+      if (!first || (first.manifest !== manifest.name && jsonEqual(first.body, body))) return [];
+      const where = first.manifest === manifest.name ? 'twice' : `differently by manifest ${first.manifest}`;
+      return [problem(manifest.name, `${describeObject(source)} is rendered ${where}`, 'Keep one of the two.')];
+    }),
+  );
+}
+
+/** A deletion that two manifests agree on happens once; the later one only forgets the object. */
+function withoutRepeatedDeletions(manifests: ManifestPlan[]): ManifestPlan[] {
+  const seen = new Set<ObjectId>();
+  return manifests.map((manifest) => {
+    const repeated = manifest.deletions.filter(({ id }) => seen.has(id)).map(({ id }) => id);
+    const deletions = manifest.deletions.filter(({ id }) => !seen.has(id));
+    for (const { id } of deletions) seen.add(id);
+    return { ...manifest, deletions, released: [...manifest.released, ...repeated] };
+  });
+}
+
+/** Compares each manifest with the cluster. A rejected write stays in the result, as a change with its `rejection`. */
+export async function compareWithCluster(
+  context: PlanContext,
+  intents: Intent[],
+  outside: Outside,
+): Promise<{ manifests: ManifestPlan[]; problems: Problem[] }> {
+  const read = intents.map((intent) => ({ intent, ...desiredObjects(intent, context.owner) }));
+  const active = read.filter(({ intent }) => !intent.held);
+  const deploying = active.filter(({ intent }) => intent.deployType !== 'delete');
+  refuseIfAny([...deploying.flatMap(({ problems }) => problems), ...duplicateProblems(deploying)]);
+
+  const sources = deploying.flatMap(({ desired }) => desired.map(({ source }) => source));
+  const inventory = active.flatMap(({ intent }) => intent.history.inventory);
+  const namespaces = deploying.flatMap(({ intent }) => intent.content.createNamespaces);
+  const refs = active.flatMap(({ desired }) => desired.map(({ source }) => refOf(source)));
+  const live = await readLiveObjects(context, [...refs, ...inventory], namespaces);
+
+  const rendered = new Set(deploying.flatMap(({ desired }) => desired.map(({ id }) => id)));
+  const claims = { rendered, listedElsewhere: new Set(outside.listed.map(refId)), renderedElsewhere: outside.rendered };
+  const pruned = new Set(context.prune ? inventory.map(refId).filter((id) => !rendered.has(id)) : []);
+  const shared = {
+    context,
+    live,
+    plannedNamespaces: new Set([...namespaces, ...sources.filter(isNamespace).map(({ metadata }) => metadata.name)]),
+    findAutoscaler: autoscalerFinder(context, sources, pruned),
+  };
+  const planned = await Promise.all(
+    read.map(({ intent, desired, notes }) => {
+      if (intent.held) return { plan: heldManifestPlan({ intent }), problems: [] };
+      const around: Surroundings = {
+        ...shared,
+        intent: { ...intent, notes: [...intent.notes, ...notes] },
+        recorded: new Map(intent.history.inventory.map((entry) => [refId(entry), entry])),
+        previous: sourcesById(intent.history.previous),
+        attempts: intent.history.attempts.map(sourcesById),
+      };
+      return planManifest(desired, around, claims);
+    }),
+  );
+  return { manifests: planned.map(({ plan }) => plan), problems: planned.flatMap(({ problems }) => problems) };
+}
+
+/** What an apply of these intents would do. Throws with every problem that would stop it. */
+export async function planRun(context: PlanContext, intents: Intent[], outside: Outside): Promise<ManifestPlan[]> {
+  const listed = [...outside.listed, ...intents.flatMap((intent) => (intent.held ? intent.history.inventory : []))];
+  const compared = await compareWithCluster(context, intents, { ...outside, listed });
+  const { manifests, problems } = settleRejections(compared.manifests);
+  refuseIfAny([...compared.problems, ...problems]);
+  return guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
+}

@@ -1,0 +1,119 @@
+// Marks the deletions that lose data, and withdraws those that would take along what must stay.
+import { stringAt } from '../../model/json.ts';
+import {
+  describeObject,
+  describeRef,
+  groupKindOf,
+  isCrd,
+  isNamespace,
+  type KubeObject,
+  type ObjectId,
+  type ObjectRef,
+  objectId,
+  refId,
+} from '../../model/object.ts';
+import { enumerate, warning } from '../notes.ts';
+import { ownerOf } from '../objects/ownership.ts';
+import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
+import { typesDefinedBy } from '../source/scope.ts';
+import { claimsByOwner, contentsOf } from './contents.ts';
+import { isKeptByPolicy, liveDirectives } from './leftovers.ts';
+
+function contains(container: KubeObject, ref: ObjectRef): boolean {
+  if (isNamespace(container)) return ref.namespace === container.metadata.name;
+  return typesDefinedBy(container).some((type) => groupKindOf(type) === groupKindOf(ref));
+}
+
+function mustStay(object: KubeObject, owner: string): boolean {
+  const directives = liveDirectives(object);
+  const isShared = directives.ownership === 'anyone' && !directives.hook;
+  return isKeptByPolicy(directives) || isShared || (ownerOf(object) ?? owner) !== owner;
+}
+
+interface Assessment {
+  /** What the change loses, to follow "Deletes Kind name". */
+  loss?: string;
+  /** What it would take along that must stay. */
+  blockers?: string[];
+}
+
+interface Run {
+  context: PlanContext;
+  deleted: ReadonlySet<ObjectId>;
+  survivors: ObjectRef[];
+  claims: Map<string, Promise<Map<string, string[]>>>;
+}
+
+async function assessContainer(live: KubeObject, { context, deleted, survivors }: Run): Promise<Assessment> {
+  const strangers = (await contentsOf(context, live)).filter((object) => !deleted.has(objectId(object)));
+  const blockers = new Set([
+    ...(isNamespace(live) && live.metadata.name === context.owner ? ["tazuna's state"] : []),
+    ...survivors.filter((ref) => contains(live, ref)).map(describeRef),
+    ...strangers.filter((object) => mustStay(object, context.owner)).map(describeObject),
+  ]);
+  const others = strangers.length > 0 ? `, including ${enumerate(strangers.map(describeObject))}` : '';
+  return {
+    loss: ` and ${isCrd(live) ? 'every object of its kind' : 'everything in it'}${others}`,
+    blockers: [...blockers],
+  };
+}
+
+async function assess({ ref, live, directives }: ObjectPlan, run: Run): Promise<Assessment> {
+  if (!live || live.metadata.deletionTimestamp) return {};
+  if (isNamespace(ref) || isCrd(ref)) return assessContainer(live, run);
+  const type = groupKindOf(ref);
+  if (type === 'PersistentVolumeClaim' || type === 'PersistentVolume') return { loss: ' and its data' };
+  if (run.context.protectedKinds.some((kind) => kind === type || kind === ref.kind))
+    return { loss: ', a protected kind' };
+  if (!ref.namespace || directives.propagation === 'Orphan') return {};
+  if (!run.claims.has(ref.namespace)) run.claims.set(ref.namespace, claimsByOwner(run.context, ref.namespace));
+  const claims = (await run.claims.get(ref.namespace))?.get(live.metadata.uid ?? '');
+  if (claims) return { loss: ` and its claims ${enumerate(claims)}, with their data` };
+  const deletesClaims = stringAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
+  return deletesClaims ? { loss: ' and its claims, with their data' } : {};
+}
+
+async function guardManifest(manifest: ManifestPlan, run: Run): Promise<ManifestPlan> {
+  const { intent, status } = manifest;
+  const wentEmpty = status !== 'removed' && intent.content.objects.length === 0;
+  const notes = [...manifest.notes];
+  const guard = async (object: ObjectPlan): Promise<ObjectPlan | undefined> => {
+    if (object.action !== 'delete' && object.action !== 'recreate') return object;
+    const {
+      loss = wentEmpty ? `, because manifest ${intent.manifest.name} now renders nothing` : undefined,
+      blockers = [],
+    } = await assess(object, run);
+    const name = describeRef(object.ref);
+    if (object.action === 'delete' && blockers.length > 0) {
+      notes.push(warning('not-pruned', `${name} is not deleted, because it holds ${enumerate(blockers)}.`));
+      return undefined;
+    }
+    const verb = object.action === 'delete' ? 'Deletes' : 'Recreates, and so deletes,';
+    return loss ? { ...object, destructive: `${verb} ${name}${loss}.` } : object;
+  };
+  const guardAll = async (objects: ObjectPlan[]): Promise<ObjectPlan[]> =>
+    (await Promise.all(objects.map(guard))).filter((object) => object !== undefined);
+  const [objects, deletions] = await Promise.all([guardAll(manifest.objects), guardAll(manifest.deletions)]);
+  return { ...manifest, objects, deletions, notes };
+}
+
+/** `listedElsewhere` are the objects of manifests that the run leaves alone. */
+export function guardDestructiveChanges(
+  context: PlanContext,
+  manifests: ManifestPlan[],
+  listedElsewhere: ObjectRef[],
+): Promise<ManifestPlan[]> {
+  const deleted = new Set(manifests.flatMap(changesOf).flatMap(({ id, action }) => (action === 'delete' ? id : [])));
+  const survivorsOf = ({ status, objects, carried, released }: ManifestPlan): ObjectRef[] => {
+    const gone = new Set(released);
+    const stay = carried.filter((entry) => !deleted.has(refId(entry)) && !gone.has(refId(entry)));
+    return status === 'removed' ? stay : [...objects.map(({ ref }) => ref), ...stay];
+  };
+  const run = {
+    context,
+    deleted,
+    survivors: [...listedElsewhere, ...manifests.flatMap(survivorsOf)],
+    claims: new Map(),
+  };
+  return Promise.all(manifests.map((manifest) => guardManifest(manifest, run)));
+}

@@ -1,0 +1,114 @@
+// What becomes of inventory entries that a manifest no longer deploys.
+import { parseAnnotations } from '../../model/annotations.ts';
+import type { Directives } from '../../model/directives.ts';
+import type { Note } from '../../model/documents.ts';
+import { describeRef, type KubeObject, type ObjectId, refId, refOf } from '../../model/object.ts';
+import type { InventoryEntry } from '../../state/records.ts';
+import { enumerate, info, warning } from '../notes.ts';
+import type { Desired } from '../objects/desired.ts';
+import type { Surroundings } from '../objects/object-plan.ts';
+import { ownerOf } from '../objects/ownership.ts';
+import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { UpgradeTargets } from '../upgrade-targets.ts';
+
+/** Who else wants an object. */
+export interface Claims {
+  /** Rendered by a manifest of this run. */
+  rendered: ReadonlySet<ObjectId>;
+  /** Listed in the state of a manifest that this run leaves alone. */
+  listedElsewhere: ReadonlySet<ObjectId>;
+  /** Rendered by the manifests that a filter left out, or why they could not be rendered. */
+  renderedElsewhere(): Promise<ReadonlySet<ObjectId> | { error: string }>;
+}
+
+/** The word that each fate's note starts with; `delete` and `forget` need none. */
+const EXPLANATIONS = {
+  keep: 'Left in the cluster by a keep or ownership annotation, and no longer managed',
+  disown: 'Left in the cluster, because someone else has replaced or adopted it',
+  moved: 'Not pruned, because a manifest outside this run now renders it',
+  imported: 'Deployed by another tool and no longer rendered; never pruned, so delete it by hand',
+  unpruned: 'No longer rendered; --prune deletes it',
+  unverified: 'Not pruned, because the manifests outside this run could not be rendered',
+} as const;
+type Fate = keyof typeof EXPLANATIONS | 'delete' | 'forget' | 'carry';
+
+export function isKeptByPolicy(directives: Directives): boolean {
+  return directives.resourcePolicies.includes('skip-delete');
+}
+
+export function liveDirectives(live: KubeObject): Directives {
+  return parseAnnotations(live, live.metadata.annotations).directives;
+}
+
+function isStillOurs(entry: InventoryEntry, live: KubeObject, { context, intent }: Surroundings): boolean {
+  const owner = ownerOf(live);
+  if (owner) return owner === context.owner;
+  // Without a record of ours, `destroy` works from the other tool's list, which has no UIDs.
+  return entry.uid === live.metadata.uid || (entry.imported === true && !intent.history.record);
+}
+
+interface Deployed {
+  desired: Desired[];
+  handled: ReadonlySet<ObjectId>;
+  upgrade: UpgradeTargets;
+}
+
+export async function planLeftovers(
+  around: Surroundings,
+  claims: Claims,
+  { desired, handled, upgrade }: Deployed,
+): Promise<Pick<ManifestPlan, 'deletions' | 'carried' | 'released' | 'notes'>> {
+  const { context, intent } = around;
+  const removing = intent.deployType === 'delete';
+  const stillRendered = new Set(removing ? [] : desired.map(({ id }) => id));
+  const prunes = removing || context.prune || intent.manifest.type === 'helm';
+  let renderError: string | undefined;
+
+  const fateOf = async (entry: InventoryEntry, directives: Directives): Promise<Fate> => {
+    const id = refId(entry);
+    const live = around.live.objects.get(id);
+    const idle = stillRendered.has(id);
+    if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
+    if (!idle && (!live || claims.rendered.has(id) || claims.listedElsewhere.has(id))) return 'forget';
+    if (!live) return 'carry';
+    if (directives.ownership === 'anyone' || isKeptByPolicy(directives) || isKeptByPolicy(liveDirectives(live))) {
+      if (idle) return 'carry';
+      return directives.hook ? 'forget' : 'keep';
+    }
+    if (entry.imported && (!removing || intent.history.record)) return idle ? 'carry' : 'imported';
+    if (!isStillOurs(entry, live, around)) return 'disown';
+    if (!(intent.rollback?.undone.has(id) ?? prunes)) return idle ? 'carry' : 'unpruned';
+    const elsewhere = await claims.renderedElsewhere();
+    if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
+    renderError = elsewhere.error;
+    return 'unverified';
+  };
+
+  const carried: InventoryEntry[] = [];
+  const deletions: ObjectPlan[] = [];
+  const released: ObjectId[] = [];
+  const explained = new Map<keyof typeof EXPLANATIONS, string[]>();
+  for (const entry of intent.history.inventory) {
+    const id = refId(entry);
+    if (handled.has(id)) continue;
+    const { directives } = parseAnnotations(entry, entry.annotations);
+    const fate = await fateOf(entry, directives);
+    const live = around.live.objects.get(id);
+    carried.push({ ...entry, retained: upgrade.retained.has(id) || undefined });
+    if (fate === 'forget' || fate === 'keep' || fate === 'disown') released.push(id);
+    if (fate === 'delete' && live) {
+      const passive = stillRendered.has(id);
+      const notes = passive ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${intent.deployType}.`)] : [];
+      const deletion = { id, ref: refOf(live), directives, live, previous: around.previous.get(id), passive, notes };
+      deletions.push({ ...deletion, action: 'delete', facts: [{ kind: 'deletes', path: [] }] });
+    } else if (fate !== 'delete' && fate !== 'forget' && fate !== 'carry') {
+      explained.set(fate, [...(explained.get(fate) ?? []), describeRef(entry)]);
+    }
+  }
+  const notes = [...explained].map(([fate, names]): Note => {
+    const message = `${EXPLANATIONS[fate]}: ${enumerate(names)}.`;
+    if (fate === 'unverified') return warning('not-pruned', `${message} ${renderError}`);
+    return (fate === 'unpruned' || fate === 'imported' ? warning : info)('not-pruned', message);
+  });
+  return { deletions, carried, released, notes };
+}
