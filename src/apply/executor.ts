@@ -1,0 +1,144 @@
+// Runs an operation graph, and decides what a failure stops.
+import { setMaxListeners } from 'node:events';
+import { cancellation } from '../kube/waiting.ts';
+import type { StepDocument } from '../model/documents.ts';
+import { messageOf, TazunaError } from '../model/errors.ts';
+import type { Operation } from '../plan/order/operation.ts';
+import type { ManifestPlan } from '../plan/plan.ts';
+import { Performer, type PerformerContext } from './performer.ts';
+import { runGraph } from './scheduler.ts';
+import { createTracker } from './tracking/tracker.ts';
+import { WaitError } from './tracking/wait-error.ts';
+
+export interface ExecutionContext extends Omit<PerformerContext, 'tracker'> {
+  /** Aborts on cancellation and when the lock is lost. */
+  signal: AbortSignal;
+  /** Once this aborts, another run may be writing, and so we must not. */
+  lockLost: AbortSignal;
+  /** For text that is stored, and that `history` shows without knowing this run's secrets. */
+  redact(text: string): string;
+}
+
+export interface Outcome {
+  outcome: Exclude<StepDocument['outcome'], 'not-attempted'>;
+  error?: unknown;
+}
+
+export interface Execution {
+  /** An operation that is missing was not attempted, or was abandoned. */
+  outcomes: Map<Operation, Outcome>;
+  /** In the order in which they happened. */
+  failures: { operation: Operation; error: unknown }[];
+}
+
+/** Inside the 7.5 s that GitHub's runner allows, with time left to free the lock. */
+const RECORDING_AFTER_CANCEL_MS = 4000;
+const LONGEST_REASON = 300;
+
+function isExcused(operation: Operation, error: unknown): boolean {
+  const mayFail =
+    operation.type === 'ready' && !operation.required && operation.object.directives.tracking.ignoreFailure;
+  return mayFail && error instanceof WaitError;
+}
+
+/**
+ * After a failure, nothing more of that manifest starts, and no other manifest begins. Those that have begun
+ * go on to their end, so that none is left half applied; the waits at the end of the run are given up.
+ */
+class FailurePolicy {
+  readonly #run: AbortSignal;
+  readonly #scopes = new Map<ManifestPlan | 'end of run', { controller: AbortController; signal: AbortSignal }>();
+  /** Recorded as pending. */
+  readonly unfinished = new Set<ManifestPlan>();
+  #failed = false;
+
+  constructor(run: AbortSignal) {
+    this.#run = run;
+  }
+
+  #scope(key: ManifestPlan | 'end of run'): { controller: AbortController; signal: AbortSignal } {
+    const known = this.#scopes.get(key);
+    if (known) return known;
+    const controller = new AbortController();
+    const signal = AbortSignal.any([controller.signal, this.#run]);
+    setMaxListeners(0, signal);
+    this.#scopes.set(key, { controller, signal });
+    return { controller, signal };
+  }
+
+  signalOf(operation: Operation): AbortSignal {
+    const isDeferred = operation.type === 'ready' && operation.deferred;
+    return this.#scope(isDeferred || !operation.manifest ? 'end of run' : operation.manifest).signal;
+  }
+
+  allows(operation: Operation): boolean {
+    const goesOn = !this.#failed || (operation.manifest !== undefined && this.unfinished.has(operation.manifest));
+    return goesOn && !this.signalOf(operation).aborted;
+  }
+
+  fail({ manifest }: Operation): void {
+    this.#failed = true;
+    const reason = new TazunaError('cancelled', 'abandoned after a failure');
+    this.#scope('end of run').controller.abort(reason);
+    if (manifest) this.#scope(manifest).controller.abort(reason);
+  }
+}
+
+async function recordFailures(
+  context: ExecutionContext,
+  performer: Performer,
+  unfinished: Set<ManifestPlan>,
+  { failures }: Execution,
+): Promise<void> {
+  const { signal, lockLost, log } = context;
+  if (lockLost.aborted) return;
+  const deadline = signal.aborted ? AbortSignal.timeout(RECORDING_AFTER_CANCEL_MS) : signal;
+  const cluster = context.cluster.withSignal(AbortSignal.any([deadline, lockLost]));
+  const recording = { ...context, cluster, store: context.store.withCluster(cluster) };
+  const record = async (manifest: ManifestPlan): Promise<void> => {
+    const own = failures.find(({ operation }) => operation.manifest === manifest);
+    const reason = own
+      ? messageOf(own.error)
+      : signal.aborted
+        ? cancellation(signal).message
+        : 'not awaited, as another manifest failed';
+    await performer.recorderOf(manifest).fail(recording, context.redact(reason).slice(0, LONGEST_REASON));
+  };
+  for (const result of await Promise.allSettled([...unfinished].map(record))) {
+    if (result.status === 'rejected')
+      log.warn(`The failure could not be recorded; the next run will notice. ${messageOf(result.reason)}`);
+  }
+}
+
+/** Never throws for a failed operation: what was done is part of the result. */
+export async function execute(operations: Operation[], context: ExecutionContext): Promise<Execution> {
+  const tracker = createTracker(context.cluster, context.log);
+  const performer = new Performer({ ...context, tracker });
+  const policy = new FailurePolicy(context.signal);
+  const execution: Execution = { outcomes: new Map(), failures: [] };
+
+  await runGraph(operations, async (operation) => {
+    if (!policy.allows(operation)) return false;
+    const { manifest, type } = operation;
+    const signal = policy.signalOf(operation);
+    try {
+      if (manifest && type === 'begin') policy.unfinished.add(manifest);
+      await performer.perform(operation, signal);
+      if (manifest && type === 'commit') policy.unfinished.delete(manifest);
+      execution.outcomes.set(operation, { outcome: 'done' });
+      return true;
+    } catch (error) {
+      if (signal.aborted && error === signal.reason) return false;
+      const excused = isExcused(operation, error);
+      execution.outcomes.set(operation, { outcome: excused ? 'ignored' : 'failed', error });
+      context.log.warn(excused ? `Going on, as its fail-mode allows: ${messageOf(error)}` : messageOf(error));
+      if (excused) return true;
+      execution.failures.push({ operation, error });
+      policy.fail(operation);
+      return false;
+    }
+  });
+  tracker.close();
+  await recordFailures(context, performer, policy.unfinished, execution);
+  return execution;
+}

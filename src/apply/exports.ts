@@ -1,0 +1,73 @@
+// The copies of our state that Go Tazuna and Helm read.
+import type { Cluster } from '../kube/cluster.ts';
+import { failedWith } from '../kube/kube-error.ts';
+import type { Log } from '../model/log.ts';
+import { type KubeObject, objectId } from '../model/object.ts';
+import type { ReleaseName } from '../model/rendered.ts';
+import type { Intent } from '../plan/intent.ts';
+import { deleteHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
+import type { Revision } from '../state/records.ts';
+import { deleteTazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';
+import { type TazunaEntry, tazunaEntries } from '../state/tazuna-entries.ts';
+
+export interface ExportContext {
+  cluster: Cluster;
+  stateNamespace: string;
+  log: Log;
+}
+
+function isHook({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.['helm.sh/hook'] !== undefined;
+}
+
+/** Go Tazuna drops hooks, and would prune one that its state listed. */
+export function tazunaEntriesOf({ manifest, content }: Pick<Intent, 'manifest' | 'content'>): TazunaEntry[] {
+  const objects = content.objects.map(({ object }) => object).filter((object) => !isHook(object));
+  const bearsSecret = (object: KubeObject): boolean =>
+    objectId(object) in content.secretPaths ||
+    Object.keys(object.metadata.annotations ?? {}).some((key) => key.startsWith('werf.io/sensitive'));
+  return tazunaEntries(manifest.name, objects, manifest.defaultNamespace, bearsSecret);
+}
+
+function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
+  return a.name === b?.name && a.namespace === b.namespace;
+}
+
+/** Exports a revision that has ended. Returns the number that it has in Helm's history, if it is a release. */
+export async function exportRevision(
+  { cluster, stateNamespace, log }: ExportContext,
+  intent: Intent,
+  revision: Revision,
+): Promise<number | undefined> {
+  const { manifest, content, history } = intent;
+  const succeeded = revision.status === 'succeeded';
+  const exportForTazuna = async (): Promise<void> => {
+    if (!succeeded) return;
+    await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(intent), revision.commit, log);
+    const formerRelease = history.previous?.chart;
+    if (formerRelease && !isSameRelease(formerRelease, content.chart)) await deleteHelmRelease(cluster, formerRelease);
+  };
+  const exportForHelm = async (): Promise<number | undefined> => {
+    if (!content.chart) return undefined;
+    const all = content.objects.filter(({ fromCrdsFolder }) => !fromCrdsFolder).map(({ object }) => object);
+    const parts = { chart: content.chart, objects: all.filter((object) => !isHook(object)), hooks: all.filter(isHook) };
+    const description = `${revision.type} by tazuna ${revision.status}`;
+    try {
+      return await writeHelmRevision(cluster, { ...parts, status: succeeded ? 'deployed' : 'failed', description });
+    } catch (error) {
+      // Too large for one Secret, or the run failed before it made the release's namespace.
+      if (!failedWith(error, 'rejected', 'not-found')) throw error;
+      log.warn(`Helm's record of release ${content.chart.name} was not written. ${error.message}`);
+      return undefined;
+    }
+  };
+  return (await Promise.all([exportForHelm(), exportForTazuna()]))[0];
+}
+
+export async function removeExports(
+  { cluster, stateNamespace }: ExportContext,
+  { manifest, content }: Intent,
+): Promise<void> {
+  await deleteTazunaState(cluster, stateNamespace, manifest.name);
+  if (content.chart) await deleteHelmRelease(cluster, content.chart);
+}

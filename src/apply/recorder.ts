@@ -1,0 +1,181 @@
+// Keeps state in step with a run. An object is listed before it is written, and until its deletion is confirmed.
+import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
+import { managerOf } from '../plan/intent.ts';
+import { liveHashOf } from '../plan/objects/comparison.ts';
+import { sourcesById } from '../plan/objects/desired.ts';
+import { withLiveValues } from '../plan/objects/kept-fields.ts';
+import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
+import { pathsIn } from '../plan/source/unstable.ts';
+import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
+import type { StateStore } from '../state/store.ts';
+import { type ExportContext, exportRevision, removeExports } from './exports.ts';
+
+/** Who runs, for the record. */
+export interface Provenance extends Pick<Revision, 'commit' | 'actor' | 'overrideReason'> {
+  project?: string;
+  environment?: string;
+}
+
+export interface RecorderContext extends ExportContext {
+  store: StateStore;
+  provenance: Provenance;
+}
+
+function pendingInventory({ objects, carried, intent }: ManifestPlan): Map<ObjectId, InventoryEntry> {
+  const recorded = new Map(intent.history.inventory.map((entry) => [refId(entry), entry]));
+  const entries = objects.flatMap((object) => {
+    if (!object.entry || !isChange(object)) return object.entry ?? [];
+    // Until the write is confirmed, nothing may say that the live object is ours, or up to date.
+    const { uid, imported } = recorded.get(object.id) ?? {};
+    return { ...object.entry, uid, imported, sentHash: undefined, liveHash: undefined, completed: undefined };
+  });
+  return new Map([...entries, ...carried].map((entry) => [refId(entry), entry]));
+}
+
+/** A revision that deploys nothing must keep the random values that the cluster has. */
+function contentAtRest({ content, history }: ManifestPlan['intent']): RevisionContent {
+  const previous = sourcesById(history.previous);
+  const objects = content.objects.map((rendered) => {
+    const id = objectId(rendered.object);
+    const deployed = previous.get(id);
+    return deployed
+      ? { ...rendered, object: withLiveValues(rendered.object, deployed, pathsIn(content.unstablePaths, id)) }
+      : rendered;
+  });
+  return { ...content, objects };
+}
+
+/** The record of one manifest during one run. */
+export class Recorder {
+  readonly #plan: ManifestPlan;
+  readonly #inventory: Map<ObjectId, InventoryEntry>;
+  readonly #unwritten: Set<ObjectId>;
+  #record: ManifestRecord | undefined;
+  #content: RevisionContent;
+
+  constructor(plan: ManifestPlan) {
+    this.#plan = plan;
+    this.#inventory = pendingInventory(plan);
+    this.#unwritten = new Set(plan.objects.filter(isChange).map(({ id }) => id));
+    this.#record = plan.intent.history.record;
+    this.#content = plan.intent.content;
+  }
+
+  async begin(context: RecorderContext): Promise<void> {
+    await this.#save(context, await this.#withNewRevision(context));
+  }
+
+  written(object: ObjectPlan, result: KubeObject): void {
+    this.#unwritten.delete(object.id);
+    if (!object.entry) return;
+    // A write that holds live values is no image of the source, so it may not stand in for a dry run.
+    const liveHash = object.rewrite ? undefined : liveHashOf(result, managerOf(this.#plan.intent.manifest));
+    this.#inventory.set(object.id, { ...object.entry, uid: result.metadata.uid, liveHash, completed: undefined });
+  }
+
+  awaited(object: ObjectPlan, ready: boolean): void {
+    const entry = this.#inventory.get(object.id);
+    if (entry && isJob(entry)) this.#inventory.set(object.id, { ...entry, completed: ready });
+  }
+
+  pruned(object: ObjectPlan): void {
+    this.#inventory.delete(object.id);
+  }
+
+  async commit(context: RecorderContext): Promise<void> {
+    if (this.#plan.status === 'deploy') return this.#end(context, this.#record, 'succeeded');
+    this.#content = contentAtRest(this.#plan.intent);
+    return this.#end(context, await this.#withNewRevision(context), 'succeeded', 'recorded without changes');
+  }
+
+  fail(context: RecorderContext, reason: string): Promise<void> {
+    return this.#end(context, this.#record, 'failed', reason);
+  }
+
+  /** After pruning. */
+  async settle(context: RecorderContext): Promise<void> {
+    const { status, intent, deletions, released } = this.#plan;
+    if (status === 'removed') {
+      await removeExports(context, intent);
+      return context.store.remove(intent.manifest.name);
+    }
+    if (!this.#record || deletions.length + released.length === 0) return;
+    for (const id of released) this.#inventory.delete(id);
+    return this.#save(context, this.#record);
+  }
+
+  async #withNewRevision({ store, provenance }: RecorderContext): Promise<ManifestRecord> {
+    const { intent, deployType } = this.#plan;
+    const { manifest, history, rollback } = intent;
+    const { project, environment, ...who } = provenance;
+    const revisions = (this.#record?.revisions ?? []).map(
+      (revision): Revision =>
+        revision.status === 'pending' ? { ...revision, status: 'failed', description: 'interrupted' } : revision,
+    );
+    const add = async (
+      content: RevisionContent,
+      details: Omit<Revision, 'number' | 'startedAt' | 'content'>,
+    ): Promise<unknown> => {
+      const stored = { startedAt: new Date().toISOString(), content: await store.storeContent(manifest.name, content) };
+      return revisions.push({ number: (revisions.at(-1)?.number ?? 0) + 1, ...stored, ...details });
+    };
+    if (history.previous && history.previousIsImported) {
+      await add(history.previous, { status: 'succeeded', type: 'upgrade', description: 'imported from Helm' });
+    }
+    await add(this.#content, {
+      status: 'pending',
+      type: deployType,
+      description: rollback && `rollback to ${rollback.revision}`,
+      ...who,
+    });
+    const { name, type, dependsOn } = manifest;
+    const { upgradeBaseline } = this.#record ?? {};
+    const { helmRevision } = history;
+    return {
+      name,
+      type,
+      project,
+      environment,
+      dependsOn,
+      revisions,
+      inventory: [],
+      heldSource: rollback?.heldSource,
+      upgradeBaseline,
+      helmRevision,
+    };
+  }
+
+  async #end(
+    context: RecorderContext,
+    record: ManifestRecord | undefined,
+    status: 'succeeded' | 'failed',
+    reason?: string,
+  ): Promise<void> {
+    const last = record?.revisions.at(-1);
+    if (!record || last?.status !== 'pending') return;
+    const description = [last.description, reason].filter(Boolean).join(': ') || undefined;
+    const revision = { ...last, status, description };
+    const helmRevision = await exportRevision(context, { ...this.#plan.intent, content: this.#content }, revision);
+    const revisions = record.revisions.with(-1, revision);
+    await this.#save(context, {
+      ...record,
+      revisions,
+      upgradeBaseline: await this.#baseline(status),
+      helmRevision: helmRevision ?? record.helmRevision,
+    });
+  }
+
+  async #baseline(status: 'succeeded' | 'failed'): Promise<ManifestRecord['upgradeBaseline']> {
+    const [before, after] = [this.#record?.upgradeBaseline, this.#plan.upgradeBaseline];
+    if (status === 'succeeded') return after;
+    if (after === undefined) return before;
+    const { advanceBaseline } = await import('../upgrade/baseline.ts');
+    return advanceBaseline(before, after, this.#unwritten);
+  }
+
+  async #save({ store }: RecorderContext, record: ManifestRecord): Promise<void> {
+    const whole = { ...record, inventory: [...this.#inventory.values()] };
+    await store.save(whole);
+    this.#record = whole;
+  }
+}

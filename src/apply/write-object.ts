@@ -1,0 +1,109 @@
+// One object's write or deletion, with the retries that a changing cluster needs.
+import type { Cluster } from '../kube/cluster.ts';
+import { failedWith } from '../kube/kube-error.ts';
+import { pause } from '../kube/waiting.ts';
+import { TazunaError } from '../model/errors.ts';
+import type { Log } from '../model/log.ts';
+import { describeRef, type KubeObject } from '../model/object.ts';
+import { managedFieldsAfterTakeover } from '../plan/objects/ownership.ts';
+import type { ObjectPlan, Write } from '../plan/plan.ts';
+import type { Tracker } from './tracking/tracker.ts';
+
+export interface WriteContext {
+  cluster: Cluster;
+  tracker: Tracker;
+  log: Log;
+  manager: string;
+  timeoutMs: number;
+  /** Ends waits and retries. A request that is under way is left to finish. */
+  signal: AbortSignal;
+}
+
+const WEBHOOK_PATIENCE_MS = 4 * 60_000;
+/** For the API server's caches to see a namespace, CRD or account that this run has just written. */
+const CACHE_PATIENCE_MS = 10_000;
+const CONFLICT_PATIENCE_MS = 15_000;
+
+function patienceFor(error: unknown, object: ObjectPlan): number {
+  if (failedWith(error, 'webhook-down')) return WEBHOOK_PATIENCE_MS;
+  if (failedWith(error, 'conflict')) return CONFLICT_PATIENCE_MS;
+  return object.unchecked && failedWith(error, 'unknown-type', 'not-found', 'rejected') ? CACHE_PATIENCE_MS : 0;
+}
+
+async function patiently<T>(object: ObjectPlan, context: WriteContext, request: () => Promise<T>): Promise<T> {
+  const { log, signal, timeoutMs } = context;
+  const key = describeRef(object.ref);
+  const started = Date.now();
+  try {
+    for (let delay = 100; ; delay = Math.min(delay * 2, 2000)) {
+      try {
+        return await request();
+      } catch (error) {
+        if (Date.now() - started >= Math.min(patienceFor(error, object), timeoutMs)) throw error;
+        if (failedWith(error, 'webhook-down')) log.waiting(key, `a webhook does not answer yet. ${error.message}`);
+        await pause(delay, signal);
+      }
+    }
+  } finally {
+    log.waiting(key, undefined);
+  }
+}
+
+/** Deletes the object with this UID, if it is still there, and waits until it is gone. */
+export async function deleteObject(object: ObjectPlan, uid: string | undefined, context: WriteContext): Promise<void> {
+  const { cluster, tracker, timeoutMs, signal } = context;
+  const { ref, directives } = object;
+  const deleted = await patiently(object, context, () =>
+    cluster.delete(ref, { uid, propagation: directives.propagation }),
+  );
+  if (deleted) await tracker.absent(ref, { uid, timeoutMs, signal });
+}
+
+async function send({ body, replacement }: Write, { cluster, manager }: WriteContext): Promise<KubeObject> {
+  if (!replacement) return cluster.apply(body, { manager });
+  const { resourceVersion } = (await cluster.replace(replacement, { manager })).metadata;
+  return cluster.apply({ ...body, metadata: { ...body.metadata, resourceVersion } }, { manager });
+}
+
+/** For a write that depends on the object's present state: a concurrent edit makes it fail with a conflict. */
+async function sendAgainstCurrent(object: ObjectPlan, planned: Write, context: WriteContext): Promise<KubeObject> {
+  const { cluster, manager } = context;
+  const { ref, live, rewrite, takeover } = object;
+  let current = await cluster.get(ref);
+  if (!current || current.metadata.uid !== live?.metadata.uid) {
+    throw new TazunaError('apply', `${describeRef(ref)} was deleted or replaced after it was planned`, {
+      remedy: 'Run the command again.',
+    });
+  }
+  if (takeover) {
+    const metadata = {
+      resourceVersion: current.metadata.resourceVersion,
+      managedFields: managedFieldsAfterTakeover(current, manager),
+    };
+    current = await cluster.patch(ref, 'merge', { metadata }, { manager });
+  }
+  if (!rewrite) return send(planned, context);
+  const { resourceVersion, uid } = current.metadata;
+  const write = resourceVersion === live?.metadata.resourceVersion ? planned : rewrite(current);
+  if (!write) return current;
+  return send(
+    { ...write, body: { ...write.body, metadata: { ...write.body.metadata, resourceVersion, uid } } },
+    context,
+  );
+}
+
+/** Returns the object as the server stored it. `earlier` is what a previous stage of this run wrote. */
+export async function writeObject(
+  object: ObjectPlan,
+  earlier: KubeObject | undefined,
+  context: WriteContext,
+): Promise<KubeObject> {
+  const { write, action, live } = object;
+  if (!write) throw new Error(`${describeRef(object.ref)} has nothing to write`);
+  const replaced = earlier ?? (action === 'recreate' ? live : undefined);
+  if (replaced) await deleteObject(object, replaced.metadata.uid, context);
+  const readsFirst = !replaced && action === 'update' && (object.takeover || object.rewrite);
+  return patiently(object, context, () =>
+    readsFirst ? sendAgainstCurrent(object, write, context) : send(write, context),
+  );
+}
