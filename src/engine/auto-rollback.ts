@@ -1,0 +1,64 @@
+import type { Execution } from '../apply/executor.ts';
+import type { ResultDocument } from '../model/documents.ts';
+import { messageOf, TazunaError } from '../model/errors.ts';
+import type { ManifestPlan } from '../plan/plan.ts';
+import { planRun } from '../plan/planner.ts';
+import { rollbackGoal } from './goal.ts';
+import { lastSuccessOf, type Site } from './history.ts';
+import { finishPlan, outsideOf, type Plan, planContextOf } from './planning.ts';
+import { failureOf } from './result-document.ts';
+
+/** The manifests whose own deploy failed. A failed test of the whole project is blamed on every one that deployed. */
+function culpritsOf({ manifests }: Plan, { failures, outcomes }: Execution): ManifestPlan[] {
+  const begun = new Set(
+    [...outcomes].flatMap(([{ type, manifest }, { outcome }]) =>
+      type === 'begin' && outcome === 'done' ? [manifest] : [],
+    ),
+  );
+  const blamed = failures
+    .map(({ operation }) => operation)
+    .filter(({ type }) => type !== 'delete' && type !== 'settle');
+  return manifests.filter((plan) => begun.has(plan) && blamed.some(({ manifest = plan }) => manifest === plan));
+}
+
+/** Nobody is there to confirm a loss, so what the failed revision added is left if deleting it would be destructive. */
+async function planRescue(site: Site, name: string, revision: number): Promise<Plan> {
+  const goal = await rollbackGoal(site, name, revision);
+  const manifests = await planRun(planContextOf(site, goal, false), goal.intents, outsideOf(site, goal));
+  const loss = manifests.flatMap(({ objects }) => objects).find(({ destructive }) => destructive);
+  if (loss)
+    throw new TazunaError(
+      'destructive',
+      `${loss.destructive} Run \`tazuna rollback ${name} --allow-destructive\` to accept that.`,
+    );
+  const spared = manifests.map((plan) => ({
+    ...plan,
+    deletions: plan.deletions.filter(({ destructive }) => !destructive),
+  }));
+  return finishPlan(site, goal, spared, { wait: true });
+}
+
+/** Rolls back in reverse order. A failed first install has nothing to return to, and stays. */
+export async function rollBackFailures(
+  site: Site,
+  failed: { plan: Plan; execution: Execution },
+  run: (plan: Plan) => Promise<Execution>,
+): Promise<ResultDocument['rollbacks']> {
+  const rollbacks: ResultDocument['rollbacks'] = [];
+  for (const { intent } of culpritsOf(failed.plan, failed.execution).toReversed()) {
+    const { name, type } = intent.manifest;
+    const target = lastSuccessOf(site.store.records.get(name)?.revisions.slice(0, -1));
+    if (!target || type === 'genesissecret' || site.host.signal.aborted) continue;
+    site.host.log.info(`rolling ${name} back to revision ${target.number}`);
+    const error = await planRescue(site, name, target.number)
+      .then(run)
+      .then(failureOf, (thrown: unknown) => thrown);
+    const details = error instanceof TazunaError ? (error.problems ?? []).map(({ message }) => message) : [];
+    rollbacks.push({
+      manifest: name,
+      toRevision: target.number,
+      error: error ? [messageOf(error), ...details].join('\n') : undefined,
+    });
+  }
+  return rollbacks;
+}

@@ -1,0 +1,104 @@
+// What needs a render, but no state: the objects themselves, and their order.
+import { loadProject } from '../config/load.ts';
+import type { Project } from '../config/project.ts';
+import { type Selection, selectManifests } from '../config/selection.ts';
+import type { DeployType } from '../model/directives.ts';
+import type { OrderGraph } from '../model/documents.ts';
+import type { Manifest } from '../model/manifest.ts';
+import { refOf } from '../model/object.ts';
+import type { RenderedObject } from '../model/rendered.ts';
+import type { Intent } from '../plan/intent.ts';
+import { refuseIfAny } from '../plan/notes.ts';
+import { desiredObjects } from '../plan/objects/desired.ts';
+import { outlineOf } from '../plan/order/outline.ts';
+import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
+import { matchImages, overrideImages } from '../plan/source/images.ts';
+import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
+import { withOptionalConnection } from './connection.ts';
+import { EMPTY_CONTENT } from './history.ts';
+import type { Host } from './host.ts';
+import { orderOperations } from './ordering.ts';
+import { type CacheMode, Renderer } from './renderer.ts';
+import { settingsOf } from './stored-intents.ts';
+
+export interface BuildRequest extends Selection {
+  images: ReadonlyMap<string, string>;
+  cache: CacheMode;
+}
+
+interface Built {
+  project: Project;
+  manifests: { manifest: Manifest; objects: RenderedObject[] }[];
+}
+
+export async function build(host: Host, request: BuildRequest, isUpgrade = false): Promise<Built> {
+  const { file, environment, log } = host;
+  const project = await loadProject(
+    { file, environment, requireEnvironment: false, requirePaths: true, strictNames: false },
+    log,
+  );
+  const selected = selectManifests(project, request);
+  const renders = await withOptionalConnection(host, { ...project, manifests: selected }, (connection) =>
+    new Renderer(host, project, connection, request.cache).renderAll(selected, () => isUpgrade),
+  );
+  for (const [{ name }, { warnings }] of renders)
+    for (const warning of warnings) log.warn(`manifest ${name}: ${warning}`);
+  const images = matchImages(
+    request.images,
+    [...renders.values()].flatMap(({ objects }) => objects),
+  );
+  return {
+    project,
+    manifests: [...renders].map(([manifest, { objects }]) => ({
+      manifest,
+      objects: overrideImages(objects, images, []).objects,
+    })),
+  };
+}
+
+/** The order of a deploy in which every object is written. */
+export async function fullOrder(host: Host, request: BuildRequest, deployType: DeployType): Promise<OrderGraph> {
+  const { project, manifests } = await build(host, request, deployType !== 'install');
+  const definedTypes = manifests.flatMap(({ objects }) => objects.flatMap(({ object }) => typesDefinedBy(object)));
+  const read = manifests.map(({ manifest, objects }) => {
+    const intent: Intent = {
+      manifest: settingsOf(manifest),
+      content: { ...EMPTY_CONTENT, objects: resolveNamespaces(manifest.name, objects, { definedTypes }).objects },
+      history: { inventory: [], attempts: [], previousIsImported: false },
+      ...{ deployType, imagePaths: {}, keptPaths: {}, held: false, notes: [] },
+    };
+    return { intent, ...desiredObjects(intent, project.stateNamespace) };
+  });
+  refuseIfAny(read.flatMap(({ problems }) => problems));
+  const plans = read.map(({ intent, desired, notes }): ManifestPlan => {
+    const objects = desired
+      .filter(({ directives }) => directives.stages[deployType].length > 0)
+      .map(
+        ({ id, source, directives }): ObjectPlan => ({
+          id,
+          source,
+          directives,
+          ref: refOf(source),
+          action: 'create',
+          passive: false,
+          facts: [],
+          notes: [],
+        }),
+      );
+    return {
+      intent,
+      status: 'deploy',
+      deployType,
+      objects,
+      deletions: [],
+      carried: [],
+      released: [],
+      needsRecording: false,
+      held: [],
+      notes,
+    };
+  });
+  const graph = orderOperations(plans, { project, tests: project.tests, wait: true });
+  for (const { message } of plans.flatMap(({ notes }) => notes)) host.log.warn(message);
+  return outlineOf(graph);
+}

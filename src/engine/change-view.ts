@@ -1,0 +1,75 @@
+// What of a planned change may be shown, and what may be fingerprinted.
+import type { Highlight } from '../model/documents.ts';
+import { type FieldPath, valueAt } from '../model/field-path.ts';
+import { jsonEqual } from '../model/json.ts';
+import { isSecret, type KubeObject } from '../model/object.ts';
+import type { Intent } from '../plan/intent.ts';
+import { withoutServerFields } from '../plan/objects/comparison.ts';
+import { isWithin } from '../plan/objects/source-facts.ts';
+import type { Fact, ObjectPlan } from '../plan/plan.ts';
+import { pathsIn } from '../plan/source/unstable.ts';
+import { describeChange } from '../report/object-diff.ts';
+import type { Redactor } from '../report/redactor.ts';
+import { sensitiveFieldPaths } from '../report/sensitive-fields.ts';
+import { registerSensitiveValues, sensitivityOf } from './secrets.ts';
+
+/** Where a provider's value is, was, or was about to be. */
+function providedPaths({ id }: ObjectPlan, { content, history }: Intent): FieldPath[] {
+  return [content, history.previous, ...history.attempts].flatMap((revision) =>
+    pathsIn(revision?.secretPaths ?? {}, id),
+  );
+}
+
+/** A checksum annotation may be the hash of a secret. */
+function isChecksum({ path, value }: Fact): boolean {
+  return path.at(-2) === 'annotations' && typeof value === 'string' && /^[\da-f]{32,}$/.test(value);
+}
+
+/** The object's facts without any secret: those are reviewed by their path alone. */
+export function publicFacts(object: ObjectPlan, intent: Intent, redactor: Redactor): Fact[] {
+  const { source, previous, live, facts } = object;
+  if (facts.length === 0) return [];
+  const { sensitive, sensitivePaths } = sensitivityOf(source, previous, live);
+  const secret = [
+    ...(isSecret(object.ref) ? [['data']] : []),
+    ...[source, live].flatMap((version) => (version ? sensitiveFieldPaths(version, sensitivePaths) : [])),
+  ];
+  const provided = providedPaths(object, intent);
+  return facts.map((fact) => {
+    const { kind, path, value } = fact;
+    const isSecretValue =
+      sensitive || isChecksum(fact) || isWithin(path, secret) || (kind === 'reverts' && isWithin(path, provided));
+    return value === undefined || isSecretValue ? { kind, path } : { kind, path, value: redactor.value(value) };
+  });
+}
+
+/** A create shows the source, without the server's defaults and our marks; a delete shows what was deployed. */
+function sidesOf({ action, source, previous, live, preview }: ObjectPlan): { before?: KubeObject; after?: KubeObject } {
+  const before = live && withoutServerFields(live);
+  if (action === 'delete') return { before: previous ?? before };
+  const after = preview && withoutServerFields(preview);
+  return action === 'create' && after && source
+    ? { after: { ...after, metadata: source.metadata } }
+    : { before, after };
+}
+
+/** `predecessor` is the deleted object that a create replaces under another name. `reversed` shows drift. */
+export function viewOfChange(
+  object: ObjectPlan,
+  intent: Intent,
+  redactor: Redactor,
+  { predecessor, reversed }: { predecessor?: ObjectPlan; reversed?: boolean } = {},
+): { diff: string; highlights: Highlight[] } {
+  const old = predecessor ?? object;
+  const { before } = sidesOf(old);
+  const { after } = sidesOf(object);
+  if (old.live) registerSensitiveValues(old.live, redactor);
+  // Known secrets are hidden by value. One that was put there by hand is known only by its place.
+  const isUnknown = (path: FieldPath): boolean =>
+    valueAt(before, path) !== undefined &&
+    ![old.previous, object.source].some((known) => jsonEqual(valueAt(known, path), valueAt(before, path)));
+  const provided = [...providedPaths(object, intent), ...(predecessor ? providedPaths(predecessor, intent) : [])];
+  const hiddenPaths = intent.history.previousIsImported ? provided : provided.filter(isUnknown);
+  const sides = reversed ? { before: after, after: before } : { before, after };
+  return describeChange({ ...sides, ...sensitivityOf(object.source, old.previous, old.live), hiddenPaths }, redactor);
+}

@@ -1,0 +1,67 @@
+// Drift is the plan that would put the last successful revision back.
+import { type Selection, selectManifests } from '../config/selection.ts';
+import { DOCUMENT_FORMAT, type DriftDocument } from '../model/documents.ts';
+import { TazunaError } from '../model/errors.ts';
+import { isJob } from '../model/object.ts';
+import { type Intent, lastRunIsUnfinished } from '../plan/intent.ts';
+import { info, warning } from '../plan/notes.ts';
+import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
+import { compareWithCluster } from '../plan/planner.ts';
+import { viewOfChange } from './change-view.ts';
+import { storedGoal } from './goal.ts';
+import { lastSuccessOf, loadHistory, type Site } from './history.ts';
+import { outsideOf, planContextOf } from './planning.ts';
+import { storedIntent } from './stored-intents.ts';
+
+type ManifestDrift = DriftDocument['manifests'][number];
+
+async function appliedIntent(site: Site, name: string): Promise<Intent | undefined> {
+  const history = await loadHistory(site, name);
+  const revision = lastSuccessOf(history.record?.revisions);
+  if (!history.previous || !revision) return undefined;
+  // Earlier attempts explain nothing here: what they left is no more the last success than an edit is.
+  const intent = storedIntent(site, name, { ...history, attempts: [] }, history.previous);
+  const keptPaths = revision.type === 'rollback' && intent.manifest.type !== 'helm' ? history.previous.secretPaths : {};
+  return { ...intent, deployType: revision.type, keptPaths };
+}
+
+function hasDrifted(object: ObjectPlan): boolean {
+  const { action, passive, rejection, ref } = object;
+  if (rejection && rejection.failure !== 'immutable' && object.live && object.facts.length === 0) {
+    throw new TazunaError('cluster', `drift cannot be checked: ${rejection.message}`, { remedy: rejection.remedy });
+  }
+  const isRetry = isJob(ref) && action === 'recreate' && object.facts.length === 0;
+  return isChange(object) && !passive && !isRetry && object.entry !== undefined;
+}
+
+function driftOf({ host }: Site, { intent, objects }: ManifestPlan): ManifestDrift {
+  const approximate = objects.flatMap(({ notes }) => notes).find(({ topic }) => topic === 'approximate');
+  const unfinished = warning('lifecycle', 'Its last run did not succeed; this compares with the revision before.');
+  return {
+    name: intent.manifest.name,
+    revision: lastSuccessOf(intent.history.record?.revisions)?.number,
+    objects: objects.filter(hasDrifted).map((object) => ({
+      ...object.ref,
+      drift: object.live ? 'modified' : 'missing',
+      diff: object.live ? viewOfChange(object, intent, host.redactor, { reversed: true }).diff : '',
+      managers: [...new Set(object.editors)],
+    })),
+    notes: [...(approximate ? [approximate] : []), ...(lastRunIsUnfinished(intent.history) ? [unfinished] : [])],
+  };
+}
+
+export async function findDrift(site: Site, selection: Selection): Promise<DriftDocument> {
+  const names = selectManifests(site.project, selection).map(({ name }) => name);
+  const intents = await Promise.all(names.map((name) => appliedIntent(site, name)));
+  const goal = storedGoal(intents.filter((intent) => intent !== undefined));
+  const context = { ...planContextOf(site, goal, true), prune: false };
+  const plans = (await compareWithCluster(context, goal.intents, outsideOf(site, goal))).manifests;
+  const manifests = names.map((name): ManifestDrift => {
+    const plan = plans.find(({ intent }) => intent.manifest.name === name);
+    return plan
+      ? driftOf(site, plan)
+      : { name, objects: [], notes: [info('lifecycle', 'It has no successful revision to compare with.')] };
+  });
+  const hasDrift = manifests.some(({ objects }) => objects.length > 0);
+  return { formatVersion: DOCUMENT_FORMAT, kind: 'drift', target: site.target, hasDrift, manifests };
+}

@@ -1,0 +1,118 @@
+// What each command wants of the cluster. One planner and one executor serve them all.
+import { type Selection, selectManifests } from '../config/selection.ts';
+import type { Note } from '../model/documents.ts';
+import { TazunaError } from '../model/errors.ts';
+import type { ClusterTest, Manifest } from '../model/manifest.ts';
+import { type ObjectId, objectId } from '../model/object.ts';
+import type { Intent } from '../plan/intent.ts';
+import { enumerate, warning } from '../plan/notes.ts';
+import type { PlanOptions } from '../plan/plan.ts';
+import type { Outside } from '../plan/planner.ts';
+import { resolveNamespaces } from '../plan/source/scope.ts';
+import { inventoryOf, type Site } from './history.ts';
+import { type CacheMode, Renderer } from './renderer.ts';
+import { sourceIntents } from './source-intents.ts';
+import { removalIntent, rollbackIntent } from './stored-intents.ts';
+
+export interface Goal {
+  intents: Intent[];
+  options: Pick<PlanOptions, 'sync' | 'prune' | 'forceAdoption'>;
+  renderedOutside: Outside['rendered'];
+  tests: ClusterTest[];
+  notes: Note[];
+  /** Secret text that a successful apply prints. */
+  stdout: string;
+}
+
+export interface ApplyRequest extends Selection, Pick<PlanOptions, 'sync' | 'prune' | 'forceAdoption'> {
+  images: ReadonlyMap<string, string>;
+  cache: CacheMode;
+}
+
+function isFiltered({ tags, only }: Selection): boolean {
+  return tags.length + only.length > 0;
+}
+
+/** Manifests with state that the file no longer lists. Only a project's own, named state may be removed. */
+function unlistedManifests(site: Site, selection: Selection, prune: boolean): { removed: string[]; notes: Note[] } {
+  const { project, store, tazuna } = site;
+  const listed = new Set(project.manifests.map(({ name }) => name));
+  const unlisted = isFiltered(selection)
+    ? []
+    : [...new Set([...store.records.keys(), ...tazuna.keys()])].filter((name) => !listed.has(name));
+  const isOurs = (name: string): boolean => {
+    const record = store.records.get(name);
+    return project.name !== undefined && record?.project === project.name && record.environment === project.environment;
+  };
+  const [ours, others] = [unlisted.filter(isOurs), unlisted.filter((name) => !isOurs(name))];
+  const report = (names: string[], advice: string): Note[] =>
+    names.length > 0
+      ? [
+          warning(
+            'not-pruned',
+            `State exists for manifests that tazuna.yaml does not list: ${enumerate(names)}. ${advice}`,
+          ),
+        ]
+      : [];
+  const notOurs = report(others, "They are never pruned, as they were not applied under this project's metadata.name.");
+  return prune
+    ? { removed: ours, notes: notOurs }
+    : { removed: [], notes: [...report(ours, '--prune removes them.'), ...notOurs] };
+}
+
+/** Rendered at most once, and only if something is about to be pruned. */
+function lazyRenderOf({ discovery, store }: Site, renderer: Renderer, manifests: Manifest[]): Outside['rendered'] {
+  const render = async (): Promise<ReadonlySet<ObjectId> | { error: string }> => {
+    try {
+      const renders = await renderer.renderAll(manifests, ({ name }) => store.records.has(name));
+      const objects = [...renders.values()].flatMap((rendered) => rendered.objects);
+      return new Set(
+        resolveNamespaces('', objects, { discovery, definedTypes: [] }).objects.map(({ object }) => objectId(object)),
+      );
+    } catch (error) {
+      if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
+      return { error: error.message };
+    }
+  };
+  let rendered: ReturnType<typeof render> | undefined;
+  return () => {
+    rendered ??= render();
+    return rendered;
+  };
+}
+
+export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal> {
+  const { project } = site;
+  const manifests = selectManifests(project, request);
+  const renderer = new Renderer(site.host, project, site, request.cache);
+  const { removed, notes } = unlistedManifests(site, request, request.prune);
+  const { intents, stdout } = await sourceIntents(site, renderer, { ...request, manifests });
+  return {
+    intents: [...intents, ...(await Promise.all(removed.map((name) => removalIntent(site, name))))],
+    options: request,
+    renderedOutside: lazyRenderOf(
+      site,
+      renderer,
+      project.manifests.filter((manifest) => !manifests.includes(manifest)),
+    ),
+    tests: project.tests,
+    notes,
+    stdout,
+  };
+}
+
+export function storedGoal(intents: Intent[], notes: Note[] = []): Goal {
+  const options = { sync: false, prune: true, forceAdoption: false };
+  return { intents, options, renderedOutside: async () => new Set(), tests: [], notes, stdout: '' };
+}
+
+export async function destroyGoal(site: Site, selection: Selection): Promise<Goal> {
+  const { removed, notes } = unlistedManifests(site, selection, true);
+  const listed = selectManifests(site.project, selection).map(({ name }) => name);
+  const deployed = listed.filter((name) => site.store.records.has(name) || inventoryOf(site, name).length > 0);
+  return storedGoal(await Promise.all([...deployed, ...removed].map((name) => removalIntent(site, name))), notes);
+}
+
+export async function rollbackGoal(site: Site, name: string, revision?: number): Promise<Goal> {
+  return storedGoal([await rollbackIntent(site, name, revision)]);
+}

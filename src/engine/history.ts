@@ -1,0 +1,141 @@
+// Reads what is known of a manifest: our record, and any newer word from Go Tazuna or Helm.
+import type { Project } from '../config/project.ts';
+import { TazunaError } from '../model/errors.ts';
+import type { Manifest } from '../model/manifest.ts';
+import { type ObjectRef, refId, refOf } from '../model/object.ts';
+import type { ReleaseName } from '../model/rendered.ts';
+import type { History } from '../plan/intent.ts';
+import { resolveNamespaces } from '../plan/source/scope.ts';
+import { sourceHashOf } from '../plan/source/unstable.ts';
+import { readHelmRelease } from '../state/helm-release.ts';
+import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
+import { openState, type StateStore } from '../state/store.ts';
+import { readTazunaStates, type TazunaState } from '../state/tazuna-config-map.ts';
+import type { Connection } from './connection.ts';
+import type { Host } from './host.ts';
+import { registerRevision } from './secrets.ts';
+
+export interface State {
+  store: StateStore;
+  tazuna: ReadonlyMap<string, TazunaState>;
+}
+
+/** A loaded project, its cluster, and the state there. */
+export interface Site extends Connection, State {
+  host: Host;
+  project: Project;
+}
+
+export async function readState({ cluster }: Connection, { stateNamespace }: Project): Promise<State> {
+  const [store, tazuna] = await Promise.all([
+    openState(cluster, stateNamespace),
+    readTazunaStates(cluster, stateNamespace),
+  ]);
+  return { store, tazuna };
+}
+
+/** Staging must never prune production on a shared cluster. */
+export function refuseForeignState({ project, store }: Site): void {
+  const listed = new Set(project.manifests.map(({ name }) => name));
+  for (const record of store.records.values()) {
+    const concernsUs = project.name !== undefined || listed.has(record.name);
+    const otherProject = concernsUs && record.project !== undefined && record.project !== project.name;
+    const otherEnvironment = record.environment !== undefined && record.environment !== project.environment;
+    if (!otherProject && !otherEnvironment) continue;
+    const [owner, claim] = otherProject
+      ? [`project ${record.project}`, `set metadata.name to ${record.project}`]
+      : [`environment ${record.environment}`, `pass -e ${record.environment}`];
+    throw new TazunaError('state', `the state in namespace ${project.stateNamespace} belongs to ${owner}`, {
+      remedy: `Give this one its own spec.stateNamespace, such as tazuna-{{ .Environment }}. If that state is the one you mean, ${claim}.`,
+    });
+  }
+}
+
+export const EMPTY_CONTENT: RevisionContent = {
+  objects: [],
+  sourceHash: '',
+  createNamespaces: [],
+  images: [],
+  unstablePaths: {},
+  secretPaths: {},
+  secretValues: [],
+};
+
+export async function contentOf({ store, host }: Site, revision: Revision): Promise<RevisionContent> {
+  const content = await store.content(revision);
+  registerRevision(content, host.redactor);
+  return content;
+}
+
+export function lastSuccessOf(revisions: Revision[] = []): Revision | undefined {
+  return revisions.findLast(({ status }) => status === 'succeeded');
+}
+
+function withImported(inventory: InventoryEntry[], refs: ObjectRef[]): InventoryEntry[] {
+  const imported = refs.map((ref): InventoryEntry => ({ ...ref, imported: true }));
+  return [...new Map([...imported, ...inventory].map((entry) => [refId(entry), entry])).values()];
+}
+
+/** Our inventory, and what Go Tazuna has listed since. */
+export function inventoryOf({ store, tazuna }: State, name: string): InventoryEntry[] {
+  const record = store.records.get(name);
+  const theirs = tazuna.get(name);
+  const newer = theirs && !(record && theirs.writtenByUs) ? theirs.entries.map(({ ref }) => ref) : [];
+  return withImported(record?.inventory ?? [], newer);
+}
+
+async function newerHelmRevision(
+  site: Site,
+  release: ReleaseName,
+  record: ManifestRecord | undefined,
+): Promise<{ helmRevision?: number; content?: RevisionContent }> {
+  const found = await readHelmRelease(site.cluster, release);
+  if (found?.pending) {
+    throw new TazunaError(
+      'state',
+      `Helm release ${release.namespace}/${release.name} is ${found.status} at revision ${found.revision}`,
+      {
+        remedy: `Wait for Helm to finish. If it was killed, run: helm rollback ${release.name} -n ${release.namespace}`,
+      },
+    );
+  }
+  // A run that was killed after its export has a record that is still pending.
+  const isOurs =
+    found?.deployed &&
+    (found.deployed.revision <= (record?.helmRevision ?? 0) || record?.revisions.at(-1)?.status === 'pending');
+  if (!found?.deployed || isOurs) return { helmRevision: found?.revision };
+  const rendered = found.deployed.objects.map((object) => ({ object, release, defaultNamespace: release.namespace }));
+  const { objects } = resolveNamespaces('', rendered, { discovery: site.discovery, definedTypes: [] });
+  const chart = { ...release, metadata: {}, values: {} };
+  const content = { ...EMPTY_CONTENT, objects, chart, sourceHash: sourceHashOf(objects, {}) };
+  registerRevision(content, site.host.redactor);
+  return { helmRevision: found.revision, content };
+}
+
+/** `manifest` is absent for one that the file no longer lists. */
+export async function loadHistory(site: Site, name: string, manifest?: Manifest): Promise<History> {
+  const record = site.store.records.get(name);
+  const revisions = record?.revisions ?? [];
+  const success = lastSuccessOf(revisions);
+  const options = manifest?.source.type === 'helm' ? manifest.source.options : undefined;
+  const [previous, attempts, helm] = await Promise.all([
+    success && contentOf(site, success),
+    Promise.all(
+      revisions.filter(({ number }) => number > (success?.number ?? 0)).map((revision) => contentOf(site, revision)),
+    ),
+    options && newerHelmRevision(site, { name: options.releaseName, namespace: options.namespace }, record),
+  ]);
+  const imported = helm?.content && {
+    ...helm.content,
+    secretPaths: previous?.secretPaths ?? {},
+    images: previous?.images ?? [],
+  };
+  return {
+    record,
+    inventory: withImported(inventoryOf(site, name), imported?.objects.map(({ object }) => refOf(object)) ?? []),
+    previous: imported ?? previous,
+    previousIsImported: imported !== undefined,
+    helmRevision: helm?.helmRevision,
+    attempts,
+  };
+}

@@ -1,0 +1,14 @@
+import type { Log } from '../model/log.ts';
+import type { Redactor } from '../report/redactor.ts';
+
+/** What the engine needs from the program that runs it. */
+export interface Host {
+  file: string;
+  environment?: string;
+  kubeconfig?: string;
+  context?: string;
+  env: NodeJS.ProcessEnv;
+  log: Log;
+  redactor: Redactor;
+  signal: AbortSignal;
+}

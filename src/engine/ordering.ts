@@ -1,0 +1,80 @@
+// Gives the planner's ordering what it needs to know of the project and the cluster.
+import { hasReadiness } from '../apply/tracking/readiness.ts';
+import type { Project } from '../config/project.ts';
+import type { Discovery } from '../kube/cluster.ts';
+import type { Problem } from '../model/errors.ts';
+import type { ClusterTest } from '../model/manifest.ts';
+import { describeRef } from '../model/object.ts';
+import { problem, refuseIfAny } from '../plan/notes.ts';
+import type { OrderContext } from '../plan/order/deploy-order.ts';
+import { OperationGraph } from '../plan/order/operation-graph.ts';
+import { orderRun, type RunShape } from '../plan/order/run-order.ts';
+import type { ManifestPlan } from '../plan/plan.ts';
+import { type DefinedType, isNamedBy, typesDefinedBy } from '../plan/source/scope.ts';
+
+/** With no `dependsOn` anywhere, each manifest follows the one before it. */
+function prerequisitesOf(project: Project, manifests: ManifestPlan[]): RunShape['prerequisites'] {
+  const inRun = manifests.map(({ intent }) => intent.manifest);
+  const names = inRun.map(({ name }) => name);
+  const dependencies = new Map([...project.manifests, ...inRun].map(({ name, dependsOn }) => [name, dependsOn]));
+  if (project.manifests.every(({ dependsOn }) => dependsOn.length === 0)) {
+    return (name) => names.slice(Math.max(0, names.indexOf(name) - 1), names.indexOf(name));
+  }
+  return (name) => {
+    const reached = new Set(dependencies.get(name));
+    for (const other of reached)
+      if (!names.includes(other)) for (const next of dependencies.get(other) ?? []) reached.add(next);
+    return [...reached];
+  };
+}
+
+export interface Pacing {
+  wait: boolean;
+  atomic?: boolean;
+}
+
+interface Ordering extends Pacing {
+  project: Project;
+  /** Absent when there is no cluster, and so no way to tell which types exist. */
+  discovery?: Discovery;
+  tests: ClusterTest[];
+}
+
+/** Adds what it has to say to the manifests' notes. */
+export function orderOperations(
+  manifests: ManifestPlan[],
+  { project, discovery, tests, wait, atomic }: Ordering,
+): OperationGraph {
+  const graph = new OperationGraph();
+  const problems: Problem[] = [];
+  const coming: DefinedType[] = manifests.flatMap(({ objects }) =>
+    objects.flatMap(({ source }) => (source ? typesDefinedBy(source) : [])),
+  );
+  const resolveExternal: OrderContext['resolveExternal'] = (
+    { annotation, type, namespace, name },
+    { ref },
+    { intent },
+  ) => {
+    const found = discovery?.resolve(type) ?? coming.find((defined) => isNamedBy(defined, type));
+    if (discovery && !found) {
+      const message = `${describeRef(ref)}: annotation ${annotation} names the type "${type}", which the cluster does not serve`;
+      problems.push(
+        problem(intent.manifest.name, message, 'Write it as kubectl takes it, or add its CRD to a selected manifest.'),
+      );
+    }
+    const place =
+      namespace ?? ref.namespace ?? intent.content.chart?.namespace ?? intent.manifest.defaultNamespace ?? 'default';
+    const { apiVersion = '', kind = type, namespaced = true } = found ?? {};
+    return { apiVersion, kind, ...(namespaced ? { namespace: place } : {}), name };
+  };
+  const shape = { tests, atomic, prerequisites: prerequisitesOf(project, manifests) };
+  orderRun(manifests, shape, {
+    graph,
+    wait,
+    hasReadiness,
+    resolveExternal,
+    note: (manifest, note) => manifest.notes.push(note),
+  });
+  refuseIfAny(problems);
+  return graph;
+}

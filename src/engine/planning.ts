@@ -1,0 +1,45 @@
+import type { PlanDocument } from '../model/documents.ts';
+import type { OperationGraph } from '../plan/order/operation-graph.ts';
+import type { ManifestPlan, PlanContext } from '../plan/plan.ts';
+import { type Outside, planRun } from '../plan/planner.ts';
+import type { Goal } from './goal.ts';
+import { inventoryOf, type Site } from './history.ts';
+import { orderOperations, type Pacing } from './ordering.ts';
+import { type DescribedPlan, describePlan } from './plan-document.ts';
+
+export interface Plan extends DescribedPlan {
+  manifests: ManifestPlan[];
+  graph: OperationGraph;
+  document: PlanDocument;
+}
+
+export function planContextOf(
+  { cluster, discovery, project }: Site,
+  { options }: Goal,
+  allowApproximate: boolean,
+): PlanContext {
+  const { sync, prune, forceAdoption } = options;
+  const { stateNamespace: owner, protectedKinds } = project;
+  return { cluster, discovery, owner, protectedKinds, sync, prune, forceAdoption, allowApproximate };
+}
+
+export function outsideOf(site: Site, goal: Goal): Outside {
+  const inRun = new Set(goal.intents.map(({ manifest }) => manifest.name));
+  const others = [...new Set([...site.store.records.keys(), ...site.tazuna.keys()])].filter((name) => !inRun.has(name));
+  return { listed: others.flatMap((name) => inventoryOf(site, name)), rendered: goal.renderedOutside };
+}
+
+export function finishPlan(site: Site, goal: Goal, manifests: ManifestPlan[], pacing: Pacing): Plan {
+  const graph = orderOperations(manifests, { ...site, tests: goal.tests, ...pacing });
+  return { manifests, graph, ...describePlan(site, manifests, graph, goal.notes) };
+}
+
+/** `willApply` is false for a plan that is only shown, and so may be approximate. */
+export async function makePlan(
+  site: Site,
+  goal: Goal,
+  { willApply, ...pacing }: Pacing & { willApply: boolean },
+): Promise<Plan> {
+  const manifests = await planRun(planContextOf(site, goal, !willApply), goal.intents, outsideOf(site, goal));
+  return finishPlan(site, goal, manifests, pacing);
+}

@@ -1,0 +1,56 @@
+import type { Execution } from '../apply/executor.ts';
+import { WaitError } from '../apply/tracking/wait-error.ts';
+import type { StepDocument } from '../model/documents.ts';
+import { messageOf, TazunaError } from '../model/errors.ts';
+import type { Operation } from '../plan/order/operation.ts';
+import type { OperationGraph } from '../plan/order/operation-graph.ts';
+import { isChange } from '../plan/plan.ts';
+
+function subjectOf(operation: Operation): Pick<StepDocument, 'action' | 'object'> | undefined {
+  switch (operation.type) {
+    case 'write':
+      return isChange(operation.object) ? { action: operation.object.action, object: operation.object.ref } : undefined;
+    case 'cleanup':
+    case 'delete':
+      return { action: 'delete', object: operation.object.ref };
+    case 'ready':
+      return { action: 'wait', object: operation.object.ref };
+    case 'external':
+      return { action: 'wait', object: operation.target };
+    case 'test': {
+      const { resource, namespace, name } = operation.test;
+      return { action: 'test', object: { ...resource, namespace, name } };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** What was attempted, in the order in which it ended, and then what was not. */
+export function stepsOf(graph: OperationGraph, { outcomes }: Execution): StepDocument[] {
+  return [...new Set([...outcomes.keys(), ...graph.sorted()])].flatMap((operation) => {
+    const subject = subjectOf(operation);
+    if (!subject) return [];
+    const { outcome = 'not-attempted', error } = outcomes.get(operation) ?? {};
+    return {
+      manifest: operation.manifest?.intent.manifest.name,
+      ...subject,
+      outcome,
+      error: error === undefined ? undefined : messageOf(error),
+      diagnosis: error instanceof WaitError ? error.diagnosis : undefined,
+    } satisfies StepDocument;
+  });
+}
+
+/** The error that a run with failed operations ends in. */
+export function failureOf({ failures }: Execution): unknown {
+  const [first, ...others] = failures;
+  if (!(first?.error instanceof TazunaError)) return first?.error;
+  const { message, remedy = 'Correct the cause and run the command again: it goes on from here.' } = first.error;
+  const manifest = first.operation.manifest?.intent.manifest.name;
+  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+  return new TazunaError('apply', `${manifest ? `manifest ${manifest}: ` : ''}${message}${more}`, {
+    remedy,
+    cause: first.error,
+  });
+}

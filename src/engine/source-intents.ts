@@ -1,0 +1,169 @@
+// Turns the selected manifests' renders into intents.
+import { TazunaError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
+import type { Manifest } from '../model/manifest.ts';
+import type { PathsByObject, Rendered, RenderedObject } from '../model/rendered.ts';
+import type { History, Intent } from '../plan/intent.ts';
+import { enumerate, refuseIfAny, warning } from '../plan/notes.ts';
+import { imageRepositories, matchImages, overrideImages } from '../plan/source/images.ts';
+import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
+import { sourceHashOf, unstablePathsOf } from '../plan/source/unstable.ts';
+import { readHelmRelease } from '../state/helm-release.ts';
+import type { ImageOverride, RevisionContent } from '../state/records.ts';
+import { contentOf, loadHistory, type Site } from './history.ts';
+import type { Renderer } from './renderer.ts';
+import { lastDeployOf, settingsOf } from './stored-intents.ts';
+
+export interface SourceRequest {
+  manifests: Manifest[];
+  images: ReadonlyMap<string, string>;
+  sync: boolean;
+}
+
+interface Source {
+  manifest: Manifest;
+  history: History;
+  isUpgrade: boolean;
+  rendered: Rendered;
+  /** With their namespaces resolved. */
+  objects: RenderedObject[];
+  resolve(objects: RenderedObject[]): RenderedObject[];
+}
+
+/** A retry of a first install is still an install, and a takeover never is. */
+export function isUpgradeAfter({ previous, record, inventory }: History): boolean {
+  return (
+    previous !== undefined || record?.revisions.at(-1)?.type === 'upgrade' || inventory.some(({ imported }) => imported)
+  );
+}
+
+/** A helmfile's releases are known only from its render. */
+async function wasInstalledByHelm(site: Site, { objects, chart }: Rendered): Promise<boolean> {
+  const releases = new Map(
+    objects.flatMap(({ release }) =>
+      release && !chart ? [[`${release.namespace}/${release.name}`, release] as const] : [],
+    ),
+  );
+  const found = await Promise.all([...releases.values()].map((release) => readHelmRelease(site.cluster, release)));
+  return found.some((release) => release?.deployed);
+}
+
+async function renderSources(site: Site, renderer: Renderer, manifests: Manifest[]): Promise<Source[]> {
+  const histories = await Promise.all(manifests.map((manifest) => loadHistory(site, manifest.name, manifest)));
+  const upgrades = new Set(manifests.filter((_, index) => histories[index] && isUpgradeAfter(histories[index])));
+  let renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
+  const known = upgrades.size;
+  for (const [manifest, rendered] of renders) {
+    if (!upgrades.has(manifest) && (await wasInstalledByHelm(site, rendered))) upgrades.add(manifest);
+  }
+  if (upgrades.size > known) renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
+
+  const definedTypes = [...renders.values()].flatMap(({ objects }) =>
+    objects.flatMap(({ object }) => typesDefinedBy(object)),
+  );
+  const types = { discovery: site.discovery, definedTypes };
+  const sources = [...renders].flatMap(([manifest, rendered], index) => {
+    const history = histories[index];
+    const resolve = (objects: RenderedObject[]): RenderedObject[] =>
+      resolveNamespaces(manifest.name, objects, types).objects;
+    const isUpgrade = upgrades.has(manifest);
+    return history
+      ? {
+          manifest,
+          history,
+          isUpgrade,
+          rendered,
+          resolve,
+          ...resolveNamespaces(manifest.name, rendered.objects, types),
+        }
+      : [];
+  });
+  refuseIfAny(sources.flatMap(({ problems }) => problems));
+  return sources;
+}
+
+function imageOverrides(
+  { host, project }: Site,
+  sources: Source[],
+  given: ReadonlyMap<string, string>,
+): ImageOverride[] {
+  const objects = sources.flatMap((source) => source.objects);
+  const overrides = matchImages(given, objects);
+  for (const { name } of overrides.filter(({ sourceValues }) => sourceValues.length === 0)) {
+    const message = `--image ${name} matches no image of the selected manifests`;
+    // The jobs of a matrix share their images, and each selects other manifests.
+    if (sources.length < project.manifests.length) host.log.warn(message);
+    else
+      throw new TazunaError('usage', message, {
+        remedy: `Name a container, or one of: ${enumerate(imageRepositories(objects)) || 'no images'}.`,
+      });
+  }
+  return overrides;
+}
+
+/** A render that equals the last one needs no second look. */
+async function findUnstablePaths({ rendered, objects, history, resolve }: Source): Promise<PathsByObject> {
+  const { previous } = history;
+  if (!rendered.again || (previous && !history.previousIsImported && sourceHashOf(objects, {}) === previous.sourceHash))
+    return {};
+  return unstablePathsOf(objects, resolve(await rendered.again()));
+}
+
+/** A new image is a new source: it is how a fix usually arrives. */
+async function isHeld(
+  site: Site,
+  { record }: History,
+  content: RevisionContent,
+  given: ImageOverride[],
+): Promise<boolean> {
+  if (record?.heldSource !== content.sourceHash) return false;
+  const undone = lastDeployOf(record);
+  const known = undone ? (await contentOf(site, undone)).images : [];
+  const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));
+  return set.every(({ ref }) => known.some((image) => image.ref === ref));
+}
+
+async function intentOf(
+  site: Site,
+  renderer: Renderer,
+  source: Source,
+  given: ImageOverride[],
+  sync: boolean,
+): Promise<Intent> {
+  const { manifest, history, rendered } = source;
+  const unstablePaths = await findUnstablePaths(source);
+  const { objects, images, paths } = overrideImages(source.objects, given, history.previous?.images ?? []);
+  const content: RevisionContent = {
+    objects,
+    images,
+    unstablePaths,
+    sourceHash: sourceHashOf(source.objects, unstablePaths),
+    createNamespaces: rendered.createNamespaces,
+    chart: rendered.chart,
+    origin: rendered.origin,
+    upgradePolicy: manifest.upgradePolicy as Json | undefined,
+    ...renderer.provided.locate(objects),
+  };
+  return {
+    manifest: settingsOf(manifest),
+    history,
+    content,
+    deployType: source.isUpgrade ? 'upgrade' : 'install',
+    imagePaths: paths,
+    keptPaths: {},
+    held: sync && (await isHeld(site, history, content, given)),
+    notes: rendered.warnings.map((message) => warning('source', message)),
+  };
+}
+
+/** `stdout` holds the GenesisSecret outputs of that name. */
+export async function sourceIntents(
+  site: Site,
+  renderer: Renderer,
+  request: SourceRequest,
+): Promise<{ intents: Intent[]; stdout: string }> {
+  const sources = await renderSources(site, renderer, request.manifests);
+  const given = imageOverrides(site, sources, request.images);
+  const intents = await Promise.all(sources.map((source) => intentOf(site, renderer, source, given, request.sync)));
+  return { intents, stdout: sources.map(({ rendered }) => rendered.stdout ?? '').join('') };
+}

@@ -1,0 +1,35 @@
+// Compares the render with the state in Go Tazuna's format, without looking at live objects.
+import { tazunaEntriesOf } from '../apply/exports.ts';
+import { jsonEqual } from '../model/json.ts';
+import { refId } from '../model/object.ts';
+import type { Intent } from '../plan/intent.ts';
+import { sourcesById } from '../plan/objects/desired.ts';
+import type { TazunaEntry } from '../state/tazuna-entries.ts';
+import type { Site } from './history.ts';
+
+export interface StateDifference extends TazunaEntry {
+  status: 'added' | 'modified' | 'removed' | 'always-sync';
+}
+
+const STATUS_ORDER: StateDifference['status'][] = ['added', 'modified', 'removed', 'always-sync'];
+
+export function stateDifferences({ tazuna }: Site, intent: Intent): StateDifference[] {
+  const stored = new Map(tazuna.get(intent.manifest.name)?.entries.map((entry) => [entry.key, entry]));
+  const rendered = tazunaEntriesOf(intent);
+  const [before, after] = [sourcesById(intent.history.previous), sourcesById(intent.content)];
+  const statusOf = ({ key, hash, ref }: TazunaEntry): StateDifference['status'] | undefined => {
+    if (intent.manifest.type === 'genesissecret') return 'always-sync';
+    if (!stored.has(key)) return 'added';
+    // The entry of a Secret says nothing of its content, but our own revision does.
+    const changed = before.has(refId(ref)) && !jsonEqual(before.get(refId(ref)), after.get(refId(ref)));
+    return changed || stored.get(key)?.hash !== hash ? 'modified' : undefined;
+  };
+  const keys = new Set(rendered.map(({ key }) => key));
+  const differences = [
+    ...rendered.map((entry) => ({ ...entry, status: statusOf(entry) })),
+    ...[...stored.values()].map((entry) => ({ ...entry, status: keys.has(entry.key) ? undefined : 'removed' })),
+  ].toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  return STATUS_ORDER.flatMap((status) =>
+    differences.filter((entry) => entry.status === status).map((entry) => ({ ...entry, status })),
+  );
+}

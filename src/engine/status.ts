@@ -1,0 +1,46 @@
+import { readinessOf } from '../apply/tracking/readiness.ts';
+import { type Selection, selectManifests } from '../config/selection.ts';
+import { KubeError } from '../kube/kube-error.ts';
+import { parseAnnotations } from '../model/annotations.ts';
+import { DOCUMENT_FORMAT, type StatusDocument } from '../model/documents.ts';
+import { refId } from '../model/object.ts';
+import { isTransient } from '../plan/objects/lifecycle.ts';
+import type { InventoryEntry } from '../state/records.ts';
+import { inventoryOf, type Site } from './history.ts';
+
+type ObjectStatus = StatusDocument['manifests'][number]['objects'][number];
+
+const STATUS_WORDS = { ready: 'Ready', waiting: 'NotReady', failed: 'Error' } as const;
+
+/** Nothing for an object that is meant to be gone, such as a hook that has run. */
+async function statusOf({ cluster, discovery }: Site, entry: InventoryEntry): Promise<ObjectStatus[]> {
+  const { apiVersion, kind, namespace, name } = entry;
+  const ref = { apiVersion, kind, namespace, name };
+  try {
+    const served = discovery.findAnyVersion(ref);
+    const live = served && (await cluster.get({ ...ref, apiVersion: served.apiVersion }));
+    if (live) {
+      const { state, reason } = readinessOf(live);
+      return [{ ...ref, status: STATUS_WORDS[state], detail: state === 'ready' ? undefined : reason }];
+    }
+    const isMeantToBeGone = entry.completed || isTransient(parseAnnotations(entry, entry.annotations).directives);
+    return isMeantToBeGone ? [] : [{ ...ref, status: 'Missing' }];
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    return [{ ...ref, status: 'Error', detail: error.message }];
+  }
+}
+
+export async function readStatus(site: Site, selection: Selection): Promise<StatusDocument> {
+  const manifests = selectManifests(site.project, selection).map(async ({ name }) => {
+    const entries = inventoryOf(site, name).toSorted((a, b) => (refId(a) < refId(b) ? -1 : 1));
+    const objects = await Promise.all(entries.map((entry) => statusOf(site, entry)));
+    return { name, revision: site.store.records.get(name)?.revisions.at(-1)?.number, objects: objects.flat() };
+  });
+  return {
+    formatVersion: DOCUMENT_FORMAT,
+    kind: 'status',
+    target: site.target,
+    manifests: await Promise.all(manifests),
+  };
+}

@@ -1,0 +1,130 @@
+// Intents that come from state alone, and so need neither a render nor a secret.
+import { TazunaError } from '../model/errors.ts';
+import { jsonEqual } from '../model/json.ts';
+import type { Manifest, Source } from '../model/manifest.ts';
+import { suggestion } from '../model/nearest.ts';
+import { describeObject, isSecret, objectId } from '../model/object.ts';
+import type { History, Intent, ManifestSettings } from '../plan/intent.ts';
+import { enumerate, info, refuseIfAny, warning } from '../plan/notes.ts';
+import { sourcesById } from '../plan/objects/desired.ts';
+import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
+import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
+import { contentOf, EMPTY_CONTENT, lastSuccessOf, loadHistory, type Site } from './history.ts';
+
+function defaultNamespaceOf(source: Source): string | undefined {
+  if (source.type === 'oras') return source.options.delegate.options.defaultNamespace;
+  return source.type === 'kustomize' || source.type === 'helmfile' ? source.options.defaultNamespace : undefined;
+}
+
+export function settingsOf({ source, tags: _tags, ...settings }: Manifest): ManifestSettings {
+  return { ...settings, type: source.type, defaultNamespace: defaultNamespaceOf(source) };
+}
+
+/** The file's settings without its tests, which describe the source. An unlisted manifest has the defaults. */
+function storedSettings({ project, store }: Site, name: string): ManifestSettings {
+  const manifest = project.manifests.find((listed) => listed.name === name);
+  const { type = manifest?.source.type ?? 'kustomize', dependsOn = [] } = store.records.get(name) ?? {};
+  const defaults = { name, description: '', dependsOn, wait: 'deferred' as const, ignoreFields: [] };
+  return { ...(manifest ? settingsOf(manifest) : defaults), type, tests: [] };
+}
+
+/** Asks for nothing but `content`. */
+export function storedIntent(site: Site, name: string, history: History, content: RevisionContent): Intent {
+  return {
+    manifest: storedSettings(site, name),
+    history,
+    content,
+    deployType: 'upgrade',
+    imagePaths: {},
+    keptPaths: {},
+    held: false,
+    notes: [],
+  };
+}
+
+export async function removalIntent(site: Site, name: string): Promise<Intent> {
+  const history = await loadHistory(site, name);
+  const content = history.attempts.at(-1) ?? history.previous ?? EMPTY_CONTENT;
+  return { ...storedIntent(site, name, history, content), deployType: 'delete' };
+}
+
+export function recordOf({ store, project }: Site, name: string): ManifestRecord {
+  const record = store.records.get(name);
+  if (record) return record;
+  const names = [...store.records.keys()];
+  throw new TazunaError('usage', `manifest "${name}" has no revisions in namespace ${project.stateNamespace}`, {
+    remedy: `Manifests with revisions: ${enumerate(names) || 'none'}.${suggestion(name, names)}`,
+  });
+}
+
+function rollbackTarget(
+  { name, revisions, type }: ManifestRecord,
+  history: History,
+  number: number | undefined,
+): Revision {
+  if (type === 'genesissecret') {
+    throw new TazunaError('usage', `manifest ${name} holds a provider's values, which a rollback never reverts`, {
+      remedy: 'Restore them in the provider, and apply.',
+    });
+  }
+  const earlier = history.previousIsImported ? revisions : revisions.slice(0, -1);
+  const target = lastSuccessOf(
+    number === undefined ? earlier : revisions.filter((revision) => revision.number === number),
+  );
+  if (target) return target;
+  const successes = revisions.filter(({ status }) => status === 'succeeded').map((revision) => revision.number);
+  throw new TazunaError(
+    'usage',
+    `manifest ${name} has no ${number ? `successful revision ${number}` : 'earlier successful revision'}`,
+    {
+      remedy: `Its successful revisions: ${successes.join(', ') || 'none'}. See \`tazuna history ${name}\`.`,
+    },
+  );
+}
+
+/** The revision that the source last asked for. */
+export function lastDeployOf({ revisions }: ManifestRecord): Revision | undefined {
+  return revisions.findLast(({ type }) => type !== 'rollback');
+}
+
+export async function rollbackIntent(site: Site, name: string, number?: number): Promise<Intent> {
+  const record = recordOf(site, name);
+  const history = await loadHistory(
+    site,
+    name,
+    site.project.manifests.find((manifest) => manifest.name === name),
+  );
+  const target = rollbackTarget(record, history, number);
+  const lastDeploy = lastDeployOf(record);
+  const [content, undoneContent] = await Promise.all([
+    contentOf(site, target),
+    lastDeploy && contentOf(site, lastDeploy),
+  ]);
+  const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
+  refuseIfAny(resolveNamespaces(name, content.objects, { discovery: site.discovery, definedTypes }).problems);
+
+  const current = sourcesById(history.attempts.at(-1) ?? history.previous);
+  const undone = new Set(
+    [history.previous, ...history.attempts].flatMap((revision) => [...sourcesById(revision).keys()]),
+  );
+  const secrets = content.objects
+    .map(({ object }) => object)
+    .filter((object) => isSecret(object) && !jsonEqual(object, current.get(objectId(object))));
+  // A chart's encrypted values are part of its source. Any other type's secrets come from a provider.
+  const keptPaths = record.type === 'helm' ? {} : content.secretPaths;
+  const notes = [
+    info('lifecycle', `Rolls back to revision ${target.number}.`),
+    ...(secrets.length > 0 ? [warning('lifecycle', `Reverts ${enumerate(secrets.map(describeObject))}.`)] : []),
+    ...(Object.keys(keptPaths).length > 0
+      ? [info('kept-field', 'Values from secret providers stay as they are in the cluster.')]
+      : []),
+  ];
+  const heldSource = target === lastDeploy ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
+  return {
+    ...storedIntent(site, name, history, content),
+    deployType: 'rollback',
+    keptPaths,
+    notes,
+    rollback: { revision: target.number, undone, heldSource },
+  };
+}
