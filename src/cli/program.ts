@@ -1,12 +1,41 @@
 import { Command, Option } from 'commander';
+import { register as apply } from './commands/apply.ts';
+import { register as build } from './commands/build.ts';
 import { register as chart } from './commands/chart.ts';
 import { register as check } from './commands/check.ts';
+import { register as destroy } from './commands/destroy.ts';
+import { register as graph } from './commands/graph.ts';
+import { register as history } from './commands/history.ts';
 import { register as init } from './commands/init.ts';
+import { register as plan } from './commands/plan.ts';
+import { register as rbac } from './commands/rbac.ts';
+import { register as rollback } from './commands/rollback.ts';
 import { register as secret } from './commands/secret.ts';
+import { register as secretToGenesisSecret } from './commands/secret-to-genesissecret.ts';
+import { register as state } from './commands/state.ts';
+import { register as status } from './commands/status.ts';
 import { register as tags } from './commands/tags.ts';
 import { register as version, versionLine } from './commands/version.ts';
 
-const COMMANDS: ((program: Command) => void)[] = [init, check, tags, chart, secret, version];
+const COMMANDS: ((program: Command) => void)[] = [
+  init,
+  check,
+  build,
+  graph,
+  plan,
+  apply,
+  status,
+  history,
+  rollback,
+  destroy,
+  state,
+  tags,
+  chart,
+  secret,
+  secretToGenesisSecret,
+  rbac,
+  version,
+];
 
 /** Runs one command line, and leaves its result in `process.exitCode`. */
 export async function run(argv: string[]): Promise<void> {

@@ -1,0 +1,59 @@
+import type { Command } from 'commander';
+import { TazunaError } from '../../model/errors.ts';
+import { commaList, withExample } from '../flags.ts';
+import {
+  applyRequestOf,
+  type PlanFlags,
+  type WriteFlags,
+  withGateFlags,
+  withPlanFlags,
+  withWriteFlags,
+} from '../run-flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface Flags extends PlanFlags, WriteFlags {
+  plan?: string;
+  planDigest?: string;
+  ifDeployed?: string[];
+  commit?: string;
+  autoRollback?: boolean;
+  atomic?: boolean;
+}
+
+async function apply(session: Session, flags: Flags): Promise<void> {
+  if (flags.atomic && !flags.sync) throw new TazunaError('usage', '--atomic needs --sync', { remedy: 'Add --sync.' });
+  const { withSite, applyGoal, readReviewFile, runDeployment } = await import('../pipeline.ts');
+  const review = flags.plan === undefined ? undefined : await readReviewFile(flags.plan);
+  const options = {
+    guarded: true,
+    requirePaths: true,
+    strictNames: flags.sync ?? false,
+    concurrency: flags.concurrency,
+  };
+  await withSite(session, options, (site) =>
+    runDeployment(session, site, flags, {
+      command: 'apply',
+      goalOf: (current) => applyGoal(current, applyRequestOf(flags)),
+      review,
+      digest: flags.planDigest?.trim(),
+      ifDeployed: flags.ifDeployed?.filter((commit) => commit !== 'none'),
+      commit: flags.commit,
+      wait: flags.wait,
+      atomic: flags.atomic,
+      autoRollback: flags.autoRollback ?? false,
+    }),
+  );
+}
+
+export function register(program: Command): void {
+  const command = withExample(program.command('apply'), 'tazuna apply -e production --sync --prune --plan plan.json');
+  withGateFlags(withWriteFlags(withPlanFlags(command)))
+    .description('plan under the lock, apply in dependency order, and wait for the rollout')
+    .option('--plan <file>', 'refuse any change that this plan file lacks')
+    .option('--plan-digest <digest>', 'apply only the plan with this digest, or what is left of it')
+    .option('--auto-rollback', 'return a manifest that fails to its last successful revision')
+    .option('--atomic', 'record no manifest as succeeded until all have; rolls nothing back')
+    .option('--commit <sha>', 'record this commit as deployed')
+    .option('--if-deployed <shas>', 'refuse unless these are the deployed commits, or "none"', commaList)
+    .action((flags: Flags) => inSession(command, (session) => apply(session, flags)));
+}

@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+import { withExample, withOutput } from '../flags.ts';
+import { buildRequestOf, type RenderFlags, withRenderFlags } from '../run-flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+async function printObjects(session: Session, flags: RenderFlags): Promise<void> {
+  const { build, toYaml } = await import('../pipeline.ts');
+  const { manifests } = await build(session, buildRequestOf(flags));
+  session.printUnredacted(
+    manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join('---\n'),
+  );
+}
+
+export function register(program: Command): void {
+  const command = withRenderFlags(withExample(program.command('build'), 'tazuna build -e staging --only app'))
+    .description('print the rendered objects as YAML, secrets included; needs no cluster')
+    .action((flags: RenderFlags) => inSession(command, (session) => printObjects(session, flags)));
+  // The action asks for its errors as JSON.
+  withOutput(command).options.at(-1)?.hideHelp();
+}

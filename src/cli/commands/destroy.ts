@@ -1,0 +1,57 @@
+import { createInterface } from 'node:readline';
+import { type Command, Option } from 'commander';
+import { TazunaError } from '../../model/errors.ts';
+import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
+import { selectionOf, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface Flags extends SelectionFlags, WriteFlags {
+  force?: boolean;
+}
+
+/** Flags that upstream's destroy has because it renders. Ours works from state. */
+const IGNORED = ['--offline', '--no-cache', '--allow-destructive'];
+
+async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  process.stderr.write(`${question} [y/N] `);
+  for await (const answer of createInterface({ input: process.stdin, signal })) {
+    process.stdin.destroy();
+    return /^y(es)?$/i.test(answer.trim());
+  }
+  throw new TazunaError('usage', 'destroy got no answer; nothing was deleted', { remedy: 'In a script, add --force.' });
+}
+
+async function destroy(session: Session, flags: Flags): Promise<void> {
+  const { withSite, destroyGoal, runDeployment } = await import('../pipeline.ts');
+  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  await withSite(session, options, async (site) => {
+    if (!flags.force) {
+      const { intents } = await destroyGoal(site, selectionOf(flags));
+      const names = intents.map(({ manifest }) => manifest.name).join(', ') || 'no manifest';
+      const question = `Delete the objects of ${names} from context ${site.target.context}, with their data?`;
+      if (!(await confirm(question, session.signal))) return session.log.info('Nothing was deleted.');
+    }
+    if (!/^(1|t|T|true|True|TRUE)$/.test(session.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
+      throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
+        remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
+      });
+    }
+    return runDeployment(session, site, flags, {
+      command: 'destroy',
+      goalOf: (current) => destroyGoal(current, selectionOf(flags)),
+      allowDestructive: true,
+    });
+  });
+}
+
+export function register(program: Command): void {
+  const command = withExample(
+    program.command('destroy'),
+    'TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force',
+  );
+  withWriteFlags(withConcurrency(withOutput(withSelection(command))))
+    .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
+    .option('--force', 'do not ask')
+    .action((flags: Flags) => inSession(command, (session) => destroy(session, flags)));
+  for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
+}

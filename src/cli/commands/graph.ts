@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { withExample } from '../flags.ts';
+import { buildRequestOf, type RenderFlags, withRenderFlags } from '../run-flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface Flags extends RenderFlags {
+  upgrade?: boolean;
+}
+
+async function graph(session: Session, flags: Flags): Promise<void> {
+  const { fullOrder, orderMermaid } = await import('../pipeline.ts');
+  const order = await fullOrder(session, buildRequestOf(flags), flags.upgrade ? 'upgrade' : 'install');
+  session.printUnredacted(orderMermaid(session.redactor.document(order)));
+}
+
+export function register(program: Command): void {
+  const command = withRenderFlags(withExample(program.command('graph'), 'tazuna graph -e production > order.mmd'))
+    .description('print the order of a first install as a Mermaid graph; needs no cluster')
+    .option('--upgrade', 'show an upgrade of every object instead')
+    .action((flags: Flags) => inSession(command, (session) => graph(session, flags)));
+}

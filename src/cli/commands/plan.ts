@@ -1,0 +1,48 @@
+import { writeFile } from 'node:fs/promises';
+import { type Command, Option } from 'commander';
+import { messageOf, TazunaError } from '../../model/errors.ts';
+import { stringifyJson } from '../../model/json.ts';
+import { withExample } from '../flags.ts';
+import { applyRequestOf, type PlanFlags, withPlanFlags } from '../run-flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface Flags extends PlanFlags {
+  out?: string;
+  detailedExitcode?: boolean;
+}
+
+/** Flags of `apply` that do not change the plan, so that one list of flags serves both commands. */
+const IGNORED = ['--allow-destructive', '--auto-rollback', '--atomic', '--timeout <duration>'];
+
+async function plan(session: Session, flags: Flags): Promise<number> {
+  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import('../pipeline.ts');
+  const options = {
+    guarded: true,
+    requirePaths: true,
+    strictNames: flags.sync ?? false,
+    concurrency: flags.concurrency,
+  };
+  const { document } = await withSite(session, options, async (site) =>
+    makePlan(site, await applyGoal(site, applyRequestOf(flags)), { willApply: false, wait: flags.wait }),
+  );
+  if (flags.out) {
+    await writeFile(flags.out, `${stringifyJson(session.redactor.document(document), 2)}\n`).catch((cause: unknown) => {
+      throw new TazunaError('usage', `the plan cannot be written: ${messageOf(cause)}`, {
+        remedy: 'Give --out a file in an existing folder.',
+      });
+    });
+  }
+  session.show(document, { text: planText, markdown: planMarkdown });
+  return flags.detailedExitcode && document.hasChanges ? 2 : 0;
+}
+
+export function register(program: Command): void {
+  const command = withPlanFlags(
+    withExample(program.command('plan'), 'tazuna plan -e production --sync --prune --out plan.json'),
+  )
+    .description('show what an apply with the same flags would change; writes nothing to the cluster')
+    .option('--out <file>', 'also write the plan as JSON, for `apply --plan`')
+    .option('--detailed-exitcode', 'exit with 2 when there are changes')
+    .action((flags: Flags) => inSession(command, (session) => plan(session, flags)));
+  for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
+}

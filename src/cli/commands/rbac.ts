@@ -1,0 +1,53 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Subject } from '../../engine/planner-role.ts';
+import { commaList, withExample } from '../flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface Flags {
+  name: string;
+  serviceAccount?: Subject;
+  user?: string;
+  group?: string;
+  namespaces?: string[];
+}
+
+function serviceAccount(text: string): Subject {
+  const [, namespace, name] = /^([a-z0-9-]+)[/:]([a-z0-9.-]+)$/.exec(text) ?? [];
+  if (!namespace || !name) throw new InvalidArgumentError('Write NAMESPACE/NAME.');
+  return { kind: 'ServiceAccount', namespace, name };
+}
+
+function subjectOf({ name, serviceAccount, user, group }: Flags, stateNamespace: string): Subject {
+  if (user) return { kind: 'User', name: user };
+  if (group) return { kind: 'Group', name: group };
+  return serviceAccount ?? { kind: 'ServiceAccount', namespace: stateNamespace, name };
+}
+
+async function rbac(session: Session, flags: Flags): Promise<void> {
+  const { withSite, READING_STATE, plannerRole, toYaml } = await import('../pipeline.ts');
+  const objects = await withSite(session, READING_STATE, async (site) => {
+    const { stateNamespace } = site.project;
+    const namespaces = flags.namespaces ? [...new Set([...flags.namespaces, stateNamespace])] : [];
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: stateNamespace } };
+    return [
+      namespace,
+      ...(await plannerRole(site, { name: flags.name, subject: subjectOf(flags, stateNamespace), namespaces })),
+    ];
+  });
+  session.print(objects.map(toYaml).join('---\n'));
+}
+
+export function register(program: Command): void {
+  const command = withExample(program.command('rbac'), 'tazuna rbac --group github-planners | kubectl apply -f -')
+    .description('print a role that can plan, and the admission policy that stops it from writing')
+    .option('--name <name>', 'of the role and the policy', 'tazuna-planner')
+    .option(
+      '--service-account <namespace/name>',
+      'the identity (default: an account in the state namespace)',
+      serviceAccount,
+    )
+    .addOption(new Option('--user <name>', 'a user instead').conflicts(['serviceAccount', 'group']))
+    .addOption(new Option('--group <name>', 'a group instead').conflicts('serviceAccount'))
+    .option('--namespaces <names>', 'limit it to these namespaces and that of the state', commaList)
+    .action((flags: Flags) => inSession(command, (session) => rbac(session, flags)));
+}

@@ -1,0 +1,75 @@
+import type { Command } from 'commander';
+import { formatColumns } from '../../report/text-columns.ts';
+import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
+import { buildRequestOf, type RenderFlags, selectionOf, withConcurrency, withRenderFlags } from '../run-flags.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface DriftFlags extends SelectionFlags {
+  detailedExitcode?: boolean;
+  concurrency?: number;
+}
+
+function block(manifest: string, lines: string[]): string {
+  return [`Manifest: ${manifest}`, ...lines.map((line) => `  ${line}`), '', ''].join('\n');
+}
+
+function resourceOf(key: string): string {
+  return key.slice(key.indexOf('/') + 1);
+}
+
+async function list(session: Session, flags: SelectionFlags): Promise<void> {
+  const { withSite, READING_STATE, selectManifests } = await import('../pipeline.ts');
+  const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
+  for (const { name } of selectManifests(project, selectionOf(flags))) {
+    const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
+    const rows = entries.map(({ key, hash }) => [resourceOf(key), hash]).sort(([a = ''], [b = '']) => (a < b ? -1 : 1));
+    const facts = [
+      ...(lastSyncedAt ? [`Last synced: ${lastSyncedAt}`] : []),
+      ...(commit ? [`Git commit: ${commit}`] : []),
+    ];
+    const table = formatColumns([['RESOURCE', 'HASH'], ...rows], { widths: [60], gap: 1 });
+    session.print(block(name, rows.length > 0 ? [...facts, ...table] : ['No state found']));
+  }
+}
+
+async function diff(session: Session, flags: RenderFlags): Promise<void> {
+  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import('../pipeline.ts');
+  const request = { ...buildRequestOf(flags), sync: false, prune: false, forceAdoption: false };
+  const blocks = await withSite(session, { ...READING_STATE, requirePaths: true }, async (site) =>
+    (await applyGoal(site, request)).intents.flatMap((intent) => {
+      const rows = stateDifferences(site, intent).map(({ status, key, hash }) => [
+        status,
+        resourceOf(key),
+        status === 'removed' ? `(was: ${hash})` : hash,
+      ]);
+      const table = formatColumns([['STATUS', 'RESOURCE', 'HASH'], ...rows], { widths: [14, 60], gap: 1 });
+      return rows.length > 0 ? block(intent.manifest.name, table) : [];
+    }),
+  );
+  session.print(blocks.join('') || 'No changes detected.');
+}
+
+async function drift(session: Session, flags: DriftFlags): Promise<number> {
+  const { withSite, findDrift, driftText, driftMarkdown } = await import('../pipeline.ts');
+  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
+  session.show(document, { text: driftText, markdown: driftMarkdown });
+  return flags.detailedExitcode && document.hasDrift ? 2 : 0;
+}
+
+export function register(program: Command): void {
+  const state = withExample(program.command('state'), 'tazuna state drift -e production').description(
+    'inspect the recorded state',
+  );
+  const add = (name: string, description: string): Command =>
+    withExample(state.command(name), `tazuna state ${name} -e production`).description(description);
+  withSelection(add('list', 'list the recorded objects')).action((flags: SelectionFlags, command: Command) =>
+    inSession(command, (session) => list(session, flags)),
+  );
+  withRenderFlags(add('diff', 'compare the render with the recorded state')).action(
+    (flags: RenderFlags, command: Command) => inSession(command, (session) => diff(session, flags)),
+  );
+  withConcurrency(withOutput(withSelection(add('drift', 'compare the cluster with the last applied revision'))))
+    .option('--detailed-exitcode', 'exit with 2 when there is drift')
+    .action((flags: DriftFlags, command: Command) => inSession(command, (session) => drift(session, flags)));
+}

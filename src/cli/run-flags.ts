@@ -1,0 +1,83 @@
+// The flags of the commands that render, plan or write, and their translation for the engine.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Selection } from '../config/selection.ts';
+import type { BuildRequest } from '../engine/build.ts';
+import type { ApplyRequest } from '../engine/goal.ts';
+import { durationMs, positiveInteger, type SelectionFlags, withOutput, withSelection } from './flags.ts';
+
+export function selectionOf({ tags = [], only = [] }: SelectionFlags): Selection {
+  return { tags, only };
+}
+
+function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+  const [, name, ref] = /^([^=\s]+)=(\S+)$/.exec(text.trim()) ?? [];
+  if (!name || !ref) throw new InvalidArgumentError('Write NAME=REF, such as api=ghcr.io/acme/api:1.5.0.');
+  return new Map(earlier).set(name, ref);
+}
+
+export interface RenderFlags extends SelectionFlags {
+  image?: Map<string, string>;
+  offline?: boolean;
+  cache: boolean;
+}
+
+export function withRenderFlags(command: Command): Command {
+  return withSelection(command)
+    .option('--image <name=ref>', 'set an image, named by its repository or container; repeatable', imageAssignment)
+    .addOption(new Option('--offline', 'use only cached OCI artifacts').conflicts('cache'))
+    .option('--no-cache', 'pull OCI artifacts afresh');
+}
+
+export function buildRequestOf(flags: RenderFlags): BuildRequest {
+  const cache = flags.offline ? 'offline' : flags.cache ? 'use' : 'refresh';
+  return { ...selectionOf(flags), images: flags.image ?? new Map(), cache };
+}
+
+export function withConcurrency(command: Command): Command {
+  return command.option('--concurrency <n>', 'the most requests in flight (default: 16)', positiveInteger);
+}
+
+export interface PlanFlags extends RenderFlags {
+  sync?: boolean;
+  prune?: boolean;
+  forceAdoption?: boolean;
+  wait: boolean;
+  concurrency?: number;
+}
+
+export function withPlanFlags(command: Command): Command {
+  return withConcurrency(withOutput(withRenderFlags(command)))
+    .option('--sync', 'leave a manifest alone when nothing in it differs from the cluster')
+    .option('--prune', 'delete what is no longer rendered')
+    .option('--force-adoption', 'take objects that belong to another project or Helm release')
+    .option('--no-wait', 'do not wait for rollouts, except where order needs it');
+}
+
+export function applyRequestOf(flags: PlanFlags): ApplyRequest {
+  const { sync = false, prune = false, forceAdoption = false } = flags;
+  return { ...buildRequestOf(flags), sync, prune, forceAdoption };
+}
+
+export interface WriteFlags {
+  timeout?: number;
+  actor?: string;
+  overrideReason?: string;
+  allowDestructive?: boolean;
+  concurrency?: number;
+}
+
+export function withWriteFlags(command: Command): Command {
+  return command
+    .option(
+      '--timeout <duration>',
+      'the deadline of each wait, unless its manifest sets one (default: 10m)',
+      durationMs,
+    )
+    .option('--actor <name>', 'who to record as the deployer (default: the local user)');
+}
+
+export function withGateFlags(command: Command): Command {
+  return command
+    .option('--allow-destructive', 'allow deleting namespaces, CRDs, volumes and protected kinds')
+    .option('--override-reason <text>', 'skip the review and destructive gates, and record why');
+}
