@@ -1,10 +1,12 @@
 // A values file as a syntax tree, so that its values can be replaced while comments and anchors stay.
 import type { Document, Node, YAMLMap } from 'yaml';
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, Scalar } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, Scalar } from 'yaml';
 import { TazunaError } from '../model/errors.ts';
 import { isMap as isJsonMap, type JsonMap } from '../model/json.ts';
 
 const MAX_CHARACTERS = 4 * 2 ** 20;
+/** A line of `key: value` is about eight tokens, and the parser needs half a kilobyte for each. */
+const MAX_TOKENS = 200_000;
 const MAX_ALIASES = 10_000;
 
 /** One scalar value that is not null. */
@@ -32,10 +34,17 @@ function invalid(place: string, cause: string): TazunaError {
 }
 
 function tooLarge(place: string): TazunaError {
-  const limits = `${MAX_CHARACTERS / 2 ** 20} MiB with its aliases expanded, or ${MAX_ALIASES} aliases`;
+  const limits = `${MAX_CHARACTERS / 2 ** 20} MiB with its aliases expanded, ${MAX_TOKENS} tokens or ${MAX_ALIASES} aliases`;
   return new TazunaError('secret', `${place}: a secret values file may not exceed ${limits}.`, {
     remedy: "Split the file, or move large values into the chart's secret/ folder.",
   });
+}
+
+function exceedsLimits(text: string): boolean {
+  if (text.length > MAX_CHARACTERS) return true;
+  let tokens = 0;
+  for (const _token of new Lexer().lex(text)) if (++tokens > MAX_TOKENS) return true;
+  return false;
 }
 
 function textOf(node: Scalar): string {
@@ -106,7 +115,7 @@ function isEmpty({ contents }: Document): boolean {
 }
 
 export function parseValuesDocument(text: string, fileName: string): ValuesDocument {
-  if (text.length > MAX_CHARACTERS) throw tooLarge(fileName);
+  if (exceedsLimits(text)) throw tooLarge(fileName);
   const lineCounter = new LineCounter();
   const placeAt = (offset: number): string => `${fileName}, line ${lineCounter.linePos(offset).line}`;
   // The parser's own check for duplicate keys takes quadratic time.
@@ -125,7 +134,7 @@ export function parseValuesDocument(text: string, fileName: string): ValuesDocum
       // Helm reads YAML 1.1, where an unquoted "yes" is not a string.
       document.setSchema('1.2', { merge: true, compat: 'yaml-1.1' });
       const written = document.toString({ lineWidth: 0, flowCollectionPadding: false });
-      if (written.length > MAX_CHARACTERS) throw tooLarge(fileName);
+      if (exceedsLimits(written)) throw tooLarge(fileName);
       return written;
     },
     toData(): JsonMap {

@@ -4,8 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { renderGenesisSecret } from '../../src/render/genesis-secret.ts';
 import { readOnePasswordField } from '../../src/secrets/one-password.ts';
+import { checkout } from '../support/charts.ts';
 import { standInForOp } from '../support/op/stand-in.ts';
-import { sourceWorkspace } from './source-workspace.ts';
 
 const VAULTS = {
   'Shop ops': {
@@ -20,7 +20,8 @@ const VAULTS = {
 const DB = 'op://example.1password.com/Shop%20ops/db';
 
 function prepare(envFile: string | Buffer = '') {
-  const { directory, context, secrets } = sourceWorkspace();
+  const { context, secrets } = checkout({});
+  const { directory } = context;
   const op = standInForOp(directory, VAULTS);
   Object.assign(context.env, op.env);
   writeFileSync(join(directory, 'ci.env'), envFile);

@@ -95,6 +95,10 @@ describe('secret values', () => {
     expect(() => open(`a: ${'['.repeat(50_000)}`)).toThrow('not a valid values file');
   });
 
+  it('refuses a file of too many values before it parses them', () => {
+    expect(() => open(`a: [${'a,'.repeat(2e6)}]`)).toThrow('200000 tokens');
+  });
+
   it('refuses aliases that expand without bound', () => {
     const levels = Array.from({ length: 12 }, (_, n) => `l${n + 1}: &l${n + 1} [${Array(9).fill(`*l${n}`)}]`);
     expect(() => open(['l0: &l0 [""]', ...levels].join('\n'))).toThrow('may not exceed 4 MiB');

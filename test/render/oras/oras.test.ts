@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { renderOras } from '../../../src/render/oras/oras.ts';
 import { pushArtifact, startRegistryFront, tgzOf } from '../../support/artifacts.ts';
+import { checkout } from '../../support/charts.ts';
 import { type Registry, startRegistry } from '../../support/registry.ts';
 import { run, toolPath } from '../../support/tools.ts';
-import { sourceWorkspace } from '../source-workspace.ts';
 
 let registry: Registry;
 beforeAll(async () => {
@@ -18,17 +18,18 @@ const bundle = (name) => tgzOf({ 'kustomization.yaml': 'resources: [a.yaml]', 'a
 const push = (path, ...layers) => pushArtifact(`${registry.host}/${path}`, layers);
 
 async function prepare(login?) {
-  const workspace = sourceWorkspace();
+  const { context, secrets } = checkout({});
+  const directory = context.env.HOME;
   const front = await startRegistryFront(registry, login);
   onTestFinished(() => front.stop());
   const render = (path, options = {}, cache = 'use') => {
     const delegate = { type: 'kustomize', options: {} };
     const defaults = { reference: `${front.host}/${path}`, plainHTTP: true, insecureSkipVerify: false, delegate };
-    return renderOras({ ...defaults, ...options }, { ...workspace.context, cache });
+    return renderOras({ ...defaults, ...options }, { ...context, cache });
   };
   const nameFrom = async (path, cache?) => (await render(path, {}, cache)).objects[0].object.metadata.name;
-  const cached = (...parts) => join(workspace.directory, '.cache/tazuna/oras/v1', ...parts);
-  return { ...workspace, front, render, nameFrom, cached };
+  const cached = (...parts) => join(directory, '.cache/tazuna/oras/v1', ...parts);
+  return { context, secrets, directory, front, render, nameFrom, cached };
 }
 
 describe('renderOras', () => {
