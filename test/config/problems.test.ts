@@ -149,6 +149,8 @@ describe('limits', () => {
     ['nesting past the stack', `a: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, 'limit of 64 levels'],
     ['aliases of aliases', `a: &a [x]\n${laughs.join('\n')}`, 'limit of 200000 values'],
     ['aliases of long text', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(200)}]`, 'limit of 200000 values'],
+    ['tokens', ']'.repeat(300_000), 'limit of 200000 tokens'],
+    ['patterns', spec(`context_matches: [${'"a{1000}",'.repeat(3000)}]`), 'limit of 16384 characters'],
     ['manifests', spec(`manifests: [${'{},'.repeat(2001)}]`), 'limit of 2000'],
   ])('refuse %s', async (_, text, message) => {
     expect((await inspect(text)).found).toEqual([expect.stringContaining(message)]);

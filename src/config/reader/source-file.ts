@@ -10,6 +10,8 @@ export interface SourceFile {
   name: string;
   text: string;
   yaml: string;
+  /** The offset of each line of `text`. */
+  lineStarts: number[];
   /** From an offset in `yaml` to one in `text`. */
   originOf(offset: number): Origin;
 }
@@ -26,14 +28,35 @@ export interface Position {
   column?: number;
 }
 
+/** Where each part begins when they are joined. */
+export function startsOf(parts: string[]): number[] {
+  let end = 0;
+  return parts.map(({ length }) => {
+    end += length;
+    return end - length;
+  });
+}
+
+/** The part that holds `offset`, and how far into it that is. */
+export function locate(starts: number[], offset: number): { index: number; within: number } {
+  let [index, last] = [0, starts.length - 1];
+  while (index < last) {
+    const middle = Math.ceil((index + last) / 2);
+    if ((starts[middle] ?? 0) <= offset) index = middle;
+    else last = middle - 1;
+  }
+  return { index, within: offset - (starts[index] ?? 0) };
+}
+
 export function untemplated(name: string, text: string): SourceFile {
-  return { name, text, yaml: text, originOf: (offset) => ({ offset, printed: false }) };
+  const lineStarts = startsOf(text.split(/(?<=\n)/));
+  return { name, text, yaml: text, lineStarts, originOf: (offset) => ({ offset, printed: false }) };
 }
 
 /** The line and column at which the user wrote what is at `place`. */
 export function positionOf({ source, offset }: Place): Required<Position> {
-  const before = source.text.slice(0, source.originOf(offset).offset);
-  return { file: source.name, line: before.split('\n').length, column: before.length - before.lastIndexOf('\n') };
+  const { index, within } = locate(source.lineStarts, source.originOf(offset).offset);
+  return { file: source.name, line: index + 1, column: within + 1 };
 }
 
 export function describePlace(place: Place): string {

@@ -1,4 +1,13 @@
-import { isAlias, isScalar, isSeq, type ParsedNode, parseAllDocuments, type YAMLError, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isScalar,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  parseAllDocuments,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
 import type { Findings } from './findings.ts';
 import { describePlace, type Place, type SourceFile } from './source-file.ts';
 
@@ -26,6 +35,7 @@ export type YamlMap = { kind: 'map'; entries: YamlEntry[]; place: Place };
 export type YamlNode = YamlScalar | YamlList | YamlMap;
 
 const MAX_NESTING = 64;
+const MAX_TOKENS = 200_000;
 const MAX_VALUES = 200_000;
 /** Repeated text counts by its length. */
 const CHARACTERS_PER_VALUE = 64;
@@ -151,21 +161,36 @@ function syntaxRefusal({ code, message, pos: [offset] }: YAMLError): YamlRefusal
   return new YamlRefusal(offset, `invalid YAML: ${message}`, remedy);
 }
 
-/** The file's first document that is not empty; undefined, with an error in `findings`, when it cannot be read. */
-export function parseYamlTree(source: SourceFile, findings: Findings): YamlNode | undefined {
+/** The parser needs up to 1.5 KB of memory for each token, so they are counted first. */
+function checkTokenCount(yaml: string): void {
+  if (yaml.length < MAX_TOKENS / 2) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(yaml)) {
+    if (++count <= MAX_TOKENS) continue;
+    throw new YamlRefusal(0, `YAML has more than the limit of ${MAX_TOKENS} tokens`, 'Split the file with "includes".');
+  }
+}
+
+function firstDocument(source: SourceFile, findings: Findings): ParsedNode | null {
+  checkTokenCount(source.yaml);
   // Messages without excerpts: the line may hold a password.
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'silent' } as const;
   const [document, ignored] = parseAllDocuments(source.yaml, options).filter(
     ({ contents, errors }) => errors.length > 0 || (contents && !(isScalar(contents) && contents.source === '')),
   );
+  // One slip makes the parser stumble over the lines after it too, so only the first error is of use.
+  if (document?.errors[0]) throw syntaxRefusal(document.errors[0]);
   if (ignored) {
     const remedy = 'Remove the "---" line before this, or move the rest into a file of its own.';
     findings.warn({ source, offset: ignored.range[0] }, 'only the first YAML document is read', remedy);
   }
+  return document?.contents ?? null;
+}
+
+/** The file's first document that is not empty; undefined, with an error in `findings`, when it cannot be read. */
+export function parseYamlTree(source: SourceFile, findings: Findings): YamlNode | undefined {
   try {
-    // One slip makes the parser stumble over the lines after it too, so only the first error is of use.
-    if (document?.errors[0]) throw syntaxRefusal(document.errors[0]);
-    return new TreeBuilder(source, findings).build(document?.contents ?? null, 0, 0);
+    return new TreeBuilder(source, findings).build(firstDocument(source, findings), 0, 0);
   } catch (thrown) {
     if (!(thrown instanceof YamlRefusal)) throw thrown;
     findings.error({ source, offset: thrown.offset }, thrown.message, thrown.remedy);

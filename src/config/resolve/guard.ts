@@ -4,6 +4,8 @@ import type { ContextGuard } from '../project.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { GuardInput, SpecInput } from '../schema/file.ts';
 
+const MAX_PATTERN_CHARACTERS = 16_384;
+
 async function checkPatterns({ context_matches: patterns = [] }: GuardInput, findings: Findings): Promise<void> {
   for (const [index, pattern] of patterns.entries()) {
     const fault = await patternFault(pattern);
@@ -25,7 +27,11 @@ export async function resolveGuard(
   findings: Findings,
 ): Promise<ContextGuard> {
   const { environments = {} } = spec;
-  for (const guard of [spec, ...Object.values(environments)]) await checkPatterns(guard, findings);
+  const guards = [spec, ...Object.values(environments)];
+  if (guards.flatMap((guard) => guard.context_matches ?? []).join('').length > MAX_PATTERN_CHARACTERS) {
+    const message = `context patterns pass the limit of ${MAX_PATTERN_CHARACTERS} characters in all`;
+    findings.error([spec], message, 'Use fewer patterns that each match more names.');
+  } else for (const guard of guards) await checkPatterns(guard, findings);
   const declared = environment && Object.hasOwn(environments, environment) ? environments[environment] : undefined;
   if (environment && !declared && requireEnvironment && !findings.wasRejected([environments, environment])) {
     const names = Object.keys(environments);

@@ -14,6 +14,8 @@ type Jump = 'break' | 'continue' | undefined;
 
 /** Work on long strings counts as many steps, which bounds both time and memory. */
 const CHARACTERS_PER_STEP = 8;
+/** Formatting a number can take as long as this many steps. */
+const STEPS_PER_VERB = 50;
 const MAX_ARGUMENTS = 1000;
 
 class Evaluator {
@@ -146,6 +148,7 @@ class Evaluator {
     args.push(...piped);
     if ((name === 'and' || name === 'or') && args.length > 0) return args.at(-1) ?? null;
     for (const value of args) this.#spendOn(value, offset);
+    if (name === 'printf') this.#spend(STEPS_PER_VERB * (String(args[0]).split('%').length - 1), offset);
     try {
       const result = callFunction(name, args);
       this.#spendOn(result, offset);

@@ -1,27 +1,24 @@
 import type { Findings } from '../reader/findings.ts';
-import type { Origin, SourceFile } from '../reader/source-file.ts';
+import { locate, type Origin, type SourceFile, startsOf } from '../reader/source-file.ts';
 import { evaluate, type Piece } from './evaluator.ts';
 import { parseTemplate } from './parser.ts';
 import { TemplateError } from './template-error.ts';
 
-function originIn(pieces: Piece[], offset: number): Origin {
-  let start = 0;
-  for (const piece of pieces) {
-    const { text, printed } = piece;
-    if (offset < start + text.length || piece === pieces.at(-1)) {
-      return { offset: piece.offset + (printed ? 0 : offset - start), printed };
-    }
-    start += text.length;
-  }
-  return { offset: 0, printed: false };
+function withOutput(source: SourceFile, pieces: Piece[]): SourceFile {
+  const texts = pieces.map(({ text }) => text);
+  const starts = startsOf(texts);
+  const originOf = (outputOffset: number): Origin => {
+    const { index, within } = locate(starts, outputOffset);
+    const { offset = 0, printed = false } = pieces[index] ?? {};
+    return { offset: printed ? offset : offset + within, printed };
+  };
+  return { ...source, yaml: texts.join(''), originOf };
 }
 
 /** Runs the file as a Go template. Undefined, with an error in `findings`, when that fails. */
 export function renderTemplate(source: SourceFile, environment: string, findings: Findings): SourceFile | undefined {
   try {
-    const pieces = evaluate(parseTemplate(source.text), { Environment: environment });
-    const yaml = pieces.map(({ text }) => text).join('');
-    return { ...source, yaml, originOf: (offset) => originIn(pieces, offset) };
+    return withOutput(source, evaluate(parseTemplate(source.text), { Environment: environment }));
   } catch (thrown) {
     if (!(thrown instanceof TemplateError)) throw thrown;
     const remedy = thrown.remedy ?? "Correct the action. The syntax is that of Go's text/template.";

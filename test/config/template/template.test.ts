@@ -60,6 +60,7 @@ describe('limits', () => {
     ['a doubling string', '{{ $s := "x" }}{{ range 64 }}{{ $s = print $s $s }}{{ end }}', 'output is longer'],
     ['a wide field', '{{ printf "%9999999999d" 1 }}', 'output is longer'],
     ['work on long strings', '{{ range 100000 }}{{ $s := printf "%400000d" 1 }}{{ end }}', 'steps'],
+    ['slow formats', '{{ range 30000 }}{{ $s := printf "%e" 0.1 }}{{ end }}', 'steps'],
     ['arguments', `{{ print ${'1 '.repeat(200_000)}}}`, 'arguments'],
   ])('refuses %s', (_, text, message) => {
     expect(() => render(text)).toThrow(message);
