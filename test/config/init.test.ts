@@ -1,11 +1,14 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { checkContext } from '../../src/config/context-guard.ts';
 import { findSources } from '../../src/config/init/find-sources.ts';
 import { layOut } from '../../src/config/init/layout.ts';
 import { starterFile } from '../../src/config/init/starter-file.ts';
+import { starterWorkflow } from '../../src/config/init/starter-workflow.ts';
 import { inspectProject } from '../../src/config/load.ts';
+import { REPO_ROOT } from '../support/tools.ts';
 import { type Files, folderWith } from './folder.ts';
 
 const CHART = 'name: c';
@@ -104,4 +107,9 @@ describe('overlays', () => {
     const { problems } = await initialise(OVERLAYS, 'kind-kind');
     expect(problems).toMatchObject([{ severity: 'warning', remedy: expect.stringContaining('production, staging') }]);
   });
+});
+
+it('offers nothing that the example workflow lacks', () => {
+  const example = parse(readFileSync(join(REPO_ROOT, 'examples/workflows/single-cluster.yml'), 'utf8'));
+  expect(example).toMatchObject(parse(starterWorkflow('tazuna.yaml', [])));
 });

@@ -25,6 +25,8 @@ describe('one mistake gives one error', () => {
     ['apiVersion: v2\nspec: {}', '1:13 "apiVersion" cannot be "v2". Use tazuna.pepabo.com/v1'],
     ['- a', 'the file must be a map, not a list'],
     ['spec:\n\tmanifests: []', 'Indent with spaces'],
+    ['```yaml\nspec: {}\n```', 'Markdown fence'],
+    ['kind:\u00a0Tazuna\nspec: {}', 'no-break'],
     ['spec:\n  a: b: c', 'invalid YAML'],
     ['spec: &a { tests: *a }', 'alias *a has no finished anchor'],
     ['spec: { <<: 1 }', 'takes a map'],

@@ -3,40 +3,72 @@ function scalar(text: string): string {
   return /^[a-z][\w./-]+$/i.test(text) && !/^(true|false|null)$/i.test(text) ? text : JSON.stringify(text);
 }
 
-/** A workflow that plans pull requests and applies merges. `file` is relative to the repository's root. */
+/**
+ * A workflow that plans pull requests and applies merges: examples/workflows/single-cluster.yml, less its gates.
+ * `file` is relative to the repository's root.
+ */
 export function starterWorkflow(file: string, environments: string[]): string {
-  const matrix = `    strategy:
+  const several = environments.length > 0;
+  const chosen = `\${{ matrix.environment }}`;
+  const suffix = several ? `-${chosen}` : '';
+  const matrix = `
+    strategy:
       fail-fast: false
       matrix:
-        include:
-${environments
-  .map(
-    (name) =>
-      `          - environment: ${scalar(name)}\n            secret: KUBECONFIG_${name.toUpperCase().replace(/\W/g, '_')}\n`,
-  )
-  .join('')}`;
-  const several = environments.length > 0;
-  const inputs = [
-    ...(file === 'tazuna.yaml' ? [] : [`file: ${scalar(file)}`]),
-    ...(several ? [`environment: \${{ matrix.environment }}`] : []),
-    `kubeconfig: \${{ ${several ? 'secrets[matrix.secret]' : 'secrets.KUBECONFIG'} }}`,
-  ];
-  return `name: Tazuna
+        environment: [${environments.map(scalar).join(', ')}]`;
+  const steps = (secret: string): string =>
+    [
+      '    steps:',
+      '      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2',
+      '        with:',
+      '          persist-credentials: false',
+      '      - uses: org/tazuna-action@v1',
+      '        with:',
+      ...(file === 'tazuna.yaml' ? [] : [`          file: ${scalar(file)}`]),
+      ...(several ? [`          environment: ${chosen}`] : []),
+      `          kubeconfig: \${{ secrets.${secret} }}`,
+    ].join('\n');
+  const [plan, deploy] = several ? ['plan-NAME', 'NAME'] : ['plan', 'production'];
+  const eachName = several
+    ? '\n# A merge deploys each NAME of the matrix at once, unless its environment requires a review.'
+    : '';
+  return `# Plan on the pull request, apply on merge.
+# PLAN_KUBECONFIG is a secret of the environment \`${plan}\`: the identity that \`tazuna rbac\` prints, which cannot write.
+# DEPLOY_KUBECONFIG is a secret of the environment \`${deploy}\`, which only \`main\` may use.${eachName}
+name: Deploy
+
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   push:
     branches: [main]
-permissions:
-  contents: read
-  pull-requests: write
-  statuses: write
-  deployments: write
+
+permissions: {}
+
 jobs:
-  tazuna:
-    runs-on: ubuntu-latest
-${several ? matrix : ''}    steps:
-      - uses: actions/checkout@v5
-      - uses: org/tazuna-action@v1
-        with:
-${inputs.map((input) => `          ${input}\n`).join('')}`;
+  plan:
+    if: github.event_name != 'push'
+    runs-on: ubuntu-latest${several ? matrix : ''}
+    environment:
+      name: plan${suffix}
+      deployment: false
+    concurrency:
+      group: plan${suffix}-\${{ github.event.pull_request.number || github.ref }}
+      cancel-in-progress: true
+    permissions:
+      contents: read
+      pull-requests: write
+      statuses: write
+${steps('PLAN_KUBECONFIG')}
+
+  apply:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest${several ? matrix : ''}
+    environment: ${several ? chosen : deploy}
+    concurrency: deploy${suffix}
+    permissions:
+      contents: read
+      pull-requests: write
+${steps('DEPLOY_KUBECONFIG')}
+`;
 }

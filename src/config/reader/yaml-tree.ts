@@ -152,13 +152,17 @@ function mergedEntries(value: YamlNode, place: Place): YamlEntry[] {
   });
 }
 
-function syntaxRefusal({ code, message, pos: [offset] }: YAMLError): YamlRefusal {
+function syntaxRemedy(code: YAMLError['code'], line: string): string {
+  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
+  if (line.startsWith('```')) return 'Remove the Markdown fence around the YAML.';
+  if (/[^\S \t]/.test(line)) return 'This line has a no-break or wide space. Replace it with an ordinary one.';
+  return 'Check the indentation here, and put quotes around a value that holds ": " or starts with a symbol.';
+}
+
+function syntaxRefusal({ code, message, pos: [offset] }: YAMLError, yaml: string): YamlRefusal {
   if (code === 'RESOURCE_EXHAUSTION') return tooDeep(offset);
-  const remedy =
-    code === 'TAB_AS_INDENT'
-      ? 'Indent with spaces.'
-      : 'Check the indentation here, and put quotes around a value that holds ": " or starts with a symbol.';
-  return new YamlRefusal(offset, `invalid YAML: ${message}`, remedy);
+  const [line = ''] = yaml.slice(yaml.lastIndexOf('\n', offset) + 1).split('\n', 1);
+  return new YamlRefusal(offset, `invalid YAML: ${message}`, syntaxRemedy(code, line));
 }
 
 /** The parser needs up to 1.5 KB of memory for each token, so they are counted first. */
@@ -179,7 +183,7 @@ function firstDocument(source: SourceFile, findings: Findings): ParsedNode | nul
     ({ contents, errors }) => errors.length > 0 || (contents && !(isScalar(contents) && contents.source === '')),
   );
   // One slip makes the parser stumble over the lines after it too, so only the first error is of use.
-  if (document?.errors[0]) throw syntaxRefusal(document.errors[0]);
+  if (document?.errors[0]) throw syntaxRefusal(document.errors[0], source.yaml);
   if (ignored) {
     const remedy = 'Remove the "---" line before this, or move the rest into a file of its own.';
     findings.warn({ source, offset: ignored.range[0] }, 'only the first YAML document is read', remedy);

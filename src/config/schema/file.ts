@@ -53,7 +53,9 @@ export const rootFileSchema = z.object({
   apiVersion: optional(z.literal('tazuna.pepabo.com/v1'), 'The version of this format.'),
   kind: optional(z.literal('Tazuna'), 'Always Tazuna.'),
   metadata: optional(
-    z.object({ name: optional(projectName, 'With a name, removing a manifest from the file prunes its objects.') }),
+    z.object({
+      name: optional(projectName, 'With a name, removing a manifest from the file is planned like any change.'),
+    }),
     "The project's identity, recorded in state.",
   ),
   spec: optional(noted(z.object(specShape), { unsupported: { tfstates: NO_TFSTATE } }), 'The project.'),
