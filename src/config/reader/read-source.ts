@@ -4,7 +4,7 @@ import { readTextFile } from '../../model/text.ts';
 import type { Findings, Where } from './findings.ts';
 import { type SourceFile, untemplated } from './source-file.ts';
 
-export const MAX_FILE_BYTES = 2 ** 19;
+const MAX_FILE_BYTES = 2 ** 19;
 
 /** A failure is reported at `reference`, the place that names the file, or else on the file itself. */
 export async function readSource(path: string, findings: Findings, reference?: Where): Promise<SourceFile | undefined> {

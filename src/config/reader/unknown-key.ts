@@ -3,7 +3,7 @@ import { nearest } from '../../model/nearest.ts';
 import type { Findings } from './findings.ts';
 import type { YamlEntry, YamlNode } from './yaml-tree.ts';
 
-export const GUARD_KEYS = ['context_matches', 'context_match_mode', 'cluster_uid'];
+const GUARD_KEYS = ['context_matches', 'context_match_mode', 'cluster_uid'];
 
 /** By convention such keys only hold anchors or notes. */
 export const EXTENSION_KEY = /^(x-|\.)/;

@@ -28,7 +28,7 @@ export interface YamlEntry {
   anchors: boolean;
 }
 
-export type YamlList = { kind: 'list'; items: YamlNode[]; place: Place };
+type YamlList = { kind: 'list'; items: YamlNode[]; place: Place };
 export type YamlMap = { kind: 'map'; entries: YamlEntry[]; place: Place };
 
 /** YAML with its aliases and merge keys resolved. */

@@ -47,7 +47,7 @@ const specShape = {
   tests: optional(z.array(testSchema), 'Run once every manifest is applied.'),
 };
 
-const projectName = matching(/^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/, 'up to 63 letters, digits and inner "-_."');
+const projectName = matching(/^.{1,253}$/, 'one line of up to 253 characters');
 
 export const rootFileSchema = z.object({
   apiVersion: optional(z.literal('tazuna.pepabo.com/v1'), 'The version of this format.'),

@@ -7,7 +7,9 @@ const acceptanceSchema = z.object({
   object: optional(matching(/^[^/\s]+\/[^/]+$/, 'Kind/name'), 'Kind/name. Default: any object.', {
     ifEmpty: 'Write Kind/name, or remove the key to accept the change in any object.',
   }),
-  item: optional(z.string(), 'The variable, key, port or field. Default: any.'),
+  item: optional(z.string(), 'The variable, key, port or field. Default: any.', {
+    ifEmpty: 'Name the item, or remove the key to accept the change in any.',
+  }),
 });
 
 const verbsSchema = noted(z.array(z.enum(UPGRADE_VERBS)), { ifEmpty: 'List its verbs, or write [] for none.' });

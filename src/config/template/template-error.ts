@@ -12,7 +12,7 @@ export class TemplateError extends Error {
 
 export const MAX_NESTING = 100;
 export const MAX_STEPS = 1_000_000;
-export const MAX_OUTPUT = 2 ** 19;
+const MAX_OUTPUT = 2 ** 19;
 
 export function pastLimit(what: string, offset?: number): TemplateError {
   return new TemplateError(what, offset, 'Look for a loop that is too long, or a template that calls itself.');
