@@ -1,0 +1,94 @@
+import { rmSync } from 'node:fs';
+import { expect } from 'vitest';
+import { test } from '../../support/e2e.ts';
+import { claim, configMap, deployment, job, secret } from '../../support/objects.ts';
+import { actionsIn, apply, notesIn, plan, SYNC, source, writesOutsideState } from './plans.ts';
+
+const ALLOWED = { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } };
+
+test.concurrent('a rollback restores a revision, and --sync holds it until the source changes', async ({ sandbox }) => {
+  const version = (value: string, more: unknown[] = []) =>
+    source(sandbox, [configMap('settings', { value }), secret('key', { value: `secret-${value}` }), ...more]);
+  version('1');
+  await apply(sandbox);
+  version('2', [configMap('added')]);
+  await apply(sandbox, '--commit', 'abc1234def', '--actor', 'ci', '--override-reason', 'outage');
+
+  const { plan: undone } = (await sandbox.succeed(['rollback', 'app', '-o', 'json'])).json;
+
+  expect(actionsIn(undone)).toEqual(['delete ConfigMap added', 'update ConfigMap settings', 'update Secret key']);
+  expect(notesIn(undone)).toMatch(/Reverts Secret \S+\/key/);
+  expect((await apply(sandbox)).plan.manifests[0].status).toBe('held');
+  expect((await sandbox.live(configMap('settings'))).data).toEqual({ value: '1' });
+  expect((await sandbox.succeed(['history', 'app'])).stdout.split('\n').slice(1)).toEqual([
+    expect.stringMatching(/^1 .* succeeded +install/),
+    expect.stringMatching(/^2 .* succeeded +upgrade +abc1234 +ci +gates overridden: outage/),
+    expect.stringMatching(/^3 .* succeeded +rollback .* rollback to 1/),
+    expect.stringContaining('Held after a rollback'),
+    '',
+  ]);
+  expect((await sandbox.tazuna(['rollback', 'app', '9'])).stderr).toMatch(/no successful revision 9.*1, 2, 3/s);
+
+  version('3');
+  expect(actionsIn(await plan(sandbox))).toEqual(['update ConfigMap settings', 'update Secret key']);
+});
+
+test.concurrent('--auto-rollback returns to the last success, deletes no data, and still fails the run', async ({
+  sandbox,
+}) => {
+  source(sandbox, [deployment('api')]);
+  await apply(sandbox);
+  source(sandbox, [deployment('api', { image: 'testbed/missing' }), configMap('added'), claim('data')]);
+
+  const { code, json } = await sandbox.tazuna(['apply', ...SYNC, '--auto-rollback']);
+
+  expect([code, json.outcome, json.rollbacks]).toEqual([1, 'failed', [{ manifest: 'app', toRevision: 1 }]]);
+  expect((await sandbox.live(deployment('api'))).spec.template.spec.containers[0].image).toBe('app:1');
+  expect([await sandbox.live(configMap('added')), (await sandbox.live(claim('data')))?.kind]).toEqual([
+    undefined,
+    'PersistentVolumeClaim',
+  ]);
+});
+
+test.concurrent('--atomic records no success until every manifest has rolled out', async ({ sandbox }) => {
+  sandbox.project({
+    manifests: [
+      sandbox.kustomization('fine', [configMap('fine')]),
+      sandbox.kustomization('broken', [job('broken', { image: 'testbed/crash' })]),
+    ],
+  });
+
+  expect((await sandbox.tazuna(['apply', '--sync', '--atomic'])).code).toBe(1);
+
+  expect((await sandbox.succeed(['history', 'fine'])).stdout).toMatch(/^1 .* failed/m);
+  expect((await sandbox.succeed(['state', 'list', '--only', 'fine'])).stdout).toContain('No state found');
+});
+
+test.concurrent('destroy works from state, in reverse order, behind both guards', async ({ sandbox }) => {
+  const kept = configMap('kept', {}, { annotations: { 'helm.sh/resource-policy': 'keep' } });
+  const farewell = job('farewell', { annotations: { 'helm.sh/hook': 'pre-delete' } });
+  sandbox.project({
+    manifests: [
+      sandbox.kustomization('base', [configMap('base'), kept]),
+      sandbox.kustomization('app', [configMap('settings'), deployment('api', { replicas: 0 }), farewell]),
+    ],
+  });
+  await apply(sandbox);
+  const before = (await writesOutsideState(sandbox)).length;
+  for (const folder of ['base', 'app']) rmSync(sandbox.path(folder), { recursive: true });
+
+  expect((await sandbox.tazuna(['destroy', '--force'])).code).toBe(1);
+  expect((await sandbox.tazuna(['destroy'], { ...ALLOWED, input: 'no\n' })).code).toBe(0);
+  expect((await sandbox.tazuna(['destroy'], { ...ALLOWED, input: '' })).code).toBe(1);
+  await sandbox.succeed(['destroy'], { ...ALLOWED, input: 'YES\n' });
+
+  const writes = (await writesOutsideState(sandbox)).slice(before);
+  expect(writes.map(({ verb, name }) => `${verb} ${name}`)).toEqual([
+    'patch farewell',
+    'delete api',
+    'delete settings',
+    'delete base',
+  ]);
+  expect(await sandbox.live(kept)).toBeDefined();
+  expect(await sandbox.api.list({ apiVersion: 'v1', kind: 'Secret', namespace: sandbox.stateNamespace })).toEqual([]);
+});
