@@ -1,5 +1,5 @@
 import * as core from '@actions/core';
-import { GitHubError } from './github/client.ts';
+import { failedAs } from './github/client.ts';
 import { type CommitStatus, setCommitStatus } from './github/statuses.ts';
 import type { Job } from './job.ts';
 import { warnOnFailure } from './workflow-output.ts';
@@ -10,7 +10,7 @@ export async function reportStatus({ github, run, identity }: Job, status: Commi
   const where = { sha: run.pullRequest?.head ?? run.commit, context, target_url: run.url };
   await warnOnFailure(
     setCommitStatus(github, where, status).catch((thrown: unknown) => {
-      if (!(thrown instanceof GitHubError && thrown.kind === 'forbidden')) throw thrown;
+      if (!failedAs('forbidden', thrown)) throw thrown;
       core.info("No commit status was set. To get one, add `statuses: write` to the job's permissions.");
     }),
   );

@@ -11,6 +11,7 @@ import { reportStatus } from './commit-status.ts';
 import { judge } from './gates/evidence.ts';
 import { mergeNeeds, needsText, readyStatus } from './gates/merge-needs.ts';
 import { hasLabel, needsEvidence } from './gates/verdict.ts';
+import { failedAs } from './github/client.ts';
 import { readPullRequest } from './github/pull-requests.ts';
 import type { CommitStatus } from './github/statuses.ts';
 import type { Job } from './job.ts';
@@ -68,6 +69,12 @@ async function publishOnMergeGroup(job: Job, plan: PlanDocument): Promise<void> 
   await reportStatus(job, refusal ? { state: 'failure', description: refusal.message } : readyStatus(plan));
 }
 
+/** No entry of `permissions` lets a fork's run write, so none is advised. */
+function warnUnpublished({ run }: Job, thrown: unknown): void {
+  if (run.pullRequest?.fromFork && failedAs('forbidden', thrown)) core.info("A fork's run cannot comment.");
+  else warn(thrown);
+}
+
 export async function publishPlan(job: Job, plan: PlanDocument): Promise<void> {
   const { pullRequest, event } = job.run;
   await writeSummary(planView(job, plan));
@@ -79,11 +86,11 @@ export async function publishPlan(job: Job, plan: PlanDocument): Promise<void> {
     await reportStatus(job, { state: 'failure', description: 'The plan could not be shown on the pull request' });
     // Without the comment the merge would be refused, and it is better to learn that now.
     if (job.inputs.comment && !pullRequest.restricted && needsEvidence(plan, job.inputs)) throw thrown;
-    warn(thrown);
+    warnUnpublished(job, thrown);
   }
 }
 
-export async function publishFailure(job: Job, error: ErrorReport): Promise<void> {
+async function replaceWithFailure(job: Job, error: ErrorReport): Promise<void> {
   const { run, inputs, identity } = job;
   const status: CommitStatus = { state: 'failure', description: 'The plan failed' };
   if (run.event === 'merge_group') await reportStatus(job, status);
@@ -94,4 +101,9 @@ export async function publishFailure(job: Job, error: ErrorReport): Promise<void
   const title = failureTitle('plan', identity.label);
   if (!inputs.comment) return;
   await writePlanComment(job, comment, (limit) => errorMarkdown(error, { limit, title, ...reportEnding(run) }));
+}
+
+/** Never throws: the plan's own failure is the one to report. */
+export function publishFailure(job: Job, error: ErrorReport): Promise<void> {
+  return replaceWithFailure(job, error).catch((thrown: unknown) => warnUnpublished(job, thrown));
 }

@@ -9,7 +9,7 @@ import { reportStatus } from '../commit-status.ts';
 import { Engine } from '../engine.ts';
 import type { Job } from '../job.ts';
 import { publishFailure, publishPlan } from '../publish-plan.ts';
-import { logText, setPlanOutputs, warnOnFailure, writeSummary } from '../workflow-output.ts';
+import { logText, setPlanOutputs, writeSummary } from '../workflow-output.ts';
 
 /** Under `pull_request_target`, a plain checkout is the base branch, whose plan would pass for the pull request's. */
 async function assertPullRequestCheckedOut({ run, env }: Job): Promise<void> {
@@ -60,7 +60,7 @@ async function makePlan(job: Job): Promise<PlanDocument | undefined> {
 export async function plan(job: Job): Promise<undefined> {
   const document = await makePlan(job).catch(async (thrown: unknown) => {
     // A cancelled run says nothing about the pull request, and its successor is usually under way.
-    if (!job.signal.aborted) await warnOnFailure(publishFailure(job, reportOf(thrown)));
+    if (!job.signal.aborted) await publishFailure(job, reportOf(thrown));
     throw thrown;
   });
   if (!document) return;

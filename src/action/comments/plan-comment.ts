@@ -4,6 +4,7 @@ import type { PlanDocument } from '../../model/documents.ts';
 import { deleteComment, POST_LIMIT, writeComment } from '../github/posts.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { Job } from '../job.ts';
+import { warnOnFailure } from '../workflow-output.ts';
 import { type Address, type MarkedPost, markedPosts, markerOf, postAt } from './marker.ts';
 import { encodeRecord, isNewerThan, nextRecord, type PlanRecord, trustedRecord } from './plan-record.ts';
 
@@ -12,8 +13,8 @@ export interface PlanComment {
   address: Address;
   record: PlanRecord;
   existing?: MarkedPost;
-  /** This step's report of a failure, made when it could not tell that `existing` was its own. */
-  leftover?: MarkedPost;
+  /** Twins of `existing`: posted by runs that raced, or by a failed run that could not tell it was its own. */
+  leftovers: MarkedPost[];
 }
 
 /** What to write for `plan`, or for a failure. Undefined when a reviewer should no longer see this run's result. */
@@ -30,24 +31,26 @@ export function preparePlanComment(
   const origin = { head: pullRequest.head, commit: run.commit, run: run.id, startedAt };
   if (previous && isNewerThan(previous, origin)) return undefined;
 
-  const ofStep = postAt(comments, { slot, step });
+  const target = plan?.target.id ?? existing?.address.target;
+  const isTwin = ({ address }: MarkedPost): boolean =>
+    address.slot === slot && (address.target === undefined ? address.step === step : address.target === target);
   return {
     pullRequest: pullRequest.number,
-    address: { slot, step, target: plan?.target.id ?? existing?.address.target },
+    address: { slot, step, target },
     record: nextRecord(origin, plan, previous),
     existing,
-    leftover: ofStep !== existing && ofStep?.address.target === undefined ? ofStep : undefined,
+    leftovers: comments.filter((comment) => comment !== existing && !comment.hidden && isTwin(comment)),
   };
 }
 
 export async function writePlanComment(
   { github }: Job,
-  { pullRequest, address, record, existing, leftover }: PlanComment,
+  { pullRequest, address, record, existing, leftovers }: PlanComment,
   render: (limit: number) => string,
 ): Promise<void> {
   const marker = markerOf('plan', address, encodeRecord(record));
   const body = marker + render(POST_LIMIT - marker.length);
   // Nobody would see an edit of a hidden comment.
   core.setOutput('comment-url', await writeComment(github, pullRequest, body, existing?.hidden ? undefined : existing));
-  if (leftover) await deleteComment(github, pullRequest, leftover);
+  for (const leftover of leftovers) await warnOnFailure(deleteComment(github, pullRequest, leftover));
 }

@@ -1,6 +1,6 @@
 // The commits between what is deployed and what this run would deploy, and the guard against going backwards.
 import { TazunaError } from '../../model/errors.ts';
-import { GitHubError } from '../github/client.ts';
+import { failedAs } from '../github/client.ts';
 import { branchTip, type CommitRef, type Comparison, compareCommits, recentCommits } from '../github/history.ts';
 import type { Job } from '../job.ts';
 import { shortSha } from '../workflow-run.ts';
@@ -19,7 +19,7 @@ async function compareWithDeployed({ github, run }: Job, deployed: string): Prom
   try {
     return await compareCommits(github, deployed, run.commit);
   } catch (thrown) {
-    if (!(thrown instanceof GitHubError && thrown.kind === 'not-found')) throw thrown;
+    if (!failedAs('not-found', thrown)) throw thrown;
     const message = `The deployed commit ${shortSha(deployed)} is not in this branch's history, so this run may be older.`;
     throw new TazunaError('github', message, { remedy: OVERRIDE, cause: thrown });
   }

@@ -27,7 +27,7 @@ const REQUEST_TIMEOUT_MS = 30_000;
 const RETRY_WAITS_MS = [500, 2000, 6000];
 const LONGEST_RATE_LIMIT_WAIT_MS = 15 * 60_000;
 
-export class GitHubError extends TazunaError {
+class GitHubError extends TazunaError {
   readonly kind: Failure['kind'];
 
   constructor({ to, permission }: Purpose, failure: Failure, cause: unknown) {
@@ -44,6 +44,10 @@ export class GitHubError extends TazunaError {
     super('github', `Cannot ${to}: ${reason.split('\n')[0]?.slice(0, 300)}`, { remedy, cause });
     this.kind = failure.kind;
   }
+}
+
+export function failedAs(kind: Failure['kind'], thrown: unknown): boolean {
+  return thrown instanceof GitHubError && thrown.kind === kind;
 }
 
 function waitBefore(retry: number, failure: Failure): number | undefined {
