@@ -1,15 +1,7 @@
-import { groupKindOf, groupOf, type KubeObject, type TypeRef } from '../../model/object.ts';
+import { groupKindOf, isCustomResource, type KubeObject, type TypeRef } from '../../model/object.ts';
 import { BUILT_IN_RULES } from './built-in-readiness.ts';
 import { reportedReadiness } from './custom-readiness.ts';
 import { type Readiness, ready, waiting } from './verdict.ts';
-
-/** Other groups under k8s.io, such as gateway.networking.k8s.io, are made of custom resources. */
-const BUILT_IN_GROUP =
-  /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
-
-export function isCustomResource(type: TypeRef): boolean {
-  return !BUILT_IN_GROUP.test(groupOf(type));
-}
 
 /** False for the kinds that are ready by existing, which need no wait. */
 export function hasReadiness(type: TypeRef): boolean {

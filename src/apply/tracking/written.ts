@@ -1,8 +1,8 @@
 // What the server's answer to our own write says about the states that follow it.
 import { jsonEqual, mapAt, mapsAt, stringAt } from '../../model/json.ts';
-import { conditionOf, groupKindOf, type KubeObject } from '../../model/object.ts';
+import { conditionOf, groupKindOf, isCustomResource, type KubeObject } from '../../model/object.ts';
 import { isObserved } from './built-in-readiness.ts';
-import { isCustomResource, readinessOf } from './readiness.ts';
+import { readinessOf } from './readiness.ts';
 
 /** Whether `state` is from before `known`, as a lagging watch can deliver. */
 export function predates(state: KubeObject, known: KubeObject): boolean {
