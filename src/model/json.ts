@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { isInteger, parse as parseLossless, stringify as stringifyLossless } from 'lossless-json';
 
 /** Integers beyond 2^53 are `bigint`, so that an int64 keeps its digits. */
@@ -70,6 +69,8 @@ export function canonicalJson(value: unknown): string {
 
 /** 128 bits of the SHA-256 of a value's canonical JSON, in hex. */
 export function hashJson(value: unknown): string {
+  // Loaded on use: every command imports this file, and node:crypto would add 15 ms to the start of `check`.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   return createHash('sha256').update(canonicalJson(value)).digest('hex').slice(0, 32);
 }
 
