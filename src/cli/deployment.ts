@@ -13,7 +13,7 @@ type Details = Pick<Deployment, 'command' | 'goalOf'> & Partial<Deployment>;
 export async function runDeployment(session: Session, site: Site, flags: WriteFlags, details: Details): Promise<void> {
   const isText = session.output === 'text';
   const announce: Deployment['announce'] = (plan) => {
-    if (isText) session.show(plan, { text: planText, markdown: () => '' });
+    if (isText) session.show(plan, { text: (shown, options) => `${planText(shown, options)}\n`, markdown: () => '' });
   };
   const { timeout: timeoutMs, actor, overrideReason, allowDestructive = false } = flags;
   const deployment = {

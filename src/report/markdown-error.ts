@@ -13,7 +13,7 @@ import {
 import { nameCode, nameText, sentence } from './markdown-phrases.ts';
 import { alert, fence } from './markdown-text.ts';
 import { printable, shorten } from './printable.ts';
-import { plural, positionOf } from './wording.ts';
+import { isBareError, plural, positionOf } from './wording.ts';
 
 const LONGEST_LEAD = 600;
 const LONGEST_PROBLEM = 4000;
@@ -38,7 +38,7 @@ function problemItem(problem: Problem): string {
   const { lead, rest } = splitMessage(problem.message);
   const words = [problem.severity === 'error' ? '**Error**' : 'Warning', nameCode(positionOf(problem))];
   const lines = [
-    `${words.filter(Boolean).join(' at ')}: ${lead}`,
+    isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(' at ')}: ${lead}`,
     ...(rest ? fence(shorten(rest, LONGEST_PROBLEM)).split('\n') : []),
     ...(problem.remedy ? [sentence(problem.remedy)] : []),
   ];

@@ -81,9 +81,11 @@ function highlightsCell({ status, changes }: ManifestDocument): string {
   const highlighted = changes
     .filter(({ highlights }) => highlights.length > 0)
     .sort((a, b) => highlightRank(a) - highlightRank(b));
-  const lines = highlighted.slice(0, MOST_HIGHLIGHTED_OBJECTS).map(({ name, highlights }) => {
+  const lines = highlighted.slice(0, MOST_HIGHLIGHTED_OBJECTS).map(({ kind, name, highlights }) => {
     const texts = highlights.map(({ text }) => text);
-    return `${nameCode(name)} ${nameText(listOf(texts, MOST_HIGHLIGHTS_EACH))}`;
+    // A Service often has the name of its workload.
+    const isWorkload = highlights.some(({ topic }) => topic === 'image' || topic === 'replicas');
+    return `${isWorkload ? '' : `${nameText(kind)} `}${nameCode(name)} ${nameText(listOf(texts, MOST_HIGHLIGHTS_EACH))}`;
   });
   if (highlighted.length > lines.length) lines.push(`and ${plural(highlighted.length - lines.length, 'more object')}`);
   if (status === 'removed') lines.unshift('**Manifest removed**');

@@ -15,15 +15,7 @@ import {
 } from './markdown-fit.ts';
 import { nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
 import { printable, shorten } from './printable.ts';
-import {
-  describeDiagnosis,
-  describeRollback,
-  isSkippedWork,
-  listOf,
-  resultCounts,
-  stepVerb,
-  verdictOf,
-} from './wording.ts';
+import { causesOf, describeRollback, isSkippedWork, listOf, resultCounts, stepVerb, verdictOf } from './wording.ts';
 
 const MOST_DIAGNOSED = 5;
 const LONGEST_LOG_LINE = 500;
@@ -44,10 +36,9 @@ function tail(title: string, lines: string[]): string[] {
 }
 
 function failureBlock(step: StepDocument): Block {
-  const { error, diagnosis } = step;
+  const { diagnosis } = step;
   const evidence = [
-    ...(error ? [error] : []),
-    ...(diagnosis ? [describeDiagnosis(diagnosis)] : []),
+    ...causesOf(step),
     ...tail('Events:', diagnosis?.events ?? []),
     ...tail('Logs:', diagnosis?.logs ?? []),
   ];

@@ -5,9 +5,9 @@ const ZERO_WIDTH_SPACE = '\u200b';
 
 /**
  * Words that GitHub turns into a mention, a reference, a link, an emoji or a formula. It does so after parsing,
- * when escapes are gone, but leaves code alone. Hosts, field paths and `namespace/name` read better as code too.
+ * when escapes are gone, but leaves code alone. Hosts, paths, images and flags read better as code too.
  */
-const ACTIVE_WORD = /[@$]|#\w|\/\/|www\.|gh-\d|:[\w+-]+:|[\da-f]{7}|\w\.[a-z]{2}|\w\/[a-z]/i;
+const ACTIVE_WORD = /[@$]|#\w|\/\/|www\.|gh-\d|:[\w+-]+:|[\da-f]{7}|\w\.[a-z]{2}|\w\/[a-z]|[a-z]:\w|^--\w/i;
 const PUNCTUATED = /^([("']{0,2})(.+?)([.,;:)"']{0,3})$/;
 const WORD_OR_QUOTED_CODE = /(\(?)`([^`]+)`([.,;:)]{0,3})(?= |$)|[^ ]+/g;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', '|': '&#124;' };

@@ -48,12 +48,13 @@ function childOf({ value, marks }: Side, step: string | number | undefined): Sid
 /** Hides the lines that `other` lacks, but for the name of a setting that it has too. */
 function hideOwnLines(text: string, other: string, placeholder: string): string {
   const nameOf = (line: string): string => SETTING_NAME.exec(line)?.[0] ?? '';
-  const otherLines = new Set(other.split('\n'));
+  const unmarked = (line: string): string => line.replaceAll(HIDDEN_CHANGED, HIDDEN);
+  const otherLines = new Set(unmarked(other).split('\n'));
   const otherNames = new Set([...otherLines].map(nameOf));
   const hide = (line: string): string => (otherNames.has(nameOf(line)) ? nameOf(line) : '') + placeholder;
   return text
     .split('\n')
-    .map((line) => (line === '' || otherLines.has(line) ? line : hide(line)))
+    .map((line) => (line === '' || otherLines.has(unmarked(line)) ? line : hide(line)))
     .join('\n');
 }
 

@@ -2,16 +2,16 @@ import type { CheckDocument } from '../model/documents.ts';
 import type { ErrorReport, Problem } from '../model/errors.ts';
 import { oneLine } from './printable.ts';
 import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './text-style.ts';
-import { positionOf } from './wording.ts';
+import { isBareError, positionOf } from './wording.ts';
 
 function remedyLines(remedy: string | undefined, paint: Paint): string[] {
   return remedy ? [`  ${paint.cyan('hint:')} ${hanging(remedy, 8)}`] : [];
 }
 
 /** In the form of a compiler's messages, which editors can follow. */
-function problemLines(problem: Problem, paint: Paint): string[] {
+function problemLines(problem: Problem, paint: Paint, label = `${problem.severity}:`): string[] {
   const position = oneLine(positionOf(problem));
-  const severity = (problem.severity === 'error' ? paint.red : paint.yellow)(`${problem.severity}:`);
+  const severity = (problem.severity === 'error' ? paint.red : paint.yellow)(label);
   return [
     `${position && `${paint.bold(`${position}:`)} `}${severity} ${hanging(problem.message, 2)}`,
     ...remedyLines(problem.remedy, paint),
@@ -20,7 +20,9 @@ function problemLines(problem: Problem, paint: Paint): string[] {
 
 export function errorText(report: ErrorReport, options: TextOptions = { color: false }): string {
   const paint = paintFor(options);
-  const problems = (report.problems ?? []).flatMap((problem) => problemLines(problem, paint));
+  const problems = (report.problems ?? []).flatMap((problem) =>
+    problemLines(problem, paint, isBareError(problem) ? '-' : undefined),
+  );
   return joinLines([
     `${paint.red('error:')} ${hanging(report.message, 2)}`,
     ...problems.map((line) => `  ${line.replaceAll('\n', '\n  ')}`),

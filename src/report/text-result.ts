@@ -10,15 +10,7 @@ import {
   slashedRef,
   type TextOptions,
 } from './text-style.ts';
-import {
-  describeDiagnosis,
-  describeRollback,
-  isSkippedWork,
-  PAST_TENSE,
-  resultCounts,
-  stepVerb,
-  verdictOf,
-} from './wording.ts';
+import { causesOf, describeRollback, isSkippedWork, PAST_TENSE, resultCounts, stepVerb, verdictOf } from './wording.ts';
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [title, ...lines] : [];
@@ -34,17 +26,13 @@ function stepLine(step: StepDocument, paint: Paint): string {
 
 function diagnosisLines(diagnosis: Diagnosis, paint: Paint): string[] {
   const quoted = (lines: string[]): string[] => lines.map((line) => `      ${paint.dim('|')} ${hanging(line, 8)}`);
-  return [
-    `    ${hanging(describeDiagnosis(diagnosis), 6)}`,
-    ...section('    Events:', quoted(diagnosis.events)),
-    ...section('    Logs:', quoted(diagnosis.logs)),
-  ];
+  return [...section('    Events:', quoted(diagnosis.events)), ...section('    Logs:', quoted(diagnosis.logs))];
 }
 
 function failureLines(step: StepDocument, paint: Paint): string[] {
   return [
     stepLine(step, paint),
-    ...(step.error ? [`    ${hanging(step.error, 4)}`] : []),
+    ...causesOf(step).map((cause) => `    ${hanging(cause, 4)}`),
     ...(step.diagnosis ? diagnosisLines(step.diagnosis, paint) : []),
   ];
 }
@@ -67,7 +55,8 @@ export function resultText(result: ResultDocument, options: TextOptions): string
   const { steps, outcome, command } = result;
   const failures = (wanted: StepDocument['outcome']): string[] =>
     steps.filter((step) => step.outcome === wanted).flatMap((step) => failureLines(step, paint));
-  const applied = steps.flatMap((step) => appliedLines(step, paint));
+  // After a success, the plan is that list already.
+  const applied = (outcome === 'succeeded' ? [] : steps).flatMap((step) => appliedLines(step, paint));
   const skipped = steps.filter(isSkippedWork).map((step) => stepLine(step, paint));
   const unreviewed = result.unreviewed.flatMap((change) => unreviewedLines(change, paint));
   const verdict = `${command.charAt(0).toUpperCase()}${command.slice(1)} ${verdictOf(result)}`;

@@ -31,6 +31,11 @@ export function positionOf({ file, line, column }: Problem): string {
   return file ? [file, line, line && column].filter(Boolean).join(':') : '';
 }
 
+/** Under the message of a failure, such a problem is a plain list item. */
+export function isBareError({ severity, file }: Problem): boolean {
+  return severity === 'error' && !file;
+}
+
 /** `1 to create, 2 to update`; empty when no object changes. */
 export function plannedCounts({ summary }: PlanDocument): string {
   return CHANGE_ACTIONS.flatMap((action) => (summary[action] ? [`${summary[action]} to ${action}`] : [])).join(', ');
@@ -67,9 +72,15 @@ export function stepVerb({ action }: StepDocument): string {
 }
 
 /** `Pod api-1, container app: CrashLoopBackOff`. */
-export function describeDiagnosis({ pod, container, reason }: Diagnosis): string {
+function describeDiagnosis({ pod, container, reason }: Diagnosis): string {
   const place = [pod && `Pod ${pod}`, container && `container ${container}`].filter(Boolean).join(', ');
   return place ? `${place}: ${reason}` : reason;
+}
+
+/** A step's error, and its diagnosis unless the error tells that too. */
+export function causesOf({ error = '', diagnosis }: StepDocument): string[] {
+  const isNews = diagnosis && !(error.includes(diagnosis.reason) && error.includes(diagnosis.pod ?? ''));
+  return [error, isNews ? describeDiagnosis(diagnosis) : ''].filter(Boolean);
 }
 
 /** `update env LOG_LEVEL`. */

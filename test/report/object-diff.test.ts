@@ -136,6 +136,14 @@ describe('hiding', () => {
     ]);
   });
 
+  it('keeps the text around a secret when both of its values are known', () => {
+    const command = (password: string) => configMap({ run: `login ${password} now` });
+    expect(edits(command('canary-old'), command('canary-new'), { secrets: ['canary-old', 'canary-new'] })).toEqual([
+      '-run: login (hidden) now',
+      '+run: login (hidden, changed) now',
+    ]);
+  });
+
   it('shows a change of hidden values that only trade places', () => {
     const secrets = ['canary-one', 'canary-two'];
     const [before, after] = [secrets, secrets.toReversed()].map((args) => deployment({ args }));

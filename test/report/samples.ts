@@ -192,7 +192,7 @@ export const error: ErrorReport = {
   code: 'render',
   message: 'kustomize failed for app:\nError: accumulating resources\n  missing.yaml: no such file',
   remedy: 'Run `kustomize build app` to see it again.',
-  problems: check.problems,
+  problems: [...check.problems, { severity: 'error', message: 'Service shop/api has no port.' }],
 };
 
 export const status: StatusDocument = {
