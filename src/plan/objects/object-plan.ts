@@ -132,6 +132,9 @@ async function keptFields(
   const { manifest, keptPaths } = around.intent;
   const held = pathsIn(keptPaths, plan.id).filter((path) => valueAt(live, path) !== undefined);
   const kept = [...ignoredPaths(desired.source, manifest.ignoreFields), ...held];
+  // Leaving out the replicas that our own create set would reset them to the server's default.
+  const setOnCreation = desired.directives.replicasOnCreation !== undefined;
+  if (setOnCreation && valueAt(desired.source, REPLICAS) === undefined) return [...kept, REPLICAS];
   const autoscaler = isWithin(REPLICAS, kept) ? undefined : await around.findAutoscaler(live);
   if (!autoscaler) return kept;
   const [wanted, actual] = [valueAt(desired.source, REPLICAS), valueAt(live, REPLICAS)];
