@@ -37,8 +37,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   version,
 ];
 
-/** Runs one command line, and leaves its result in `process.exitCode`. */
-export async function run(argv: string[]): Promise<void> {
+export function createProgram(): Command {
   const program = new Command('tazuna')
     .description('Plan and apply the Kubernetes manifests that tazuna.yaml lists.')
     .version(versionLine(), '--version')
@@ -54,6 +53,12 @@ export async function run(argv: string[]): Promise<void> {
     .showHelpAfterError('Add --help for the flags and an example.')
     .addHelpText('after', '\nExample:\n  tazuna plan -e staging --sync --prune');
   for (const register of COMMANDS) register(program);
+  return program;
+}
+
+/** Runs one command line, and leaves its result in `process.exitCode`. */
+export async function run(argv: string[]): Promise<void> {
+  const program = createProgram();
   await program.parseAsync(splitBooleanValues(argv, program));
 }
 
