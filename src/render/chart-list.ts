@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, TazunaError } from '../model/errors.ts';
 import { mapsAt, stringAt } from '../model/json.ts';
 import type { HelmfileOptions, HelmOptions, Manifest } from '../model/manifest.ts';

@@ -1,6 +1,6 @@
 // tazuna.hint.yaml: what a helmfile expects of its vars.
 import { isIP } from 'node:net';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TazunaError } from '../../model/errors.ts';
 import { isMap, type Json, type JsonMap } from '../../model/json.ts';
 import type { HelmfileVar } from '../../model/manifest.ts';
