@@ -74,12 +74,13 @@ function exitOf(terminated: JsonMap): string {
 function problemOf(status: JsonMap): string | undefined {
   const { waiting, terminated } = mapAt(status, 'state');
   const waitingFor = stringAt(waiting, 'reason');
-  const last = mapAt(status, 'lastState', 'terminated');
+  const last = mapAt(terminated ?? dig(status, 'lastState', 'terminated'));
   const history = last.exitCode === undefined ? '' : ` (restarts: ${status.restartCount}; last: ${exitOf(last)})`;
-  if (terminated) return numberAt(terminated, 'exitCode') ? exitOf(mapAt(terminated)) : undefined;
   if (waitingFor === 'CrashLoopBackOff') return waitingFor + history;
   if (waitingFor && !NORMAL_WAITS.includes(waitingFor)) return explanationOf(mapAt(waiting));
-  return history && status.ready !== true ? `it keeps restarting${history}` : undefined;
+  if (!history || status.ready === true || (terminated && last.exitCode === 0)) return undefined;
+  // The kubelet backs off from the second restart on, though the state says so only between attempts.
+  return (numberAt(status, 'restartCount') ?? 0) > 1 ? `CrashLoopBackOff${history}` : exitOf(last);
 }
 
 /** Init containers, then containers. */

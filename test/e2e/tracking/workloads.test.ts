@@ -27,7 +27,7 @@ describe.concurrent('workloads', () => {
       const { message, diagnosis } = await failureOf(
         rig.deploy(build('app', { image: 'testbed/crash', logs: ['panic'] })),
       );
-      expect(message).toMatch(/app failed: pod app-\S+, container main: .*exit code 1/);
+      expect(message).toMatch(/app failed: pod app-\S+, container main: CrashLoopBackOff .*exit code 1/);
       expect(diagnosis).toMatchObject({ pod: expect.stringMatching(/^app-/), container: 'main', logs: ['panic'] });
       expect(diagnosis?.events.join('\n')).toContain('BackOff: Back-off restarting failed container main');
     },
