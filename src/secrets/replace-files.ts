@@ -52,7 +52,7 @@ export function replaceFiles(contents: Map<string, string>): void {
   } catch (cause) {
     replaced.forEach(restore);
     for (const { staging } of files) if (existsSync(staging)) rmSync(staging);
-    throw new TazunaError('secret', `Cannot write, so no file was changed: ${messageOf(cause)}`, {
+    throw new TazunaError('config', `Cannot write, so no file was changed: ${messageOf(cause)}`, {
       remedy: 'Check the path, its permissions and the free space.',
       cause,
     });
