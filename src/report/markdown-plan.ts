@@ -135,6 +135,9 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
     .filter(({ action }) => action === 'delete' || action === 'recreate')
     .sort((a, b) => Number(a.renamedTo !== undefined) - Number(b.renamedTo !== undefined));
   const held = plan.manifests.flatMap((manifest) => manifest.held);
+  const sources = plan.manifests
+    .filter(isActive)
+    .flatMap(({ name, origin }) => (origin ? [`${nameText(name)}: ${codeSpan(origin)}`] : []));
   const footer = options.footer ?? (plan.hasChanges ? `Digest ${nameCode(plan.digest)}` : '');
 
   return fitMarkdown(
@@ -153,6 +156,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
       { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
       { block: diffsBlock(shown.map(({ manifest, change }) => diffEntryOf(manifest, change))), rank: 7, share: 0.1 },
       { block: titledList('Notes', notesOf(plan, 'info'), String, true), rank: 9, share: 0.03 },
+      { block: titledList('Sources', sources, String, true), rank: 9, share: 0.02 },
       { block: orderBlock(plan.order), rank: 10, share: 0.05 },
     ],
     { ...options, footer },

@@ -64,7 +64,9 @@ function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
     ...manifest.held.flatMap((held) => heldLines(held, paint)),
   ];
   const remark = STATUS_REMARKS[manifest.status] ?? '';
-  return lines.length > 0 || remark ? [manifestLine(manifest.name, paint) + remark, ...lines] : [];
+  if (lines.length === 0 && !remark) return [];
+  const origin = manifest.origin ? [paint.dim(`  from ${oneLine(manifest.origin)}`)] : [];
+  return [manifestLine(manifest.name, paint) + remark, ...origin, ...lines];
 }
 
 function summaryLines(plan: PlanDocument, paint: Paint): string[] {

@@ -90,12 +90,16 @@ export const plan = planOf(
         notes: [{ severity: 'info', topic: 'not-checked', message: 'Not checked by the server.' }],
       }),
     ]),
-    manifest('storage', [
-      change('delete', uploads, {
-        ...compared(uploads, undefined),
-        destructive: 'Deletes PersistentVolumeClaim shop/uploads and its data.',
-      }),
-    ]),
+    manifest(
+      'storage',
+      [
+        change('delete', uploads, {
+          ...compared(uploads, undefined),
+          destructive: 'Deletes PersistentVolumeClaim shop/uploads and its data.',
+        }),
+      ],
+      { origin: `registry.example/storage@sha256:${'4e'.repeat(32)}` },
+    ),
     manifest('wiki', [], {
       held: [
         {
