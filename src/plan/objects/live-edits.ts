@@ -21,7 +21,7 @@ interface Comparison {
   /** The object in the last successful revision and in each attempt since. */
   earlier: (KubeObject | undefined)[];
   manager: string;
-  /** The fields that we hold differ from what our last write left, so someone wrote under our name. */
+  /** The fields that we hold need not come from a source: someone wrote under our name, or a policy merged them. */
   distrustOwnFields: boolean;
 }
 
@@ -36,11 +36,11 @@ export function findLiveEdits({ live, source, earlier, manager, distrustOwnField
   for (const { path: leaf } of leavesOf(source).values()) {
     if (leaf[0] === 'status' || leaf[0] === 'apiVersion') continue;
     const held = holdsPath(ours, live, leaf);
-    // What differs in a field that is still ours came from the server or a mutating webhook.
-    if (held && !distrustOwnFields) continue;
     const holders = others
       .map((entry) => ({ entry, part: heldPart(entry.fields, live, leaf) }))
       .filter(({ part }) => part);
+    // What differs in a field that is ours alone came from the server or a mutating webhook.
+    if (held && holders.length === 0 && !distrustOwnFields) continue;
     const path = (held ? undefined : holders[0]?.part) ?? leaf;
     const value = valueAt(live, path);
     const quantities = path.some((step) => typeof step === 'string' && QUANTITY_FIELDS.has(step));
@@ -56,8 +56,8 @@ export function findLiveEdits({ live, source, earlier, manager, distrustOwnField
   return [...edits.values()];
 }
 
-/** The fields that the deploy tool before us set, and that go away because the source lacks them. */
-export function fieldsDroppedByTakeover(live: KubeObject, source: KubeObject, manager: string): FieldPath[] {
+/** The fields that we or the deploy tool before us hold, and that go away because the source lacks them. */
+export function fieldsDropped(live: KubeObject, source: KubeObject, manager: string): FieldPath[] {
   const fields = unionOf([appliedFields(live, manager), predecessorsOf(live, manager).fields]);
   return [...leavesOf(live).values()]
     .map(({ path }) => path)

@@ -13,7 +13,7 @@ import { liveHashOf } from './comparison.ts';
 import type { Desired } from './desired.ts';
 import { type FindAutoscaler, ignoredPaths, REPLICAS, withLiveValues } from './kept-fields.ts';
 import { decideByLifecycle, type LifecycleDecision } from './lifecycle.ts';
-import { fieldsDroppedByTakeover, findLiveEdits } from './live-edits.ts';
+import { fieldsDropped, findLiveEdits } from './live-edits.ts';
 import type { LiveObjects } from './live-objects.ts';
 import { editFacts, editNotes, sourceFacts } from './object-facts.ts';
 import { ownerOf, predecessorsOf } from './ownership.ts';
@@ -82,9 +82,10 @@ async function planByLifecycle(
   const body = creationBody(desired, desired.body);
   const facts = sourceFacts(plan.previous, desired.source, { kept: [], unbound: unboundPaths(desired, around) });
   const notes = reason ? [info('lifecycle', reason)] : [];
-  if (!plan.live && !routine && plan.previous && around.recorded.get(plan.id)?.uid) {
+  if (!plan.live && !routine && plan.previous) {
     facts.push({ kind: 'restores', path: [] });
-    notes.push(warning('reverts-edit', 'It was deleted in the cluster, and is created again.'));
+    const existed = around.recorded.get(plan.id)?.uid !== undefined;
+    if (existed) notes.push(warning('reverts-edit', 'It was deleted in the cluster, and is created again.'));
   }
   const decided = { ...plan, facts, notes, passive: routine && isSameSource(desired, plan.previous, around) };
   if (plan.live) return planRecreate({ ...decided, live: plan.live }, context, { manager, body });
@@ -166,11 +167,13 @@ async function planExisting(
   const kept = await keptFields(start, desired, live, around);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
-  const distrustOwnFields = recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager);
+  const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
+  const distrustOwnFields =
+    leavesPolicy || (recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager));
   const edits = findLiveEdits({ live, source, earlier, manager, distrustOwnFields }).filter(
     ({ path }) => !isWithin(path, kept),
   );
-  const dropped = isNew || takeover ? fieldsDroppedByTakeover(live, body, manager) : [];
+  const dropped = isNew || takeover || leavesPolicy ? fieldsDropped(live, body, manager) : [];
   const facts: Fact[] = [
     ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desired, around) }),
     ...editFacts(edits),

@@ -187,3 +187,24 @@ test.concurrent('an identity that may only read gets a diff that is labelled app
   ]);
   expect(notesIn(json)).toMatch(/Approximate.*cannot patch/);
 });
+
+test.concurrent.for([
+  ['ignoreFields', { ignoreFields: [{ kind: 'ConfigMap', paths: ['data.a'] }] }],
+  ['upgradePolicy', { upgradePolicy: {} }],
+])('dropping %s changes what it kept, and so needs a review', async ([, entry], { sandbox }) => {
+  source(sandbox, [configMap('settings', { a: '1', b: '1' })], entry);
+  await apply(sandbox);
+  if (entry.ignoreFields) await sandbox.api.patch(sandbox.placed(configMap('settings')), { data: { a: 'edited' } });
+  const next = [configMap('settings', { a: '2', c: '1' })];
+  source(sandbox, next, entry);
+  await apply(sandbox);
+  await plan(sandbox, '--out', 'plan.json');
+  source(sandbox, next);
+
+  const { json } = await sandbox.tazuna(['apply', ...SYNC, '--plan', 'plan.json']);
+
+  expect([json.outcome, json.unreviewed[0]?.reasons]).toEqual([
+    'refused',
+    expect.arrayContaining(['reverts an edit of data.a']),
+  ]);
+});
