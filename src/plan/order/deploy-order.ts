@@ -72,8 +72,13 @@ function weightOf(step: Step): number | undefined {
   return step.dependencies.length > 0 ? undefined : step.object.directives.weight;
 }
 
-function isCleanedUp({ object: { directives }, writes }: Step): boolean {
-  return writes && directives.deletePolicies.includes('succeeded') && !isKeptByPolicy(directives);
+/** What an uninstall itself deploys goes when it has succeeded, unless it is anyone's. */
+function isCleanedUp({ object: { directives }, stage, writes }: Step, { deployType }: ManifestPlan): boolean {
+  const endsWithRelease =
+    deployType === 'delete' && directives.ownership === 'release' && stage === directives.stages.delete.at(-1);
+  return (
+    (endsWithRelease || (writes && directives.deletePolicies.includes('succeeded'))) && !isKeptByPolicy(directives)
+  );
 }
 
 /** `ordering`: a later write waits for the step's group. */
@@ -89,7 +94,7 @@ function readinessWaitOf(
   if (required) return 'inline';
   const isDue = writes || lastRunIsUnfinished(manifest.intent.history);
   if (!isDue || !object.directives.tracking.blocking) return 'never';
-  if (ordering || stage !== 'main' || isCleanedUp(step)) return 'inline';
+  if (ordering || stage !== 'main' || isCleanedUp(step, manifest)) return 'inline';
   return context.wait ? manifest.intent.manifest.wait : 'never';
 }
 
@@ -156,7 +161,7 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
       ...addGroup(undefined, stageStart),
     ]);
     const cleanups = inStage
-      .filter(isCleanedUp)
+      .filter((step) => isCleanedUp(step, manifest))
       .map(({ object }) => graph.add({ type: 'cleanup', object }, manifest, [deployed]));
     return cleanups.length > 0 ? graph.milestone(`${stage} stage is cleaned up`, manifest, cleanups) : deployed;
   };

@@ -66,7 +66,7 @@ test.concurrent('--atomic records no success until every manifest has rolled out
 
 test.concurrent('destroy works from state, in reverse order, behind both guards', async ({ sandbox }) => {
   const kept = configMap('kept', {}, { annotations: { 'helm.sh/resource-policy': 'keep' } });
-  const farewell = job('farewell', { annotations: { 'helm.sh/hook': 'pre-delete' } });
+  const farewell = job('farewell', { annotations: { 'werf.io/deploy-on': 'pre-uninstall' } });
   sandbox.project({
     manifests: [
       sandbox.kustomization('base', [configMap('base'), kept]),
@@ -85,6 +85,7 @@ test.concurrent('destroy works from state, in reverse order, behind both guards'
   const writes = (await writesOutsideState(sandbox)).slice(before);
   expect(writes.map(({ verb, name }) => `${verb} ${name}`)).toEqual([
     'patch farewell',
+    'delete farewell',
     'delete api',
     'delete settings',
     'delete base',
