@@ -59,7 +59,11 @@ export function refusalOf(status: number, body: JsonMap | undefined, intent: Int
     const immutable = intent.verb !== 'create' && causes.length > 0 && causes.every((cause) => cause.immutable);
     return refuse(immutable ? 'immutable' : 'rejected', detail, { fields });
   }
-  if (WEBHOOK_DOWN.test(said)) return refuse('webhook-down', said);
+  if (WEBHOOK_DOWN.test(said)) {
+    return refuse('webhook-down', said, {
+      remedy: 'Check the pods behind that webhook, and run again once it answers.',
+    });
+  }
   const passing = status === 408 || status === 429 || (status >= 500 && !BAD_OBJECT.test(said));
   return passing ? refuse('unreachable', `${said} (HTTP ${status})`) : refuse('rejected', said);
 }

@@ -1,4 +1,5 @@
 // Asks the server what a write would do. Every request here carries `dryRun`.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../kube/cluster.ts';
 import { failedWith, type KubeError } from '../../kube/kube-error.ts';
 import { appliedFields, managersOf, unionOf, withoutFields } from '../../kube/managed-fields.ts';
@@ -10,9 +11,26 @@ import { predecessorsOf } from './ownership.ts';
 
 export type DryRun = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };
 
+/** Enough for a webhook that is restarting. No longer, because it may be one that this run has yet to start. */
+const WEBHOOK_RETRIES_MS = [500, 1000, 2000];
+const WEBHOOK_PATIENCE_MS = 10_000;
+
+async function pastWebhookRestart(request: () => Promise<KubeObject>): Promise<KubeObject> {
+  const deadline = Date.now() + WEBHOOK_PATIENCE_MS;
+  for (const delay of WEBHOOK_RETRIES_MS) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!failedWith(error, 'webhook-down') || Date.now() > deadline) throw error;
+      await sleep(delay);
+    }
+  }
+  return request();
+}
+
 async function attempt(request: () => Promise<KubeObject>): Promise<DryRun> {
   try {
-    return { result: await request() };
+    return { result: await pastWebhookRestart(request) };
   } catch (error) {
     const isAnswer = failedWith(error, 'forbidden', 'not-found', 'conflict', 'immutable', 'webhook-down', 'rejected');
     if (isAnswer) return { rejection: error };
