@@ -3,6 +3,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { ErrorCode } from './errors.ts';
 import { TazunaError } from './errors.ts';
+import { withoutQuotedInput } from './quoted-input.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const DEFAULT_OUTPUT_LIMIT = 256 * 1024 * 1024;
@@ -43,7 +44,7 @@ export class ToolFailure extends TazunaError {
   readonly stderr: string;
 
   constructor(code: ErrorCode, summary: string, stderr: string) {
-    const shown = lastLines(stderr.trim());
+    const shown = lastLines(withoutQuotedInput(stderr).trim());
     super(code, shown ? `${summary}:\n${shown}` : summary);
     this.stderr = stderr;
   }

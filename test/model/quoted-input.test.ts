@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { runTool } from '../../src/model/process.ts';
-import { withoutQuotedInput } from '../../src/model/quoted-input.ts';
 import { checkout } from '../support/charts.ts';
 
 const secretWith = (value) => `apiVersion: v1\nkind: Secret\nmetadata: { name: a }\nstringData:\n  a: ${value}\n`;
@@ -32,6 +31,6 @@ it.each([
   const failure = await runTool(tool, args, { env, signal, cwd: directory }).catch((error) => error);
 
   expect(failure.stderr).toContain('hunter2');
-  expect(withoutQuotedInput(failure.stderr)).toContain(cause);
-  expect(withoutQuotedInput(failure.stderr)).not.toMatch(/hunter2|104 117/);
+  expect(failure.message).toContain(cause);
+  expect(failure.message).not.toMatch(/hunter2|104 117/);
 });
