@@ -19,10 +19,13 @@ export interface TerminalLogOptions {
 interface Wait {
   reason: string;
   since: number;
-  printedAt: number;
+  printedReason?: string;
+  quietSince: number;
 }
 
 const REDRAW_MS = 120;
+/** When piped, a wait gets a line at most this often, and a shorter wait gets none. */
+const SETTLE_MS = 2000;
 const REMINDER_MS = 30_000;
 const MOST_LIVE_LINES = 10;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -63,11 +66,14 @@ export function createTerminalLog(options: TerminalLogOptions): Log & { close():
     if (output) stream.write(output);
   }
 
-  function remind(): void {
+  function printWaits(): void {
     for (const [key, wait] of waits) {
-      if (Date.now() - wait.printedAt < REMINDER_MS) continue;
-      wait.printedAt = Date.now();
-      write(`still waiting for ${describe(key, wait)} (${elapsed(wait)})\n`);
+      const isNews = wait.reason !== wait.printedReason;
+      if (Date.now() - wait.quietSince < (isNews ? SETTLE_MS : REMINDER_MS)) continue;
+      wait.quietSince = Date.now();
+      wait.printedReason = wait.reason;
+      const line = `waiting for ${describe(key, wait)}`;
+      write(isNews ? `${line}\n` : `still ${line} (${elapsed(wait)})\n`);
     }
   }
 
@@ -91,10 +97,8 @@ export function createTerminalLog(options: TerminalLogOptions): Log & { close():
         if (waits.size === 0) write('');
         return;
       }
-      const wait = { reason, since: known?.since ?? Date.now(), printedAt: Date.now() };
-      waits.set(key, wait);
-      if (!live) write(`waiting for ${describe(key, wait)}\n`);
-      timer ??= (live ? setInterval(write, REDRAW_MS, '') : setInterval(remind, 1000)).unref();
+      waits.set(key, { since: Date.now(), quietSince: Date.now(), ...known, reason });
+      timer ??= (live ? setInterval(write, REDRAW_MS, '') : setInterval(printWaits, 250)).unref();
     },
     close(): void {
       clearInterval(timer);

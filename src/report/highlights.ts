@@ -1,20 +1,10 @@
 // What a reviewer looks for first in a change.
 import type { Highlight } from '../model/documents.ts';
-import { dig, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
+import { dig, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
 import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecPath } from '../model/object.ts';
+import { added, type Finder, stringsAt } from './highlight-finder.ts';
+import { rbac } from './highlights-rbac.ts';
 import { listOf } from './wording.ts';
-
-type Finder = (before: JsonMap | undefined, after: KubeObject) => string[];
-
-function stringsAt(value: Json | undefined, ...keys: string[]): string[] {
-  const found = dig(value, ...keys);
-  return Array.isArray(found) ? found.filter((item) => typeof item === 'string') : [];
-}
-
-function added(before: string[], after: string[]): string[] {
-  const known = new Set(before);
-  return [...new Set(after)].filter((item) => !known.has(item));
-}
 
 /** Custom workloads, such as Argo's Rollout, mostly keep their pod where a Deployment does. */
 function podSpecIn(object: JsonMap | undefined, type: KubeObject): JsonMap {
@@ -50,64 +40,6 @@ const replicas: Finder = (before, after) =>
       return before && to !== undefined && from !== to ? [`${words} ${from ?? 'unset'} → ${to}`] : [];
     },
   );
-
-function permissionsOf(
-  role: JsonMap | undefined,
-): { group: string; resource: string; verb: string; names: string[] }[] {
-  return mapsAt(role, 'rules').flatMap((rule) => {
-    const targets = [
-      ...stringsAt(rule, 'apiGroups').flatMap((group) =>
-        stringsAt(rule, 'resources').map((resource) => ({ group, resource })),
-      ),
-      ...stringsAt(rule, 'nonResourceURLs').map((resource) => ({ group: '', resource })),
-    ];
-    const names = stringsAt(rule, 'resourceNames');
-    return targets.flatMap((target) => stringsAt(rule, 'verbs').map((verb) => ({ ...target, verb, names })));
-  });
-}
-
-const widenedRules: Finder = (before, after) => {
-  const held = new Set(
-    permissionsOf(before).flatMap(({ group, resource, verb, names }) =>
-      (names.length > 0 ? names : ['']).map((name) => `${group} ${resource} ${verb} ${name}`),
-    ),
-  );
-  const gained = permissionsOf(after).filter(({ group, resource, verb, names }) => {
-    const covering = [group, '*'].flatMap((g) => [resource, '*'].flatMap((r) => [`${g} ${r} ${verb}`, `${g} ${r} *`]));
-    const holds = (name: string): boolean => covering.some((rule) => held.has(`${rule} ${name}`));
-    return !holds('') && !(names.length > 0 && names.every(holds));
-  });
-  const allows = before ? 'now allows' : 'allows';
-  const wild = gained.filter(({ group, resource, verb }) => [group, resource, verb].includes('*'));
-  const plain = gained.filter(({ group, resource, verb }) => ![group, resource, verb].includes('*'));
-  const describe = (permissions: typeof gained): string => {
-    const verbs = permissions.map(({ verb }) => (verb === '*' ? 'every verb' : verb));
-    const resources = permissions.map(({ group, resource }) => {
-      if (resource === '*') return group === '*' ? 'every resource' : `every resource of ${group || 'the core group'}`;
-      return group === '*' ? `${resource} of every group` : resource;
-    });
-    const secretsFirst = resources.toSorted((a, b) => Number(b === 'secrets') - Number(a === 'secrets'));
-    return `${listOf(added([], verbs), 4)} on ${listOf(added([], secretsFirst), 3)}`;
-  };
-  return [
-    ...(wild.length > 0 ? [`${allows} ${describe(wild)} (wildcard)`] : []),
-    ...(plain.length > 0 ? [`${allows} ${describe(plain)}`] : []),
-  ];
-};
-
-const newBindings: Finder = (before, after) => {
-  const roleOf = (binding: JsonMap | undefined): string =>
-    `${stringAt(binding, 'roleRef', 'kind')} ${stringAt(binding, 'roleRef', 'name')}`;
-  const subjectsOf = (binding: JsonMap | undefined): string[] =>
-    mapsAt(binding, 'subjects').map(
-      ({ kind, namespace, name }) => `${kind} ${namespace ? `${namespace}/` : ''}${name}`,
-    );
-  const subjects = added(roleOf(before) === roleOf(after) ? subjectsOf(before) : [], subjectsOf(after));
-  return subjects.length > 0 ? [`grants ${roleOf(after)} to ${listOf(subjects, 3)}`] : [];
-};
-
-const rbac: Finder = (before, after) =>
-  groupOf(after) === 'rbac.authorization.k8s.io' ? [...widenedRules(before, after), ...newBindings(before, after)] : [];
 
 const serviceExposure: Finder = (before, after) => {
   if (groupKindOf(after) !== 'Service') return [];

@@ -1,18 +1,10 @@
 // The pull request comment. What decides a review comes first, and everything long is folded.
-import {
-  CHANGE_ACTIONS,
-  type ChangeDocument,
-  type HeldChange,
-  type Highlight,
-  type ManifestDocument,
-  type Note,
-  type OrderGraph,
-  type PlanDocument,
-} from '../model/documents.ts';
+import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../model/documents.ts';
 import { diffEntryOf, diffsBlock } from './markdown-diffs.ts';
 import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './markdown-fit.ts';
 import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
-import { alert, codeSpan, details, fence, tableRow } from './markdown-text.ts';
+import { isActive, tableBlock } from './markdown-plan-table.ts';
+import { alert, codeSpan, details, fence } from './markdown-text.ts';
 import { manifestOrder, orderMermaid } from './mermaid.ts';
 import { describeHeld, listOf, plannedCounts, plural } from './wording.ts';
 
@@ -22,16 +14,10 @@ export interface PlanMarkdownOptions extends MarkdownOptions {
 }
 
 const MOST_IN_ALERT = 5;
-const MOST_HIGHLIGHTED_OBJECTS = 4;
-const MOST_HIGHLIGHTS_EACH = 4;
 const MOST_DRAWN_STEPS = 24;
 const MOST_DRAWN_MANIFESTS = 60;
 /** Mermaid refuses to draw more. */
 const MOST_DRAWN_EDGES = 500;
-
-function isActive({ status, changes }: ManifestDocument): boolean {
-  return changes.length > 0 || status === 'deploy' || status === 'removed';
-}
 
 function countsLine(plan: PlanDocument): string {
   const counts = plannedCounts(plan);
@@ -70,39 +56,6 @@ function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
     if (severity === 'warning') for (const change of manifest.changes) add(change.notes, () => [refMarkdown(change)]);
   }
   return [...subjects].map(([message, about]) => (about.length > 0 ? `${listOf(about, 3)}: ` : '') + sentence(message));
-}
-
-function highlightRank({ action, highlights }: ChangeDocument): number {
-  const has = (wanted: Highlight['topic']): boolean => highlights.some(({ topic }) => topic === wanted);
-  return (action === 'create' ? 2 : 0) + (has('rbac') || has('exposure') ? 0 : 3);
-}
-
-function highlightsCell({ status, changes }: ManifestDocument): string {
-  const highlighted = changes
-    .filter(({ highlights }) => highlights.length > 0)
-    .sort((a, b) => highlightRank(a) - highlightRank(b));
-  const lines = highlighted.slice(0, MOST_HIGHLIGHTED_OBJECTS).map(({ kind, name, highlights }) => {
-    const texts = highlights.map(({ text }) => text);
-    // A Service often has the name of its workload.
-    const isWorkload = highlights.some(({ topic }) => topic === 'image' || topic === 'replicas');
-    return `${isWorkload ? '' : `${nameText(kind)} `}${nameCode(name)} ${nameText(listOf(texts, MOST_HIGHLIGHTS_EACH))}`;
-  });
-  if (highlighted.length > lines.length) lines.push(`and ${plural(highlighted.length - lines.length, 'more object')}`);
-  if (status === 'removed') lines.unshift('**Manifest removed**');
-  if (status === 'held') lines.unshift('**Held** after a rollback');
-  return lines.join('<br>');
-}
-
-function tableBlock({ manifests }: PlanDocument): Block {
-  const line = (manifest: ManifestDocument): string => {
-    const counts = CHANGE_ACTIONS.map((action) => manifest.changes.filter((change) => change.action === action).length);
-    return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || '')), highlightsCell(manifest)]);
-  };
-  const header = '| Manifest | Create | Update | Recreate | Delete | Highlights |\n|---|--:|--:|--:|--:|---|';
-  return listBlock(
-    manifests.filter((manifest) => isActive(manifest) || manifest.status === 'held'),
-    { line, frame: (rows) => `${header}\n${rows}`, more: (count) => `| and ${count} more | | | | | |` },
-  );
 }
 
 function removalLine(change: ChangeDocument): string {

@@ -25,7 +25,18 @@ function remarkOn({ action, renamedFrom, renamedTo }: ChangeDocument): string {
   return ` (to be ${PAST_TENSE[action]}${oneLine(rename)})`;
 }
 
-function changeLines(change: ChangeDocument, paint: Paint): string[] {
+const MOST_REPEATS = 3;
+
+/** The lesser notes that too many changes share to repeat them, with their number. */
+function commonNotes(changes: ChangeDocument[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { severity, message } of changes.flatMap(({ notes }) => notes)) {
+    if (severity === 'info') counts.set(message, (counts.get(message) ?? 0) + 1);
+  }
+  return new Map([...counts].filter(([, count]) => count > MOST_REPEATS));
+}
+
+function changeLines(change: ChangeDocument, common: Map<string, number>, paint: Paint): string[] {
   const compared = change.action === 'update' || change.action === 'recreate' || change.renamedFrom !== undefined;
   // A diff says more than its highlights, so they stand in only where there is none.
   const body = compared
@@ -33,7 +44,11 @@ function changeLines(change: ChangeDocument, paint: Paint): string[] {
     : change.highlights.map(({ text }) => `    ${paint.dim(oneLine(text))}`);
   return [
     `  ${actionSign(change.action, paint)} ${slashedRef(change)}${remarkOn(change)}`,
-    ...noteLines(change.notes, 4, paint),
+    ...noteLines(
+      change.notes.filter(({ message }) => !common.has(message)),
+      4,
+      paint,
+    ),
     ...body,
   ];
 }
@@ -58,9 +73,11 @@ function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
       .map((change) => ({ change, name: slashedRef(change) }))
       .sort((a, b) => (a.name < b.name ? -1 : 1)),
   );
+  const common = commonNotes(manifest.changes);
   const lines = [
     ...noteLines(manifest.notes, 2, paint),
-    ...changes.flatMap(({ change }) => changeLines(change, paint)),
+    ...[...common].map(([message, count]) => `  ${paint.dim(`note on ${count} objects:`)} ${oneLine(message)}`),
+    ...changes.flatMap(({ change }) => changeLines(change, common, paint)),
     ...manifest.held.flatMap((held) => heldLines(held, paint)),
   ];
   const remark = STATUS_REMARKS[manifest.status] ?? '';

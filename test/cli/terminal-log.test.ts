@@ -31,13 +31,22 @@ it('prints only the chosen levels', () => {
   expect(written).toEqual(['warning: e\n']);
 });
 
-it('prints each reason once when piped, and reminds of a long wait', () => {
+it('prints each lasting reason once when piped, and reminds of a long wait', () => {
   const { log, written } = open();
-  for (const reason of ['0/2', '0/2', '1/2']) log.waiting('api', reason);
-  vi.advanceTimersByTime(31_000);
-  log.waiting('api', undefined);
-  vi.advanceTimersByTime(60_000);
-  expect(written).toEqual(['waiting for api: 0/2\n', 'waiting for api: 1/2\n', 'still waiting for api: 1/2 (30s)\n']);
+  const reasons = [
+    ['new', 500],
+    ['0/2', 3000],
+    ['0/2', 3000],
+    ['1/2', 31_000],
+    [undefined, 500],
+    ['brief', 1000],
+    [undefined, 60_000],
+  ] as const;
+  for (const [reason, ms] of reasons) {
+    log.waiting('api', reason);
+    vi.advanceTimersByTime(ms);
+  }
+  expect(written).toEqual(['waiting for api: 0/2\n', 'waiting for api: 1/2\n', 'still waiting for api: 1/2 (37s)\n']);
 });
 
 it('keeps progress below the messages on a terminal, and erases it on close', () => {

@@ -72,3 +72,21 @@ it('draws only the manifests of a large graph in the comment', () => {
     '```mermaid\nflowchart TD\n  n0["db"]\n  n1["app"]\n  n0 --> n1\n```',
   );
 });
+
+describe('a first install', () => {
+  const creates = ['a', 'b', 'c', 'd', 'e', 'f', 'web'].map((name) =>
+    sample.change('create', sample.object('v1', 'Thing', name), {
+      notes: [{ severity: 'info', topic: 'not-checked', message: 'Not checked.' }],
+      highlights: [{ topic: name === 'web' ? 'image' : 'rbac', subject: name, text: 'something' }],
+    }),
+  );
+  const plan = sample.planOf([sample.manifest('app', creates)]);
+
+  it('gives a note that all objects share once', () => {
+    expect(planText(plan, plain).match(/.*Not checked.*/g)).toEqual(['  note on 7 objects: Not checked.']);
+  });
+
+  it('names an image however many roles there are', () => {
+    expect(planMarkdown(plan, roomy)).toMatch(/\| `web` something<br>Thing `a` .*<br>and 2 more objects \|/);
+  });
+});

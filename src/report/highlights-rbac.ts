@@ -1,0 +1,82 @@
+// The access that a change of a role or a binding adds.
+import { type JsonMap, mapsAt, stringAt } from '../model/json.ts';
+import { groupOf } from '../model/object.ts';
+import { added, type Finder, stringsAt } from './highlight-finder.ts';
+import { listOf } from './wording.ts';
+
+interface Permission {
+  group: string;
+  resource: string;
+  verb: string;
+  /** Empty for every object of the resource. */
+  names: string[];
+}
+
+function permissionsOf(role: JsonMap | undefined): Permission[] {
+  return mapsAt(role, 'rules').flatMap((rule) => {
+    const targets = [
+      ...stringsAt(rule, 'apiGroups').flatMap((group) =>
+        stringsAt(rule, 'resources').map((resource) => ({ group, resource })),
+      ),
+      ...stringsAt(rule, 'nonResourceURLs').map((resource) => ({ group: '', resource })),
+    ];
+    const names = stringsAt(rule, 'resourceNames');
+    return targets.flatMap((target) => stringsAt(rule, 'verbs').map((verb) => ({ ...target, verb, names })));
+  });
+}
+
+function describeResource({ group, resource, names }: Permission): string {
+  const ofGroup = group === '*' ? '' : ` of ${group || 'the core group'}`;
+  const words = resource === '*' ? `every resource${ofGroup}` : resource + (group === '*' ? ' of every group' : '');
+  return names.length > 0 ? `named ${words}` : words;
+}
+
+/** Wildcards, then Secrets, then the rest. */
+function urgencyOf({ group, resource, verb }: Permission): number {
+  return ([group, resource, verb].includes('*') ? 2 : 0) + (resource === 'secrets' ? 1 : 0);
+}
+
+/** One phrase for each set of verbs, so that no verb seems to apply to a resource that lacks it. */
+function describePermissions(permissions: Permission[]): string[] {
+  const verbsByResource = new Map<string, Set<string>>();
+  for (const permission of permissions.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))) {
+    const resource = describeResource(permission);
+    verbsByResource.set(resource, (verbsByResource.get(resource) ?? new Set()).add(permission.verb));
+  }
+  const resourcesByVerbs = new Map<string, string[]>();
+  for (const [resource, verbs] of verbsByResource) {
+    const words = verbs.has('*') ? 'every verb' : [...verbs].sort().join(', ');
+    const resources = resourcesByVerbs.get(words) ?? [];
+    resources.push(resource);
+    resourcesByVerbs.set(words, resources);
+  }
+  return [...resourcesByVerbs].map(([verbs, resources]) => `${verbs} on ${listOf(resources, 3)}`);
+}
+
+const widenedRules: Finder = (before, after) => {
+  const held = new Set(
+    permissionsOf(before).flatMap(({ group, resource, verb, names }) =>
+      (names.length > 0 ? names : ['']).map((name) => `${group} ${resource} ${verb} ${name}`),
+    ),
+  );
+  const gained = permissionsOf(after).filter(({ group, resource, verb, names }) => {
+    const covering = [group, '*'].flatMap((g) => [resource, '*'].flatMap((r) => [`${g} ${r} ${verb}`, `${g} ${r} *`]));
+    const holds = (name: string): boolean => covering.some((rule) => held.has(`${rule} ${name}`));
+    return !holds('') && !(names.length > 0 && names.every(holds));
+  });
+  return describePermissions(gained).map((text) => `${before ? 'now allows' : 'allows'} ${text}`);
+};
+
+const newBindings: Finder = (before, after) => {
+  const roleOf = (binding: JsonMap | undefined): string =>
+    `${stringAt(binding, 'roleRef', 'kind')} ${stringAt(binding, 'roleRef', 'name')}`;
+  const subjectsOf = (binding: JsonMap | undefined): string[] =>
+    mapsAt(binding, 'subjects').map(
+      ({ kind, namespace, name }) => `${kind} ${namespace ? `${namespace}/` : ''}${name}`,
+    );
+  const subjects = added(roleOf(before) === roleOf(after) ? subjectsOf(before) : [], subjectsOf(after));
+  return subjects.length > 0 ? [`grants ${roleOf(after)} to ${listOf(subjects, 3)}`] : [];
+};
+
+export const rbac: Finder = (before, after) =>
+  groupOf(after) === 'rbac.authorization.k8s.io' ? [...widenedRules(before, after), ...newBindings(before, after)] : [];
