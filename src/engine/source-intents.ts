@@ -1,6 +1,5 @@
 // Turns the selected manifests' renders into intents.
 import { TazunaError } from '../model/errors.ts';
-import type { Json } from '../model/json.ts';
 import type { Manifest } from '../model/manifest.ts';
 import type { PathsByObject, Rendered, RenderedObject } from '../model/rendered.ts';
 import type { History, Intent } from '../plan/intent.ts';
@@ -12,7 +11,7 @@ import { readHelmRelease } from '../state/helm-release.ts';
 import type { ImageOverride, RevisionContent } from '../state/records.ts';
 import { contentOf, loadHistory, type Site } from './history.ts';
 import type { Renderer } from './renderer.ts';
-import { lastDeployOf, settingsOf } from './stored-intents.ts';
+import { lastDeployOf, settingsOf, underPolicy } from './stored-intents.ts';
 
 export interface SourceRequest {
   manifests: Manifest[];
@@ -141,13 +140,12 @@ async function intentOf(
     createNamespaces: rendered.createNamespaces,
     chart: rendered.chart,
     origin: rendered.origin,
-    upgradePolicy: manifest.upgradePolicy as Json | undefined,
     ...renderer.provided.locate(objects),
   };
   return {
     manifest: settingsOf(manifest),
     history,
-    content,
+    content: underPolicy(content, manifest.upgradePolicy, history),
     deployType: source.isUpgrade ? 'upgrade' : 'install',
     imagePaths: paths,
     keptPaths: {},

@@ -1,9 +1,10 @@
 // Intents that come from state alone, and so need neither a render nor a secret.
 import { TazunaError } from '../model/errors.ts';
-import { jsonEqual } from '../model/json.ts';
+import { type Json, jsonEqual } from '../model/json.ts';
 import type { Manifest, Source } from '../model/manifest.ts';
 import { suggestion } from '../model/nearest.ts';
 import { describeObject, isSecret, objectId } from '../model/object.ts';
+import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import type { History, Intent, ManifestSettings } from '../plan/intent.ts';
 import { enumerate, info, refuseIfAny, warning } from '../plan/notes.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
@@ -28,10 +29,32 @@ function storedSettings({ project, store }: Site, name: string): ManifestSetting
   return { ...(manifest ? settingsOf(manifest) : defaults), type, tests: [] };
 }
 
-/** Asks for nothing but `content`. */
+/**
+ * `content` as deployed under `policy`. Earlier revisions' secrets stay known with it, because the policy may keep
+ * them in the cluster long after the source has dropped or rotated them.
+ */
+export function underPolicy(
+  content: RevisionContent,
+  policy: UpgradePolicy | undefined,
+  { previous, attempts }: History,
+): RevisionContent {
+  const revisions = policy ? [content, previous, ...attempts] : [content];
+  const secretValues = [...new Set(revisions.flatMap((revision) => revision?.secretValues ?? []))];
+  return { ...content, secretValues, upgradePolicy: policy as Json | undefined };
+}
+
+function policyOf(content: RevisionContent | undefined): UpgradePolicy | undefined {
+  return content?.upgradePolicy as UpgradePolicy | undefined;
+}
+
+/** Asks for nothing but `content`, under the upgrade policy that it was deployed with. */
 export function storedIntent(site: Site, name: string, history: History, content: RevisionContent): Intent {
+  const settings = storedSettings(site, name);
+  // A revision that Helm made says nothing of the policy.
+  const upgradePolicy = policyOf(content) ?? (history.previousIsImported ? settings.upgradePolicy : undefined);
   return {
-    manifest: storedSettings(site, name),
+    manifest: { ...settings, upgradePolicy },
+    fromState: true,
     history,
     content,
     deployType: 'upgrade',
@@ -103,7 +126,10 @@ export async function rollbackIntent(site: Site, name: string, number?: number):
   const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
   refuseIfAny(resolveNamespaces(name, content.objects, { discovery: site.discovery, definedTypes }).problems);
 
-  const current = sourcesById(history.attempts.at(-1) ?? history.previous);
+  const latest = history.attempts.at(-1) ?? history.previous;
+  // A rescue must not cost the customisations, so a policy that is in force stays in force.
+  const policy = storedSettings(site, name).upgradePolicy ?? policyOf(latest);
+  const current = sourcesById(latest);
   const undone = new Set(
     [history.previous, ...history.attempts].flatMap((revision) => [...sourcesById(revision).keys()]),
   );
@@ -114,14 +140,21 @@ export async function rollbackIntent(site: Site, name: string, number?: number):
   const keptPaths = record.type === 'helm' ? {} : content.secretPaths;
   const notes = [
     info('lifecycle', `Rolls back to revision ${target.number}.`),
-    ...(secrets.length > 0 ? [warning('lifecycle', `Reverts ${enumerate(secrets.map(describeObject))}.`)] : []),
+    ...(secrets.length > 0
+      ? [
+          warning(
+            'lifecycle',
+            `Reverts ${enumerate(secrets.map(describeObject))}${policy ? ', as far as upgradePolicy allows' : ''}.`,
+          ),
+        ]
+      : []),
     ...(Object.keys(keptPaths).length > 0
       ? [info('kept-field', 'Values from secret providers stay as they are in the cluster.')]
       : []),
   ];
   const heldSource = target === lastDeploy ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
   return {
-    ...storedIntent(site, name, history, content),
+    ...storedIntent(site, name, history, underPolicy(content, policy, history)),
     deployType: 'rollback',
     keptPaths,
     notes,

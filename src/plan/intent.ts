@@ -33,6 +33,8 @@ export interface Intent {
   imagePaths: PathsByObject;
   /** Fields that keep their live value, besides those of `ignoreFields`. */
   keptPaths: PathsByObject;
+  /** `content` is a stored revision, not a render. */
+  fromState?: boolean;
   /** Left alone, because a rollback undid this very source. */
   held: boolean;
   /** `undone` are the objects that it may delete, and `heldSource` the source that must not come back. */

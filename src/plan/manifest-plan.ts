@@ -3,10 +3,11 @@ import { parseAnnotations } from '../model/annotations.ts';
 import type { DeployType } from '../model/directives.ts';
 import type { Note } from '../model/documents.ts';
 import type { Problem } from '../model/errors.ts';
-import { formatPath } from '../model/field-path.ts';
-import { hashJson, jsonEqual } from '../model/json.ts';
+import { type FieldPath, formatPath, valueAt } from '../model/field-path.ts';
+import { hashJson, type Json, jsonEqual } from '../model/json.ts';
 import { describeObject, isCrd, isNamespace, isSecret, type ObjectId, refId } from '../model/object.ts';
 import type { RevisionContent } from '../state/records.ts';
+import { advanceBaseline } from '../upgrade/baseline.ts';
 import { lastRunIsUnfinished, managerOf } from './intent.ts';
 import { enumerate, info, problem, warning } from './notes.ts';
 import { planCreate } from './objects/compare-with-server.ts';
@@ -64,7 +65,8 @@ function withUnstableNote(object: ObjectPlan, { intent }: Surroundings): ObjectP
   const paths = pathsIn(intent.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
   if (paths.length === 0) return object;
   const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
-  const rewritesSecret = isSecret(object.ref) && object.action === 'update';
+  const changes = (path: FieldPath): boolean => !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));
+  const rewritesSecret = isSecret(object.ref) && object.action === 'update' && paths.some(changes);
   const note = rewritesSecret
     ? warning(
         'unstable',
@@ -78,6 +80,15 @@ function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionConte
   return hashJson({ sourceHash, chart, images, upgradePolicy });
 }
 
+/** The upgrade policy must not remember a change as made when its write does not happen. */
+function baselineWithout(
+  unwritten: ObjectId[],
+  baseline: Json | undefined,
+  { intent }: Surroundings,
+): Json | undefined {
+  return baseline && advanceBaseline(intent.history.record?.upgradeBaseline, baseline, new Set(unwritten));
+}
+
 /** Under `--sync`, what happens only along with a deploy does not happen. */
 function atRest(plan: ManifestPlan, around: Surroundings): ManifestPlan {
   const rest = (object: ObjectPlan): ObjectPlan => {
@@ -87,15 +98,17 @@ function atRest(plan: ManifestPlan, around: Surroundings): ManifestPlan {
   };
   const { content, history } = plan.intent;
   const objects = plan.objects.map(rest);
+  const skipped = plan.objects.filter(isChange).map(({ id }) => id);
+  const upgradeBaseline = baselineWithout(skipped, plan.upgradeBaseline, around);
   const needsRecording =
     !history.previous ||
     history.previousIsImported ||
     history.record?.heldSource !== undefined ||
     plan.released.length > 0 ||
     summaryHash(history.previous) !== summaryHash(content) ||
-    !jsonEqual(plan.upgradeBaseline, history.record?.upgradeBaseline) ||
+    !jsonEqual(upgradeBaseline, history.record?.upgradeBaseline) ||
     objects.some(({ id, entry }) => entry && !around.recorded.has(id));
-  return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording };
+  return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording, upgradeBaseline };
 }
 
 export function heldManifestPlan({ intent }: Pick<Surroundings, 'intent'>): ManifestPlan {
@@ -118,7 +131,7 @@ export async function planManifest(
 ): Promise<{ plan: ManifestPlan; problems: Problem[] }> {
   const { context, intent } = around;
   const deployType = deployTypeOf(desired, around);
-  const upgrade = await upgradeTargets(desired, around);
+  const upgrade = await upgradeTargets(desired, around, claims);
   const staged = desired.filter(
     ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id),
   );
@@ -134,6 +147,8 @@ export async function planManifest(
   if (unfinished && deployType !== 'delete')
     notes.push(info('lifecycle', 'Its last run did not succeed, so it deploys again.'));
 
+  const written = new Set(objects.filter(({ write }) => write).map(({ id }) => id));
+  const forgone = [...upgrade.targets].filter(([id, { write }]) => write && !written.has(id)).map(([id]) => id);
   const plan: ManifestPlan = {
     ...leftovers,
     intent,
@@ -142,7 +157,7 @@ export async function planManifest(
     objects,
     needsRecording: false,
     held: upgrade.held,
-    upgradeBaseline: upgrade.baseline,
+    upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, around) : upgrade.baseline,
     notes,
   };
   const deploys =

@@ -1,30 +1,47 @@
 // Puts a manifest's objects through its upgrade policy.
-import { failedWith } from '../kube/kube-error.ts';
 import { parseAnnotations } from '../model/annotations.ts';
 import type { HeldChange, Note } from '../model/documents.ts';
-import { type Json, stringAt } from '../model/json.ts';
-import { type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
+import { type FieldPath, valueAt, withValueAt } from '../model/field-path.ts';
+import { dig, type Json } from '../model/json.ts';
+import {
+  ANNOTATION_PREFIX,
+  describeRef,
+  isJob,
+  type KubeObject,
+  type ObjectId,
+  objectId,
+  refId,
+} from '../model/object.ts';
+import type { UpgradePolicy } from '../model/upgrade-policy.ts';
+import type { MergedObject, Upgrade } from '../upgrade/merge.ts';
 import { managerOf } from './intent.ts';
-import { enumerate, info, warning } from './notes.ts';
+import { enumerate, warning } from './notes.ts';
+import { withoutServerFields } from './objects/comparison.ts';
 import type { Desired } from './objects/desired.ts';
 import { ignoredPaths, withLiveValues } from './objects/kept-fields.ts';
 import { isTransient } from './objects/lifecycle.ts';
 import type { Surroundings } from './objects/object-plan.ts';
 import { markAsOurs } from './objects/ownership.ts';
-import type { PlanContext, Write } from './plan.ts';
+import type { Write } from './plan.ts';
+import type { Claims } from './removal/leftovers.ts';
+import { pathsIn } from './source/unstable.ts';
 
 export interface UpgradeTarget {
   /** The object after the upgrade. */
   result: KubeObject;
+  /** The same as a new object, for when it has to be recreated. */
+  recreation: KubeObject;
   /** Undefined where the upgrade leaves the object alone. */
   write?: Write;
   rewrite(live: KubeObject): Write | undefined;
+  /** The items whose customisation the write overwrites. */
+  overwritten: string[];
   notes: Note[];
 }
 
 export interface UpgradeTargets {
   targets: Map<ObjectId, UpgradeTarget>;
-  /** Rendered, but of a new component that is not selected. */
+  /** Rendered, but not to be created or adopted, as the objects of a component that is not selected. */
   skipped: ReadonlySet<ObjectId>;
   /** No longer rendered, and never pruned. */
   retained: ReadonlySet<ObjectId>;
@@ -35,25 +52,40 @@ export interface UpgradeTargets {
   baseline?: Json;
 }
 
-async function storageClassesOf({
-  cluster,
-}: PlanContext): Promise<{ names: string[]; defaultName?: string } | undefined> {
-  try {
-    const classes = await cluster.list({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' });
-    const isDefault = (object: KubeObject): boolean =>
-      stringAt(object.metadata, 'annotations', 'storageclass.kubernetes.io/is-default-class') === 'true';
-    return { names: classes.map(({ metadata }) => metadata.name), defaultName: classes.find(isDefault)?.metadata.name };
-  } catch (error) {
-    if (failedWith(error, 'forbidden')) return undefined;
-    throw error;
-  }
+/** What the server adds to tie a Job's pods to that one Job. */
+const JOB_IDENTITY: FieldPath[] = [
+  ['spec', 'selector'],
+  ...['controller-uid', 'batch.kubernetes.io/controller-uid'].flatMap((label) => [
+    ['metadata', 'labels', label],
+    ['spec', 'template', 'metadata', 'labels', label],
+  ]),
+];
+
+function recreationOf(target: KubeObject): KubeObject {
+  const generated = isJob(target) && dig(target, 'spec', 'manualSelector') !== true ? JOB_IDENTITY : [];
+  return generated.reduce((object, path) => withValueAt(object, path, undefined), withoutServerFields(target));
+}
+
+function writeOf(object: MergedObject | undefined): Write | undefined {
+  if (!object || object.write === 'none') return undefined;
+  return { body: object.body, replacement: object.write === 'replace-then-apply' ? object.target : undefined };
+}
+
+function isTransientObject(object: KubeObject): boolean {
+  return isTransient(parseAnnotations(object, object.metadata.annotations).directives);
+}
+
+/** Hooks bypass the rules, but those marked with a component wait for it to be selected. */
+function isUnselected({ source }: Desired, { select }: UpgradePolicy): boolean {
+  const component = source.metadata.annotations?.[`${ANNOTATION_PREFIX}component`];
+  return component !== undefined && select !== undefined && !select.includes(component);
 }
 
 function withoutPolicy({ intent }: Surroundings): UpgradeTargets {
   const { record, inventory } = intent.history;
   const notes: Note[] = [];
   if (record?.upgradeBaseline !== undefined && intent.deployType !== 'delete') {
-    const retained = inventory.filter((entry) => entry.retained).map(({ kind, name }) => `${kind} ${name}`);
+    const retained = inventory.filter((entry) => entry.retained).map(describeRef);
     const pruned = retained.length > 0 ? ` Retained objects can now be pruned: ${enumerate(retained)}.` : '';
     const message =
       'upgradePolicy is turned off: the source now overwrites customisations, and held changes are applied.';
@@ -62,64 +94,89 @@ function withoutPolicy({ intent }: Surroundings): UpgradeTargets {
   return { targets: new Map(), skipped: new Set(), retained: new Set(), additional: [], held: [], notes };
 }
 
-export async function upgradeTargets(desired: Desired[], around: Surroundings): Promise<UpgradeTargets> {
-  const { context, intent } = around;
-  const { manifest, history } = intent;
-  const policy = manifest.upgradePolicy;
-  if (!policy || intent.deployType === 'delete') return withoutPolicy(around);
-
-  const { mergeUpgrade } = await import('../upgrade/merge.ts');
-  const governed = desired.filter(({ directives }) => !isTransient(directives));
-  const known = new Set([...governed.map(({ id }) => id), ...history.inventory.map(refId)]);
-  const live = new Map([...around.live.objects].filter(([id, object]) => known.has(id) && !isTransientObject(object)));
-  const baseline = history.record?.upgradeBaseline;
-  const input = {
-    policy,
-    manager: managerOf(manifest),
-    source: governed.map(({ id, body }) => {
-      const current = live.get(id);
-      return current ? withLiveValues(body, current, ignoredPaths(body, manifest.ignoreFields)) : body;
-    }),
-    baseline,
-    previous: (history.previous?.objects ?? [])
-      .filter(({ object }) => !isTransientObject(object))
-      .map(({ object }) => markAsOurs(object, context.owner, intent.content.chart)),
-    storageClasses: await storageClassesOf(context),
-  };
-  const merged = mergeUpgrade({ ...input, live });
-  const writeOf = (object: (typeof merged.objects)[number] | undefined): Write | undefined =>
-    object && object.write !== 'none'
-      ? { body: object.body, replacement: object.write === 'replace-then-apply' ? object.target : undefined }
-      : undefined;
-
-  const targets = new Map<ObjectId, UpgradeTarget>();
-  for (const object of merged.objects) {
-    const id = objectId(object.target);
-    const rewrite = (current: KubeObject): Write | undefined =>
-      writeOf(
-        mergeUpgrade({ ...input, live: new Map(live).set(id, current) }).objects.find(
-          ({ target }) => objectId(target) === id,
-        ),
-      );
-    const notes = merged.notes.filter((note) => note.object === id).map(({ note }) => note);
-    targets.set(id, { result: object.target, write: writeOf(object), rewrite, notes });
-  }
-  const retained = new Set(merged.retained);
-  const additional = history.inventory.flatMap((entry): Desired[] => {
-    const body = retained.has(refId(entry)) ? targets.get(refId(entry))?.write?.body : undefined;
-    const { directives } = parseAnnotations(entry, entry.annotations);
-    return body ? [{ id: refId(entry), source: body, body, directives, entry: { ...entry, retained: true } }] : [];
-  });
-  const notes = merged.notes.filter(({ object }) => !object || !targets.has(object)).map(({ note }) => note);
-  if (baseline === undefined && history.previous) {
-    notes.unshift(
-      info('upgrade-policy', 'upgradePolicy is turned on: from now on customisations are kept, and nothing is pruned.'),
-    );
-  }
-  const skipped = new Set(governed.map(({ id }) => id).filter((id) => !targets.has(id)));
-  return { targets, skipped, retained, additional, held: merged.held, notes, baseline: merged.baseline };
+/** The live objects of the manifest. One that is being deleted is as good as gone, and one that moved is not ours. */
+function governedLive(governed: Desired[], around: Surroundings, claims: Claims): Map<ObjectId, KubeObject> {
+  const isLeftOver = (id: ObjectId, object: KubeObject): boolean =>
+    around.recorded.has(id) &&
+    !claims.rendered.has(id) &&
+    !claims.listedElsewhere.has(id) &&
+    !isTransientObject(object);
+  const rendered = new Set(governed.map(({ id }) => id));
+  const isGoverned = ([id, object]: [ObjectId, KubeObject]): boolean =>
+    !object.metadata.deletionTimestamp && (rendered.has(id) || isLeftOver(id, object));
+  return new Map([...around.live.objects].filter(isGoverned));
 }
 
-function isTransientObject(object: KubeObject): boolean {
-  return isTransient(parseAnnotations(object, object.metadata.annotations).directives);
+/** The merge as a function of the live objects, so that a concurrent edit can be merged again. */
+async function mergerOf(
+  governed: Desired[],
+  policy: UpgradePolicy,
+  { context, intent }: Surroundings,
+  { rendered }: Claims,
+): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
+  const { manifest, history, content, keptPaths, fromState } = intent;
+  const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
+    import('../upgrade/merge.ts'),
+    import('./upgrade-inputs.ts'),
+  ]);
+  const [storageClasses, absentClaims] = await Promise.all([
+    storageClassesOf(context, rendered),
+    absentClaimsOf(
+      context,
+      governed.map(({ source }) => source),
+      rendered,
+    ),
+  ]);
+  const previous = (history.previous?.objects ?? [])
+    .filter(({ object }) => !isTransientObject(object))
+    .map(({ object }) => markAsOurs(object, context.owner, content.chart));
+  const withKeptFields = ({ id, body }: Desired, live: KubeObject | undefined): KubeObject => {
+    if (!live) return body;
+    const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);
+    return withLiveValues(body, live, [...ignoredPaths(body, manifest.ignoreFields), ...held]);
+  };
+  const baseline = history.record?.upgradeBaseline;
+  const input = { policy, manager: managerOf(manifest), baseline, previous, storageClasses, absentClaims, fromState };
+  return (live) =>
+    mergeUpgrade({ ...input, live, source: governed.map((object) => withKeptFields(object, live.get(object.id))) });
+}
+
+export async function upgradeTargets(
+  desired: Desired[],
+  around: Surroundings,
+  claims: Claims,
+): Promise<UpgradeTargets> {
+  const { manifest, history, deployType } = around.intent;
+  const policy = manifest.upgradePolicy;
+  if (!policy || deployType === 'delete') return withoutPolicy(around);
+
+  const governed = desired.filter(({ directives }) => !isTransient(directives));
+  const live = governedLive(governed, around, claims);
+  const merge = await mergerOf(governed, policy, around, claims);
+  const merged = merge(live);
+  const targets = new Map(
+    merged.objects.map((object): [ObjectId, UpgradeTarget] => {
+      const { target, overwritten } = object;
+      const id = objectId(target);
+      const rewrite = (current: KubeObject): Write | undefined =>
+        writeOf(merge(new Map(live).set(id, current)).objects.find((other) => objectId(other.target) === id));
+      const write = writeOf(object);
+      const notes = merged.notes.filter((note) => write && note.object === id).map(({ note }) => note);
+      return [id, { result: target, recreation: recreationOf(target), write, rewrite, overwritten, notes }];
+    }),
+  );
+  const retained = new Set(merged.retained);
+  const additional = history.inventory.flatMap((entry): Desired[] => {
+    const id = refId(entry);
+    const body = retained.has(id) ? targets.get(id)?.recreation : undefined;
+    if (!body) return [];
+    const { directives } = parseAnnotations(entry, entry.annotations);
+    return [{ id, source: body, body, directives, entry: { ...entry, retained: true } }];
+  });
+  const isSkipped = (object: Desired): boolean =>
+    isTransient(object.directives) ? isUnselected(object, policy) : !targets.has(object.id);
+  const skipped = new Set(desired.filter(isSkipped).map(({ id }) => id));
+  // Only a change shows its object's notes.
+  const notes = merged.notes.filter(({ object }) => !object || !targets.get(object)?.write).map(({ note }) => note);
+  return { targets, skipped, retained, additional, held: merged.held, notes, baseline: merged.baseline };
 }

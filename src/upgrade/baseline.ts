@@ -1,5 +1,5 @@
 // The policy's memory of the source as it was last acted on. It holds digests, never values.
-import { z } from 'zod';
+import * as z from 'zod';
 import { TazunaError } from '../model/errors.ts';
 import { type Json, numberAt, parseJson, stringifyJson } from '../model/json.ts';
 import type { ObjectId } from '../model/object.ts';
@@ -85,12 +85,14 @@ export function writeBaseline({ incomplete, objects }: Baseline): Json {
   return parseJson(stringifyJson({ formatVersion: BASELINE_FORMAT, incomplete, objects: sorted }));
 }
 
-/** The baseline after a partial run: objects that were not written, or not deleted, keep what `before` knew. */
+/** The baseline after a partial run: objects that were not written, or that `after` forgets, keep what `before` knew. */
 export function advanceBaseline(before: Json | undefined, after: Json, unwritten: ReadonlySet<ObjectId>): Json {
-  if (unwritten.size === 0) return after;
   const earlier: Baseline = before === undefined ? { incomplete: true, objects: [] } : readBaseline(before);
   const written = readBaseline(after).objects.filter(({ id }) => !unwritten.has(id));
   const advanced = new Set(written.map(({ stableId }) => stableId));
   const behind = earlier.objects.filter(({ stableId }) => !advanced.has(stableId));
-  return writeBaseline({ incomplete: earlier.incomplete, objects: [...written, ...behind] });
+  return writeBaseline({
+    incomplete: unwritten.size > 0 ? earlier.incomplete : undefined,
+    objects: [...written, ...behind],
+  });
 }

@@ -25,7 +25,7 @@ export function surveyComponents(scene: Scene): void {
   }
 }
 
-/** Refuses a policy that names a component which does not exist, and says which ones it leaves out. */
+/** Refuses a policy that names a component which does not exist. */
 export function checkComponentNames(scene: Scene): void {
   const { policy, components } = scene;
   const valid = `The components are: ${listed(components.keys())}.`;
@@ -47,7 +47,10 @@ export function checkComponentNames(scene: Scene): void {
       );
     }
   }
-  const unselected = [...components].filter(([, { selected, published }]) => published && !selected);
+}
+
+export function announceSelection(scene: Scene): void {
+  const unselected = [...scene.components].filter(([, { selected, published }]) => published && !selected);
   for (const [outcome, installed] of [
     ['upgraded', true],
     ['installed', false],

@@ -23,7 +23,7 @@ function draftOf(id: ObjectId, role: Role, base: KubeObject, scene: Scene): Draf
   const memory = frozen && remembered ? remembered : { ...kept, ...role };
   const target = structuredClone(base);
   if (!frozen && role.row === 'components') dropShadowedVariables(target);
-  return { ...role, id, source, live, target, frozen, memory };
+  return { ...role, id, source, live, target, frozen, memory, overwritten: [] };
 }
 
 /** A plugin that someone else installed serves the application as it is. */

@@ -1,11 +1,11 @@
 // The upgrade policy: a pure merge of the previous source, the new source and the live objects.
 import type { HeldChange } from '../model/documents.ts';
 import { canonicalJson, type Json, jsonEqual } from '../model/json.ts';
-import { type KubeObject, type ObjectId, objectId } from '../model/object.ts';
+import { isNamespace, type KubeObject, type ObjectId, objectId } from '../model/object.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import { type Write, writeOf } from './apply-body.ts';
 import { type Baseline, type ObjectMemory, readBaseline, writeBaseline } from './baseline.ts';
-import { checkComponentNames, surveyComponents } from './components.ts';
+import { announceSelection, checkComponentNames, surveyComponents } from './components.ts';
 import { mergeObjects, settleObjects } from './drafts.ts';
 import { dropShadowedVariables } from './env-order.ts';
 import {
@@ -38,11 +38,15 @@ export interface UpgradeInput {
   storageClasses: StorageClasses | undefined;
   /** Claims that the source mounts, and that neither the cluster nor this run has. */
   absentClaims?: ReadonlySet<ObjectId>;
+  /** The source is a stored revision, which may lack components that the policy names. */
+  fromState?: boolean;
 }
 
 export interface MergedObject extends Write {
   /** The object as it should be afterwards. */
   target: KubeObject;
+  /** The items whose customisation the write overwrites. */
+  overwritten: string[];
 }
 
 export interface Upgrade extends Findings {
@@ -85,7 +89,7 @@ function recall({ baseline, previous }: UpgradeInput): Map<ObjectId, ObjectMemor
 }
 
 function announce(scene: Scene, { baseline, previous }: UpgradeInput): void {
-  if (baseline !== undefined || ![...scene.drafts.values()].some(({ live }) => live)) return;
+  if (baseline !== undefined || ![...scene.drafts.values()].some(({ live }) => live && !isNamespace(live))) return;
   const on = 'The upgrade policy is now on: edits made in the cluster are kept, and what the source drops is retained.';
   const blind =
     'No earlier source is known, so this run deletes nothing, keeps the live value where a rule only adds, ' +
@@ -95,17 +99,18 @@ function announce(scene: Scene, { baseline, previous }: UpgradeInput): void {
 }
 
 function mergedObject(draft: Draft, names: Renames, input: UpgradeInput): MergedObject {
+  const overwritten = [...new Set(draft.overwritten)];
   const merged = renamed(draft.target, names);
   const live = input.live.get(objectId(merged));
   if (!live) {
     const target = draft.live ? asSuccessor(merged) : merged;
-    return { target, body: target, write: 'apply' };
+    return { target, body: target, write: 'apply', overwritten };
   }
   // A variable that is listed twice is no reason to write.
   const tidied = structuredClone(live);
   dropShadowedVariables(tidied);
   const target = draft.frozen || jsonEqual(merged, tidied) ? live : merged;
-  return { target, ...writeOf(target, live, input.manager) };
+  return { target, overwritten, ...writeOf(target, live, input.manager) };
 }
 
 function distinct(held: HeldChange[]): HeldChange[] {
@@ -144,8 +149,9 @@ function conclude(
     renames.has(scopedName(namespace, name)) &&
     merged.some(({ target }) => target.metadata.namespace === namespace && mentions(target, name));
   const isKept = (draft: Draft): boolean => !draft.frozen || scene.memories.has(draft.id);
-  const awaitsSelection = (memory: ObjectMemory): boolean =>
-    scene.source.has(memory.stableId) && !scene.drafts.has(memory.stableId);
+  // One that waits to be selected, or to be pruned, must still be known next time.
+  const isPending = ({ stableId }: ObjectMemory): boolean =>
+    !scene.drafts.has(stableId) && (scene.source.has(stableId) || scene.live.has(stableId));
   return {
     objects: merged.filter(({ target, write }) => write !== 'none' || published.has(objectId(target))),
     retained: [...input.live].flatMap(([id, object]) =>
@@ -159,7 +165,7 @@ function conclude(
     baseline: writeBaseline({
       objects: [
         ...drafts.filter(isKept).map(({ id, memory }) => ({ ...memory, id: realId(id) })),
-        ...[...scene.memories.values()].filter(awaitsSelection),
+        ...[...scene.memories.values()].filter(isPending),
       ],
     }),
   };
@@ -177,7 +183,8 @@ export function mergeUpgrade(input: UpgradeInput): Upgrade {
     memories,
     absentClaims: input.absentClaims ?? new Set(),
   });
-  checkComponentNames(scene);
+  if (!input.fromState) checkComponentNames(scene);
+  announceSelection(scene);
   mergeObjects(scene);
   settleObjects(scene);
   replaceMissingClasses(scene, input.storageClasses);

@@ -1,6 +1,6 @@
 // Keeps port names valid after a merge, and what refers to them pointing at the same port.
 import { dig, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
-import { containersOf, groupKindOf, podSpecOf } from '../model/object.ts';
+import { containersOf, describeObject, groupKindOf, podSpecOf } from '../model/object.ts';
 import { backendsOf, isService, pointsAt } from './references.ts';
 import { addNote, type Draft, type Scene } from './scene.ts';
 
@@ -100,7 +100,7 @@ export function followPortRenames(owner: Draft, scene: Scene): void {
         addNote(
           scene,
           'warning',
-          `It uses the port name ${map[field]}, which ${owner.target.metadata.name} drops.`,
+          `${describeObject(draft.target)} uses the port name ${map[field]}, which ${describeObject(owner.target)} drops.`,
           draft.id,
         );
       } else if (typeof next === 'number' && field === 'name') {

@@ -109,6 +109,7 @@ export function refereeFor(scene: Scene, draft: Draft): Referee {
         ? `The upgrade ${verb === 'delete' ? 'deletes' : 'overwrites'} ${what}, which was customised in the cluster.`
         : `The upgrade brings back ${what}, which was removed in the cluster.`;
       addNote(scene, 'warning', message, draft.id);
+      draft.overwritten.push(displayName(unit.item));
     },
   };
 }

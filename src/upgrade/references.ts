@@ -50,6 +50,10 @@ export function containerReferences(container: Json): Reference[] {
   return [...mapsAt(container, 'env'), ...mapsAt(container, 'envFrom')].flatMap(variableReferences);
 }
 
+export function claimTemplateName(template: Json): string {
+  return stringAt(template, 'metadata', 'name') ?? '';
+}
+
 export function mountsOf(workload: KubeObject, volumeName: Json | undefined): JsonMap[] {
   return containersOf(podSpecOf(workload))
     .flatMap((container) => [...mapsAt(container, 'volumeMounts'), ...mapsAt(container, 'volumeDevices')])

@@ -31,6 +31,8 @@ export interface Draft extends Role {
   /** Part of an unselected component: neither it nor its memory changes. */
   frozen: boolean;
   memory: ObjectMemory;
+  /** The items whose customisation the merge overwrites. */
+  overwritten: string[];
 }
 
 export interface Findings {

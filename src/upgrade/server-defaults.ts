@@ -1,5 +1,6 @@
 // The API server fills in defaults and rewrites quantities, so a live value seldom equals the one that was sent.
 import { dig, isMap, type Json, jsonEqual } from '../model/json.ts';
+import { quantityOf } from '../model/quantity.ts';
 
 /** By field name. One value each, so that two values that are equal without them mean the same. */
 const DEFAULTS = new Map<string, Json>(
@@ -44,18 +45,10 @@ const DEFAULTS = new Map<string, Json>(
 );
 
 const QUANTITY_FIELD = /^(?:cpu|memory|storage|ephemeral-storage|sizeLimit|hugepages-.+|.+\/gpu)$/;
-const QUANTITY = /^(\d*\.?\d+(?:[eE][-+]?\d+)?)([KMGTPE]i|[numkMGTPE])?$/;
-const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 
 function comparable(field: string, value: Json): Json {
-  const isScalar = typeof value === 'string' || typeof value === 'number';
-  const match = isScalar && QUANTITY_FIELD.test(field) ? QUANTITY.exec(String(value)) : null;
-  if (!match) return value;
-  const [, digits, suffix = ''] = match;
-  const scale = suffix.endsWith('i')
-    ? 1024 ** ('KMGTPE'.indexOf(suffix.charAt(0)) + 1)
-    : 1000 ** (DECIMAL_SUFFIXES.indexOf(suffix) - DECIMAL_SUFFIXES.indexOf(''));
-  return (Number(digits) * scale).toPrecision(15);
+  const amount = typeof value !== 'object' && QUANTITY_FIELD.test(field) ? quantityOf(value) : Number.NaN;
+  return Number.isNaN(amount) ? value : amount;
 }
 
 /** Whether leaving the field out means the same. */

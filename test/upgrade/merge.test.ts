@@ -71,6 +71,14 @@ describe('the baseline', () => {
   });
 });
 
+test('an accepted deletion is still accepted after a run that did not prune', () => {
+  const site = new Site([workload('a', { envFrom: [{ configMapRef: { name: 'old' } }] }), configMap('old')]);
+  const accept = [{ row: 'configGroups' as const }];
+  site.upgrade([workload('a')], { accept });
+  site.put(configMap('old'));
+  expect(site.plan([workload('a')], { accept })).toMatchObject({ retained: [], held: [] });
+});
+
 describe('hash-suffixed ConfigMaps', () => {
   const [OLD, NEW] = ['conf-2456789bcd', 'conf-fghkmt2456'];
   const mounting = (name) => workload('a', {}, { podSpec: { volumes: [{ name: 'conf', configMap: { name } }] } });

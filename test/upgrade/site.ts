@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { objectId } from '../../src/model/object.ts';
 import type { UpgradePolicy } from '../../src/model/upgrade-policy.ts';
+import { advanceBaseline } from '../../src/upgrade/baseline.ts';
 import { mergeUpgrade, type Upgrade, type UpgradeInput } from '../../src/upgrade/merge.ts';
 import type { Loose } from '../support/api.ts';
 import { deployment, type WorkloadOptions } from '../support/objects.ts';
@@ -114,6 +115,7 @@ export class Site {
     );
     expect(again.objects.filter(({ write }) => write !== 'none')).toEqual([]);
     expect(again.retained.toSorted()).toEqual(result.retained.toSorted());
+    expect(advanceBaseline(this.baseline, again.baseline, new Set())).toEqual(this.baseline);
     return result;
   }
 }

@@ -3,6 +3,7 @@ import { appliedFields, heldValues } from '../../kube/managed-fields.ts';
 import { listKeyOf } from '../../model/field-path.ts';
 import { dig, hashJson, isMap, type Json, type JsonMap } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
+import { quantityOf } from '../../model/quantity.ts';
 
 /** The object without what the server changes by itself. */
 export function withoutServerFields(object: KubeObject): KubeObject {
@@ -15,14 +16,6 @@ export function withoutServerFields(object: KubeObject): KubeObject {
 export function liveHashOf(live: KubeObject, manager: string): string {
   const fields = appliedFields(live, manager);
   return hashJson([live.metadata.uid, fields, heldValues(live, fields)]);
-}
-
-const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)(?:([KMGTPE])i|([numkMGTPE]))?$/;
-
-function quantityOf(value: Json): number {
-  const [, amount, binary, decimal] = QUANTITY.exec(String(value)) ?? [];
-  if (binary) return Number(amount) * 1024 ** ('KMGTPE'.indexOf(binary) + 1);
-  return Number((Number(amount) * 1000 ** (decimal ? 'num kMGTPE'.indexOf(decimal) - 3 : 0)).toPrecision(12));
 }
 
 function isZero(value: Json | undefined): boolean {

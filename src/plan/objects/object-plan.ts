@@ -33,6 +33,8 @@ export interface Surroundings {
   attempts: ReadonlyMap<ObjectId, KubeObject>[];
 }
 
+const RESTORED = 'It was deleted in the cluster, and is created again.';
+
 /** The object's situation, and a plan that leaves it as it is. */
 function startingPoint(desired: Desired, around: Surroundings): ObjectPlan {
   const { id, source, directives } = desired;
@@ -85,7 +87,7 @@ async function planByLifecycle(
   if (!plan.live && !routine && plan.previous) {
     facts.push({ kind: 'restores', path: [] });
     const existed = around.recorded.get(plan.id)?.uid !== undefined;
-    if (existed) notes.push(warning('reverts-edit', 'It was deleted in the cluster, and is created again.'));
+    if (existed) notes.push(warning('reverts-edit', RESTORED));
   }
   const decided = { ...plan, facts, notes, passive: routine && isSameSource(desired, plan.previous, around) };
   if (plan.live) return planRecreate({ ...decided, live: plan.live }, context, { manager, body });
@@ -93,7 +95,12 @@ async function planByLifecycle(
 }
 
 /** An immutable change becomes a recreate where the object's policy allows one. */
-async function recreateIfImmutable(plan: ObjectPlan, desired: Desired, around: Surroundings): Promise<ObjectPlan> {
+async function recreateIfImmutable(
+  plan: ObjectPlan,
+  desired: Desired,
+  around: Surroundings,
+  recreation?: KubeObject,
+): Promise<ObjectPlan> {
   const { live, rejection, write, directives } = plan;
   if (!live || !write || rejection?.failure !== 'immutable') return plan;
   if (directives.resourcePolicies.includes('skip-recreate')) {
@@ -105,8 +112,7 @@ async function recreateIfImmutable(plan: ObjectPlan, desired: Desired, around: S
     ...plan.notes,
     info('lifecycle', `${enumerate(rejection.fields) || 'A field'} cannot be updated in place.`),
   ];
-  const { uid, resourceVersion, ...metadata } = write.body.metadata;
-  const body = creationBody(desired, { ...write.body, metadata });
+  const body = creationBody(desired, recreation ?? write.body);
   return planRecreate({ ...plan, live, notes }, around.context, { manager: managerOf(around.intent.manifest), body });
 }
 
@@ -159,7 +165,9 @@ async function planExisting(
   const predecessors = predecessorsOf(live, manager).names;
   const takeover =
     predecessors.length > 0 && (isNew || (directives.ownership === 'release' && predecessors.includes(manager)));
-  const mayTrustRecord = context.sync && !takeover;
+  // What an upgrade policy left in our fields is no image of the source.
+  const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
+  const mayTrustRecord = context.sync && !takeover && !leavesPolicy;
   const untouched = mayTrustRecord && isUntouched(desired.entry.sentHash, live, recorded, manager);
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
@@ -167,7 +175,6 @@ async function planExisting(
   const kept = await keptFields(start, desired, live, around);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
-  const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
   const distrustOwnFields =
     leavesPolicy || (recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager));
   const edits = findLiveEdits({ live, source, earlier, manager, distrustOwnFields }).filter(
@@ -214,21 +221,26 @@ async function planUpgraded(
   const manager = managerOf(intent.manifest);
   const noted = { ...start, notes: target.notes };
   if (!target.write) return noted;
-  const facts = sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desired, around) });
+  const facts = [
+    ...sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desired, around) }),
+    ...target.overwritten.map((item): Fact => ({ kind: 'reverts', path: [item] })),
+  ];
   if (!live) {
+    if (around.recorded.get(start.id)?.uid) noted.notes = [...target.notes, warning('reverts-edit', RESTORED)];
     const write = { body: creationBody(desired, target.write.body) };
     return planCreate({ ...noted, facts, write }, context, { manager, missing: whatTheServerLacks(start, around) });
   }
   const unstable = pathsIn(intent.content.unstablePaths, start.id);
   const passive = facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable));
   const proposal = { ...noted, live, facts, passive, write: target.write, rewrite: target.rewrite };
-  return recreateIfImmutable(await planUpdate(proposal, context, manager), desired, around);
+  return recreateIfImmutable(await planUpdate(proposal, context, manager), desired, around, target.recreation);
 }
 
 export async function planObject(desired: Desired, around: Surroundings, target?: UpgradeTarget): Promise<ObjectPlan> {
   const start = startingPoint(desired, around);
   const decision = decideByLifecycle(desired, start.live, around.recorded.get(desired.id));
   if (target && (!decision || decision.action === 'create')) return planUpgraded(start, desired, target, around);
-  if (decision) return planByLifecycle(start, desired, decision, around);
+  if (decision)
+    return planByLifecycle(start, { ...desired, body: target?.recreation ?? desired.body }, decision, around);
   return start.live ? planExisting(start, desired, start.live, around) : start;
 }

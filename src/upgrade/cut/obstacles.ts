@@ -1,11 +1,24 @@
-import { dig } from '../../model/json.ts';
+import { dig, mapsAt } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
 import { displayName } from '../generations.ts';
-import { type Reference, referenceId } from '../references.ts';
+import { claimTemplateName, type Reference, referenceId } from '../references.ts';
 import type { Draft, Scene } from '../scene.ts';
 import type { Objection } from '../unit.ts';
 
 export function immutable(draft: Draft, what: string, advice = ''): Objection {
   return () => draft.live && `Kubernetes does not let ${what} change.${advice}`;
+}
+
+/** The component whose StatefulSet makes this claim, as `<template>-<set>-<ordinal>`. */
+export function statefulOwner({ kind, name }: Reference, draft: Draft, scene: Scene): string | undefined {
+  if (kind !== 'PersistentVolumeClaim') return undefined;
+  const stem = name.replace(/-\d+$/, '');
+  const makesIt = (object: KubeObject | undefined): boolean =>
+    object?.metadata.namespace === draft.target.metadata.namespace &&
+    mapsAt(object, 'spec', 'volumeClaimTemplates').some(
+      (template) => `${claimTemplateName(template)}-${object?.metadata.name}` === stem,
+    );
+  return [...scene.roles].find(([id]) => makesIt(scene.source.get(id) ?? scene.live.get(id)))?.[1].component;
 }
 
 /** Holds back what would leave a pod unable to start: a use of an object or key that this run does not create. */
@@ -15,7 +28,8 @@ export function needs(scene: Scene, draft: Draft, references: Reference[]): Obje
     const name = `${reference.kind} ${displayName(reference.name)}`;
     const wanted = scene.source.get(id);
     const found = scene.drafts.get(id)?.target ?? scene.live.get(id);
-    if (!found) return wanted || scene.absentClaims.has(id) ? [name] : [];
+    const isAbsent = scene.absentClaims.has(id) && !statefulOwner(reference, draft, scene);
+    if (!found) return wanted || isAbsent ? [name] : [];
     const isLacking = (key: string): boolean =>
       ['data', 'binaryData'].some(
         (field) => dig(wanted, field, key) !== undefined && dig(found, field, key) === undefined,

@@ -1,26 +1,14 @@
 import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { groupKindOf, type KubeObject, podSpecOf } from '../../model/object.ts';
-import { mountsOf, type Reference, referenceId, volumeReferences } from '../references.ts';
+import { claimTemplateName, mountsOf, type Reference, referenceId, volumeReferences } from '../references.ts';
 import type { Draft, Scene } from '../scene.ts';
 import { byFields, leafUnits, listUnits, type Objection, type Parts, type Traits, type Unit } from '../unit.ts';
-import { immutable, needs } from './obstacles.ts';
+import { immutable, needs, statefulOwner } from './obstacles.ts';
 
 const CONTENT_ONLY = "Only a config file's content is updated; its name, path and mode stay.";
 const ORPHAN_ADVICE =
   ' To get it, delete the StatefulSet with "kubectl delete --cascade=orphan" and apply again;' +
   ' the new one has none of your customisations.';
-
-/** A StatefulSet's claims are named `<template>-<set>-<ordinal>`. */
-function statefulOwner(scene: Scene, { kind, name }: Reference, namespace: string | undefined): string | undefined {
-  if (kind !== 'PersistentVolumeClaim') return undefined;
-  const stem = name.replace(/-\d+$/, '');
-  const makesIt = (object: KubeObject | undefined): boolean =>
-    object?.metadata.namespace === namespace &&
-    mapsAt(object, 'spec', 'volumeClaimTemplates').some(
-      (template) => `${stringAt(template, 'metadata', 'name')}-${object?.metadata.name}` === stem,
-    );
-  return [...scene.roles].find(([id]) => makesIt(scene.source.get(id) ?? scene.live.get(id)))?.[1].component;
-}
 
 /** The rule for a volume and its mounts, which depends on whose claim or files it holds. */
 function volumeTraits(volume: Json, draft: Draft, scene: Scene): Traits {
@@ -29,8 +17,7 @@ function volumeTraits(volume: Json, draft: Draft, scene: Scene): Traits {
   const ids = references.map((reference) => referenceId(draft.target, reference));
   const owners = references.map(
     (reference) =>
-      scene.roles.get(referenceId(draft.target, reference))?.component ??
-      statefulOwner(scene, reference, draft.target.metadata.namespace),
+      scene.roles.get(referenceId(draft.target, reference))?.component ?? statefulOwner(reference, draft, scene),
   );
   const far = owners.find((owner) => owner !== undefined && owner !== draft.component);
   if (far !== undefined || ids.some((id) => scene.absentClaims.has(id)))
@@ -76,10 +63,6 @@ function fileParts(volume: JsonMap, traits: Traits, draft: Draft, scene: Scene):
   // Listing `items` for the first time would hide every other file, so that is a change of the whole volume.
   const variant = type === 'projected' ? type : `${type} ${references[0]?.name} ${entries.length > 0}`;
   return { holder: volume, units: [...settings, ...entries], variant };
-}
-
-function claimTemplateName(template: Json): string {
-  return stringAt(template, 'metadata', 'name') ?? '';
 }
 
 function hasVolume(workload: KubeObject | undefined, name: Json | undefined): boolean {
