@@ -106,7 +106,7 @@ const RULES: Record<UpgradeRow, Rule> = {
   },
 };
 
-export const PARTICIPLES: Record<UpgradeVerb, string> = { add: 'added', update: 'updated', delete: 'deleted' };
+const PARTICIPLES: Record<UpgradeVerb, string> = { add: 'added', update: 'updated', delete: 'deleted' };
 
 export function permits(policy: UpgradePolicy, row: UpgradeRow, verb: UpgradeVerb): boolean {
   return (policy.rules[row] ?? RULES[row].verbs).includes(verb);

@@ -66,7 +66,7 @@ export interface Unit extends Traits {
 }
 
 /** Unlike assignment, this is safe for a key named `__proto__`. */
-export function setField(map: JsonMap, field: string, value: Json): void {
+function setField(map: JsonMap, field: string, value: Json): void {
   Object.defineProperty(map, field, { value, enumerable: true, writable: true, configurable: true });
 }
 
