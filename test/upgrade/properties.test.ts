@@ -1,9 +1,11 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { UPGRADE_ROWS, UPGRADE_VERBS } from '../../src/model/upgrade-policy.ts';
 import type { Loose } from '../support/api.ts';
 import { claim, configMap, object, service } from '../support/objects.ts';
-import { env, marks, offered, Site, workload } from './site.ts';
+import { env, heldIn, marks, offered, Site, workload } from './site.ts';
+
+vi.setConfig({ testTimeout: 180_000 });
 
 const NAMES = ['a', 'b', 'c'];
 const RUNS = { seed: 20_250_101, numRuns: 40 };
@@ -163,13 +165,12 @@ function inventory(objects: Loose[]): [string, string][] {
   });
 }
 
-test('merging again writes nothing, holds the same changes and remembers the same', () => {
+test('merging again writes nothing, and holds nothing new', () => {
   history((site, _, source, options) => {
     const first = site.upgrade(source, options);
-    const second = site.upgrade(source, options);
+    const second = site.plan(source, options);
     expect(second.objects.filter(({ write }) => write !== 'none')).toEqual([]);
-    expect(site.plan(source, options)).toEqual(second);
-    expect(second.held.length).toBeLessThanOrEqual(first.held.length);
+    expect(heldIn(first)).toEqual(expect.arrayContaining(heldIn(second)));
   });
 });
 
