@@ -79,5 +79,5 @@ export function withWriteFlags(command: Command): Command {
 export function withGateFlags(command: Command): Command {
   return command
     .option('--allow-destructive', 'allow deleting namespaces, CRDs, volumes and protected kinds')
-    .option('--override-reason <text>', 'skip the review and destructive gates, and record why');
+    .option('--override-reason <text>', 'allow destructive changes, and record why the usual review was skipped');
 }

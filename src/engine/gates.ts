@@ -12,7 +12,7 @@ export interface Gates {
   /** The commits that the caller took to be deployed when it gathered the review. */
   ifDeployed?: string[];
   allowDestructive: boolean;
-  /** Skips every gate but `ifDeployed`. */
+  /** Allows destructive changes. A review or digest given beside it still binds. */
   overrideReason?: string;
 }
 
@@ -79,10 +79,9 @@ export function refusalOf(plan: DescribedPlan, gates: Gates, project: ProjectRec
     const message = `another run has deployed meanwhile (now at ${deployedCommits.join(', ') || 'no commit'}); nothing was changed`;
     return { unreviewed: [], error: new TazunaError('superseded', message, { remedy: 'Plan again.' }) };
   }
-  if (gates.overrideReason) return undefined;
   const unreviewed = reviewRefusal(plan, gates, project);
   const losses = manifests.flatMap(({ changes }) => changes.flatMap(({ destructive }) => destructive ?? []));
-  if (unreviewed || gates.allowDestructive || losses.length === 0) return unreviewed;
+  if (unreviewed || gates.allowDestructive || gates.overrideReason || losses.length === 0) return unreviewed;
   const error = new TazunaError('destructive', 'the plan is destructive; nothing was changed', {
     problems: losses.map((message) => ({ severity: 'error', message })),
     remedy:
