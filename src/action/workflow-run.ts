@@ -1,6 +1,6 @@
 // What the runner says about this run and the event behind it.
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TazunaError } from '../model/errors.ts';
 
 const payloadSchema = z.object({

@@ -1,6 +1,6 @@
 // Tells merged pull requests how their deploy went. The plan comment is left alone: reruns still need it.
 import * as core from '@actions/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { POST_LIMIT, writeComment } from '../github/posts.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { Job } from '../job.ts';

@@ -1,5 +1,5 @@
 // What a plan comment remembers for the merge.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ChangeDocument, PlanDocument } from '../../model/documents.ts';
 import { refId } from '../../model/object.ts';
 import { FINGERPRINT_LENGTH, fingerprintsOf } from '../../model/review.ts';

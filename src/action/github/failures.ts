@@ -1,6 +1,6 @@
 // What a failed call to GitHub means. Octokit's throttling plugin is not used: it spaces all GraphQL reads a second
 // apart and misses their limit at Enterprise Server's URL. Its retry plugin would repeat a POST that took effect.
-import { z } from 'zod';
+import * as z from 'zod';
 
 export type Failure =
   | { kind: 'rate-limit'; waitMs: number }

@@ -17,6 +17,12 @@ const ajv = new Ajv({ strict: false, validateFormats: false });
 const bodySchemas = new Map<string, object>();
 let description: Description | undefined;
 
+/** Allows no unknown field, and no null: Ajv does not read OpenAPI's `nullable` everywhere. */
+function strictly(schema: object): object {
+  const text = JSON.stringify(schema, (key, value) => (key === 'nullable' ? undefined : value));
+  return { ...JSON.parse(text), additionalProperties: false };
+}
+
 /** What is wrong with a request for `route`, such as `GET /repos/{owner}/{repo}`; undefined if nothing is. */
 export function requestFault(route: string, query: URLSearchParams, body: unknown): string | undefined {
   description ??= JSON.parse(readFileSync(DESCRIPTION, 'utf8')) as Description;
@@ -33,7 +39,7 @@ export function requestFault(route: string, query: URLSearchParams, body: unknow
 
   const schema = operation.requestBody?.content['application/json']?.schema;
   if (!schema) return undefined;
-  const strictSchema = bodySchemas.get(route) ?? { ...schema, additionalProperties: false };
+  const strictSchema = bodySchemas.get(route) ?? strictly(schema);
   bodySchemas.set(route, strictSchema);
   return ajv.validate(strictSchema, body) ? undefined : ajv.errorsText();
 }

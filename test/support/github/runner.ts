@@ -100,7 +100,9 @@ export function startAction(
   const main = step(metadata.runs.main);
   const done = main.done.then(async ({ code, output }): Promise<StepResult> => {
     const state = Object.entries(readCommandFile(at('state'))).map(([name, value]) => [`STATE_${name}`, value]);
-    const post = await step(metadata.runs.post, Object.fromEntries(state)).done;
+    // Otherwise it has nothing to do, and is only a process more.
+    const needsPost = code === null || options.inputs?.deployment !== undefined;
+    const post = needsPost ? await step(metadata.runs.post, Object.fromEntries(state)).done : { code: 0, output: '' };
     const log = readJobLog(output + post.output);
     const outputs = readCommandFile(at('output'));
     const summary = readFileSync(at('summary'), 'utf8');
