@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { parseArgs } from 'node:util';
+import { parseArgs, stripVTControlCharacters } from 'node:util';
 import colors from 'picocolors';
 import type { Files, PullRequest, WorkflowEvent } from '../support/github/repository.ts';
 import { runAction, writeFiles } from '../support/github/runner.ts';
@@ -63,7 +63,9 @@ async function tour(sandbox: Sandbox, github: GitHub, kubeconfig: string): Promi
   const run = async (event: WorkflowEvent): Promise<string> => {
     const { code, log } = await runAction(sandbox, github, event, { inputs: { kubeconfig } });
     if (code !== 0) throw new Error(`The action failed:\n${log}`);
-    return log.replace(/^::.*\n/gm, '').replace(/\n{3,}/g, '\n\n');
+    return (colors.isColorSupported ? log : stripVTControlCharacters(log))
+      .replace(/^::.*\n/gm, '')
+      .replace(/\n{3,}/g, '\n\n');
   };
 
   heading('A first pull request installs the shop');

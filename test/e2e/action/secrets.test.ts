@@ -29,7 +29,7 @@ test.concurrent('a renderer sees no GitHub token, and the kubeconfig is private 
   scenario,
   sandbox,
 }) => {
-  const spy = `#!/bin/sh\nenv > "$HOME/seen"\nls -l "$KUBECONFIG" > "$HOME/mode"\nexec ${toolPath('kustomize')} "$@"\n`;
+  const spy = `#!/bin/sh\nenv > "$HOME/seen"\nls -l "$RUNNER_TEMP"/*/kubeconfig > "$HOME/mode"\nexec ${toolPath('kustomize')} "$@"\n`;
   sandbox.write({ 'bin/kustomize': spy });
   chmodSync(sandbox.path('bin/kustomize'), 0o755);
   const token = scenario.github.issueToken();
@@ -86,7 +86,7 @@ function canaryProject({ sandbox }: Scenario): Record<string, string> {
     'ci.env': `password=${canary('envfile')}\n`,
     'from-env.yaml': genesis('from-env', 'ci'),
     'from-op.yaml': genesis('from-op', 'default-op', 'op://host/shop/api'),
-    'addon/helmfile.yaml': json({ releases: [release] }, null, 2),
+    'addon/helmfile.yaml': `releases:\n  - ${json(release)}\n`,
     'addon/chart/Chart.yaml': chart('addon'),
     'addon/chart/templates/token.yaml': json(configMap('addon', { token: '{{ .Values.token }}' })),
     'chart/Chart.yaml': chart('chart'),
