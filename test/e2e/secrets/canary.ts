@@ -11,7 +11,7 @@ import { projectFile, type Scenario, test as scenarioTest } from '../action/scen
 
 /** In every canary. No source's value contains another's, so each must be hidden by its own means. */
 const MARK = 'Kx7Canary9Qz';
-export const KEY = 'c0ffee'.repeat(8);
+const KEY = 'c0ffee'.repeat(8);
 
 export const canary = (source: string, generation: string) => `${source}.${MARK}.${generation}!`;
 
@@ -40,14 +40,14 @@ export function plainObjects(generation: string) {
 }
 
 /** A chart whose templates use `.Values.password`. */
-export function chart(folder: string, template: string): Files {
+function chart(folder: string, template: string): Files {
   return {
     [`${folder}/Chart.yaml`]: 'apiVersion: v2\nname: app\nversion: 1.0.0\n',
     [`${folder}/templates/all.yaml`]: template,
   };
 }
 
-export function encrypted(folder: string, generation: string): Files {
+function encrypted(folder: string, generation: string): Files {
   const seal = (kind: 'file' | 'values', text: string) => SECRET_FORMATS[kind].seal(Buffer.from(text), KEY, kind);
   return {
     [`${folder}/secret-values.yaml`]: seal('values', `password: ${canary('secret-values', generation)}`),
