@@ -5,6 +5,7 @@ import { jsonEqual } from '../model/json.ts';
 import { isSecret, type KubeObject } from '../model/object.ts';
 import type { Intent } from '../plan/intent.ts';
 import { withoutServerFields } from '../plan/objects/comparison.ts';
+import { isTransient } from '../plan/objects/lifecycle.ts';
 import { isWithin } from '../plan/objects/source-facts.ts';
 import type { Fact, ObjectPlan } from '../plan/plan.ts';
 import { pathsIn } from '../plan/source/unstable.ts';
@@ -43,10 +44,15 @@ export function publicFacts(object: ObjectPlan, intent: Intent, redactor: Redact
   });
 }
 
-/** A create shows the source, without the server's defaults and our marks; a delete shows what was deployed. */
-function sidesOf({ action, source, previous, live, preview }: ObjectPlan): { before?: KubeObject; after?: KubeObject } {
+/**
+ * A create shows the source, without the server's defaults and our marks; a delete shows what was deployed.
+ * What every deploy makes anew, as it does a hook, shows how its source differs from last time.
+ */
+function sidesOf(object: ObjectPlan): { before?: KubeObject; after?: KubeObject } {
+  const { action, source, previous, live, preview, directives } = object;
   const before = live && withoutServerFields(live);
   if (action === 'delete') return { before: previous ?? before };
+  if (action === 'create' && previous && isTransient(directives)) return { before: previous, after: source };
   const after = preview && withoutServerFields(preview);
   return action === 'create' && after && source
     ? { after: { ...after, metadata: source.metadata } }

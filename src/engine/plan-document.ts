@@ -6,9 +6,10 @@ import {
   type PlanDocument,
   type Summary,
 } from '../model/documents.ts';
+import { stringAt } from '../model/json.ts';
 import { describeRef, type ObjectId } from '../model/object.ts';
 import { describeFact, factFingerprint, planDigest, setFingerprint } from '../plan/fingerprints.ts';
-import { lastRunIsUnfinished } from '../plan/intent.ts';
+import { type Intent, lastRunIsUnfinished } from '../plan/intent.ts';
 import { info } from '../plan/notes.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { outlineOf } from '../plan/order/outline.ts';
@@ -48,6 +49,12 @@ function notesOfUnchanged(objects: ObjectPlan[]): Note[] {
     ...notes.filter(({ topic }) => topic !== 'approximate'),
     ...(approximate ? [{ ...approximate, message: approximate.message + count }] : []),
   ];
+}
+
+function chartOf({ content, history }: Intent): ManifestDocument['chart'] {
+  const [name, version] = ['name', 'version'].map((field) => stringAt(content.chart?.metadata, field));
+  const previousVersion = stringAt(history.previous?.chart?.metadata, 'version');
+  return name && version ? { name, version, previousVersion } : undefined;
 }
 
 function summaryOf(manifests: ManifestDocument[]): Summary {
@@ -115,6 +122,7 @@ export function describePlan(
       status,
       deployType,
       origin: intent.content.origin,
+      chart: chartOf(intent),
       changes,
       unchanged: unchanged.length,
       held,

@@ -6,11 +6,16 @@ import type { Operation } from '../plan/order/operation.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { isChange } from '../plan/plan.ts';
 
-function subjectOf(operation: Operation): Pick<StepDocument, 'action' | 'object'> | undefined {
+function subjectOf(operation: Operation): Pick<StepDocument, 'action' | 'object' | 'incidental'> | undefined {
   switch (operation.type) {
-    case 'write':
-      return isChange(operation.object) ? { action: operation.object.action, object: operation.object.ref } : undefined;
+    case 'write': {
+      const { object, repeat } = operation;
+      return isChange(object)
+        ? { action: object.action, object: object.ref, incidental: repeat || undefined }
+        : undefined;
+    }
     case 'cleanup':
+      return { action: 'delete', object: operation.object.ref, incidental: true };
     case 'delete':
       return { action: 'delete', object: operation.object.ref };
     case 'ready':

@@ -1,12 +1,11 @@
 // Intents that come from state alone, and so need neither a render nor a secret.
 import { TazunaError } from '../model/errors.ts';
-import { type Json, jsonEqual } from '../model/json.ts';
+import type { Json } from '../model/json.ts';
 import type { Manifest, Source } from '../model/manifest.ts';
 import { suggestion } from '../model/nearest.ts';
-import { describeObject, isSecret, objectId } from '../model/object.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import type { History, Intent, ManifestSettings } from '../plan/intent.ts';
-import { enumerate, info, refuseIfAny, warning } from '../plan/notes.ts';
+import { enumerate, info, refuseIfAny } from '../plan/notes.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
@@ -129,25 +128,13 @@ export async function rollbackIntent(site: Site, name: string, number?: number):
   const latest = history.attempts.at(-1) ?? history.previous;
   // A rescue must not cost the customisations, so a policy that is in force stays in force.
   const policy = storedSettings(site, name).upgradePolicy ?? policyOf(latest);
-  const current = sourcesById(latest);
   const undone = new Set(
     [history.previous, ...history.attempts].flatMap((revision) => [...sourcesById(revision).keys()]),
   );
-  const secrets = content.objects
-    .map(({ object }) => object)
-    .filter((object) => isSecret(object) && !jsonEqual(object, current.get(objectId(object))));
   // A chart's encrypted values are part of its source. Any other type's secrets come from a provider.
   const keptPaths = record.type === 'helm' ? {} : content.secretPaths;
   const notes = [
     info('lifecycle', `Rolls back to revision ${target.number}.`),
-    ...(secrets.length > 0
-      ? [
-          warning(
-            'lifecycle',
-            `Reverts ${enumerate(secrets.map(describeObject))}${policy ? ', as far as upgradePolicy allows' : ''}.`,
-          ),
-        ]
-      : []),
     ...(Object.keys(keptPaths).length > 0
       ? [info('kept-field', 'Values from secret providers stay as they are in the cluster.')]
       : []),

@@ -49,7 +49,7 @@ export interface Note {
 }
 
 export interface Highlight {
-  topic: 'image' | 'replicas' | 'rbac' | 'exposure';
+  topic: 'image' | 'restart' | 'replicas' | 'rbac' | 'exposure';
   /** The object's name. */
   subject: string;
   /** Such as `image 1.4.1 → 1.5.0`. */
@@ -92,6 +92,8 @@ export interface ManifestDocument {
   status: 'deploy' | 'unchanged' | 'held' | 'removed';
   deployType: DeployType;
   origin?: string;
+  /** Of a `type: helm` manifest. `previousVersion` is absent on a first install. */
+  chart?: { name: string; version: string; previousVersion?: string };
   changes: ChangeDocument[];
   unchanged: number;
   held: HeldChange[];
@@ -134,6 +136,8 @@ export interface StepDocument {
   manifest?: string;
   action: ChangeAction | 'wait' | 'test';
   object: ObjectRef;
+  /** No change of the plan: a hook's removal after it has run, or its run in a second stage. */
+  incidental?: true;
   /** `ignored`: it failed, and its `fail-mode` lets the run go on. */
   outcome: 'done' | 'failed' | 'ignored' | 'not-attempted';
   error?: string;

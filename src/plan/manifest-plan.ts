@@ -3,24 +3,21 @@ import { parseAnnotations } from '../model/annotations.ts';
 import type { DeployType } from '../model/directives.ts';
 import type { Note } from '../model/documents.ts';
 import type { Problem } from '../model/errors.ts';
-import { type FieldPath, formatPath, valueAt } from '../model/field-path.ts';
 import { hashJson, type Json, jsonEqual } from '../model/json.ts';
-import { describeObject, isCrd, isNamespace, isSecret, type ObjectId, refId } from '../model/object.ts';
+import { describeObject, isCrd, isNamespace, type ObjectId, refId } from '../model/object.ts';
 import type { RevisionContent } from '../state/records.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
 import { lastRunIsUnfinished, managerOf } from './intent.ts';
-import { enumerate, info, problem, warning } from './notes.ts';
+import { info, problem, warning } from './notes.ts';
 import { planCreate } from './objects/compare-with-server.ts';
 import type { Desired } from './objects/desired.ts';
-import { ignoredPaths } from './objects/kept-fields.ts';
 import { namespaceRef } from './objects/live-objects.ts';
 import { planObject, type Surroundings } from './objects/object-plan.ts';
 import { foreignOwnerOf, ownerOf, predecessorsOf } from './objects/ownership.ts';
-import { isWithin } from './objects/source-facts.ts';
 import { changesOf, isChange, type ManifestPlan, type ObjectPlan } from './plan.ts';
 import { type Claims, planLeftovers } from './removal/leftovers.ts';
-import { pathsIn } from './source/unstable.ts';
 import { upgradeTargets } from './upgrade-targets.ts';
+import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
 
 /** Another deploy tool's objects are a running application, so install hooks must not run. */
 function deployTypeOf(desired: Desired[], { intent, live }: Surroundings): DeployType {
@@ -60,22 +57,6 @@ function planNamespaces({ context, intent, live }: Surroundings, claims: Claims)
     });
 }
 
-function withUnstableNote(object: ObjectPlan, { intent }: Surroundings): ObjectPlan {
-  const ignored = object.live && object.source ? ignoredPaths(object.source, intent.manifest.ignoreFields) : [];
-  const paths = pathsIn(intent.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
-  if (paths.length === 0) return object;
-  const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
-  const changes = (path: FieldPath): boolean => !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));
-  const rewritesSecret = isSecret(object.ref) && object.action === 'update' && paths.some(changes);
-  const note = rewritesSecret
-    ? warning(
-        'unstable',
-        `This deploy rewrites the Secret. ${message} List the paths under ignoreFields to keep the live values.`,
-      )
-    : info('unstable', message);
-  return { ...object, notes: [...object.notes, note] };
-}
-
 function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {
   return hashJson({ sourceHash, chart, images, upgradePolicy });
 }
@@ -94,7 +75,7 @@ function atRest(plan: ManifestPlan, around: Surroundings): ManifestPlan {
   const rest = (object: ObjectPlan): ObjectPlan => {
     const entry = isChange(object) ? around.recorded.get(object.id) : object.entry;
     const notes = isChange(object) ? [] : object.notes;
-    return withUnstableNote({ ...object, action: 'unchanged', facts: [], entry, notes }, around);
+    return withUnstableNote({ ...object, action: 'unchanged', facts: [], entry, notes }, around.intent);
   };
   const { content, history } = plan.intent;
   const objects = plan.objects.map(rest);
@@ -143,7 +124,12 @@ export async function planManifest(
   const handledIds = new Set<ObjectId>(handled.map(({ id }) => id));
   const leftovers = await planLeftovers(around, claims, { desired, handled: handledIds, upgrade });
   const unfinished = lastRunIsUnfinished(intent.history);
-  const notes: Note[] = [...intent.notes, ...upgrade.notes, ...leftovers.notes];
+  const notes: Note[] = [
+    ...intent.notes,
+    ...revertedSecretNotes(objects, intent),
+    ...upgrade.notes,
+    ...leftovers.notes,
+  ];
   if (unfinished && deployType !== 'delete')
     notes.push(info('lifecycle', 'Its last run did not succeed, so it deploys again.'));
 
@@ -164,7 +150,7 @@ export async function planManifest(
     !context.sync || unfinished || deployType === 'delete' || changesOf(plan).some(({ passive }) => !passive);
   return {
     plan: deploys
-      ? { ...plan, objects: objects.map((object) => withUnstableNote(object, around)) }
+      ? { ...plan, objects: objects.map((object) => withUnstableNote(object, intent)) }
       : atRest(plan, around),
     problems: adoptionProblems(handled, around),
   };

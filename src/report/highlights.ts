@@ -1,6 +1,6 @@
 // What a reviewer looks for first in a change.
 import type { Highlight } from '../model/documents.ts';
-import { dig, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
+import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
 import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecPath } from '../model/object.ts';
 import { added, type Finder, stringsAt } from './highlight-finder.ts';
 import { rbac } from './highlights-rbac.ts';
@@ -31,6 +31,14 @@ const images: Finder = (before, after) => {
     const change = versionsTell ? `${from.version} → ${to.version}` : `${old} → ${image}`;
     return [`image ${containers.length > 1 ? `of ${name} ` : ''}${change}`];
   });
+};
+
+/** A new image says so already. A changed label or checksum restarts a database just the same. */
+const restart: Finder = (before, after) => {
+  if (!before || !/^(Deployment|StatefulSet|DaemonSet)\.apps$/.test(groupKindOf(after))) return [];
+  const isManual = dig(after, 'spec', 'updateStrategy', 'type') === 'OnDelete' || dig(after, 'spec', 'paused') === true;
+  const samePods = jsonEqual(dig(before, 'spec', 'template'), dig(after, 'spec', 'template'));
+  return isManual || samePods || images(before, after).length > 0 ? [] : ['restarts its pods'];
 };
 
 const replicas: Finder = (before, after) =>
@@ -100,6 +108,7 @@ const exposure: Finder = (before, after) => {
 
 const FINDERS: [Highlight['topic'], Finder][] = [
   ['image', images],
+  ['restart', restart],
   ['replicas', replicas],
   ['rbac', rbac],
   ['exposure', exposure],

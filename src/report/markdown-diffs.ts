@@ -1,7 +1,8 @@
 // The folded diffs of a body, and the choice of which to show when not all fit.
 import type { ChangeDocument, Note } from '../model/documents.ts';
 import { isCrd, type ObjectRef } from '../model/object.ts';
-import { BLOCK_GAP, type Block, framed, titledList, whole } from './markdown-fit.ts';
+import { groupAlike } from './alike-changes.ts';
+import { BLOCK_GAP, type Block, framed, stack, titledList, whole } from './markdown-fit.ts';
 import { diffBlock, nameText, refMarkdown, refSummary } from './markdown-phrases.ts';
 import { details } from './markdown-text.ts';
 
@@ -17,6 +18,8 @@ export interface DiffEntry {
   diff: string;
   notes: Note[];
   risk: Risk;
+  /** The further objects that have the same change. */
+  others?: ObjectRef[];
 }
 
 const MOST_UNGROUPED = 15;
@@ -32,9 +35,14 @@ function riskOf(change: ChangeDocument): Risk {
   return change.action === 'delete' ? 'removal' : 'addition';
 }
 
-export function diffEntryOf(manifest: string, change: ChangeDocument): DiffEntry {
-  const remark = change.renamedFrom ? `renamed from ${change.renamedFrom}` : change.action;
-  return { manifest, object: change, remark, diff: change.diff, notes: change.notes, risk: riskOf(change) };
+/** The create of a renamed pair shows the whole change, so its delete has no entry. */
+export function diffEntriesOf(manifest: string, changes: ChangeDocument[]): DiffEntry[] {
+  return groupAlike(changes.filter(({ renamedTo }) => !renamedTo)).map(({ change, others }) => {
+    const { action, renamedFrom, diff, notes } = change;
+    const alike = others.length > 0 ? `, and the same in ${others.length} more objects` : '';
+    const remark = (renamedFrom ? `renamed from ${renamedFrom}` : action) + alike;
+    return { manifest, object: change, remark, diff, notes, risk: riskOf(change), others };
+  });
 }
 
 interface Candidate {
@@ -77,7 +85,11 @@ function namesBlock(candidates: Candidate[]): Block {
 export function diffsBlock(entries: DiffEntry[]): Block {
   const candidates = entries.map((entry) => {
     const summary = refSummary(entry.manifest, entry.object, entry.remark);
-    const block = framed(diffBlock(entry.diff, entry.notes), (body) => details(summary, body));
+    const content = stack([
+      { block: diffBlock(entry.diff, entry.notes), rank: 1 },
+      { block: titledList('The same change', entry.others ?? [], refMarkdown), rank: 2 },
+    ]);
+    const block = framed(content, (body) => details(summary, body));
     return { entry, block, full: block(Number.POSITIVE_INFINITY) };
   });
   const complete = candidates.map(({ full }) => full).join(BLOCK_GAP);

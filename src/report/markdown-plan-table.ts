@@ -3,7 +3,7 @@ import { CHANGE_ACTIONS, type ChangeDocument, type ManifestDocument, type PlanDo
 import { type Block, listBlock } from './markdown-fit.ts';
 import { nameCode, nameText } from './markdown-phrases.ts';
 import { tableRow } from './markdown-text.ts';
-import { plural } from './wording.ts';
+import { chartChange, plural } from './wording.ts';
 
 const MOST_OBJECTS = 5;
 /** Workloads keep these places, since a chart's roles alone could fill a cell. */
@@ -15,7 +15,7 @@ export function isActive({ status, changes }: ManifestDocument): boolean {
 }
 
 function isWorkload({ highlights }: ChangeDocument): boolean {
-  return highlights.some(({ topic }) => topic === 'image' || topic === 'replicas');
+  return highlights.some(({ topic }) => topic === 'image' || topic === 'restart' || topic === 'replicas');
 }
 
 /** Lower is shown first: updates before creates, and exposure and sweeping access before the rest. */
@@ -33,11 +33,14 @@ function highlightsLine(change: ChangeDocument): string {
   return `${isWorkload(change) ? '' : `${nameText(change.kind)} `}${nameCode(change.name)} ${words}`;
 }
 
-function highlightsCell({ status, changes }: ManifestDocument): string {
+function highlightsCell(manifest: ManifestDocument): string {
+  const { status, changes } = manifest;
   const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
   const workloads = highlighted.filter(isWorkload).slice(0, KEPT_FOR_WORKLOADS);
   const lines = [...new Set([...workloads, ...highlighted])].slice(0, MOST_OBJECTS).map(highlightsLine);
   if (highlighted.length > lines.length) lines.push(`and ${plural(highlighted.length - lines.length, 'more object')}`);
+  const chart = chartChange(manifest);
+  if (chart) lines.unshift(nameText(chart));
   if (status === 'removed') lines.unshift('**Manifest removed**');
   if (status === 'held') lines.unshift('**Held** after a rollback');
   return lines.join('<br>');

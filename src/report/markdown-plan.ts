@@ -1,6 +1,6 @@
 // The pull request comment. What decides a review comes first, and everything long is folded.
 import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../model/documents.ts';
-import { diffEntryOf, diffsBlock } from './markdown-diffs.ts';
+import { diffEntriesOf, diffsBlock } from './markdown-diffs.ts';
 import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './markdown-fit.ts';
 import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
 import { isActive, tableBlock } from './markdown-plan-table.ts';
@@ -78,13 +78,11 @@ function orderBlock(order: OrderGraph): Block {
 /** Without a footer, the digest ends the text. */
 export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): string {
   const { destructiveAdvice = 'Applying this plan needs `--allow-destructive`.' } = options;
-  const changes = plan.manifests.flatMap(({ name, changes }) => changes.map((change) => ({ manifest: name, change })));
-  // The create of a renamed pair shows the whole change.
-  const shown = changes.filter(({ change }) => !change.renamedTo);
-  const losses = changes.flatMap(({ change }) => (change.destructive ? [sentence(change.destructive)] : []));
+  const changes = plan.manifests.flatMap((manifest) => manifest.changes);
+  const diffs = plan.manifests.flatMap(({ name, changes }) => diffEntriesOf(name, changes));
+  const losses = changes.flatMap(({ destructive }) => (destructive ? [sentence(destructive)] : []));
   const warnings = notesOf(plan, 'warning');
   const removals = changes
-    .map(({ change }) => change)
     .filter(({ action }) => action === 'delete' || action === 'recreate')
     .sort((a, b) => Number(a.renamedTo !== undefined) - Number(b.renamedTo !== undefined));
   const held = plan.manifests.flatMap((manifest) => manifest.held);
@@ -107,7 +105,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
       { block: titledList('More warnings', warnings.slice(MOST_IN_ALERT), String, true), rank: 5, share: 0.1 },
       { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },
       { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
-      { block: diffsBlock(shown.map(({ manifest, change }) => diffEntryOf(manifest, change))), rank: 7, share: 0.1 },
+      { block: diffsBlock(diffs), rank: 7, share: 0.1 },
       { block: titledList('Notes', notesOf(plan, 'info'), String, true), rank: 9, share: 0.03 },
       { block: titledList('Sources', sources, String, true), rank: 9, share: 0.02 },
       { block: orderBlock(plan.order), rank: 10, share: 0.05 },

@@ -1,7 +1,7 @@
 import type { ResultDocument, StepDocument, UnreviewedChange } from '../model/documents.ts';
 import { formatDuration } from '../model/duration.ts';
 import { refId } from '../model/object.ts';
-import { diffEntryOf, diffsBlock } from './markdown-diffs.ts';
+import { diffEntriesOf, diffsBlock } from './markdown-diffs.ts';
 import { errorParts } from './markdown-error.ts';
 import {
   type Block,
@@ -58,7 +58,10 @@ function unreviewedDiffs({ plan, unreviewed }: ResultDocument): Block {
   const ids = new Set(unreviewed.map(refId));
   return diffsBlock(
     plan.manifests.flatMap(({ name, changes }) =>
-      changes.filter((change) => ids.has(refId(change)) && !change.renamedTo).map((one) => diffEntryOf(name, one)),
+      diffEntriesOf(
+        name,
+        changes.filter((change) => ids.has(refId(change))),
+      ),
     ),
   );
 }

@@ -5,6 +5,7 @@ import {
   type ManifestDocument,
   type PlanDocument,
 } from '../model/documents.ts';
+import { groupAlike } from './alike-changes.ts';
 import { oneLine } from './printable.ts';
 import {
   actionSign,
@@ -17,7 +18,7 @@ import {
   slashedRef,
   type TextOptions,
 } from './text-style.ts';
-import { describeHeld, PAST_TENSE, plannedCounts, plural } from './wording.ts';
+import { chartChange, describeHeld, PAST_TENSE, plannedCounts, plural } from './wording.ts';
 
 function remarkOn({ action, renamedFrom, renamedTo }: ChangeDocument): string {
   if (action === 'update') return '';
@@ -71,18 +72,23 @@ function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
     manifest.changes
       .filter((change) => change.action === action)
       .map((change) => ({ change, name: slashedRef(change) }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1)),
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map(({ change }) => change),
   );
   const common = commonNotes(manifest.changes);
   const lines = [
     ...noteLines(manifest.notes, 2, paint),
     ...[...common].map(([message, count]) => `  ${paint.dim(`note on ${count} objects:`)} ${oneLine(message)}`),
-    ...changes.flatMap(({ change }) => changeLines(change, common, paint)),
+    ...groupAlike(changes).flatMap(({ change, others }) => [
+      ...changeLines(change, common, paint),
+      ...others.map((other) => `  ${actionSign(other.action, paint)} ${slashedRef(other)} (the same change)`),
+    ]),
     ...manifest.held.flatMap((held) => heldLines(held, paint)),
   ];
   const remark = STATUS_REMARKS[manifest.status] ?? '';
   if (lines.length === 0 && !remark) return [];
-  const origin = manifest.origin ? [paint.dim(`  from ${oneLine(manifest.origin)}`)] : [];
+  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}`);
+  const origin = source ? [paint.dim(`  ${oneLine(source)}`)] : [];
   return [manifestLine(manifest.name, paint) + remark, ...origin, ...lines];
 }
 

@@ -4,6 +4,7 @@ import {
   type ChangeAction,
   type Diagnosis,
   type HeldChange,
+  type ManifestDocument,
   type PlanDocument,
   type ResultDocument,
   type StepDocument,
@@ -41,6 +42,12 @@ export function plannedCounts({ summary }: PlanDocument): string {
   return CHANGE_ACTIONS.flatMap((action) => (summary[action] ? [`${summary[action]} to ${action}`] : [])).join(', ');
 }
 
+/** `chart redis 1.0.0 → 1.1.0`; undefined unless the version changes. */
+export function chartChange({ chart, status }: ManifestDocument): string | undefined {
+  if (status !== 'deploy' || !chart?.previousVersion || chart.previousVersion === chart.version) return undefined;
+  return `chart ${chart.name} ${chart.previousVersion} → ${chart.version}`;
+}
+
 /** `1 created, 1 failed, 2 not attempted`; empty when nothing was written and nothing failed. */
 export function resultCounts({ steps }: ResultDocument): string {
   const count = (words: string, matches: (step: StepDocument) => boolean): string[] => {
@@ -49,7 +56,10 @@ export function resultCounts({ steps }: ResultDocument): string {
   };
   return [
     ...CHANGE_ACTIONS.flatMap((done) =>
-      count(PAST_TENSE[done], ({ action, outcome }) => action === done && outcome === 'done'),
+      count(
+        PAST_TENSE[done],
+        ({ action, outcome, incidental }) => action === done && outcome === 'done' && !incidental,
+      ),
     ),
     ...count('failed', ({ outcome }) => outcome === 'failed'),
     ...count('failed but ignored', ({ outcome }) => outcome === 'ignored'),

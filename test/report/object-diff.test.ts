@@ -193,6 +193,8 @@ describe('highlights', () => {
     [image('api:1'), image('other:1'), ['image api:1 → other:1']],
     [image('api'), image(`api@sha256:${'a'.repeat(64)}`), ['image latest → sha256:aaaaaaaaaaaa']],
     [deployment({}, { replicas: 2 }), deployment({}, { replicas: 0 }), ['replicas 2 → 0']],
+    [withEnv({ A: '1' }), withEnv({ A: '2' }), ['restarts its pods']],
+    [withEnv({ A: '1' }), deployment({}, { paused: true }), []],
     [role(['pods'], ['get']), role(['pods', 'secrets'], ['get']), ['now allows get on secrets']],
     [role(['pods'], ['get'], { resourceNames: ['a'] }), role(['pods'], ['get']), ['now allows get on pods']],
     [role(['*'], ['*']), role(['pods'], ['get']), []],
@@ -215,7 +217,7 @@ describe('highlights', () => {
     [
       deployment({}),
       deployment({ securityContext: { privileged: true } }, {}, { hostNetwork: true }),
-      ['uses hostNetwork, privileged mode'],
+      ['restarts its pods', 'uses hostNetwork, privileged mode'],
     ],
   ])('case %#', (before, after, expected) => {
     expect(described(before, after).highlights.map(({ text }) => text)).toEqual(expected);

@@ -16,6 +16,7 @@ function whatHolds(object: KubeObject): string {
   const finalizers = [object.metadata.finalizers, isNamespace(object) ? dig(object, 'spec', 'finalizers') : []];
   const names = finalizers.flatMap((list) => (Array.isArray(list) ? list : []));
   if (names.length === 0) return 'it is terminating';
+  if (names.every((name) => name === 'foregroundDeletion')) return 'what it owns is being deleted first';
   // A Namespace says in its conditions what is left inside it.
   const leftovers = isNamespace(object)
     ? mapsAt(object, 'status', 'conditions').filter((c) => c.status === 'True')

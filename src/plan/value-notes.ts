@@ -1,0 +1,39 @@
+// Notes about values that a diff hides, or that nobody chose.
+import type { Note } from '../model/documents.ts';
+import { type FieldPath, formatPath, valueAt } from '../model/field-path.ts';
+import { jsonEqual } from '../model/json.ts';
+import { describeRef, isSecret } from '../model/object.ts';
+import type { Intent } from './intent.ts';
+import { enumerate, info, warning } from './notes.ts';
+import { ignoredPaths } from './objects/kept-fields.ts';
+import { isWithin } from './objects/source-facts.ts';
+import { isChange, type ObjectPlan } from './plan.ts';
+import { pathsIn } from './source/unstable.ts';
+
+function changesValueAt(object: ObjectPlan, path: FieldPath): boolean {
+  return isChange(object) && !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));
+}
+
+/** A stored revision is not rendered again, so nothing in it is unstable. */
+export function withUnstableNote(object: ObjectPlan, intent: Intent): ObjectPlan {
+  const ignored = object.live && object.source ? ignoredPaths(object.source, intent.manifest.ignoreFields) : [];
+  const paths = pathsIn(intent.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
+  if (paths.length === 0 || intent.fromState) return object;
+  const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
+  const rewritesSecret =
+    isSecret(object.ref) && object.action === 'update' && paths.some((path) => changesValueAt(object, path));
+  const note = rewritesSecret
+    ? warning(
+        'unstable',
+        `This deploy rewrites the Secret. ${message} List the paths under ignoreFields to keep the live values.`,
+      )
+    : info('unstable', message);
+  return { ...object, notes: [...object.notes, note] };
+}
+
+/** Names the Secrets whose data a rollback changes. */
+export function revertedSecretNotes(objects: ObjectPlan[], { rollback }: Intent): Note[] {
+  const reverted = objects.filter((object) => rollback && isSecret(object.ref) && changesValueAt(object, ['data']));
+  const names = reverted.map(({ ref }) => describeRef(ref));
+  return names.length > 0 ? [warning('lifecycle', `Reverts ${enumerate(names)}.`)] : [];
+}

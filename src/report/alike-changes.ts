@@ -1,0 +1,35 @@
+// A new chart version relabels every object. Shown one by one, those diffs bury the few that matter.
+import type { ChangeDocument } from '../model/documents.ts';
+
+export interface AlikeChanges {
+  change: ChangeDocument;
+  /** The further changes that `change` stands for. */
+  others: ChangeDocument[];
+}
+
+const SMALLEST_GROUP = 3;
+const HUNK_RANGES = /^@@ [-+\d, ]+ @@ ?/;
+
+/** Equal for changes that edit the same lines of their metadata, with the same notes. */
+function likenessOf({ action, diff, notes, highlights }: ChangeDocument): string | undefined {
+  const lines = diff.split('\n').filter((line) => /^[-+@]/.test(line));
+  const hunks = lines.filter((line) => line.startsWith('@'));
+  const inMetadata = hunks.every((header) => /^metadata\b/.test(header.replace(HUNK_RANGES, '')));
+  if (hunks.length === 0 || !inMetadata || highlights.length > 0 || action === 'recreate') return undefined;
+  return JSON.stringify([action, notes, lines.map((line) => line.replace(HUNK_RANGES, ''))]);
+}
+
+/** The changes in their order, and after them one entry for each group of alike ones. */
+export function groupAlike(changes: ChangeDocument[]): AlikeChanges[] {
+  const byLikeness = new Map<string, AlikeChanges>();
+  for (const change of changes) {
+    const likeness = likenessOf(change);
+    if (likeness === undefined) continue;
+    const group = byLikeness.get(likeness);
+    if (group) group.others.push(change);
+    else byLikeness.set(likeness, { change, others: [] });
+  }
+  const groups = [...byLikeness.values()].filter(({ others }) => others.length + 1 >= SMALLEST_GROUP);
+  const grouped = new Set(groups.flatMap(({ change, others }) => [change, ...others]));
+  return [...changes.filter((change) => !grouped.has(change)).map((change) => ({ change, others: [] })), ...groups];
+}
