@@ -25,6 +25,11 @@ export interface DescribedPlan {
 
 const HASH_SUFFIX = /-(?:[2456789bcdfghkmt]{10}|[\da-f]{8,})$/;
 
+function hasUpgradeNews({ needsRecording, held, intent: { content, history } }: ManifestPlan): boolean {
+  const isSwitched = (content.upgradePolicy === undefined) !== (history.previous?.upgradePolicy === undefined);
+  return needsRecording && (held.length > 0 || isSwitched);
+}
+
 /** Pairs each new hash-suffixed ConfigMap or Secret with the deleted one of the same base name. */
 function renamesOf({ objects, deletions }: ManifestPlan): Map<ObjectPlan, ObjectPlan> {
   const isGenerated = ({ ref, id }: ObjectPlan): boolean =>
@@ -126,6 +131,7 @@ export function describePlan(
       changes,
       unchanged: unchanged.length,
       held,
+      ...(hasUpgradeNews(plan) && { upgradeNews: true }),
       notes: [...plan.notes, ...notesOfUnchanged(unchanged)],
       fingerprint: setFingerprint(target.id, factsOf([...objects, ...deletions])),
     };

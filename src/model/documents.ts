@@ -97,6 +97,8 @@ export interface ManifestDocument {
   changes: ChangeDocument[];
   unchanged: number;
   held: HeldChange[];
+  /** Nothing deploys, yet there is news: the upgrade policy holds a changed source, or is turned on or off. */
+  upgradeNews?: true;
   notes: Note[];
   /** Fingerprint of all the manifest's facts. */
   fingerprint: string;

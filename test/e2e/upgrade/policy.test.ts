@@ -78,7 +78,7 @@ test.concurrent('the example is installed, customised, upgraded twice, rolled ba
   const third = mainOf(await expectCustomised('3.0'));
   expect([third.livenessProbe, third.readinessProbe.httpGet]).toEqual([undefined, undefined]);
   const settled = await plan(sandbox);
-  expect([settled.hasChanges, actionsIn(settled)]).toEqual([false, []]);
+  expect([settled.hasChanges, actionsIn(settled), settled.manifests[0].upgradeNews]).toEqual([false, [], undefined]);
   expect(heldIn(settled.manifests[0])).toEqual([
     'components delete Deployment/mailer',
     'env delete Deployment/web THEME',
@@ -104,6 +104,7 @@ test.concurrent('turning the policy on and off says what that does, and does it'
   source(sandbox, next, ON);
   const on = (await apply(sandbox)).plan;
   expect([actionsIn(on), notesIn(on)]).toEqual([[], expect.stringContaining('The upgrade policy is now on')]);
+  expect([on.hasChanges, on.manifests[0].upgradeNews]).toEqual([false, true]);
 
   source(sandbox, next);
   expect(await driftOf(sandbox)).toEqual([]);
