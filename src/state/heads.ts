@@ -21,7 +21,7 @@ import {
 import type { ManifestRecord, ProjectRecord } from './records.ts';
 
 /** The one Secret whose update commits a record. */
-export interface Head {
+interface Head {
   resourceVersion: string | undefined;
   /** The blobs that it keeps alive. */
   blobs: string[];
@@ -34,7 +34,7 @@ export interface Snapshot {
   project: ProjectRecord;
 }
 
-export interface HeadUpdate {
+interface HeadUpdate {
   ref: ObjectRef;
   /** Absent for the project's head. */
   manifest?: string;

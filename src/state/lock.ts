@@ -10,7 +10,7 @@ import { describeRef, type KubeObject, type ObjectRef } from '../model/object.ts
 import { AS_TAZUNA } from './format.ts';
 import { diedOnThisMachine, leaveMarker, removeMarker } from './lock-marker.ts';
 
-export interface Lock {
+interface Lock {
   /** Aborts, with a `TazunaError`, before anyone else may take the lock. The run must then stop writing. */
   lost: AbortSignal;
   /** Works after a cancellation, takes two seconds at most, and never throws. */
