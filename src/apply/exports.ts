@@ -29,7 +29,7 @@ export function tazunaEntriesOf({ manifest, content }: Pick<Intent, 'manifest' |
   return tazunaEntries(manifest.name, objects, manifest.defaultNamespace, bearsSecret);
 }
 
-function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
+export function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
   return a.name === b?.name && a.namespace === b.namespace;
 }
 

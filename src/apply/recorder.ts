@@ -1,8 +1,7 @@
 // Keeps state in step with a run. An object is listed before it is written, and until its deletion is confirmed.
 import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
-import { managerOf } from '../plan/intent.ts';
+import { managerOf, previousOf } from '../plan/intent.ts';
 import { liveHashOf } from '../plan/objects/comparison.ts';
-import { sourcesById } from '../plan/objects/desired.ts';
 import { withLiveValues } from '../plan/objects/kept-fields.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
 import { pathsIn } from '../plan/source/unstable.ts';
@@ -33,8 +32,9 @@ function pendingInventory({ objects, carried, intent }: ManifestPlan): Map<Objec
 }
 
 /** A revision that deploys nothing must keep the random values that the cluster has. */
-function contentAtRest({ content, history }: ManifestPlan['intent']): RevisionContent {
-  const previous = sourcesById(history.previous);
+function contentAtRest(intent: ManifestPlan['intent']): RevisionContent {
+  const { content } = intent;
+  const previous = previousOf(intent);
   const objects = content.objects.map((rendered) => {
     const id = objectId(rendered.object);
     const deployed = previous.get(id);
@@ -128,7 +128,8 @@ export class Recorder {
       description: rollback && `rollback to ${rollback.revision}`,
       ...who,
     });
-    const { name, type, dependsOn } = manifest;
+    const { name, type } = manifest;
+    const { dependsOn } = (rollback && this.#record) ?? manifest;
     const { upgradeBaseline } = this.#record ?? {};
     const { helmRevision } = history;
     return {

@@ -1,4 +1,5 @@
 // What each command wants of the cluster. One planner and one executor serve them all.
+import { isSameRelease } from '../apply/exports.ts';
 import { type Selection, selectManifests } from '../config/selection.ts';
 import type { Note } from '../model/documents.ts';
 import { TazunaError } from '../model/errors.ts';
@@ -81,14 +82,23 @@ function lazyRenderOf({ discovery, store }: Site, renderer: Renderer, manifests:
   };
 }
 
+/** A renamed manifest hands its Helm release on, and so must not delete the release's record. */
+function withoutSurvivingRelease(removal: Intent, intents: Intent[]): Intent {
+  const { chart, ...content } = removal.content;
+  return chart && intents.some((intent) => isSameRelease(chart, intent.content.chart))
+    ? { ...removal, content }
+    : removal;
+}
+
 export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal> {
   const { project } = site;
   const manifests = selectManifests(project, request);
   const renderer = new Renderer(site.host, project, site, request.cache);
   const { removed, notes } = unlistedManifests(site, request, request.prune);
   const { intents, stdout } = await sourceIntents(site, renderer, { ...request, manifests });
+  const removals = await Promise.all(removed.map((name) => removalIntent(site, name)));
   return {
-    intents: [...intents, ...(await Promise.all(removed.map((name) => removalIntent(site, name))))],
+    intents: [...intents, ...removals.map((removal) => withoutSurvivingRelease(removal, intents))],
     options: request,
     renderedOutside: lazyRenderOf(
       site,

@@ -12,18 +12,20 @@ import { orderRun, type RunShape } from '../plan/order/run-order.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { type DefinedType, isNamedBy, typesDefinedBy } from '../plan/source/scope.ts';
 
-/** With no `dependsOn` anywhere, each manifest follows the one before it. */
+/** With no `dependsOn` anywhere, a manifest follows all that are declared before it. */
+export function dependenciesOf({ manifests }: Project, name: string): string[] {
+  const index = manifests.findIndex((manifest) => manifest.name === name);
+  if (manifests.some(({ dependsOn }) => dependsOn.length > 0)) return manifests[index]?.dependsOn ?? [];
+  return manifests.slice(0, Math.max(index, 0)).map((manifest) => manifest.name);
+}
+
 function prerequisitesOf(project: Project, manifests: ManifestPlan[]): RunShape['prerequisites'] {
-  const inRun = manifests.map(({ intent }) => intent.manifest);
-  const names = inRun.map(({ name }) => name);
-  const dependencies = new Map([...project.manifests, ...inRun].map(({ name, dependsOn }) => [name, dependsOn]));
-  if (project.manifests.every(({ dependsOn }) => dependsOn.length === 0)) {
-    return (name) => names.slice(Math.max(0, names.indexOf(name) - 1), names.indexOf(name));
-  }
+  const inRun = new Set(manifests.map(({ intent }) => intent.manifest.name));
+  const dependencies = new Map(project.manifests.map(({ name }) => [name, dependenciesOf(project, name)]));
   return (name) => {
     const reached = new Set(dependencies.get(name));
     for (const other of reached)
-      if (!names.includes(other)) for (const next of dependencies.get(other) ?? []) reached.add(next);
+      if (!inRun.has(other)) for (const next of dependencies.get(other) ?? []) reached.add(next);
     return [...reached];
   };
 }

@@ -1,15 +1,17 @@
 // Turns the selected manifests' renders into intents.
 import { TazunaError } from '../model/errors.ts';
 import type { Manifest } from '../model/manifest.ts';
-import type { PathsByObject, Rendered, RenderedObject } from '../model/rendered.ts';
+import type { Rendered, RenderedObject } from '../model/rendered.ts';
 import type { History, Intent } from '../plan/intent.ts';
 import { enumerate, refuseIfAny, warning } from '../plan/notes.ts';
 import { imageRepositories, matchImages, overrideImages } from '../plan/source/images.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
-import { sourceHashOf, unstablePathsOf } from '../plan/source/unstable.ts';
+import { type Instability, instabilityOf, sourceHashOf } from '../plan/source/unstable.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
 import type { ImageOverride, RevisionContent } from '../state/records.ts';
 import { contentOf, loadHistory, type Site } from './history.ts';
+import { inheritanceOf, isRenamed } from './moves.ts';
+import { dependenciesOf } from './ordering.ts';
 import type { Renderer } from './renderer.ts';
 import { lastDeployOf, settingsOf, underPolicy } from './stored-intents.ts';
 
@@ -53,7 +55,9 @@ async function renderSources(site: Site, renderer: Renderer, manifests: Manifest
   let renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
   const known = upgrades.size;
   for (const [manifest, rendered] of renders) {
-    if (!upgrades.has(manifest) && (await wasInstalledByHelm(site, rendered))) upgrades.add(manifest);
+    if (upgrades.has(manifest)) continue;
+    if (isRenamed(site, manifest.name, rendered.objects) || (await wasInstalledByHelm(site, rendered)))
+      upgrades.add(manifest);
   }
   if (upgrades.size > known) renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
 
@@ -101,11 +105,11 @@ function imageOverrides(
 }
 
 /** A render that equals the last one needs no second look. */
-async function findUnstablePaths({ rendered, objects, history, resolve }: Source): Promise<PathsByObject> {
+async function findInstability({ rendered, objects, history, resolve }: Source): Promise<Instability> {
   const { previous } = history;
   if (!rendered.again || (previous && !history.previousIsImported && sourceHashOf(objects, {}) === previous.sourceHash))
-    return {};
-  return unstablePathsOf(objects, resolve(await rendered.again()));
+    return { unstablePaths: {} };
+  return instabilityOf(objects, resolve(await rendered.again()));
 }
 
 /** A new image is a new source: it is how a fix usually arrives. */
@@ -130,21 +134,26 @@ async function intentOf(
   sync: boolean,
 ): Promise<Intent> {
   const { manifest, history, rendered } = source;
-  const unstablePaths = await findUnstablePaths(source);
-  const { objects, images, paths } = overrideImages(source.objects, given, history.previous?.images ?? []);
+  const instability = await findInstability(source);
+  const { inherited, images: moved } = await inheritanceOf(site, manifest.name, history, source.objects);
+  const { objects, images, paths } = overrideImages(source.objects, given, [
+    ...(history.previous?.images ?? []),
+    ...moved,
+  ]);
   const content: RevisionContent = {
     objects,
     images,
-    unstablePaths,
-    sourceHash: sourceHashOf(source.objects, unstablePaths),
+    ...instability,
+    sourceHash: sourceHashOf(source.objects, instability),
     createNamespaces: rendered.createNamespaces,
     chart: rendered.chart,
     origin: rendered.origin,
     ...renderer.provided.locate(objects),
   };
   return {
-    manifest: settingsOf(manifest),
+    manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(site.project, manifest.name) },
     history,
+    inherited,
     content: underPolicy(content, manifest.upgradePolicy, history),
     deployType: source.isUpgrade ? 'upgrade' : 'install',
     imagePaths: paths,

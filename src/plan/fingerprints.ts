@@ -30,6 +30,7 @@ export function planDigest(targetId: string, facts: string[]): string {
 
 export function describeFact({ kind, path }: Fact): string {
   if (kind === 'deletes') return 'deletes it';
+  if (kind === 'runs') return 'deploys it for an uninstall';
   if (kind === 'restores') return 'restores it after it was deleted in the cluster';
   return `${kind === 'reverts' ? 'reverts an edit of' : kind} ${formatPath(path)}`;
 }

@@ -1,7 +1,7 @@
 import type { DeployType } from '../model/directives.ts';
 import type { Note } from '../model/documents.ts';
 import type { Manifest, ManifestType } from '../model/manifest.ts';
-import type { ObjectId } from '../model/object.ts';
+import { type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
 import type { PathsByObject } from '../model/rendered.ts';
 import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
 
@@ -22,14 +22,22 @@ export interface History {
   attempts: RevisionContent[];
 }
 
+/** An object as the manifest that it comes from last deployed it. */
+export interface Inherited {
+  source: KubeObject;
+  entry?: InventoryEntry;
+}
+
 /** What one manifest should become. Apply, rollback and destroy differ only in this. */
 export interface Intent {
   manifest: ManifestSettings;
   history: History;
+  /** Of the objects that have moved here. */
+  inherited?: ReadonlyMap<ObjectId, Inherited>;
   deployType: DeployType;
   /** For a `delete`, the last revision: it holds the uninstall hooks. */
   content: RevisionContent;
-  /** Where this run's `--image` values landed. */
+  /** Where `--image` values landed, this run's or recorded ones. */
   imagePaths: PathsByObject;
   /** Fields that keep their live value, besides those of `ignoreFields`. */
   keptPaths: PathsByObject;
@@ -45,6 +53,23 @@ export interface Intent {
 /** The field manager that a manifest writes as. */
 export function managerOf(manifest: ManifestSettings): string {
   return manifest.type === 'helm' ? 'helm' : 'tazuna';
+}
+
+export function prunes({ deployType, manifest }: Intent, options: { prune: boolean }): boolean {
+  return options.prune || deployType === 'delete' || manifest.type === 'helm';
+}
+
+/** Each object as it was last deployed successfully, by this manifest or by the one that it comes from. */
+export function previousOf({ history, inherited }: Intent): Map<ObjectId, KubeObject> {
+  const previous = new Map(history.previous?.objects.map(({ object }) => [objectId(object), object]));
+  for (const [id, { source }] of inherited ?? []) if (!previous.has(id)) previous.set(id, source);
+  return previous;
+}
+
+/** Each object's inventory entry, likewise. */
+export function recordedOf({ history, inherited }: Intent): Map<ObjectId, InventoryEntry> {
+  const moved = [...(inherited?.values() ?? [])].flatMap(({ entry }) => entry ?? []);
+  return new Map([...moved, ...history.inventory].map((entry) => [refId(entry), entry]));
 }
 
 export function lastRunIsUnfinished({ record }: History): boolean {

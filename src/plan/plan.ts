@@ -26,7 +26,7 @@ export interface PlanContext extends PlanOptions {
 
 /** One thing that a reviewer agrees to. It comes from sources and live objects, never from a dry run. */
 export interface Fact {
-  kind: 'sets' | 'removes' | 'reorders' | 'reverts' | 'restores' | 'deletes';
+  kind: 'sets' | 'removes' | 'reorders' | 'reverts' | 'restores' | 'runs' | 'deletes';
   path: FieldPath;
   /** Absent where the path alone is reviewed. */
   value?: Json;

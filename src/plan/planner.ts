@@ -10,7 +10,7 @@ import {
   refId,
   refOf,
 } from '../model/object.ts';
-import type { Intent } from './intent.ts';
+import { type Intent, previousOf, prunes, recordedOf } from './intent.ts';
 import { heldManifestPlan, planManifest } from './manifest-plan.ts';
 import { problem, refuseIfAny } from './notes.ts';
 import { type Desired, desiredObjects, sourcesById } from './objects/desired.ts';
@@ -78,7 +78,8 @@ export async function compareWithCluster(
 
   const rendered = new Set(deploying.flatMap(({ desired }) => desired.map(({ id }) => id)));
   const claims = { rendered, listedElsewhere: new Set(outside.listed.map(refId)), renderedElsewhere: outside.rendered };
-  const pruned = new Set(context.prune ? inventory.map(refId).filter((id) => !rendered.has(id)) : []);
+  const prunable = active.flatMap(({ intent }) => (prunes(intent, context) ? intent.history.inventory : []));
+  const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
   const shared = {
     context,
     live,
@@ -91,8 +92,8 @@ export async function compareWithCluster(
       const around: Surroundings = {
         ...shared,
         intent: { ...intent, notes: [...intent.notes, ...notes] },
-        recorded: new Map(intent.history.inventory.map((entry) => [refId(entry), entry])),
-        previous: sourcesById(intent.history.previous),
+        recorded: recordedOf(intent),
+        previous: previousOf(intent),
         attempts: intent.history.attempts.map(sourcesById),
       };
       return planManifest(desired, around, claims);

@@ -11,6 +11,8 @@ export interface InventoryEntry extends ObjectRef {
   /** Hashes of what was sent, and of the live fields that we owned afterwards. */
   sentHash?: string;
   liveHash?: string;
+  /** The paths that kept their live value, and so may differ from every revision. */
+  keptPaths?: string[];
   /** Its lifecycle annotations, so that deleting it needs no render. */
   annotations?: Record<string, string>;
   /** A Job that was seen to succeed with this `sentHash`. */
@@ -39,6 +41,8 @@ export interface RevisionContent {
   origin?: string;
   images: ImageOverride[];
   unstablePaths: PathsByObject;
+  /** By object: a hash of the text around the random parts of its unstable fields. */
+  steadyHashes?: Record<string, string>;
   /** Where values from providers and encrypted files landed, and those values. */
   secretPaths: PathsByObject;
   secretValues: string[];
@@ -68,7 +72,7 @@ export interface ManifestRecord {
   type: ManifestType;
   project?: string;
   environment?: string;
-  /** Its `dependsOn` when last applied, so that it can be removed in order once the file forgets it. */
+  /** The manifests that it followed when last applied, so that it can be removed in order once the file forgets it. */
   dependsOn: string[];
   /** Oldest first. */
   revisions: Revision[];

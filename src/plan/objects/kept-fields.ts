@@ -1,11 +1,17 @@
 // Fields that keep their live value: those of `ignoreFields`, and the replicas of an autoscaler's target.
 import { failedWith } from '../../kube/kube-error.ts';
 import { managersOf } from '../../kube/managed-fields.ts';
-import { type FieldPath, valueAt, withValueAt } from '../../model/field-path.ts';
+import type { Note } from '../../model/documents.ts';
+import { type FieldPath, formatPath, valueAt, withValueAt } from '../../model/field-path.ts';
 import { mapAt, stringAt } from '../../model/json.ts';
 import type { IgnoreRule } from '../../model/manifest.ts';
 import { describeObject, groupKindOf, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
+import type { Intent } from '../intent.ts';
+import { info } from '../notes.ts';
 import type { PlanContext } from '../plan.ts';
+import { pathsIn } from '../source/unstable.ts';
+import type { Desired } from './desired.ts';
+import { isWithin } from './source-facts.ts';
 
 export const REPLICAS: FieldPath = ['spec', 'replicas'];
 
@@ -33,8 +39,8 @@ function scales(autoscaler: KubeObject, workload: KubeObject): boolean {
   );
 }
 
-/** Names the autoscaler of a live workload, if it has one after this run. */
-export type FindAutoscaler = (live: KubeObject) => Promise<string | undefined>;
+/** Names the autoscaler of a live workload, and says whether this run prunes it. */
+export type FindAutoscaler = (live: KubeObject) => Promise<{ name: string; isPruned: boolean } | undefined>;
 
 export function autoscalerFinder(
   { cluster, discovery }: PlanContext,
@@ -46,8 +52,7 @@ export function autoscalerFinder(
   const list = async (namespace: string): Promise<KubeObject[] | undefined> => {
     try {
       const type = discovery.findAnyVersion(HPA);
-      const found = type ? await cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }) : [];
-      return found.filter((autoscaler) => !pruned.has(objectId(autoscaler)));
+      return type ? await cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }) : [];
     } catch (error) {
       if (failedWith(error, 'forbidden')) return undefined;
       throw error;
@@ -58,11 +63,44 @@ export function autoscalerFinder(
     if (!namespace || valueAt(live, REPLICAS) === undefined) return undefined;
     if (!listings.has(namespace)) listings.set(namespace, list(namespace));
     const existing = await listings.get(namespace);
-    const autoscaler = [...planned, ...(existing ?? [])].find((candidate) => scales(candidate, live));
-    if (autoscaler || existing) return autoscaler && describeObject(autoscaler);
+    const found = [...planned, ...(existing ?? [])]
+      .filter((candidate) => scales(candidate, live))
+      .map((autoscaler) => ({ name: describeObject(autoscaler), isPruned: pruned.has(objectId(autoscaler)) }));
+    if (found.length > 0 || existing) return found.find(({ isPruned }) => !isPruned) ?? found[0];
     const scaledByController = managersOf(live).some(
       ({ manager, subresource }) => manager === 'kube-controller-manager' && subresource === 'scale',
     );
-    return scaledByController ? 'an autoscaler' : undefined;
+    return scaledByController ? { name: 'an autoscaler', isPruned: false } : undefined;
+  };
+}
+
+export interface KeptFields {
+  kept: FieldPath[];
+  /** `kept`, and the replicas of an autoscaler that this run prunes: it goes on scaling after the review. */
+  unreviewed: FieldPath[];
+  notes: Note[];
+}
+
+export async function keptFields(
+  { id, source, directives }: Desired,
+  live: KubeObject,
+  { manifest, keptPaths }: Intent,
+  findAutoscaler: FindAutoscaler,
+): Promise<KeptFields> {
+  const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);
+  const kept = [...ignoredPaths(source, manifest.ignoreFields), ...held];
+  const withReplicas = [...kept, REPLICAS];
+  const [wanted, actual] = [valueAt(source, REPLICAS), valueAt(live, REPLICAS)];
+  // Leaving out the replicas that our own create set would reset them to the server's default.
+  if (directives.replicasOnCreation !== undefined && wanted === undefined) {
+    return { kept: withReplicas, unreviewed: withReplicas, notes: [] };
+  }
+  const autoscaler = isWithin(REPLICAS, kept) ? undefined : await findAutoscaler(live);
+  if (!autoscaler || autoscaler.isPruned) return { kept, unreviewed: autoscaler ? withReplicas : kept, notes: [] };
+  const note = info('kept-field', `${formatPath(REPLICAS)} stays at ${actual}, because ${autoscaler.name} scales it.`);
+  return {
+    kept: withReplicas,
+    unreviewed: withReplicas,
+    notes: wanted === undefined || wanted === actual ? [] : [note],
   };
 }

@@ -17,12 +17,21 @@ export function isTransient({ hook, deletePolicies }: Directives): boolean {
   return hook || deletePolicies.includes('before-creation') || deletePolicies.includes('succeeded');
 }
 
+function expires(source: KubeObject): boolean {
+  return isJob(source) && dig(source, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+}
+
 function jobHasRun({ source, directives, entry }: Desired, recorded: InventoryEntry | undefined): boolean {
   if (!isJob(source) || directives.hook || directives.deletePolicies.includes('before-creation')) return false;
   if (!recorded || recorded.sentHash !== entry.sentHash) return false;
   // A Job that nobody waited for, and that its TTL has removed, has finished one way or the other.
-  const expired = recorded.uid !== undefined && dig(source, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+  const expired = recorded.uid !== undefined && expires(source);
   return recorded.completed ?? expired;
+}
+
+/** Whether the object's absence may be its TTL's doing, or that of a run that stopped in mid-recreate. */
+export function goesByItself({ source, directives }: Desired, lastRunIsUnfinished: boolean): boolean {
+  return expires(source) || (lastRunIsUnfinished && directives.deletePolicies.length > 0);
 }
 
 function decideAbsent(desired: Desired, recorded: InventoryEntry | undefined): LifecycleDecision {

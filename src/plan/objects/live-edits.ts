@@ -4,6 +4,7 @@ import { isMap, type Json } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { couldBeStoredAs, QUANTITY_FIELDS } from './comparison.ts';
 import { predecessorsOf } from './ownership.ts';
+import { isWithin } from './source-facts.ts';
 
 /** A live value that no revision of ours explains, and that an apply overwrites. */
 export interface LiveEdit {
@@ -21,18 +22,19 @@ interface Comparison {
   /** The object in the last successful revision and in each attempt since. */
   earlier: (KubeObject | undefined)[];
   manager: string;
-  /** The fields that we hold need not come from a source: someone wrote under our name, or a policy merged them. */
-  distrustOwnFields: boolean;
+  /** Where our own fields need not come from a source: someone wrote under our name, or we kept a live value. */
+  distrusted: FieldPath[];
 }
 
 function keyCount(value: Json | undefined): number {
   return isMap(value) ? Object.keys(value).length : 0;
 }
 
-export function findLiveEdits({ live, source, earlier, manager, distrustOwnFields }: Comparison): LiveEdit[] {
+export function findLiveEdits({ live, source, earlier, manager, distrusted }: Comparison): LiveEdit[] {
   const ours = appliedFields(live, manager);
   const others = managersOf(live).filter((entry) => entry.fields !== ours && entry.subresource !== 'status');
-  const edits = new Map<string, LiveEdit>();
+  const edits: LiveEdit[] = [];
+  const judged = new Set<string>();
   for (const { path: leaf } of leavesOf(source).values()) {
     if (leaf[0] === 'status' || leaf[0] === 'apiVersion') continue;
     const held = holdsPath(ours, live, leaf);
@@ -40,8 +42,11 @@ export function findLiveEdits({ live, source, earlier, manager, distrustOwnField
       .map((entry) => ({ entry, part: heldPart(entry.fields, live, leaf) }))
       .filter(({ part }) => part);
     // What differs in a field that is ours alone came from the server or a mutating webhook.
-    if (held && holders.length === 0 && !distrustOwnFields) continue;
+    if (held && holders.length === 0 && !isWithin(leaf, distrusted)) continue;
     const path = (held ? undefined : holders[0]?.part) ?? leaf;
+    // Every leaf of an atomic value leads here, and a CRD's schema has thousands.
+    if (judged.has(formatPath(path))) continue;
+    judged.add(formatPath(path));
     const value = valueAt(live, path);
     const quantities = path.some((step) => typeof step === 'string' && QUANTITY_FIELDS.has(step));
     const explains = (object: KubeObject | undefined): boolean =>
@@ -51,9 +56,9 @@ export function findLiveEdits({ live, source, earlier, manager, distrustOwnField
     const wasOurs = earlier.some((object) => valueAt(object, path) !== undefined);
     const isServerDefault = !wasOurs && holders.length === 0;
     const managers = holders.map(({ entry }) => entry.manager);
-    if (!isServerDefault) edits.set(formatPath(path), { path, value, managers, wasOurs });
+    if (!isServerDefault) edits.push({ path, value, managers, wasOurs });
   }
-  return [...edits.values()];
+  return edits;
 }
 
 /** The fields that we or the deploy tool before us hold, and that go away because the source lacks them. */

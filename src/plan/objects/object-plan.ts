@@ -1,9 +1,9 @@
 // Decides what happens to one rendered object.
-import { type FieldPath, formatPath, valueAt, withValueAt } from '../../model/field-path.ts';
+import { type FieldPath, formatPath, parsePath, withValueAt } from '../../model/field-path.ts';
 import { jsonEqual } from '../../model/json.ts';
 import { conditionOf, isJob, type KubeObject, type ObjectId, refOf } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
-import { type Intent, managerOf } from '../intent.ts';
+import { type Intent, lastRunIsUnfinished, managerOf } from '../intent.ts';
 import { enumerate, info, warning } from '../notes.ts';
 import type { Fact, ObjectPlan, PlanContext, Write } from '../plan.ts';
 import { pathsIn, withoutPaths } from '../source/unstable.ts';
@@ -11,12 +11,12 @@ import type { UpgradeTarget } from '../upgrade-targets.ts';
 import { planCreate, planRecreate, planUpdate } from './compare-with-server.ts';
 import { liveHashOf } from './comparison.ts';
 import type { Desired } from './desired.ts';
-import { type FindAutoscaler, ignoredPaths, REPLICAS, withLiveValues } from './kept-fields.ts';
-import { decideByLifecycle, type LifecycleDecision } from './lifecycle.ts';
+import { type FindAutoscaler, keptFields, REPLICAS, withLiveValues } from './kept-fields.ts';
+import { decideByLifecycle, goesByItself, type LifecycleDecision } from './lifecycle.ts';
 import { fieldsDropped, findLiveEdits } from './live-edits.ts';
 import type { LiveObjects } from './live-objects.ts';
 import { editFacts, editNotes, sourceFacts } from './object-facts.ts';
-import { ownerOf, predecessorsOf } from './ownership.ts';
+import { hasChangedManager, ownerOf, predecessorsOf } from './ownership.ts';
 import { isWithin } from './source-facts.ts';
 
 /** What the objects of one manifest are planned against. */
@@ -34,6 +34,8 @@ export interface Surroundings {
 }
 
 const RESTORED = 'It was deleted in the cluster, and is created again.';
+
+const WHOLE_OBJECT: FieldPath = [];
 
 /** The object's situation, and a plan that leaves it as it is. */
 function startingPoint(desired: Desired, around: Surroundings): ObjectPlan {
@@ -66,10 +68,17 @@ function unboundPaths({ id }: Desired, { intent }: Surroundings): FieldPath[] {
   return [...pathsIn(intent.content.unstablePaths, id), ...pathsIn(intent.imagePaths, id)];
 }
 
+/** Whether the text around an object's random values has changed, such as another line of the same file. */
+function hasSteadyChange(id: ObjectId, { content, history }: Intent): boolean {
+  const [was, is] = [history.previous, content].map((revision) => revision?.steadyHashes?.[id]);
+  return was !== undefined && is !== undefined && was !== is;
+}
+
 /** Whether the source is as last deployed, but for values that differ in every render. */
 function isSameSource({ id, source }: Desired, previous: KubeObject | undefined, { intent }: Surroundings): boolean {
   const unstable = pathsIn(intent.content.unstablePaths, id);
-  return previous !== undefined && jsonEqual(withoutPaths(previous, unstable), withoutPaths(source, unstable));
+  if (!previous || hasSteadyChange(id, intent)) return false;
+  return jsonEqual(withoutPaths(previous, unstable), withoutPaths(source, unstable));
 }
 
 async function planByLifecycle(
@@ -84,7 +93,9 @@ async function planByLifecycle(
   const body = creationBody(desired, desired.body);
   const facts = sourceFacts(plan.previous, desired.source, { kept: [], unbound: unboundPaths(desired, around) });
   const notes = reason ? [info('lifecycle', reason)] : [];
-  if (!plan.live && !routine && plan.previous) {
+  const isGone = !plan.live || plan.live.metadata.deletionTimestamp !== undefined;
+  if (intent.deployType === 'delete') facts.push({ kind: 'runs', path: [] });
+  else if (isGone && !routine && plan.previous && !goesByItself(desired, lastRunIsUnfinished(intent.history))) {
     facts.push({ kind: 'restores', path: [] });
     const existed = around.recorded.get(plan.id)?.uid !== undefined;
     if (existed) notes.push(warning('reverts-edit', RESTORED));
@@ -130,27 +141,6 @@ function isUntouched(
   );
 }
 
-async function keptFields(
-  plan: ObjectPlan,
-  desired: Desired,
-  live: KubeObject,
-  around: Surroundings,
-): Promise<FieldPath[]> {
-  const { manifest, keptPaths } = around.intent;
-  const held = pathsIn(keptPaths, plan.id).filter((path) => valueAt(live, path) !== undefined);
-  const kept = [...ignoredPaths(desired.source, manifest.ignoreFields), ...held];
-  // Leaving out the replicas that our own create set would reset them to the server's default.
-  const setOnCreation = desired.directives.replicasOnCreation !== undefined;
-  if (setOnCreation && valueAt(desired.source, REPLICAS) === undefined) return [...kept, REPLICAS];
-  const autoscaler = isWithin(REPLICAS, kept) ? undefined : await around.findAutoscaler(live);
-  if (!autoscaler) return kept;
-  const [wanted, actual] = [valueAt(desired.source, REPLICAS), valueAt(live, REPLICAS)];
-  if (wanted !== undefined && wanted !== actual) {
-    plan.notes.push(info('kept-field', `${formatPath(REPLICAS)} stays at ${actual}, because ${autoscaler} scales it.`));
-  }
-  return [...kept, REPLICAS];
-}
-
 async function planExisting(
   start: ObjectPlan,
   desired: Desired,
@@ -163,8 +153,8 @@ async function planExisting(
   const recorded = around.recorded.get(start.id);
   const isNew = directives.ownership === 'release' && ownerOf(live) !== context.owner;
   const predecessors = predecessorsOf(live, manager).names;
-  const takeover =
-    predecessors.length > 0 && (isNew || (directives.ownership === 'release' && predecessors.includes(manager)));
+  const wasOurManager = predecessors.includes(manager) || hasChangedManager(live, manager);
+  const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && wasOurManager));
   // What an upgrade policy left in our fields is no image of the source.
   const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
   const mayTrustRecord = context.sync && !takeover && !leavesPolicy;
@@ -172,19 +162,22 @@ async function planExisting(
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
 
-  const kept = await keptFields(start, desired, live, around);
+  const { kept, unreviewed, notes: keptNotes } = await keptFields(desired, live, intent, around.findAutoscaler);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
-  const distrustOwnFields =
-    leavesPolicy || (recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager));
-  const edits = findLiveEdits({ live, source, earlier, manager, distrustOwnFields }).filter(
+  const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
+  const wasImpersonated = recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager);
+  const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
+  const edits = findLiveEdits({ live, source, earlier, manager, distrusted }).filter(
     ({ path }) => !isWithin(path, kept),
   );
-  const dropped = isNew || takeover || leavesPolicy ? fieldsDropped(live, body, manager) : [];
-  const facts: Fact[] = [
+  const notFromSource = isNew || takeover || leavesPolicy ? [WHOLE_OBJECT] : wasKept;
+  const dropped =
+    notFromSource.length > 0 ? fieldsDropped(live, body, manager).filter((path) => isWithin(path, notFromSource)) : [];
+  const overwrites = [...editFacts(edits), ...dropped.map((path): Fact => ({ kind: 'removes', path }))];
+  const facts = [
     ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desired, around) }),
-    ...editFacts(edits),
-    ...dropped.map((path): Fact => ({ kind: 'removes', path })),
+    ...overwrites.filter(({ path }) => !isWithin(path, unreviewed)),
   ];
   if (untouched) return { ...start, facts, entry: asRecorded };
 
@@ -193,6 +186,8 @@ async function planExisting(
     live,
     facts,
     takeover,
+    notes: keptNotes,
+    entry: start.entry && { ...start.entry, keptPaths: kept.length > 0 ? kept.map(formatPath) : undefined },
     write: rewrite(live),
     rewrite: kept.length > 0 ? rewrite : undefined,
   };
@@ -231,7 +226,8 @@ async function planUpgraded(
     return planCreate({ ...noted, facts, write }, context, { manager, missing: whatTheServerLacks(start, around) });
   }
   const unstable = pathsIn(intent.content.unstablePaths, start.id);
-  const passive = facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable));
+  const passive =
+    facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(start.id, intent);
   const proposal = { ...noted, live, facts, passive, write: target.write, rewrite: target.rewrite };
   return recreateIfImmutable(await planUpdate(proposal, context, manager), desired, around, target.recreation);
 }

@@ -1,5 +1,5 @@
 // Whose an object is, and how it becomes ours.
-import { appliedFields, type FieldSet, managersOf, unionOf } from '../../kube/managed-fields.ts';
+import { appliedFields, type FieldSet, holdsPath, managersOf, unionOf } from '../../kube/managed-fields.ts';
 import { type JsonMap, mapsAt } from '../../model/json.ts';
 import { ANNOTATION_PREFIX, type KubeObject } from '../../model/object.ts';
 import type { ReleaseName } from '../../model/rendered.ts';
@@ -52,6 +52,12 @@ export function predecessorsOf(live: KubeObject, manager: string): { names: stri
     names: [...new Set(entries.map((entry) => entry.manager))],
     fields: unionOf(entries.map((entry) => entry.fields)),
   };
+}
+
+/** Whether we wrote the object under our other field manager, before its manifest became or ceased to be a chart. */
+export function hasChangedManager(live: KubeObject, manager: string): boolean {
+  const other = appliedFields(live, manager === 'helm' ? 'tazuna' : 'helm');
+  return holdsPath(other, live, ['metadata', 'annotations', OWNER_ANNOTATION]);
 }
 
 /**

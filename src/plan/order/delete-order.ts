@@ -30,7 +30,10 @@ export interface DeleteOrder {
 }
 
 export function orderDeletions(manifest: ManifestPlan, start: Operation, graph: OperationGraph): DeleteOrder {
-  const nodes = manifest.deletions.map((object) => ({
+  // What an uninstall deploys is still needed, and is cleaned up after its stage.
+  const deployed = new Set(manifest.objects.map(({ id }) => id));
+  const pruned = manifest.deletions.filter((object) => !deployed.has(object.id) || rankOf(object) === LAST);
+  const nodes = pruned.map((object) => ({
     ref: object.ref,
     object,
     rank: rankOf(object),

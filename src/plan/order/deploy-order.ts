@@ -1,11 +1,11 @@
 // The order of one manifest's writes: stages, weights, then explicit and automatic dependencies.
 import type { ExternalDependency } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
-import { describeRef, isCrd, isNamespace, type ObjectRef, refOf } from '../../model/object.ts';
+import { describeRef, isCrd, isNamespace, type ObjectRef, refId, refOf } from '../../model/object.ts';
 import { lastRunIsUnfinished } from '../intent.ts';
 import { warning } from '../notes.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
-import { isKeptByPolicy } from '../removal/leftovers.ts';
+import { isDeletedOnSuccess, isKeptByPolicy } from '../removal/leftovers.ts';
 import { addAutomaticOrder } from './automatic-order.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
 import type { Operation } from './operation.ts';
@@ -72,13 +72,23 @@ function weightOf(step: Step): number | undefined {
   return step.dependencies.length > 0 ? undefined : step.object.directives.weight;
 }
 
-/** What an uninstall itself deploys goes when it has succeeded, unless it is anyone's. */
-function isCleanedUp({ object: { directives }, stage, writes }: Step, { deployType }: ManifestPlan): boolean {
-  const endsWithRelease =
-    deployType === 'delete' && directives.ownership === 'release' && stage === directives.stages.delete.at(-1);
-  return (
-    (endsWithRelease || (writes && directives.deletePolicies.includes('succeeded'))) && !isKeptByPolicy(directives)
-  );
+/** What an uninstall itself deploys goes after its last stage, unless the plan spares it. */
+function endsWithRelease({ object, stage }: Step, { deployType, carried, deletions }: ManifestPlan): boolean {
+  const { id, live, directives } = object;
+  if (deployType !== 'delete' || stage !== directives.stages.delete.at(-1)) return false;
+  if (live && carried.some((entry) => refId(entry) === id)) return deletions.some((deletion) => deletion.id === id);
+  return directives.ownership === 'release' && !isKeptByPolicy(directives);
+}
+
+function isCleanedUp(step: Step, manifest: ManifestPlan): boolean {
+  const { object, writes, repeat } = step;
+  // Left by a run that failed before its cleanup. If it stayed, it would never run again.
+  const isLeftOver =
+    manifest.status !== 'unchanged' &&
+    !repeat &&
+    object.live !== undefined &&
+    !object.directives.resourcePolicies.includes('skip-update');
+  return endsWithRelease(step, manifest) || ((writes || isLeftOver) && isDeletedOnSuccess(object.directives));
 }
 
 /** `ordering`: a later write waits for the step's group. */

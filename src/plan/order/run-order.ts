@@ -158,6 +158,16 @@ export function orderRun(manifests: ManifestPlan[], shape: RunShape, context: Or
 
   const removals = manifests.map((manifest) => addRemoval(manifest, tested, context));
   linkSpans(removals, shape, (prerequisite, dependent) => graph.order([dependent.end], prerequisite.start));
+  // The file no longer says what came before or after a manifest that it has dropped, but state does.
+  for (const { manifest, start } of removals) {
+    const dependents = removals.filter((other) =>
+      other.manifest.intent.history.record?.dependsOn.includes(nameOf(manifest)),
+    );
+    graph.orderWherePossible(
+      dependents.map(({ end }) => end),
+      start,
+    );
+  }
   const emptied = graph.milestone('all else is deleted', undefined, [tested, ...removals.map(({ end }) => end)]);
   const foundations = removals.flatMap((removal) => removal.foundations);
   for (const operation of foundations) graph.order([emptied], operation);

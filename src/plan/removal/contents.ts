@@ -50,11 +50,11 @@ export async function contentsOf(context: PlanContext, container: KubeObject): P
 
 const OWNER_DEPTH = 4;
 
-/** The names of a namespace's claims, by the UID of each object whose deletion would cascade to them. */
-export async function claimsByOwner(context: PlanContext, namespace: string): Promise<Map<string, string[]>> {
+/** The names of a namespace's claims, or of all, by the UID of each object whose deletion would cascade to them. */
+export async function claimsByOwner(context: PlanContext, namespace?: string): Promise<Map<string, string[]>> {
   const claims = new Map<string, string[]>();
   const read = new Map<string, Promise<KubeObject | undefined>>();
-  const readOwner = async (owner: ObjectRef): Promise<KubeObject | undefined> => {
+  const readOwner = async ({ namespace, ...owner }: ObjectRef): Promise<KubeObject | undefined> => {
     try {
       const type = context.discovery.findAnyVersion(owner);
       return (
@@ -73,7 +73,7 @@ export async function claimsByOwner(context: PlanContext, namespace: string): Pr
   const climb = async (object: KubeObject, claim: string, depth: number): Promise<void> => {
     for (const { uid = '', ...ref } of ownersOf(object)) {
       claims.set(uid, [...(claims.get(uid) ?? []), claim]);
-      if (!read.has(uid)) read.set(uid, readOwner(ref));
+      if (!read.has(uid)) read.set(uid, readOwner({ ...ref, namespace: object.metadata.namespace }));
       const owner = await read.get(uid);
       if (owner && depth < OWNER_DEPTH) await climb(owner, claim, depth + 1);
     }

@@ -5,6 +5,7 @@ import {
   describeRef,
   groupKindOf,
   isCrd,
+  isCustomResource,
   isNamespace,
   type KubeObject,
   type ObjectId,
@@ -17,7 +18,7 @@ import { ownerOf } from '../objects/ownership.ts';
 import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
 import { typesDefinedBy } from '../source/scope.ts';
 import { claimsByOwner, contentsOf } from './contents.ts';
-import { isKeptByPolicy, liveDirectives } from './leftovers.ts';
+import { isDeletedOnSuccess, isKeptByPolicy, liveDirectives } from './leftovers.ts';
 
 function contains(container: KubeObject, ref: ObjectRef): boolean {
   if (isNamespace(container)) return ref.namespace === container.metadata.name;
@@ -41,7 +42,7 @@ interface Run {
   context: PlanContext;
   deleted: ReadonlySet<ObjectId>;
   survivors: ObjectRef[];
-  claims: Map<string, Promise<Map<string, string[]>>>;
+  claims: Map<string | undefined, Promise<Map<string, string[]>>>;
 }
 
 async function assessContainer(live: KubeObject, { context, deleted, survivors }: Run): Promise<Assessment> {
@@ -65,7 +66,7 @@ async function assess({ ref, live, directives }: ObjectPlan, run: Run): Promise<
   if (type === 'PersistentVolumeClaim' || type === 'PersistentVolume') return { loss: ' and its data' };
   if (run.context.protectedKinds.some((kind) => kind === type || kind === ref.kind))
     return { loss: ', a protected kind' };
-  if (!ref.namespace || directives.propagation === 'Orphan') return {};
+  if (!(ref.namespace || isCustomResource(ref)) || directives.propagation === 'Orphan') return {};
   if (!run.claims.has(ref.namespace)) run.claims.set(ref.namespace, claimsByOwner(run.context, ref.namespace));
   const claims = (await run.claims.get(ref.namespace))?.get(live.metadata.uid ?? '');
   if (claims) return { loss: ` and its claims ${enumerate(claims)}, with their data` };
@@ -78,7 +79,8 @@ async function guardManifest(manifest: ManifestPlan, run: Run): Promise<Manifest
   const wentEmpty = status !== 'removed' && intent.content.objects.length === 0;
   const notes = [...manifest.notes];
   const guard = async (object: ObjectPlan): Promise<ObjectPlan | undefined> => {
-    if (object.action !== 'delete' && object.action !== 'recreate') return object;
+    const isCleanedUp = object.action === 'update' && isDeletedOnSuccess(object.directives);
+    if (object.action !== 'delete' && object.action !== 'recreate' && !isCleanedUp) return object;
     const {
       loss = wentEmpty ? `, because manifest ${intent.manifest.name} now renders nothing` : undefined,
       blockers = [],
@@ -88,7 +90,7 @@ async function guardManifest(manifest: ManifestPlan, run: Run): Promise<Manifest
       notes.push(warning('not-pruned', `${name} is not deleted, because it holds ${enumerate(blockers)}.`));
       return undefined;
     }
-    const verb = object.action === 'delete' ? 'Deletes' : 'Recreates, and so deletes,';
+    const verb = object.action === 'recreate' ? 'Recreates, and so deletes,' : 'Deletes';
     return loss ? { ...object, destructive: `${verb} ${name}${loss}.` } : object;
   };
   const guardAll = async (objects: ObjectPlan[]): Promise<ObjectPlan[]> =>

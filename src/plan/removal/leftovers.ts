@@ -4,6 +4,7 @@ import type { Directives } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
 import { describeRef, type KubeObject, type ObjectId, refId, refOf } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
+import { prunes } from '../intent.ts';
 import { enumerate, info, warning } from '../notes.ts';
 import type { Desired } from '../objects/desired.ts';
 import type { Surroundings } from '../objects/object-plan.ts';
@@ -36,6 +37,10 @@ export function isKeptByPolicy(directives: Directives): boolean {
   return directives.resourcePolicies.includes('skip-delete');
 }
 
+export function isDeletedOnSuccess(directives: Directives): boolean {
+  return directives.deletePolicies.includes('succeeded') && !isKeptByPolicy(directives);
+}
+
 export function liveDirectives(live: KubeObject): Directives {
   return parseAnnotations(live, live.metadata.annotations).directives;
 }
@@ -61,7 +66,6 @@ export async function planLeftovers(
   const { context, intent } = around;
   const removing = intent.deployType === 'delete';
   const stillRendered = new Set(removing ? [] : desired.map(({ id }) => id));
-  const prunes = removing || context.prune || intent.manifest.type === 'helm';
   let renderError: string | undefined;
 
   const fateOf = async (entry: InventoryEntry, directives: Directives): Promise<Fate> => {
@@ -77,7 +81,7 @@ export async function planLeftovers(
     }
     if (entry.imported && (!removing || intent.history.record)) return idle ? 'carry' : 'imported';
     if (!isStillOurs(entry, live, around)) return 'disown';
-    if (!(intent.rollback?.undone.has(id) ?? prunes)) return idle ? 'carry' : 'unpruned';
+    if (!(intent.rollback?.undone.has(id) ?? prunes(intent, context))) return idle ? 'carry' : 'unpruned';
     const elsewhere = await claims.renderedElsewhere();
     if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
     renderError = elsewhere.error;
@@ -90,7 +94,8 @@ export async function planLeftovers(
   const explained = new Map<keyof typeof EXPLANATIONS, string[]>();
   for (const entry of intent.history.inventory) {
     const id = refId(entry);
-    if (handled.has(id)) continue;
+    // What an uninstall deploys goes as well, under the same guards as the rest.
+    if (handled.has(id) && !removing) continue;
     const { directives } = parseAnnotations(entry, entry.annotations);
     const fate = await fateOf(entry, directives);
     const live = around.live.objects.get(id);

@@ -42,13 +42,17 @@ export function matchImages(given: ReadonlyMap<string, string>, objects: Rendere
   });
 }
 
+export function usesImage(object: KubeObject, ref: string): boolean {
+  return imageFields(object).some(({ image }) => image === ref);
+}
+
 export function imageRepositories(objects: RenderedObject[]): string[] {
   return [...new Set(objects.flatMap(({ object }) => imageFields(object).map(({ image }) => repositoryOf(image))))];
 }
 
 /**
  * Sets this run's images, and the recorded ones whose source value is still the same.
- * `images` are the overrides now in force, and `paths` where those of this run landed.
+ * `images` are the overrides now in force, and `paths` where they landed.
  */
 export function overrideImages(
   objects: RenderedObject[],
@@ -59,11 +63,15 @@ export function overrideImages(
   const paths: PathsByObject = {};
   const replaced = new Map<ImageOverride, Set<string>>();
   const override = (object: KubeObject): KubeObject =>
-    imageFields(object).reduce((result, { path, image }) => {
-      const match = overrides.find(({ sourceValues }) => sourceValues.includes(image));
+    imageFields(object).reduce((result, field) => {
+      const { path, image } = field;
+      // Containers that share a source value may still be named, and set, one by one.
+      const match = overrides.find(
+        ({ name, sourceValues }) => sourceValues.includes(image) && NAMINGS.some((naming) => naming(field) === name),
+      );
       if (!match) return result;
       replaced.set(match, (replaced.get(match) ?? new Set<string>()).add(image));
-      if (given.includes(match)) paths[objectId(object)] = [...(paths[objectId(object)] ?? []), formatPath(path)];
+      paths[objectId(object)] = [...(paths[objectId(object)] ?? []), formatPath(path)];
       return withValueAt(result, path, match.ref);
     }, object);
   return {

@@ -207,6 +207,22 @@ test.concurrent('a wrong cluster, a misspelt kind or a failed render stops the r
   expect(await sandbox.writes()).toEqual([]);
 });
 
+test.concurrent('the context that the guard checked serves every request, also those of a chart', async ({
+  sandbox,
+}) => {
+  const other = await sandbox.faultProxy();
+  const env = { KUBECONFIG: `${other.kubeconfig}:${sandbox.writeKubeconfig({ context: 'prod' })}` };
+  const found = configMap('found', { name: '{{ (lookup "v1" "Namespace" "" "default").metadata.name }}' });
+  sandbox.project({
+    context_matches: ['prod'],
+    manifests: [sandbox.chart('app', [JSON.stringify(found).replaceAll('\\', '')])],
+  });
+
+  await sandbox.succeed(['apply', '--context', 'prod'], { env });
+
+  expect([(await sandbox.live(found)).data, other.requests]).toEqual([{ name: 'default' }, []]);
+});
+
 test.concurrent('a failed run says what was applied, failed and not attempted, and prunes nothing', async ({
   sandbox,
 }) => {
@@ -238,6 +254,24 @@ test.concurrent('a failed run says what was applied, failed and not attempted, a
     'delete ConfigMap old',
     'update Deployment api',
   ]);
+});
+
+test.concurrent('a write that is refused after its dry run fails the run, and the rerun cleans up after it', async ({
+  sandbox,
+}) => {
+  const weighted = (name: string, weight: string, more = {}) =>
+    configMap(name, {}, { annotations: { 'werf.io/weight': weight, ...more } });
+  const temporary = weighted('first', '1', { 'werf.io/delete-policy': 'succeeded' });
+  source(sandbox, [temporary, weighted('second', '2'), weighted('third', '3')]);
+  const proxy = await sandbox.faultProxy();
+  proxy.add({ match: /^PATCH \S+\/second(?!.*dryRun)/, fault: { status: 422, message: 'refused' } });
+
+  const { code, json } = await sandbox.tazuna(['apply', ...SYNC], { env: { KUBECONFIG: proxy.kubeconfig } });
+
+  const creates = json.steps.filter(({ action }) => action === 'create');
+  expect([code, creates.map(({ outcome }) => outcome)]).toEqual([1, ['done', 'failed', 'not-attempted']]);
+  await apply(sandbox);
+  expect(await sandbox.live(temporary)).toBeUndefined();
 });
 
 test.concurrent('manifests apply in declared order, or as soon as their own dependencies finish', async ({

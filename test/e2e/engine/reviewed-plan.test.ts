@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { eventually } from '../../support/eventually.ts';
-import { configMap, deployment, object } from '../../support/objects.ts';
+import { configMap, deployment, job, object } from '../../support/objects.ts';
 import { actionsIn, apply, notesIn, plan, SYNC, source, writesOutsideState } from './plans.ts';
 
 test.concurrent('apply --plan takes a subset of the plan, and nothing beyond it', async ({ sandbox }) => {
@@ -124,6 +124,26 @@ test.concurrent('autoscaled replicas and ignored fields keep their live values, 
   expect(notesIn(await plan(sandbox))).toContain('Reverts an edit made in the cluster: spec.replicas (set by kubectl)');
 });
 
+test.concurrent('a Job that expires, or a last scaling by a pruned autoscaler, trips no gate', async ({ sandbox }) => {
+  const spec = { maxReplicas: 9, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'api' } };
+  const objects = (image: string) => [
+    deployment('api', { replicas: 0 }),
+    job('migrate', { image, spec: { ttlSecondsAfterFinished: 600 } }),
+  ];
+  source(sandbox, [...objects('app:1'), object('autoscaling/v2', 'HorizontalPodAutoscaler', 'api', {}, { spec })]);
+  await apply(sandbox, '--no-wait');
+  source(sandbox, objects('app:2'));
+  await plan(sandbox, '--out', 'plan.json');
+  await sandbox.api.delete(sandbox.placed(job('migrate')));
+  await sandbox.kubectl(['scale', 'deployment/api', '--replicas=2']);
+
+  expect(actionsIn((await apply(sandbox, '--no-wait', '--plan', 'plan.json')).plan)).toEqual([
+    'create Job migrate',
+    'delete HorizontalPodAutoscaler api',
+    'update Deployment api',
+  ]);
+});
+
 test.concurrent('the identity of `tazuna rbac` plans exactly, and cannot write', async ({ sandbox }) => {
   const role = object(
     'rbac.authorization.k8s.io/v1',
@@ -194,7 +214,6 @@ test.concurrent.for([
 ])('dropping %s changes what it kept, and so needs a review', async ([, entry], { sandbox }) => {
   source(sandbox, [configMap('settings', { a: '1', b: '1' })], entry);
   await apply(sandbox);
-  if (entry.ignoreFields) await sandbox.api.patch(sandbox.placed(configMap('settings')), { data: { a: 'edited' } });
   const next = [configMap('settings', { a: '2', c: '1' })];
   source(sandbox, next, entry);
   await apply(sandbox);
