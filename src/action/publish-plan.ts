@@ -49,7 +49,8 @@ async function publishOnPullRequest(job: Job, plan: PlanDocument, number: number
 
   const idle = idleMerge(job);
   const needs = mergeNeeds(plan, pull, comment.record.shown?.at, inputs);
-  if (inputs.comment && (plan.hasChanges || comment.existing)) {
+  const hasNews = plan.hasChanges || plan.manifests.some(({ upgradeNews }) => upgradeNews);
+  if (inputs.comment && (hasNews || comment.existing)) {
     const ready = plan.hasChanges ? 'Merging applies this plan' : undefined;
     const lead = idle ? inlineText(idle) : (needsText(needs, codeSpan) ?? ready);
     await writePlanComment(job, comment, planView(job, plan, lead, hasLabel(pull, inputs.destructiveLabel)));

@@ -112,3 +112,14 @@ test('a plan of 5,000 objects fits in the comment and still gates', async ({ sce
   expect(scenario.statusOf({ head: queued.sha })).toMatchObject({ state: 'success' });
   expect(refused.errors).toContain('not reviewed');
 });
+
+test.concurrent('turning an upgrade policy on gets a comment, though no object changes', async ({
+  scenario,
+  sandbox,
+}) => {
+  await scenario.deployed();
+
+  const pull = await scenario.propose(projectFile(sandbox, {}, { upgradePolicy: {} }));
+
+  expect(planComment(pull).body).toMatch(/upgrade ?policy/i);
+});

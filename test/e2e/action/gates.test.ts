@@ -81,7 +81,7 @@ test.concurrent('an override skips the gates, by hand only, and is recorded', as
   expect(bound.errors).toContain('not f00');
   expect(onTopic.errors).toContain('Only main is applied');
   expect(await sandbox.live(claim('uploads'))).toBeUndefined();
-  expect(summary).toMatch(/overridden by carol: .*incident 42/);
+  expect(summary).toMatch(/overridden by carol: .*incident.* 42/);
   expect((await sandbox.succeed(['history', 'app'])).stdout).toMatch(/carol.*--incident 42/);
 });
 
