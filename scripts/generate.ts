@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parse } from 'yaml';
 import { jsonSchema } from '../src/config/schema/json-schema.ts';
-import { rulesMarkdown } from '../src/upgrade/rules.ts';
+import { rulesMarkdown } from '../src/upgrade/rules/rules.ts';
 
 /** From a file's present text to what it should be. */
 type Generator = (text: string, path: string) => string;

@@ -2,8 +2,8 @@
 import { failedWith } from '../kube/kube-error.ts';
 import { stringAt } from '../model/json.ts';
 import { type KubeObject, type ObjectId, type ObjectRef, refId } from '../model/object.ts';
-import { podReferences } from '../upgrade/references.ts';
-import type { StorageClasses } from '../upgrade/storage-class.ts';
+import type { StorageClasses } from '../upgrade/repairs/storage-class.ts';
+import { podReferences } from '../upgrade/survey/references.ts';
 import type { PlanContext } from './plan.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };

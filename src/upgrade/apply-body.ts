@@ -11,7 +11,7 @@ import {
 } from '../kube/managed-fields.ts';
 import { dig, isMap, type Json, type JsonMap, jsonEqual, mapsAt } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
-import { isDefault } from './server-defaults.ts';
+import { isDefault } from './units/server-defaults.ts';
 
 export interface Write {
   body: KubeObject;

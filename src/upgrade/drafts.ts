@@ -2,16 +2,16 @@
 import { stringAt } from '../model/json.ts';
 import { describeObject, type KubeObject, type ObjectId } from '../model/object.ts';
 import type { UpgradeRow } from '../model/upgrade-policy.ts';
-import { mergeConnections, mergeEdges, yieldToOwnVariables } from './connections.ts';
 import { mainContainer } from './cut/containers.ts';
 import { unitsOf } from './cut/object.ts';
-import { dropShadowedVariables, orderVariables } from './env-order.ts';
-import { isOwnershipKey } from './marks.ts';
-import { admitUnits, mergeUnits } from './merge-units.ts';
-import { followPortRenames, makePortNamesUnique } from './port-names.ts';
-import { componentPasses, hold, objectionTo, passes, refereeFor } from './referee.ts';
-import { podReferences, referenceId } from './references.ts';
+import { mergeConnections, mergeEdges, yieldToOwnVariables } from './repairs/connections.ts';
+import { dropShadowedVariables, orderVariables } from './repairs/env-order.ts';
+import { followPortRenames, makePortNamesUnique } from './repairs/port-names.ts';
+import { componentPasses, hold, objectionTo, passes, refereeFor } from './rules/referee.ts';
 import { addNote, type Draft, type Role, type Scene } from './scene.ts';
+import { isOwnershipKey } from './survey/marks.ts';
+import { podReferences, referenceId } from './survey/references.ts';
+import { admitUnits, mergeUnits } from './units/merge-units.ts';
 
 /** Pods read data, Services select pods, and routes and monitors use Services: each is merged after what it needs. */
 const TURNS: Partial<Record<UpgradeRow, number>> = { components: 1, ports: 2, httpRules: 3, monitoringPoints: 3 };

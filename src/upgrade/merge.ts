@@ -5,9 +5,11 @@ import { isNamespace, type KubeObject, type ObjectId, objectId } from '../model/
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import { type Write, writeOf } from './apply-body.ts';
 import { type Baseline, type ObjectMemory, readBaseline, writeBaseline } from './baseline.ts';
-import { announceSelection, checkComponentNames, surveyComponents } from './components.ts';
 import { mergeObjects, settleObjects } from './drafts.ts';
-import { dropShadowedVariables } from './env-order.ts';
+import { dropShadowedVariables } from './repairs/env-order.ts';
+import { replaceMissingClasses, type StorageClasses } from './repairs/storage-class.ts';
+import { addNote, type Draft, type Findings, type Inputs, type Scene } from './scene.ts';
+import { announceSelection, checkComponentNames, surveyComponents } from './survey/components.ts';
 import {
   asSuccessor,
   currentGenerations,
@@ -17,10 +19,8 @@ import {
   scopedName,
   stableIdOf,
   stableNames,
-} from './generations.ts';
-import { assignRoles } from './roles.ts';
-import { addNote, type Draft, type Findings, type Inputs, type Scene } from './scene.ts';
-import { replaceMissingClasses, type StorageClasses } from './storage-class.ts';
+} from './survey/generations.ts';
+import { assignRoles } from './survey/roles.ts';
 
 export interface UpgradeInput {
   policy: UpgradePolicy;

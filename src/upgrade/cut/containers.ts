@@ -1,8 +1,8 @@
 import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { type KubeObject, podSpecOf } from '../../model/object.ts';
-import { containerReferences, variableReferences } from '../references.ts';
 import type { Draft, Scene } from '../scene.ts';
-import { byFields, fieldsUnit, fieldUnit, leafUnits, listUnits, type Traits, type Unit } from '../unit.ts';
+import { containerReferences, variableReferences } from '../survey/references.ts';
+import { byFields, fieldsUnit, fieldUnit, leafUnits, listUnits, type Traits, type Unit } from '../units/unit.ts';
 import { needs } from './obstacles.ts';
 import { portUnits } from './ports.ts';
 import { mountUnits } from './volumes.ts';

@@ -22,7 +22,7 @@ import {
   type Traits,
   type Unit,
   withDistinctKeys,
-} from '../unit.ts';
+} from '../units/unit.ts';
 
 const QUERIES_ONLY = 'Only the queries of a dashboard are updated.';
 

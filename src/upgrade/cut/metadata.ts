@@ -1,6 +1,6 @@
 import { ANNOTATION_PREFIX, type KubeObject } from '../../model/object.ts';
-import { CONNECTS_TO, isOwnershipKey } from '../marks.ts';
-import { leafUnits, type Traits, type TraitsAt, type Unit } from '../unit.ts';
+import { CONNECTS_TO, isOwnershipKey } from '../survey/marks.ts';
+import { leafUnits, type Traits, type TraitsAt, type Unit } from '../units/unit.ts';
 
 const VERSION_LABELS = ['app.kubernetes.io/version', 'helm.sh/chart'];
 /** These tell the engine how to deploy, and are no part of the application. */

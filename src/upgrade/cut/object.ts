@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../model/object.ts';
 import type { Draft, Scene } from '../scene.ts';
-import type { Traits, Unit } from '../unit.ts';
+import type { Traits, Unit } from '../units/unit.ts';
 import { dataUnits } from './data.ts';
 import { objectUnits } from './metadata.ts';
 import { immutable } from './obstacles.ts';

@@ -1,9 +1,9 @@
 import { dig, mapsAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { displayName } from '../generations.ts';
-import { claimTemplateName, type Reference, referenceId } from '../references.ts';
 import type { Draft, Scene } from '../scene.ts';
-import type { Objection } from '../unit.ts';
+import { displayName } from '../survey/generations.ts';
+import { claimTemplateName, type Reference, referenceId } from '../survey/references.ts';
+import type { Objection } from '../units/unit.ts';
 
 export function immutable(draft: Draft, what: string, advice = ''): Objection {
   return () => draft.live && `Kubernetes does not let ${what} change.${advice}`;

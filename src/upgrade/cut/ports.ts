@@ -1,9 +1,9 @@
 import { dig, isMap, type Json, type JsonMap, mapAt, stringAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { isSpareName, portIdentity, portNumber } from '../port-names.ts';
-import { podLabelsOf, pointsAt } from '../references.ts';
+import { isSpareName, portIdentity, portNumber } from '../repairs/port-names.ts';
 import type { Draft, Scene } from '../scene.ts';
-import { fieldUnit, leafUnits, listUnits, type Objection, type Traits, type Unit } from '../unit.ts';
+import { podLabelsOf, pointsAt } from '../survey/references.ts';
+import { fieldUnit, leafUnits, listUnits, type Objection, type Traits, type Unit } from '../units/unit.ts';
 import { labelTraits, objectUnits } from './metadata.ts';
 import { immutable } from './obstacles.ts';
 

@@ -1,7 +1,15 @@
 // Ingresses, HTTPRoutes and monitors. The server treats their lists as single values, so they are merged here.
 import { dig, hashJson, type Json, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { byFields, ensureList, listUnits, pruneEmpty, type Traits, type Unit, withDistinctKeys } from '../unit.ts';
+import {
+  byFields,
+  ensureList,
+  listUnits,
+  pruneEmpty,
+  type Traits,
+  type Unit,
+  withDistinctKeys,
+} from '../units/unit.ts';
 import { objectUnits } from './metadata.ts';
 
 const HTTP_RULE: Traits = { row: 'httpRules' };

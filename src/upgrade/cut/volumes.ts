@@ -1,8 +1,8 @@
 import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { groupKindOf, type KubeObject, podSpecOf } from '../../model/object.ts';
-import { claimTemplateName, mountsOf, type Reference, referenceId, volumeReferences } from '../references.ts';
 import type { Draft, Scene } from '../scene.ts';
-import { byFields, leafUnits, listUnits, type Objection, type Parts, type Traits, type Unit } from '../unit.ts';
+import { claimTemplateName, mountsOf, type Reference, referenceId, volumeReferences } from '../survey/references.ts';
+import { byFields, leafUnits, listUnits, type Objection, type Parts, type Traits, type Unit } from '../units/unit.ts';
 import { immutable, needs, statefulOwner } from './obstacles.ts';
 
 const CONTENT_ONLY = "Only a config file's content is updated; its name, path and mode stay.";

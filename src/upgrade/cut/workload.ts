@@ -1,7 +1,7 @@
 import { dig, mapsAt } from '../../model/json.ts';
 import { type KubeObject, podSpecPath } from '../../model/object.ts';
 import type { Draft, Scene } from '../scene.ts';
-import { byFields, listUnits, type Traits, type TraitsAt, type Unit } from '../unit.ts';
+import { byFields, listUnits, type Traits, type TraitsAt, type Unit } from '../units/unit.ts';
 import { containerUnits, ONE_OF } from './containers.ts';
 import { labelTraits, objectUnits } from './metadata.ts';
 import { immutable } from './obstacles.ts';

@@ -2,7 +2,7 @@
 import { expect } from 'vitest';
 import { objectId } from '../../../src/model/object.ts';
 import { mergeUpgrade } from '../../../src/upgrade/merge.ts';
-import { withoutDefaults } from '../../../src/upgrade/server-defaults.ts';
+import { withoutDefaults } from '../../../src/upgrade/units/server-defaults.ts';
 import type { Loose } from '../../support/api.ts';
 import { test } from '../../support/e2e.ts';
 import { claim, object, service, statefulSet } from '../../support/objects.ts';

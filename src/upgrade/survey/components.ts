@@ -1,8 +1,8 @@
-import { TazunaError } from '../model/errors.ts';
-import { suggestion } from '../model/nearest.ts';
-import type { KubeObject } from '../model/object.ts';
-import { passes } from './referee.ts';
-import { addNote, type Scene } from './scene.ts';
+import { TazunaError } from '../../model/errors.ts';
+import { suggestion } from '../../model/nearest.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { passes } from '../rules/referee.ts';
+import { addNote, type Scene } from '../scene.ts';
 
 function listed(names: Iterable<string>): string {
   return [...names].sort().join(', ') || 'none';

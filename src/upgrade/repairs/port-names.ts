@@ -1,8 +1,8 @@
 // Keeps port names valid after a merge, and what refers to them pointing at the same port.
-import { dig, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../model/json.ts';
-import { containersOf, describeObject, groupKindOf, podSpecOf } from '../model/object.ts';
-import { backendsOf, isService, pointsAt } from './references.ts';
-import { addNote, type Draft, type Scene } from './scene.ts';
+import { dig, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../../model/json.ts';
+import { containersOf, describeObject, groupKindOf, podSpecOf } from '../../model/object.ts';
+import { addNote, type Draft, type Scene } from '../scene.ts';
+import { backendsOf, isService, pointsAt } from '../survey/references.ts';
 
 const MAX_PORT_NAME = 15;
 

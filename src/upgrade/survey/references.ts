@@ -1,5 +1,5 @@
 // How the objects of an application refer to each other.
-import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../model/json.ts';
+import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import {
   containersOf,
   groupKindOf,
@@ -8,7 +8,7 @@ import {
   podSpecOf,
   podSpecPath,
   refId,
-} from '../model/object.ts';
+} from '../../model/object.ts';
 
 /** A pod's use of a claim, ConfigMap or Secret. */
 export interface Reference {

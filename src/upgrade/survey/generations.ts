@@ -1,7 +1,7 @@
 // kustomize names a generated ConfigMap or Secret after its content, so each change makes a new object. The merge
 // sees all generations under one stable name, and the real names are put back afterwards.
-import { isMap, type Json, stringAt } from '../model/json.ts';
-import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../model/object.ts';
+import { isMap, type Json, stringAt } from '../../model/json.ts';
+import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
 
 const HASH_SUFFIX = /-[2456789bcdfghkmt]{10}$/;
 const STABLE_SUFFIX = /#(?:ConfigMap|Secret)/g;

@@ -1,15 +1,15 @@
 // Component dependencies, and the variables through which a dependant reaches its providers.
-import { TazunaError } from '../model/errors.ts';
-import { formatPath } from '../model/field-path.ts';
-import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, stringAt } from '../model/json.ts';
-import { ANNOTATION_PREFIX, describeObject, isSecret } from '../model/object.ts';
-import { mainContainer } from './cut/containers.ts';
-import { CONNECTS_TO, markList, portAliases } from './marks.ts';
-import { admitUnits, mergeUnits } from './merge-units.ts';
+import { TazunaError } from '../../model/errors.ts';
+import { formatPath } from '../../model/field-path.ts';
+import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, stringAt } from '../../model/json.ts';
+import { ANNOTATION_PREFIX, describeObject, isSecret } from '../../model/object.ts';
+import { mainContainer } from '../cut/containers.ts';
+import { refereeFor } from '../rules/referee.ts';
+import type { Draft, Scene } from '../scene.ts';
+import { CONNECTS_TO, markList, portAliases } from '../survey/marks.ts';
+import { admitUnits, mergeUnits } from '../units/merge-units.ts';
+import { byFields, fieldUnit, listUnits, pruneEmpty, type Unit } from '../units/unit.ts';
 import { isSpareName, portNumber } from './port-names.ts';
-import { refereeFor } from './referee.ts';
-import type { Draft, Scene } from './scene.ts';
-import { byFields, fieldUnit, listUnits, pruneEmpty, type Unit } from './unit.ts';
 
 const MESH_HOST = '127.0.0.1';
 

@@ -1,11 +1,11 @@
-import { refOf } from '../model/object.ts';
-import type { UpgradeRow, UpgradeVerb } from '../model/upgrade-policy.ts';
-import type { UnitMemory } from './baseline.ts';
-import { displayName } from './generations.ts';
-import type { Referee } from './merge-units.ts';
+import { refOf } from '../../model/object.ts';
+import type { UpgradeRow, UpgradeVerb } from '../../model/upgrade-policy.ts';
+import type { UnitMemory } from '../baseline.ts';
+import { addNote, type Draft, type Scene } from '../scene.ts';
+import { displayName } from '../survey/generations.ts';
+import type { Referee } from '../units/merge-units.ts';
+import type { Attempt, Unit } from '../units/unit.ts';
 import { acceptLine, permits, ruleSentence } from './rules.ts';
-import { addNote, type Draft, type Scene } from './scene.ts';
-import type { Attempt, Unit } from './unit.ts';
 
 type Subject = Pick<Draft, 'target' | 'source' | 'component'>;
 

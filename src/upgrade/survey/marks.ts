@@ -1,9 +1,9 @@
 // The annotations by which a source describes its components.
-import { TazunaError } from '../model/errors.ts';
-import { stringAt } from '../model/json.ts';
-import { suggestion } from '../model/nearest.ts';
-import { ANNOTATION_PREFIX, describeObject, groupKindOf, isSecret, type KubeObject } from '../model/object.ts';
-import type { UpgradeRow } from '../model/upgrade-policy.ts';
+import { TazunaError } from '../../model/errors.ts';
+import { stringAt } from '../../model/json.ts';
+import { suggestion } from '../../model/nearest.ts';
+import { ANNOTATION_PREFIX, describeObject, groupKindOf, isSecret, type KubeObject } from '../../model/object.ts';
+import type { UpgradeRow } from '../../model/upgrade-policy.ts';
 import { displayName } from './generations.ts';
 
 const MARKS = ['component', 'attribute', 'connects-to', 'port-alias'] as const;

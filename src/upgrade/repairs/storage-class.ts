@@ -1,7 +1,7 @@
-import { TazunaError } from '../model/errors.ts';
-import { mapAt, mapsAt, stringAt } from '../model/json.ts';
-import { describeObject, groupKindOf } from '../model/object.ts';
-import { addNote, type Draft, type Scene } from './scene.ts';
+import { TazunaError } from '../../model/errors.ts';
+import { mapAt, mapsAt, stringAt } from '../../model/json.ts';
+import { describeObject, groupKindOf } from '../../model/object.ts';
+import { addNote, type Draft, type Scene } from '../scene.ts';
 
 export interface StorageClasses {
   names: string[];

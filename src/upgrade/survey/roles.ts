@@ -1,10 +1,10 @@
 // Which rule each object falls under, and which component it is attached to.
-import { dig } from '../model/json.ts';
-import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../model/object.ts';
-import type { UpgradeRow } from '../model/upgrade-policy.ts';
+import { dig } from '../../model/json.ts';
+import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
+import type { UpgradeRow } from '../../model/upgrade-policy.ts';
+import type { Inputs, Role, Scene, Use } from '../scene.ts';
 import { holdsData, markedRow, markOf } from './marks.ts';
 import { isService, podReferences, pointsAt, referenceId } from './references.ts';
-import type { Inputs, Role, Scene, Use } from './scene.ts';
 
 const ROW_BY_KIND = new Map<string, UpgradeRow>([
   ['Deployment.apps', 'components'],

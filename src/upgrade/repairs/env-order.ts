@@ -1,7 +1,7 @@
 // `$(NAME)` in a variable's value sees only the variables before it.
-import { type JsonMap, jsonEqual, mapsAt, stringAt } from '../model/json.ts';
-import { containersOf, type KubeObject, podSpecOf } from '../model/object.ts';
-import { addNote, type Draft, type Scene } from './scene.ts';
+import { type JsonMap, jsonEqual, mapsAt, stringAt } from '../../model/json.ts';
+import { containersOf, type KubeObject, podSpecOf } from '../../model/object.ts';
+import { addNote, type Draft, type Scene } from '../scene.ts';
 
 /** An apply refuses a name that is listed twice. The last one is the one that a container sees. */
 export function dropShadowedVariables(workload: KubeObject): void {
