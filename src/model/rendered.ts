@@ -12,6 +12,8 @@ export interface ChartRelease extends ReleaseName {
   metadata: JsonMap;
   /** The values that the user supplied. */
   values: JsonMap;
+  /** values.yaml. `helm upgrade --reuse-values` takes the defaults from the record, not from the chart. */
+  defaults?: JsonMap;
 }
 
 export interface RenderedObject {

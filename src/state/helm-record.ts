@@ -26,7 +26,7 @@ export function helmRecord(revision: HelmRevision, version: number, firstDeploye
     namespace: chart.namespace,
     version,
     info: { first_deployed: firstDeployed ?? now, last_deployed: now, description, status },
-    chart: { metadata: chartMetadata(chart), templates: [], values: {} },
+    chart: { metadata: chartMetadata(chart), templates: [], values: chart.defaults ?? {} },
     config: chart.values,
     manifest: objects.map((object) => `---\n# Source: ${sourceOf(object)}\n${toYaml(object)}`).join(''),
     hooks: hooks.map((hook) => hookRecord(hook, sourceOf(hook))),

@@ -5,6 +5,7 @@ import type { Rendered, RenderedObject } from '../../model/rendered.ts';
 import { toYaml } from '../../model/yaml.ts';
 import type { RenderContext } from '../render-context.ts';
 import { rendererEnv } from '../renderer-env.ts';
+import { readChartYaml } from './chart.ts';
 import { decryptChartSecrets } from './chart-secrets.ts';
 import { traitsOf } from './chart-traits.ts';
 import { loadWithDependencies } from './dependencies.ts';
@@ -50,7 +51,7 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
   return {
     ...parseHelmOutput(output, release, true),
     createNamespaces: [namespace],
-    chart: { ...release, metadata: chart.metadata, values },
+    chart: { ...release, metadata: chart.metadata, values, defaults: readChartYaml(chart.files, 'values.yaml') },
     seesApiVersions: traits.seesApiVersions,
     ...(isLocal ? {} : { origin: `chart ${chart.metadata.name} ${chart.metadata.version}` }),
     ...(traits.varies ? { again } : {}),

@@ -83,9 +83,10 @@ describe.each(HELMS)('under $helm', ({ toolset }) => {
     const extra = '{{ if .Values.extra }}\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n{{ end }}';
     const entry = sandbox.chart(
       'app',
-      [deployment('web'), configMap('settings', { mode: 'is {{ .Values.mode }}' }), extra],
+      [deployment('web'), configMap('settings', { mode: '{{ .Values.words.verb }} {{ .Values.mode }}' }), extra],
       { helm: { values: { mode: 'ours' } } },
     );
+    sandbox.write({ 'app/values.yaml': { words: { verb: 'is' } } });
     sandbox.project({ manifests: [entry] });
     const pods = async () =>
       (await sandbox.api.list({ apiVersion: 'v1', kind: 'Pod', namespace: sandbox.namespace })).map(
@@ -105,7 +106,7 @@ describe.each(HELMS)('under $helm', ({ toolset }) => {
     expect(JSON.parse(await helm('get', 'values', 'app', '--output=json'))).toEqual({ mode: 'ours' });
     expect(await helm('get', 'all', 'app')).toContain('is ours');
 
-    await helm('upgrade', 'app', './app', '--set=mode=theirs,extra=true');
+    await helm('upgrade', 'app', './app', '--reuse-values', '--set=mode=theirs,extra=true');
     expect((await sandbox.live(configMap('settings'))).data.mode).toBe('is theirs');
     const imported = await plan('--sync');
     // Helm 4 also removes the owner annotation from the Deployment, which the plan puts back.
