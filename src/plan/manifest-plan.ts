@@ -8,7 +8,7 @@ import { describeObject, isCrd, isNamespace, type ObjectId, refId } from '../mod
 import type { RevisionContent } from '../state/records.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
 import { lastRunIsUnfinished, managerOf } from './intent.ts';
-import { info, problem, warning } from './notes.ts';
+import { enumerate, info, problem, warning } from './notes.ts';
 import { planCreate } from './objects/compare-with-server.ts';
 import type { Desired } from './objects/desired.ts';
 import { namespaceRef } from './objects/live-objects.ts';
@@ -29,15 +29,27 @@ function deployTypeOf(desired: Desired[], { intent, live }: Surroundings): Deplo
   return intent.deployType === 'install' && desired.some(isTakenOver) ? 'upgrade' : intent.deployType;
 }
 
-function adoptionProblems(desired: Desired[], { context, intent, live }: Surroundings): Problem[] {
-  if (context.forceAdoption) return [];
+/** The objects that are someone else's, and whose. */
+function foreignObjects(desired: Desired[], { context, live }: Surroundings): { name: string; owner: string }[] {
   return desired.flatMap(({ id, source, directives, release }) => {
     const object = directives.ownership === 'release' ? live.objects.get(id) : undefined;
     const owner = object && foreignOwnerOf(object, context.owner, release);
-    if (!owner) return [];
-    const remedy =
-      'Rename it, share it with the annotation werf.io/ownership: anyone, or take it with --force-adoption.';
-    return [problem(intent.manifest.name, `${describeObject(source)} belongs to ${owner}`, remedy)];
+    return owner ? { name: describeObject(source), owner } : [];
+  });
+}
+
+function adoptionProblems(desired: Desired[], around: Surroundings): Problem[] {
+  const remedy = 'Rename it, share it with the annotation werf.io/ownership: anyone, or take it with --force-adoption.';
+  return (around.context.forceAdoption ? [] : foreignObjects(desired, around)).map(({ name, owner }) =>
+    problem(around.intent.manifest.name, `${name} belongs to ${owner}`, remedy),
+  );
+}
+
+function adoptionNotes(desired: Desired[], around: Surroundings): Note[] {
+  const foreign = around.context.forceAdoption ? foreignObjects(desired, around) : [];
+  return [...new Set(foreign.map(({ owner }) => owner))].map((owner) => {
+    const names = foreign.filter((object) => object.owner === owner).map(({ name }) => name);
+    return warning('takeover', `Takes ${enumerate(names)} away from ${owner}.`);
   });
 }
 
@@ -126,6 +138,7 @@ export async function planManifest(
   const unfinished = lastRunIsUnfinished(intent.history);
   const notes: Note[] = [
     ...intent.notes,
+    ...adoptionNotes(handled, around),
     ...revertedSecretNotes(objects, intent),
     ...upgrade.notes,
     ...leftovers.notes,

@@ -80,3 +80,17 @@ test.concurrent("Go Tazuna's state is adopted, and what it lists beyond the sour
   expect((await writesOutsideState(sandbox)).map(({ verb }) => verb)).not.toContain('delete');
   expect((await sandbox.succeed(['state', 'diff'])).stdout).toBe('No changes detected.\n');
 });
+
+test.concurrent('a forced adoption warns whom it takes an object from', async ({ sandbox }) => {
+  const annotations = { 'meta.helm.sh/release-name': 'theirs', 'meta.helm.sh/release-namespace': 'elsewhere' };
+  await sandbox.api.apply(sandbox.placed(configMap('settings', {}, { annotations })));
+  source(sandbox, [configMap('settings')]);
+
+  expect((await plan(sandbox, '--force-adoption')).manifests[0].notes).toEqual([
+    {
+      severity: 'warning',
+      topic: 'takeover',
+      message: `Takes ConfigMap ${sandbox.namespace}/settings away from Helm release elsewhere/theirs.`,
+    },
+  ]);
+});
