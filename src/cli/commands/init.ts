@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
+import type { FoundSource } from '../../config/init/find-sources.ts';
 import { messageOf, TazunaError } from '../../model/errors.ts';
+import { oneLine } from '../../report/printable.ts';
 import { withExample } from '../flags.ts';
 import { inSession, type Session } from '../session.ts';
 
@@ -48,11 +50,13 @@ async function init(flags: InitFlags, session: Session): Promise<void> {
 
   const contents = new Map<string, string>();
   let environments: string[];
+  let sources: FoundSource[] = [];
   if (keepProject) {
     const { declaredEnvironments } = await import('../../config/load.ts');
     environments = await declaredEnvironments(file);
   } else {
-    const layout = layOut(await findSources(directory), basename(directory));
+    sources = await findSources(directory);
+    const layout = layOut(sources, basename(directory));
     const { text, todo } = starterFile(layout, await currentContext(session));
     for (const message of todo) log.warn(message);
     contents.set(file, text);
@@ -63,6 +67,9 @@ async function init(flags: InitFlags, session: Session): Promise<void> {
   replaceFiles(contents);
 
   for (const path of contents.keys()) print(`created: ${path}`);
+  for (const { type, path } of sources) print(`  ${type.padEnd('kustomize'.length)}  ${oneLine(path)}`);
+  if (sources.length > 1)
+    print('If some of these are alternatives, or are not for deploying, remove them from the file.');
   if (flags.workflow || existsSync(workflowFile)) return;
   print(`\nTo deploy from GitHub, save this as ${workflowFile}, or run \`tazuna init --workflow\`:\n\n${workflow}`);
 }

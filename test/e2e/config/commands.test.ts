@@ -34,7 +34,9 @@ test('init writes a guarded project that deploys, and replaces nothing unasked',
   for (const name of [environment, 'prod'])
     sandbox.write({ [`overlays/${name}/kustomization.yaml`]: { resources: ['../../base'] } });
 
-  expect((await sandbox.succeed(['init'])).stdout).toMatch(/^created: tazuna.yaml\n[\s\S]*uses: org\/tazuna-action@v1/);
+  expect((await sandbox.succeed(['init'])).stdout).toMatch(
+    /^created: tazuna.yaml\n +kustomize +overlays\/prod\n[\s\S]*uses: org\/tazuna-action@v1/,
+  );
   expect(existsSync(sandbox.path('.github'))).toBe(false);
   const written = `${readFileSync(sandbox.path('tazuna.yaml'), 'utf8')}# Mine.\n`;
   sandbox.write({ 'tazuna.yaml': written });
