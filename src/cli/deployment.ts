@@ -12,10 +12,15 @@ type Details = Pick<Deployment, 'command' | 'goalOf'> & Partial<Deployment>;
 /** Throws what stopped the run, once its result is shown. */
 export async function runDeployment(session: Session, site: Site, flags: WriteFlags, details: Details): Promise<void> {
   const isText = session.output === 'text';
-  const announce: Deployment['announce'] = (plan) => {
-    if (isText) session.show(plan, { text: (shown, options) => `${planText(shown, options)}\n`, markdown: () => '' });
-  };
   const { timeout: timeoutMs, actor, overrideReason, allowDestructive = false } = flags;
+  const destructiveAllowed = (details.allowDestructive ?? allowDestructive) || overrideReason !== undefined;
+  const announce: Deployment['announce'] = (plan) => {
+    if (!isText) return;
+    session.show(plan, {
+      text: (shown, options) => `${planText(shown, { ...options, destructiveAllowed })}\n`,
+      markdown: () => '',
+    });
+  };
   const deployment = {
     timeoutMs,
     actor,

@@ -24,8 +24,8 @@ interface Wait {
 }
 
 const REDRAW_MS = 120;
-/** When piped, a wait gets a line at most this often, and a shorter wait gets none. */
-const SETTLE_MS = 2000;
+/** When piped, a wait gets a line at most this often, and a shorter wait, such as any custom resource's, gets none. */
+const SETTLE_MS = 3000;
 const REMINDER_MS = 30_000;
 const MOST_LIVE_LINES = 10;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

@@ -12,13 +12,16 @@ interface Permission {
   names: string[];
 }
 
+/** Stands for the API group of a rule's `nonResourceURLs`. */
+const URL_GROUP = '/';
+
 function permissionsOf(role: JsonMap | undefined): Permission[] {
   return mapsAt(role, 'rules').flatMap((rule) => {
     const targets = [
       ...stringsAt(rule, 'apiGroups').flatMap((group) =>
         stringsAt(rule, 'resources').map((resource) => ({ group, resource })),
       ),
-      ...stringsAt(rule, 'nonResourceURLs').map((resource) => ({ group: '', resource })),
+      ...stringsAt(rule, 'nonResourceURLs').map((resource) => ({ group: URL_GROUP, resource })),
     ];
     const names = stringsAt(rule, 'resourceNames');
     return targets.flatMap((target) => stringsAt(rule, 'verbs').map((verb) => ({ ...target, verb, names })));
@@ -26,6 +29,7 @@ function permissionsOf(role: JsonMap | undefined): Permission[] {
 }
 
 function describeResource({ group, resource, names }: Permission): string {
+  if (group === URL_GROUP) return resource === '*' ? 'every URL' : resource;
   const ofGroup = group === '*' ? '' : ` of ${group || 'the core group'}`;
   const words = resource === '*' ? `every resource${ofGroup}` : resource + (group === '*' ? ' of every group' : '');
   return names.length > 0 ? `named ${words}` : words;

@@ -19,9 +19,15 @@ function splitImage(image: string): { repository: string; version: string } {
   return { repository: colon < 0 ? name : name.slice(0, colon), version };
 }
 
+/** An operator's resource, such as a Prometheus or a database cluster, mostly names its image in `spec.image`. */
+function imageHoldersIn(object: JsonMap | undefined, type: KubeObject): JsonMap[] {
+  const image = stringAt(object, 'spec', 'image');
+  return [...(image ? [{ name: type.kind, image }] : []), ...containersOf(podSpecIn(object, type))];
+}
+
 const images: Finder = (before, after) => {
-  const containers = containersOf(podSpecIn(after, after));
-  const previous = new Map(containersOf(podSpecIn(before, after)).map(({ name, image }) => [name, image]));
+  const containers = imageHoldersIn(after, after);
+  const previous = new Map(imageHoldersIn(before, after).map(({ name, image }) => [name, image]));
   return containers.flatMap(({ name, image }) => {
     const old = previous.get(name);
     if (typeof image !== 'string' || image === old) return [];
@@ -117,6 +123,6 @@ const FINDERS: [Highlight['topic'], Finder][] = [
 /** `before` is absent for a create. */
 export function highlightsOf(before: JsonMap | undefined, after: KubeObject): Highlight[] {
   return FINDERS.flatMap(([topic, find]) =>
-    find(before, after).map((text) => ({ topic, subject: after.metadata.name, text })),
+    [...new Set(find(before, after))].map((text) => ({ topic, subject: after.metadata.name, text })),
   );
 }

@@ -101,7 +101,8 @@ function summaryLines(plan: PlanDocument, paint: Paint): string[] {
 }
 
 /** What matters most comes last, where a terminal leaves it in sight. */
-export function planText(plan: PlanDocument, options: TextOptions): string {
+export function planText(plan: PlanDocument, options: TextOptions & { destructiveAllowed?: boolean }): string {
+  const condition = options.destructiveAllowed ? '' : ', which need --allow-destructive';
   const paint = paintFor(options);
   const losses = plan.manifests
     .flatMap(({ changes }) => changes)
@@ -109,7 +110,7 @@ export function planText(plan: PlanDocument, options: TextOptions): string {
   return joinParagraphs([
     ...plan.manifests.map((manifest) => manifestLines(manifest, paint)),
     noteLines(plan.notes, 0, paint),
-    losses.length > 0 ? [paint.red('Destructive changes, which need --allow-destructive:'), ...losses] : [],
+    losses.length > 0 ? [paint.red(`Destructive changes${condition}:`), ...losses] : [],
     summaryLines(plan, paint),
   ]);
 }

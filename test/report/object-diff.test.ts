@@ -186,6 +186,7 @@ describe('highlights', () => {
   const service = (spec: JsonMap) => object('v1', 'Service', 'a', { spec });
   const route = (host: string) =>
     object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'a', { spec: { hostnames: [host] } });
+  const operated = (image: string) => object('example.com/v1', 'Database', 'a', { spec: { image } });
   const image = (name: string) => deployment({ image: name });
 
   it.each([
@@ -197,6 +198,17 @@ describe('highlights', () => {
     [withEnv({ A: '1' }), deployment({}, { paused: true }), []],
     [role(['pods'], ['get']), role(['pods', 'secrets'], ['get']), ['now allows get on secrets']],
     [role(['pods'], ['get'], { resourceNames: ['a'] }), role(['pods'], ['get']), ['now allows get on pods']],
+    [
+      undefined,
+      rbac('ClusterRole', { rules: [{ nonResourceURLs: ['*'], verbs: ['get'] }] }),
+      ['allows get on every URL'],
+    ],
+    [
+      undefined,
+      deployment({ image: 'api:1' }, {}, { initContainers: [{ name: 'a', image: 'api:1' }] }),
+      ['image api:1'],
+    ],
+    [operated('db:1'), operated('db:2'), ['image 1 → 2']],
     [role(['*'], ['*']), role(['pods'], ['get']), []],
     [undefined, role(['pods'], ['*']), ['allows every verb on pods']],
     [undefined, role(['*'], ['get'], { apiGroups: ['*'] }), ['allows get on every resource']],

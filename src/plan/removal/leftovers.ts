@@ -24,7 +24,7 @@ export interface Claims {
 
 /** The word that each fate's note starts with; `delete` and `forget` need none. */
 const EXPLANATIONS = {
-  keep: 'Left in the cluster by a keep or ownership annotation, and no longer managed',
+  keep: "Left in the cluster and no longer managed, because of an annotation or as part of a chart's crds/",
   disown: 'Left in the cluster, because someone else has replaced or adopted it',
   moved: 'Not pruned, because a manifest outside this run now renders it',
   imported: 'Deployed by another tool and no longer rendered; never pruned, so delete it by hand',

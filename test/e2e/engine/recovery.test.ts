@@ -68,6 +68,7 @@ test.concurrent('destroy works from state, in reverse order, behind both guards'
   const kept = configMap('kept', {}, { annotations: { 'helm.sh/resource-policy': 'keep' } });
   const farewell = job('farewell', { annotations: { 'werf.io/deploy-on': 'pre-uninstall' } });
   sandbox.project({
+    protectedKinds: ['Deployment'],
     manifests: [
       sandbox.kustomization('base', [configMap('base'), kept]),
       sandbox.kustomization('app', [configMap('settings'), deployment('api', { replicas: 0 }), farewell]),
@@ -80,7 +81,9 @@ test.concurrent('destroy works from state, in reverse order, behind both guards'
   expect((await sandbox.tazuna(['destroy', '--force'])).code).toBe(1);
   expect((await sandbox.tazuna(['destroy'], { ...ALLOWED, input: 'no\n' })).code).toBe(0);
   expect((await sandbox.tazuna(['destroy'], { ...ALLOWED, input: '' })).code).toBe(1);
-  await sandbox.succeed(['destroy'], { ...ALLOWED, input: 'YES\n' });
+  const { stdout } = await sandbox.succeed(['destroy'], { ...ALLOWED, input: 'YES\n' });
+
+  expect(stdout).toContain('Destructive changes:\n  ! Deletes Deployment');
 
   const writes = (await writesOutsideState(sandbox)).slice(before);
   expect(writes.map(({ verb, name }) => `${verb} ${name}`)).toEqual([
