@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
 import { configMap, deployment, object } from '../../support/objects.ts';
 import { app, infra, limits, outcomeOf, planComment, projectFile, settings, test } from './scenario.ts';
 
@@ -163,4 +164,33 @@ test.concurrent('images from CI, autoscalers and ignored fields do not trip the 
     template: { spec: { containers: [{ image: 'shop/api:merged' }] } },
   });
   expect([await scenario.data('flags'), await scenario.data('settings')]).toEqual([{ banner: 'on' }, { mode: 'two' }]);
+});
+
+test.concurrent('a plan made as the planner, who cannot write, lets the deployer apply', async ({
+  scenario,
+  sandbox,
+}) => {
+  sandbox.write(scenario.repository.tip().files);
+  const { token } = await sandbox.api.serviceAccount(sandbox.namespace, 'planner');
+  const rbac = await sandbox.succeed([
+    'rbac',
+    '--name',
+    sandbox.id,
+    '--service-account',
+    `${sandbox.namespace}/planner`,
+  ]);
+  await sandbox.kubectl(['apply', '--filename=-'], rbac.stdout);
+  const kubeconfig = sandbox.writeKubeconfig({ context: 'planner', user: { token } });
+  const asPlanner = { inputs: { kubeconfig } };
+  await eventually('the policy to be in force', async () => {
+    const probe = ['create', 'configmap', `probe-${Date.now()}`, `--namespace=${sandbox.namespace}`];
+    const { stderr } = await sandbox.start('kubectl', probe, { env: { KUBECONFIG: kubeconfig } }).done;
+    return stderr.includes('dry runs');
+  });
+  const push = scenario.repository.merge(await scenario.propose(app(settings('two')), asPlanner));
+
+  expect((await scenario.refuses(push, asPlanner)).errors).toContain('dry runs');
+  expect(await scenario.data('settings')).toBeUndefined();
+  await scenario.passes(push);
+  expect(await scenario.data('settings')).toEqual({ mode: 'two' });
 });
