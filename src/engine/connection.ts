@@ -4,7 +4,7 @@ import type { Project } from '../config/project.ts';
 import type { Cluster, Discovery } from '../kube/cluster.ts';
 import { connect } from '../kube/connect.ts';
 import { failedWith } from '../kube/kube-error.ts';
-import { type KubeContext, resolveContext } from '../kube/kubeconfig.ts';
+import { type KubeContext, resolveContext } from '../kube/kubeconfig/context.ts';
 import type { Target } from '../model/documents.ts';
 import { TazunaError } from '../model/errors.ts';
 import { hashJson } from '../model/json.ts';

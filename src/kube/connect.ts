@@ -2,15 +2,15 @@ import { setMaxListeners } from 'node:events';
 import { DURATION_FORM, parseDuration } from '../model/duration.ts';
 import { TazunaError } from '../model/errors.ts';
 import type { Log, SecretRegistry } from '../model/log.ts';
+import { DiscoveryCache } from './api/discovery.ts';
+import { RestCluster } from './api/rest-cluster.ts';
 import type { Cluster } from './cluster.ts';
-import { Credentials } from './credentials.ts';
-import { DiscoveryCache } from './discovery.ts';
-import type { Environment, KubeContext } from './kubeconfig.ts';
-import { agentFactory } from './proxy.ts';
-import { RestCluster } from './rest-cluster.ts';
-import { Throttle } from './throttle.ts';
-import { Transport } from './transport.ts';
-import { Wire } from './wire.ts';
+import { agentFactory } from './http/proxy.ts';
+import { Throttle } from './http/throttle.ts';
+import { Transport } from './http/transport.ts';
+import { Wire } from './http/wire.ts';
+import type { Environment, KubeContext } from './kubeconfig/context.ts';
+import { Credentials } from './kubeconfig/credentials.ts';
 
 interface ConnectOptions {
   /** The most requests in flight. Watches and logs do not count. */

@@ -19,7 +19,7 @@ function repositoryRoot(directory: string): string | undefined {
 }
 
 async function currentContext({ kubeconfig, context, env, log }: Session): Promise<string | undefined> {
-  const { resolveContext } = await import('../../kube/kubeconfig.ts');
+  const { resolveContext } = await import('../../kube/kubeconfig/context.ts');
   try {
     return (await resolveContext({ kubeconfig, context, env })).name;
   } catch (thrown) {

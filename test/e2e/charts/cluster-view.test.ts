@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished } from 'vitest';
 import { connect } from '../../../src/kube/connect.ts';
-import { resolveContext } from '../../../src/kube/kubeconfig.ts';
+import { resolveContext } from '../../../src/kube/kubeconfig/context.ts';
 import { renderHelm } from '../../../src/render/helm/helm.ts';
 import { renderHelmfile } from '../../../src/render/helmfile/helmfile.ts';
 import { chartFiles, checkout, dataByName, HELMS, under } from '../../support/charts.ts';

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../../src/kube/cluster.ts';
 import { connect } from '../../../src/kube/connect.ts';
-import { resolveContext } from '../../../src/kube/kubeconfig.ts';
+import { resolveContext } from '../../../src/kube/kubeconfig/context.ts';
 import type { Log } from '../../../src/model/log.ts';
 import type { Loose } from '../../support/api.ts';
 import { test as base } from '../../support/e2e.ts';

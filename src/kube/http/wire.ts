@@ -2,10 +2,10 @@ import { type Agent, request as httpRequest, type IncomingMessage } from 'node:h
 import { request as httpsRequest } from 'node:https';
 import type { SecureContext } from 'node:tls';
 import { gunzipSync } from 'node:zlib';
-import { formatDuration } from '../model/duration.ts';
-import { VERSION } from '../model/version.ts';
-import type { Identity } from './credentials.ts';
-import type { KubeContext } from './kubeconfig.ts';
+import { formatDuration } from '../../model/duration.ts';
+import { VERSION } from '../../model/version.ts';
+import type { KubeContext } from '../kubeconfig/context.ts';
+import type { Identity } from '../kubeconfig/credentials.ts';
 import { hostOf } from './proxy.ts';
 
 export interface HttpRequest {

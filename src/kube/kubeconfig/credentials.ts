@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import type { SecretRegistry } from '../model/log.ts';
+import { messageOf, TazunaError } from '../../model/errors.ts';
+import type { SecretRegistry } from '../../model/log.ts';
+import { unlessAborted } from '../waiting.ts';
+import type { KubeContext } from './context.ts';
 import { runExecPlugin } from './exec-plugin.ts';
-import type { KubeContext } from './kubeconfig.ts';
-import type { UserEntry } from './kubeconfig-file.ts';
-import { unlessAborted } from './waiting.ts';
+import type { UserEntry } from './file.ts';
 
 /** Who we are to the server, for a while. */
 export interface Identity {

@@ -1,16 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import type { Propagation } from '../model/directives.ts';
-import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../model/json.ts';
-import { describeRef, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../model/object.ts';
-import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from './cluster.ts';
+import type { Propagation } from '../../model/directives.ts';
+import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../model/json.ts';
+import { describeRef, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../model/object.ts';
+import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
+import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
+import { failedWith, KubeError } from '../kube-error.ts';
+import { cancellation, pause } from '../waiting.ts';
 import type { DiscoveryCache } from './discovery.ts';
 import { getMany } from './get-many.ts';
-import { failedWith, KubeError } from './kube-error.ts';
 import { isResultOfCreate, isResultOfReplace } from './own-write.ts';
 import { collectionPath, objectPath, type Query, withQuery } from './paths.ts';
 import { type Listing, linesOf, watchEvents } from './streams.ts';
-import type { ApiReply, ApiRequest, Transport } from './transport.ts';
-import { cancellation, pause } from './waiting.ts';
 
 /** What all views of one cluster share. */
 export interface Connection {

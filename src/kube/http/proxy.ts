@@ -1,8 +1,8 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { BlockList, isIP } from 'node:net';
-import { TazunaError } from '../model/errors.ts';
-import type { KubeContext } from './kubeconfig.ts';
+import { TazunaError } from '../../model/errors.ts';
+import type { KubeContext } from '../kubeconfig/context.ts';
 
 type Route = Pick<KubeContext, 'server' | 'cluster' | 'env'>;
 

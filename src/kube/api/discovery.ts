@@ -1,9 +1,9 @@
-import { dig, type Json, type JsonMap, mapsAt, stringAt } from '../model/json.ts';
-import { groupKindOf, groupOf, type TypeRef, versionOf } from '../model/object.ts';
-import type { ApiResource, Discovery } from './cluster.ts';
-import { failedWith, KubeError } from './kube-error.ts';
-import type { Transport } from './transport.ts';
-import { unlessAborted } from './waiting.ts';
+import { dig, type Json, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { groupKindOf, groupOf, type TypeRef, versionOf } from '../../model/object.ts';
+import type { ApiResource, Discovery } from '../cluster.ts';
+import type { Transport } from '../http/transport.ts';
+import { failedWith, KubeError } from '../kube-error.ts';
+import { unlessAborted } from '../waiting.ts';
 
 interface NamedResource {
   resource: ApiResource;

@@ -1,15 +1,15 @@
 import type { IncomingMessage } from 'node:http';
-import { formatDuration } from '../model/duration.ts';
-import { messageOf } from '../model/errors.ts';
-import type { JsonMap } from '../model/json.ts';
-import type { Log } from '../model/log.ts';
-import type { Credentials } from './credentials.ts';
-import { KubeError } from './kube-error.ts';
-import type { KubeContext } from './kubeconfig.ts';
-import { parseMap } from './parse-map.ts';
+import { formatDuration } from '../../model/duration.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { JsonMap } from '../../model/json.ts';
+import type { Log } from '../../model/log.ts';
+import { KubeError } from '../kube-error.ts';
+import type { KubeContext } from '../kubeconfig/context.ts';
+import type { Credentials } from '../kubeconfig/credentials.ts';
+import { parseMap } from '../parse-map.ts';
+import { cancellation, pause } from '../waiting.ts';
 import { type Intent, refusalOf } from './refusal.ts';
 import type { Throttle } from './throttle.ts';
-import { cancellation, pause } from './waiting.ts';
 import { type HttpReply, type HttpRequest, Timeout, type Wire } from './wire.ts';
 
 export interface ApiRequest extends HttpRequest, Intent {

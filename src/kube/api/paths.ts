@@ -1,6 +1,6 @@
-import { describeRef, groupOf, type ObjectRef } from '../model/object.ts';
-import type { ApiResource } from './cluster.ts';
-import { KubeError } from './kube-error.ts';
+import { describeRef, groupOf, type ObjectRef } from '../../model/object.ts';
+import type { ApiResource } from '../cluster.ts';
+import { KubeError } from '../kube-error.ts';
 
 export type Query = Record<string, string | number | boolean | undefined>;
 

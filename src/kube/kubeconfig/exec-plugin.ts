@@ -1,9 +1,9 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import * as z from 'zod';
-import { TazunaError } from '../model/errors.ts';
-import { KubeError } from './kube-error.ts';
-import type { KubeContext } from './kubeconfig.ts';
-import type { ExecEntry } from './kubeconfig-file.ts';
+import { TazunaError } from '../../model/errors.ts';
+import { KubeError } from '../kube-error.ts';
+import type { KubeContext } from './context.ts';
+import type { ExecEntry } from './file.ts';
 
 /** Long enough for a person to log in through a browser. */
 const PLUGIN_TIMEOUT_MS = 120_000;

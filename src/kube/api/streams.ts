@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http';
-import { isMap, numberAt, stringAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import type { WatchEvent } from './cluster.ts';
-import { KubeError } from './kube-error.ts';
-import { parseMap } from './parse-map.ts';
-import { pause } from './waiting.ts';
+import { isMap, numberAt, stringAt } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { WatchEvent } from '../cluster.ts';
+import { KubeError } from '../kube-error.ts';
+import { parseMap } from '../parse-map.ts';
+import { pause } from '../waiting.ts';
 
 export interface Listing {
   objects: KubeObject[];

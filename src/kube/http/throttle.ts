@@ -1,4 +1,4 @@
-import { cancellation } from './waiting.ts';
+import { cancellation } from '../waiting.ts';
 
 interface Waiter {
   signal: AbortSignal;

@@ -1,6 +1,6 @@
-import { type KubeObject, type ObjectRef, refId } from '../model/object.ts';
-import type { Cluster, Scope } from './cluster.ts';
-import { failedWith } from './kube-error.ts';
+import { type KubeObject, type ObjectRef, refId } from '../../model/object.ts';
+import type { Cluster, Scope } from '../cluster.ts';
+import { failedWith } from '../kube-error.ts';
 import type { Listing } from './streams.ts';
 
 interface Reader extends Pick<Cluster, 'get' | 'discovery'> {

@@ -1,5 +1,5 @@
-import { type JsonMap, mapsAt, stringAt } from '../model/json.ts';
-import { KubeError, type KubeFailure } from './kube-error.ts';
+import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { KubeError, type KubeFailure } from '../kube-error.ts';
 
 /** What a request was for, in the words of its error message. */
 export interface Intent {
