@@ -2,9 +2,9 @@
 import * as core from '@actions/core';
 import type { PlanDocument } from '../model/documents.ts';
 import { type ErrorReport, reportOf } from '../model/errors.ts';
-import { errorMarkdown } from '../report/markdown-error.ts';
-import { planMarkdown } from '../report/markdown-plan.ts';
-import { codeSpan, inlineText } from '../report/markdown-text.ts';
+import { errorMarkdown } from '../report/markdown/error.ts';
+import { codeSpan, inlineText } from '../report/markdown/markup.ts';
+import { planMarkdown } from '../report/markdown/plan.ts';
 import { failureTitle, reportEnding } from './comments/framing.ts';
 import { preparePlanComment, writePlanComment } from './comments/plan-comment.ts';
 import { reportStatus } from './commit-status.ts';

@@ -2,10 +2,10 @@
 import * as core from '@actions/core';
 import type { ResultDocument } from '../model/documents.ts';
 import type { ErrorReport } from '../model/errors.ts';
-import { resultMarkdown } from '../report/markdown-result.ts';
-import { inlineText } from '../report/markdown-text.ts';
+import { inlineText } from '../report/markdown/markup.ts';
+import { resultMarkdown } from '../report/markdown/result.ts';
 import { shorten } from '../report/printable.ts';
-import { resultText } from '../report/text-result.ts';
+import { resultText } from '../report/text/result.ts';
 import { reportEnding } from './comments/framing.ts';
 import type { Job } from './job.ts';
 import { logText, setPlanOutputs, writeSummary } from './workflow-output.ts';

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import * as core from '@actions/core';
 import { type ErrorReport, reportOf, TazunaError } from '../model/errors.ts';
-import { errorMarkdown } from '../report/markdown-error.ts';
+import { errorMarkdown } from '../report/markdown/error.ts';
 import { apply } from './commands/apply.ts';
 import { check } from './commands/check.ts';
 import { drift } from './commands/drift.ts';

@@ -3,8 +3,8 @@ import { DOCUMENT_FORMAT, type EngineDocument, type ErrorDocument } from '../mod
 import { reportOf, TazunaError } from '../model/errors.ts';
 import { stringifyJson } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
-import { Redactor } from '../report/redactor.ts';
-import { errorText } from '../report/text-error.ts';
+import { Redactor } from '../report/redaction/redactor.ts';
+import { errorText } from '../report/text/error.ts';
 import type { OutputFormat } from './flags.ts';
 import { createTerminalLog } from './terminal-log.ts';
 

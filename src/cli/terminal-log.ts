@@ -2,7 +2,7 @@ import colors from 'picocolors';
 import { formatDuration } from '../model/duration.ts';
 import type { Log } from '../model/log.ts';
 import { oneLine, printable, shorten } from '../report/printable.ts';
-import type { Redactor } from '../report/redactor.ts';
+import type { Redactor } from '../report/redaction/redactor.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 export type LogLevel = (typeof LEVELS)[number];

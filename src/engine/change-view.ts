@@ -9,9 +9,9 @@ import { isTransient } from '../plan/objects/lifecycle.ts';
 import { isWithin } from '../plan/objects/source-facts.ts';
 import type { Fact, ObjectPlan } from '../plan/plan.ts';
 import { pathsIn } from '../plan/source/unstable.ts';
-import { describeChange } from '../report/object-diff.ts';
-import type { Redactor } from '../report/redactor.ts';
-import { sensitiveFieldPaths } from '../report/sensitive-fields.ts';
+import { describeChange } from '../report/diff/object-diff.ts';
+import type { Redactor } from '../report/redaction/redactor.ts';
+import { sensitiveFieldPaths } from '../report/redaction/sensitive-fields.ts';
 import { registerSensitiveValues, sensitivityOf } from './secrets.ts';
 
 /** Where a provider's value is, was, or was about to be. */

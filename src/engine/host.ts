@@ -1,5 +1,5 @@
 import type { Log } from '../model/log.ts';
-import type { Redactor } from '../report/redactor.ts';
+import type { Redactor } from '../report/redaction/redactor.ts';
 
 /** What the engine needs from the program that runs it. */
 export interface Host {

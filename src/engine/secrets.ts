@@ -5,8 +5,8 @@ import { stringifyJson } from '../model/json.ts';
 import type { SecretRegistry } from '../model/log.ts';
 import { type KubeObject, objectId } from '../model/object.ts';
 import type { PathsByObject, RenderedObject } from '../model/rendered.ts';
-import { Redactor } from '../report/redactor.ts';
-import { type Sensitivity, sensitiveValuesOf } from '../report/sensitive-fields.ts';
+import { Redactor } from '../report/redaction/redactor.ts';
+import { type Sensitivity, sensitiveValuesOf } from '../report/redaction/sensitive-fields.ts';
 import type { RevisionContent } from '../state/records.ts';
 
 /** What any of these versions of an object marks as sensitive. */

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { planMarkdown } from '../../src/report/markdown-plan.ts';
-import { describeChange } from '../../src/report/object-diff.ts';
-import { Redactor } from '../../src/report/redactor.ts';
-import { planText } from '../../src/report/text-plan.ts';
+import { describeChange } from '../../src/report/diff/object-diff.ts';
+import { planMarkdown } from '../../src/report/markdown/plan.ts';
+import { Redactor } from '../../src/report/redaction/redactor.ts';
+import { planText } from '../../src/report/text/plan.ts';
 import * as sample from './samples.ts';
 
 function relabelled(name: string, value = 'old') {

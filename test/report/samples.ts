@@ -12,8 +12,8 @@ import type {
 import type { ErrorReport } from '../../src/model/errors.ts';
 import type { JsonMap } from '../../src/model/json.ts';
 import { type KubeObject, refOf } from '../../src/model/object.ts';
-import { describeChange } from '../../src/report/object-diff.ts';
-import { Redactor } from '../../src/report/redactor.ts';
+import { describeChange } from '../../src/report/diff/object-diff.ts';
+import { Redactor } from '../../src/report/redaction/redactor.ts';
 
 export function object(apiVersion: string, kind: string, name: string, fields: JsonMap = {}): KubeObject {
   return { apiVersion, kind, metadata: { name, namespace: 'shop' }, ...fields };

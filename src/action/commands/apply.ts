@@ -1,8 +1,8 @@
 import * as core from '@actions/core';
 import type { ResultDocument } from '../../model/documents.ts';
 import { type ErrorReport, reportOf } from '../../model/errors.ts';
-import { errorMarkdown } from '../../report/markdown-error.ts';
-import { planText } from '../../report/text-plan.ts';
+import { errorMarkdown } from '../../report/markdown/error.ts';
+import { planText } from '../../report/text/plan.ts';
 import { failureTitle, reportEnding } from '../comments/framing.ts';
 import { type Outcome, reportOutcome } from '../comments/outcome-comment.ts';
 import { asDeployment } from '../deployment.ts';

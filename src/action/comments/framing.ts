@@ -1,4 +1,4 @@
-import { codeSpan } from '../../report/markdown-text.ts';
+import { codeSpan } from '../../report/markdown/markup.ts';
 import { shortSha, type WorkflowRun } from '../workflow-run.ts';
 
 /** How every report ends. `lead` is Markdown. */

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { RenderContext } from '../../render/render-context.ts';
-import { formatColumns } from '../../report/text-columns.ts';
+import { formatColumns } from '../../report/text/columns.ts';
 import { inSession, type Session } from '../session.ts';
 
 async function list(session: Session, checkLatest: boolean): Promise<void> {

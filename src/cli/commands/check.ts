@@ -21,8 +21,8 @@ export function register(program: Command): void {
       inSession(command, async (session) => {
         if (flags.fix) await fix(session);
         const { checkProject } = await import('../../config/check.ts');
-        const { checkText } = await import('../../report/text-error.ts');
-        const { checkMarkdown } = await import('../../report/markdown-error.ts');
+        const { checkText } = await import('../../report/text/error.ts');
+        const { checkMarkdown } = await import('../../report/markdown/error.ts');
         const { tags = [], only = [] } = flags;
         const document = await checkProject(session.file, session.environment, { tags, only });
         session.show(document, { text: checkText, markdown: checkMarkdown });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { formatColumns } from '../../report/text-columns.ts';
+import { formatColumns } from '../../report/text/columns.ts';
 import { withExample } from '../flags.ts';
 import { inSession, type Session } from '../session.ts';
 

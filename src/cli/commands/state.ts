@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { formatColumns } from '../../report/text-columns.ts';
+import { formatColumns } from '../../report/text/columns.ts';
 import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
 import { buildRequestOf, type RenderFlags, selectionOf, withConcurrency, withRenderFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';

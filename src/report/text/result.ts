@@ -1,16 +1,16 @@
-import type { Diagnosis, ResultDocument, StepDocument, UnreviewedChange } from '../model/documents.ts';
-import { formatDuration } from '../model/duration.ts';
-import { oneLine } from './printable.ts';
+import type { Diagnosis, ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
+import { formatDuration } from '../../model/duration.ts';
+import { oneLine } from '../printable.ts';
 import {
-  actionSign,
-  hanging,
-  joinParagraphs,
-  type Paint,
-  paintFor,
-  slashedRef,
-  type TextOptions,
-} from './text-style.ts';
-import { causesOf, describeRollback, isSkippedWork, PAST_TENSE, resultCounts, stepVerb, verdictOf } from './wording.ts';
+  causesOf,
+  describeRollback,
+  isSkippedWork,
+  PAST_TENSE,
+  resultCounts,
+  stepVerb,
+  verdictOf,
+} from '../wording.ts';
+import { actionSign, hanging, joinParagraphs, type Paint, paintFor, slashedRef, type TextOptions } from './style.ts';
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [title, ...lines] : [];

@@ -1,8 +1,8 @@
 // The access that a change of a role or a binding adds.
-import { type JsonMap, mapsAt, stringAt } from '../model/json.ts';
-import { groupOf } from '../model/object.ts';
+import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { groupOf } from '../../model/object.ts';
+import { listOf } from '../wording.ts';
 import { added, type Finder, stringsAt } from './highlight-finder.ts';
-import { listOf } from './wording.ts';
 
 interface Permission {
   group: string;

@@ -1,11 +1,11 @@
 // Markdown views of what is in the cluster.
-import type { DriftDocument, StatusDocument } from '../model/documents.ts';
-import { isCrd } from '../model/object.ts';
-import { type DiffEntry, diffsBlock } from './markdown-diffs.ts';
-import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList } from './markdown-fit.ts';
-import { nameCode, nameText, noteMarkdown, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
-import { tableRow } from './markdown-text.ts';
-import { listOf, plural } from './wording.ts';
+import type { DriftDocument, StatusDocument } from '../../model/documents.ts';
+import { isCrd } from '../../model/object.ts';
+import { listOf, plural } from '../wording.ts';
+import { type DiffEntry, diffsBlock } from './diffs.ts';
+import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList } from './fit.ts';
+import { tableRow } from './markup.ts';
+import { nameCode, nameText, noteMarkdown, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
 
 function tableBlock<T>(titles: string[], items: T[], cells: (item: T) => string[]): Block {
   return listBlock(items, {

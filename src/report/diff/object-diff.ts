@@ -1,11 +1,11 @@
-import type { Highlight } from '../model/documents.ts';
-import type { FieldPath } from '../model/field-path.ts';
-import { dig, isMap, type Json, jsonEqual } from '../model/json.ts';
-import { isSecret, type KubeObject } from '../model/object.ts';
+import type { Highlight } from '../../model/documents.ts';
+import type { FieldPath } from '../../model/field-path.ts';
+import { dig, isMap, type Json, jsonEqual } from '../../model/json.ts';
+import { isSecret, type KubeObject } from '../../model/object.ts';
+import { HIDDEN_CHANGED, marksOf, maskSides, type Side } from '../redaction/masking.ts';
+import { HIDDEN, type Redactor } from '../redaction/redactor.ts';
+import { type Sensitivity, selectNodes } from '../redaction/sensitive-fields.ts';
 import { highlightsOf } from './highlights.ts';
-import { HIDDEN_CHANGED, marksOf, maskSides, type Side } from './masking.ts';
-import { HIDDEN, type Redactor } from './redactor.ts';
-import { type Sensitivity, selectNodes } from './sensitive-fields.ts';
 import { diffAsYaml } from './yaml-diff.ts';
 
 /** Without `before` it is a create, and without `after` a delete. Neither has status or the server's metadata. */

@@ -1,7 +1,8 @@
 // Fits Markdown into a size limit. Parts shrink themselves, so nothing is ever cut in the middle of its markup.
-import { details, fence } from './markdown-text.ts';
-import { shorten } from './printable.ts';
-import { plural } from './wording.ts';
+
+import { shorten } from '../printable.ts';
+import { plural } from '../wording.ts';
+import { details, fence } from './markup.ts';
 
 export interface MarkdownOptions {
   /** The most UTF-16 units that the whole text may have. */

@@ -1,10 +1,10 @@
 // The folded diffs of a body, and the choice of which to show when not all fit.
-import type { ChangeDocument, Note } from '../model/documents.ts';
-import { isCrd, type ObjectRef } from '../model/object.ts';
-import { groupAlike } from './alike-changes.ts';
-import { BLOCK_GAP, type Block, framed, stack, titledList, whole } from './markdown-fit.ts';
-import { diffBlock, nameText, refMarkdown, refSummary } from './markdown-phrases.ts';
-import { details } from './markdown-text.ts';
+import type { ChangeDocument, Note } from '../../model/documents.ts';
+import { isCrd, type ObjectRef } from '../../model/object.ts';
+import { groupAlike } from '../alike-changes.ts';
+import { BLOCK_GAP, type Block, framed, stack, titledList, whole } from './fit.ts';
+import { details } from './markup.ts';
+import { diffBlock, nameText, refMarkdown, refSummary } from './phrases.ts';
 
 /** From the last to be dropped to the first. */
 const RISKS = ['replacement', 'access', 'edit', 'removal', 'addition', 'schema'] as const;

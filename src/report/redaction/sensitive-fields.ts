@@ -1,8 +1,8 @@
 // Which fields of an object are sensitive by its kind or its annotations.
 import { exec, type JsonValue } from 'jsonpath-rfc9535';
-import { type FieldPath, leavesOf, listKeyOf, type PathStep } from '../model/field-path.ts';
-import { dig, isMap, type Json, mapAt } from '../model/json.ts';
-import { isSecret, type KubeObject } from '../model/object.ts';
+import { type FieldPath, leavesOf, listKeyOf, type PathStep } from '../../model/field-path.ts';
+import { dig, isMap, type Json, mapAt } from '../../model/json.ts';
+import { isSecret, type KubeObject } from '../../model/object.ts';
 
 export interface Sensitivity {
   /** Every value of the object is sensitive. */

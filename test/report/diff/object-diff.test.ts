@@ -1,14 +1,14 @@
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { formatPath, leavesOf } from '../../src/model/field-path.ts';
-import type { JsonMap } from '../../src/model/json.ts';
-import type { KubeObject } from '../../src/model/object.ts';
-import { toYaml } from '../../src/model/yaml.ts';
-import { describeChange, type ObjectChange } from '../../src/report/object-diff.ts';
-import { Redactor } from '../../src/report/redactor.ts';
-import { sensitiveFieldPaths, sensitiveValuesOf } from '../../src/report/sensitive-fields.ts';
-import { deployment, object } from './samples.ts';
+import { formatPath, leavesOf } from '../../../src/model/field-path.ts';
+import type { JsonMap } from '../../../src/model/json.ts';
+import type { KubeObject } from '../../../src/model/object.ts';
+import { toYaml } from '../../../src/model/yaml.ts';
+import { describeChange, type ObjectChange } from '../../../src/report/diff/object-diff.ts';
+import { Redactor } from '../../../src/report/redaction/redactor.ts';
+import { sensitiveFieldPaths, sensitiveValuesOf } from '../../../src/report/redaction/sensitive-fields.ts';
+import { deployment, object } from '../samples.ts';
 
 type Settings = Partial<ObjectChange> & { secrets?: string[] };
 

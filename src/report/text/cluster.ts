@@ -1,17 +1,9 @@
 // Text views of what is in the cluster. The tables keep Tazuna's columns, which scripts may read.
-import type { DriftDocument, StatusDocument } from '../model/documents.ts';
-import { qualifiedName } from '../model/object.ts';
-import { oneLine } from './printable.ts';
-import { formatColumns } from './text-columns.ts';
-import {
-  diffLines,
-  joinParagraphs,
-  manifestLine,
-  noteLines,
-  type Paint,
-  paintFor,
-  type TextOptions,
-} from './text-style.ts';
+import type { DriftDocument, StatusDocument } from '../../model/documents.ts';
+import { qualifiedName } from '../../model/object.ts';
+import { oneLine } from '../printable.ts';
+import { formatColumns } from './columns.ts';
+import { diffLines, joinParagraphs, manifestLine, noteLines, type Paint, paintFor, type TextOptions } from './style.ts';
 
 function statusLines({ name, revision, objects }: StatusDocument['manifests'][number], paint: Paint): string[] {
   if (objects.length === 0) return [manifestLine(name, paint), revision === undefined ? '  (no state)' : '  (empty)'];

@@ -1,5 +1,5 @@
-import { isMap, type Json, type JsonMap } from '../model/json.ts';
-import type { SecretRegistry } from '../model/log.ts';
+import { isMap, type Json, type JsonMap } from '../../model/json.ts';
+import type { SecretRegistry } from '../../model/log.ts';
 import { formsOf, type Match } from './secret-forms.ts';
 import { SubstringIndex } from './substring-index.ts';
 

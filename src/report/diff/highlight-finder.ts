@@ -1,5 +1,5 @@
-import { dig, type Json, type JsonMap } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
+import { dig, type Json, type JsonMap } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
 
 /** Gives the highlights of one topic. `before` is absent for a create. */
 export type Finder = (before: JsonMap | undefined, after: KubeObject) => string[];

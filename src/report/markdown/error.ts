@@ -1,5 +1,7 @@
-import type { CheckDocument } from '../model/documents.ts';
-import type { ErrorReport, Problem } from '../model/errors.ts';
+import type { CheckDocument } from '../../model/documents.ts';
+import type { ErrorReport, Problem } from '../../model/errors.ts';
+import { printable, shorten } from '../printable.ts';
+import { isBareError, plural, positionOf } from '../wording.ts';
 import {
   type Block,
   fenceBlock,
@@ -9,11 +11,9 @@ import {
   type Part,
   stack,
   whole,
-} from './markdown-fit.ts';
-import { nameCode, nameText, sentence } from './markdown-phrases.ts';
-import { alert, fence } from './markdown-text.ts';
-import { printable, shorten } from './printable.ts';
-import { isBareError, plural, positionOf } from './wording.ts';
+} from './fit.ts';
+import { alert, fence } from './markup.ts';
+import { nameCode, nameText, sentence } from './phrases.ts';
 
 const LONGEST_LEAD = 600;
 const LONGEST_PROBLEM = 4000;

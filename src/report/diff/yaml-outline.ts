@@ -1,4 +1,4 @@
-import { formatPath, type PathStep } from '../model/field-path.ts';
+import { formatPath, type PathStep } from '../../model/field-path.ts';
 
 /** A map entry or a list item that other lines are inside of. */
 export interface Scope {

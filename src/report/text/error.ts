@@ -1,8 +1,8 @@
-import type { CheckDocument } from '../model/documents.ts';
-import type { ErrorReport, Problem } from '../model/errors.ts';
-import { oneLine } from './printable.ts';
-import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './text-style.ts';
-import { isBareError, positionOf } from './wording.ts';
+import type { CheckDocument } from '../../model/documents.ts';
+import type { ErrorReport, Problem } from '../../model/errors.ts';
+import { oneLine } from '../printable.ts';
+import { isBareError, positionOf } from '../wording.ts';
+import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './style.ts';
 
 function remedyLines(remedy: string | undefined, paint: Paint): string[] {
   return remedy ? [`  ${paint.cyan('hint:')} ${hanging(remedy, 8)}`] : [];

@@ -4,9 +4,10 @@ import {
   type HeldChange,
   type ManifestDocument,
   type PlanDocument,
-} from '../model/documents.ts';
-import { groupAlike } from './alike-changes.ts';
-import { oneLine } from './printable.ts';
+} from '../../model/documents.ts';
+import { groupAlike } from '../alike-changes.ts';
+import { oneLine } from '../printable.ts';
+import { chartChange, describeHeld, PAST_TENSE, plannedCounts, plural } from '../wording.ts';
 import {
   actionSign,
   diffLines,
@@ -17,8 +18,7 @@ import {
   paintFor,
   slashedRef,
   type TextOptions,
-} from './text-style.ts';
-import { chartChange, describeHeld, PAST_TENSE, plannedCounts, plural } from './wording.ts';
+} from './style.ts';
 
 function remarkOn({ action, renamedFrom, renamedTo }: ChangeDocument): string {
   if (action === 'update') return '';

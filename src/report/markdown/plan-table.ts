@@ -1,9 +1,14 @@
 // The comment's table: a row of counts and highlights for each manifest.
-import { CHANGE_ACTIONS, type ChangeDocument, type ManifestDocument, type PlanDocument } from '../model/documents.ts';
-import { type Block, listBlock } from './markdown-fit.ts';
-import { nameCode, nameText } from './markdown-phrases.ts';
-import { tableRow } from './markdown-text.ts';
-import { chartChange, plural } from './wording.ts';
+import {
+  CHANGE_ACTIONS,
+  type ChangeDocument,
+  type ManifestDocument,
+  type PlanDocument,
+} from '../../model/documents.ts';
+import { chartChange, plural } from '../wording.ts';
+import { type Block, listBlock } from './fit.ts';
+import { tableRow } from './markup.ts';
+import { nameCode, nameText } from './phrases.ts';
 
 const MOST_OBJECTS = 5;
 /** Workloads keep these places, since a chart's roles alone could fill a cell. */

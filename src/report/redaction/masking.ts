@@ -1,7 +1,7 @@
 // Hides values on both sides of a change. The sides are compared first, so that a hidden change still shows.
-import { listKeyOf } from '../model/field-path.ts';
-import { canonicalJson, dig, isMap, type Json, type JsonMap, jsonEqual } from '../model/json.ts';
-import { withVisibleControls } from './printable.ts';
+import { listKeyOf } from '../../model/field-path.ts';
+import { canonicalJson, dig, isMap, type Json, type JsonMap, jsonEqual } from '../../model/json.ts';
+import { withVisibleControls } from '../printable.ts';
 import { HIDDEN, type Redactor } from './redactor.ts';
 
 export const HIDDEN_CHANGED = '(hidden, changed)';

@@ -1,12 +1,12 @@
 // The pull request comment. What decides a review comes first, and everything long is folded.
-import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../model/documents.ts';
-import { diffEntriesOf, diffsBlock } from './markdown-diffs.ts';
-import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './markdown-fit.ts';
-import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
-import { isActive, tableBlock } from './markdown-plan-table.ts';
-import { alert, codeSpan, details, fence } from './markdown-text.ts';
-import { manifestOrder, orderMermaid } from './mermaid.ts';
-import { describeHeld, listOf, plannedCounts, plural } from './wording.ts';
+import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../model/documents.ts';
+import { manifestOrder, orderMermaid } from '../mermaid.ts';
+import { describeHeld, listOf, plannedCounts, plural } from '../wording.ts';
+import { diffEntriesOf, diffsBlock } from './diffs.ts';
+import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './fit.ts';
+import { alert, codeSpan, details, fence } from './markup.ts';
+import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
+import { isActive, tableBlock } from './plan-table.ts';
 
 export interface PlanMarkdownOptions extends MarkdownOptions {
   /** Trusted Markdown that says how to allow destructive changes. */

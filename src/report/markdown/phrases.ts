@@ -1,9 +1,9 @@
 // The pieces that several Markdown views share. Each bounds its foreign text, so that one item cannot fill a body.
-import type { Note, Target } from '../model/documents.ts';
-import { type ObjectRef, qualifiedName } from '../model/object.ts';
-import { type Block, fenceBlock, listBlock, stack, whole } from './markdown-fit.ts';
-import { codeSpan, htmlCode, htmlText, inlineText } from './markdown-text.ts';
-import { shorten } from './printable.ts';
+import type { Note, Target } from '../../model/documents.ts';
+import { type ObjectRef, qualifiedName } from '../../model/object.ts';
+import { shorten } from '../printable.ts';
+import { type Block, fenceBlock, listBlock, stack, whole } from './fit.ts';
+import { codeSpan, htmlCode, htmlText, inlineText } from './markup.ts';
 
 const LONGEST_NAME = 320;
 const LONGEST_SENTENCE = 1000;

@@ -1,8 +1,10 @@
-import type { ResultDocument, StepDocument, UnreviewedChange } from '../model/documents.ts';
-import { formatDuration } from '../model/duration.ts';
-import { refId } from '../model/object.ts';
-import { diffEntriesOf, diffsBlock } from './markdown-diffs.ts';
-import { errorParts } from './markdown-error.ts';
+import type { ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
+import { formatDuration } from '../../model/duration.ts';
+import { refId } from '../../model/object.ts';
+import { printable, shorten } from '../printable.ts';
+import { causesOf, describeRollback, isSkippedWork, listOf, resultCounts, stepVerb, verdictOf } from '../wording.ts';
+import { diffEntriesOf, diffsBlock } from './diffs.ts';
+import { errorParts } from './error.ts';
 import {
   type Block,
   fenceBlock,
@@ -12,10 +14,8 @@ import {
   stack,
   titledList,
   whole,
-} from './markdown-fit.ts';
-import { nameText, refMarkdown, sentence, targetMarkdown } from './markdown-phrases.ts';
-import { printable, shorten } from './printable.ts';
-import { causesOf, describeRollback, isSkippedWork, listOf, resultCounts, stepVerb, verdictOf } from './wording.ts';
+} from './fit.ts';
+import { nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
 
 const MOST_DIAGNOSED = 5;
 const LONGEST_LOG_LINE = 500;

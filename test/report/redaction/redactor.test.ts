@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Redactor } from '../../src/report/redactor.ts';
+import { Redactor } from '../../../src/report/redaction/redactor.ts';
 
 function knowing(...secrets: string[]) {
   const redactor = new Redactor();
