@@ -7,14 +7,14 @@ import { hashJson, type Json, jsonEqual } from '../model/json.ts';
 import { describeObject, isCrd, isNamespace, type ObjectId, refId } from '../model/object.ts';
 import type { RevisionContent } from '../state/records.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
-import { lastRunIsUnfinished, managerOf } from './intent.ts';
+import { type Intent, lastRunIsUnfinished, managerOf, recordedOf } from './intent.ts';
 import { enumerate, info, problem, warning } from './notes.ts';
 import { planCreate } from './objects/compare-with-server.ts';
 import type { Desired } from './objects/desired.ts';
 import { namespaceRef } from './objects/live-objects.ts';
 import { planObject, type Surroundings } from './objects/object-plan.ts';
 import { foreignOwnerOf, ownerOf, predecessorsOf } from './objects/ownership.ts';
-import { changesOf, isChange, type ManifestPlan, type ObjectPlan } from './plan.ts';
+import { changesOf, isChange, type ManifestPlan, type ObjectPlan, type PlanOptions } from './plan.ts';
 import { type Claims, planLeftovers } from './removal/leftovers.ts';
 import { upgradeTargets } from './upgrade-targets.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
@@ -74,25 +74,26 @@ function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionConte
 }
 
 /** The upgrade policy must not remember a change as made when its write does not happen. */
-function baselineWithout(
-  unwritten: ObjectId[],
-  baseline: Json | undefined,
-  { intent }: Surroundings,
-): Json | undefined {
+function baselineWithout(unwritten: ObjectId[], baseline: Json | undefined, intent: Intent): Json | undefined {
   return baseline && advanceBaseline(intent.history.record?.upgradeBaseline, baseline, new Set(unwritten));
 }
 
 /** Under `--sync`, what happens only along with a deploy does not happen. */
-function atRest(plan: ManifestPlan, around: Surroundings): ManifestPlan {
+export function restIfIdle(plan: ManifestPlan, { sync }: PlanOptions): ManifestPlan {
+  const { intent, status } = plan;
+  const isDue = !sync || lastRunIsUnfinished(intent.history) || changesOf(plan).some(({ passive }) => !passive);
+  if (status !== 'deploy' || isDue) return plan;
+  const recorded = recordedOf(intent);
   const rest = (object: ObjectPlan): ObjectPlan => {
-    const entry = isChange(object) ? around.recorded.get(object.id) : object.entry;
-    const notes = isChange(object) ? [] : object.notes;
-    return withUnstableNote({ ...object, action: 'unchanged', facts: [], entry, notes }, around.intent);
+    const entry = isChange(object) ? recorded.get(object.id) : object.entry;
+    const idle: ObjectPlan = { ...object, action: 'unchanged', facts: [], entry };
+    return isChange(object) ? withUnstableNote({ ...idle, notes: [] }, intent) : idle;
   };
-  const { content, history } = plan.intent;
+  const { content, history } = intent;
+  const listed = new Set(history.inventory.map(refId));
   const objects = plan.objects.map(rest);
   const skipped = plan.objects.filter(isChange).map(({ id }) => id);
-  const upgradeBaseline = baselineWithout(skipped, plan.upgradeBaseline, around);
+  const upgradeBaseline = baselineWithout(skipped, plan.upgradeBaseline, intent);
   const needsRecording =
     !history.previous ||
     history.previousIsImported ||
@@ -100,7 +101,7 @@ function atRest(plan: ManifestPlan, around: Surroundings): ManifestPlan {
     plan.released.length > 0 ||
     summaryHash(history.previous) !== summaryHash(content) ||
     !jsonEqual(upgradeBaseline, history.record?.upgradeBaseline) ||
-    objects.some(({ id, entry }) => entry && !around.recorded.has(id));
+    objects.some(({ id, entry }) => entry && !listed.has(id));
   return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording, upgradeBaseline };
 }
 
@@ -125,8 +126,10 @@ export async function planManifest(
   const { context, intent } = around;
   const deployType = deployTypeOf(desired, around);
   const upgrade = await upgradeTargets(desired, around, claims);
+  // What another manifest renders lives on there, and so takes no part in an uninstall.
+  const hasMoved = (id: ObjectId): boolean => deployType === 'delete' && claims.rendered.has(id);
   const staged = desired.filter(
-    ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id),
+    ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id) && !hasMoved(id),
   );
   const handled = [...staged, ...upgrade.additional];
   const objects = await Promise.all([
@@ -156,15 +159,11 @@ export async function planManifest(
     objects,
     needsRecording: false,
     held: upgrade.held,
-    upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, around) : upgrade.baseline,
+    upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, intent) : upgrade.baseline,
     notes,
   };
-  const deploys =
-    !context.sync || unfinished || deployType === 'delete' || changesOf(plan).some(({ passive }) => !passive);
   return {
-    plan: deploys
-      ? { ...plan, objects: objects.map((object) => withUnstableNote(object, intent)) }
-      : atRest(plan, around),
+    plan: restIfIdle({ ...plan, objects: objects.map((object) => withUnstableNote(object, intent)) }, context),
     problems: adoptionProblems(handled, around),
   };
 }

@@ -11,7 +11,7 @@ import {
   refOf,
 } from '../model/object.ts';
 import { type Intent, previousOf, prunes, recordedOf } from './intent.ts';
-import { heldManifestPlan, planManifest } from './manifest-plan.ts';
+import { heldManifestPlan, planManifest, restIfIdle } from './manifest-plan.ts';
 import { problem, refuseIfAny } from './notes.ts';
 import { type Desired, desiredObjects, sourcesById } from './objects/desired.ts';
 import { autoscalerFinder } from './objects/kept-fields.ts';
@@ -108,5 +108,7 @@ export async function planRun(context: PlanContext, intents: Intent[], outside: 
   const compared = await compareWithCluster(context, intents, { ...outside, listed });
   const { manifests, problems } = settleRejections(compared.manifests);
   refuseIfAny([...compared.problems, ...problems]);
-  return guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
+  const guarded = await guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
+  // A deletion that was withdrawn is no reason to deploy.
+  return guarded.map((manifest) => restIfIdle(manifest, context));
 }

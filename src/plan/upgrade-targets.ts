@@ -14,7 +14,7 @@ import {
 } from '../model/object.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import type { MergedObject, Upgrade } from '../upgrade/merge.ts';
-import { managerOf } from './intent.ts';
+import { managerOf, previousOf } from './intent.ts';
 import { enumerate, warning } from './notes.ts';
 import { withoutServerFields } from './objects/comparison.ts';
 import type { Desired } from './objects/desired.ts';
@@ -127,9 +127,9 @@ async function mergerOf(
       rendered,
     ),
   ]);
-  const previous = (history.previous?.objects ?? [])
-    .filter(({ object }) => !isTransientObject(object))
-    .map(({ object }) => markAsOurs(object, context.owner, content.chart));
+  const previous = [...previousOf(intent).values()]
+    .filter((object) => !isTransientObject(object))
+    .map((object) => markAsOurs(object, context.owner, content.chart));
   const withKeptFields = ({ id, body }: Desired, live: KubeObject | undefined): KubeObject => {
     if (!live) return body;
     const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);

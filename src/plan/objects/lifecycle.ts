@@ -40,7 +40,8 @@ function decideAbsent(desired: Desired, recorded: InventoryEntry | undefined): L
     return { action: 'unchanged', routine: false };
   }
   const skippedByInstall = recorded === undefined && directives.stages.install.length === 0;
-  return { action: 'create', routine: isTransient(directives) || skippedByInstall };
+  const failedHarmlessly = recorded?.completed === false && directives.tracking.ignoreFailure;
+  return { action: 'create', routine: isTransient(directives) || skippedByInstall || failedHarmlessly };
 }
 
 /** Undefined where the object exists and only a comparison can tell. */

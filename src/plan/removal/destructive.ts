@@ -77,14 +77,16 @@ async function assess({ ref, live, directives }: ObjectPlan, run: Run): Promise<
 async function guardManifest(manifest: ManifestPlan, run: Run): Promise<ManifestPlan> {
   const { intent, status } = manifest;
   const wentEmpty = status !== 'removed' && intent.content.objects.length === 0;
+  const retained = new Set(intent.history.inventory.filter((entry) => entry.retained).map(refId));
+  const lossOf = ({ id }: ObjectPlan): string | undefined => {
+    if (status === 'removed' && retained.has(id)) return ', which its upgrade policy retained';
+    return wentEmpty ? `, because manifest ${intent.manifest.name} now renders nothing` : undefined;
+  };
   const notes = [...manifest.notes];
   const guard = async (object: ObjectPlan): Promise<ObjectPlan | undefined> => {
     const isCleanedUp = object.action === 'update' && isDeletedOnSuccess(object.directives);
     if (object.action !== 'delete' && object.action !== 'recreate' && !isCleanedUp) return object;
-    const {
-      loss = wentEmpty ? `, because manifest ${intent.manifest.name} now renders nothing` : undefined,
-      blockers = [],
-    } = await assess(object, run);
+    const { loss = lossOf(object), blockers = [] } = await assess(object, run);
     const name = describeRef(object.ref);
     if (object.action === 'delete' && blockers.length > 0) {
       notes.push(warning('not-pruned', `${name} is not deleted, because it holds ${enumerate(blockers)}.`));

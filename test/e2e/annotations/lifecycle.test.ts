@@ -55,6 +55,8 @@ describe.concurrent('lifecycle', () => {
 
     const { json } = await sandbox.succeed(['plan', '--output', 'json']);
     expect(changesOf(json)).toEqual(['create fails-cleaned', 'recreate fails']);
+    // Their failures are excused, so they are no reason for a deploy of their own.
+    await sandbox.succeed(['plan', '--sync', '--detailed-exitcode']);
   });
 
   test('replicas-on-creation, resource policies and propagation decide what is written', async ({ sandbox }) => {

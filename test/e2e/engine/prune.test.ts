@@ -126,12 +126,34 @@ test.concurrent('destructive changes say what is lost, and need --allow-destruct
   expect(await writesOutsideState(sandbox)).toHaveLength(before);
 });
 
+test.concurrent('a cleanup, or a cluster-wide owner, that takes data along is destructive', async ({ sandbox }) => {
+  const group = `${sandbox.id}.example.com`;
+  const database = object(`${group}/v1`, 'Database', 'db');
+  await sandbox.api.define(crd(group, 'Database', 'Cluster'));
+  source(sandbox, [database, claim('data')]);
+  await apply(sandbox);
+  const { apiVersion, kind, metadata } = await sandbox.api.get(database);
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  await sandbox.api.create(sandbox.placed(claim('owned', { ownerReferences })));
+  source(sandbox, [claim('data', { annotations: { 'werf.io/delete-policy': 'succeeded' } })]);
+
+  expect(changesIn(await plan(sandbox)).map(({ destructive }) => destructive)).toEqual([
+    expect.stringMatching(/^Deletes PersistentVolumeClaim \S+ and its data/),
+    expect.stringContaining('and its claims owned'),
+  ]);
+
+  sandbox.write({ 'app/objects.yaml': 'kind: [' });
+  expect((await sandbox.tazuna(['apply', ...SYNC, '--allow-destructive'])).json.error.code).toBe('render');
+  expect((await writesOutsideState(sandbox)).map(({ verb }) => verb)).not.toContain('delete');
+});
+
 test.concurrent('a namespace that holds kept objects, other objects of ours or our state is never pruned', async ({
   sandbox,
 }) => {
   const [keeping, using] = [sandbox.unique('keeping'), sandbox.unique('using')];
   const layout = (objects: unknown[]) => {
-    source(sandbox, [configMap('used', {}, { namespace: using }), ...objects]);
+    const hook = sandbox.placed(configMap('hook', {}, { annotations: { 'helm.sh/hook': 'pre-upgrade' } }));
+    source(sandbox, [configMap('used', {}, { namespace: using }), hook, ...objects]);
     sandbox.write({ 'app/kustomization.yaml': { resources: ['objects.yaml'] } });
   };
   layout([
