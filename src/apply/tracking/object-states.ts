@@ -44,8 +44,13 @@ export async function* statesOf(
   let polling = isBulky(ref);
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 1.5, SLOWEST_POLL_MS)) {
     try {
-      if (polling) yield (await cluster.get(ref)) ?? 'absent';
-      else yield* watched(context, ref, signal);
+      if (polling) {
+        const asked = Date.now();
+        const object = await cluster.get(ref);
+        // A large object or a busy server answers slowly, and asking again at once would only add to its load.
+        pause = Math.max(pause, Math.min(3 * (Date.now() - asked), SLOWEST_POLL_MS));
+        yield object ?? 'absent';
+      } else yield* watched(context, ref, signal);
     } catch (thrown) {
       if (failedWith(thrown, 'unknown-type')) {
         // Each try reads the cluster's discovery again.
