@@ -1,12 +1,10 @@
 // What of a planned change may be shown, and what may be fingerprinted.
 import type { Highlight } from '../model/documents.ts';
-import { type FieldPath, valueAt } from '../model/field-path.ts';
+import { type FieldPath, isWithin, valueAt } from '../model/field-path.ts';
 import { jsonEqual } from '../model/json.ts';
-import { isSecret, type KubeObject } from '../model/object.ts';
+import { isSecret, type KubeObject, withoutServerFields } from '../model/object.ts';
 import type { Intent } from '../plan/intent.ts';
-import { withoutServerFields } from '../plan/objects/comparison.ts';
 import { isTransient } from '../plan/objects/lifecycle.ts';
-import { isWithin } from '../plan/objects/source-facts.ts';
 import type { Fact, ObjectPlan } from '../plan/plan.ts';
 import { pathsIn } from '../plan/source/unstable.ts';
 import { describeChange } from '../report/diff/object-diff.ts';

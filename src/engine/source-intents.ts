@@ -32,7 +32,7 @@ interface Source {
 }
 
 /** A retry of a first install is still an install, and a takeover never is. */
-export function isUpgradeAfter({ previous, record, inventory }: History): boolean {
+function isUpgradeAfter({ previous, record, inventory }: History): boolean {
   return (
     previous !== undefined || record?.revisions.at(-1)?.type === 'upgrade' || inventory.some(({ imported }) => imported)
   );

@@ -110,3 +110,8 @@ export function withValueAt<T extends Json>(root: T, path: FieldPath, value: Jso
   };
   return put(root, path) as T;
 }
+
+/** Whether `path` is one of `prefixes` or lies under one. */
+export function isWithin(path: FieldPath, prefixes: FieldPath[]): boolean {
+  return prefixes.some((prefix) => formatPath(path.slice(0, prefix.length)) === formatPath(prefix));
+}

@@ -128,3 +128,10 @@ export function podSpecOf(object: KubeObject): JsonMap | undefined {
 export function containersOf(podSpec: JsonMap | undefined): JsonMap[] {
   return [...mapsAt(podSpec, 'initContainers'), ...mapsAt(podSpec, 'containers')];
 }
+
+/** The object without what the server changes by itself. */
+export function withoutServerFields(object: KubeObject): KubeObject {
+  const { status: _status, metadata, ...rest } = object;
+  const { resourceVersion, uid, creationTimestamp, generation, managedFields, selfLink, ...kept } = metadata;
+  return { ...rest, metadata: kept };
+}

@@ -1,57 +1,22 @@
 // Plans one manifest: its objects, what it no longer renders, and whether it deploys at all.
+
 import { parseAnnotations } from '../model/annotations.ts';
-import type { DeployType } from '../model/directives.ts';
 import type { Note } from '../model/documents.ts';
 import type { Problem } from '../model/errors.ts';
-import { hashJson, type Json, jsonEqual } from '../model/json.ts';
-import { describeObject, isCrd, isNamespace, type ObjectId, refId } from '../model/object.ts';
-import type { RevisionContent } from '../state/records.ts';
-import { advanceBaseline } from '../upgrade/baseline.ts';
-import { type Intent, lastRunIsUnfinished, managerOf, recordedOf } from './intent.ts';
-import { enumerate, info, problem, warning } from './notes.ts';
+import { type ObjectId, refId } from '../model/object.ts';
+import { adoptionNotes, adoptionProblems, deployTypeOf } from './adoption.ts';
+import { baselineWithout, restIfIdle } from './idle-manifest.ts';
+import { lastRunIsUnfinished, managerOf } from './intent.ts';
+import { info } from './notes.ts';
 import { planCreate } from './objects/compare-with-server.ts';
 import type { Desired } from './objects/desired.ts';
 import { namespaceRef } from './objects/live-objects.ts';
-import { planObject, type Surroundings } from './objects/object-plan.ts';
-import { foreignOwnerOf, ownerOf, predecessorsOf } from './objects/ownership.ts';
-import { changesOf, isChange, type ManifestPlan, type ObjectPlan, type PlanOptions } from './plan.ts';
+import { planObject } from './objects/object-plan.ts';
+import type { Surroundings } from './objects/surroundings.ts';
+import type { ManifestPlan, ObjectPlan } from './plan.ts';
 import { type Claims, planLeftovers } from './removal/leftovers.ts';
-import { upgradeTargets } from './upgrade-targets.ts';
+import { upgradeTargets } from './upgrade/targets.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
-
-/** Another deploy tool's objects are a running application, so install hooks must not run. */
-function deployTypeOf(desired: Desired[], { intent, live }: Surroundings): DeployType {
-  const isTakenOver = ({ id, source, directives }: Desired): boolean => {
-    const object = live.objects.get(id);
-    if (!object || directives.ownership !== 'release' || isNamespace(source) || isCrd(source)) return false;
-    return !ownerOf(object) && predecessorsOf(object, '').names.length > 0;
-  };
-  return intent.deployType === 'install' && desired.some(isTakenOver) ? 'upgrade' : intent.deployType;
-}
-
-/** The objects that are someone else's, and whose. */
-function foreignObjects(desired: Desired[], { context, live }: Surroundings): { name: string; owner: string }[] {
-  return desired.flatMap(({ id, source, directives, release }) => {
-    const object = directives.ownership === 'release' ? live.objects.get(id) : undefined;
-    const owner = object && foreignOwnerOf(object, context.owner, release);
-    return owner ? { name: describeObject(source), owner } : [];
-  });
-}
-
-function adoptionProblems(desired: Desired[], around: Surroundings): Problem[] {
-  const remedy = 'Rename it, share it with the annotation werf.io/ownership: anyone, or take it with --force-adoption.';
-  return (around.context.forceAdoption ? [] : foreignObjects(desired, around)).map(({ name, owner }) =>
-    problem(around.intent.manifest.name, `${name} belongs to ${owner}`, remedy),
-  );
-}
-
-function adoptionNotes(desired: Desired[], around: Surroundings): Note[] {
-  const foreign = around.context.forceAdoption ? foreignObjects(desired, around) : [];
-  return [...new Set(foreign.map(({ owner }) => owner))].map((owner) => {
-    const names = foreign.filter((object) => object.owner === owner).map(({ name }) => name);
-    return warning('takeover', `Takes ${enumerate(names)} away from ${owner}.`);
-  });
-}
 
 /** A release's namespace is created when it is missing, and is nobody's afterwards. */
 function planNamespaces({ context, intent, live }: Surroundings, claims: Claims): Promise<ObjectPlan>[] {
@@ -67,55 +32,6 @@ function planNamespaces({ context, intent, live }: Surroundings, claims: Claims)
         manager: managerOf(intent.manifest),
       });
     });
-}
-
-function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {
-  return hashJson({ sourceHash, chart, images, upgradePolicy });
-}
-
-/** The upgrade policy must not remember a change as made when its write does not happen. */
-function baselineWithout(unwritten: ObjectId[], baseline: Json | undefined, intent: Intent): Json | undefined {
-  return baseline && advanceBaseline(intent.history.record?.upgradeBaseline, baseline, new Set(unwritten));
-}
-
-/** Under `--sync`, what happens only along with a deploy does not happen. */
-export function restIfIdle(plan: ManifestPlan, { sync }: PlanOptions): ManifestPlan {
-  const { intent, status } = plan;
-  const isDue = !sync || lastRunIsUnfinished(intent.history) || changesOf(plan).some(({ passive }) => !passive);
-  if (status !== 'deploy' || isDue) return plan;
-  const recorded = recordedOf(intent);
-  const rest = (object: ObjectPlan): ObjectPlan => {
-    const entry = isChange(object) ? recorded.get(object.id) : object.entry;
-    const idle: ObjectPlan = { ...object, action: 'unchanged', facts: [], entry };
-    return isChange(object) ? withUnstableNote({ ...idle, notes: [] }, intent) : idle;
-  };
-  const { content, history } = intent;
-  const listed = new Set(history.inventory.map(refId));
-  const objects = plan.objects.map(rest);
-  const skipped = plan.objects.filter(isChange).map(({ id }) => id);
-  const upgradeBaseline = baselineWithout(skipped, plan.upgradeBaseline, intent);
-  const needsRecording =
-    !history.previous ||
-    history.previousIsImported ||
-    history.record?.heldSource !== undefined ||
-    plan.released.length > 0 ||
-    summaryHash(history.previous) !== summaryHash(content) ||
-    !jsonEqual(upgradeBaseline, history.record?.upgradeBaseline) ||
-    objects.some(({ id, entry }) => entry && !listed.has(id));
-  return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording, upgradeBaseline };
-}
-
-export function heldManifestPlan({ intent }: Pick<Surroundings, 'intent'>): ManifestPlan {
-  const note = warning('hold', 'Held after a rollback: --sync leaves it alone until its source changes.');
-  const empty = { objects: [], deletions: [], released: [], held: [], needsRecording: false };
-  return {
-    ...empty,
-    intent,
-    status: 'held',
-    deployType: intent.deployType,
-    carried: intent.history.inventory,
-    notes: [note],
-  };
 }
 
 export async function planManifest(

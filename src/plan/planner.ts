@@ -10,14 +10,15 @@ import {
   refId,
   refOf,
 } from '../model/object.ts';
+import { heldManifestPlan, restIfIdle } from './idle-manifest.ts';
 import { type Intent, previousOf, prunes, recordedOf } from './intent.ts';
-import { heldManifestPlan, planManifest, restIfIdle } from './manifest-plan.ts';
+import { planManifest } from './manifest-plan.ts';
 import { problem, refuseIfAny } from './notes.ts';
 import { type Desired, desiredObjects, sourcesById } from './objects/desired.ts';
 import { autoscalerFinder } from './objects/kept-fields.ts';
 import { readLiveObjects } from './objects/live-objects.ts';
-import type { Surroundings } from './objects/object-plan.ts';
 import { settleRejections } from './objects/rejections.ts';
+import type { Surroundings } from './objects/surroundings.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
 import { guardDestructiveChanges } from './removal/destructive.ts';
 import type { Claims } from './removal/leftovers.ts';
@@ -88,7 +89,7 @@ export async function compareWithCluster(
   };
   const planned = await Promise.all(
     read.map(({ intent, desired, notes }) => {
-      if (intent.held) return { plan: heldManifestPlan({ intent }), problems: [] };
+      if (intent.held) return { plan: heldManifestPlan(intent), problems: [] };
       const around: Surroundings = {
         ...shared,
         intent: { ...intent, notes: [...intent.notes, ...notes] },

@@ -1,12 +1,11 @@
 // Notes about values that a diff hides, or that nobody chose.
 import type { Note } from '../model/documents.ts';
-import { type FieldPath, formatPath, valueAt } from '../model/field-path.ts';
+import { type FieldPath, formatPath, isWithin, valueAt } from '../model/field-path.ts';
 import { jsonEqual } from '../model/json.ts';
 import { describeRef, isSecret } from '../model/object.ts';
 import type { Intent } from './intent.ts';
 import { enumerate, info, warning } from './notes.ts';
 import { ignoredPaths } from './objects/kept-fields.ts';
-import { isWithin } from './objects/source-facts.ts';
 import { isChange, type ObjectPlan } from './plan.ts';
 import { pathsIn } from './source/unstable.ts';
 

@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
 import { isMap, type Json } from '../model/json.ts';
-import { groupOf, isSecret, type KubeObject, type ObjectRef, refOf, versionOf } from '../model/object.ts';
+import {
+  groupOf,
+  isSecret,
+  type KubeObject,
+  type ObjectRef,
+  refOf,
+  versionOf,
+  withoutServerFields,
+} from '../model/object.ts';
 
 /** One object in Go Tazuna's state. */
 export interface TazunaEntry {
@@ -9,8 +17,6 @@ export interface TazunaEntry {
   key: string;
   hash: string;
 }
-
-const SERVER_METADATA = ['resourceVersion', 'uid', 'creationTimestamp', 'generation', 'managedFields', 'selfLink'];
 
 /**
  * The keys and hashes that Go Tazuna gives the same rendered objects. It fills in `defaultNamespace` without
@@ -32,11 +38,6 @@ export function tazunaEntries(
     const hashed = isSecret(object) || bearsSecret?.(object) ? key : goJson(withoutServerFields(placed));
     return { ref, key, hash: createHash('sha256').update(hashed).digest('hex') };
   });
-}
-
-function withoutServerFields(object: KubeObject): Json {
-  const metadata = Object.entries(object.metadata).filter(([key]) => !SERVER_METADATA.includes(key));
-  return { ...object, status: undefined, metadata: Object.fromEntries(metadata) };
 }
 
 /** As Go's encoding/json writes a value whose numbers are all float64. */

@@ -1,9 +1,10 @@
 import { appliedFields } from '../../kube/managed-fields.ts';
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
+import { withoutServerFields } from '../../model/object.ts';
 import { info, warning } from '../notes.ts';
 import type { ObjectPlan, PlanContext, Write } from '../plan.ts';
-import { approximateApply, liveHashOf, withoutServerFields } from './comparison.ts';
+import { approximateApply, liveHashOf } from './comparison.ts';
 import { dryRunRecreate, dryRunWrite } from './dry-run.ts';
 
 export type WritePlan = ObjectPlan & { write: Write };

@@ -5,13 +5,6 @@ import { dig, hashJson, isMap, type Json, type JsonMap } from '../../model/json.
 import type { KubeObject } from '../../model/object.ts';
 import { quantityOf } from '../../model/quantity.ts';
 
-/** The object without what the server changes by itself. */
-export function withoutServerFields(object: KubeObject): KubeObject {
-  const { status: _status, metadata, ...rest } = object;
-  const { resourceVersion, uid, creationTimestamp, generation, managedFields, selfLink, ...kept } = metadata;
-  return { ...rest, metadata: kept };
-}
-
 /** Changes whenever anyone edits, takes or removes a field that `manager` applied. */
 export function liveHashOf(live: KubeObject, manager: string): string {
   const fields = appliedFields(live, manager);

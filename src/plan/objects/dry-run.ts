@@ -4,9 +4,8 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { failedWith, type KubeError } from '../../kube/kube-error.ts';
 import { appliedFields, managersOf, unionOf, withoutFields } from '../../kube/managed-fields.ts';
 import { type Json, jsonEqual } from '../../model/json.ts';
-import { type KubeObject, refOf } from '../../model/object.ts';
+import { type KubeObject, refOf, withoutServerFields } from '../../model/object.ts';
 import type { Write } from '../plan.ts';
-import { withoutServerFields } from './comparison.ts';
 import { predecessorsOf } from './ownership.ts';
 
 export type DryRun = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };

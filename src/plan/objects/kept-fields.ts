@@ -2,7 +2,7 @@
 import { failedWith } from '../../kube/kube-error.ts';
 import { managersOf } from '../../kube/managed-fields.ts';
 import type { Note } from '../../model/documents.ts';
-import { type FieldPath, formatPath, valueAt, withValueAt } from '../../model/field-path.ts';
+import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../model/field-path.ts';
 import { mapAt, stringAt } from '../../model/json.ts';
 import type { IgnoreRule } from '../../model/manifest.ts';
 import { describeObject, groupKindOf, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
@@ -11,7 +11,6 @@ import { info } from '../notes.ts';
 import type { PlanContext } from '../plan.ts';
 import { pathsIn } from '../source/unstable.ts';
 import type { Desired } from './desired.ts';
-import { isWithin } from './source-facts.ts';
 
 export const REPLICAS: FieldPath = ['spec', 'replicas'];
 

@@ -1,10 +1,12 @@
 import { appliedFields, heldPart, holdsPath, managersOf, unionOf } from '../../kube/managed-fields.ts';
-import { type FieldPath, formatPath, leavesOf, valueAt } from '../../model/field-path.ts';
-import { isMap, type Json } from '../../model/json.ts';
+import type { Note } from '../../model/documents.ts';
+import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../model/field-path.ts';
+import { isMap, type Json, jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
+import { enumerate, info, warning } from '../notes.ts';
+import type { Fact } from '../plan.ts';
 import { couldBeStoredAs, QUANTITY_FIELDS } from './comparison.ts';
 import { predecessorsOf } from './ownership.ts';
-import { isWithin } from './source-facts.ts';
 
 /** A live value that no revision of ours explains, and that an apply overwrites. */
 export interface LiveEdit {
@@ -67,4 +69,28 @@ export function fieldsDropped(live: KubeObject, source: KubeObject, manager: str
   return [...leavesOf(live).values()]
     .map(({ path }) => path)
     .filter((path) => valueAt(source, path) === undefined && holdsPath(fields, live, path));
+}
+
+export function editFacts(edits: LiveEdit[]): Fact[] {
+  return edits.map(({ path, value }) => ({ kind: 'reverts', path, value: value ?? null }));
+}
+
+/** Names the edits that the write really changes, and whose they were. */
+export function editNotes(edits: LiveEdit[], live: KubeObject, preview: KubeObject | undefined): Note[] {
+  const changed = edits.filter(({ path }) => !preview || !jsonEqual(valueAt(live, path), valueAt(preview, path)));
+  const describe = (wasOurs: boolean): string =>
+    enumerate(
+      changed
+        .filter((edit) => edit.wasOurs === wasOurs)
+        .map(({ path, value, managers }) => {
+          const origin =
+            managers.length > 0 ? `set by ${managers.join(', ')}` : value === undefined ? 'removed' : 'changed';
+          return `${formatPath(path)} (${origin})`;
+        }),
+    );
+  const [reverted, taken] = [describe(true), describe(false)];
+  return [
+    ...(reverted ? [warning('reverts-edit', `Reverts an edit made in the cluster: ${reverted}.`)] : []),
+    ...(taken ? [info('field-owner', `Takes from another manager: ${taken}.`)] : []),
+  ];
 }

@@ -4,7 +4,7 @@ import { type JsonMap, mapsAt } from '../../model/json.ts';
 import { ANNOTATION_PREFIX, type KubeObject } from '../../model/object.ts';
 import type { ReleaseName } from '../../model/rendered.ts';
 
-export const OWNER_ANNOTATION = `${ANNOTATION_PREFIX}owner`;
+const OWNER_ANNOTATION = `${ANNOTATION_PREFIX}owner`;
 const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 

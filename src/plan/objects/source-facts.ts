@@ -1,4 +1,4 @@
-import { type FieldPath, formatPath, type Leaf, leavesOf, valueAt } from '../../model/field-path.ts';
+import { type FieldPath, formatPath, isWithin, type Leaf, leavesOf, valueAt } from '../../model/field-path.ts';
 import { type Json, jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { Fact } from '../plan.ts';
@@ -55,7 +55,13 @@ export function differenceFacts(before: KubeObject | undefined, after: KubeObjec
   return [...facts, ...reorderings(was, is)];
 }
 
-/** Whether `path` is one of `prefixes` or lies under one. */
-export function isWithin(path: FieldPath, prefixes: FieldPath[]): boolean {
-  return prefixes.some((prefix) => formatPath(path.slice(0, prefix.length)) === formatPath(prefix));
+/** The facts of a source change. Kept fields are none, and `unbound` ones are reviewed by their path alone. */
+export function sourceFacts(
+  before: KubeObject | undefined,
+  after: KubeObject,
+  { kept, unbound }: { kept: FieldPath[]; unbound: FieldPath[] },
+): Fact[] {
+  return differenceFacts(before, after)
+    .filter(({ path }) => !isWithin(path, kept))
+    .map((fact) => (isWithin(fact.path, unbound) ? { kind: fact.kind, path: fact.path } : fact));
 }

@@ -7,10 +7,10 @@ import type { InventoryEntry } from '../../state/records.ts';
 import { prunes } from '../intent.ts';
 import { enumerate, info, warning } from '../notes.ts';
 import type { Desired } from '../objects/desired.ts';
-import type { Surroundings } from '../objects/object-plan.ts';
 import { ownerOf } from '../objects/ownership.ts';
+import type { Surroundings } from '../objects/surroundings.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan.ts';
-import type { UpgradeTargets } from '../upgrade-targets.ts';
+import type { UpgradeTargets } from '../upgrade/targets.ts';
 
 /** Who else wants an object. */
 export interface Claims {

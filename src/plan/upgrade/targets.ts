@@ -1,8 +1,8 @@
 // Puts a manifest's objects through its upgrade policy.
-import { parseAnnotations } from '../model/annotations.ts';
-import type { HeldChange, Note } from '../model/documents.ts';
-import { type FieldPath, valueAt, withValueAt } from '../model/field-path.ts';
-import { dig, type Json } from '../model/json.ts';
+import { parseAnnotations } from '../../model/annotations.ts';
+import type { HeldChange, Note } from '../../model/documents.ts';
+import { type FieldPath, valueAt, withValueAt } from '../../model/field-path.ts';
+import { dig, type Json } from '../../model/json.ts';
 import {
   ANNOTATION_PREFIX,
   describeRef,
@@ -11,20 +11,20 @@ import {
   type ObjectId,
   objectId,
   refId,
-} from '../model/object.ts';
-import type { UpgradePolicy } from '../model/upgrade-policy.ts';
-import type { MergedObject, Upgrade } from '../upgrade/merge.ts';
-import { managerOf, previousOf } from './intent.ts';
-import { enumerate, warning } from './notes.ts';
-import { withoutServerFields } from './objects/comparison.ts';
-import type { Desired } from './objects/desired.ts';
-import { ignoredPaths, withLiveValues } from './objects/kept-fields.ts';
-import { isTransient } from './objects/lifecycle.ts';
-import type { Surroundings } from './objects/object-plan.ts';
-import { markAsOurs } from './objects/ownership.ts';
-import type { Write } from './plan.ts';
-import type { Claims } from './removal/leftovers.ts';
-import { pathsIn } from './source/unstable.ts';
+  withoutServerFields,
+} from '../../model/object.ts';
+import type { UpgradePolicy } from '../../model/upgrade-policy.ts';
+import type { MergedObject, Upgrade } from '../../upgrade/merge.ts';
+import { managerOf, previousOf } from '../intent.ts';
+import { enumerate, warning } from '../notes.ts';
+import type { Desired } from '../objects/desired.ts';
+import { ignoredPaths, withLiveValues } from '../objects/kept-fields.ts';
+import { isTransient } from '../objects/lifecycle.ts';
+import { markAsOurs } from '../objects/ownership.ts';
+import type { Surroundings } from '../objects/surroundings.ts';
+import type { Write } from '../plan.ts';
+import type { Claims } from '../removal/leftovers.ts';
+import { pathsIn } from '../source/unstable.ts';
 
 export interface UpgradeTarget {
   /** The object after the upgrade. */
@@ -116,8 +116,8 @@ async function mergerOf(
 ): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
   const { manifest, history, content, keptPaths, fromState } = intent;
   const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
-    import('../upgrade/merge.ts'),
-    import('./upgrade-inputs.ts'),
+    import('../../upgrade/merge.ts'),
+    import('./cluster-facts.ts'),
   ]);
   const [storageClasses, absentClaims] = await Promise.all([
     storageClassesOf(context, rendered),

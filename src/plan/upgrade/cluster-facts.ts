@@ -1,10 +1,10 @@
 // What the upgrade policy needs to know of the cluster, besides the manifest's own objects.
-import { failedWith } from '../kube/kube-error.ts';
-import { stringAt } from '../model/json.ts';
-import { type KubeObject, type ObjectId, type ObjectRef, refId } from '../model/object.ts';
-import type { StorageClasses } from '../upgrade/repairs/storage-class.ts';
-import { podReferences } from '../upgrade/survey/references.ts';
-import type { PlanContext } from './plan.ts';
+import { failedWith } from '../../kube/kube-error.ts';
+import { stringAt } from '../../model/json.ts';
+import { type KubeObject, type ObjectId, type ObjectRef, refId } from '../../model/object.ts';
+import type { StorageClasses } from '../../upgrade/repairs/storage-class.ts';
+import { podReferences } from '../../upgrade/survey/references.ts';
+import type { PlanContext } from '../plan.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };

@@ -1,0 +1,63 @@
+// The plans of manifests that `--sync` leaves alone.
+
+import type { Json } from '../model/json.ts';
+import { hashJson, jsonEqual } from '../model/json.ts';
+import type { ObjectId } from '../model/object.ts';
+import { refId } from '../model/object.ts';
+import type { RevisionContent } from '../state/records.ts';
+import { advanceBaseline } from '../upgrade/baseline.ts';
+import type { Intent } from './intent.ts';
+import { lastRunIsUnfinished, recordedOf } from './intent.ts';
+import { warning } from './notes.ts';
+import type { ManifestPlan, ObjectPlan, PlanOptions } from './plan.ts';
+import { changesOf, isChange } from './plan.ts';
+import { withUnstableNote } from './value-notes.ts';
+
+function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {
+  return hashJson({ sourceHash, chart, images, upgradePolicy });
+}
+
+/** The upgrade policy must not remember a change as made when its write does not happen. */
+export function baselineWithout(unwritten: ObjectId[], baseline: Json | undefined, intent: Intent): Json | undefined {
+  return baseline && advanceBaseline(intent.history.record?.upgradeBaseline, baseline, new Set(unwritten));
+}
+
+/** Under `--sync`, what happens only along with a deploy does not happen. */
+export function restIfIdle(plan: ManifestPlan, { sync }: PlanOptions): ManifestPlan {
+  const { intent, status } = plan;
+  const isDue = !sync || lastRunIsUnfinished(intent.history) || changesOf(plan).some(({ passive }) => !passive);
+  if (status !== 'deploy' || isDue) return plan;
+  const recorded = recordedOf(intent);
+  const rest = (object: ObjectPlan): ObjectPlan => {
+    const entry = isChange(object) ? recorded.get(object.id) : object.entry;
+    const idle: ObjectPlan = { ...object, action: 'unchanged', facts: [], entry };
+    return isChange(object) ? withUnstableNote({ ...idle, notes: [] }, intent) : idle;
+  };
+  const { content, history } = intent;
+  const listed = new Set(history.inventory.map(refId));
+  const objects = plan.objects.map(rest);
+  const skipped = plan.objects.filter(isChange).map(({ id }) => id);
+  const upgradeBaseline = baselineWithout(skipped, plan.upgradeBaseline, intent);
+  const needsRecording =
+    !history.previous ||
+    history.previousIsImported ||
+    history.record?.heldSource !== undefined ||
+    plan.released.length > 0 ||
+    summaryHash(history.previous) !== summaryHash(content) ||
+    !jsonEqual(upgradeBaseline, history.record?.upgradeBaseline) ||
+    objects.some(({ id, entry }) => entry && !listed.has(id));
+  return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording, upgradeBaseline };
+}
+
+export function heldManifestPlan(intent: Intent): ManifestPlan {
+  const note = warning('hold', 'Held after a rollback: --sync leaves it alone until its source changes.');
+  const empty = { objects: [], deletions: [], released: [], held: [], needsRecording: false };
+  return {
+    ...empty,
+    intent,
+    status: 'held',
+    deployType: intent.deployType,
+    carried: intent.history.inventory,
+    notes: [note],
+  };
+}

@@ -1,0 +1,99 @@
+// Plans an object that is in the cluster, and that no lifecycle rule or upgrade policy decides on.
+
+import type { FieldPath } from '../../model/field-path.ts';
+import { formatPath, isWithin, parsePath } from '../../model/field-path.ts';
+import { jsonEqual } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { InventoryEntry } from '../../state/records.ts';
+import { managerOf } from '../intent.ts';
+import { enumerate, info } from '../notes.ts';
+import type { Fact, ObjectPlan, Write } from '../plan.ts';
+import { planUpdate } from './compare-with-server.ts';
+import { liveHashOf } from './comparison.ts';
+import { recreateIfImmutable } from './creation.ts';
+import type { Desired } from './desired.ts';
+import { keptFields, withLiveValues } from './kept-fields.ts';
+import { editFacts, editNotes, fieldsDropped, findLiveEdits } from './live-edits.ts';
+import { hasChangedManager, ownerOf, predecessorsOf } from './ownership.ts';
+import { isSameSource, unboundPaths } from './source-change.ts';
+import { sourceFacts } from './source-facts.ts';
+import type { Surroundings } from './surroundings.ts';
+
+const WHOLE_OBJECT: FieldPath = [];
+
+/** Under `--sync`, needs no dry run: source and live fields are both what the last apply left. */
+function isUntouched(
+  sentHash: string | undefined,
+  live: KubeObject,
+  recorded: InventoryEntry | undefined,
+  manager: string,
+): boolean {
+  return (
+    recorded?.liveHash !== undefined &&
+    recorded.sentHash === sentHash &&
+    recorded.liveHash === liveHashOf(live, manager)
+  );
+}
+
+export async function planExisting(
+  start: ObjectPlan,
+  desired: Desired,
+  live: KubeObject,
+  around: Surroundings,
+): Promise<ObjectPlan> {
+  const { context, intent } = around;
+  const { source, body, directives } = desired;
+  const manager = managerOf(intent.manifest);
+  const recorded = around.recorded.get(start.id);
+  const isNew = directives.ownership === 'release' && ownerOf(live) !== context.owner;
+  const predecessors = predecessorsOf(live, manager).names;
+  const wasOurManager = predecessors.includes(manager) || hasChangedManager(live, manager);
+  const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && wasOurManager));
+  // What an upgrade policy left in our fields is no image of the source.
+  const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
+  const mayTrustRecord = context.sync && !takeover && !leavesPolicy;
+  const untouched = mayTrustRecord && isUntouched(desired.entry.sentHash, live, recorded, manager);
+  const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
+  if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
+
+  const { kept, unreviewed, notes: keptNotes } = await keptFields(desired, live, intent, around.findAutoscaler);
+  const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
+  const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
+  const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
+  const wasImpersonated = recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager);
+  const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
+  const edits = findLiveEdits({ live, source, earlier, manager, distrusted }).filter(
+    ({ path }) => !isWithin(path, kept),
+  );
+  const notFromSource = isNew || takeover || leavesPolicy ? [WHOLE_OBJECT] : wasKept;
+  const dropped =
+    notFromSource.length > 0 ? fieldsDropped(live, body, manager).filter((path) => isWithin(path, notFromSource)) : [];
+  const overwrites = [...editFacts(edits), ...dropped.map((path): Fact => ({ kind: 'removes', path }))];
+  const facts = [
+    ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desired, around) }),
+    ...overwrites.filter(({ path }) => !isWithin(path, unreviewed)),
+  ];
+  if (untouched) return { ...start, facts, entry: asRecorded };
+
+  const proposal = {
+    ...start,
+    live,
+    facts,
+    takeover,
+    notes: keptNotes,
+    entry: start.entry && { ...start.entry, keptPaths: kept.length > 0 ? kept.map(formatPath) : undefined },
+    write: rewrite(live),
+    rewrite: kept.length > 0 ? rewrite : undefined,
+  };
+  const compared = await planUpdate(proposal, context, manager);
+  if (compared.action === 'unchanged') return compared;
+  const notes = [...compared.notes, ...editNotes(edits, compared.live ?? live, compared.preview)];
+  if (isNew || takeover) {
+    const from = predecessors.length > 0 ? ` from ${enumerate(predecessors)}` : '';
+    notes.unshift(info('takeover', `Takes over the existing object${from}.`));
+  }
+  const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desired, start.previous, around);
+  const passive = onlyUnstable && edits.length === 0 && !isNew && !takeover;
+  const editors = edits.flatMap(({ managers }) => managers);
+  return recreateIfImmutable({ ...compared, notes, passive, editors }, desired, around);
+}

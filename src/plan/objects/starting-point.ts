@@ -1,0 +1,18 @@
+import { conditionOf, isJob, refOf } from '../../model/object.ts';
+import type { ObjectPlan } from '../plan.ts';
+import type { Desired } from './desired.ts';
+import type { Surroundings } from './surroundings.ts';
+
+/** The object's situation, and a plan that leaves it as it is. */
+export function startingPoint(desired: Desired, around: Surroundings): ObjectPlan {
+  const { id, source, directives } = desired;
+  const live = around.live.objects.get(id);
+  const recorded = around.recorded.get(id);
+  const sameAsRecorded = recorded?.sentHash === desired.entry.sentHash;
+  const isComplete = live && isJob(live) && conditionOf(live, 'Complete')?.status === 'True';
+  const completed = isComplete || (sameAsRecorded ? recorded?.completed : undefined);
+  const entry = { ...desired.entry, uid: live?.metadata.uid ?? recorded?.uid, completed };
+  const previous = around.previous.get(id);
+  const plan = { id, ref: refOf(source), directives, source, previous, live, entry };
+  return { ...plan, action: 'unchanged', passive: false, facts: [], notes: [] };
+}
