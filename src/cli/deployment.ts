@@ -1,6 +1,6 @@
 // What apply, rollback and destroy print.
 import { type Deployment, deploy } from '../engine/deploy.ts';
-import type { Site } from '../engine/history.ts';
+import type { Site } from '../engine/site.ts';
 import { resultMarkdown } from '../report/markdown/result.ts';
 import { planText } from '../report/text/plan.ts';
 import { resultText } from '../report/text/result.ts';

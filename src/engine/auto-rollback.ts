@@ -4,9 +4,10 @@ import { messageOf, TazunaError } from '../model/errors.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { planRun } from '../plan/planner.ts';
 import { rollbackGoal } from './goal.ts';
-import { lastSuccessOf, type Site } from './history.ts';
+import { lastSuccessOf } from './history.ts';
 import { finishPlan, outsideOf, type Plan, planContextOf } from './planning.ts';
 import { failureOf } from './result-document.ts';
+import type { Site } from './site.ts';
 
 /** The manifests whose own deploy failed. A failed test of the whole project is blamed on every one that deployed. */
 function culpritsOf({ manifests }: Plan, { failures, outcomes }: Execution): ManifestPlan[] {

@@ -9,11 +9,11 @@ import { acquireLock } from '../state/lock.ts';
 import { rollBackFailures } from './auto-rollback.ts';
 import { type Gates, refusalOf } from './gates.ts';
 import type { Goal } from './goal.ts';
-import { readState, refuseForeignState, type Site } from './history.ts';
 import type { Pacing } from './ordering.ts';
 import { makePlan, type Plan } from './planning.ts';
 import { type Caller, lockHolderOf, provenanceOf } from './provenance.ts';
 import { failureOf, stepsOf } from './result-document.ts';
+import { readState, refuseForeignState, type Site } from './site.ts';
 
 export interface Deployment extends Gates, Caller, Pacing {
   command: ResultDocument['command'];

@@ -9,8 +9,9 @@ import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
 import { compareWithCluster } from '../plan/planner.ts';
 import { viewOfChange } from './change-view.ts';
 import { storedGoal } from './goal.ts';
-import { lastSuccessOf, loadHistory, type Site } from './history.ts';
+import { lastSuccessOf, loadHistory } from './history.ts';
 import { outsideOf, planContextOf } from './planning.ts';
+import type { Site } from './site.ts';
 import { storedIntent } from './stored-intents.ts';
 
 type ManifestDrift = DriftDocument['manifests'][number];

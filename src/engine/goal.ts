@@ -10,8 +10,9 @@ import { enumerate, warning } from '../plan/notes.ts';
 import type { PlanOptions } from '../plan/plan.ts';
 import type { Outside } from '../plan/planner.ts';
 import { resolveNamespaces } from '../plan/source/scope.ts';
-import { inventoryOf, type Site } from './history.ts';
+import { inventoryOf } from './history.ts';
 import { type CacheMode, Renderer } from './renderer.ts';
+import type { Site } from './site.ts';
 import { sourceIntents } from './source-intents.ts';
 import { removalIntent, rollbackIntent } from './stored-intents.ts';
 

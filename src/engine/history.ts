@@ -1,5 +1,5 @@
 // Reads what is known of a manifest: our record, and any newer word from Go Tazuna or Helm.
-import type { Project } from '../config/project.ts';
+
 import { TazunaError } from '../model/errors.ts';
 import type { Manifest } from '../model/manifest.ts';
 import { type ObjectRef, refId, refOf } from '../model/object.ts';
@@ -9,47 +9,8 @@ import { resolveNamespaces } from '../plan/source/scope.ts';
 import { sourceHashOf } from '../plan/source/unstable.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
-import { openState, type StateStore } from '../state/store.ts';
-import { readTazunaStates, type TazunaState } from '../state/tazuna-config-map.ts';
-import type { Connection } from './connection.ts';
-import type { Host } from './host.ts';
 import { registerRevision } from './secrets.ts';
-
-export interface State {
-  store: StateStore;
-  tazuna: ReadonlyMap<string, TazunaState>;
-}
-
-/** A loaded project, its cluster, and the state there. */
-export interface Site extends Connection, State {
-  host: Host;
-  project: Project;
-}
-
-export async function readState({ cluster }: Connection, { stateNamespace }: Project): Promise<State> {
-  const [store, tazuna] = await Promise.all([
-    openState(cluster, stateNamespace),
-    readTazunaStates(cluster, stateNamespace),
-  ]);
-  return { store, tazuna };
-}
-
-/** Staging must never prune production on a shared cluster. */
-export function refuseForeignState({ project, store }: Site): void {
-  const listed = new Set(project.manifests.map(({ name }) => name));
-  for (const record of store.records.values()) {
-    const concernsUs = project.name !== undefined || listed.has(record.name);
-    const otherProject = concernsUs && record.project !== undefined && record.project !== project.name;
-    const otherEnvironment = record.environment !== undefined && record.environment !== project.environment;
-    if (!otherProject && !otherEnvironment) continue;
-    const [owner, claim] = otherProject
-      ? [`project ${record.project}`, `set metadata.name to ${record.project}`]
-      : [`environment ${record.environment}`, `pass -e ${record.environment}`];
-    throw new TazunaError('state', `the state in namespace ${project.stateNamespace} belongs to ${owner}`, {
-      remedy: `Give this one its own spec.stateNamespace, such as tazuna-{{ .Environment }}. If that state is the one you mean, ${claim}.`,
-    });
-  }
-}
+import type { Site, State } from './site.ts';
 
 export const EMPTY_CONTENT: RevisionContent = {
   objects: [],

@@ -6,7 +6,8 @@ import { sourcesById } from '../plan/objects/desired.ts';
 import { usesImage } from '../plan/source/images.ts';
 import { resolveNamespaces } from '../plan/source/scope.ts';
 import type { ImageOverride, ManifestRecord } from '../state/records.ts';
-import { contentOf, type Site } from './history.ts';
+import { contentOf } from './history.ts';
+import type { Site } from './site.ts';
 
 /** Whether a manifest without state renders what one that the file has dropped deployed. */
 export function isRenamed({ project, store, discovery }: Site, name: string, rendered: RenderedObject[]): boolean {

@@ -15,7 +15,7 @@ import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { outlineOf } from '../plan/order/outline.ts';
 import { changesOf, isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
 import { publicFacts, viewOfChange } from './change-view.ts';
-import type { Site } from './history.ts';
+import type { Site } from './site.ts';
 
 export interface DescribedPlan {
   document: PlanDocument;

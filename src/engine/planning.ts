@@ -3,9 +3,10 @@ import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import type { ManifestPlan, PlanContext } from '../plan/plan.ts';
 import { type Outside, planRun } from '../plan/planner.ts';
 import type { Goal } from './goal.ts';
-import { inventoryOf, type Site } from './history.ts';
+import { inventoryOf } from './history.ts';
 import { orderOperations, type Pacing } from './ordering.ts';
 import { type DescribedPlan, describePlan } from './plan-document.ts';
+import type { Site } from './site.ts';
 
 export interface Plan extends DescribedPlan {
   manifests: ManifestPlan[];

@@ -1,7 +1,21 @@
 import { type LoadOptions, loadProject } from '../config/load.ts';
-import { withConnection } from './connection.ts';
-import { readState, refuseForeignState, type Site } from './history.ts';
+import type { Project } from '../config/project.ts';
+import { TazunaError } from '../model/errors.ts';
+import { openState, type StateStore } from '../state/store.ts';
+import { readTazunaStates, type TazunaState } from '../state/tazuna-config-map.ts';
+import { type Connection, withConnection } from './connection.ts';
 import type { Host } from './host.ts';
+
+export interface State {
+  store: StateStore;
+  tazuna: ReadonlyMap<string, TazunaState>;
+}
+
+/** A loaded project, its cluster, and the state there. */
+export interface Site extends Connection, State {
+  host: Host;
+  project: Project;
+}
 
 export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
   /** False for commands that only show state: they work in any context, and on any project's state. */
@@ -10,6 +24,31 @@ export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictN
 }
 
 export const READING_STATE: SiteOptions = { guarded: false, requirePaths: false, strictNames: false };
+
+export async function readState({ cluster }: Connection, { stateNamespace }: Project): Promise<State> {
+  const [store, tazuna] = await Promise.all([
+    openState(cluster, stateNamespace),
+    readTazunaStates(cluster, stateNamespace),
+  ]);
+  return { store, tazuna };
+}
+
+/** Staging must never prune production on a shared cluster. */
+export function refuseForeignState({ project, store }: Site): void {
+  const listed = new Set(project.manifests.map(({ name }) => name));
+  for (const record of store.records.values()) {
+    const concernsUs = project.name !== undefined || listed.has(record.name);
+    const otherProject = concernsUs && record.project !== undefined && record.project !== project.name;
+    const otherEnvironment = record.environment !== undefined && record.environment !== project.environment;
+    if (!otherProject && !otherEnvironment) continue;
+    const [owner, claim] = otherProject
+      ? [`project ${record.project}`, `set metadata.name to ${record.project}`]
+      : [`environment ${record.environment}`, `pass -e ${record.environment}`];
+    throw new TazunaError('state', `the state in namespace ${project.stateNamespace} belongs to ${owner}`, {
+      remedy: `Give this one its own spec.stateNamespace, such as tazuna-{{ .Environment }}. If that state is the one you mean, ${claim}.`,
+    });
+  }
+}
 
 /** Loads the project, passes the guards and reads state. Nothing is written. */
 export async function withSite<T>(host: Host, options: SiteOptions, work: (site: Site) => Promise<T>): Promise<T> {

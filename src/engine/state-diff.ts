@@ -5,7 +5,7 @@ import { refId } from '../model/object.ts';
 import type { Intent } from '../plan/intent.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
 import type { TazunaEntry } from '../state/tazuna-entries.ts';
-import type { Site } from './history.ts';
+import type { Site } from './site.ts';
 
 export interface StateDifference extends TazunaEntry {
   status: 'added' | 'modified' | 'removed' | 'always-sync';

@@ -6,7 +6,8 @@ import { DOCUMENT_FORMAT, type StatusDocument } from '../model/documents.ts';
 import { refId } from '../model/object.ts';
 import { isTransient } from '../plan/objects/lifecycle.ts';
 import type { InventoryEntry } from '../state/records.ts';
-import { inventoryOf, type Site } from './history.ts';
+import { inventoryOf } from './history.ts';
+import type { Site } from './site.ts';
 
 type ObjectStatus = StatusDocument['manifests'][number]['objects'][number];
 

@@ -9,7 +9,8 @@ import { enumerate, info, refuseIfAny } from '../plan/notes.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
-import { contentOf, EMPTY_CONTENT, lastSuccessOf, loadHistory, type Site } from './history.ts';
+import { contentOf, EMPTY_CONTENT, lastSuccessOf, loadHistory } from './history.ts';
+import type { Site } from './site.ts';
 
 function defaultNamespaceOf(source: Source): string | undefined {
   if (source.type === 'oras') return source.options.delegate.options.defaultNamespace;

@@ -1,16 +1,12 @@
 // The plans of manifests that `--sync` leaves alone.
 
-import type { Json } from '../model/json.ts';
-import { hashJson, jsonEqual } from '../model/json.ts';
-import type { ObjectId } from '../model/object.ts';
-import { refId } from '../model/object.ts';
+import { hashJson, type Json, jsonEqual } from '../model/json.ts';
+import { type ObjectId, refId } from '../model/object.ts';
 import type { RevisionContent } from '../state/records.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
-import type { Intent } from './intent.ts';
-import { lastRunIsUnfinished, recordedOf } from './intent.ts';
+import { type Intent, lastRunIsUnfinished, recordedOf } from './intent.ts';
 import { warning } from './notes.ts';
-import type { ManifestPlan, ObjectPlan, PlanOptions } from './plan.ts';
-import { changesOf, isChange } from './plan.ts';
+import { changesOf, isChange, type ManifestPlan, type ObjectPlan, type PlanOptions } from './plan.ts';
 import { withUnstableNote } from './value-notes.ts';
 
 function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {

@@ -1,7 +1,6 @@
 import { appliedFields } from '../../kube/managed-fields.ts';
 import { jsonEqual } from '../../model/json.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { withoutServerFields } from '../../model/object.ts';
+import { type KubeObject, withoutServerFields } from '../../model/object.ts';
 import { info, warning } from '../notes.ts';
 import type { ObjectPlan, PlanContext, Write } from '../plan.ts';
 import { approximateApply, liveHashOf } from './comparison.ts';

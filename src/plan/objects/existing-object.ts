@@ -1,7 +1,6 @@
 // Plans an object that is in the cluster, and that no lifecycle rule or upgrade policy decides on.
 
-import type { FieldPath } from '../../model/field-path.ts';
-import { formatPath, isWithin, parsePath } from '../../model/field-path.ts';
+import { type FieldPath, formatPath, isWithin, parsePath } from '../../model/field-path.ts';
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';

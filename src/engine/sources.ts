@@ -1,0 +1,76 @@
+// Renders each manifest as the install or upgrade that its history makes it.
+
+import type { Manifest } from '../model/manifest.ts';
+import type { Rendered, RenderedObject } from '../model/rendered.ts';
+import type { History } from '../plan/intent.ts';
+import { refuseIfAny } from '../plan/notes.ts';
+import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
+import { readHelmRelease } from '../state/helm-release.ts';
+import { loadHistory } from './history.ts';
+import { isRenamed } from './moves.ts';
+import type { Renderer } from './renderer.ts';
+import type { Site } from './site.ts';
+
+export interface Source {
+  manifest: Manifest;
+  history: History;
+  isUpgrade: boolean;
+  rendered: Rendered;
+  /** With their namespaces resolved. */
+  objects: RenderedObject[];
+  resolve(objects: RenderedObject[]): RenderedObject[];
+}
+
+/** A retry of a first install is still an install, and a takeover never is. */
+function isUpgradeAfter({ previous, record, inventory }: History): boolean {
+  return (
+    previous !== undefined || record?.revisions.at(-1)?.type === 'upgrade' || inventory.some(({ imported }) => imported)
+  );
+}
+
+/** A helmfile's releases are known only from its render. */
+async function wasInstalledByHelm(site: Site, { objects, chart }: Rendered): Promise<boolean> {
+  const releases = new Map(
+    objects.flatMap(({ release }) =>
+      release && !chart ? [[`${release.namespace}/${release.name}`, release] as const] : [],
+    ),
+  );
+  const found = await Promise.all([...releases.values()].map((release) => readHelmRelease(site.cluster, release)));
+  return found.some((release) => release?.deployed);
+}
+
+export async function renderSources(site: Site, renderer: Renderer, manifests: Manifest[]): Promise<Source[]> {
+  const histories = await Promise.all(manifests.map((manifest) => loadHistory(site, manifest.name, manifest)));
+  const upgrades = new Set(manifests.filter((_, index) => histories[index] && isUpgradeAfter(histories[index])));
+  let renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
+  const known = upgrades.size;
+  for (const [manifest, rendered] of renders) {
+    if (upgrades.has(manifest)) continue;
+    if (isRenamed(site, manifest.name, rendered.objects) || (await wasInstalledByHelm(site, rendered)))
+      upgrades.add(manifest);
+  }
+  if (upgrades.size > known) renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
+
+  const definedTypes = [...renders.values()].flatMap(({ objects }) =>
+    objects.flatMap(({ object }) => typesDefinedBy(object)),
+  );
+  const types = { discovery: site.discovery, definedTypes };
+  const sources = [...renders].flatMap(([manifest, rendered], index) => {
+    const history = histories[index];
+    const resolve = (objects: RenderedObject[]): RenderedObject[] =>
+      resolveNamespaces(manifest.name, objects, types).objects;
+    const isUpgrade = upgrades.has(manifest);
+    return history
+      ? {
+          manifest,
+          history,
+          isUpgrade,
+          rendered,
+          resolve,
+          ...resolveNamespaces(manifest.name, rendered.objects, types),
+        }
+      : [];
+  });
+  refuseIfAny(sources.flatMap(({ problems }) => problems));
+  return sources;
+}
