@@ -3,6 +3,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { ErrorCode } from './errors.ts';
 import { TazunaError } from './errors.ts';
+import { lastLines } from './excerpts.ts';
 import { withoutQuotedInput } from './quoted-input.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
@@ -44,17 +45,10 @@ export class ToolFailure extends TazunaError {
   readonly stderr: string;
 
   constructor(code: ErrorCode, summary: string, stderr: string) {
-    const shown = lastLines(withoutQuotedInput(stderr).trim());
+    const shown = lastLines(withoutQuotedInput(stderr).trim(), REPORTED_STDERR_LIMIT);
     super(code, shown ? `${summary}:\n${shown}` : summary);
     this.stderr = stderr;
   }
-}
-
-/** Cuts between lines only: half of a secret would escape redaction. */
-function lastLines(text: string): string {
-  if (text.length <= REPORTED_STDERR_LIMIT) return text;
-  const start = text.indexOf('\n', text.length - REPORTED_STDERR_LIMIT);
-  return `(earlier output left out)${start < 0 ? '' : text.slice(start)}`;
 }
 
 function isExecutable(path: string): boolean {

@@ -1,3 +1,4 @@
+import { firstLines } from '../../model/excerpts.ts';
 import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
 import { KubeError, type KubeFailure } from '../kube-error.ts';
 
@@ -28,7 +29,7 @@ const LONGEST_DETAIL = 2000;
 export function refusalOf(status: number, body: JsonMap | undefined, intent: Intent): KubeError {
   const said = body?.kind === 'Status' ? (stringAt(body, 'message') ?? '') : undefined;
   const refuse = (failure: KubeFailure, detail: string, more?: { remedy?: string; fields?: string[] }): KubeError => {
-    const shortened = detail.length > LONGEST_DETAIL ? `${detail.slice(0, LONGEST_DETAIL)}...` : detail;
+    const shortened = firstLines(detail, LONGEST_DETAIL);
     return new KubeError(failure, `Cannot ${intent.verb} ${intent.subject}: ${shortened}`, { status, ...more });
   };
 

@@ -1,12 +1,14 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import * as z from 'zod';
 import { TazunaError } from '../../model/errors.ts';
+import { lastLines } from '../../model/excerpts.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from './context.ts';
 import type { ExecEntry } from './file.ts';
 
 /** Long enough for a person to log in through a browser. */
 const PLUGIN_TIMEOUT_MS = 120_000;
+const REPORTED_STDERR_LIMIT = 2000;
 const CLUSTER_EXTENSION = 'client.authentication.k8s.io/exec';
 
 const outputSchema = z.object({
@@ -79,6 +81,6 @@ function failureOf(run: PluginRun, error: ExecFileException, stderr: string): Ta
     });
   }
   const outcome = error.killed ? 'did not finish in time' : `failed (${error.code ?? error.signal})`;
-  const said = stderr.trim().slice(-2000);
+  const said = lastLines(stderr.trim(), REPORTED_STDERR_LIMIT);
   return new KubeError('unauthorized', `${describePlugin(run)} ${outcome}${said ? `: ${said}` : '.'}`);
 }
