@@ -1,12 +1,13 @@
 // A read-only stand-in for the API server, showing the cluster as this run will leave it. Helm cannot be given the real
 // one: in server mode it ignores --api-versions and --kube-version, and refuses objects whose CRD is not installed yet.
+
 import { randomUUID } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ApiResource } from '../../kube/cluster.ts';
 import { messageOf } from '../../model/errors.ts';
 import { mapAt } from '../../model/json.ts';
-import { groupOf, isSecret, type TypeRef, versionOf } from '../../model/object.ts';
+import { groupOf, isSecret, type KubeObject, type TypeRef, versionOf } from '../../model/object.ts';
 import type { RenderContext } from '../render-context.ts';
 import { type LoopbackReply, withLoopbackServer } from './loopback.ts';
 
@@ -70,6 +71,13 @@ function resourceList(resources: ApiResource[], groupVersion: string): unknown {
   };
 }
 
+/** A chart may copy what it looks up into any object. */
+function registerSecretData(objects: KubeObject[], { secrets }: RenderContext): void {
+  for (const value of objects.filter(isSecret).flatMap((secret) => Object.values(mapAt(secret, 'data')))) {
+    secrets.add(Buffer.from(String(value), 'base64').toString());
+  }
+}
+
 async function answer(path: string, view: View, context: RenderContext): Promise<LoopbackReply> {
   if (path === '/version') {
     const gitVersion = view.kubeVersion.replace(/^v?/, 'v');
@@ -90,14 +98,15 @@ async function answer(path: string, view: View, context: RenderContext): Promise
   const reader = context.cluster?.reader;
   if (!resource || !reader) return NOT_FOUND;
   const scope = { apiVersion: resource.apiVersion, kind: resource.kind, namespace };
-  if (!name) return ok({ apiVersion, kind: `${resource.kind}List`, metadata: {}, items: await reader.list(scope) });
-  const object = resource.namespaced && !namespace ? undefined : await reader.get({ ...scope, name });
-  if (object && isSecret(object)) {
-    for (const value of Object.values(mapAt(object, 'data'))) {
-      context.secrets.add(Buffer.from(String(value), 'base64').toString());
-    }
+  if (!name) {
+    const items = await reader.list(scope);
+    registerSecretData(items, context);
+    return ok({ apiVersion, kind: `${resource.kind}List`, metadata: {}, items });
   }
-  return object ? ok(object) : NOT_FOUND;
+  const object = resource.namespaced && !namespace ? undefined : await reader.get({ ...scope, name });
+  if (!object) return NOT_FOUND;
+  registerSecretData([object], context);
+  return ok(object);
 }
 
 /** Calls `use` with the path of a kubeconfig for the view. It holds no credential for the real cluster. */

@@ -58,6 +58,7 @@ describe.each(HELMS)('the cluster as a chart sees it under $helm', ({ toolset })
       { plannedApiVersions: ['planned.io/v1', 'planned.io/v1/Widget'] },
     );
     await sandbox.api.create(sandbox.placed(secret('db', { password: 'hunter2' })));
+    await sandbox.api.create(sandbox.placed(secret('other', { password: 'only-listed' })));
     await sandbox.api.create(sandbox.placed(configMap('web-app')));
     await connectAsReader(sandbox, context);
     const chart = (name) => ({
@@ -71,7 +72,7 @@ describe.each(HELMS)('the cluster as a chart sees it under $helm', ({ toolset })
 
     const expected = {
       kept: 'hunter2',
-      listed: '1',
+      listed: '2',
       absent: '00',
       apis: 'true true false',
       version: `${context.cluster.version} 34`,
@@ -79,7 +80,7 @@ describe.each(HELMS)('the cluster as a chart sees it under $helm', ({ toolset })
     const rendered = await renderHelm(chart('app'), context);
     expect(dataByName(rendered)['web-app']).toEqual(expected);
     expect(rendered.objects).toHaveLength(4);
-    expect(secrets).toContain('hunter2');
+    expect([...secrets]).toEqual(expect.arrayContaining(['hunter2', 'only-listed']));
 
     const helmfile = { vars: {}, extraValueFiles: [], hooks: true, includeCRDs: false, kubeVersion: '1.30.1' };
     const upgrade = await renderHelmfile(path('.'), helmfile, { ...context, isUpgrade: true });
