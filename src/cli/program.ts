@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { parseBoolean } from '../model/boolean.ts';
 import { register as apply } from './commands/apply.ts';
 import { register as build } from './commands/build.ts';
 import { register as chart } from './commands/chart.ts';
@@ -62,12 +63,19 @@ export async function run(argv: string[]): Promise<void> {
   await program.parseAsync(splitBooleanValues(argv, program));
 }
 
+/** The flags that take no value, of a command and of all below it. */
+function switchesOf(command: Command): Option[] {
+  const own = command.options.filter(({ required, optional }) => !required && !optional);
+  return [...own, ...command.commands.flatMap(switchesOf)];
+}
+
 /** Go's flag parser takes `--sync=true` and `--sync=false`, so scripts written for upstream may use them. */
 function splitBooleanValues(argv: string[], program: Command): string[] {
-  const switches = program.commands.flatMap((command) => command.options).filter((option) => option.isBoolean());
+  const switches = switchesOf(program);
   return argv.flatMap((argument) => {
-    const [, flag, value] = /^(--[\w-]+)=(true|false)$/.exec(argument) ?? [];
-    if (!flag || !switches.some((option) => option.long === flag)) return [argument];
-    return value === 'true' ? [flag] : [];
+    const [, flag = '', text = ''] = /^(--[\w-]+)=(\w+)$/.exec(argument) ?? [];
+    const value = parseBoolean(text);
+    if (value === undefined || !switches.some(({ long }) => long === flag)) return [argument];
+    return value ? [flag] : [];
   });
 }

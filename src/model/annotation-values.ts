@@ -1,6 +1,8 @@
 // Parsers for the values of Nelm's annotations. Each throws `InvalidValue` with what it would accept.
+
 import parseJsonPath from 'jsonpath-rfc9535/parser';
 import { RE2JS } from 're2js';
+import { parseBoolean } from './boolean.ts';
 import type { Dependency, ObjectSelector } from './directives.ts';
 import { DURATION_FORM, parseDuration } from './duration.ts';
 import { groupOf, versionOf } from './object.ts';
@@ -39,8 +41,7 @@ export function count(text: string): number {
 }
 
 export function flag(text: string): boolean {
-  if (/^(1|t|T|TRUE|true|True)$/.test(text)) return true;
-  return /^(0|f|F|FALSE|false|False)$/.test(text) ? false : refuse('"true" or "false"');
+  return parseBoolean(text) ?? refuse('"true" or "false"');
 }
 
 export function duration(text: string): number {

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { type Command, Option } from 'commander';
+import { parseBoolean } from '../../model/boolean.ts';
 import { TazunaError } from '../../model/errors.ts';
 import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
 import { selectionOf, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
@@ -31,7 +32,7 @@ async function destroy(session: Session, flags: Flags): Promise<void> {
       const question = `Delete the objects of ${names} from context ${site.target.context}, with their data?`;
       if (!(await confirm(question, session.signal))) return session.log.info('Nothing was deleted.');
     }
-    if (!/^(1|t|T|true|True|TRUE)$/.test(session.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
+    if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
       throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
         remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
       });

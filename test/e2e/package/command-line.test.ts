@@ -29,3 +29,17 @@ test.concurrent('build prints the objects, secrets included, without a cluster',
     expect.stringContaining(btoa('in-clear')),
   ]);
 });
+
+test.concurrent('any switch takes a value, as Go reads it', async ({ sandbox }) => {
+  sandbox.project({ manifests: [] });
+
+  const [on, off, negative] = await Promise.all([
+    sandbox.tazuna(['chart', 'list', '--check-latest=T']),
+    sandbox.tazuna(['chart', 'list', '--check-latest=0']),
+    sandbox.tazuna(['build', '--no-cache=true', '--offline']),
+  ]);
+
+  expect(on.stdout).toMatch(/LATEST\n$/);
+  expect(off.stdout).toMatch(/VERSION\n$/);
+  expect(negative.stderr).toContain("'--offline' cannot be used with option '--no-cache'");
+});
