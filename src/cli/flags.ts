@@ -1,6 +1,6 @@
 // Flags that several commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DURATION_FORM, parseDuration } from '../model/duration.ts';
+import { DURATION_FORM, parseTimeout } from '../model/duration.ts';
 
 export function withExample(command: Command, ...lines: string[]): Command {
   return command.addHelpText('after', `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`);
@@ -12,7 +12,7 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 }
 
 export function durationMs(text: string): number {
-  const ms = parseDuration(/^\d+$/.test(text) ? `${text}s` : text);
+  const ms = parseTimeout(text);
   if (!ms) throw new InvalidArgumentError(`Give ${DURATION_FORM}.`);
   return ms;
 }

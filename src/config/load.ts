@@ -1,5 +1,6 @@
 import { dirname, relative, resolve } from 'node:path';
 import type { Problem } from '../model/errors.ts';
+import { describePosition } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import type { Manifest } from '../model/manifest.ts';
 import { readProjectFiles } from './files.ts';
@@ -84,8 +85,9 @@ export async function declaredEnvironments(file: string): Promise<string[]> {
 export async function loadProject(options: LoadOptions, log: Log): Promise<Project> {
   const { project, problems } = await inspectProject(options);
   if (!project) throw invalidFileError(options.file, problems);
-  for (const { file, line, column, message, remedy } of problems) {
-    log.warn(`${[file, line, column].filter(Boolean).join(':')}: ${message}${remedy ? `. ${remedy}` : ''}`);
+  for (const problem of problems) {
+    const { message, remedy } = problem;
+    log.warn(`${describePosition(problem)}: ${message}${remedy ? `. ${remedy}` : ''}`);
   }
   return project;
 }

@@ -18,6 +18,11 @@ export function parseDuration(text: string): number | undefined {
   return read > 0 && read === text.length ? Math.min(Math.ceil(total), LONGEST_WAIT_MS) : undefined;
 }
 
+/** Like `parseDuration`, but a bare number counts seconds. */
+export function parseTimeout(text: string): number | undefined {
+  return parseDuration(/^\d+$/.test(text) ? `${text}s` : text);
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)}ms`;
   const seconds = Math.round(ms / 1000);

@@ -69,3 +69,8 @@ export function reportOf(thrown: unknown): ErrorReport {
   const { code, message, remedy, problems } = thrown;
   return { code, message, ...(remedy ? { remedy } : {}), ...(problems ? { problems } : {}) };
 }
+
+/** `file:line:column`, as far as it is known. */
+export function describePosition({ file, line, column }: Problem): string {
+  return file ? [file, line, line && column].filter(Boolean).join(':') : '';
+}

@@ -38,6 +38,18 @@ export function mapsAt(value: Json | undefined, ...keys: string[]): JsonMap[] {
   return Array.isArray(found) ? found.filter(isMap) : [];
 }
 
+/** The strings in the list under `keys`; empty when there is no such list. */
+export function stringsAt(value: Json | undefined, ...keys: string[]): string[] {
+  const found = dig(value, ...keys);
+  return Array.isArray(found) ? found.filter((item) => typeof item === 'string') : [];
+}
+
+/** Unlike assignment, this is safe for a key named `__proto__`. */
+export function setField(map: JsonMap, key: string, value: Json | undefined): void {
+  if (key !== '__proto__') map[key] = value;
+  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
 
 export function parseJson(text: string): Json {
@@ -45,6 +57,21 @@ export function parseJson(text: string): Json {
   const parseNumber = (digits: string): number | bigint =>
     isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
   return parseLossless(text, undefined, parseNumber) as Json;
+}
+
+/** Undefined unless the text is a JSON object. The parser's error is dropped, since it quotes the text. */
+export function parseJsonMap(text: string): JsonMap | undefined {
+  try {
+    const parsed = parseJson(text);
+    return isMap(parsed) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** One UTF-16 unit as JSON and YAML escape it. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 export function stringifyJson(value: unknown, indent?: number): string {

@@ -18,7 +18,7 @@ import {
   YAMLException,
 } from 'js-yaml';
 import { TazunaError } from './errors.ts';
-import { isMap, type Json, type JsonMap } from './json.ts';
+import { isMap, type Json, type JsonMap, setField } from './json.ts';
 import { resolvePlainScalar, type Scalar } from './yaml-scalar.ts';
 
 const MAX_DEPTH = 200;
@@ -41,11 +41,6 @@ class YamlFault extends Error {
     this.line = line;
     this.column = column;
   }
-}
-
-function setKey(map: JsonMap, key: string, value: Json | undefined): void {
-  if (key !== '__proto__') map[key] = value;
-  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 /** Builds values from parser events. js-yaml's own constructor differs from kubectl on merges, tags and keys. */
@@ -138,7 +133,7 @@ class ValueBuilder {
       if (typeof key === 'object') this.fail('a key must be a string, a number or a boolean', event.start);
       if (key === '<<' && keyEvent?.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN) {
         this.merge(map, value, keyEvent.valueStart);
-      } else setKey(map, String(key), value);
+      } else setField(map, String(key), value);
     }
     return map;
   }
@@ -147,7 +142,7 @@ class ValueBuilder {
   private merge(map: JsonMap, value: Json, offset: number): void {
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
       if (!isMap(source)) this.fail('a merge key needs a map or a list of maps', offset);
-      for (const [key, item] of Object.entries(source)) setKey(map, key, item);
+      for (const [key, item] of Object.entries(source)) setField(map, key, item);
     }
   }
 }

@@ -1,5 +1,7 @@
 // A new chart version relabels every object. Shown one by one, those diffs bury the few that matter.
+
 import type { ChangeDocument } from '../model/documents.ts';
+import { groupBy } from '../model/group-by.ts';
 
 export interface AlikeChanges {
   change: ChangeDocument;
@@ -21,15 +23,9 @@ function likenessOf({ action, diff, notes, highlights }: ChangeDocument): string
 
 /** The changes in their order, and after them one entry for each group of alike ones. */
 export function groupAlike(changes: ChangeDocument[]): AlikeChanges[] {
-  const byLikeness = new Map<string, AlikeChanges>();
-  for (const change of changes) {
-    const likeness = likenessOf(change);
-    if (likeness === undefined) continue;
-    const group = byLikeness.get(likeness);
-    if (group) group.others.push(change);
-    else byLikeness.set(likeness, { change, others: [] });
-  }
-  const groups = [...byLikeness.values()].filter(({ others }) => others.length + 1 >= SMALLEST_GROUP);
+  const groups = [...groupBy(changes, likenessOf)]
+    .filter(([likeness, alike]) => likeness !== undefined && alike.length >= SMALLEST_GROUP)
+    .map(([, [change, ...others]]) => ({ change, others }));
   const grouped = new Set(groups.flatMap(({ change, others }) => [change, ...others]));
   return [...changes.filter((change) => !grouped.has(change)).map((change) => ({ change, others: [] })), ...groups];
 }

@@ -1,4 +1,5 @@
 import type { OrderGraph } from '../model/documents.ts';
+import { groupBy } from '../model/group-by.ts';
 import { oneLine, shorten } from './printable.ts';
 
 const LONGEST_LABEL = 100;
@@ -12,15 +13,11 @@ function quoted(label: string): string {
 /** A flowchart with a box around each manifest's steps. Steps of no manifest stand free. */
 export function orderMermaid({ nodes, edges }: OrderGraph): string {
   const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
-  const byManifest = new Map<string, string[]>();
-  for (const { id, manifest, label } of nodes) {
-    const steps = byManifest.get(manifest) ?? [];
-    steps.push(`  ${ids.get(id)}[${quoted(label)}]`);
-    byManifest.set(manifest, steps);
-  }
-  const boxes = [...byManifest].flatMap(([manifest, steps], index) =>
-    manifest ? [`  subgraph m${index}[${quoted(manifest)}]`, ...steps.map((step) => `  ${step}`), '  end'] : steps,
-  );
+  const boxes = [...groupBy(nodes, ({ manifest }) => manifest)].flatMap(([manifest, members], index) => {
+    const steps = members.map(({ id, label }) => `  ${ids.get(id)}[${quoted(label)}]`);
+    if (!manifest) return steps;
+    return [`  subgraph m${index}[${quoted(manifest)}]`, ...steps.map((step) => `  ${step}`), '  end'];
+  });
   const arrows = edges
     .filter(({ from, to }) => ids.has(from) && ids.has(to))
     .map(({ from, to }) => `  ${ids.get(from)} --> ${ids.get(to)}`);

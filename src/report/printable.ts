@@ -1,3 +1,5 @@
+import { unicodeEscape } from '../model/json.ts';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the sequences to remove
 const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;
@@ -9,7 +11,7 @@ export function printable(text: string): string {
 
 /** As `printable`, but spells those characters out: a diff must show all that changes. */
 export function withVisibleControls(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(UNPRINTABLE, unicodeEscape);
 }
 
 export function oneLine(text: string): string {

@@ -27,11 +27,6 @@ export function listOf(items: string[], most: number): string {
   return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
 }
 
-/** `file:line:column`, as far as it is known. */
-export function positionOf({ file, line, column }: Problem): string {
-  return file ? [file, line, line && column].filter(Boolean).join(':') : '';
-}
-
 /** Under the message of a failure, such a problem is a plain list item. */
 export function isBareError({ severity, file }: Problem): boolean {
   return severity === 'error' && !file;

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
-import { parseMap } from '../kube/parse-map.ts';
-import { isMap, type Json, type JsonMap, mapAt, mapsAt, stringAt, stringifyJson } from '../model/json.ts';
+import { withTextScalars } from '../model/chart-metadata.ts';
+import { isMap, type Json, type JsonMap, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../model/json.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
 import type { ChartRelease } from '../model/rendered.ts';
 import { parseYamlDocuments, toYaml } from '../model/yaml.ts';
@@ -18,6 +18,7 @@ export interface HelmRevision {
 /** The JSON that Helm 3 and 4 keep for one revision. It has no templates: Helm needs none to read or roll back. */
 export function helmRecord(revision: HelmRevision, version: number, firstDeployed: string | undefined): JsonMap {
   const { chart, objects, hooks, status, description } = revision;
+  const metadata = { apiVersion: 'v2', name: chart.name, version: '0.0.0', ...withTextScalars(chart.metadata) };
   const now = new Date().toISOString();
   const sourceOf = ({ kind, metadata }: KubeObject): string =>
     `${stringAt(chart.metadata, 'name') ?? chart.name}/templates/${kind.toLowerCase()}-${metadata.name}.yaml`;
@@ -26,23 +27,12 @@ export function helmRecord(revision: HelmRevision, version: number, firstDeploye
     namespace: chart.namespace,
     version,
     info: { first_deployed: firstDeployed ?? now, last_deployed: now, description, status },
-    chart: { metadata: chartMetadata(chart), templates: [], values: chart.defaults ?? {} },
+    chart: { metadata, templates: [], values: chart.defaults ?? {} },
     config: chart.values,
     manifest: objects.map((object) => `---\n# Source: ${sourceOf(object)}\n${toYaml(object)}`).join(''),
     hooks: hooks.map((hook) => hookRecord(hook, sourceOf(hook))),
     apply_method: 'ssa',
   };
-}
-
-/** Helm reads `appVersion: 2` in Chart.yaml as text, and would fail on a record that has a number there. */
-function chartMetadata({ metadata, name }: ChartRelease): JsonMap {
-  const asText = (value: Json | undefined, key: string): Json | undefined => {
-    if (Array.isArray(value)) return value.map((item) => asText(item, key) ?? null);
-    if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, asText(item, k)]));
-    const isFlag = typeof value === 'boolean' && (key === 'deprecated' || key === 'enabled');
-    return value === null || value === undefined || isFlag ? value : String(value);
-  };
-  return { apiVersion: 'v2', name, version: '0.0.0', ...mapAt(asText(metadata, '')) };
 }
 
 function hookRecord(hook: KubeObject, path: string): JsonMap {
@@ -70,7 +60,7 @@ export function decodeHelmRecord(secret: KubeObject): JsonMap {
   const bytes = Buffer.from(bytesAt(secret, 'release').toString(), 'base64');
   try {
     // Early releases of Helm did not compress.
-    const record = parseMap((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
+    const record = parseJsonMap((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
     if (record && isMap(record.info)) return record;
   } catch {
     // Reported below, like any other content that is not a record.

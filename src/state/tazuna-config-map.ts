@@ -1,7 +1,6 @@
 import type { Cluster, Discovery } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
-import { parseMap } from '../kube/parse-map.ts';
-import { hashJson, mapAt, stringAt } from '../model/json.ts';
+import { hashJson, mapAt, parseJsonMap, stringAt } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
 import { AS_TAZUNA, damaged } from './format.ts';
@@ -42,13 +41,13 @@ function stateOf(configMap: KubeObject, clusterScoped: Set<string>): TazunaState
   const entryOf = (encoded: string): TazunaEntry => {
     const key = decodeKey(encoded);
     const ref = refOfKey(key);
-    const hash = stringAt(parseMap(stringAt(data, encoded) ?? ''), 'contentHash');
+    const hash = stringAt(parseJsonMap(stringAt(data, encoded) ?? ''), 'contentHash');
     if (!ref || hash === undefined) throw damaged(refOf(configMap), `the entry ${encoded} cannot be read`);
     // A cluster-scoped object's key may hold the manifest's default namespace.
     if (clusterScoped.has(groupKindOf(ref))) delete ref.namespace;
     return { ref, key, hash };
   };
-  const metadata = parseMap(stringAt(data, METADATA_KEY) ?? '{}');
+  const metadata = parseJsonMap(stringAt(data, METADATA_KEY) ?? '{}');
   if (!metadata) throw damaged(refOf(configMap), `${METADATA_KEY} is not JSON`);
   return {
     entries: Object.keys(data)

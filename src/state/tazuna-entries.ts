@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isMap, type Json } from '../model/json.ts';
+import { isMap, type Json, unicodeEscape } from '../model/json.ts';
 import {
   groupOf,
   isSecret,
@@ -51,7 +51,7 @@ function goJson(value: Json | undefined): string {
   if (Object.is(value, -0)) return '-0';
   return JSON.stringify(typeof value === 'bigint' ? Number(value) : (value ?? null)).replace(
     /[<>&\u2028\u2029]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    unicodeEscape,
   );
 }
 

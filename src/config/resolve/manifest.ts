@@ -1,4 +1,4 @@
-import { DURATION_FORM, parseDuration } from '../../model/duration.ts';
+import { DURATION_FORM, parseTimeout } from '../../model/duration.ts';
 import { type FieldPath, parsePath } from '../../model/field-path.ts';
 import type { Manifest } from '../../model/manifest.ts';
 import type { UpgradePolicy } from '../../model/upgrade-policy.ts';
@@ -14,7 +14,7 @@ function waitingOf(entry: ManifestInput, findings: Findings): Pick<Manifest, 'wa
   const inline = entry.wait ?? (entry.type === 'helm' || helmfile?.wait);
   const wait = entry.wait === false ? 'never' : inline ? 'inline' : 'deferred';
   if (!entry.timeout) return { wait, timeoutMs: millisecondsOf(helmfile?.timeoutSeconds) };
-  const timeoutMs = parseDuration(String(entry.timeout).replace(/^\d+$/, '$&s'));
+  const timeoutMs = parseTimeout(String(entry.timeout));
   if (!timeoutMs) {
     const remedy = `Write ${DURATION_FORM}, or a number of seconds, above zero.`;
     findings.error([entry, 'timeout'], `"timeout" cannot be "${entry.timeout}"`, remedy);

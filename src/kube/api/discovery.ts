@@ -1,4 +1,4 @@
-import { dig, type Json, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { dig, type JsonMap, mapsAt, stringAt, stringsAt } from '../../model/json.ts';
 import { groupKindOf, groupOf, type TypeRef, versionOf } from '../../model/object.ts';
 import type { ApiResource, Discovery } from '../cluster.ts';
 import type { Transport } from '../http/transport.ts';
@@ -71,7 +71,10 @@ async function readRoot(root: string, fetch: Fetch): Promise<GroupVersion[]> {
     throw new KubeError('unreachable', `Cannot read the API list ${root}: the answer is not from a Kubernetes API.`);
   }
   const grouped = mapsAt(body, 'groups').flatMap((group) => mapsAt(group, 'versions'));
-  const apiVersions = [...strings(body.versions), ...strings(grouped.map((version) => version.groupVersion ?? null))];
+  const apiVersions = [
+    ...stringsAt(body, 'versions'),
+    ...grouped.flatMap((version) => stringAt(version, 'groupVersion') ?? []),
+  ];
   return Promise.all(apiVersions.map((apiVersion) => legacyGroupVersion(root, apiVersion, fetch)));
 }
 
@@ -108,13 +111,20 @@ function namedResource(apiVersion: string, entry: JsonMap): NamedResource[] {
   const kind = stringAt(entry, 'kind');
   const plural = stringAt(entry, 'name');
   if (!kind || !plural || plural.includes('/')) return [];
-  const resource = { apiVersion, kind, plural, namespaced: entry.namespaced === true, verbs: strings(entry.verbs) };
-  const names = [plural, kind.toLowerCase(), ...strings([entry.singularName ?? null]), ...strings(entry.shortNames)];
+  const resource = {
+    apiVersion,
+    kind,
+    plural,
+    namespaced: entry.namespaced === true,
+    verbs: stringsAt(entry, 'verbs'),
+  };
+  const names = [
+    plural,
+    kind.toLowerCase(),
+    stringAt(entry, 'singularName') ?? plural,
+    ...stringsAt(entry, 'shortNames'),
+  ];
   return [{ resource, names }];
-}
-
-function strings(value: Json | undefined): string[] {
-  return Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
 }
 
 function discoveryOf(groupVersions: GroupVersion[]): Discovery {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group-by.ts';
 import { type KubeObject, type ObjectRef, refId } from '../../model/object.ts';
 import type { Cluster, Scope } from '../cluster.ts';
 import { failedWith } from '../kube-error.ts';
@@ -12,19 +13,15 @@ const FEWEST_WORTH_A_LIST = 3;
 const LISTED_PER_WANTED = 4;
 
 export async function getMany(reader: Reader, refs: ObjectRef[]): Promise<Map<string, KubeObject>> {
-  const groups = new Map<string, { scope: Scope; refs: ObjectRef[] }>();
-  for (const ref of refs) {
-    const { apiVersion, kind, namespace } = ref;
-    const key = `${apiVersion}/${kind}/${namespace ?? ''}`;
-    const group = groups.get(key) ?? { scope: { apiVersion, kind, namespace }, refs: [] };
-    group.refs.push(ref);
-    groups.set(key, group);
-  }
-  const found = await Promise.all([...groups.values()].map((group) => readGroup(reader, group.scope, group.refs)));
+  const groups = groupBy(refs, ({ apiVersion, kind, namespace = '' }) => `${apiVersion}/${kind}/${namespace}`);
+  const found = await Promise.all([...groups.values()].map((group) => readGroup(reader, group)));
   return new Map(found.flat());
 }
 
-async function readGroup(reader: Reader, scope: Scope, refs: ObjectRef[]): Promise<[string, KubeObject][]> {
+/** `refs` share their type and namespace. */
+async function readGroup(reader: Reader, refs: [ObjectRef, ...ObjectRef[]]): Promise<[string, KubeObject][]> {
+  const [{ apiVersion, kind, namespace }] = refs;
+  const scope = { apiVersion, kind, namespace };
   try {
     const listing = await listIfCheaper(reader, scope, refs.length);
     const listed = new Map(listing?.objects.map((object) => [object.metadata.name, object]));

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Propagation } from '../../model/directives.ts';
-import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../model/json.ts';
+import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../model/json.ts';
 import { describeRef, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../model/object.ts';
 import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
@@ -95,10 +95,7 @@ export class RestCluster implements Cluster {
   }
 
   async apply(object: KubeObject, options: WriteOptions): Promise<KubeObject> {
-    const text = stringifyJson(object).replace(
-      UNSAFE_IN_YAML,
-      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
+    const text = stringifyJson(object).replace(UNSAFE_IN_YAML, unicodeEscape);
     const body = { type: 'application/apply-patch+yaml', text };
     const query = { ...writeQuery(options), force: true };
     return asObject(await this.#sendFor(refOf(object), { method: 'PATCH', verb: 'apply', body, query }), object);

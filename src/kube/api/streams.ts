@@ -1,9 +1,8 @@
 import type { IncomingMessage } from 'node:http';
-import { isMap, numberAt, stringAt } from '../../model/json.ts';
+import { isMap, numberAt, parseJsonMap, stringAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { WatchEvent } from '../cluster.ts';
 import { KubeError } from '../kube-error.ts';
-import { parseMap } from '../parse-map.ts';
 import { pause } from '../waiting.ts';
 
 export interface Listing {
@@ -76,7 +75,7 @@ async function* follow(source: WatchSource, from: string): AsyncGenerator<WatchE
   }
   let version = from;
   for await (const line of linesOf(response, { idleMs: seconds * 1000 + WATCH_GRACE_MS })) {
-    const { type, object } = parseMap(line) ?? {};
+    const { type, object } = parseJsonMap(line) ?? {};
     const seen = stringAt(object, 'metadata', 'resourceVersion');
     if (type === 'ERROR' || !isMap(object) || !seen) {
       // A busy server says so in the stream; the same point is still good.

@@ -2,11 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { formatDuration } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JsonMap } from '../../model/json.ts';
+import { parseJsonMap } from '../../model/json.ts';
 import type { Log } from '../../model/log.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Credentials } from '../kubeconfig/credentials.ts';
-import { parseMap } from '../parse-map.ts';
 import { cancellation, pause } from '../waiting.ts';
 import { type Intent, refusalOf } from './refusal.ts';
 import type { Throttle } from './throttle.ts';
@@ -125,7 +125,7 @@ export class Transport {
     if (log.debugEnabled) log.debug(`${request.method} ${request.path}: ${status}`);
     this.#relayWarnings(response, request);
     if (request.stream && status === 200) return { body: {}, response };
-    const body = parseMap(text);
+    const body = parseJsonMap(text);
     if (body && status >= 200 && status < 300) return { body, response };
 
     const error = refusalOf(status, body, request);

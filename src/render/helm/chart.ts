@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { withTextScalars } from '../../model/chart-metadata.ts';
 import { TazunaError } from '../../model/errors.ts';
-import { isMap, type Json, type JsonMap } from '../../model/json.ts';
+import { isMap, type JsonMap } from '../../model/json.ts';
 import { decodeText } from '../../model/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 
@@ -60,13 +61,6 @@ export function readChartYaml(files: ChartFiles, path: string): JsonMap {
   return (bytes && parseYamlDocuments(decodeText(bytes, path), path).find(isMap)) ?? {};
 }
 
-/** Helm reads `appVersion: 2` as a string, and refuses a release record that has it as a number. */
-function withTextScalars(value: Json, key = ''): Json {
-  if (Array.isArray(value)) return value.map((item) => withTextScalars(item));
-  if (!isMap(value)) return value === null || key === 'deprecated' || key === 'enabled' ? value : String(value);
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withTextScalars(item ?? null, name)]));
-}
-
 export async function loadChart(path: string): Promise<Chart> {
   const stats = statSync(path, { throwIfNoEntry: false });
   const isArchive = stats?.isFile() ?? false;
@@ -77,5 +71,5 @@ export async function loadChart(path: string): Promise<Chart> {
   }
   const files = isArchive ? await unpack(readFileSync(path), path) : new Map(filesUnder(path, '', []));
   await unpackSubcharts(files);
-  return { path, isArchive, files, metadata: withTextScalars(readChartYaml(files, 'Chart.yaml')) as JsonMap };
+  return { path, isArchive, files, metadata: withTextScalars(readChartYaml(files, 'Chart.yaml')) };
 }

@@ -6,6 +6,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ApiResource } from '../../kube/cluster.ts';
 import { messageOf } from '../../model/errors.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { mapAt } from '../../model/json.ts';
 import { groupOf, isSecret, type KubeObject, type TypeRef, versionOf } from '../../model/object.ts';
 import type { RenderContext } from '../render-context.ts';
@@ -46,15 +47,15 @@ function failure(code: number, reason: string, message: string): LoopbackReply {
 const NOT_FOUND = failure(404, 'NotFound', 'not found');
 
 function groupList(resources: ApiResource[]): unknown {
-  const groups = new Map<string, Set<string>>();
-  for (const resource of resources.filter(groupOf)) {
-    groups.set(groupOf(resource), (groups.get(groupOf(resource)) ?? new Set<string>()).add(versionOf(resource)));
-  }
+  const groups = groupBy(resources.filter(groupOf), groupOf);
   return {
     kind: 'APIGroupList',
     apiVersion: 'v1',
-    groups: [...groups].map(([name, names]) => {
-      const versions = [...names].map((version) => ({ groupVersion: `${name}/${version}`, version }));
+    groups: [...groups].map(([name, members]) => {
+      const versions = [...new Set(members.map(versionOf))].map((version) => ({
+        groupVersion: `${name}/${version}`,
+        version,
+      }));
       return { name, versions, preferredVersion: versions[0] };
     }),
   };

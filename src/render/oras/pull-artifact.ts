@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { TazunaError } from '../../model/errors.ts';
-import { type Json, mapsAt, numberAt, parseJson, stringAt } from '../../model/json.ts';
+import { mapsAt, numberAt, parseJsonMap, stringAt } from '../../model/json.ts';
 import type { OrasOptions } from '../../model/manifest.ts';
 import type { RenderContext } from '../render-context.ts';
 import { ArtifactCache, DIGEST } from './artifact-cache.ts';
@@ -24,21 +24,13 @@ function parseReference(reference: string): { repository: string; digest: string
   });
 }
 
-function layersIn(manifest: string): Json[] {
-  try {
-    return mapsAt(parseJson(manifest), 'layers');
-  } catch {
-    return [];
-  }
-}
-
 function soleLayerDigest(manifest: string, reference: string): string {
   const refusal = (reason: string): TazunaError =>
     new TazunaError('render', `The artifact ${reference} ${reason}.`, {
       remedy:
         'Push one gzipped tar of at most 1 GiB: "tar -czf bundle.tgz -C DIR . && oras push REFERENCE bundle.tgz".',
     });
-  const layers = layersIn(manifest);
+  const layers = mapsAt(parseJsonMap(manifest), 'layers');
   if (layers.length !== 1) throw refusal(`has ${layers.length} layers, and must have exactly one`);
   const digest = stringAt(layers[0], 'digest') ?? '';
   if (!DIGEST.test(digest)) throw refusal('names its layer by no SHA-256 digest');

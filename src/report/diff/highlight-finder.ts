@@ -1,13 +1,8 @@
-import { dig, type Json, type JsonMap } from '../../model/json.ts';
+import type { JsonMap } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 
 /** Gives the highlights of one topic. `before` is absent for a create. */
 export type Finder = (before: JsonMap | undefined, after: KubeObject) => string[];
-
-export function stringsAt(value: Json | undefined, ...keys: string[]): string[] {
-  const found = dig(value, ...keys);
-  return Array.isArray(found) ? found.filter((item) => typeof item === 'string') : [];
-}
 
 export function added(before: string[], after: string[]): string[] {
   const known = new Set(before);

@@ -1,8 +1,9 @@
 // The access that a change of a role or a binding adds.
-import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { type JsonMap, mapsAt, stringAt, stringsAt } from '../../model/json.ts';
 import { groupOf } from '../../model/object.ts';
 import { listOf } from '../wording.ts';
-import { added, type Finder, stringsAt } from './highlight-finder.ts';
+import { added, type Finder } from './highlight-finder.ts';
 
 interface Permission {
   group: string;
@@ -35,6 +36,11 @@ function describeResource({ group, resource, names }: Permission): string {
   return names.length > 0 ? `named ${words}` : words;
 }
 
+function describeVerbs(permissions: Permission[]): string {
+  const verbs = new Set(permissions.map(({ verb }) => verb));
+  return verbs.has('*') ? 'every verb' : [...verbs].sort().join(', ');
+}
+
 /** Wildcards, then Secrets, then the rest. */
 function urgencyOf({ group, resource, verb }: Permission): number {
   return ([group, resource, verb].includes('*') ? 2 : 0) + (resource === 'secrets' ? 1 : 0);
@@ -42,19 +48,13 @@ function urgencyOf({ group, resource, verb }: Permission): number {
 
 /** One phrase for each set of verbs, so that no verb seems to apply to a resource that lacks it. */
 function describePermissions(permissions: Permission[]): string[] {
-  const verbsByResource = new Map<string, Set<string>>();
-  for (const permission of permissions.toSorted((a, b) => urgencyOf(b) - urgencyOf(a))) {
-    const resource = describeResource(permission);
-    verbsByResource.set(resource, (verbsByResource.get(resource) ?? new Set()).add(permission.verb));
-  }
-  const resourcesByVerbs = new Map<string, string[]>();
-  for (const [resource, verbs] of verbsByResource) {
-    const words = verbs.has('*') ? 'every verb' : [...verbs].sort().join(', ');
-    const resources = resourcesByVerbs.get(words) ?? [];
-    resources.push(resource);
-    resourcesByVerbs.set(words, resources);
-  }
-  return [...resourcesByVerbs].map(([verbs, resources]) => `${verbs} on ${listOf(resources, 3)}`);
+  const urgentFirst = permissions.toSorted((a, b) => urgencyOf(b) - urgencyOf(a));
+  const byResource = groupBy(urgentFirst, describeResource);
+  const byVerbs = groupBy(byResource, ([, granted]) => describeVerbs(granted));
+  return [...byVerbs].map(([verbs, entries]) => {
+    const resources = entries.map(([resource]) => resource);
+    return `${verbs} on ${listOf(resources, 3)}`;
+  });
 }
 
 const widenedRules: Finder = (before, after) => {

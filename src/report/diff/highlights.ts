@@ -1,9 +1,10 @@
 // What a reviewer looks for first in a change.
+
 import type { Highlight } from '../../model/documents.ts';
-import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, numberAt, stringAt } from '../../model/json.ts';
+import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, numberAt, stringAt, stringsAt } from '../../model/json.ts';
 import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecPath } from '../../model/object.ts';
 import { listOf } from '../wording.ts';
-import { added, type Finder, stringsAt } from './highlight-finder.ts';
+import { added, type Finder } from './highlight-finder.ts';
 import { rbac } from './highlights-rbac.ts';
 
 /** Custom workloads, such as Argo's Rollout, mostly keep their pod where a Deployment does. */

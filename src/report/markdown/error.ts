@@ -1,7 +1,8 @@
 import type { CheckDocument } from '../../model/documents.ts';
 import type { ErrorReport, Problem } from '../../model/errors.ts';
+import { describePosition } from '../../model/errors.ts';
 import { printable, shorten } from '../printable.ts';
-import { isBareError, plural, positionOf } from '../wording.ts';
+import { isBareError, plural } from '../wording.ts';
 import {
   type Block,
   fenceBlock,
@@ -36,7 +37,7 @@ function messageBlock(message: string, frame: (lead: string) => string): Block {
 
 function problemItem(problem: Problem): string {
   const { lead, rest } = splitMessage(problem.message);
-  const words = [problem.severity === 'error' ? '**Error**' : 'Warning', nameCode(positionOf(problem))];
+  const words = [problem.severity === 'error' ? '**Error**' : 'Warning', nameCode(describePosition(problem))];
   const lines = [
     isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(' at ')}: ${lead}`,
     ...(rest ? fence(shorten(rest, LONGEST_PROBLEM)).split('\n') : []),

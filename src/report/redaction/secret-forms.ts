@@ -1,4 +1,5 @@
 // The texts that give a secret away.
+import { unicodeEscape } from '../../model/json.ts';
 
 /** `token`: only as a whole word. `base64`: anywhere, together with the neighbours that share its bits. */
 export type Match = 'anywhere' | 'token' | 'base64';
@@ -42,25 +43,20 @@ function embeddedCredentials(value: string): string[] {
   return CREDENTIALS.flatMap((pattern) => [...value.matchAll(pattern)].map(([, credential = '']) => credential));
 }
 
-function hex(character: string, digits: number): string {
-  return character.charCodeAt(0).toString(16).padStart(digits, '0');
-}
-
 const GO_ESCAPES: Record<string, string> = { '07': '\\a', '0b': '\\v' };
 
 /** As JSON, Go, YAML and URLs write the text. */
 function escapedForms(text: string): string[] {
   if (/^[\w.-]*$/.test(text)) return [text];
   const quote = (raw: string): string => JSON.stringify(raw).slice(1, -1);
-  const unicode = (character: string): string => `\\u${hex(character, 4)}`;
   const json = quote(text);
-  const goJson = json.replace(/[<>&\u2028\u2029]/g, unicode);
+  const goJson = json.replace(/[<>&\u2028\u2029]/g, unicodeEscape);
   const goQuoted = json.replace(/\\u00([01][\da-f])/g, (_, code: string) => GO_ESCAPES[code] ?? `\\x${code}`);
   // The round trip replaces lone surrogates, which encodeURIComponent refuses.
   const url = encodeURIComponent(Buffer.from(text).toString());
-  const strictUrl = url.replace(/[!'()*]/g, (character) => `%${hex(character, 2).toUpperCase()}`);
+  const strictUrl = url.replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
   return [
-    ...[text, json, goJson, goQuoted, quote(json), quote(goJson), json.replace(/[\u007f-\uffff]/g, unicode)],
+    ...[text, json, goJson, goQuoted, quote(json), quote(goJson), json.replace(/[\u007f-\uffff]/g, unicodeEscape)],
     ...[text.replaceAll("'", "''"), url, strictUrl, strictUrl.replaceAll('%20', '+')],
     strictUrl.replace(/%(?:24|26|2B|2C|3B|3D)/g, decodeURIComponent),
   ];

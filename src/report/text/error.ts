@@ -1,7 +1,8 @@
 import type { CheckDocument } from '../../model/documents.ts';
 import type { ErrorReport, Problem } from '../../model/errors.ts';
+import { describePosition } from '../../model/errors.ts';
 import { oneLine } from '../printable.ts';
-import { isBareError, positionOf } from '../wording.ts';
+import { isBareError } from '../wording.ts';
 import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './style.ts';
 
 function remedyLines(remedy: string | undefined, paint: Paint): string[] {
@@ -10,7 +11,7 @@ function remedyLines(remedy: string | undefined, paint: Paint): string[] {
 
 /** In the form of a compiler's messages, which editors can follow. */
 function problemLines(problem: Problem, paint: Paint, label = `${problem.severity}:`): string[] {
-  const position = oneLine(positionOf(problem));
+  const position = oneLine(describePosition(problem));
   const severity = (problem.severity === 'error' ? paint.red : paint.yellow)(label);
   return [
     `${position && `${paint.bold(`${position}:`)} `}${severity} ${hanging(problem.message, 2)}`,

@@ -2,13 +2,12 @@
 import {
   canonicalJson,
   dig,
-  isMap,
   type Json,
   type JsonMap,
   mapAt,
   mapsAt,
   numberAt,
-  parseJson,
+  parseJsonMap,
   stringAt,
   stringifyJson,
 } from '../../model/json.ts';
@@ -27,12 +26,8 @@ import {
 const QUERIES_ONLY = 'Only the queries of a dashboard are updated.';
 
 function parseDashboard(text: string): JsonMap | undefined {
-  try {
-    const dashboard = parseJson(text);
-    return isMap(dashboard) && (dashboard.panels ?? dashboard.rows) !== undefined ? dashboard : undefined;
-  } catch {
-    return undefined;
-  }
+  const dashboard = parseJsonMap(text);
+  return (dashboard?.panels ?? dashboard?.rows) === undefined ? undefined : dashboard;
 }
 
 function titleOf(panel: Json): string {

@@ -1,6 +1,7 @@
 // An object is cut into units: the smallest things that a rule adds, updates or deletes.
+
 import { formatPath } from '../../model/field-path.ts';
-import { dig, isMap, type Json, type JsonMap, mapAt } from '../../model/json.ts';
+import { dig, isMap, type Json, type JsonMap, mapAt, setField } from '../../model/json.ts';
 import type { UpgradeRow, UpgradeVerb } from '../../model/upgrade-policy.ts';
 
 /** A change about to be made. `holder` is the map in the target that has, or would get, the unit. */
@@ -63,11 +64,6 @@ export interface Unit extends Traits {
   insertInto(holder: JsonMap): void;
   /** Gives it another unit's value; undefined removes it. */
   replace(value: Json | undefined): void;
-}
-
-/** Unlike assignment, this is safe for a key named `__proto__`. */
-function setField(map: JsonMap, field: string, value: Json): void {
-  Object.defineProperty(map, field, { value, enumerable: true, writable: true, configurable: true });
 }
 
 function ensureMap(root: JsonMap, path: string[]): JsonMap {
