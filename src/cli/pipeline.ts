@@ -10,7 +10,7 @@ export { READING_STATE, withSite } from '../engine/site.ts';
 export { stateDifferences } from '../engine/state-diff.ts';
 export { readStatus } from '../engine/status.ts';
 export { recordOf } from '../engine/stored-intents.ts';
-export { toYaml } from '../model/yaml.ts';
+export { toYaml } from '../model/yaml-print.ts';
 export { driftMarkdown, statusMarkdown } from '../report/markdown/cluster.ts';
 export { planMarkdown } from '../report/markdown/plan.ts';
 export { orderMermaid } from '../report/mermaid.ts';

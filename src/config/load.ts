@@ -13,8 +13,8 @@ import { resolveGuard } from './resolve/guard.ts';
 import { resolveManifest } from './resolve/manifest.ts';
 import { checkMinimumVersion } from './resolve/minimum-version.ts';
 import { nameEntries } from './resolve/names.ts';
+import { statOf } from './resolve/paths.ts';
 import { resolveProviders } from './resolve/providers.ts';
-import { statOf } from './resolve/resolving.ts';
 
 export interface LoadOptions {
   file: string;
@@ -40,21 +40,21 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
   if (!files) return undefined;
   const { spec, entries } = files;
   const unchosen = options.environment ? [] : Object.keys(spec.environments ?? {});
-  const to = { directory: dirname(file), requirePaths: options.requirePaths, unchosen, findings };
+  const resolving = { directory: dirname(file), requirePaths: options.requirePaths, unchosen, findings };
   checkMinimumVersion(spec, findings);
   const strictNames = options.strictNames || entries.some((entry) => entry.dependsOn?.length);
   const named = nameEntries(entries, strictNames, findings);
   checkDependencies(named, files.complete, findings);
   const manifests: Manifest[] = [];
   for (const { entry, name } of named) {
-    const manifest = await resolveManifest(entry, name, to);
+    const manifest = await resolveManifest(entry, name, resolving);
     if (manifest) manifests.push(manifest);
   }
-  const providers = resolveProviders(spec.providers ?? [], to);
+  const providers = resolveProviders(spec.providers ?? [], resolving);
   if (options.requirePaths) await checkGenesisSecrets(manifests, providers, findings);
   return {
     file,
-    directory: to.directory,
+    directory: resolving.directory,
     name: files.name,
     environment: options.environment || undefined,
     stateNamespace: spec.stateNamespace ?? DEFAULT_STATE_NAMESPACE,

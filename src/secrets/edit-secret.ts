@@ -3,12 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, join, resolve, sep } from 'node:path';
 import { TazunaError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
+import { replaceFiles } from '../model/replace-files.ts';
+import { repositoryRoot } from '../model/repository-root.ts';
 import { readTextFile } from '../model/text.ts';
 import { decrypt, encrypt } from './cipher.ts';
-import { replaceFiles } from './replace-files.ts';
 import type { SecretFormat } from './secret-formats.ts';
 
 const EDITOR_GRACE_MS = 2000;
@@ -28,14 +29,9 @@ interface EditContext {
   signal: AbortSignal;
 }
 
-function checkoutAround(path: string): string | undefined {
-  if (existsSync(join(path, '.git'))) return realpathSync(path);
-  return dirname(path) === path ? undefined : checkoutAround(dirname(path));
-}
-
 async function createPrivateFolder(editedPath: string): Promise<string> {
-  const checkout = checkoutAround(resolve(editedPath));
-  if (checkout && `${realpathSync(tmpdir())}${sep}`.startsWith(`${checkout}${sep}`)) {
+  const checkout = repositoryRoot(resolve(editedPath));
+  if (checkout && `${realpathSync(tmpdir())}${sep}`.startsWith(`${realpathSync(checkout)}${sep}`)) {
     throw new TazunaError(
       'secret',
       `The temporary folder ${tmpdir()} is in the repository, where plain text could be committed.`,

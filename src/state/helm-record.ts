@@ -3,7 +3,8 @@ import { withTextScalars } from '../model/chart-metadata.ts';
 import { isMap, type Json, type JsonMap, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../model/json.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
 import type { ChartRelease } from '../model/rendered.ts';
-import { parseYamlDocuments, toYaml } from '../model/yaml.ts';
+import { parseYamlDocuments } from '../model/yaml.ts';
+import { toYaml } from '../model/yaml-print.ts';
 import { bytesAt, compress, damaged } from './format.ts';
 
 export interface HelmRevision {

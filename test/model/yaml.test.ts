@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { dig, parseJson } from '../../src/model/json.ts';
-import { parseYamlDocuments, toYaml } from '../../src/model/yaml.ts';
+import { parseYamlDocuments } from '../../src/model/yaml.ts';
+import { toYaml } from '../../src/model/yaml-print.ts';
 
 const HEAD = 'apiVersion: example.com/v1\nkind: Probe\nmetadata: {name: probe}\n';
 

@@ -4,7 +4,7 @@ import { inSession, type Session } from '../session.ts';
 
 async function fix({ file, environment, output, print, log }: Session): Promise<void> {
   const { fixNames } = await import('../../config/fix-names.ts');
-  const { replaceFiles } = await import('../../secrets/replace-files.ts');
+  const { replaceFiles } = await import('../../model/replace-files.ts');
   const contents = await fixNames(file, environment);
   replaceFiles(contents);
   for (const path of contents.keys()) {

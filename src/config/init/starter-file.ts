@@ -1,5 +1,5 @@
 import { VERSION } from '../../model/version.ts';
-import { toYaml } from '../../model/yaml.ts';
+import { toYaml } from '../../model/yaml-print.ts';
 import { escapePattern } from './find-sources.ts';
 import type { Layout, StarterManifest } from './layout.ts';
 

@@ -3,7 +3,7 @@ import type { Manifest, Provider } from '../../model/manifest.ts';
 import { suggestion } from '../../model/nearest.ts';
 import { DEFAULT_PROVIDER, INVALID_URI, inspectGenesisSecretFile } from '../genesis-secret-file.ts';
 import { Findings } from '../reader/findings.ts';
-import { statOf } from './resolving.ts';
+import { statOf } from './paths.ts';
 
 /**
  * Looks into each GenesisSecret file. Only a bad `uri` is an error, as upstream has it:

@@ -48,10 +48,10 @@ function upgradePolicyOf({ components = {}, ...input }: UpgradePolicyInput): Upg
 export async function resolveManifest(
   entry: ManifestInput,
   name: string,
-  to: Resolving,
+  resolving: Resolving,
 ): Promise<Manifest | undefined> {
-  const { findings } = to;
-  const source = resolveSource(entry, name, to);
+  const { findings } = resolving;
+  const source = resolveSource(entry, name, resolving);
   const rest = {
     description: entry.description ?? '',
     tags: entry.tags ?? [],

@@ -3,7 +3,8 @@ import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } f
 import type { Findings } from '../reader/findings.ts';
 import { MANIFEST_TYPES, type ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
-import { checkOverlayChosen, existing, type Resolving } from './resolving.ts';
+import { checkedPath, checkOverlayChosen } from './paths.ts';
+import type { Resolving } from './resolving.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
@@ -49,34 +50,34 @@ function orasOptions({ reference, target, auth, delegate, ...flags }: OrasInput,
   };
 }
 
-function chartOf(entry: ManifestInput, to: Resolving): HelmOptions['chart'] {
+function chartOf(entry: ManifestInput, resolving: Resolving): HelmOptions['chart'] {
   const { path, helm = {} } = entry;
   const { chart, repo, version } = helm;
   if (Boolean(path) === Boolean(chart)) {
     const remedy = 'Give "path" for a local chart, or "helm.chart" for a remote one.';
-    to.findings.error([entry, 'helm'], 'a helm manifest needs exactly one chart', remedy);
+    resolving.findings.error([entry, 'helm'], 'a helm manifest needs exactly one chart', remedy);
   }
   if (chart) return { name: chart, repo: repo || undefined, version: version || undefined };
   for (const key of ['repo', 'version'] as const) {
-    if (path && helm[key]) to.findings.warn([helm, key], `"${key}" is ignored for a local chart`, 'Remove it.');
+    if (path && helm[key]) resolving.findings.warn([helm, key], `"${key}" is ignored for a local chart`, 'Remove it.');
   }
-  return { path: existing(join(to.directory, path ?? ''), 'either', [entry, 'path'], to) };
+  return { path: checkedPath(join(resolving.directory, path ?? ''), 'either', [entry, 'path'], resolving) };
 }
 
-function helmOptions(entry: ManifestInput, name: string, to: Resolving): HelmOptions {
+function helmOptions(entry: ManifestInput, name: string, resolving: Resolving): HelmOptions {
   const { helm = {} } = entry;
   const releaseName = helm.releaseName || name;
   if (!RELEASE_NAME.test(releaseName)) {
-    to.findings.error(
+    resolving.findings.error(
       helm.releaseName ? [helm, 'releaseName'] : [entry, 'name'],
       `Helm does not allow the release name "${releaseName}"`,
       'Set helm.releaseName to at most 53 of a-z, 0-9 and inner "-".',
     );
   }
   const files = (paths: string[] = []): string[] =>
-    paths.map((path, index) => existing(resolve(to.directory, path), 'file', [paths, index], to));
+    paths.map((path, index) => checkedPath(resolve(resolving.directory, path), 'file', [paths, index], resolving));
   return {
-    chart: chartOf(entry, to),
+    chart: chartOf(entry, resolving),
     releaseName,
     namespace: helm.namespace ?? 'default',
     values: helm.values ?? {},
@@ -86,15 +87,15 @@ function helmOptions(entry: ManifestInput, name: string, to: Resolving): HelmOpt
 }
 
 /** Undefined, with an error in the findings, when the entry does not say where its objects come from. */
-export function resolveSource(entry: ManifestInput, name: string, to: Resolving): Source | undefined {
-  const { findings, directory } = to;
+export function resolveSource(entry: ManifestInput, name: string, resolving: Resolving): Source | undefined {
+  const { findings, directory } = resolving;
   const missing = (key: string, remedy: string): undefined => {
     findings.error([entry, key], `manifest "${name}" has no "${key}"`, remedy);
     return undefined;
   };
   const { type } = entry;
   if (!type) return missing('type', `Add one of: ${MANIFEST_TYPES.join(', ')}.`);
-  if (type === 'helm') return { type, options: helmOptions(entry, name, to) };
+  if (type === 'helm') return { type, options: helmOptions(entry, name, resolving) };
   if (type === 'oras') {
     if (!entry.oras) return missing('oras', 'Add it, with "reference" and "delegate".');
     return { type, options: orasOptions(entry.oras, findings) };
@@ -103,9 +104,9 @@ export function resolveSource(entry: ManifestInput, name: string, to: Resolving)
   // As upstream does, a path that starts with "/" is joined too.
   const path = join(directory, entry.path ?? '');
   const expected = ({ kustomize: 'directory', helmfile: 'either', genesissecret: 'file' } as const)[type];
-  if (entry.path) existing(path, expected, [entry, 'path'], to);
+  if (entry.path) checkedPath(path, expected, [entry, 'path'], resolving);
   if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
   if (type === 'genesissecret') return { type, path };
-  if (entry.path) checkOverlayChosen(path, [entry, 'path'], to);
+  if (entry.path) checkOverlayChosen(path, [entry, 'path'], resolving);
   return { type, path, options: { defaultNamespace: entry.kustomize?.defaultNamespace || undefined } };
 }

@@ -2,7 +2,7 @@ import { groupBy } from '../../model/group-by.ts';
 import { type KubeObject, type ObjectRef, refId } from '../../model/object.ts';
 import type { Cluster, Scope } from '../cluster.ts';
 import { failedWith } from '../kube-error.ts';
-import type { Listing } from './streams.ts';
+import type { Listing } from './watch.ts';
 
 interface Reader extends Pick<Cluster, 'get' | 'discovery'> {
   listUpTo(scope: Scope, budget: number): Promise<Listing>;

@@ -3,6 +3,7 @@ import type { Propagation } from '../../model/directives.ts';
 import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../model/json.ts';
 import { describeRef, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../model/object.ts';
 import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
+import { linesOf } from '../http/lines.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
 import { failedWith, KubeError } from '../kube-error.ts';
 import { cancellation, pause } from '../waiting.ts';
@@ -10,7 +11,8 @@ import type { DiscoveryCache } from './discovery.ts';
 import { getMany } from './get-many.ts';
 import { isResultOfCreate, isResultOfReplace } from './own-write.ts';
 import { collectionPath, objectPath, type Query, withQuery } from './paths.ts';
-import { type Listing, linesOf, watchEvents } from './streams.ts';
+import type { Listing } from './watch.ts';
+import { watchEvents } from './watch.ts';
 
 /** What all views of one cluster share. */
 export interface Connection {
@@ -146,14 +148,14 @@ export class RestCluster implements Cluster {
     return this.#until(signal, async function* (view) {
       const ref = { apiVersion: 'v1', kind: 'Pod', namespace, name: pod };
       const path = withQuery(`${objectPath(await view.#resource(ref), ref)}/log`, query);
-      const intent = { verb: 'read', subject: `the log of ${describeRef(ref)}`, name: pod };
+      const purpose = { verb: 'read', subject: `the log of ${describeRef(ref)}`, name: pod };
       const { response } = await view.#send({
         method: 'GET',
         path,
         accept: '*/*',
         stream: true,
         once: true,
-        ...intent,
+        ...purpose,
       });
       const idleMs = query.follow ? undefined : view.#connection.transport.timeoutMs;
       yield* linesOf(response, { idleMs, longestLine: LONGEST_LOG_LINE });

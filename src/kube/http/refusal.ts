@@ -3,7 +3,7 @@ import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
 import { KubeError, type KubeFailure } from '../kube-error.ts';
 
 /** What a request was for, in the words of its error message. */
-export interface Intent {
+export interface Purpose {
   /** `get`, `list`, `apply`... */
   verb: string;
   /** `Deployment shop/api`. */
@@ -26,11 +26,11 @@ const LONGEST_DETAIL = 2000;
  * Reads an unsuccessful response; `body` is undefined unless it is JSON. The failure is `unreachable`
  * when the response says nothing about the object, so that the same request may yet succeed.
  */
-export function refusalOf(status: number, body: JsonMap | undefined, intent: Intent): KubeError {
+export function refusalOf(status: number, body: JsonMap | undefined, purpose: Purpose): KubeError {
   const said = body?.kind === 'Status' ? (stringAt(body, 'message') ?? '') : undefined;
   const refuse = (failure: KubeFailure, detail: string, more?: { remedy?: string; fields?: string[] }): KubeError => {
     const shortened = firstLines(detail, LONGEST_DETAIL);
-    return new KubeError(failure, `Cannot ${intent.verb} ${intent.subject}: ${shortened}`, { status, ...more });
+    return new KubeError(failure, `Cannot ${purpose.verb} ${purpose.subject}: ${shortened}`, { status, ...more });
   };
 
   if (said && ADMISSION_DENIAL.test(said)) return refuse('rejected', said);
@@ -41,7 +41,7 @@ export function refusalOf(status: number, body: JsonMap | undefined, intent: Int
   }
   if (status === 403) {
     if (said === undefined) return refuse('forbidden', 'a proxy or gateway in front of the cluster forbids it.');
-    const isRead = ['get', 'list', 'watch', 'read'].includes(intent.verb);
+    const isRead = ['get', 'list', 'watch', 'read'].includes(purpose.verb);
     if (!isRead && !RBAC_DENIAL.test(said)) return refuse('rejected', said);
     return refuse('forbidden', said, {
       remedy: 'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints suitable roles.',
@@ -49,7 +49,7 @@ export function refusalOf(status: number, body: JsonMap | undefined, intent: Int
   }
   if (status === 413) return refuse('rejected', said || 'it is larger than the server accepts.');
   if (said === undefined) return refuse('unreachable', `the answer (HTTP ${status}) is not from a Kubernetes API.`);
-  if (status === 404) return refuse(namesWhatIsMissing(body, intent) ? 'not-found' : 'unreachable', said);
+  if (status === 404) return refuse(namesWhatIsMissing(body, purpose) ? 'not-found' : 'unreachable', said);
   // Admission updates a quota's usage, and gives up when it loses that race.
   if (status === 409) return refuse(said.includes('fulfilled on resourcequotas') ? 'unreachable' : 'conflict', said);
   if (status === 422) {
@@ -57,7 +57,7 @@ export function refusalOf(status: number, body: JsonMap | undefined, intent: Int
     const detail = causes.map(({ field, fault }) => `${field}: ${fault}`).join('; ') || said;
     const fields = [...new Set(causes.map(({ field }) => field))];
     // With any other fault beside it, recreating would delete the object and then fail.
-    const immutable = intent.verb !== 'create' && causes.length > 0 && causes.every((cause) => cause.immutable);
+    const immutable = purpose.verb !== 'create' && causes.length > 0 && causes.every((cause) => cause.immutable);
     return refuse(immutable ? 'immutable' : 'rejected', detail, { fields });
   }
   if (WEBHOOK_DOWN.test(said)) {
@@ -69,7 +69,7 @@ export function refusalOf(status: number, body: JsonMap | undefined, intent: Int
   return passing ? refuse('unreachable', `${said} (HTTP ${status})`) : refuse('rejected', said);
 }
 
-function namesWhatIsMissing(status: JsonMap | undefined, { verb, name }: Intent): boolean {
+function namesWhatIsMissing(status: JsonMap | undefined, { verb, name }: Purpose): boolean {
   const missing = stringAt(status, 'details', 'name');
   if (!missing || status?.reason !== 'NotFound') return false;
   return missing === name || (verb !== 'get' && stringAt(status, 'details', 'kind') === 'namespaces');

@@ -8,11 +8,11 @@ import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Credentials } from '../kubeconfig/credentials.ts';
 import { cancellation, pause } from '../waiting.ts';
-import { type Intent, refusalOf } from './refusal.ts';
+import { type Purpose, refusalOf } from './refusal.ts';
 import type { Throttle } from './throttle.ts';
 import { type HttpReply, type HttpRequest, Timeout, type Wire } from './wire.ts';
 
-export interface ApiRequest extends HttpRequest, Intent {
+export interface ApiRequest extends HttpRequest, Purpose {
   /** Skips the queue. */
   urgent?: boolean;
   /** Not worth a second try. */
@@ -141,7 +141,7 @@ export class Transport {
     return { error, fault: status === 429 ? 'busy' : 'server-error', retryAfterMs };
   }
 
-  #connectionSetback(cause: unknown, { verb, subject }: Intent): Setback {
+  #connectionSetback(cause: unknown, { verb, subject }: Purpose): Setback {
     const { wire, context } = this.#parts;
     const code = (cause as NodeJS.ErrnoException).code ?? '';
     const place = `the cluster of context "${context.name}" at ${context.server.origin}`;
@@ -163,7 +163,7 @@ export class Transport {
     return { error, fault: cause instanceof Timeout ? 'hung' : 'disconnected' };
   }
 
-  #relayWarnings({ headers }: IncomingMessage, { subject }: Intent): void {
+  #relayWarnings({ headers }: IncomingMessage, { subject }: Purpose): void {
     if (!headers.warning) return;
     const header = Buffer.from(headers.warning, 'latin1').toString();
     for (const [, quoted = ''] of header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)) {

@@ -4,8 +4,10 @@ import { basename, isAbsolute, join, resolve } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
 import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
 import { type Chart, loadChart, readChartYaml } from './chart.ts';
+import { oncePerRun } from './once-per-run.ts';
 import { withRepositories } from './repositories.ts';
-import { type HelmContext, oncePerRun, runHelm } from './run-helm.ts';
+import type { HelmContext } from './run-helm.ts';
+import { runHelm } from './run-helm.ts';
 
 const builds = oncePerRun<Chart>();
 

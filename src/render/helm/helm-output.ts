@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../model/object.ts';
 import type { ReleaseName, RenderedObject } from '../../model/rendered.ts';
 import { parseStream } from '../stream.ts';
@@ -44,10 +43,4 @@ export function parseHelmOutput(output: string, release: ReleaseName, keepHooks:
     ],
     warnings: [...crds.warnings, ...rest.warnings],
   };
-}
-
-/** Waits until the clock shows a later second than it did at `since`, so that a rendered time must differ. */
-export async function untilNextSecond(since: number): Promise<void> {
-  const remaining = 1005 - (since % 1000) - (Date.now() - since);
-  if (remaining > 0) await sleep(Math.min(remaining, 1005));
 }

@@ -2,15 +2,16 @@ import { type JsonMap, stringifyJson } from '../../model/json.ts';
 import type { HelmOptions } from '../../model/manifest.ts';
 import { requireTool } from '../../model/process.ts';
 import type { Rendered, RenderedObject } from '../../model/rendered.ts';
-import { toYaml } from '../../model/yaml.ts';
+import { toYaml } from '../../model/yaml-print.ts';
 import type { RenderContext } from '../render-context.ts';
 import { rendererEnv } from '../renderer-env.ts';
 import { readChartYaml } from './chart.ts';
 import { decryptChartSecrets } from './chart-secrets.ts';
 import { traitsOf } from './chart-traits.ts';
 import { loadWithDependencies } from './dependencies.ts';
-import { parseHelmOutput, untilNextSecond } from './helm-output.ts';
+import { parseHelmOutput } from './helm-output.ts';
 import { helmTemplate, type TemplateCall } from './helm-template.ts';
+import { untilNextSecond } from './next-second.ts';
 import { pullChart } from './repositories.ts';
 import { mergeValues, readValuesFile } from './values.ts';
 

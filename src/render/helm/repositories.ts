@@ -5,8 +5,11 @@ import { join } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
 import { hashJson, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
 import { readTextFile } from '../../model/text.ts';
-import { parseYamlDocuments, toYaml } from '../../model/yaml.ts';
-import { type HelmContext, oncePerRun, runHelm } from './run-helm.ts';
+import { parseYamlDocuments } from '../../model/yaml.ts';
+import { toYaml } from '../../model/yaml-print.ts';
+import { oncePerRun } from './once-per-run.ts';
+import type { HelmContext } from './run-helm.ts';
+import { runHelm } from './run-helm.ts';
 
 const ALIAS = /^(?:@|alias:)(.+)/;
 

@@ -6,7 +6,7 @@ import type { JsonMap } from '../../model/json.ts';
 import type { HelmfileOptions } from '../../model/manifest.ts';
 import { requireTool, runTool, ToolFailure } from '../../model/process.ts';
 import { readTextFile } from '../../model/text.ts';
-import { toYaml } from '../../model/yaml.ts';
+import { toYaml } from '../../model/yaml-print.ts';
 import { helmConfigPath } from '../helm/repositories.ts';
 import type { HelmContext } from '../helm/run-helm.ts';
 import { mergeValues } from '../helm/values.ts';

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import type { Json } from '../../model/json.ts';
-import { toYaml } from '../../model/yaml.ts';
+import { toYaml } from '../../model/yaml-print.ts';
 import { describeScope, outlineOf, type Scope } from './yaml-outline.ts';
 
 const CONTEXT = 3;

@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { formatPath, leavesOf } from '../../../src/model/field-path.ts';
 import type { JsonMap } from '../../../src/model/json.ts';
 import type { KubeObject } from '../../../src/model/object.ts';
-import { toYaml } from '../../../src/model/yaml.ts';
+import { toYaml } from '../../../src/model/yaml-print.ts';
 import { describeChange, type ObjectChange } from '../../../src/report/diff/object-diff.ts';
 import { Redactor } from '../../../src/report/redaction/redactor.ts';
 import { sensitiveFieldPaths, sensitiveValuesOf } from '../../../src/report/redaction/sensitive-fields.ts';

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { isMap, numberAt, parseJsonMap, stringAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { WatchEvent } from '../cluster.ts';
+import { linesOf } from '../http/lines.ts';
 import { KubeError } from '../kube-error.ts';
 import { pause } from '../waiting.ts';
 
@@ -22,31 +23,6 @@ interface WatchSource {
 const WATCH_SECONDS = 30;
 const WATCH_GRACE_MS = 2000;
 const SHORTEST_WATCH_MS = 250;
-
-interface LineLimits {
-  /** The stream counts as broken after this much silence. */
-  idleMs?: number | undefined;
-  /** A longer line is split. */
-  longestLine?: number;
-}
-
-/** The lines of a response. A broken connection ends them like a closed one, but for the unfinished last line. */
-export async function* linesOf(response: IncomingMessage, limits: LineLimits): AsyncGenerator<string> {
-  const { idleMs, longestLine = Number.POSITIVE_INFINITY } = limits;
-  if (idleMs) response.setTimeout(idleMs, () => response.destroy());
-  let unfinished = '';
-  try {
-    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-      const lines = chunk.split('\n');
-      lines[0] = unfinished + lines[0];
-      unfinished = (lines.at(-1) ?? '').length > longestLine ? '' : (lines.pop() ?? '');
-      for (const line of lines) yield line.endsWith('\r') ? line.slice(0, -1) : line;
-    }
-  } catch {
-    return;
-  }
-  if (unfinished) yield unfinished;
-}
 
 /** Lists, then watches from there, and lists again when the server has forgotten that point. Ends only by throwing. */
 export async function* watchEvents(source: WatchSource, signal: AbortSignal): AsyncGenerator<WatchEvent> {

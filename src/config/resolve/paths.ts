@@ -1,0 +1,49 @@
+import type { Stats } from 'node:fs';
+import { statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { Field } from '../reader/findings.ts';
+import type { Resolving } from './resolving.ts';
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+function environmentAdvice({ unchosen }: Resolving): string {
+  return unchosen.length > 0 ? `If this one depends on the environment, choose one: ${unchosen.join(', ')}.` : '';
+}
+
+/** Without `-e`, `overlays/{{ .Environment }}` is a directory that exists and cannot be built. */
+export function checkOverlayChosen(path: string, field: Field, resolving: Resolving): void {
+  if (!to.requirePaths || resolving.unchosen.length === 0 || !statOf(path)?.isDirectory()) return;
+  if (KUSTOMIZATION_FILES.some((name) => statOf(join(path, name)))) return;
+  resolving.findings.warn(
+    field,
+    `the path ${relative('.', path) || '.'} has no kustomization`,
+    environmentAdvice(resolving),
+  );
+}
+
+/** Returns `path`, having reported at `field` if it does not lead to what is expected. */
+export function checkedPath(
+  path: string,
+  expected: 'file' | 'directory' | 'either',
+  field: Field,
+  resolving: Resolving,
+): string {
+  if (!to.requirePaths) return path;
+  const stats = statOf(path);
+  const name = relative('.', path) || '.';
+  if (!stats) {
+    const remedy = `Paths start from the root file's directory, in includes too. ${environmentAdvice(resolving)}`;
+    resolving.findings.error(field, `${name} does not exist`, remedy.trimEnd());
+  } else if (expected !== 'either' && stats.isDirectory() !== (expected === 'directory')) {
+    resolving.findings.error(field, `${name} is not a ${expected}`, `Give the path of a ${expected}.`);
+  }
+  return path;
+}

@@ -1,0 +1,26 @@
+import type { IncomingMessage } from 'node:http';
+
+interface LineLimits {
+  /** The stream counts as broken after this much silence. */
+  idleMs?: number | undefined;
+  /** A longer line is split. */
+  longestLine?: number;
+}
+
+/** The lines of a response. A broken connection ends them like a closed one, but for the unfinished last line. */
+export async function* linesOf(response: IncomingMessage, limits: LineLimits): AsyncGenerator<string> {
+  const { idleMs, longestLine = Number.POSITIVE_INFINITY } = limits;
+  if (idleMs) response.setTimeout(idleMs, () => response.destroy());
+  let unfinished = '';
+  try {
+    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = chunk.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = (lines.at(-1) ?? '').length > longestLine ? '' : (lines.pop() ?? '');
+      for (const line of lines) yield line.endsWith('\r') ? line.slice(0, -1) : line;
+    }
+  } catch {
+    return;
+  }
+  if (unfinished) yield unfinished;
+}
