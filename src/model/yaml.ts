@@ -37,103 +37,103 @@ class YamlFault extends Error {
 
 /** Builds values from parser events. js-yaml's own constructor differs from kubectl on merges, tags and keys. */
 class ValueBuilder {
-  private readonly text: string;
-  private readonly events: Event[];
-  private readonly anchors = new Map<string, Json>();
-  private readonly aliased: { nodes: number; characters: number };
-  private next = 0;
+  readonly #text: string;
+  readonly #events: Event[];
+  readonly #anchors = new Map<string, Json>();
+  readonly #aliased: { nodes: number; characters: number };
+  #next = 0;
 
   constructor(text: string, events: Event[], aliased: { nodes: number; characters: number }) {
-    this.text = text;
-    this.events = events;
-    this.aliased = aliased;
+    this.#text = text;
+    this.#events = events;
+    this.#aliased = aliased;
   }
 
   documents(): Json[] {
     const documents: Json[] = [];
-    while (this.events[this.next++]) {
-      this.anchors.clear();
-      while (!this.closes()) documents.push(this.node(0));
+    while (this.#events[this.#next++]) {
+      this.#anchors.clear();
+      while (!this.#closes()) documents.push(this.#node(0));
     }
     return documents;
   }
 
-  private closes(): boolean {
-    const closes = this.events[this.next]?.type === EVENT_ID.POP;
-    if (closes) this.next++;
+  #closes(): boolean {
+    const closes = this.#events[this.#next]?.type === EVENT_ID.POP;
+    if (closes) this.#next++;
     return closes;
   }
 
-  private fail(reason: string, offset: number): never {
-    const lines = this.text.slice(0, Math.max(offset, 0)).split('\n');
+  #fail(reason: string, offset: number): never {
+    const lines = this.#text.slice(0, Math.max(offset, 0)).split('\n');
     throw new YamlFault(reason, lines.length - 1, lines.at(-1)?.length ?? 0);
   }
 
-  private node(depth: number): Json {
-    const event = this.events[this.next++];
+  #node(depth: number): Json {
+    const event = this.#events[this.#next++];
     if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return null;
-    const anchor = event.anchorStart < 0 ? undefined : this.text.slice(event.anchorStart, event.anchorEnd);
+    const anchor = event.anchorStart < 0 ? undefined : this.#text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) {
-      const value = this.anchors.get(anchor ?? '');
-      if (value === undefined) this.fail('an alias has no finished anchor before it', event.anchorStart - 1);
-      return this.copy(value, depth, event.anchorStart - 1);
+      const value = this.#anchors.get(anchor ?? '');
+      if (value === undefined) this.#fail('an alias has no finished anchor before it', event.anchorStart - 1);
+      return this.#copy(value, depth, event.anchorStart - 1);
     }
-    const value = event.type === EVENT_ID.SCALAR ? this.scalar(event) : this.collection(event, depth + 1);
-    if (anchor !== undefined) this.anchors.set(anchor, value);
+    const value = event.type === EVENT_ID.SCALAR ? this.#scalar(event) : this.#collection(event, depth + 1);
+    if (anchor !== undefined) this.#anchors.set(anchor, value);
     return value;
   }
 
   /** Aliases are copied, so that editing one place never edits another. */
-  private copy(value: Json, depth: number, offset: number): Json {
-    const { aliased } = this;
+  #copy(value: Json, depth: number, offset: number): Json {
+    const aliased = this.#aliased;
     aliased.characters += typeof value === 'string' ? value.length : 0;
     if (++aliased.nodes > MAX_ALIASED_NODES || aliased.characters > MAX_ALIASED_CHARACTERS || depth > MAX_DEPTH) {
-      this.fail('aliases expand to too much data', offset);
+      this.#fail('aliases expand to too much data', offset);
     }
-    if (Array.isArray(value)) return value.map((item) => this.copy(item, depth + 1, offset));
+    if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, offset));
     if (!isMap(value)) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, this.copy(item ?? null, depth + 1, offset)]),
+      Object.entries(value).map(([key, item]) => [key, this.#copy(item ?? null, depth + 1, offset)]),
     );
   }
 
-  private scalar(event: ScalarEvent): Scalar {
-    const source = getScalarValue(this.text, event);
-    const tag = event.tagStart < 0 ? undefined : this.text.slice(event.tagStart, event.tagEnd);
+  #scalar(event: ScalarEvent): Scalar {
+    const source = getScalarValue(this.#text, event);
+    const tag = event.tagStart < 0 ? undefined : this.#text.slice(event.tagStart, event.tagEnd);
     if (tag === '!!binary') return Buffer.from(source, 'base64').toString();
     const types = tag === undefined ? undefined : TAG_TYPES[tag];
     if (!types && (tag !== undefined || event.style !== SCALAR_STYLE.PLAIN)) return source;
     const value = resolvePlainScalar(source);
-    if (types && !types.includes(typeof value)) this.fail('a value does not fit its tag', event.tagStart);
+    if (types && !types.includes(typeof value)) this.#fail('a value does not fit its tag', event.tagStart);
     if (typeof value === 'number' && !Number.isFinite(value)) {
-      this.fail('JSON has no infinite or undefined number', event.valueStart);
+      this.#fail('JSON has no infinite or undefined number', event.valueStart);
     }
     return value;
   }
 
-  private collection(event: SequenceEvent | MappingEvent, depth: number): Json {
+  #collection(event: SequenceEvent | MappingEvent, depth: number): Json {
     if (event.type === EVENT_ID.SEQUENCE) {
       const items: Json[] = [];
-      while (!this.closes()) items.push(this.node(depth));
+      while (!this.#closes()) items.push(this.#node(depth));
       return items;
     }
     const map: JsonMap = {};
-    while (!this.closes()) {
-      const keyEvent = this.events[this.next];
-      const key = this.node(depth);
-      const value = this.node(depth);
-      if (typeof key === 'object') this.fail('a key must be a string, a number or a boolean', event.start);
+    while (!this.#closes()) {
+      const keyEvent = this.#events[this.#next];
+      const key = this.#node(depth);
+      const value = this.#node(depth);
+      if (typeof key === 'object') this.#fail('a key must be a string, a number or a boolean', event.start);
       if (key === '<<' && keyEvent?.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN) {
-        this.merge(map, value, keyEvent.valueStart);
+        this.#merge(map, value, keyEvent.valueStart);
       } else setField(map, String(key), value);
     }
     return map;
   }
 
   /** As in kubectl, a merge overrides the keys written before it. Within a list, the first map wins. */
-  private merge(map: JsonMap, value: Json, offset: number): void {
+  #merge(map: JsonMap, value: Json, offset: number): void {
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
-      if (!isMap(source)) this.fail('a merge key needs a map or a list of maps', offset);
+      if (!isMap(source)) this.#fail('a merge key needs a map or a list of maps', offset);
       for (const [key, item] of Object.entries(source)) setField(map, key, item);
     }
   }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Findings } from '../reader/findings.ts';
-import { describePlace } from '../reader/source-file.ts';
+import { describePlace, type Place } from '../reader/source-file.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 
 const NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/;
@@ -32,6 +32,20 @@ function derivedName({ type = 'kustomize', path, helm }: ManifestInput): string 
   return slugOf(`${type}-${slugOf(basename(path || helm?.chart || ''))}`);
 }
 
+/** Why the `written` name cannot be used. `takenAt` is where an earlier entry has it. */
+function faultOf(written: string, derived: string, takenAt: Place | undefined): { message: string; remedy: string } {
+  if (takenAt) {
+    return { message: `the name "${written}" is taken at ${describePlace(takenAt)}`, remedy: 'Rename one of them.' };
+  }
+  if (!written) {
+    return { message: 'a manifest has no name', remedy: `Add "name: ${derived}", or run \`tazuna check --fix\`.` };
+  }
+  return {
+    message: `"${written}" is ${written === '_metadata' ? 'reserved' : 'not a valid manifest name'}`,
+    remedy: `Use up to ${MAX_NAME_LENGTH} of a-z, 0-9 and inner "-", such as "${derived}".`,
+  };
+}
+
 /** An entry without a usable name gets `TYPE-BASE`, where BASE is the last element of its path. */
 export function nameEntries(entries: ManifestInput[], strict: boolean, findings: Findings): NamedEntry[] {
   const owners = new Map<string, ManifestInput>();
@@ -45,13 +59,7 @@ export function nameEntries(entries: ManifestInput[], strict: boolean, findings:
     const owner = owners.get(written);
     if (owner === entry) return { entry, name: written };
     const name = claimName(derivedName(entry), taken);
-    const first = owner && findings.placeOf([owner, 'name']);
-    let [message, remedy] = ['a manifest has no name', `Add "name: ${name}", or run \`tazuna check --fix\`.`];
-    if (first) [message, remedy] = [`the name "${written}" is taken at ${describePlace(first)}`, 'Rename one of them.'];
-    else if (written) {
-      message = `"${written}" is ${written === '_metadata' ? 'reserved' : 'not a valid manifest name'}`;
-      remedy = `Use up to ${MAX_NAME_LENGTH} of a-z, 0-9 and inner "-", such as "${name}".`;
-    }
+    const { message, remedy } = faultOf(written, name, owner && findings.placeOf([owner, 'name']));
     if (strict) findings.error([entry, 'name'], message, remedy);
     else findings.warn([entry, 'name'], `${message}, so this run calls it "${name}"`, remedy);
     return { entry, name };

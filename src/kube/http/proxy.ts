@@ -10,6 +10,10 @@ export function hostOf(server: URL): string {
   return server.hostname.replace(/^\[|\]$/g, '');
 }
 
+export function portOf(server: URL): string {
+  return server.port || (server.protocol === 'https:' ? '443' : '80');
+}
+
 /** The proxy that kubectl would use: Go's rules differ from curl's, and know address ranges. */
 export function proxyFor({ server, cluster, env }: Route): string | undefined {
   if (cluster['proxy-url']) return cluster['proxy-url'];
@@ -23,8 +27,8 @@ export function proxyFor({ server, cluster, env }: Route): string | undefined {
 
 function excepts(exception: string, server: URL): boolean {
   if (exception === '*') return true;
-  const [, name = exception, port] = /^(?:\[(?=.*\]))?([^:]+|(?<=\[).+(?=\]))\]?:(\d+)$/.exec(exception) ?? [];
-  if (!name || (port && port !== (server.port || (server.protocol === 'https:' ? '443' : '80')))) return false;
+  const [, name = exception, port] = /^\[(.+)\]:(\d+)$/.exec(exception) ?? /^([^:]+):(\d+)$/.exec(exception) ?? [];
+  if (!name || (port && port !== portOf(server))) return false;
   const host = hostOf(server);
   if (isIP(host)) return inRange(host, name);
   const domain = name.replace(/^\*(?=\.)/, '');

@@ -6,7 +6,7 @@ import { formatDuration } from '../../model/duration.ts';
 import { VERSION } from '../../model/version.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Identity } from '../kubeconfig/credentials.ts';
-import { hostOf } from './proxy.ts';
+import { hostOf, portOf } from './proxy.ts';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -101,7 +101,7 @@ export class Wire {
       method,
       protocol: server.protocol,
       host: hostOf(server),
-      port: server.port || (server.protocol === 'https:' ? 443 : 80),
+      port: portOf(server),
       path: server.pathname.replace(/\/+$/, '') + path,
       headers: {
         ...identity.headers,

@@ -41,18 +41,18 @@ export class HelmfileSession {
   readonly file: string;
   readonly context: HelmContext;
   readonly warnings = new Set<string>();
-  private readonly folder: string;
+  readonly #folder: string;
   /** Absent for a `helmfile.d` folder. */
-  private readonly text: string | undefined;
-  private values: JsonMap;
+  readonly #text: string | undefined;
+  #values: JsonMap;
   /** The helmfile with the environment declared, once that has proved necessary. */
-  private amended: string | undefined;
+  #amended: string | undefined;
 
   private constructor(file: string, text: string | undefined, values: JsonMap, folder: string, context: RenderContext) {
     this.file = file;
-    this.text = text;
-    this.values = values;
-    this.folder = folder;
+    this.#text = text;
+    this.#values = values;
+    this.#folder = folder;
     const helmEnv = {
       ...rendererEnv(context),
       TMPDIR: folder,
@@ -90,14 +90,14 @@ export class HelmfileSession {
 
   /** Runs a command on the helmfile. One without releases gives no output. */
   async run(args: string[], settings: ReleaseSettings = {}): Promise<HelmfileOutput> {
-    const output = await this.runOn(this.amended, args, settings);
+    const output = await this.runOn(this.#amended, args, settings);
     const { environment } = this.context;
-    if (output || !environment || this.amended || !this.text) return output ?? { stdout: '', releases: [] };
+    if (output || !environment || this.#amended || !this.#text) return output ?? { stdout: '', releases: [] };
 
     // helmfile passes over a file that declares other environments only. Upstream ignores the declarations.
-    this.amended = `${toYaml({ environments: { [environment]: {} } })}---\n${this.text.replace(/^---\n/, '')}`;
+    this.#amended = `${toYaml({ environments: { [environment]: {} } })}---\n${this.#text.replace(/^---\n/, '')}`;
     const undeclared = `The helmfile does not declare the environment ${environment}`;
-    const second = await this.runOn(this.amended, args, settings).catch((cause: unknown) => {
+    const second = await this.runOn(this.#amended, args, settings).catch((cause: unknown) => {
       if (!(cause instanceof ToolFailure)) throw cause;
       throw new TazunaError('render', cause.message, { remedy: `${undeclared}. Add it under environments.`, cause });
     });
@@ -113,30 +113,31 @@ export class HelmfileSession {
     settings: ReleaseSettings = {},
   ): Promise<HelmfileOutput | undefined> {
     try {
-      return await this.start(text, args, settings);
+      return await this.#start(text, args, settings);
     } catch (error) {
       if (!(error instanceof ToolFailure)) throw error;
       if (NO_RELEASES.test(error.stderr)) return undefined;
-      if (!this.allowMissingVar(error.stderr)) throw error;
+      if (!this.#allowMissingVar(error.stderr)) throw error;
       return this.runOn(text, args, settings);
     }
   }
 
   /** Upstream lets a template read a var that is not set. helmfile does not, so such a var is set to null. */
-  private allowMissingVar(stderr: string): boolean {
+  #allowMissingVar(stderr: string): boolean {
     const name = MISSING_VAR.exec(stderr)?.[1];
     const warning = `The helmfile reads the var ${name}, which is not set. Set it, or declare it in tazuna.hint.yaml.`;
-    if (!name || this.warnings.has(warning) || !this.text || OWN_VALUES.test(this.text)) return false;
+    if (!name || this.warnings.has(warning) || !this.#text || OWN_VALUES.test(this.#text)) return false;
     const empty = name.split('.').reduceRight<JsonMap | null>((inner, key) => ({ [key]: inner }), null);
-    this.values = mergeValues([empty ?? {}, this.values]);
+    this.#values = mergeValues([empty ?? {}, this.#values]);
     this.warnings.add(warning);
     return true;
   }
 
-  private async start(text: string | undefined, args: string[], settings: ReleaseSettings): Promise<HelmfileOutput> {
-    const { context, file, folder } = this;
+  async #start(text: string | undefined, args: string[], settings: ReleaseSettings): Promise<HelmfileOutput> {
+    const { context, file } = this;
+    const folder = this.#folder;
     const valuesPath = join(folder, 'vars.yaml');
-    await writeFile(valuesPath, toYaml(this.values), { mode: 0o600 });
+    await writeFile(valuesPath, toYaml(this.#values), { mode: 0o600 });
     const flags = [
       `--file=${text === undefined ? file : '-'}`,
       `--environment=${context.environment || 'default'}`,

@@ -101,9 +101,18 @@ function* violations({ vars, rules }: Hint, supplied: Record<string, HelmfileVar
   }
 }
 
-function failOn(faults: Iterable<string>, title: string, remedy: string): void {
-  const lines = [...faults].map((fault) => `\n  ${fault}`);
-  if (lines.length > 0) throw new TazunaError('config', `${title}:${lines.join('')}`, { remedy });
+function faultsError(title: string, faults: string[], remedy: string): TazunaError {
+  return new TazunaError('config', `${title}:\n  ${faults.join('\n  ')}`, { remedy });
+}
+
+async function readHint(path: string): Promise<Hint> {
+  const document = parseYamlDocuments(await readTextFile(path), path).find(Boolean) ?? {};
+  const { data: hint, error } = hintSchema.safeParse(document);
+  const faults = hint
+    ? [...contradictions(hint)]
+    : error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
+  if (hint && faults.length === 0) return hint;
+  throw faultsError(`${path} is not a valid hint file`, faults, 'Correct the hint file.');
 }
 
 /** Checks the vars against the hint file, and returns their values with its defaults added. */
@@ -112,17 +121,13 @@ export async function applyHint(
   supplied: Record<string, HelmfileVar>,
   values: JsonMap,
 ): Promise<JsonMap> {
-  const { data: hint, error } = hintSchema.safeParse(
-    parseYamlDocuments(await readTextFile(path), path).find(Boolean) ?? {},
-  );
-  const faults = hint ? contradictions(hint) : error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`);
-  failOn(faults, `${path} is not a valid hint file`, 'Correct the hint file.');
-  if (!hint) return values;
+  const hint = await readHint(path);
   const defaults = Object.entries(hint.vars).map(([name, each]) => [
     name,
     each.default ?? { string: '', slice: [], map: {} }[each.type],
   ]);
   const complete = { ...Object.fromEntries(defaults), ...values };
-  failOn(violations(hint, supplied, complete), `its vars do not satisfy ${path}`, 'Set them under helmfile.vars.');
-  return complete;
+  const faults = [...violations(hint, supplied, complete)];
+  if (faults.length === 0) return complete;
+  throw faultsError(`its vars do not satisfy ${path}`, faults, 'Set them under helmfile.vars.');
 }

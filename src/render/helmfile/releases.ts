@@ -35,40 +35,41 @@ function without(args: string[], ...flags: string[]): string[] {
   return args.filter((arg, index) => !flags.includes(arg) && !flags.includes(args[index - 1] ?? ''));
 }
 
+function withOneScheme(arg: string): string {
+  return arg.replace(/^(oci:\/\/)+/, 'oci://');
+}
+
 /** Carries out the Helm calls of one run of helmfile, and keeps what each release rendered. */
 export class ReleaseRenderer {
   readonly releases: TemplatedRelease[] = [];
   /** Repositories whose `oci://` URL is their only mark. helmfile takes them for plain ones; upstream does not. */
-  private readonly registries = new Map<string, string>();
-  private readonly settings: ReleaseSettings;
+  readonly #registries = new Map<string, string>();
+  readonly #settings: ReleaseSettings;
 
   constructor(settings: ReleaseSettings) {
-    this.settings = settings;
+    this.#settings = settings;
   }
 
   /** Returns what helmfile needs to read of the call's output. */
   async handle({ args, cwd }: HelmCall, outer: HelmContext): Promise<string> {
     const context = { ...outer, cwd };
     const [command, ...rest] = args;
-    if (command === 'template') return this.template(rest, context);
-    if (command === 'pull')
-      return runHelm(
-        args.map((arg) => arg.replace(/^(oci:\/\/)+/, 'oci://')),
-        context,
-      );
+    if (command === 'template') return this.#template(rest, context);
+    if (command === 'pull') return runHelm(args.map(withOneScheme), context);
+    // The only other call that the stand-in hands back is `repo add ALIAS oci://...`.
     const [, alias = '', url = ''] = rest;
-    this.registries.set(alias, url);
+    this.#registries.set(alias, url);
     return '';
   }
 
-  private async template(args: string[], context: HelmContext): Promise<string> {
+  async #template(args: string[], context: HelmContext): Promise<string> {
     // To patch a chart, helmfile first renders it into a folder, with the flags first. That folder is the release.
     const nameAt = args.findIndex((arg) => !arg.startsWith('-'));
     const isPatchInput = args.some((arg) => arg.startsWith('--output-dir'));
     const [name = '', reference = ''] = args.slice(nameAt);
     const flags = args.toSpliced(nameAt, 2);
     try {
-      const release = await this.render(name, reference, flags, context);
+      const release = await this.#render(name, reference, flags, context);
       if (isPatchInput) return release.output;
       this.releases.push(release);
       return '';
@@ -78,19 +79,14 @@ export class ReleaseRenderer {
     }
   }
 
-  private async render(
-    name: string,
-    reference: string,
-    flags: string[],
-    context: HelmContext,
-  ): Promise<TemplatedRelease> {
+  async #render(name: string, reference: string, flags: string[], context: HelmContext): Promise<TemplatedRelease> {
     const inCwd = (path: string): string => resolve(context.cwd ?? '', path);
     const isLocal = existsSync(inCwd(reference)) || /^[./]/.test(reference);
     const chart = await loadWithDependencies(
-      isLocal ? inCwd(reference) : await this.pull(reference, flags, context),
+      isLocal ? inCwd(reference) : await this.#pull(reference, flags, context),
       context,
     );
-    const { extraValues, kubeVersion } = this.settings;
+    const { extraValues, kubeVersion } = this.#settings;
     const valuesFiles = valuesOf(flags, '--values', '-f').map(inCwd).filter(existsSync);
     const valuesTexts = await Promise.all(valuesFiles.map((path) => readFile(path, 'utf8')));
     const traits = traitsOf(chart.files, [...valuesTexts, ...flags, extraValues ?? '']);
@@ -119,10 +115,10 @@ export class ReleaseRenderer {
     };
   }
 
-  private async pull(reference: string, flags: string[], context: HelmContext): Promise<string> {
+  async #pull(reference: string, flags: string[], context: HelmContext): Promise<string> {
     const [alias = '', ...path] = reference.split('/');
     const version = valuesOf(flags, '--version').at(-1);
-    const registry = this.registries.get(alias);
+    const registry = this.#registries.get(alias);
     if (registry) return pullChart({ name: path.join('/'), repo: registry, version }, context);
     const added = (await repositoriesOf(context.helmEnv)).find(({ name }) => name === alias);
     if (!added) return pullChart({ name: reference, version }, context);

@@ -19,7 +19,11 @@ async function digestOf(path: string): Promise<string> {
 }
 
 export class ArtifactCache {
-  private constructor(private readonly root: string) {}
+  readonly #root: string;
+
+  private constructor(root: string) {
+    this.#root = root;
+  }
 
   static async open(env: NodeJS.ProcessEnv): Promise<ArtifactCache> {
     const root = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'tazuna', 'oras', CACHE_FORMAT);
@@ -33,12 +37,12 @@ export class ArtifactCache {
       });
     }
     const cache = new ArtifactCache(root);
-    await cache.removeAbandoned();
+    await cache.#removeAbandoned();
     return cache;
   }
 
   pathOf(digest: string): string {
-    return join(this.root, 'blobs', digest.replace(':', '-'));
+    return join(this.#root, 'blobs', digest.replace(':', '-'));
   }
 
   /** A damaged file counts as absent. */
@@ -48,7 +52,7 @@ export class ArtifactCache {
 
   /** Keeps the file that `download` writes, and returns its digest. Content other than `expected` is refused. */
   add(download: (path: string) => Promise<void>, expected: string | undefined): Promise<string> {
-    return this.withPartialFile(async (partial) => {
+    return this.#withPartialFile(async (partial) => {
       await download(partial);
       const digest = await digestOf(partial);
       if (expected && digest !== expected) {
@@ -62,23 +66,23 @@ export class ArtifactCache {
   }
 
   async digestOfTag(reference: string): Promise<string | undefined> {
-    const digest = await readFile(this.tagPath(reference), 'utf8').catch(() => '');
+    const digest = await readFile(this.#tagPath(reference), 'utf8').catch(() => '');
     return DIGEST.test(digest) ? digest : undefined;
   }
 
   rememberTag(reference: string, digest: string): Promise<void> {
-    return this.withPartialFile(async (partial) => {
+    return this.#withPartialFile(async (partial) => {
       await writeFile(partial, digest);
-      await rename(partial, this.tagPath(reference));
+      await rename(partial, this.#tagPath(reference));
     });
   }
 
-  private tagPath(reference: string): string {
-    return join(this.root, 'tags', createHash('sha256').update(reference).digest('hex'));
+  #tagPath(reference: string): string {
+    return join(this.#root, 'tags', createHash('sha256').update(reference).digest('hex'));
   }
 
-  private async withPartialFile<T>(use: (path: string) => Promise<T>): Promise<T> {
-    const path = join(this.root, 'partial', randomUUID());
+  async #withPartialFile<T>(use: (path: string) => Promise<T>): Promise<T> {
+    const path = join(this.#root, 'partial', randomUUID());
     try {
       return await use(path);
     } finally {
@@ -86,9 +90,9 @@ export class ArtifactCache {
     }
   }
 
-  private async removeAbandoned(): Promise<void> {
-    for (const name of await readdir(join(this.root, 'partial'))) {
-      const path = join(this.root, 'partial', name);
+  async #removeAbandoned(): Promise<void> {
+    for (const name of await readdir(join(this.#root, 'partial'))) {
+      const path = join(this.#root, 'partial', name);
       const info = await stat(path).catch(() => undefined);
       if (info && Date.now() - info.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
     }
