@@ -1,9 +1,17 @@
 // Flags that several commands share.
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Selection } from '../config/selection.ts';
 import { DURATION_FORM, parseTimeout } from '../model/duration.ts';
 
-export function withExample(command: Command, ...lines: string[]): Command {
-  return command.addHelpText('after', `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+export function withExample(command: Command, example: string): Command {
+  return command.addHelpText('after', `\nExample:\n  ${example}`);
+}
+
+/** Accepts flags that have no effect here, and keeps them out of the help. */
+export function withIgnored(command: Command, flags: string[]): Command {
+  for (const flag of flags) command.addOption(new Option(flag).hideHelp());
+  return command;
 }
 
 /** For a flag that takes a comma-separated list and may be repeated. */
@@ -35,7 +43,15 @@ export function withSelection(command: Command): Command {
 
 export type OutputFormat = 'text' | 'json' | 'markdown';
 
-export function withOutput(command: Command): Command {
+export function outputOption(): Option {
   const formats: OutputFormat[] = ['text', 'json', 'markdown'];
-  return command.addOption(new Option('-o, --output <format>', 'what to print').choices(formats).default('text'));
+  return new Option('-o, --output <format>', 'what to print').choices(formats).default('text');
+}
+
+export function withOutput(command: Command): Command {
+  return command.addOption(outputOption());
+}
+
+export function selectionOf({ tags = [], only = [] }: SelectionFlags): Selection {
+  return { tags, only };
 }

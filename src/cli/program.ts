@@ -17,6 +17,7 @@ import { register as state } from './commands/state.ts';
 import { register as status } from './commands/status.ts';
 import { register as tags } from './commands/tags.ts';
 import { register as version, versionLine } from './commands/version.ts';
+import { withExample } from './flags.ts';
 
 const COMMANDS: ((program: Command) => void)[] = [
   init,
@@ -51,8 +52,8 @@ export function createProgram(): Command {
     .addOption(new Option('--otlp-endpoint <address>').hideHelp())
     .addOption(new Option('--otlp-insecure [bool]').hideHelp())
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError('Add --help for the flags and an example.')
-    .addHelpText('after', '\nExample:\n  tazuna plan -e staging --sync --prune');
+    .showHelpAfterError('Add --help for the flags and an example.');
+  withExample(program, 'tazuna plan -e staging --sync --prune');
   for (const register of COMMANDS) register(program);
   return program;
 }

@@ -1,13 +1,10 @@
 // The flags of the commands that render, plan or write, and their translation for the engine.
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Selection } from '../config/selection.ts';
 import type { BuildRequest } from '../engine/build.ts';
 import type { ApplyRequest } from '../engine/goal.ts';
-import { durationMs, positiveInteger, type SelectionFlags, withOutput, withSelection } from './flags.ts';
-
-export function selectionOf({ tags = [], only = [] }: SelectionFlags): Selection {
-  return { tags, only };
-}
+import type { SiteOptions } from '../engine/site.ts';
+import { durationMs, positiveInteger, type SelectionFlags, selectionOf, withOutput, withSelection } from './flags.ts';
 
 function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
   const [, name, ref] = /^([^=\s]+)=(\S+)$/.exec(text.trim()) ?? [];
@@ -37,6 +34,15 @@ export function withConcurrency(command: Command): Command {
   return command.option('--concurrency <n>', 'the most requests in flight (default: 16)', positiveInteger);
 }
 
+/** For the commands that compare with or change the cluster from state alone, and so need no sources. */
+export function sourcelessSiteOptions({ concurrency }: { concurrency?: number }): SiteOptions {
+  return { guarded: true, requirePaths: false, strictNames: false, concurrency };
+}
+
+export function withNoWait(command: Command): Command {
+  return command.option('--no-wait', 'do not wait for rollouts, except where order needs it');
+}
+
 export interface PlanFlags extends RenderFlags {
   sync?: boolean;
   prune?: boolean;
@@ -46,11 +52,11 @@ export interface PlanFlags extends RenderFlags {
 }
 
 export function withPlanFlags(command: Command): Command {
-  return withConcurrency(withOutput(withRenderFlags(command)))
+  withConcurrency(withOutput(withRenderFlags(command)))
     .option('--sync', 'leave a manifest alone when nothing in it differs from the cluster')
     .option('--prune', 'delete what is no longer rendered')
-    .option('--force-adoption', 'take objects that belong to another project or Helm release')
-    .option('--no-wait', 'do not wait for rollouts, except where order needs it');
+    .option('--force-adoption', 'take objects that belong to another project or Helm release');
+  return withNoWait(command);
 }
 
 export function applyRequestOf(flags: PlanFlags): ApplyRequest {

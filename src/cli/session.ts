@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import type { Host } from '../engine/host.ts';
 import { DOCUMENT_FORMAT, type EngineDocument, type ErrorDocument } from '../model/documents.ts';
 import { reportOf, TazunaError } from '../model/errors.ts';
 import { stringifyJson } from '../model/json.ts';
-import type { Log } from '../model/log.ts';
 import { Redactor } from '../report/redaction/redactor.ts';
 import { errorText } from '../report/text/error.ts';
 import type { OutputFormat } from './flags.ts';
@@ -24,18 +24,9 @@ interface Views<T> {
   markdown(document: T, options: { limit: number }): string;
 }
 
-/** One run of one command: its global flags, and the only ways to its standard output. */
-export interface Session {
-  file: string;
-  environment?: string;
-  kubeconfig?: string;
-  context?: string;
+/** One run of a command: its global flags, and the only ways to its standard output. SIGINT and SIGTERM abort it. */
+export interface Session extends Host {
   output: OutputFormat;
-  env: NodeJS.ProcessEnv;
-  log: Log;
-  redactor: Redactor;
-  /** Aborts on SIGINT and SIGTERM. */
-  signal: AbortSignal;
   print(text: string): void;
   /** Only for what the user asked to see in clear: `build`, `secret` and a `stdout` output. */
   printUnredacted(data: string | Uint8Array): void;

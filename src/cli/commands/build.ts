@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withExample, withOutput } from '../flags.ts';
+import { outputOption, withExample } from '../flags.ts';
 import { buildRequestOf, type RenderFlags, withRenderFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
@@ -16,5 +16,5 @@ export function register(program: Command): void {
     .description('print the rendered objects as YAML, secrets included; needs no cluster')
     .action((flags: RenderFlags) => inSession(command, (session) => printObjects(session, flags)));
   // The action asks for its errors as JSON.
-  withOutput(command).options.at(-1)?.hideHelp();
+  command.addOption(outputOption().hideHelp());
 }

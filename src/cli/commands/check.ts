@@ -1,6 +1,10 @@
 import type { Command } from 'commander';
-import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
+import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
 import { inSession, type Session } from '../session.ts';
+
+interface Flags extends SelectionFlags {
+  fix?: boolean;
+}
 
 async function fix({ file, environment, output, print, log }: Session): Promise<void> {
   const { fixNames } = await import('../../config/fix-names.ts');
@@ -13,20 +17,19 @@ async function fix({ file, environment, output, print, log }: Session): Promise<
   }
 }
 
+async function check(session: Session, flags: Flags): Promise<number> {
+  if (flags.fix) await fix(session);
+  const { checkProject } = await import('../../config/check.ts');
+  const { checkText } = await import('../../report/text/error.ts');
+  const { checkMarkdown } = await import('../../report/markdown/error.ts');
+  const document = await checkProject(session.file, session.environment, selectionOf(flags));
+  session.show(document, { text: checkText, markdown: checkMarkdown });
+  return document.ok ? 0 : 1;
+}
+
 export function register(program: Command): void {
-  withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
+  const command = withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
     .description('validate tazuna.yaml, without a cluster')
     .option('--fix', 'first give a name to each manifest that has none')
-    .action((flags: SelectionFlags & { fix?: boolean }, command: Command) =>
-      inSession(command, async (session) => {
-        if (flags.fix) await fix(session);
-        const { checkProject } = await import('../../config/check.ts');
-        const { checkText } = await import('../../report/text/error.ts');
-        const { checkMarkdown } = await import('../../report/markdown/error.ts');
-        const { tags = [], only = [] } = flags;
-        const document = await checkProject(session.file, session.environment, { tags, only });
-        session.show(document, { text: checkText, markdown: checkMarkdown });
-        return document.ok ? 0 : 1;
-      }),
-    );
+    .action((flags: Flags) => inSession(command, (session) => check(session, flags)));
 }

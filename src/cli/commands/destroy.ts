@@ -1,9 +1,10 @@
 import { createInterface } from 'node:readline';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { parseBoolean } from '../../model/boolean.ts';
 import { TazunaError } from '../../model/errors.ts';
-import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
-import { selectionOf, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
+import { type SelectionFlags, selectionOf, withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
+import type { WriteFlags } from '../run-flags.ts';
+import { sourcelessSiteOptions, withConcurrency, withWriteFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface Flags extends SelectionFlags, WriteFlags {
@@ -24,7 +25,7 @@ async function confirm(question: string, signal: AbortSignal): Promise<boolean> 
 
 async function destroy(session: Session, flags: Flags): Promise<void> {
   const { withSite, destroyGoal, runDeployment } = await import('../pipeline.ts');
-  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const options = sourcelessSiteOptions(flags);
   await withSite(session, options, async (site) => {
     if (!flags.force) {
       const { intents } = await destroyGoal(site, selectionOf(flags));
@@ -54,5 +55,5 @@ export function register(program: Command): void {
     .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
     .option('--force', 'do not ask')
     .action((flags: Flags) => inSession(command, (session) => destroy(session, flags)));
-  for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
+  withIgnored(command, IGNORED);
 }

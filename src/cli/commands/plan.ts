@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { messageOf, TazunaError } from '../../model/errors.ts';
 import { stringifyJson } from '../../model/json.ts';
-import { withExample } from '../flags.ts';
+import { withExample, withIgnored } from '../flags.ts';
 import { applyRequestOf, type PlanFlags, withPlanFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
@@ -44,5 +44,5 @@ export function register(program: Command): void {
     .option('--out <file>', 'also write the plan as JSON, for `apply --plan`')
     .option('--detailed-exitcode', 'exit with 2 when there are changes')
     .action((flags: Flags) => inSession(command, (session) => plan(session, flags)));
-  for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
+  withIgnored(command, IGNORED);
 }

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
 import { positiveInteger, withExample, withOutput } from '../flags.ts';
-import { type WriteFlags, withConcurrency, withGateFlags, withWriteFlags } from '../run-flags.ts';
+import {
+  sourcelessSiteOptions,
+  type WriteFlags,
+  withConcurrency,
+  withGateFlags,
+  withNoWait,
+  withWriteFlags,
+} from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface Flags extends WriteFlags {
@@ -9,7 +16,7 @@ interface Flags extends WriteFlags {
 
 async function rollback(session: Session, name: string, revision: number | undefined, flags: Flags): Promise<void> {
   const { withSite, rollbackGoal, runDeployment } = await import('../pipeline.ts');
-  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const options = sourcelessSiteOptions(flags);
   await withSite(session, options, (site) =>
     runDeployment(session, site, flags, {
       command: 'rollback',
@@ -21,11 +28,10 @@ async function rollback(session: Session, name: string, revision: number | undef
 
 export function register(program: Command): void {
   const command = withExample(program.command('rollback'), 'tazuna rollback app 7 -e production');
-  withGateFlags(withWriteFlags(withConcurrency(withOutput(command))))
+  withNoWait(withGateFlags(withWriteFlags(withConcurrency(withOutput(command)))))
     .description('deploy a stored revision again, and hold the manifest there until its source changes')
     .argument('<name>', 'the manifest')
     .argument('[revision]', 'from `tazuna history` (default: the last success before the current one)', positiveInteger)
-    .option('--no-wait', 'do not wait for rollouts, except where order needs it')
     .action((name: string, revision: number | undefined, flags: Flags) =>
       inSession(command, (session) => rollback(session, name, revision, flags)),
     );

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { formatColumns } from '../../report/text/columns.ts';
-import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
-import { buildRequestOf, type RenderFlags, selectionOf, withConcurrency, withRenderFlags } from '../run-flags.ts';
+import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
+import type { RenderFlags } from '../run-flags.ts';
+import { buildRequestOf, sourcelessSiteOptions, withConcurrency, withRenderFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface DriftFlags extends SelectionFlags {
@@ -51,7 +52,7 @@ async function diff(session: Session, flags: RenderFlags): Promise<void> {
 
 async function drift(session: Session, flags: DriftFlags): Promise<number> {
   const { withSite, findDrift, driftText, driftMarkdown } = await import('../pipeline.ts');
-  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const options = sourcelessSiteOptions(flags);
   const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
   session.show(document, { text: driftText, markdown: driftMarkdown });
   return flags.detailedExitcode && document.hasDrift ? 2 : 0;

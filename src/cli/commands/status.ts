@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { type SelectionFlags, withExample, withOutput, withSelection } from '../flags.ts';
-import { selectionOf } from '../run-flags.ts';
+import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 async function status(session: Session, flags: SelectionFlags): Promise<void> {

@@ -1,22 +1,26 @@
 import type { Command } from 'commander';
 import { commaList, withExample } from '../flags.ts';
-import { inSession } from '../session.ts';
+import { inSession, type Session } from '../session.ts';
+
+interface Flags {
+  tags?: string[];
+}
+
+async function listTags({ file, environment, log, print }: Session, flags: Flags): Promise<void> {
+  const { loadProject } = await import('../../config/load.ts');
+  const { printable } = await import('../../report/printable.ts');
+  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
+  const { manifests } = await loadProject({ file, environment, ...lenient }, log);
+  for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {
+    if (flags.tags?.length && !flags.tags.includes(tag)) continue;
+    const names = manifests.filter(({ tags }) => tags.includes(tag)).map(({ name }) => `- ${name}`);
+    print([`${printable(tag)}:`, ...names].join('\n'));
+  }
+}
 
 export function register(program: Command): void {
-  withExample(program.command('tags'), 'tazuna tags --tags infra')
+  const command = withExample(program.command('tags'), 'tazuna tags --tags infra')
     .description('list each tag with its manifests')
     .option('-t, --tags <tags>', 'only these tags', commaList)
-    .action((flags: { tags?: string[] }, command: Command) =>
-      inSession(command, async ({ file, environment, log, print }) => {
-        const { loadProject } = await import('../../config/load.ts');
-        const { printable } = await import('../../report/printable.ts');
-        const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
-        const { manifests } = await loadProject({ file, environment, ...lenient }, log);
-        for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {
-          if (flags.tags?.length && !flags.tags.includes(tag)) continue;
-          const names = manifests.filter(({ tags }) => tags.includes(tag)).map(({ name }) => `- ${name}`);
-          print([`${printable(tag)}:`, ...names].join('\n'));
-        }
-      }),
-    );
+    .action((flags: Flags) => inSession(command, (session) => listTags(session, flags)));
 }
