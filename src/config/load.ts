@@ -1,6 +1,5 @@
 import { dirname, relative, resolve } from 'node:path';
-import type { Problem } from '../model/errors.ts';
-import { describePosition } from '../model/errors.ts';
+import { describePosition, type Problem } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import type { Manifest } from '../model/manifest.ts';
 import { readProjectFiles } from './files.ts';

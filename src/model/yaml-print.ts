@@ -1,5 +1,13 @@
-import type { Node, ScalarLayout } from 'js-yaml';
-import { DEFAULT_SCALAR_STYLE_RULES, DUMP_SCHEMA, defineScalarTag, dump, NOT_RESOLVED, visit } from 'js-yaml';
+import {
+  DEFAULT_SCALAR_STYLE_RULES,
+  DUMP_SCHEMA,
+  defineScalarTag,
+  dump,
+  NOT_RESOLVED,
+  type Node,
+  type ScalarLayout,
+  visit,
+} from 'js-yaml';
 import { resolvePlainScalar } from './yaml-scalar.ts';
 
 function integerTag(): ReturnType<typeof defineScalarTag> {

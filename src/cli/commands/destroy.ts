@@ -3,8 +3,7 @@ import type { Command } from 'commander';
 import { parseBoolean } from '../../model/boolean.ts';
 import { TazunaError } from '../../model/errors.ts';
 import { type SelectionFlags, selectionOf, withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
-import type { WriteFlags } from '../run-flags.ts';
-import { sourcelessSiteOptions, withConcurrency, withWriteFlags } from '../run-flags.ts';
+import { sourcelessSiteOptions, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface Flags extends SelectionFlags, WriteFlags {

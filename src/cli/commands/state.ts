@@ -1,8 +1,13 @@
 import type { Command } from 'commander';
 import { formatColumns } from '../../report/text/columns.ts';
 import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
-import type { RenderFlags } from '../run-flags.ts';
-import { buildRequestOf, sourcelessSiteOptions, withConcurrency, withRenderFlags } from '../run-flags.ts';
+import {
+  buildRequestOf,
+  type RenderFlags,
+  sourcelessSiteOptions,
+  withConcurrency,
+  withRenderFlags,
+} from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface DriftFlags extends SelectionFlags {

@@ -1,5 +1,4 @@
-import type { Stats } from 'node:fs';
-import { statSync } from 'node:fs';
+import { type Stats, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Field } from '../reader/findings.ts';
 import type { Resolving } from './resolving.ts';
@@ -20,13 +19,10 @@ function environmentAdvice({ unchosen }: Resolving): string {
 
 /** Without `-e`, `overlays/{{ .Environment }}` is a directory that exists and cannot be built. */
 export function checkOverlayChosen(path: string, field: Field, resolving: Resolving): void {
-  if (!to.requirePaths || resolving.unchosen.length === 0 || !statOf(path)?.isDirectory()) return;
+  if (!resolving.requirePaths || resolving.unchosen.length === 0 || !statOf(path)?.isDirectory()) return;
   if (KUSTOMIZATION_FILES.some((name) => statOf(join(path, name)))) return;
-  resolving.findings.warn(
-    field,
-    `the path ${relative('.', path) || '.'} has no kustomization`,
-    environmentAdvice(resolving),
-  );
+  const name = relative('.', path) || '.';
+  resolving.findings.warn(field, `the path ${name} has no kustomization`, environmentAdvice(resolving));
 }
 
 /** Returns `path`, having reported at `field` if it does not lead to what is expected. */
@@ -36,7 +32,7 @@ export function checkedPath(
   field: Field,
   resolving: Resolving,
 ): string {
-  if (!to.requirePaths) return path;
+  if (!resolving.requirePaths) return path;
   const stats = statOf(path);
   const name = relative('.', path) || '.';
   if (!stats) {

@@ -11,8 +11,7 @@ import type { DiscoveryCache } from './discovery.ts';
 import { getMany } from './get-many.ts';
 import { isResultOfCreate, isResultOfReplace } from './own-write.ts';
 import { collectionPath, objectPath, type Query, withQuery } from './paths.ts';
-import type { Listing } from './watch.ts';
-import { watchEvents } from './watch.ts';
+import { type Listing, watchEvents } from './watch.ts';
 
 /** What all views of one cluster share. */
 export interface Connection {

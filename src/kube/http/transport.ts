@@ -1,8 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { formatDuration } from '../../model/duration.ts';
 import { messageOf } from '../../model/errors.ts';
-import type { JsonMap } from '../../model/json.ts';
-import { parseJsonMap } from '../../model/json.ts';
+import { type JsonMap, parseJsonMap } from '../../model/json.ts';
 import type { Log } from '../../model/log.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';

@@ -6,8 +6,7 @@ import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
 import { type Chart, loadChart, readChartYaml } from './chart.ts';
 import { oncePerRun } from './once-per-run.ts';
 import { withRepositories } from './repositories.ts';
-import type { HelmContext } from './run-helm.ts';
-import { runHelm } from './run-helm.ts';
+import { type HelmContext, runHelm } from './run-helm.ts';
 
 const builds = oncePerRun<Chart>();
 

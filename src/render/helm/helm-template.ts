@@ -1,8 +1,7 @@
 import { ToolFailure, type ToolOptions } from '../../model/process.ts';
 import type { ChartTraits } from './chart-traits.ts';
 import { oncePerRun } from './once-per-run.ts';
-import type { HelmContext } from './run-helm.ts';
-import { runHelm } from './run-helm.ts';
+import { type HelmContext, runHelm } from './run-helm.ts';
 
 const UNKNOWN_KIND = /no matches for kind "([^"]+)" in version "([^"]+)"/g;
 const OWNER_UNREADABLE = /^Error: unable to continue with install: could not get information/im;

@@ -8,8 +8,7 @@ import { readTextFile } from '../../model/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import { oncePerRun } from './once-per-run.ts';
-import type { HelmContext } from './run-helm.ts';
-import { runHelm } from './run-helm.ts';
+import { type HelmContext, runHelm } from './run-helm.ts';
 
 const ALIAS = /^(?:@|alias:)(.+)/;
 
