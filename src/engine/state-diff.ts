@@ -4,7 +4,7 @@ import { jsonEqual } from '../model/json.ts';
 import { refId } from '../model/object.ts';
 import type { Intent } from '../plan/intent.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
-import type { TazunaEntry } from '../state/tazuna-entries.ts';
+import { isContentHashOf, type TazunaEntry } from '../state/tazuna-entries.ts';
 import type { Site } from './site.ts';
 
 export interface StateDifference extends TazunaEntry {
@@ -19,10 +19,17 @@ export function stateDifferences({ tazuna }: Site, intent: Intent): StateDiffere
   const [before, after] = [sourcesById(intent.history.previous), sourcesById(intent.content)];
   const statusOf = ({ key, hash, ref }: TazunaEntry): StateDifference['status'] | undefined => {
     if (intent.manifest.type === 'genesissecret') return 'always-sync';
-    if (!stored.has(key)) return 'added';
-    // The entry of a Secret says nothing of its content, but our own revision does.
-    const changed = before.has(refId(ref)) && !jsonEqual(before.get(refId(ref)), after.get(refId(ref)));
-    return changed || stored.get(key)?.hash !== hash ? 'modified' : undefined;
+    const storedHash = stored.get(key)?.hash;
+    if (storedHash === undefined) return 'added';
+    // The entry of a cluster-scoped object may have the default namespace.
+    const id = after.has(refId(ref)) ? refId(ref) : refId({ ...ref, namespace: undefined });
+    const object = after.get(id);
+    // Our entry for a Secret says nothing of its content, but our revision does, and so does Go Tazuna's entry.
+    const isSame =
+      storedHash === hash
+        ? !before.has(id) || jsonEqual(before.get(id), object)
+        : object && isContentHashOf(storedHash, object, intent.manifest.defaultNamespace);
+    return isSame ? undefined : 'modified';
   };
   const keys = new Set(rendered.map(({ key }) => key));
   const differences = [

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isMap, type Json, unicodeEscape } from '../model/json.ts';
+import { isMap, type Json, mapAt, unicodeEscape } from '../model/json.ts';
 import {
   groupOf,
   isSecret,
@@ -30,14 +30,53 @@ export function tazunaEntries(
   bearsSecret?: (object: KubeObject) => boolean,
 ): TazunaEntry[] {
   return objects.map((object) => {
-    const namespace = object.metadata.namespace ?? (defaultNamespace || undefined);
-    const placed = { ...object, metadata: { ...object.metadata, namespace } };
+    const placed = placedIn(defaultNamespace, object);
     const ref = refOf(placed);
-    const location = namespace ? [namespace, ref.name] : [ref.name];
+    const location = ref.namespace ? [ref.namespace, ref.name] : [ref.name];
     const key = [manifestName, groupOf(ref), versionOf(ref), ref.kind, ...location].join('/');
-    const hashed = isSecret(object) || bearsSecret?.(object) ? key : goJson(withoutServerFields(placed));
-    return { ref, key, hash: createHash('sha256').update(hashed).digest('hex') };
+    return { ref, key, hash: isSecret(object) || bearsSecret?.(object) ? sha256(key) : contentHash(placed) };
   });
+}
+
+/** Whether Go Tazuna, which hashes the content of secrets too, would have recorded `hash` for the object. */
+export function isContentHashOf(hash: string, object: KubeObject, defaultNamespace?: string): boolean {
+  const placed = placedIn(defaultNamespace, object);
+  for (const written of isSecret(placed) ? spellingsOf(placed) : [placed]) {
+    if (contentHash(written) === hash) return true;
+  }
+  return false;
+}
+
+const MOST_MIXED_KEYS = 8;
+
+/** The ways to divide a Secret's keys between `data` and `stringData`, which a render folds together. */
+function* spellingsOf(secret: KubeObject): Generator<KubeObject> {
+  const entries = Object.entries(mapAt(secret, 'data'));
+  const spell = (isText: (index: number) => boolean): KubeObject => {
+    const encoded = entries.filter((_, index) => !isText(index));
+    const texts = entries
+      .filter((_, index) => isText(index))
+      .map(([key, value]) => [key, Buffer.from(String(value), 'base64').toString()]);
+    const data = encoded.length > 0 ? Object.fromEntries(encoded) : undefined;
+    return { ...secret, data, stringData: Object.fromEntries(texts) };
+  };
+  yield secret;
+  yield spell(() => true);
+  if (entries.length > MOST_MIXED_KEYS) return;
+  for (let mix = 1; mix < 2 ** entries.length - 1; mix++) yield spell((index) => (mix & (1 << index)) !== 0);
+}
+
+function placedIn(defaultNamespace: string | undefined, object: KubeObject): KubeObject {
+  const namespace = object.metadata.namespace ?? (defaultNamespace || undefined);
+  return { ...object, metadata: { ...object.metadata, namespace } };
+}
+
+function sha256(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+function contentHash(object: KubeObject): string {
+  return sha256(goJson(withoutServerFields(object)));
 }
 
 /** As Go's encoding/json writes a value whose numbers are all float64. */

@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { decodeKey, encodeKey, refOfKey, tazunaEntries } from '../../src/state/tazuna-entries.ts';
+import { decodeKey, encodeKey, isContentHashOf, refOfKey, tazunaEntries } from '../../src/state/tazuna-entries.ts';
 import { configMap, namespace, object, secret } from '../support/objects.ts';
 
 const role = object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'api:read');
@@ -41,4 +42,14 @@ test('lets no one test a guess at a secret', () => {
       ({ metadata }) => metadata.name === 'b',
     );
   expect(hashes('1234')).toEqual(hashes('9999'));
+});
+
+test.each([
+  '"data":{"a":"MQ==","b":"Mg=="},"kind":"Secret","metadata":{"name":"s","namespace":"shop"}',
+  '"kind":"Secret","metadata":{"name":"s","namespace":"shop"},"stringData":{"a":"1","b":"2"}',
+  '"data":{"b":"Mg=="},"kind":"Secret","metadata":{"name":"s","namespace":"shop"},"stringData":{"a":"1"}',
+])('knows a Secret by the hash that Go gave it, however its keys were written (%#)', (fields) => {
+  const hash = createHash('sha256').update(`{"apiVersion":"v1",${fields}}`).digest('hex');
+  const folded = (b: string) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, data: { a: 'MQ==', b } });
+  expect([folded('Mg=='), folded('Mw==')].map((each) => isContentHashOf(hash, each, 'shop'))).toEqual([true, false]);
 });

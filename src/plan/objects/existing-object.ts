@@ -1,5 +1,6 @@
 // Plans an object that is in the cluster, and that no lifecycle rule or upgrade policy decides on.
 
+import { managersOf } from '../../kube/managed-fields.ts';
 import { type FieldPath, formatPath, isWithin, parsePath } from '../../model/field-path.ts';
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
@@ -88,7 +89,10 @@ export async function planExisting(
   if (compared.action === 'unchanged') return compared;
   const notes = [...compared.notes, ...editNotes(edits, compared.live ?? live, compared.preview)];
   if (isNew || takeover) {
-    const from = predecessors.length > 0 ? ` from ${enumerate(predecessors)}` : '';
+    // Helm 4 and Go Tazuna apply under the same manager as we do.
+    const isNamesake = !ownerOf(live) && managersOf(live).some((entry) => entry.manager === manager);
+    const tools = predecessors.length === 0 && isNamesake ? [manager] : predecessors;
+    const from = tools.length > 0 ? ` from ${enumerate(tools)}` : '';
     notes.unshift(info('takeover', `Takes over the existing object${from}.`));
   }
   const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desired, start.previous, around);

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { configMap, deployment, job, namespace, object, service } from '../../support/objects.ts';
@@ -75,10 +76,33 @@ test.concurrent("Go Tazuna's state is adopted, and what it lists beyond the sour
     'upgrade',
     ['create ConfigMap new', 'update ConfigMap settings'],
   ]);
+  expect(notesIn(done)).toContain('Takes over the existing object from tazuna.');
   expect((await sandbox.live(configMap('settings'))).data).toEqual({ a: '1' });
   expect(notesIn(await plan(sandbox))).toMatch(/never pruned.*forgotten/);
   expect((await writesOutsideState(sandbox)).map(({ verb }) => verb)).not.toContain('delete');
   expect((await sandbox.succeed(['state', 'diff'])).stdout).toBe('No changes detected.\n');
+});
+
+test.concurrent('state diff compares Secrets with the hashes that Go Tazuna recorded', async ({ sandbox }) => {
+  const login = (name: string, pin: string) => {
+    const metadata = { name, namespace: sandbox.namespace };
+    return { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { pin } };
+  };
+  const entries = ['same', 'rotated'].map((name) => {
+    const contentHash = createHash('sha256')
+      .update(JSON.stringify(login(name, 'old')))
+      .digest('hex');
+    return [`app____v1__Secret__${sandbox.namespace}__${name}`, JSON.stringify({ contentHash })];
+  });
+  await sandbox.api.create(namespace(sandbox.stateNamespace));
+  await sandbox.api.create(
+    configMap('tazuna-state-app', Object.fromEntries(entries), { namespace: sandbox.stateNamespace }),
+  );
+  source(sandbox, [login('same', 'old'), login('rotated', 'new')]);
+
+  expect((await sandbox.succeed(['state', 'diff'])).stdout.match(/\w+ +\/v1\/Secret\S+/g)).toEqual([
+    expect.stringMatching(/^modified .*\/rotated$/),
+  ]);
 });
 
 test.concurrent('a forced adoption warns whom it takes an object from', async ({ sandbox }) => {
