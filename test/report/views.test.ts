@@ -50,6 +50,13 @@ it('does not say "no changes" when an unfinished manifest will be deployed again
   expect(planMarkdown(plan, roomy)).toContain('**No object changes**, but an apply would deploy 1 of 1 manifest');
 });
 
+it('does not count a held manifest among those that were compared', () => {
+  const held = sample.manifest('app', [], { status: 'held', unchanged: 0 });
+  const headline = (...manifests: (typeof held)[]) => planMarkdown(sample.planOf(manifests), roomy).split('\n')[1];
+  expect(headline(held)).toBe('**No changes**, with 1 manifest held');
+  expect(headline(held, sample.manifest('db', []))).toMatch(/ in 1 manifest, with 1 manifest held$/);
+});
+
 it('aligns columns and marks empty cells', () => {
   const rows = [
     ['REVISION', 'COMMIT', 'STATUS'],
@@ -77,7 +84,7 @@ describe('a first install', () => {
   const creates = ['a', 'b', 'c', 'd', 'e', 'f', 'web'].map((name) =>
     sample.change('create', sample.object('v1', 'Thing', name), {
       notes: [{ severity: 'info', topic: 'not-checked', message: 'Not checked.' }],
-      highlights: [{ topic: name === 'web' ? 'image' : 'rbac', subject: name, text: 'something' }],
+      highlights: [{ topic: name === 'web' ? 'image' : 'rbac', subject: name, text: `does ${name}` }],
     }),
   );
   const plan = sample.planOf([sample.manifest('app', creates)]);
@@ -87,6 +94,6 @@ describe('a first install', () => {
   });
 
   it('names an image however many roles there are', () => {
-    expect(planMarkdown(plan, roomy)).toMatch(/\| `web` something<br>Thing `a` .*<br>and 2 more objects \|/);
+    expect(planMarkdown(plan, roomy)).toMatch(/\| `web` does web<br>Thing `a` .*<br>and 2 more objects \|/);
   });
 });

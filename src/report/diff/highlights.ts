@@ -2,7 +2,7 @@
 
 import type { Highlight } from '../../model/documents.ts';
 import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, numberAt, stringAt, stringsAt } from '../../model/json.ts';
-import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecPath } from '../../model/object.ts';
+import { containersOf, groupKindOf, groupOf, isCrd, type KubeObject, podSpecPath } from '../../model/object.ts';
 import { listOf } from '../wording.ts';
 import { added, type Finder } from './highlight-finder.ts';
 import { rbac } from './highlights-rbac.ts';
@@ -32,7 +32,8 @@ const images: Finder = (before, after) => {
   return containers.flatMap(({ name, image }) => {
     const old = previous.get(name);
     if (typeof image !== 'string' || image === old) return [];
-    if (typeof old !== 'string') return [before ? `new container ${name} with image ${image}` : `image ${image}`];
+    const short = image.replace(/(@sha256:[\da-f]{12})[\da-f]+$/, '$1');
+    if (typeof old !== 'string') return [before ? `new container ${name} with image ${short}` : `image ${short}`];
     const [from, to] = [splitImage(old), splitImage(image)];
     const versionsTell = from.repository === to.repository && from.version !== to.version;
     const change = versionsTell ? `${from.version} → ${to.version}` : `${old} → ${image}`;
@@ -100,6 +101,19 @@ function hostAccessOf(pod: JsonMap): string[] {
   ];
 }
 
+/** Manifests and clients that use a dropped version break, and a diff of schemas is too long to show that. */
+const apiVersions: Finder = (before, after) => {
+  if (!before || !isCrd(after)) return [];
+  const versionsWith = (flag: string, crd: JsonMap): string[] =>
+    mapsAt(crd, 'spec', 'versions').flatMap((version) => (version[flag] === true ? [String(version.name)] : []));
+  const dropped = added(versionsWith('served', after), versionsWith('served', before));
+  const [[from], [to]] = [versionsWith('storage', before), versionsWith('storage', after)];
+  return [
+    ...(dropped.length > 0 ? [`stops serving ${listOf(dropped, 3)}`] : []),
+    ...(from && to && from !== to ? [`stored version ${from} → ${to}`] : []),
+  ];
+};
+
 const exposure: Finder = (before, after) => {
   const [oldHosts, newHosts] = [hostsOf(before, after), hostsOf(after, after)];
   const lists = {
@@ -119,6 +133,7 @@ const FINDERS: [Highlight['topic'], Finder][] = [
   ['replicas', replicas],
   ['rbac', rbac],
   ['exposure', exposure],
+  ['exposure', apiVersions],
 ];
 
 /** `before` is absent for a create. */

@@ -5,12 +5,14 @@ import {
   type ManifestDocument,
   type PlanDocument,
 } from '../../model/documents.ts';
-import { chartChange, plural } from '../wording.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { chartChange, listOf, plural } from '../wording.ts';
 import { type Block, listBlock } from './fit.ts';
 import { tableRow } from './markup.ts';
 import { nameCode, nameText } from './phrases.ts';
 
-const MOST_OBJECTS = 5;
+const MOST_LINES = 5;
+const MOST_NAMES_EACH = 2;
 /** Workloads keep these places, since a chart's roles alone could fill a cell. */
 const KEPT_FOR_WORKLOADS = 3;
 const MOST_HIGHLIGHTS_EACH = 3;
@@ -23,27 +25,47 @@ function isWorkload({ highlights }: ChangeDocument): boolean {
   return highlights.some(({ topic }) => topic === 'image' || topic === 'restart' || topic === 'replicas');
 }
 
-/** Lower is shown first: updates before creates, and exposure and sweeping access before the rest. */
+/** Lower is shown first: full control, then exposure and sweeping access, then the rest; updates before creates. */
 function rankOf({ action, highlights }: ChangeDocument): number {
+  if (highlights.some(({ text }) => /cluster-admin|every verb on every resource(?! of)/.test(text))) return -1;
   const isSweeping = highlights.some(({ topic, text }) => topic === 'exposure' || /every |cluster-admin/.test(text));
   return (action === 'create' ? 1 : 0) + (isSweeping ? 0 : 2);
 }
 
-function highlightsLine(change: ChangeDocument): string {
+/** The changes that one line tells of, as when a release gives many workloads the same image. */
+interface Line {
+  change: ChangeDocument;
+  names: string[];
+}
+
+function linesOf(changes: ChangeDocument[]): Line[] {
+  const saying = (change: ChangeDocument): string =>
+    JSON.stringify([isWorkload(change) || change.kind, change.highlights.map(({ text }) => text)]);
+  const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
+  return [...groupBy(highlighted, saying).values()].map((alike) => ({
+    change: alike[0],
+    names: alike.map(({ name }) => name),
+  }));
+}
+
+function highlightsLine({ change, names }: Line): string {
   const texts = change.highlights.map(({ text }) => text);
   const more = texts.length > MOST_HIGHLIGHTS_EACH ? ['and more'] : [];
   const shown = [...texts.slice(0, MOST_HIGHLIGHTS_EACH), ...more];
   const words = nameText(shown.join(shown.some((text) => text.includes(',')) ? '; ' : ', '));
   // A Service often has the name of its workload.
-  return `${isWorkload(change) ? '' : `${nameText(change.kind)} `}${nameCode(change.name)} ${words}`;
+  const kind = isWorkload(change) ? '' : `${nameText(change.kind)} `;
+  return `${kind}${listOf(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ':' : ''} ${words}`;
 }
 
 function highlightsCell(manifest: ManifestDocument): string {
   const { status, changes } = manifest;
-  const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
-  const workloads = highlighted.filter(isWorkload).slice(0, KEPT_FOR_WORKLOADS);
-  const lines = [...new Set([...workloads, ...highlighted])].slice(0, MOST_OBJECTS).map(highlightsLine);
-  if (highlighted.length > lines.length) lines.push(`and ${plural(highlighted.length - lines.length, 'more object')}`);
+  const all = linesOf(changes);
+  const workloads = all.filter(({ change }) => isWorkload(change)).slice(0, KEPT_FOR_WORKLOADS);
+  const ordered = [...new Set([...workloads, ...all])];
+  const lines = ordered.slice(0, MOST_LINES).map(highlightsLine);
+  const untold = ordered.slice(MOST_LINES).flatMap(({ names }) => names);
+  if (untold.length > 0) lines.push(`and ${plural(untold.length, 'more object')}`);
   const chart = chartChange(manifest);
   if (chart) lines.unshift(nameText(chart));
   if (status === 'removed') lines.unshift('**Manifest removed**');

@@ -25,7 +25,12 @@ function countsLine(plan: PlanDocument): string {
   const active = plan.manifests.filter(isActive).length;
   if (counts) return `**${counts}** in ${active} of ${manifests}`;
   if (plan.hasChanges) return `**No object changes**, but an apply would deploy ${active} of ${manifests}`;
-  return `**No changes** to ${plural(plan.summary.unchanged, 'object')} in ${manifests}`;
+  // A held manifest is not compared with anything.
+  const held = plan.manifests.filter(({ status }) => status === 'held').length;
+  const compared = plan.manifests.length - held;
+  const scope = ` to ${plural(plan.summary.unchanged, 'object')} in ${plural(compared, 'manifest')}`;
+  if (held === 0) return `**No changes**${scope}`;
+  return `**No changes**${compared > 0 ? scope : ''}, with ${plural(held, 'manifest')} held`;
 }
 
 /** The first few items in a coloured box, and the number of the others. */
