@@ -1,5 +1,6 @@
 // Decides what happens to one rendered object.
 
+import type { Note } from '../../model/documents.ts';
 import { lastRunIsUnfinished, managerOf } from '../intent.ts';
 import { info, warning } from '../notes.ts';
 import type { ObjectPlan } from '../plan.ts';
@@ -9,11 +10,18 @@ import { planCreate, planRecreate } from './compare-with-server.ts';
 import { creationBody, RESTORED, whatTheServerLacks } from './creation.ts';
 import type { Desired } from './desired.ts';
 import { planExisting } from './existing-object.ts';
-import { decideByLifecycle, goesByItself, type LifecycleDecision } from './lifecycle.ts';
+import { decideByLifecycle, goesByItself, isTransient, type LifecycleDecision } from './lifecycle.ts';
 import { isSameSource, unboundPaths } from './source-change.ts';
 import { sourceFacts } from './source-facts.ts';
 import { startingPoint } from './starting-point.ts';
 import type { Surroundings } from './surroundings.ts';
+
+/** Without this, a changed hook reads as a new and lasting object whose diff somehow has two sides. */
+function transienceNotes({ directives, previous, live }: ObjectPlan): Note[] {
+  const diff = previous && !live ? ' The diff shows how its source changed.' : '';
+  if (directives.hook) return [info('lifecycle', `A hook, made anew for this run.${diff}`)];
+  return diff && isTransient(directives) ? [info('lifecycle', `Made anew with each deploy.${diff}`)] : [];
+}
 
 async function planByLifecycle(
   plan: ObjectPlan,
@@ -34,7 +42,9 @@ async function planByLifecycle(
     const existed = around.recorded.get(plan.id)?.uid !== undefined;
     if (existed) notes.push(warning('reverts-edit', RESTORED));
   }
-  const decided = { ...plan, facts, notes, passive: routine && isSameSource(desired, plan.previous, around) };
+  const passive = routine && isSameSource(desired, plan.previous, around);
+  if (!passive) notes.push(...transienceNotes(plan));
+  const decided = { ...plan, facts, notes, passive };
   if (plan.live) return planRecreate({ ...decided, live: plan.live }, context, { manager, body });
   return planCreate({ ...decided, write: { body } }, context, { manager, missing: whatTheServerLacks(plan, around) });
 }
