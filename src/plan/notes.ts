@@ -1,5 +1,7 @@
 import type { Note } from '../model/documents.ts';
 import { type Problem, TazunaError } from '../model/errors.ts';
+import { groupBy } from '../model/group-by.ts';
+import { describeRef, type ObjectRef } from '../model/object.ts';
 
 export function info(topic: Note['topic'], message: string): Note {
   return { severity: 'info', topic, message };
@@ -15,6 +17,12 @@ const LISTED = 8;
 export function enumerate(items: string[]): string {
   const more = items.length - LISTED;
   return more > 0 ? `${items.slice(0, LISTED).join(', ')} and ${more} more` : items.join(', ');
+}
+
+/** The rarest kinds come first, so that a chart's many CRDs do not hide its one claim. */
+export function enumerateObjects(refs: ObjectRef[]): string {
+  const kinds = [...groupBy(refs, ({ kind }) => kind).values()].sort((a, b) => a.length - b.length);
+  return enumerate(kinds.flat().map(describeRef));
 }
 
 export function problem(manifest: string, message: string, remedy?: string): Problem {

@@ -11,6 +11,9 @@ export interface AbsentOptions {
   signal: AbortSignal;
 }
 
+/** Every Namespace and CRD has one, so naming it would point at a fault where there is none. */
+const EMPTYING_FINALIZERS = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
+
 function whatHolds(object: KubeObject): string {
   if (!object.metadata.deletionTimestamp) return 'nothing has deleted it';
   const finalizers = [object.metadata.finalizers, isNamespace(object) ? dig(object, 'spec', 'finalizers') : []];
@@ -21,7 +24,9 @@ function whatHolds(object: KubeObject): string {
   const leftovers = isNamespace(object)
     ? mapsAt(object, 'status', 'conditions').filter((c) => c.status === 'True')
     : [];
-  const held = `it is held by ${names.length === 1 ? 'the finalizer' : 'the finalizers'} ${names.join(', ')}`;
+  const held = names.every((name) => EMPTYING_FINALIZERS.includes(String(name)))
+    ? 'what it holds is being deleted first'
+    : `it is held by ${names.length === 1 ? 'the finalizer' : 'the finalizers'} ${names.join(', ')}`;
   return [held, ...leftovers.map(({ message }) => message)].join('; ');
 }
 

@@ -2,9 +2,9 @@
 import type { Scope } from '../../kube/cluster.ts';
 import { failedWith } from '../../kube/kube-error.ts';
 import { mapsAt, stringAt } from '../../model/json.ts';
-import { groupKindOf, isNamespace, type KubeObject, type ObjectRef } from '../../model/object.ts';
+import { groupKindOf, isNamespace, type KubeObject, type ObjectRef, versionOf } from '../../model/object.ts';
 import type { PlanContext } from '../plan.ts';
-import { typesDefinedBy } from '../source/scope.ts';
+import { type DefinedType, typesDefinedBy } from '../source/scope.ts';
 
 /** What the identity may not list is left out: these lists add to what state knows. */
 async function listIfAllowed({ cluster }: PlanContext, scope: Scope): Promise<KubeObject[]> {
@@ -28,6 +28,12 @@ function ownersOf(object: KubeObject): (ObjectRef & { uid?: string })[] {
 const DERIVED_KINDS = /^(Event|Endpoints|PodMetrics)$/;
 const IN_EVERY_NAMESPACE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt'];
 
+/** Another version may be deprecated, or need a conversion webhook that no longer runs. */
+function storedTypeFirst(crd: KubeObject): DefinedType[] {
+  const stored = mapsAt(crd, 'spec', 'versions').find(({ storage }) => storage === true)?.name;
+  return typesDefinedBy(crd).sort((a, b) => Number(versionOf(b) === stored) - Number(versionOf(a) === stored));
+}
+
 /** The objects in a Namespace, or of a CRD's kind, that somebody made on purpose. */
 export async function contentsOf(context: PlanContext, container: KubeObject): Promise<KubeObject[]> {
   const namespace = isNamespace(container) ? container.metadata.name : undefined;
@@ -35,7 +41,7 @@ export async function contentsOf(context: PlanContext, container: KubeObject): P
     ? context.discovery.resources.filter(
         (type) => type.namespaced && type.verbs.includes('list') && !DERIVED_KINDS.test(type.kind),
       )
-    : typesDefinedBy(container);
+    : storedTypeFirst(container);
   const oneVersionEach = new Map(types.toReversed().map((type) => [groupKindOf(type), type]));
   const lists = await Promise.all(
     [...oneVersionEach.values()].map(({ apiVersion, kind }) => listIfAllowed(context, { apiVersion, kind, namespace })),

@@ -2,10 +2,10 @@
 import { parseAnnotations } from '../../model/annotations.ts';
 import type { Directives } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
-import { describeRef, type KubeObject, type ObjectId, refId, refOf } from '../../model/object.ts';
+import { type KubeObject, type ObjectId, refId, refOf } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import { prunes } from '../intent.ts';
-import { enumerate, info, warning } from '../notes.ts';
+import { enumerateObjects, info, warning } from '../notes.ts';
 import type { Desired } from '../objects/desired.ts';
 import { ownerOf } from '../objects/ownership.ts';
 import type { Surroundings } from '../objects/surroundings.ts';
@@ -91,7 +91,7 @@ export async function planLeftovers(
   const carried: InventoryEntry[] = [];
   const deletions: ObjectPlan[] = [];
   const released: ObjectId[] = [];
-  const explained = new Map<keyof typeof EXPLANATIONS, string[]>();
+  const explained = new Map<keyof typeof EXPLANATIONS, InventoryEntry[]>();
   for (const entry of intent.history.inventory) {
     const id = refId(entry);
     // What an uninstall deploys goes as well, under the same guards as the rest.
@@ -107,11 +107,11 @@ export async function planLeftovers(
       const deletion = { id, ref: refOf(live), directives, live, previous: around.previous.get(id), passive, notes };
       deletions.push({ ...deletion, action: 'delete', facts: [{ kind: 'deletes', path: [] }] });
     } else if (fate !== 'delete' && fate !== 'forget' && fate !== 'carry') {
-      explained.set(fate, [...(explained.get(fate) ?? []), describeRef(entry)]);
+      explained.set(fate, [...(explained.get(fate) ?? []), entry]);
     }
   }
-  const notes = [...explained].map(([fate, names]): Note => {
-    const message = `${EXPLANATIONS[fate]}: ${enumerate(names)}.`;
+  const notes = [...explained].map(([fate, entries]): Note => {
+    const message = `${EXPLANATIONS[fate]}: ${enumerateObjects(entries)}.`;
     if (fate === 'unverified') return warning('not-pruned', `${message} ${renderError}`);
     return (fate === 'unpruned' || fate === 'imported' ? warning : info)('not-pruned', message);
   });

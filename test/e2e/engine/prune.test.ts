@@ -202,3 +202,19 @@ test.concurrent('without a project name, unlisted manifests are reported and nev
 
   expect([actionsIn(planned), notesIn(planned)]).toEqual([[], expect.stringContaining('does not list: app')]);
 });
+
+test.concurrent("a CRD's objects are looked for in its stored version, which needs no conversion", async ({
+  sandbox,
+}) => {
+  const definition = crd(`${sandbox.id}.example.com`, 'Widget');
+  const [stored] = definition.spec.versions;
+  definition.spec.versions.unshift({ ...stored, name: 'v1beta1', storage: false, deprecated: true });
+  source(sandbox, [configMap('stays'), definition]);
+  await apply(sandbox);
+  source(sandbox, [configMap('stays')]);
+
+  const { output } = await sandbox.succeed(['plan', '--sync', '--prune']);
+
+  expect(output).toContain('and every object of its kind');
+  expect(output).not.toContain('deprecated');
+});

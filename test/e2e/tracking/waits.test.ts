@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { refOf } from '../../../src/model/object.ts';
 import { startControlPlane } from '../../support/control-plane.ts';
 import { eventually } from '../../support/eventually.ts';
-import { claim, configMap, crd, deployment, job, object, service } from '../../support/objects.ts';
+import { claim, configMap, crd, deployment, job, namespace, object, service } from '../../support/objects.ts';
 import { failureOf, limitedKubeconfig } from '../kube/client-fixture.ts';
 import { test } from './rig.ts';
 
@@ -152,6 +152,20 @@ describe.concurrent('waiting for absence', () => {
     await sandbox.api.patch(live, { metadata: { finalizers: null } });
     await wait;
     expect(await sandbox.live(live)).toBeUndefined();
+  });
+
+  test('a Namespace that is being emptied is not blamed on its finalizer', async ({ sandbox, rig }) => {
+    const live = await sandbox.api.create(namespace(sandbox.unique('going')));
+    const held = configMap('held', {}, { namespace: live.metadata.name, finalizers: ['example.com/hold'] });
+    await sandbox.api.create(held);
+    await sandbox.api.delete(live);
+    const cancel = new AbortController();
+    const wait = rig.tracker
+      .absent(refOf(live), { timeoutMs: 90_000, signal: cancel.signal })
+      .catch((thrown) => thrown);
+    await rig.waitsFor(/what it holds is being deleted first/);
+    cancel.abort(new Error('stop'));
+    expect(await wait).toBe(cancel.signal.reason);
   });
 
   test('an object of a kind that is not served is absent', async ({ rig }) => {
