@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { renderHelm } from '../../src/render/helm/helm.ts';
-import { encrypt } from '../../src/secrets/cipher.ts';
+import { renderHelm } from '../../../src/render/helm/helm.ts';
+import { encrypt } from '../../../src/secrets/cipher.ts';
 import {
   archiveOf,
   chartFiles,
@@ -11,8 +11,8 @@ import {
   serveCharts,
   snapshot,
   under,
-} from '../support/charts.ts';
-import { startRegistry } from '../support/registry.ts';
+} from '../../support/charts.ts';
+import { startRegistry } from '../../support/registry.ts';
 
 const KEY = '000102030405060708090a0b0c0d0e0f';
 const seal = (plain) => encrypt(Buffer.from(plain), KEY);

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { proxyFor } from '../../src/kube/http/proxy.ts';
-import { resolveContext } from '../../src/kube/kubeconfig/context.ts';
+import { proxyFor } from '../../../src/kube/http/proxy.ts';
+import { resolveContext } from '../../../src/kube/kubeconfig/context.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'kubeconfig '));
 afterAll(() => rmSync(root, { recursive: true }));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { claim, configMap, secret, service, statefulSet } from '../support/objects.ts';
-import { env, heldIn, marks, offered, Site, warningsIn, workload } from './site.ts';
+import { claim, configMap, secret, service, statefulSet } from '../../support/objects.ts';
+import { env, heldIn, marks, offered, Site, warningsIn, workload } from '../site.ts';
 
 const provider = (name, ports = [{ name, port: 3306 }], meta = {}) => [workload(name), service(name, meta, { ports })];
 const dependant = (to?, main = {}) => workload('a', main, to ? marks({ 'connects-to': to }) : {});

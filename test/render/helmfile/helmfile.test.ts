@@ -1,10 +1,19 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { renderHelmfile } from '../../src/render/helmfile/helmfile.ts';
-import { resolveVars } from '../../src/render/helmfile/vars.ts';
-import { chartFiles, checkout, dataByName, HELMS, pushChart, serveCharts, snapshot, under } from '../support/charts.ts';
-import { standInForOp } from '../support/op/stand-in.ts';
-import { startRegistry } from '../support/registry.ts';
+import { renderHelmfile } from '../../../src/render/helmfile/helmfile.ts';
+import { resolveVars } from '../../../src/render/helmfile/vars.ts';
+import {
+  chartFiles,
+  checkout,
+  dataByName,
+  HELMS,
+  pushChart,
+  serveCharts,
+  snapshot,
+  under,
+} from '../../support/charts.ts';
+import { standInForOp } from '../../support/op/stand-in.ts';
+import { startRegistry } from '../../support/registry.ts';
 
 const options = (more = {}) => ({ vars: {}, includeCRDs: false, extraValueFiles: [], hooks: true, ...more });
 const fixed = (value) => ({ from: 'static', value });

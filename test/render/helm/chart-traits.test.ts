@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { traitsOf } from '../../src/render/helm/chart-traits.ts';
+import { traitsOf } from '../../../src/render/helm/chart-traits.ts';
 
 function traits(template, values = '') {
   const files = new Map([

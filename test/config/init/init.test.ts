@@ -2,14 +2,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { checkContext } from '../../src/config/context-guard.ts';
-import { findSources } from '../../src/config/init/find-sources.ts';
-import { layOut } from '../../src/config/init/layout.ts';
-import { starterFile } from '../../src/config/init/starter-file.ts';
-import { starterWorkflow } from '../../src/config/init/starter-workflow.ts';
-import { inspectProject } from '../../src/config/load.ts';
-import { REPO_ROOT } from '../support/tools.ts';
-import { type Files, folderWith } from './folder.ts';
+import { checkContext } from '../../../src/config/context-guard.ts';
+import { findSources } from '../../../src/config/init/find-sources.ts';
+import { layOut } from '../../../src/config/init/layout.ts';
+import { starterFile } from '../../../src/config/init/starter-file.ts';
+import { starterWorkflow } from '../../../src/config/init/starter-workflow.ts';
+import { inspectProject } from '../../../src/config/load.ts';
+import { REPO_ROOT } from '../../support/tools.ts';
+import { type Files, folderWith } from '../folder.ts';
 
 const CHART = 'name: c';
 const OVERLAYS = {
