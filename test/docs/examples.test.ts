@@ -1,21 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import MarkdownIt from 'markdown-it';
 import { expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { starterWorkflow } from '../../src/config/init/starter-workflow.ts';
 import { folderWith, inspect } from '../config/folder.ts';
 import { startProgram } from '../support/program.ts';
 import { REPO_ROOT, toolPath } from '../support/tools.ts';
+import { PAGES, tokensOf } from './pages.ts';
 
-const pages = ['.', 'docs'].flatMap((folder) =>
-  readdirSync(join(REPO_ROOT, folder))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => join(folder, name)),
-);
-const blocks = pages.flatMap((page) =>
-  new MarkdownIt()
-    .parse(readFileSync(join(REPO_ROOT, page), 'utf8'), {})
+const blocks = PAGES.flatMap((page) =>
+  tokensOf(page)
     .filter(({ type, info }) => type === 'fence' && /^ya?ml\b/.test(info))
     .map(({ content, map }) => ({ where: `${page}:${(map?.[0] ?? 0) + 1}`, content })),
 );
