@@ -1,7 +1,7 @@
 // Builds the action and the engine into dist/, or into the folder given as the first argument.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build, type Metafile, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin, type PluginBuild } from 'esbuild';
 
 const outdir = process.argv[2] ?? 'dist';
 
@@ -13,7 +13,7 @@ const require = createBundleRequire(import.meta.url);`;
 /** Importing `node:http` as a module reads its `WebSocket` getter, which loads all of undici. Requiring it does not. */
 const REQUIRE_HTTP: Plugin = {
   name: 'require-http',
-  setup(bundler) {
+  setup(bundler: PluginBuild): void {
     bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
       kind === 'import-statement' ? { path: 'http', namespace: 'required' } : undefined,
     );

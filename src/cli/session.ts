@@ -83,7 +83,7 @@ export async function inSession(command: Command, body: (session: Session) => Pr
     signal: abortOnSignals(),
     print: (text) => writeLine(stdout, redactor.text(text)),
     printUnredacted: (data) => void stdout.write(data),
-    show(document, views) {
+    show<T extends EngineDocument>(document: T, views: Views<T>): void {
       const safe = redactor.document(document);
       shown = true;
       if (output === 'json') writeLine(stdout, stringifyJson(safe, 2));

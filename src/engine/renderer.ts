@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import type { Project } from '../config/project.ts';
 import type { Manifest } from '../model/manifest.ts';
 import type { TypeRef } from '../model/object.ts';
-import type { Rendered } from '../model/rendered.ts';
+import type { Rendered, RenderedObject } from '../model/rendered.ts';
 import { typesDefinedBy } from '../plan/source/scope.ts';
 import { renderManifest } from '../render/render.ts';
 import type { RenderCluster, RenderContext } from '../render/render-context.ts';
@@ -96,6 +96,6 @@ export class Renderer {
     const rendered = await this.#limit(() => renderManifest(manifest, context));
     for (const { object } of rendered.objects) registerSensitiveValues(object, redactor);
     const { again } = rendered;
-    return again ? { ...rendered, again: () => this.#limit(again) } : rendered;
+    return again ? { ...rendered, again: (): Promise<RenderedObject[]> => this.#limit(again) } : rendered;
   }
 }

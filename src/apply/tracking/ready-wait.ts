@@ -162,11 +162,11 @@ export class ReadyWait {
     const surroundings = new Surroundings(this.#context, object, {
       tracking,
       since: written ? writtenAt(written) : Date.now(),
-      onActivity: () => {
+      onActivity: (): void => {
         this.#silence?.refresh();
         this.#judge();
       },
-      onBudgetSpent: (trouble, allowed) => {
+      onBudgetSpent: (trouble, allowed): void => {
         const remedy = `Fix the cause, or raise werf.io/failures-allowed-per-replica (now ${allowed}) if such failures are expected while it starts.`;
         this.#decide({ what: 'failed', reason: this.#reason, trouble, remedy });
       },

@@ -7,7 +7,7 @@ import { rootFileSchema } from './file.ts';
 export function jsonSchema(): object {
   const schema = z.toJSONSchema(rootFileSchema, {
     target: 'draft-7',
-    override({ zodSchema, jsonSchema: json }) {
+    override({ zodSchema, jsonSchema: json }): void {
       const { description } = notesOf(zodSchema);
       if (description) json.description = description;
       if (json.properties) json.patternProperties = { [EXTENSION_KEY.source]: {} };

@@ -32,7 +32,7 @@ export class DiscoveryCache {
   #queued: Promise<Discovery> | undefined;
 
   constructor(transport: Transport, closed: AbortSignal) {
-    this.#fetch = async (path, options) => {
+    this.#fetch = async (path, options): Promise<JsonMap> => {
       const request = { method: 'GET', verb: 'read', subject: `the API list ${path}`, path, ...options } as const;
       return (await transport.send({ ...request, urgent: path === '/api' || path === '/apis' }, closed)).body;
     };

@@ -27,9 +27,9 @@ function repositoryOf(image: string): string {
 
 /** What `--image NAME=REF` may call an image, most exact first. */
 const NAMINGS: ((field: ImageField) => string)[] = [
-  ({ image }) => repositoryOf(image),
-  ({ image }) => repositoryOf(image).replace(/^.*\//, ''),
-  ({ container }) => container,
+  ({ image }): string => repositoryOf(image),
+  ({ image }): string => repositoryOf(image).replace(/^.*\//, ''),
+  ({ container }): string => container,
 ];
 
 /** Finds the images that each `--image` names, by the most exact naming that matches anything. */

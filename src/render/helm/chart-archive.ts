@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Header, Parser, Pax } from 'tar';
+import { Header, Parser, Pax, type ReadEntry } from 'tar';
 import { messageOf, TazunaError } from '../../model/errors.ts';
 
 const BLOCK_BYTES = 512;
@@ -11,7 +11,7 @@ export async function unpackChart(archive: Buffer, name: string): Promise<Map<st
   const files = new Map<string, Buffer>();
   const parser = new Parser({
     strict: true,
-    onReadEntry(entry) {
+    onReadEntry(entry: ReadEntry): void {
       const chunks: Buffer[] = [];
       entry.on('end', () => {
         if (entry.type === 'File') files.set(entry.path.replace(/^(\.\/)?[^/]*\//, ''), Buffer.concat(chunks));

@@ -103,7 +103,7 @@ export function dashboardParts(data: JsonMap, key: string): Parts | undefined {
   return {
     holder: dashboard,
     units: [...fieldsUnit(dashboard, [], 'settings', isSetting, settingTraits(key)), ...panelUnits(dashboard)],
-    commit: () => {
+    commit: (): void => {
       if (canonicalJson(dashboard) !== before) data[key] = `${stringifyJson(dashboard, 2)}\n`;
     },
   };

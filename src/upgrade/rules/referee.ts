@@ -103,7 +103,7 @@ export function refereeFor(scene: Scene, draft: Draft): Referee {
       isUnobstructed(unit, attempt) &&
       (unit.exempt === true || (isPermitted(unit, attempt, before) && componentPasses(scene, draft))),
     admits: (unit, holder) => isUnobstructed(unit, { verb: 'add', holder }),
-    overwrites: (unit, { verb, live }) => {
+    overwrites: (unit, { verb, live }): void => {
       const what = `${displayName(unit.item)} (rule ${unit.row})`;
       const message = live
         ? `The upgrade ${verb === 'delete' ? 'deletes' : 'overwrites'} ${what}, which was customised in the cluster.`

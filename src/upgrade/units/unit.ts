@@ -122,7 +122,7 @@ function unitOfFields(root: JsonMap, path: string[], name: string, value: JsonMa
     item: traits.item ?? key,
     value,
     insertInto: (holder) => write(holder, value),
-    replace: (next) => {
+    replace: (next): void => {
       for (const field of Object.keys(value)) delete mapAt(root, ...path)[field];
       if (isMap(next)) write(root, next);
       else pruneEmpty(root, path);
