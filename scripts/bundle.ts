@@ -1,5 +1,5 @@
 // Builds the action and the engine into dist/, or into the folder given as the first argument.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type Metafile, type Plugin, type PluginBuild } from 'esbuild';
 
@@ -54,6 +54,16 @@ function bundledPackageFolders(metafiles: Metafile[]): string[] {
   return [...new Set(folders)].sort();
 }
 
+/** A mistyped folder, such as `.` or `src`, must not be deleted. */
+function clear(folder: string): void {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const foreign = names.find(
+    (name) => !/^(action|tazuna)[\w-]*(\.js)?$|^package\.json$|^THIRD-PARTY|^\.DS_Store$/.test(name),
+  );
+  if (foreign) throw new Error(`${folder} holds ${foreign}, which is no part of a bundle. Give an empty folder.`);
+  rmSync(folder, { recursive: true, force: true });
+}
+
 function noticeOf(folder: string): string {
   const manifest = readFileSync(join(folder, 'package.json'), 'utf8');
   const { name, version, license } = JSON.parse(manifest) as Record<string, string>;
@@ -64,7 +74,7 @@ function noticeOf(folder: string): string {
   return [`${name} ${version} (${license})`, ...texts].join('\n\n');
 }
 
-rmSync(outdir, { recursive: true, force: true });
+clear(outdir);
 const metafiles = await Promise.all([
   bundle('action', { action: 'src/action/main.ts', 'action-post': 'src/action/post.ts' }),
   bundle('tazuna', { tazuna: 'src/cli/main.ts' }),
