@@ -3,9 +3,8 @@ import { join, posix } from 'node:path';
 import { dig, type Json, mapsAt, stringAt } from '../../model/json.ts';
 import { readTextFile } from '../../model/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
-import { KUSTOMIZATION_FILES } from '../resolve/paths.ts';
+import { HELMFILES, KUSTOMIZATION_FILES } from '../resolve/paths.ts';
 
-const HELMFILES = ['helmfile.yaml.gotmpl', 'helmfile.yaml', 'helmfile.yml.gotmpl', 'helmfile.yml'];
 const SKIPPED = /^(\..*|node_modules|vendor|testdata|fixtures|examples?)$/;
 
 export interface FoundSource {

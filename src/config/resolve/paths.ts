@@ -12,6 +12,7 @@ export function statOf(path: string): Stats | undefined {
 }
 
 export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+export const HELMFILES = ['helmfile.yaml.gotmpl', 'helmfile.yaml', 'helmfile.yml.gotmpl', 'helmfile.yml'];
 
 function environmentAdvice({ unchosen }: Resolving): string {
   return unchosen.length > 0 ? `If this one depends on the environment, choose one: ${unchosen.join(', ')}.` : '';

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { HELMFILES } from '../../config/resolve/paths.ts';
 import { TazunaError } from '../../model/errors.ts';
 import type { JsonMap } from '../../model/json.ts';
 import type { HelmfileOptions } from '../../model/manifest.ts';
@@ -16,7 +17,7 @@ import { installShim, withRelay } from './helm-relay.ts';
 import { ReleaseRenderer, type ReleaseSettings, type TemplatedRelease } from './releases.ts';
 import { resolveVars } from './vars.ts';
 
-const FILE_NAMES = ['helmfile.yaml.gotmpl', 'helmfile.yaml', 'helmfile.yml.gotmpl', 'helmfile.yml', 'helmfile.d'];
+const FILE_NAMES = [...HELMFILES, 'helmfile.d'];
 const NO_RELEASES = /no releases found that matches/;
 const MISSING_VAR = /at <\$?\.(?:State)?Values\.((?:\w+\.)*(\w+))>: map has no entry for key "\2"/;
 /** Keys that upstream's subset of the format lacks, and by which a helmfile gets values of its own. */
