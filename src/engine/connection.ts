@@ -48,7 +48,8 @@ async function open(
     const [discovery, clusterUid] = await Promise.all([cluster.discovery(), clusterUidOf(cluster)]);
     if (guarded) checkClusterUid(project.guard, clusterUid);
     const { name, environment, stateNamespace } = project;
-    const id = hashJson({ clusterUid, stateNamespace, environment }).slice(0, 16);
+    const server = clusterUid === undefined ? { server: kubeContext.server.href } : {};
+    const id = hashJson({ ...server, clusterUid, stateNamespace, environment }).slice(0, 16);
     const target = { id, project: name, environment, context: kubeContext.name, clusterUid, stateNamespace };
     return { kubeContext, cluster, discovery, target };
   } catch (error) {

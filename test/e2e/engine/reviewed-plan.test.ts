@@ -44,6 +44,20 @@ test.concurrent('a plan file of another target or format is refused by name', as
   expect(await sandbox.writes()).toEqual([]);
 });
 
+test.concurrent('clusters whose UID cannot be read are told apart by their address', async ({ sandbox }) => {
+  source(sandbox, [configMap('settings')]);
+  const targetBehindProxy = async () => {
+    const proxy = await sandbox.faultProxy();
+    proxy.add({ match: /namespaces\/kube-system/, fault: { status: 403 } });
+    return (await sandbox.succeed(['plan', ...SYNC], { env: { KUBECONFIG: proxy.kubeconfig } })).json.target;
+  };
+
+  const [one, other] = await Promise.all([targetBehindProxy(), targetBehindProxy()]);
+
+  expect([one.clusterUid, other.clusterUid]).toEqual([undefined, undefined]);
+  expect(one.id).not.toBe(other.id);
+});
+
 test.concurrent('a digest finishes the apply that it began, and allows nothing else', async ({ sandbox }) => {
   const layout = (value: string) =>
     sandbox.project({
