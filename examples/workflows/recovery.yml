@@ -10,6 +10,8 @@ on:
         options: [auto, rollback]
       plan-digest:
         description: Apply the plan with this digest
+      images:
+        description: The images that the refused job had, as NAME=REF
       only:
         description: The manifest to roll back
       revision:
@@ -35,6 +37,7 @@ jobs:
           kubeconfig: ${{ secrets.DEPLOY_KUBECONFIG }}
           command: ${{ inputs.command }}
           plan-digest: ${{ inputs.plan-digest }}
+          images: ${{ inputs.images }}
           only: ${{ inputs.only }}
           revision: ${{ inputs.revision }}
           override-reason: ${{ inputs.override-reason }}

@@ -10,7 +10,7 @@ export const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Inputs, tokens, and the files through which a process could steer later steps. */
 const WITHHELD =
-  /^(INPUT_.*|STATE_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
+  /^(INPUT_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
 
 /** `ACTIONS_ID_TOKEN_REQUEST_*` stay, because credential plugins trade them for a cluster's token. */
 export function engineEnvironment(env: NodeJS.ProcessEnv, githubToken: string | undefined): NodeJS.ProcessEnv {

@@ -23,7 +23,7 @@ export interface Permit {
   within?: PlanDocument | ReviewDocument;
   digest?: string;
   allowDestructive: boolean;
-  /** The commits that the gates took to be deployed. */
+  /** The commits that the gates took to be deployed, wholly or in part. */
   ifDeployed?: string[];
 }
 

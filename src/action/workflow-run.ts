@@ -4,7 +4,9 @@ import * as z from 'zod';
 import { TazunaError } from '../model/errors.ts';
 
 const payloadSchema = z.object({
+  action: z.string().nullish(),
   deleted: z.boolean().optional(),
+  commits: z.array(z.object({ id: z.string() })).nullish(),
   repository: z.object({ default_branch: z.string().optional() }).optional(),
   merge_group: z.object({ base_ref: z.string(), head_ref: z.string() }).optional(),
   pull_request: z
@@ -24,6 +26,8 @@ export interface EventPullRequest {
   number: number;
   head: string;
   state: 'open' | 'closed' | 'merged';
+  /** Whether the event brought the head, so that no earlier run has planned it. */
+  isNewHead: boolean;
   fromFork: boolean;
   /** GitHub keeps secrets, and by default the power to write, from runs for forks and Dependabot. */
   restricted: boolean;
@@ -38,6 +42,8 @@ export interface WorkflowRun {
   branch?: string;
   defaultBranch?: string;
   branchDeleted: boolean;
+  /** The commits of a push. */
+  pushed: string[];
   pullRequest?: EventPullRequest;
   /** In a merge queue: the pull request that this group ends with. */
   queued?: number;
@@ -78,10 +84,12 @@ export function readWorkflowRun(env: NodeJS.ProcessEnv): WorkflowRun {
     branch: pull?.base.ref ?? /^refs\/heads\/(.+)/.exec(group?.base_ref ?? env.GITHUB_REF ?? '')?.[1],
     defaultBranch: payload.repository?.default_branch,
     branchDeleted: payload.deleted ?? false,
+    pushed: payload.commits?.map((commit) => commit.id) ?? [],
     pullRequest: pull && {
       number: pull.number,
       head: pull.head.sha,
       state: pull.merged || pull.merged_at ? 'merged' : pull.state === 'closed' ? 'closed' : 'open',
+      isNewHead: ['opened', 'reopened', 'synchronize'].includes(payload.action ?? ''),
       fromFork,
       restricted: fromFork || [pull.user?.login, env.GITHUB_ACTOR].includes(DEPENDABOT),
     },

@@ -1,9 +1,9 @@
 // The writing pipeline: goal, lock, plan, gates, execution, record.
+import { isDeepStrictEqual } from 'node:util';
 import { type Execution, execute } from '../apply/executor.ts';
 import type { Provenance } from '../apply/recorder.ts';
 import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../model/documents.ts';
 import { reportOf } from '../model/errors.ts';
-import { jsonEqual } from '../model/json.ts';
 import { fingerprintsOf } from '../model/review.ts';
 import { acquireLock } from '../state/lock.ts';
 import { rollBackFailures } from './auto-rollback.ts';
@@ -40,14 +40,35 @@ const ACCEPTED_FINGERPRINTS = 20_000;
 type Ending = Partial<Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks'>> &
   Pick<ResultDocument, 'outcome'> & { error?: unknown };
 
+/** Comes before the first change, so that an older commit cannot pass for current once this one is partly deployed. */
+async function recordStart(
+  { store }: Site,
+  { document, manifests }: Plan,
+  { commit, digest }: Deployment,
+): Promise<void> {
+  if (!document.hasChanges) return;
+  const project = { ...store.project };
+  if (digest === document.digest) {
+    project.accepted = { digest, fingerprints: fingerprintsOf(document, ACCEPTED_FINGERPRINTS) };
+  }
+  for (const { status, intent } of manifests) {
+    if (!commit || (status !== 'deploy' && status !== 'removed')) continue;
+    project.unfinishedCommits = { ...project.unfinishedCommits, [intent.manifest.name]: commit };
+  }
+  if (!isDeepStrictEqual(project, store.project)) await store.saveProject(project);
+}
+
 async function recordSuccess({ store }: Site, { manifests }: Plan, commit: string | undefined): Promise<void> {
   const deployedCommits = { ...store.project.deployedCommits };
+  const unfinishedCommits = { ...store.project.unfinishedCommits };
   for (const { status, intent } of manifests) {
-    if (status === 'removed') delete deployedCommits[intent.manifest.name];
-    else if (commit) deployedCommits[intent.manifest.name] = commit;
+    const { name } = intent.manifest;
+    if (status === 'removed') delete deployedCommits[name];
+    else if (commit) deployedCommits[name] = commit;
+    if (status === 'removed' || commit) delete unfinishedCommits[name];
   }
-  const isCurrent = !store.project.accepted && jsonEqual(deployedCommits, store.project.deployedCommits);
-  await Promise.all([isCurrent || store.saveProject({ deployedCommits }), store.sweep()]);
+  const project = { deployedCommits, ...(Object.keys(unfinishedCommits).length > 0 && { unfinishedCommits }) };
+  await Promise.all([isDeepStrictEqual(project, store.project) || store.saveProject(project), store.sweep()]);
 }
 
 async function carryOut(
@@ -60,10 +81,7 @@ async function carryOut(
   const { host, store, cluster, project } = site;
   const { log, signal, redactor } = host;
   const { document } = plan;
-  if (deployment.digest === document.digest && document.hasChanges) {
-    const accepted = { digest: document.digest, fingerprints: fingerprintsOf(document, ACCEPTED_FINGERPRINTS) };
-    await store.saveProject({ ...store.project, accepted });
-  }
+  await recordStart(site, plan, deployment);
   const { timeoutMs } = deployment;
   const context = {
     cluster,

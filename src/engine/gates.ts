@@ -1,5 +1,5 @@
 // What must hold before the first write.
-import type { UnreviewedChange } from '../model/documents.ts';
+import { commitsInCluster, type UnreviewedChange } from '../model/documents.ts';
 import { TazunaError } from '../model/errors.ts';
 import { jsonEqual } from '../model/json.ts';
 import { type ReviewDocument, uncoveredChanges } from '../model/review.ts';
@@ -9,7 +9,7 @@ import type { DescribedPlan } from './plan-document.ts';
 export interface Gates {
   review?: ReviewDocument;
   digest?: string;
-  /** The commits that the caller took to be deployed when it gathered the review. */
+  /** The commits that the caller took to be deployed, wholly or in part, when it gathered the review. */
   ifDeployed?: string[];
   allowDestructive: boolean;
   /** Allows destructive changes. A review or digest given beside it still binds. */
@@ -74,9 +74,10 @@ function reviewRefusal(
 }
 
 export function refusalOf(plan: DescribedPlan, gates: Gates, project: ProjectRecord): Refusal | undefined {
-  const { deployedCommits, manifests } = plan.document;
-  if (gates.ifDeployed && !jsonEqual(gates.ifDeployed.toSorted(), deployedCommits)) {
-    const message = `another run has deployed meanwhile (now at ${deployedCommits.join(', ') || 'no commit'}); nothing was changed`;
+  const { manifests } = plan.document;
+  const commits = commitsInCluster(plan.document);
+  if (gates.ifDeployed && !jsonEqual([...new Set(gates.ifDeployed)].sort(), commits)) {
+    const message = `another run has deployed meanwhile (now at ${commits.join(', ') || 'no commit'}); nothing was changed`;
     return { unreviewed: [], error: new TazunaError('superseded', message, { remedy: 'Plan again.' }) };
   }
   const unreviewed = reviewRefusal(plan, gates, project);

@@ -138,7 +138,8 @@ export function describePlan(
   };
 
   const manifests = plans.map(describeManifest);
-  const commits = plans.flatMap(({ intent }) => store.project.deployedCommits[intent.manifest.name] ?? []);
+  const commitsIn = (byManifest: Record<string, string> = {}): string[] =>
+    [...new Set(plans.flatMap(({ intent }) => byManifest[intent.manifest.name] ?? []))].sort();
   const retries = plans.some(({ status, intent }) => status === 'deploy' && lastRunIsUnfinished(intent.history));
   const document: PlanDocument = {
     formatVersion: DOCUMENT_FORMAT,
@@ -147,7 +148,8 @@ export function describePlan(
     digest: planDigest(target.id, [...facts.values()].flat()),
     hasChanges: retries || manifests.some(({ changes }) => changes.length > 0),
     summary: summaryOf(manifests),
-    deployedCommits: [...new Set(commits)].sort(),
+    deployedCommits: commitsIn(store.project.deployedCommits),
+    unfinishedCommits: commitsIn(store.project.unfinishedCommits),
     manifests,
     notes,
     order: outlineOf(graph),

@@ -17,7 +17,7 @@ export type Summary = Record<ChangeAction | 'unchanged', number>;
 
 /** Where a plan applies. */
 export interface Target {
-  /** Hash of the cluster's UID, the state namespace and the environment. Fingerprints are tied to it. */
+  /** Hash of the cluster's UID (else its address), the state namespace and the environment. Fingerprints are tied to it. */
   id: string;
   project?: string;
   environment?: string;
@@ -119,9 +119,16 @@ export interface PlanDocument extends Versioned {
   summary: Summary;
   /** The commits at which the selected manifests were last deployed successfully, without repeats. */
   deployedCommits: string[];
+  /** The commits of runs that have begun to change them since, and have failed or are still going. */
+  unfinishedCommits: string[];
   manifests: ManifestDocument[];
   notes: Note[];
   order: OrderGraph;
+}
+
+/** The commits that are deployed wholly or in part, sorted. */
+export function commitsInCluster({ deployedCommits, unfinishedCommits }: PlanDocument): string[] {
+  return [...new Set([...deployedCommits, ...unfinishedCommits])].sort();
 }
 
 /** Why a wait failed, as far as a pod shows it. */

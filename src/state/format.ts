@@ -79,6 +79,7 @@ export const manifestSchema: z.ZodType<ManifestRecord> = z.object({
 
 export const projectSchema: z.ZodType<ProjectRecord> = z.object({
   deployedCommits: z.record(z.string(), z.string()),
+  unfinishedCommits: z.record(z.string(), z.string()).optional(),
   accepted: z.object({ digest: z.string(), fingerprints: texts }).optional(),
 });
 

@@ -89,6 +89,8 @@ export interface ManifestRecord {
 export interface ProjectRecord {
   /** By manifest: the commit of the last run that selected it and succeeded as a whole. */
   deployedCommits: Record<string, string>;
+  /** By manifest: the commit of a later run that began to change it, and has not succeeded. */
+  unfinishedCommits?: Record<string, string>;
   /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
   accepted?: { digest: string; fingerprints: string[] };
 }

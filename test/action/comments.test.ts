@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { withLead } from '../../src/action/comments/framing.ts';
 import { markedPosts, markerOf, postAt } from '../../src/action/comments/marker.ts';
+import { preparePlanComment } from '../../src/action/comments/plan-comment.ts';
 import { destructiveBeyond, isNewerThan, nextRecord, trustedRecord } from '../../src/action/comments/plan-record.ts';
-import { ADDRESS, at, commentFor, ORIGIN, planOf, post } from './fixtures.ts';
+import { ADDRESS, at, commentFor, merged, ORIGIN, planOf, post } from './fixtures.ts';
 
 const FORMAT_1 =
   '<!-- tazuna:plan slot step target {"format":1,"head":"h","commit":"c","run":7,"startedAt":1000,' +
@@ -67,6 +69,26 @@ test('a run yields to one that started later or merged with a later base, but ma
 
   expect([yields({ startedAt: 999 }), yields({ run: 6, commit: 'older', startedAt: 2000 })]).toEqual([true, true]);
   expect([yields({ run: 6, startedAt: 2000 }), yields({ head: 'next', startedAt: 999 })]).toEqual([false, false]);
+});
+
+test('the lead of a report can be added, replaced and dropped, whatever its diffs hold', () => {
+  const report = (lead: string) => `### Plan\nx · commit abc · y\n\n${lead}commit abc · digest \`d\` · [run](url)`;
+
+  expect(withLead(`${report('')}\n`, 'Needs $& · more')).toBe(report('Needs $& · more · '));
+  expect([withLead(report('Old · '), 'New'), withLead(report('Old · '), undefined)]).toEqual([
+    report('New · '),
+    report(''),
+  ]);
+});
+
+test('a review of a pull request with conflicts does not plan the test merge of an earlier head', () => {
+  const pull = merged(1, planOf('a'), { open: true, head: 'next' });
+  const prepare = (commit: string) => {
+    const run = { event: 'pull_request_review', id: 8, commit, pullRequest: { head: 'next' } };
+    return preparePlanComment({ run, identity: ADDRESS, startedAt: 2000 }, pull, planOf('a'));
+  };
+
+  expect([prepare(ORIGIN.commit), prepare('renewed')?.record.head]).toEqual([undefined, 'next']);
 });
 
 test('the record of 5,000 destructive changes is small, and allows just those', () => {

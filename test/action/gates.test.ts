@@ -50,7 +50,10 @@ describe('the reviewed plan', () => {
     [{ head: 'later' }, 'not its last commit'],
     [{ mergedAt: at(5) }, 'appeared after the merge'],
     [{ ownComments: [commentFor(planOf('a'), ADDRESS, { editedBy: 'mallory' })] }, 'edited by mallory'],
-    [{ ownComments: [commentFor(planOf('a'), { ...ADDRESS, target: 'staging' })] }, 'showed no plan'],
+    [
+      { ownComments: [commentFor(planOf('a'), { ...ADDRESS, target: 'staging' })] },
+      'no plan for this cluster. This identity may not get the namespace kube-system',
+    ],
     [{ ownComments: [commentFor(planOf('a')), commentFor(undefined)] }, 'The last plan of #1 failed'],
     [{ ownComments: [commentFor(planOf('b'))] }, 'has changed since the plan was shown'],
   ])('refuses case %#, and gives the engine nothing that would pass', (more, reason) => {

@@ -51,6 +51,7 @@ export function planOf(manifests: ManifestDocument[], more: Partial<PlanDocument
     hasChanges: manifests.some(({ status }) => status === 'deploy'),
     summary,
     deployedCommits: [],
+    unfinishedCommits: [],
     manifests,
     notes: [],
     order: { nodes: [], edges: [] },

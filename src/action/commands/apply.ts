@@ -1,8 +1,9 @@
 import * as core from '@actions/core';
-import type { ResultDocument } from '../../model/documents.ts';
+import { commitsInCluster, type ResultDocument } from '../../model/documents.ts';
 import { type ErrorReport, reportOf } from '../../model/errors.ts';
 import { errorMarkdown } from '../../report/markdown/error.ts';
 import { planText } from '../../report/text/plan.ts';
+import { forCheckedOutCommit } from '../checkout.ts';
 import { failureTitle, reportEnding } from '../comments/framing.ts';
 import { type Outcome, reportOutcome } from '../comments/outcome-comment.ts';
 import { asDeployment } from '../deployment.ts';
@@ -25,21 +26,26 @@ interface Progress {
   evidence?: Evidence;
 }
 
+function wasGated({ error }: ResultDocument): boolean {
+  return error?.code === 'not-reviewed' || error?.code === 'destructive';
+}
+
 /** The engine's own advice is about its flags. */
 function explained(result: ResultDocument, { refusal, permit }: Omit<Judgement, 'evidence'>): ResultDocument {
   const { error, plan } = result;
   if (error?.code === 'not-reviewed' && permit.digest) {
     const message = `The plan's digest is ${plan.digest}, not ${permit.digest}.`;
-    const remedy = `Read the plan in the job's log. To apply it, run the workflow with plan-digest ${plan.digest}.`;
+    const remedy =
+      `Read the plan in the job's log. To apply it, run the workflow with plan-digest ${plan.digest}. ` +
+      'If an earlier job gave the digest, rerun that job.';
     return { ...result, error: { ...error, message, remedy } };
   }
-  const isGate = error?.code === 'not-reviewed' || error?.code === 'destructive';
-  return refusal && isGate ? { ...result, error: refusal } : result;
+  return refusal && wasGated(result) ? { ...result, error: refusal } : result;
 }
 
-function wasOvertaken({ outcome, error }: ResultDocument, { refusal, permit }: Judgement): boolean {
-  const surprised = !refusal && !permit.digest && (error?.code === 'not-reviewed' || error?.code === 'destructive');
-  return outcome === 'refused' && (error?.code === 'superseded' || surprised);
+function wasOvertaken(result: ResultDocument, { refusal, permit }: Judgement): boolean {
+  const surprised = !refusal && !permit.digest && wasGated(result);
+  return result.outcome === 'refused' && (result.error?.code === 'superseded' || surprised);
 }
 
 async function applyThroughGates(job: Job, progress: Progress): Promise<ResultDocument> {
@@ -57,7 +63,7 @@ async function applyThroughGates(job: Job, progress: Progress): Promise<ResultDo
     await setPlanOutputs(plan, job.env);
     const judgement = await judge(job, plan);
     progress.evidence = judgement.evidence;
-    const result = await engine.apply({ ...judgement.permit, ifDeployed: plan.deployedCommits });
+    const result = await engine.apply({ ...judgement.permit, ifDeployed: commitsInCluster(plan) });
     if (attempt === MOST_ATTEMPTS || !wasOvertaken(result, judgement)) return explained(result, judgement);
     core.info('The cluster changed while the gates were evaluated. Planning again.');
   }
@@ -71,7 +77,8 @@ async function tellPullRequests(job: Job, evidence: Evidence | undefined, outcom
   await reportOutcome(job, [...(own ? [own] : []), ...carried].slice(0, MOST_TOLD), outcome);
 }
 
-export async function apply(job: Job): Promise<ErrorReport | undefined> {
+export async function apply(started: Job): Promise<ErrorReport | undefined> {
+  const job = await forCheckedOutCommit(started);
   const progress: Progress = {};
   const result = await asDeployment(job, 'apply', () => applyThroughGates(job, progress)).catch(
     async (thrown: unknown) => {

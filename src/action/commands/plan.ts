@@ -1,10 +1,9 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import * as core from '@actions/core';
 import type { PlanDocument } from '../../model/documents.ts';
 import { reportOf, TazunaError } from '../../model/errors.ts';
 import { alert } from '../../report/markdown/markup.ts';
 import { planText } from '../../report/text/plan.ts';
+import { checkedOutCommit } from '../checkout.ts';
 import { reportStatus } from '../commit-status.ts';
 import { Engine } from '../engine.ts';
 import type { Job } from '../job.ts';
@@ -13,9 +12,7 @@ import { logText, setPlanOutputs, writeSummary } from '../workflow-output.ts';
 
 /** Under `pull_request_target`, a plain checkout is the base branch, whose plan would pass for the pull request's. */
 async function assertPullRequestCheckedOut({ run, env }: Job): Promise<void> {
-  if (run.event !== 'pull_request_target') return;
-  const head = await readFile(join(env.GITHUB_WORKSPACE ?? '.', '.git', 'HEAD'), 'utf8').catch(() => '');
-  if (![`ref: ${env.GITHUB_REF}`, run.commit].includes(head.trim())) return;
+  if (run.event !== 'pull_request_target' || (await checkedOutCommit({ env })) !== run.commit) return;
   throw new TazunaError('usage', 'The base branch is checked out, not the pull request.', {
     remedy: `Use the pull_request event, or check out refs/pull/${run.pullRequest?.number}/merge.`,
   });

@@ -14,6 +14,11 @@ export function reportEnding(
   };
 }
 
+/** A report that `reportEnding` ended, with another lead. */
+export function withLead(report: string, lead: string | undefined): string {
+  return report.trimEnd().replace(/(?<=\n)(?:.* · )?(?=commit \w+ · .*$)/, () => (lead ? `${lead} · ` : ''));
+}
+
 /** A heading for a failure, which may have come before the cluster was known. */
 export function failureTitle(command: string, label: string): string {
   return `Tazuna ${command} failed${label && ` for ${label}`}`;

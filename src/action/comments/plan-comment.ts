@@ -13,6 +13,8 @@ export interface PlanComment {
   address: Address;
   record: PlanRecord;
   existing?: MarkedPost;
+  /** What `existing` records, if it visibly shows a plan of the same head. */
+  standing?: PlanRecord;
   /** Twins of `existing`: posted by runs that raced, or by a failed run that could not tell it was its own. */
   leftovers: MarkedPost[];
 }
@@ -30,6 +32,9 @@ export function preparePlanComment(
   const previous = trustedRecord(existing);
   const origin = { head: pullRequest.head, commit: run.commit, run: run.id, startedAt };
   if (previous && isNewerThan(previous, origin)) return undefined;
+  // While a pull request has conflicts, its test merge stays that of an earlier head.
+  const isOldMerge = previous?.commit === origin.commit && previous.head !== origin.head;
+  if (isOldMerge && run.event === 'pull_request_review') return undefined;
 
   const target = plan?.target.id ?? existing?.address.target;
   const isTwin = ({ address }: MarkedPost): boolean =>
@@ -39,17 +44,21 @@ export function preparePlanComment(
     address: { slot, step, target },
     record: nextRecord(origin, plan, previous),
     existing,
+    standing: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : undefined,
     leftovers: comments.filter((comment) => comment !== existing && !comment.hidden && isTwin(comment)),
   };
 }
 
+/** Writes nothing if `render` finds no room. */
 export async function writePlanComment(
   { github }: Job,
   { pullRequest, address, record, existing, leftovers }: PlanComment,
-  render: (limit: number) => string,
+  render: (limit: number) => string | undefined,
 ): Promise<void> {
   const marker = markerOf('plan', address, encodeRecord(record));
-  const body = marker + render(POST_LIMIT - marker.length);
+  const text = render(POST_LIMIT - marker.length);
+  if (text === undefined) return;
+  const body = marker + text;
   // Nobody would see an edit of a hidden comment.
   core.setOutput('comment-url', await writeComment(github, pullRequest, body, existing?.hidden ? undefined : existing));
   for (const leftover of leftovers) await warnOnFailure(deleteComment(github, pullRequest, leftover));

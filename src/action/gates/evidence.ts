@@ -11,6 +11,8 @@ import { type Evidence, needsEvidence, type Verdict, verdictOn } from './verdict
 
 /** Just after a merge, GitHub may not yet know which pull request a commit came from. */
 const LOOKUP_WAITS_MS = [1000, 2000, 4000, 8000];
+/** Before the first deploy there is no commit to count from, and earlier runs may still have been dropped. */
+const FIRST_DEPLOY_COMMITS = 100;
 const BATCH_SIZE = 10;
 /** Reading one costs two of the token's 1,000 hourly points. */
 const MOST_PULL_REQUESTS = 200;
@@ -23,6 +25,8 @@ export interface Judgement extends Verdict {
 interface Candidates {
   own?: number;
   earlier: number[];
+  /** Whether asking again could find more. */
+  mayLag: boolean;
 }
 
 /** For a tag, the pull requests are those of the deploy branch. */
@@ -34,11 +38,17 @@ async function candidatesAmong(job: Job, undeployed: CommitRef[]): Promise<Candi
   const { github, run } = job;
   // A commit that is deployed already keeps its own review, for jobs that apply other manifests.
   const commits = undeployed.length > 0 ? undeployed : await recentCommits(github, run.commit, 1);
-  const merges = await mergesAmong(github, commits, branchOf(job));
+  // The queue first: a pull request that lands in between is then in both lists, not in neither.
   const queue = run.queued ? await queuedUpTo(github, branchOf(job), run.queued) : [];
+  const linked = await mergesAmong(github, commits, branchOf(job));
+  const merges = linked.filter(({ isMergeCommit }) => isMergeCommit);
   const own = run.queued ?? run.pullRequest?.number ?? merges.find(({ commit }) => commit === run.commit)?.number;
   const numbers = new Set([...queue, ...merges.map(({ number }) => number)]);
-  return { own, earlier: [...numbers].filter((number) => number !== own).slice(0, MOST_PULL_REQUESTS) };
+  const earlier = [...numbers].filter((number) => number !== own).slice(0, MOST_PULL_REQUESTS);
+  const unlinked = commits.filter(({ sha }) => !linked.some(({ commit }) => commit === sha));
+  // Each pull request in the queue has at least one commit that is not merged yet.
+  const mayLag = run.queued ? unlinked.length > queue.length : unlinked.some(({ sha }) => run.pushed.includes(sha));
+  return { own, earlier, mayLag: mayLag || (run.event === 'push' && !own) };
 }
 
 /** Reads the newest pull requests first, and older ones only while they could change the verdict. */
@@ -55,19 +65,17 @@ async function judgeBy({ github, inputs }: Job, plan: PlanDocument, { own, earli
 
 /** Throws when a gate cannot be evaluated, which closes it. */
 export async function judge(job: Job, plan: PlanDocument): Promise<Judgement> {
-  const { inputs, run, signal } = job;
-  const isNeeded = needsEvidence(plan, inputs);
-  const isFirstDeploy = plan.deployedCommits.length === 0;
-  const undeployed =
-    isNeeded || !isFirstDeploy ? await undeployedCommits(job, plan.deployedCommits, branchOf(job)) : [];
-  if (!isNeeded) return verdictOn(plan, { earlier: [] }, inputs);
+  const { github, inputs, run, signal } = job;
+  const sinceDeployed = await undeployedCommits(job, plan, branchOf(job));
+  if (!needsEvidence(plan, inputs)) return verdictOn(plan, { earlier: [] }, inputs);
+  const undeployed = sinceDeployed ?? (await recentCommits(github, run.commit, FIRST_DEPLOY_COMMITS));
 
   for (let attempt = 0; ; attempt++) {
     const candidates = await candidatesAmong(job, undeployed);
     const judgement = await judgeBy(job, plan, candidates);
     const waitMs = LOOKUP_WAITS_MS[attempt];
-    if (!judgement.refusal || candidates.own || run.event !== 'push' || waitMs === undefined) return judgement;
-    core.info('GitHub names no pull request for this commit yet. Asking again.');
+    if (!judgement.refusal || !candidates.mayLag || waitMs === undefined) return judgement;
+    core.info('GitHub may not have linked every commit to its pull request yet. Asking again.');
     await sleep(waitMs, undefined, { signal });
   }
 }

@@ -1,34 +1,24 @@
 // What an open pull request still lacks for its merge to pass the gates.
 import type { PlanDocument } from '../../model/documents.ts';
-import { destructiveChanges } from '../comments/plan-record.ts';
+import type { PlanRecord } from '../comments/plan-record.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
 import { approvalsText, countApprovals } from './approvals.ts';
-import { hasFacts, hasLabel, type Policy } from './verdict.ts';
-
-export interface MergeNeeds {
-  approvals: number;
-  /** Set while the plan is destructive and this label is missing. */
-  label?: string;
-}
-
-export function mergeNeeds(
-  plan: PlanDocument,
-  pull: PullRequest,
-  shownAt: string | undefined,
-  policy: Policy,
-): MergeNeeds {
-  const { requiredApprovals, destructiveLabel } = policy;
-  const lacksLabel = destructiveChanges(plan).length > 0 && !hasLabel(pull, destructiveLabel);
-  return {
-    approvals: hasFacts(plan) ? Math.max(requiredApprovals - countApprovals(pull, shownAt), 0) : 0,
-    label: lacksLabel ? destructiveLabel : undefined,
-  };
-}
+import { hasLabel, type Policy } from './verdict.ts';
 
 /** A sentence, or undefined when nothing is needed. `quote` formats the label. */
-export function needsText({ approvals, label }: MergeNeeds, quote: (text: string) => string): string | undefined {
-  const needs = [approvals > 0 && `${approvalsText(approvals)} of this plan`, label && `the label ${quote(label)}`];
+export function mergeNeeds(
+  { plan, shown }: PlanRecord,
+  pull: PullRequest,
+  { requiredApprovals, destructiveLabel }: Policy,
+  quote: (text: string) => string = String,
+): string | undefined {
+  const approvals = plan?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;
+  const lacksLabel = plan?.destructive.length && !hasLabel(pull, destructiveLabel);
+  const needs = [
+    approvals > 0 && `${approvalsText(approvals)} of this plan`,
+    lacksLabel && `the label ${quote(destructiveLabel)}`,
+  ];
   const missing = needs.filter(Boolean).join(' and ');
   return missing ? `The merge still needs ${missing}` : undefined;
 }

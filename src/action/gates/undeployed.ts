@@ -1,12 +1,11 @@
 // The commits between what is deployed and what this run would deploy, and the guard against going backwards.
+import type { PlanDocument } from '../../model/documents.ts';
 import { TazunaError } from '../../model/errors.ts';
 import { failedAs } from '../github/client.ts';
-import { branchTip, type CommitRef, type Comparison, compareCommits, recentCommits } from '../github/history.ts';
+import { branchTip, type CommitRef, type Comparison, compareCommits, relationOf } from '../github/history.ts';
 import type { Job } from '../job.ts';
 import { shortSha } from '../workflow-run.ts';
 
-/** Before the first deploy there is no commit to count from, and earlier runs may still have been dropped. */
-const FIRST_DEPLOY_COMMITS = 100;
 const OVERRIDE = 'To deploy this commit anyway, run the workflow by hand with override-reason.';
 
 export class StaleRunError extends TazunaError {
@@ -25,10 +24,29 @@ async function compareWithDeployed({ github, run }: Job, deployed: string): Prom
   }
 }
 
-/** Newest first; empty when this commit is the deployed one. Refuses a run that would roll the cluster back. */
-export async function undeployedCommits(job: Job, deployedCommits: string[], branch: string): Promise<CommitRef[]> {
+/** A deploy that failed or is still running has changed the cluster too. The branch's tip may always replace it. */
+async function assertNotBehind({ github, run }: Job, unfinished: string, branch: string): Promise<void> {
+  const relation = await relationOf(github, unfinished, run.commit).catch((thrown: unknown) => {
+    if (!failedAs('not-found', thrown)) throw thrown;
+  });
+  if (relation !== 'behind' || (await branchTip(github, branch)) === run.commit) return;
+  throw new StaleRunError(
+    `This run is for ${shortSha(run.commit)}, which is older than the partly deployed ${shortSha(unfinished)}.`,
+  );
+}
+
+/**
+ * Newest first; empty when this commit is the deployed one, and undefined before the first deploy.
+ * Refuses a run that would roll the cluster back.
+ */
+export async function undeployedCommits(
+  job: Job,
+  { deployedCommits, unfinishedCommits }: PlanDocument,
+  branch: string,
+): Promise<CommitRef[] | undefined> {
   const { github, run } = job;
-  if (deployedCommits.length === 0) return recentCommits(github, run.commit, FIRST_DEPLOY_COMMITS);
+  for (const commit of unfinishedCommits) if (commit !== run.commit) await assertNotBehind(job, commit, branch);
+  if (deployedCommits.length === 0) return undefined;
   const ranges: CommitRef[][] = [];
   for (const deployed of deployedCommits.filter((commit) => commit !== run.commit)) {
     const { status, commits } = await compareWithDeployed(job, deployed);

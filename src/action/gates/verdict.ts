@@ -3,6 +3,7 @@ import type { PlanDocument } from '../../model/documents.ts';
 import type { ErrorReport } from '../../model/errors.ts';
 import { describeRef } from '../../model/object.ts';
 import { reviewOf, uncoveredChanges } from '../../model/review.ts';
+import { markedPosts } from '../comments/marker.ts';
 import { destructiveBeyond, destructiveChanges } from '../comments/plan-record.ts';
 import type { Permit } from '../engine.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
@@ -25,12 +26,15 @@ export interface Verdict {
 }
 
 const MOST_NAMED = 10;
+const OTHER_TARGET =
+  'Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.';
+const NO_UID = 'This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.';
 
 export function hasLabel({ labels }: Pick<PullRequest, 'labels'>, label: string): boolean {
   return labels.some((name) => name.toLowerCase() === label.toLowerCase());
 }
 
-export function hasFacts(plan: PlanDocument): boolean {
+function hasFacts(plan: PlanDocument): boolean {
   return uncoveredChanges(plan, new Set()).length > 0;
 }
 
@@ -50,9 +54,11 @@ function fingerprintsIn(plans: ShownPlan[]): Set<string> {
   return new Set(plans.flatMap(({ fingerprints }) => fingerprints));
 }
 
-function ownObjection({ own }: Evidence, ownPlans: ShownPlan[]): string[] {
+function ownObjection({ target }: PlanDocument, { own }: Evidence, ownPlans: ShownPlan[]): string[] {
   if (!own) return ['This commit did not come from a pull request.'];
-  return ownPlans.length === 0 ? [`#${own.number} showed no plan for this cluster.`] : [];
+  if (ownPlans.length > 0) return [];
+  const hints = markedPosts(own.ownComments, 'plan').length === 0 ? [] : [target.clusterUid ? OTHER_TARGET : NO_UID];
+  return [`#${own.number} showed no plan for this cluster.`, ...hints];
 }
 
 function reviewRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): Verdict | undefined {
@@ -75,7 +81,7 @@ function reviewRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): 
   if (!policy.requireReviewedPlan && ownApproved && !inTheWay.some(({ unapproved }) => unapproved)) return undefined;
 
   const objections = [...ownPlans, ...inTheWay].flatMap(({ objection }) => objection ?? []);
-  const reasons = [...new Set([...ownObjection(evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
+  const reasons = [...new Set([...ownObjection(plan, evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
   const why = reasons.join(' ') || 'The cluster or the branch has changed since the plan was shown.';
   const count = uncovered.length === 1 ? '1 change was' : `${uncovered.length} changes were`;
   return {

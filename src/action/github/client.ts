@@ -5,7 +5,7 @@ import { getOctokit } from '@actions/github';
 import { formatDuration } from '../../model/duration.ts';
 import { messageOf, TazunaError } from '../../model/errors.ts';
 import type { WorkflowRun } from '../workflow-run.ts';
-import { classifyFailure, type Failure } from './failures.ts';
+import { BrokenAnswer, classifyFailure, type Failure } from './failures.ts';
 
 type Octokit = ReturnType<typeof getOctokit>;
 
@@ -71,6 +71,10 @@ export class GitHubClient {
     this.octokit?.hook.before('request', (options) => {
       options.headers['x-github-api-version'] = API_VERSION;
       options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+    });
+    // Octokit gives an answer that broke off as text, and no error.
+    this.octokit?.hook.after('request', ({ status, data }) => {
+      if (status !== 204 && typeof data !== 'object') throw new BrokenAnswer('its answer was not JSON');
     });
   }
 

@@ -8,6 +8,8 @@ export type Failure =
   | { kind: 'transient' }
   | { kind: 'unauthorized' | 'forbidden' | 'not-found' | 'other' };
 
+export class BrokenAnswer extends Error {}
+
 const headersSchema = z.record(z.string(), z.unknown()).optional();
 
 /** Octokit's `RequestError` and `GraphqlResponseError`. */
@@ -31,6 +33,7 @@ function rateLimitWait(headers: Record<string, unknown>, now: number): number | 
 }
 
 export function classifyFailure(thrown: unknown, now: number): Failure {
+  if (thrown instanceof BrokenAnswer) return { kind: 'transient' };
   const error = errorSchema.safeParse(thrown).data;
   if (!error) return { kind: 'other' };
   const { name, message, status = 0 } = error;

@@ -7,16 +7,21 @@ export interface CommitRef {
   node_id: string;
 }
 
+/** Of a head, to a base. */
+export type Relation = 'identical' | 'ahead' | 'behind' | 'diverged';
+
 export interface Comparison {
-  /** Of `head`, against `base`. */
-  status: 'identical' | 'ahead' | 'behind' | 'diverged';
-  /** What `head` has and `base` lacks, newest first. */
+  status: Relation;
+  /** What the head has and the base lacks, newest first. */
   commits: CommitRef[];
 }
 
+/** A commit, and the pull request that brought it to a branch. */
 export interface Merge {
   number: number;
   commit: string;
+  /** Whatever the method, GitHub names a merge commit: the squashed commit, or the last one of a rebase. */
+  isMergeCommit: boolean;
 }
 
 interface CommitNode {
@@ -47,21 +52,31 @@ const BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: Strin
   repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
 }`;
 
+async function comparisonPage(github: GitHubClient, base: string, head: string, page: number, size: number) {
+  const { data } = await github.call(
+    { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: 'contents: read' },
+    ({ rest }) =>
+      rest.repos.compareCommitsWithBasehead({
+        ...github.repository,
+        basehead: `${base}...${head}`,
+        per_page: size,
+        page,
+      }),
+  );
+  return data;
+}
+
+export async function relationOf(github: GitHubClient, base: string, head: string): Promise<Relation> {
+  return (await comparisonPage(github, base, head, 1, 1)).status;
+}
+
 export async function compareCommits(github: GitHubClient, base: string, head: string): Promise<Comparison> {
   const commits: CommitRef[] = [];
   for (let page = 1; ; page++) {
-    const { data, headers } = await github.call(
-      { to: `compare ${shortSha(head)} with the deployed commit ${shortSha(base)}`, permission: 'contents: read' },
-      ({ rest }) =>
-        rest.repos.compareCommitsWithBasehead({
-          ...github.repository,
-          basehead: `${base}...${head}`,
-          per_page: PAGE_SIZE,
-          page,
-        }),
-    );
+    const data = await comparisonPage(github, base, head, page, PAGE_SIZE);
     commits.push(...data.commits);
-    if (!headers.link?.includes('rel="next"')) return { status: data.status, commits: commits.reverse() };
+    // By the count, because this route does not always link to its next page.
+    if (page * PAGE_SIZE >= data.total_commits) return { status: data.status, commits: commits.reverse() };
   }
 }
 
@@ -82,10 +97,7 @@ export async function branchTip(github: GitHubClient, branch: string): Promise<s
   return repository.ref?.target.oid;
 }
 
-/**
- * The pull requests that were merged into `branch` as one of these commits, in their order. GitHub names a merge
- * commit whatever the method: after a squash it is the squashed commit, and after a rebase the last one.
- */
+/** In the order of the commits. One that was pushed directly, or that GitHub has yet to link, has none. */
 export async function mergesAmong(github: GitHubClient, commits: CommitRef[], branch: string): Promise<Merge[]> {
   const here = `${github.repository.owner}/${github.repository.repo}`.toLowerCase();
   const merges: Merge[] = [];
@@ -96,10 +108,11 @@ export async function mergesAmong(github: GitHubClient, commits: CommitRef[], br
       { ids: commits.slice(start, start + PAGE_SIZE).map((commit) => commit.node_id) },
     );
     for (const { oid, associatedPullRequests } of nodes) {
-      const merged = associatedPullRequests.nodes
-        .filter(({ state, mergeCommit }) => state === 'MERGED' && mergeCommit?.oid === oid)
-        .filter((pull) => pull.baseRefName === branch && pull.baseRepository?.nameWithOwner.toLowerCase() === here);
-      merges.push(...merged.map(({ number }) => ({ number, commit: oid })));
+      for (const { number, state, baseRefName, baseRepository, mergeCommit } of associatedPullRequests.nodes) {
+        if (state !== 'MERGED' || baseRefName !== branch || baseRepository?.nameWithOwner.toLowerCase() !== here)
+          continue;
+        merges.push({ number, commit: oid, isMergeCommit: mergeCommit?.oid === oid });
+      }
     }
   }
   return merges;

@@ -54,6 +54,6 @@ export function register(program: Command): void {
     .option('--auto-rollback', 'return a manifest that fails to its last successful revision')
     .option('--atomic', 'record no manifest as succeeded until all have; rolls nothing back')
     .option('--commit <sha>', 'record this commit as deployed')
-    .option('--if-deployed <shas>', 'refuse unless these are the deployed commits, or "none"', commaList)
+    .option('--if-deployed <shas>', 'refuse unless these are the deployed and unfinished commits, or "none"', commaList)
     .action((flags: Flags) => inSession(command, (session) => apply(session, flags)));
 }

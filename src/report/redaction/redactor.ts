@@ -10,7 +10,7 @@ export const HIDDEN = '(hidden)';
 const VERBATIM_FIELDS = new Set([
   ...['action', 'code', 'command', 'deployType', 'drift', 'outcome', 'row', 'severity', 'status', 'tools', 'topic'],
   ...['type', 'verb', 'id', 'from', 'to', 'clusterUid', 'deployedCommits', 'digest', 'facts', 'fingerprint'],
-  'fingerprints',
+  ...['fingerprints', 'unfinishedCommits'],
 ]);
 
 /** Fields that name things. A database user called `postgres` must not rename the StatefulSet. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { configMap, deployment } from '../../support/objects.ts';
+import { env, workload } from '../../upgrade/site.ts';
 import { app, infra, limits, planComment, planComments, projectFile, settings, test } from './scenario.ts';
 
 test.concurrent('the comment shows highlights, renames, embedded files and taken fields', async ({
@@ -113,13 +114,19 @@ test('a plan of 5,000 objects fits in the comment and still gates', async ({ sce
   expect(refused.errors).toContain('not reviewed');
 });
 
-test.concurrent('turning an upgrade policy on gets a comment, though no object changes', async ({
-  scenario,
-  sandbox,
-}) => {
-  await scenario.deployed();
+test.concurrent("an upgrade policy's news gets a comment, though no object changes", async ({ scenario, sandbox }) => {
+  const [on, off] = [projectFile(sandbox, {}, { upgradePolicy: {} }), projectFile(sandbox)];
+  const web = (theme: string) => app(workload('web', { env: env({ THEME: theme }) }, { replicas: 0 }));
+  await scenario.deployed(web('classic'));
 
-  const pull = await scenario.propose(projectFile(sandbox, {}, { upgradePolicy: {} }));
+  const turnedOn = await scenario.propose(on);
+  await scenario.passes(scenario.repository.merge(turnedOn));
+  const [held, turnedOff, idle] = await Promise.all(
+    [web('dark'), off, { 'README.md': 'Hello' }].map((changes) => scenario.propose(changes)),
+  );
 
-  expect(planComment(pull).body).toMatch(/upgrade ?policy/i);
+  expect(planComment(turnedOn).body).toMatch(/No changes.*upgrade ?policy/is);
+  expect(planComment(held).body).toMatch(/No changes.*Held back by the upgrade policy.*THEME/s);
+  expect(planComment(turnedOff).body).toMatch(/No changes.*upgrade ?policy/is);
+  expect(idle.comments).toEqual([]);
 });

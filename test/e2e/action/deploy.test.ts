@@ -150,7 +150,9 @@ test.concurrent('forks and Dependabot are checked without a cluster', async ({ s
   const fork = repository.open(app(settings('rendered-only')), { fork: true });
   const bot = repository.open({ 'app/objects.yaml': 'kind: [' }, { author: 'dependabot[bot]' });
   const own = repository.open(app(settings('two')));
-  const baseCheckedOut = { files: { '.git/HEAD': 'ref: refs/heads/main\n' } };
+  const baseCheckedOut = {
+    files: { '.git/HEAD': 'ref: refs/heads/main\n', '.git/refs/heads/main': repository.tip().sha },
+  };
 
   const [checked, broken, withSecrets, forgotten, base] = await Promise.all([
     scenario.plan(fork, restricted),

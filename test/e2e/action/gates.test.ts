@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { RESPONSES } from '../../support/github/server.ts';
-import { claim } from '../../support/objects.ts';
+import { claim, deployment } from '../../support/objects.ts';
 import { app, infra, limits, outcomeOf, planComment, settings, test } from './scenario.ts';
 
 const LABEL = 'tazuna:allow-destructive';
@@ -30,6 +30,53 @@ test.concurrent('an approval counts only for the plan that was shown before it',
   repository.review(successor, 'bob');
   await scenario.passes(repository.merge(successor));
   expect(await scenario.data('settings')).toEqual({ mode: 'two' });
+});
+
+test.concurrent('an approval that runs on an old test merge leaves the plan as it was shown', async ({ scenario }) => {
+  const { repository } = scenario;
+  scenario.inputs = { 'required-approvals': '1' };
+  await scenario.deployed();
+  const [pull, idle] = await Promise.all([
+    scenario.propose(app(settings('two'))),
+    scenario.propose({ 'README.md': 'Hello' }),
+  ]);
+  const slow = repository.open(app(settings('three')));
+  const slowEvent = repository.pullRequestEvent(slow);
+  await scenario.deployed(infra(limits('2'), claim('uploads')));
+  const approve = (one: typeof pull) => {
+    repository.review(one, 'bob');
+    return repository.pullRequestEvent(one, 'pull_request_review', 'submitted');
+  };
+  const approval = approve(pull);
+
+  await scenario.refuses(approval, { files: { 'app/objects.yaml': 'kind: [' } });
+  await Promise.all([approval, approve(idle), slowEvent].map((event) => scenario.passes(event)));
+
+  expect(planComment(pull).body).toMatch(/mode: two.*Merging applies this plan · commit/s);
+  expect(planComment(pull).body).not.toContain('uploads');
+  expect([pull, idle].map((one) => scenario.statusOf(one)?.state)).toEqual(['success', 'success']);
+  expect(idle.comments).toEqual([]);
+  expect(planComment(slow).body).toMatch(/\[!WARNING\].*Update the branch/s);
+  await scenario.passes(repository.merge(pull));
+  expect([await scenario.data('settings'), await scenario.data('limits')]).toEqual([{ mode: 'two' }, { cpu: '2' }]);
+});
+
+test.concurrent('an older commit is refused, also after a newer one failed or when it is only checked out', async ({
+  scenario,
+}) => {
+  const { repository } = scenario;
+  scenario.inputs = { 'require-reviewed-plan': 'false', command: 'apply' };
+  const first = await scenario.deployed();
+  const second = await scenario.deployed(app(settings('two')));
+  const third = repository.push(app(settings('three'), deployment('api', { image: 'testbed/crash' })));
+
+  const checkedOut = await scenario.refuses(repository.branchEvent('workflow_run'), { checkout: first.sha });
+  expect((await scenario.run(third)).code).toBe(1);
+  const rerun = await scenario.refuses(second);
+
+  expect(checkedOut.errors).toContain(`for ${first.sha.slice(0, 7)}, which is older than the deployed`);
+  expect(rerun.errors).toContain(`older than the partly deployed ${third.sha.slice(0, 7)}`);
+  expect(await scenario.data('settings')).toEqual({ mode: 'three' });
 });
 
 test.concurrent('a destructive change needs the label of the pull request that showed it', async ({

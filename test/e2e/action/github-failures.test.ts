@@ -23,6 +23,7 @@ test.concurrent('paging, rate limits and server errors are survived on Enterpris
     { match: /POST .*statuses/, response: RESPONSES.primaryLimit },
     { match: /POST .*deployments$/, response: RESPONSES.connectionReset, afterEffect: true },
     { match: /query Merges/, response: RESPONSES.badGateway },
+    { match: /query PullRequest/, response: RESPONSES.emptyAnswer },
   );
 
   const { outputs } = await scenario.plan(pull);
@@ -30,7 +31,7 @@ test.concurrent('paging, rate limits and server errors are survived on Enterpris
   github.indexLag.set(pull, 2);
   await scenario.passes(repository.merge(pull));
 
-  expect(github.faults.map(({ times }) => times)).toEqual([0, 0, 0, 0, 0, 0]);
+  expect(github.faults.map(({ times }) => times)).toEqual([0, 0, 0, 0, 0, 0, 0]);
   expect(github.indexLag.get(pull)).toBe(0);
   expect(outputs['comment-url']).toContain(`#issuecomment-${planComment(pull).id}`);
   expect(repository.deployments).toHaveLength(1);

@@ -35,6 +35,7 @@ test.concurrent('a run carries the pull requests whose runs were dropped, even t
   expect(outcomeOf(first)).toContain('2 created');
 
   // A pull request that changes nothing still carries the others, past more commits than one page holds.
+  for (let count = 0; count < 120; count++) repository.push({ 'CHANGELOG.md': `${count}` });
   repository.merge(await scenario.propose(app(settings('three'))), 'squash');
   for (let count = 0; count < 120; count++) repository.push({ 'CHANGELOG.md': `${count}` });
   await scenario.passes(repository.merge(repository.open({ 'README.md': 'Never planned' })));
@@ -51,6 +52,7 @@ test.concurrent('a merge queue is told the verdict, and lands several pull reque
 
   await Promise.all([scenario.passes(good), scenario.passes(bad)]);
   repository.mergeQueue.pop();
+  scenario.github.indexLag.set(pulls[0], 1);
   await scenario.passes(repository.mergeQueued());
 
   expect(scenario.statusOf({ head: good.sha })).toMatchObject({ context: 'tazuna', state: 'success' });

@@ -36,7 +36,7 @@ test.concurrent('a renderer sees no GitHub token, and the kubeconfig is private 
   const env = {
     ...{ PATH: sandbox.path('bin') + delimiter + pathWithTools(), KUBECONFIG: undefined },
     ...{ GH_TOKEN: 'other-token', ACTIONS_RUNTIME_TOKEN: 'runtime-token', COPIED: `Bearer ${token}` },
-    ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'oidc-request',
+    ...{ ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'oidc-request', STATE_BUCKET: 'ours' },
   };
   const inputs = { 'github-token': token, kubeconfig: base64(readFileSync(sandbox.kubeconfig, 'utf8')), only: 'app' };
 
@@ -47,6 +47,7 @@ test.concurrent('a renderer sees no GitHub token, and the kubeconfig is private 
     new RegExp(`${token}|other-token|runtime-token|^INPUT_|^GITHUB_(ENV|OUTPUT|PATH|STATE)=`, 'm'),
   );
   expect(seen).toContain('ACTIONS_ID_TOKEN_REQUEST_TOKEN=oidc-request');
+  expect(seen).toContain('STATE_BUCKET=ours');
   expect(readFileSync(`${sandbox.home}/mode`, 'utf8')).toMatch(/^-rw-------/);
   expect(result.masks).toEqual([token, sandbox.token]);
   const left = readdirSync(result.runnerTemp, { recursive: true, withFileTypes: true }).filter((entry) =>

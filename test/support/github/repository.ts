@@ -53,6 +53,7 @@ export interface PullRequest {
   labels: string[];
   comments: Post[];
   reviews: Review[];
+  testMerge?: string;
   mergeCommit?: string;
   mergedAt?: string;
 }
@@ -214,8 +215,12 @@ export class Repository {
     };
     if (name === 'pull_request_target') return this.event(name, this.tip().sha, 'refs/heads/main', payload, author);
     if (mergeCommit) return this.event(name, mergeCommit, `refs/heads/${base}`, payload, author);
-    const testMerge = this.commit([this.tip(base).sha, head], changed(this.tip(base).files, ...pullRequest.changes));
-    return this.event(name, testMerge.sha, `refs/pull/${number}/merge`, payload, author);
+    // A push renews the test merge. A review or a label gets the one that there is, however far the base has moved.
+    if (action === 'synchronize' || !pullRequest.testMerge) {
+      const { sha, files } = this.tip(base);
+      pullRequest.testMerge = this.commit([sha, head], changed(files, ...pullRequest.changes)).sha;
+    }
+    return this.event(name, pullRequest.testMerge, `refs/pull/${number}/merge`, payload, author);
   }
 
   /** An event at the tip of a branch, such as `workflow_dispatch` or `schedule`. */
@@ -240,7 +245,9 @@ export class Repository {
     const before = this.branches.get(branch) ?? '0'.repeat(40);
     this.branches.set(branch, sha);
     const ref = `refs/heads/${branch}`;
-    return this.event('push', sha, ref, { ref, before, after: sha, deleted: false, head_commit: { id: sha } });
+    const known = new Set(this.commits.has(before) ? this.history(before) : []);
+    const commits = this.history(sha).flatMap((commit) => (known.has(commit) ? [] : [{ id: commit.sha }]));
+    return this.event('push', sha, ref, { ref, before, after: sha, deleted: false, commits });
   }
 
   private event(name: string, sha: string, ref: string, payload: object, actor = 'alice'): WorkflowEvent {

@@ -74,7 +74,8 @@ export const ROUTES: Record<string, (request: RestRequest) => RestResponse> = {
       ['ahead', 'diverged'],
     ][Math.sign(ahead.length)]?.[Math.sign(behind.length)];
     const counts = { ahead_by: ahead.length, behind_by: behind.length, total_commits: ahead.length };
-    return paged(url, ahead.map(commitJson), (commits) => ({ status, ...counts, commits }));
+    // This route may name no next page.
+    return { body: paged(url, ahead.map(commitJson), (commits) => ({ status, ...counts, commits })).body };
   },
 
   'POST /repos/{owner}/{repo}/issues/{issue_number}/comments': ({ repository, caller, params, body }) => {

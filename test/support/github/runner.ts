@@ -17,6 +17,8 @@ export interface StepOptions {
   env?: NodeJS.ProcessEnv;
   permissions?: Permissions;
   matrix?: Record<string, string>;
+  /** The `ref` of actions/checkout, as a commit. */
+  checkout?: string;
   /** Laid over the checkout. */
   files?: Files;
 }
@@ -74,7 +76,8 @@ export function startAction(
   const metadata = parse(readFileSync(join(actionFolder, 'action.yml'), 'utf8')) as Metadata;
   const job = mkdtempSync(join(sandbox.home, 'job-'));
   const at = (name: string) => join(job, name);
-  writeFiles(at('checkout'), { ...github.repository.commitAt(event.sha).files, ...options.files });
+  const { sha, files } = github.repository.commitAt(options.checkout ?? event.sha);
+  writeFiles(at('checkout'), { '.git/HEAD': `${sha}\n`, ...files, ...options.files });
   writeFiles(at('temp'), {});
   writeFiles(job, { event: JSON.stringify(event.payload), output: '', state: '', summary: '', env: '', path: '' });
 

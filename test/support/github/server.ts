@@ -28,6 +28,7 @@ const resetSoon = () => ({ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': `$
 export const RESPONSES = {
   badGateway: () => ({ status: 502, body: { message: 'Server Error' } }),
   connectionReset: () => 'reset',
+  emptyAnswer: () => ({ body: undefined }),
   primaryLimit: () => ({ status: 403, headers: resetSoon(), body: { message: 'API rate limit exceeded' } }),
   secondaryLimit: () => ({
     status: 429,
