@@ -99,9 +99,7 @@ async function publishOnPullRequest(job: Job, plan: PlanDocument, number: number
 
 /** A required status must be on the queue's commit too. A failure here takes the pull request out before it lands. */
 async function publishOnMergeGroup(job: Job, plan: PlanDocument): Promise<void> {
-  const { refusal } = idleMerge(job)
-    ? { refusal: undefined }
-    : await judge(job, plan).catch((thrown: unknown) => ({ refusal: reportOf(thrown) }));
+  const refusal = idleMerge(job) ? undefined : await judge(job, plan).then((verdict) => verdict.refusal, reportOf);
   if (refusal) core.warning(`The deploy of this merge would be refused. ${refusal.message}`);
   await reportStatus(job, refusal ? { state: 'failure', description: refusal.message } : readyStatus(plan));
 }

@@ -52,7 +52,14 @@ const BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: Strin
   repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
 }`;
 
-async function comparisonPage(github: GitHubClient, base: string, head: string, page: number, size: number) {
+/** Oldest first, as GitHub lists them. */
+async function comparisonPage(
+  github: GitHubClient,
+  base: string,
+  head: string,
+  page: number,
+  size: number,
+): Promise<Comparison & { total_commits: number }> {
   const { data } = await github.call(
     { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: 'contents: read' },
     ({ rest }) =>
