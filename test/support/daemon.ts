@@ -6,6 +6,7 @@ import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { GO_TUNING } from './tools.ts';
 
 // Both scripts act when their standard input closes, which also happens when this process is killed.
 const SUPERVISOR = `
@@ -27,7 +28,7 @@ export function startDaemon(program: string, args: string[], logFile: string): D
   const log = openSync(logFile, 'a');
   const child = spawn('/bin/sh', ['-c', SUPERVISOR, 'supervisor', program, ...args], {
     detached: true,
-    env: { PATH: process.env.PATH },
+    env: { PATH: process.env.PATH, ...GO_TUNING },
     stdio: ['pipe', log, log],
   });
   closeSync(log);

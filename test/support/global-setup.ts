@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
 import { startTestbed, type Testbed } from './testbed.ts';
 
@@ -9,6 +10,6 @@ declare module 'vitest' {
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   const { testbed, stop } = await startTestbed();
-  project.provide('testbed', testbed);
+  project.provide('testbed', { ...testbed, compileCache: join(testbed.actionFolder, 'compile-cache') });
   return stop;
 }

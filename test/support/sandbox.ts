@@ -10,7 +10,7 @@ import { type FaultProxy, startFaultProxy } from './fault-proxy.ts';
 import { type KubeconfigOptions, kubeconfigText } from './kubeconfig.ts';
 import { type Outcome, type Running, startProgram } from './program.ts';
 import type { Testbed } from './testbed.ts';
-import { pathWithTools, type RunOptions, toolPath } from './tools.ts';
+import { GO_TUNING, pathWithTools, type RunOptions, toolPath } from './tools.ts';
 
 /** YAML that both versions of the language read alike: `yes` and `0644` stay strings. */
 function yamlOf(value: unknown): string {
@@ -121,7 +121,8 @@ export class Sandbox {
 
   /** The whole environment of a command. Nothing else is inherited. */
   get env(): NodeJS.ProcessEnv {
-    return { PATH: pathWithTools(), HOME: this.home, TMPDIR: join(this.home, 'tmp'), KUBECONFIG: this.kubeconfig };
+    const own = { HOME: this.home, TMPDIR: join(this.home, 'tmp'), KUBECONFIG: this.kubeconfig };
+    return { PATH: pathWithTools(), NODE_COMPILE_CACHE: this.testbed.compileCache, ...GO_TUNING, ...own };
   }
 
   /** Starts any program in the sandbox. `env` is laid over the sandbox's; `undefined` unsets a variable. */

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ControlPlaneInfo, startControlPlane } from './control-plane.ts';
 import { scratchFolder } from './daemon.ts';
@@ -9,13 +9,14 @@ import { REPO_ROOT, run } from './tools.ts';
 export interface Testbed extends ControlPlaneInfo {
   /** Laid out like a checkout of the action: action.yml and a fresh dist/. */
   actionFolder: string;
+  /** Where the many runs of the bundle share their compiled code, if they may. */
+  compileCache?: string;
 }
 
 async function buildAction(folder: string): Promise<void> {
   const args = ['--import', 'tsx', 'scripts/bundle.ts', join(folder, 'dist')];
   await run(process.execPath, args, { cwd: REPO_ROOT, env: process.env });
-  if (existsSync(join(REPO_ROOT, 'action.yml')))
-    copyFileSync(join(REPO_ROOT, 'action.yml'), join(folder, 'action.yml'));
+  copyFileSync(join(REPO_ROOT, 'action.yml'), join(folder, 'action.yml'));
 }
 
 /** A fresh bundle and a cluster to run it against. The kubelet runs in this process: do not block it. */

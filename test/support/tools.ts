@@ -27,6 +27,9 @@ export function pathWithTools(...first: Toolset[]): string {
   return [...toolsets.map(binFolder), process.env.PATH].join(delimiter);
 }
 
+/** Trades memory for time in the Go programs. Only for tests: the benchmark measures them as they come. */
+export const GO_TUNING = process.env.VITEST ? { GOGC: '400' } : {};
+
 export interface RunOptions {
   cwd?: string;
   /** The whole environment. Default: only a PATH with the tools. */
@@ -37,7 +40,7 @@ export interface RunOptions {
 /** Runs a program and returns its standard output. Rejects, with its standard error, unless it exits with 0. */
 export function run(program: string, args: string[], { cwd, env, input }: RunOptions = {}): Promise<string> {
   return new Promise((resolve, reject) => {
-    const options = { cwd, env: env ?? { PATH: pathWithTools() }, maxBuffer: 2 ** 28 };
+    const options = { cwd, env: env ?? { PATH: pathWithTools(), ...GO_TUNING }, maxBuffer: 2 ** 28 };
     const child = execFile(program, args, options, (error, stdout) => (error ? reject(error) : resolve(stdout)));
     // A program may exit without reading its input; its exit code tells the outcome.
     child.stdin?.on('error', () => {}).end(input);

@@ -1,11 +1,9 @@
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { UPGRADE_ROWS, UPGRADE_VERBS } from '../../src/model/upgrade-policy.ts';
 import type { Loose } from '../support/api.ts';
 import { claim, configMap, object, service } from '../support/objects.ts';
 import { env, heldIn, marks, offered, Site, workload } from './site.ts';
-
-vi.setConfig({ testTimeout: 180_000 });
 
 const NAMES = ['a', 'b', 'c'];
 const RUNS = { seed: 20_250_101, numRuns: 40 };

@@ -1,5 +1,5 @@
 // A repository on the GitHub stand-in that deploys two manifests, `app` and `infra`, into a sandbox.
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import type { Loose } from '../../support/api.ts';
 import { test as sandboxTest } from '../../support/e2e.ts';
 import type { FileChanges, Files, PullRequest, Repository, WorkflowEvent } from '../../support/github/repository.ts';
@@ -7,9 +7,6 @@ import { runAction, type StepOptions, type StepResult, writeFiles } from '../../
 import { GitHub } from '../../support/github/server.ts';
 import { configMap } from '../../support/objects.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
-
-// A file's scenarios run at once, so each lasts about as long as all of them.
-vi.setConfig({ testTimeout: 480_000 });
 
 const documents = (objects: unknown[]) => objects.map((object) => JSON.stringify(object)).join('\n---\n');
 

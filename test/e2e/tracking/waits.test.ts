@@ -33,7 +33,8 @@ describe.concurrent('waiting for readiness', () => {
       sandbox.placed(object(`${group}/v1`, 'Database', name, {}, { spec: { size } }));
     const report = (observedGeneration: number, status: string) =>
       sandbox.api.patchStatus(database('main', 1), { observedGeneration, conditions: [{ type: 'Ready', status }] });
-    const silent = rig.deploy(database('silent', 1));
+    const started = Date.now();
+    const silentFor = rig.deploy(database('silent', 1)).then(() => Date.now() - started);
 
     const written = await sandbox.api.apply(database('main', 1));
     await report(1, 'False');
@@ -47,8 +48,8 @@ describe.concurrent('waiting for readiness', () => {
     await sandbox.api.patchStatus(written, { observedGeneration: 2, conditions: null, phase: 'Failed' });
     expect((await updated).message).toContain('failed: status.phase is Failed');
 
-    await rig.waitsFor(/silent: its controller has not reported yet/);
-    await silent;
+    // A controller that never reports is given two seconds to do so.
+    expect(await silentFor).toBeGreaterThan(1900);
   });
 
   test('waits share their watches, survive broken and expired ones, and close them', async ({ sandbox, rigFor }) => {
