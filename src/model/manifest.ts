@@ -50,7 +50,9 @@ export type Source =
   | { type: 'oras'; options: OrasOptions }
   | { type: 'genesissecret'; path: string };
 
-export type ManifestType = Source['type'];
+export const MANIFEST_TYPES = ['kustomize', 'helmfile', 'helm', 'oras', 'genesissecret'] as const;
+
+export type ManifestType = (typeof MANIFEST_TYPES)[number];
 
 export type Provider = { name: string; type: 'onepassword' } | { name: string; type: 'envfile'; path: string };
 

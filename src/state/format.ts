@@ -1,11 +1,9 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { messageOf, TazunaError } from '../model/errors.ts';
 import { type Json, type JsonMap, parseJson, stringAt } from '../model/json.ts';
-import type { ManifestType } from '../model/manifest.ts';
 import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
-import type { ManifestRecord, ProjectRecord, RevisionContent } from './records.ts';
 
 /** Raise this only for a change that older releases would misread. They keep fields that they do not know. */
 const FORMAT = 1;
@@ -17,92 +15,6 @@ export const AS_TAZUNA = { manager: 'tazuna' };
 /** Of compressed data. A Secret holds 1 MiB. */
 export const MOST_BYTES_PER_SECRET = 768 * 1024;
 const MOST_EXPANDED_BYTES = 500 * 1024 * 1024;
-
-const MANIFEST_TYPES: { [Type in ManifestType]: Type } = {
-  kustomize: 'kustomize',
-  helmfile: 'helmfile',
-  helm: 'helm',
-  oras: 'oras',
-  genesissecret: 'genesissecret',
-};
-
-const name = z.string().min(1);
-const optionalText = z.string().optional();
-const flag = z.boolean().optional();
-const texts = z.array(z.string());
-const json = z.custom<Json>();
-const jsonMap = z.record(z.string(), json);
-const release = z.object({ name, namespace: name });
-
-/** A random part, and the number of chunks. */
-export const blobIdSchema = z.string().regex(/^[0-9a-f]{20}-[1-9]\d{0,3}$/);
-
-export const manifestSchema: z.ZodType<ManifestRecord> = z.object({
-  name,
-  type: z.enum(MANIFEST_TYPES),
-  project: optionalText,
-  environment: optionalText,
-  dependsOn: texts,
-  revisions: z.array(
-    z.object({
-      number: z.int().nonnegative(),
-      status: z.enum(['pending', 'succeeded', 'failed']),
-      type: z.enum(['install', 'upgrade', 'rollback', 'delete']),
-      startedAt: z.string(),
-      commit: optionalText,
-      actor: optionalText,
-      overrideReason: optionalText,
-      description: optionalText,
-      content: blobIdSchema,
-    }),
-  ),
-  inventory: z.array(
-    z.object({
-      apiVersion: name,
-      kind: name,
-      namespace: optionalText,
-      name,
-      uid: optionalText,
-      sentHash: optionalText,
-      liveHash: optionalText,
-      keptPaths: texts.optional(),
-      annotations: z.record(z.string(), z.string()).optional(),
-      completed: flag,
-      retained: flag,
-      imported: flag,
-    }),
-  ),
-  heldSource: optionalText,
-  upgradeBaseline: json.optional(),
-  helmRevision: z.int().optional(),
-});
-
-export const projectSchema: z.ZodType<ProjectRecord> = z.object({
-  deployedCommits: z.record(z.string(), z.string()),
-  unfinishedCommits: z.record(z.string(), z.string()).optional(),
-  accepted: z.object({ digest: z.string(), fingerprints: texts }).optional(),
-});
-
-export const contentSchema: z.ZodType<RevisionContent> = z.object({
-  objects: z.array(
-    z.object({
-      object: z.object({ apiVersion: name, kind: name, metadata: z.object({ name }) }),
-      defaultNamespace: optionalText,
-      release: release.optional(),
-      fromCrdsFolder: flag,
-    }),
-  ),
-  sourceHash: z.string(),
-  createNamespaces: texts,
-  chart: release.extend({ metadata: jsonMap, values: jsonMap, defaults: jsonMap.optional() }).optional(),
-  origin: optionalText,
-  images: z.array(z.object({ name, ref: name, sourceValues: texts })),
-  unstablePaths: z.record(z.string(), texts),
-  steadyHashes: z.record(z.string(), z.string()).optional(),
-  secretPaths: z.record(z.string(), texts),
-  secretValues: texts,
-  upgradePolicy: json.optional(),
-});
 
 export function stateSecret(
   { namespace, name }: ObjectRef,

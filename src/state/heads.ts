@@ -7,18 +7,16 @@ import { newBlobId, type Place, readBlob, writeBlob } from './blobs.ts';
 import {
   AS_TAZUNA,
   assertKnownFormat,
-  blobIdSchema,
   bytesAt,
   damaged,
   decode,
   MOST_BYTES_PER_SECRET,
-  manifestSchema,
-  projectSchema,
   ROLE_LABEL,
   SECRET_TYPE,
   stateSecret,
 } from './format.ts';
 import type { ManifestRecord, ProjectRecord } from './records.ts';
+import { blobIdSchema, manifestSchema, projectSchema } from './schemas.ts';
 
 /** The one Secret whose update commits a record. */
 interface Head {

@@ -3,9 +3,10 @@ import type { Cluster } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
 import { hashJson, parseJson, stringifyJson } from '../model/json.ts';
 import { deleteBlobs, listBlobIds, newBlobId, type Place, readBlob, writeBlob } from './blobs.ts';
-import { assertStorable, compress, contentSchema, manifestSchema, projectSchema } from './format.ts';
+import { assertStorable, compress } from './format.ts';
 import { commitHead, deleteHead, headRef, manifestAnnotation, readSnapshot, type Snapshot } from './heads.ts';
 import type { ManifestRecord, ProjectRecord, Revision, RevisionContent } from './records.ts';
+import { contentSchema, manifestSchema, projectSchema } from './schemas.ts';
 
 const KEPT_REVISIONS = 10;
 

@@ -1,7 +1,14 @@
 import { join, resolve } from 'node:path';
-import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } from '../../model/manifest.ts';
+import {
+  type HelmfileOptions,
+  type HelmfileVar,
+  type HelmOptions,
+  MANIFEST_TYPES,
+  type OrasOptions,
+  type Source,
+} from '../../model/manifest.ts';
 import type { Findings } from '../reader/findings.ts';
-import { MANIFEST_TYPES, type ManifestInput } from '../schema/manifest.ts';
+import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
 import { checkedPath, checkOverlayChosen } from './paths.ts';
 import type { Resolving } from './resolving.ts';

@@ -1,11 +1,10 @@
 import * as z from 'zod/mini';
+import { MANIFEST_TYPES } from '../../model/manifest.ts';
 import { blocksChosenBy, fieldOf, noted, optional, required } from '../reader/field-notes.ts';
 import type { YamlMap } from '../reader/yaml-tree.ts';
 import { testSchema } from './cluster-test.ts';
 import { helmfileSchema, helmSchema, kustomizeSchema, orasSchema } from './sources.ts';
 import { upgradePolicySchema } from './upgrade-policy.ts';
-
-export const MANIFEST_TYPES = ['kustomize', 'helmfile', 'helm', 'oras', 'genesissecret'] as const;
 
 const ignoreRuleSchema = z.object({
   kind: required("The objects' kind, such as Deployment."),
