@@ -1,15 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, it } from 'vitest';
-import { driftMarkdown, statusMarkdown } from '../../src/report/markdown/cluster.ts';
-import { checkMarkdown, errorMarkdown } from '../../src/report/markdown/error.ts';
+import { checkMarkdown } from '../../src/report/markdown/check.ts';
+import { driftMarkdown } from '../../src/report/markdown/drift.ts';
+import { errorMarkdown } from '../../src/report/markdown/error.ts';
 import { planMarkdown } from '../../src/report/markdown/plan.ts';
 import { resultMarkdown } from '../../src/report/markdown/result.ts';
+import { statusMarkdown } from '../../src/report/markdown/status.ts';
 import { orderMermaid } from '../../src/report/mermaid.ts';
-import { driftText, statusText } from '../../src/report/text/cluster.ts';
+import { checkText } from '../../src/report/text/check.ts';
 import { formatColumns } from '../../src/report/text/columns.ts';
-import { checkText, errorText } from '../../src/report/text/error.ts';
+import { driftText } from '../../src/report/text/drift.ts';
+import { errorText } from '../../src/report/text/error.ts';
 import { planText } from '../../src/report/text/plan.ts';
 import { resultText } from '../../src/report/text/result.ts';
+import { statusText } from '../../src/report/text/status.ts';
 import * as sample from './samples.ts';
 
 const plain = { color: false };

@@ -1,5 +1,5 @@
 import type { ErrorReport } from '../../model/errors.ts';
-import { checkMarkdown } from '../../report/markdown/error.ts';
+import { checkMarkdown } from '../../report/markdown/check.ts';
 import { reportEnding } from '../comments/framing.ts';
 import { Engine } from '../engine.ts';
 import type { Job } from '../job.ts';

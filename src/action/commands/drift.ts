@@ -1,7 +1,7 @@
 import * as core from '@actions/core';
 import type { DriftDocument } from '../../model/documents.ts';
-import { driftMarkdown } from '../../report/markdown/cluster.ts';
-import { driftText } from '../../report/text/cluster.ts';
+import { driftMarkdown } from '../../report/markdown/drift.ts';
+import { driftText } from '../../report/text/drift.ts';
 import { reportEnding } from '../comments/framing.ts';
 import { markedPosts, markerOf, postAt } from '../comments/marker.ts';
 import { Engine } from '../engine.ts';

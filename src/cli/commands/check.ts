@@ -20,8 +20,8 @@ async function fix({ file, environment, output, print, log }: Session): Promise<
 async function check(session: Session, flags: Flags): Promise<number> {
   if (flags.fix) await fix(session);
   const { checkProject } = await import('../../config/check.ts');
-  const { checkText } = await import('../../report/text/error.ts');
-  const { checkMarkdown } = await import('../../report/markdown/error.ts');
+  const { checkText } = await import('../../report/text/check.ts');
+  const { checkMarkdown } = await import('../../report/markdown/check.ts');
   const document = await checkProject(session.file, session.environment, selectionOf(flags));
   session.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;

@@ -1,8 +1,6 @@
-import type { CheckDocument } from '../../model/documents.ts';
-import type { ErrorReport, Problem } from '../../model/errors.ts';
-import { describePosition } from '../../model/errors.ts';
+import { describePosition, type ErrorReport, type Problem } from '../../model/errors.ts';
 import { printable, shorten } from '../printable.ts';
-import { isBareError, plural } from '../wording.ts';
+import { isBareError } from '../wording.ts';
 import {
   type Block,
   fenceBlock,
@@ -46,7 +44,7 @@ function problemItem(problem: Problem): string {
   return `- ${lines.join('\n  ')}`;
 }
 
-function problemsBlock(problems: Problem[]): Block {
+export function problemsBlock(problems: Problem[]): Block {
   const errorsFirst = problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
   return listBlock(errorsFirst, { line: problemItem });
 }
@@ -63,16 +61,4 @@ export function errorParts({ message, problems = [], remedy = '' }: ErrorReport)
 /** `title` is plain text. */
 export function errorMarkdown(report: ErrorReport, options: MarkdownOptions & { title: string }): string {
   return fitMarkdown([`### ${nameText(options.title)}`], errorParts(report), options);
-}
-
-export function checkMarkdown(check: CheckDocument, options: MarkdownOptions & { title?: string }): string {
-  const { ok, problems, manifests } = check;
-  const errors = problems.filter(({ severity }) => severity === 'error').length;
-  const warnings = problems.length > errors ? `, ${plural(problems.length - errors, 'warning')}` : '';
-  const verdict = ok ? `**Valid**: ${plural(manifests.length, 'manifest')}` : `**${plural(errors, 'error')}**`;
-  return fitMarkdown(
-    [`### ${nameText(options.title ?? 'Tazuna check')}\n${verdict}${warnings}`],
-    [{ block: problemsBlock(problems), rank: 1 }],
-    options,
-  );
 }

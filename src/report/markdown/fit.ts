@@ -2,7 +2,7 @@
 
 import { shorten } from '../printable.ts';
 import { plural } from '../wording.ts';
-import { details, fence } from './markup.ts';
+import { details, fence, tableRow } from './markup.ts';
 
 export interface MarkdownOptions {
   /** The most UTF-16 units that the whole text may have. */
@@ -139,4 +139,13 @@ export function fitMarkdown(head: string[], parts: Part[], options: MarkdownOpti
   const complete = body('')(Number.POSITIVE_INFINITY);
   const text = complete.length < limit ? complete : body(`Shortened to fit. ${overflowAdvice}`)(limit - 1);
   return text && `${text}\n`;
+}
+
+/** As many rows as fit. The titles are our own words. */
+export function tableBlock<T>(titles: string[], items: T[], cells: (item: T) => string[]): Block {
+  return listBlock(items, {
+    line: (item) => tableRow(cells(item)),
+    frame: (rows) => `${tableRow(titles)}\n|${'---|'.repeat(titles.length)}\n${rows}`,
+    more: (count) => tableRow(titles.map((_, column) => (column === 0 ? `and ${count} more` : ''))),
+  });
 }

@@ -73,7 +73,7 @@ function highlightsCell(manifest: ManifestDocument): string {
   return lines.join('<br>');
 }
 
-export function tableBlock({ manifests }: PlanDocument): Block {
+export function planTable({ manifests }: PlanDocument): Block {
   const line = (manifest: ManifestDocument): string => {
     const counts = CHANGE_ACTIONS.map((action) => manifest.changes.filter((change) => change.action === action).length);
     return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || '')), highlightsCell(manifest)]);

@@ -6,7 +6,7 @@ import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './fit.ts';
 import { alert, codeSpan, details, fence } from './markup.ts';
 import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
-import { isActive, tableBlock } from './plan-table.ts';
+import { isActive, planTable } from './plan-table.ts';
 
 export interface PlanMarkdownOptions extends MarkdownOptions {
   /** Trusted Markdown that says how to allow destructive changes. */
@@ -101,7 +101,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
     [
       { block: alertBlock('CAUTION', losses, destructiveAdvice), rank: 1, share: 1 },
       { block: alertBlock('WARNING', warnings), rank: 2, share: 0.25 },
-      { block: tableBlock(plan), rank: 6, share: 0.15 },
+      { block: planTable(plan), rank: 6, share: 0.15 },
       {
         block: titledList('More destructive changes', losses.slice(MOST_IN_ALERT), String, true),
         rank: 3,

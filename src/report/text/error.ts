@@ -1,6 +1,4 @@
-import type { CheckDocument } from '../../model/documents.ts';
-import type { ErrorReport, Problem } from '../../model/errors.ts';
-import { describePosition } from '../../model/errors.ts';
+import { describePosition, type ErrorReport, type Problem } from '../../model/errors.ts';
 import { oneLine } from '../printable.ts';
 import { isBareError } from '../wording.ts';
 import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './style.ts';
@@ -10,7 +8,7 @@ function remedyLines(remedy: string | undefined, paint: Paint): string[] {
 }
 
 /** In the form of a compiler's messages, which editors can follow. */
-function problemLines(problem: Problem, paint: Paint, label = `${problem.severity}:`): string[] {
+export function problemLines(problem: Problem, paint: Paint, label = `${problem.severity}:`): string[] {
   const position = oneLine(describePosition(problem));
   const severity = (problem.severity === 'error' ? paint.red : paint.yellow)(label);
   return [
@@ -29,10 +27,4 @@ export function errorText(report: ErrorReport, options: TextOptions = { color: f
     ...problems.map((line) => `  ${line.replaceAll('\n', '\n  ')}`),
     ...remedyLines(report.remedy, paint),
   ]);
-}
-
-export function checkText(check: CheckDocument, options: TextOptions): string {
-  const paint = paintFor(options);
-  const problems = check.problems.flatMap((problem) => problemLines(problem, paint));
-  return joinLines(check.ok ? [...problems, paint.green('ok')] : problems);
 }

@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { driftMarkdown, statusMarkdown } from '../../../src/report/markdown/cluster.ts';
-import { checkMarkdown, errorMarkdown } from '../../../src/report/markdown/error.ts';
+import { checkMarkdown } from '../../../src/report/markdown/check.ts';
+import { driftMarkdown } from '../../../src/report/markdown/drift.ts';
+import { errorMarkdown } from '../../../src/report/markdown/error.ts';
 import { codeSpan, fence, inlineText } from '../../../src/report/markdown/markup.ts';
 import { planMarkdown } from '../../../src/report/markdown/plan.ts';
 import { resultMarkdown } from '../../../src/report/markdown/result.ts';
+import { statusMarkdown } from '../../../src/report/markdown/status.ts';
 import { commentHtml } from '../../demo/comment-page.ts';
 import * as sample from '../samples.ts';
 

@@ -1,32 +1,8 @@
-// Text views of what is in the cluster. The tables keep Tazuna's columns, which scripts may read.
-import type { DriftDocument, StatusDocument } from '../../model/documents.ts';
+// The table keeps Tazuna's columns, which scripts may read.
+import type { DriftDocument } from '../../model/documents.ts';
 import { qualifiedName } from '../../model/object.ts';
-import { oneLine } from '../printable.ts';
 import { formatColumns } from './columns.ts';
 import { diffLines, joinParagraphs, manifestLine, noteLines, type Paint, paintFor, type TextOptions } from './style.ts';
-
-function statusLines({ name, revision, objects }: StatusDocument['manifests'][number], paint: Paint): string[] {
-  if (objects.length === 0) return [manifestLine(name, paint), revision === undefined ? '  (no state)' : '  (empty)'];
-  const rows = objects.map((object) => [object.status, object.kind, qualifiedName(object)]);
-  const [header, ...lines] = formatColumns([['STATUS', 'KIND', 'NAMESPACE/NAME'], ...rows], {
-    widths: [9, 20],
-    gap: 1,
-  });
-  const styles = { Ready: paint.green, NotReady: paint.yellow, Missing: paint.red, Error: paint.red };
-  return [
-    manifestLine(name, paint),
-    `  ${header}`,
-    ...objects.map(({ status, detail }, index) => {
-      const remark = detail ? paint.dim(` (${oneLine(detail)})`) : '';
-      return `  ${styles[status](status)}${lines[index]?.slice(status.length)}${remark}`;
-    }),
-  ];
-}
-
-export function statusText({ manifests }: StatusDocument, options: TextOptions): string {
-  const paint = paintFor(options);
-  return joinParagraphs(manifests.map((manifest) => statusLines(manifest, paint))) || 'No manifests.\n';
-}
 
 function driftLines({ name, objects, notes }: DriftDocument['manifests'][number], paint: Paint): string[] {
   if (objects.length === 0 && notes.length === 0) return [];
