@@ -59,6 +59,11 @@ export function withPlanFlags(command: Command): Command {
   return withNoWait(command);
 }
 
+/** One for `plan` and `apply`, so that a plan predicts the apply with the same flags. */
+export function planSiteOptions({ sync = false, concurrency }: PlanFlags): SiteOptions {
+  return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
+}
+
 export function applyRequestOf(flags: PlanFlags): ApplyRequest {
   const { sync = false, prune = false, forceAdoption = false } = flags;
   return { ...buildRequestOf(flags), sync, prune, forceAdoption };

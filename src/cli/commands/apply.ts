@@ -4,6 +4,7 @@ import { commaList, withExample } from '../flags.ts';
 import {
   applyRequestOf,
   type PlanFlags,
+  planSiteOptions,
   type WriteFlags,
   withGateFlags,
   withPlanFlags,
@@ -24,13 +25,7 @@ async function apply(session: Session, flags: Flags): Promise<void> {
   if (flags.atomic && !flags.sync) throw new TazunaError('usage', '--atomic needs --sync', { remedy: 'Add --sync.' });
   const { withSite, applyGoal, readReviewFile, runDeployment } = await import('../pipeline.ts');
   const review = flags.plan === undefined ? undefined : await readReviewFile(flags.plan);
-  const options = {
-    guarded: true,
-    requirePaths: true,
-    strictNames: flags.sync ?? false,
-    concurrency: flags.concurrency,
-  };
-  await withSite(session, options, (site) =>
+  await withSite(session, planSiteOptions(flags), (site) =>
     runDeployment(session, site, flags, {
       command: 'apply',
       goalOf: (current) => applyGoal(current, applyRequestOf(flags)),

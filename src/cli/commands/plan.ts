@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { messageOf, TazunaError } from '../../model/errors.ts';
 import { stringifyJson } from '../../model/json.ts';
 import { withExample, withIgnored } from '../flags.ts';
-import { applyRequestOf, type PlanFlags, withPlanFlags } from '../run-flags.ts';
+import { applyRequestOf, type PlanFlags, planSiteOptions, withPlanFlags } from '../run-flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface Flags extends PlanFlags {
@@ -16,13 +16,7 @@ const IGNORED = ['--allow-destructive', '--auto-rollback', '--atomic', '--timeou
 
 async function plan(session: Session, flags: Flags): Promise<number> {
   const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import('../pipeline.ts');
-  const options = {
-    guarded: true,
-    requirePaths: true,
-    strictNames: flags.sync ?? false,
-    concurrency: flags.concurrency,
-  };
-  const { document } = await withSite(session, options, async (site) =>
+  const { document } = await withSite(session, planSiteOptions(flags), async (site) =>
     makePlan(site, await applyGoal(site, applyRequestOf(flags)), { willApply: false, wait: flags.wait }),
   );
   if (flags.out) {
