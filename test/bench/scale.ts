@@ -1,7 +1,7 @@
 // How time and memory grow with the workload, with strangers' objects, and with large ones.
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { configMap, namespace } from '../support/objects.ts';
+import { configMap, deployment, namespace } from '../support/objects.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { applyRaw } from './floor.ts';
 import { medians, printTable, seconds, timeOf } from './measure.ts';
@@ -32,23 +32,28 @@ async function lifeCycle(sandbox: Sandbox, name: string, manifests: number, roun
 }
 
 async function amongStrangers(sandbox: Sandbox, rounds: number): Promise<string[][]> {
-  const strangers = Array.from({ length: 10_000 }, (_, index) =>
+  const strangers = Array.from({ length: 5000 }, (_, index) => [
     configMap(`stranger-${index}`, { filler: 'x'.repeat(1000) }, { namespace: 'crowded' }),
-  );
-  await applyRaw(sandbox, [namespace('crowded'), namespace('empty'), ...strangers]);
-  const project = (name: string) =>
-    writeObjects(
-      sandbox,
-      name,
-      [...'abcde'].map((key) => configMap(key, { key }, { namespace: name })),
-    );
-  const run = (command: string, name: string) => timeOf(() => sandbox.spawn([command, ...project(name)]));
-  for (const name of ['crowded', 'empty']) await run('apply', name);
-  const { crowded, empty } = await medians(rounds, {
-    crowded: () => run('plan', 'crowded'),
-    empty: () => run('plan', 'empty'),
-  });
-  return [['`plan` of 5 ConfigMaps among 10,000 others', `${seconds(crowded)} (alone: ${seconds(empty)})`]];
+    deployment(`stranger-${index}`, { replicas: 0, namespace: 'crowded' }),
+  ]);
+  await applyRaw(sandbox, [namespace('crowded'), namespace('empty'), ...strangers.flat()]);
+  const run = (command: string, name: string, round: number) => {
+    const file = writeObjects(sandbox, name, [
+      ...[...'abcd'].map((key) => configMap(key, { key }, { namespace: name })),
+      deployment('web', { image: `web:${round + 1}`, namespace: name }),
+    ]);
+    return timeOf(() => sandbox.spawn([command, ...file]), { printed: /Deployment \w+\/web/ });
+  };
+  for (const name of ['crowded', 'empty']) await run('apply', name, -1);
+  const rows: string[][] = [];
+  for (const command of ['plan', 'apply']) {
+    const { crowded, empty } = await medians(rounds, {
+      crowded: (round) => run(command, 'crowded', round),
+      empty: (round) => run(command, 'empty', round),
+    });
+    rows.push([`\`${command}\` of 5 objects among 10,000 others`, `${seconds(crowded)} (alone: ${seconds(empty)})`]);
+  }
+  return rows;
 }
 
 async function withLargeCrds(sandbox: Sandbox): Promise<string[][]> {

@@ -24,7 +24,8 @@ function isBulky(ref: ObjectRef): boolean {
 }
 
 async function* watched(context: TrackingContext, ref: ObjectRef, signal: AbortSignal): AsyncGenerator<ObjectState> {
-  for await (const event of context.watches.watch(ref, ({ metadata }) => metadata.name === ref.name, signal)) {
+  const scope = { ...ref, fieldSelector: `metadata.name=${ref.name.replace(/[\\,=]/g, '\\$&')}` };
+  for await (const event of context.watches.watch(scope, ({ metadata }) => metadata.name === ref.name, signal)) {
     const seen = event.type === 'snapshot' ? event.objects[0] : event.type === 'changed' ? event.object : undefined;
     // A shared watch may lag behind our own write, so only the server can say that the object is absent.
     yield seen ?? (await context.cluster.withSignal(signal).get(ref)) ?? 'absent';

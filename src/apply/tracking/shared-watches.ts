@@ -16,6 +16,8 @@ export class WatchedSet extends Map<string, KubeObject> {
 type Filter = (object: KubeObject) => boolean;
 
 interface Feed {
+  /** Its kind and namespace. */
+  group: string;
   readers: Map<EventEmitter, Filter>;
   stop: AbortController;
   /** Absent until the first snapshot. */
@@ -27,7 +29,10 @@ function deliver(event: WatchEvent, reader: EventEmitter, wanted: Filter): void 
   else if (wanted(event.object)) reader.emit('event', event);
 }
 
-/** One watch per kind and namespace, however many waits read it. It ends with its last reader. */
+/** So many selectors get a watch each, so that a few waits in a crowded namespace do not download all of it. */
+const NARROW_WATCHES = 3;
+
+/** A few watches per kind and namespace, however many waits read them. Each ends with its last reader. */
 export class SharedWatches {
   readonly #cluster: Cluster;
   readonly #feeds = new Map<string, Feed>();
@@ -36,16 +41,11 @@ export class SharedWatches {
     this.#cluster = cluster;
   }
 
-  /** As `Cluster.watch`, but only for the `wanted` objects, and it throws when `signal` aborts. */
-  async *watch(
-    { apiVersion, kind, namespace }: Scope,
-    wanted: Filter,
-    signal: AbortSignal,
-  ): AsyncGenerator<WatchEvent> {
+  /** As `Cluster.watch`, but it throws when `signal` aborts. `wanted` chooses the objects; selectors only save traffic. */
+  async *watch(scope: Scope, wanted: Filter, signal: AbortSignal): AsyncGenerator<WatchEvent> {
     const reader = new EventEmitter();
     const events = on(reader, 'event', { signal });
-    const key = `${apiVersion}/${kind}/${namespace ?? ''}`;
-    const feed = this.#feeds.get(key) ?? this.#open(key, { apiVersion, kind, namespace });
+    const [key, feed] = this.#feedFor(scope);
     feed.readers.set(reader, wanted);
     if (feed.objects) deliver({ type: 'snapshot', objects: [...feed.objects.values()] }, reader, wanted);
     try {
@@ -56,8 +56,18 @@ export class SharedWatches {
     }
   }
 
-  #open(key: string, scope: Scope): Feed {
-    const feed: Feed = { readers: new Map(), stop: new AbortController() };
+  #feedFor({ apiVersion, kind, namespace, labelSelector, fieldSelector }: Scope): [string, Feed] {
+    const group = `${apiVersion}/${kind}/${namespace ?? ''}`;
+    const selectors = [labelSelector, fieldSelector].filter(Boolean).join(';');
+    const siblings = [...this.#feeds.values()].filter((feed) => feed.group === group);
+    const isNarrow = selectors !== '' && !this.#feeds.has(group) && siblings.length < NARROW_WATCHES;
+    const key = isNarrow ? `${group}?${selectors}` : group;
+    const scope = { apiVersion, kind, namespace, ...(isNarrow ? { labelSelector, fieldSelector } : {}) };
+    return [key, this.#feeds.get(key) ?? this.#open(key, group, scope)];
+  }
+
+  #open(key: string, group: string, scope: Scope): Feed {
+    const feed: Feed = { group, readers: new Map(), stop: new AbortController() };
     this.#feeds.set(key, feed);
     this.#pump(scope, feed).catch((thrown: unknown) => {
       this.#end(key, feed);

@@ -1,3 +1,4 @@
+import type { Scope } from '../../kube/cluster.ts';
 import type { Tracking } from '../../model/directives.ts';
 import type { Diagnosis } from '../../model/documents.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -53,8 +54,10 @@ export class Surroundings {
 
   start(): void {
     void this.#watch(EVENT, this.#events);
-    if (hasPods(this.#object) && this.#object.kind !== 'Pod') void this.#watch(POD, this.#pods);
-    if (groupKindOf(this.#object) === 'Deployment.apps') void this.#watch(REPLICA_SET, this.#replicaSets);
+    const labelSelector = selectorOf(this.#object);
+    if (hasPods(this.#object) && this.#object.kind !== 'Pod') void this.#watch({ ...POD, labelSelector }, this.#pods);
+    if (groupKindOf(this.#object) === 'Deployment.apps')
+      void this.#watch({ ...REPLICA_SET, labelSelector }, this.#replicaSets);
   }
 
   stop(): void {
@@ -121,7 +124,7 @@ export class Surroundings {
     return unready[0] ?? {};
   }
 
-  async #watch(type: TypeRef, set: WatchedSet): Promise<void> {
+  async #watch(type: Scope, set: WatchedSet): Promise<void> {
     // The events of cluster-scoped objects are kept in the default namespace.
     const scope = { ...type, namespace: this.#object.metadata.namespace ?? 'default' };
     // Controllers name what they make after themselves, shortened where it must be.

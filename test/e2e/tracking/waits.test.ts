@@ -55,17 +55,35 @@ describe.concurrent('waiting for readiness', () => {
   test('waits share their watches, survive broken and expired ones, and close them', async ({ sandbox, rigFor }) => {
     const proxy = await sandbox.faultProxy();
     const rig = await rigFor(proxy.kubeconfig);
-    const apps = ['a', 'b', 'c'].map((name) => deployment(name, { image: 'testbed/gated:gate' }));
+    const apps = [...'abcdef'].map((name) => deployment(name, { image: 'testbed/gated:gate' }));
+    // Of Deployments, ReplicaSets and Pods, three by selector and one of all; and one of Events.
+    const shared = 3 * 4 + 1;
     const waits = Promise.all(apps.map((app) => rig.deploy(app)));
     for (const how of ['reset', 'expire'] as const) {
       const before = proxy.requests.length;
-      await eventually('four watches', () => proxy.openWatches() === 4 && rig.waits.size === 3);
+      await eventually('the watches', () => proxy.openWatches() === shared && rig.waits.size === apps.length);
       proxy.cutWatches(how);
-      await eventually('them to return', () => proxy.requests.slice(before).filter(({ watch }) => watch).length >= 4);
+      await eventually(
+        'them to return',
+        () => proxy.requests.slice(before).filter(({ watch }) => watch).length >= shared,
+      );
     }
     await sandbox.api.apply(sandbox.placed(configMap('gate')));
     await waits;
     await eventually('the watches to close', () => proxy.openWatches() === 0);
+  });
+
+  test('a few waits do not download the rest of their namespace', async ({ sandbox, rigFor }) => {
+    const proxy = await sandbox.faultProxy();
+    const rig = await rigFor(proxy.kubeconfig);
+    const role = await sandbox.api.apply(sandbox.placed(object('rbac.authorization.k8s.io/v1', 'Role', 'a,b=c')));
+    const gone = rig.tracker.absent(refOf(role), { timeoutMs: 90_000, signal: rig.signal });
+    await rig.waitsFor(/to go: nothing has deleted it/);
+    await Promise.all([sandbox.api.delete(role), gone, rig.deploy(deployment('web', { image: 'testbed/slow' }))]);
+
+    const lists = proxy.requests.filter(({ path }) => /\/(deployments|replicasets|pods|roles)$/.test(path));
+    expect(lists.length).toBeGreaterThanOrEqual(4);
+    expect(lists.filter(({ query }) => !query.has('labelSelector') && !query.has('fieldSelector'))).toEqual([]);
   });
 
   test('a wait outlasts a restart of the API server', async ({ rigFor, onTestFinished }) => {
