@@ -61,13 +61,36 @@ function scalarsOf(value: Json | undefined, skipped?: RegExp): string[] {
   return Object.entries(value).flatMap(([key, child]) => (skipped?.test(key) ? [] : scalarsOf(child, skipped)));
 }
 
+/**
+ * What a connection Secret holds beside its credentials, by the last word of the key and the shape of the value.
+ * The chart's names, images and ports repeat these, so hiding them would wreck every diff and keep nothing secret.
+ */
+const CONNECTION_DETAILS: [key: RegExp, value: RegExp][] = [
+  [/^port$/, /^\d{1,5}$/],
+  [/^(?:type|provider|engine|driver|protocol|scheme)$/, /^[a-z]{1,12}$/],
+  [/^host(?:name)?$/, /^[a-z][a-z\d-]*(?:\.[a-z\d-]+\.svc(?:\.cluster\.local)?)?$/],
+  [/^(?:user(?:name)?|database|db(?:name)?)$/, /^(?:postgres|mysql|mariadb|mongodb|redis|elastic|root)$/],
+];
+
+function isConnectionDetail(key: string, value: string): boolean {
+  const lastWord = key.toLowerCase().replace(/^.*[-_.]/, '');
+  return CONNECTION_DETAILS.some(([keys, values]) => keys.test(lastWord) && values.test(value));
+}
+
+function decoded(encoded: string): string[] {
+  const bytes = Buffer.from(encoded, 'base64');
+  // Binary data and malformed base64 can show only as they are written.
+  return Buffer.from(bytes.toString()).toString('base64') === encoded ? [bytes.toString()] : [encoded, String(bytes)];
+}
+
 function secretDataOf(secret: KubeObject): string[] {
-  const data = scalarsOf(secret.data).map((encoded) => {
-    const bytes = Buffer.from(encoded, 'base64');
-    // Binary data and malformed base64 can show only as they are written.
-    return Buffer.from(bytes.toString()).toString('base64') === encoded ? [bytes.toString()] : [encoded, String(bytes)];
-  });
-  return [...data.flat(), ...scalarsOf(secret.stringData)];
+  const valuesOf = (entries: Json | undefined, read: (written: string) => string[]): string[] =>
+    Object.entries(isMap(entries) ? entries : { entries }).flatMap(([key, value]) =>
+      scalarsOf(value)
+        .flatMap(read)
+        .filter((text) => !isConnectionDetail(key, text)),
+    );
+  return [...valuesOf(secret.data, decoded), ...valuesOf(secret.stringData, (text) => [text])];
 }
 
 /** The values of an object to register with the redactor: a Secret's decoded data, and what is marked sensitive. */
