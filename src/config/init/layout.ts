@@ -4,6 +4,8 @@ import type { FoundSource } from './find-sources.ts';
 const ENVIRONMENT_FOLDER = /^(overlays|envs?|environments|clusters)$/;
 const USUAL_ENVIRONMENT =
   /^(local|dev|develop|development|test|qa|uat|sandbox|stg|stage|staging|preprod|prd|prod|production)$/;
+/** A chart's manifest names its release, and so its objects: `chart` would not do. */
+const CHART_FOLDER = /^(charts?|helm|helm-charts?|deploy|k8s|kubernetes)$/;
 const PLAIN_NAME = /^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$/;
 /** Short enough for a Helm release, with a suffix. */
 const MAX_NAME_LENGTH = 48;
@@ -52,7 +54,8 @@ export function layOut(sources: FoundSource[], directoryName: string): Layout {
   for (const { type, segments: written, at, environment } of located) {
     const segments = written.map((segment, index) => (index === at && environments.length > 0 ? null : segment));
     const key = JSON.stringify([type, segments]);
-    const telling = written.findLast((segment, index) => index !== at && !ENVIRONMENT_FOLDER.test(segment));
+    const generic = type === 'helm' ? [ENVIRONMENT_FOLDER, CHART_FOLDER] : [ENVIRONMENT_FOLDER];
+    const telling = written.findLast((segment, index) => index !== at && !generic.some((word) => word.test(segment)));
     const name = (): string => claimName(shortName(telling ?? '') || projectName, taken);
     const manifest = manifests.get(key) ?? { name: name(), type, segments, environments: [] };
     if (environment && environments.length > 0) manifest.environments.push(environment);

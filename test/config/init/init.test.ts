@@ -68,6 +68,11 @@ it('names a source at the top after the directory', async () => {
   expect((await initialise({ 'Chart.yaml': CHART }, 'dev')).sources).toEqual(['my-shop helm ']);
 });
 
+it('does not name a release after a folder that any chart could be in', async () => {
+  const { sources } = await initialise({ 'deploy/helm/Chart.yaml': CHART, 'redis/chart/Chart.yaml': CHART }, 'dev');
+  expect(sources).toEqual(['my-shop helm deploy/helm', 'redis helm redis/chart']);
+});
+
 it('writes a valid file where there is nothing, and says what is left to do', async () => {
   const { problems, sources, todo } = await initialise({}, undefined);
   expect([problems, sources]).toEqual([[], []]);
