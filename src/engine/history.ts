@@ -7,6 +7,7 @@ import type { ReleaseName } from '../model/rendered.ts';
 import type { History } from '../plan/intent.ts';
 import { resolveNamespaces } from '../plan/source/scope.ts';
 import { sourceHashOf } from '../plan/source/unstable.ts';
+import { normalise } from '../render/stream.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import { registerRevision } from './secrets.ts';
@@ -65,9 +66,10 @@ async function newerHelmRevision(
     found?.deployed &&
     (found.deployed.revision <= (record?.helmRevision ?? 0) || record?.revisions.at(-1)?.status === 'pending');
   if (!found?.deployed || isOurs) return { helmRevision: found?.revision };
+  for (const object of found.deployed.objects) normalise(object);
   const rendered = found.deployed.objects.map((object) => ({ object, release, defaultNamespace: release.namespace }));
   const { objects } = resolveNamespaces('', rendered, { discovery: site.discovery, definedTypes: [] });
-  const chart = { ...release, metadata: {}, values: {} };
+  const chart = { ...release, ...found.deployed.chart };
   const content = { ...EMPTY_CONTENT, objects, chart, sourceHash: sourceHashOf(objects, {}) };
   registerRevision(content, site.host.redactor);
   return { helmRevision: found.revision, content };

@@ -81,15 +81,17 @@ function sentenceTail(text: string): string {
   return text.charAt(0).toLowerCase() + text.slice(1);
 }
 
-/** The objects in a renderer's output: lists expanded, null fields dropped and `stringData` folded into `data`. */
+/** Drops null fields and folds `stringData` into `data`, in place, as a `RenderedObject` needs. Returns warnings. */
+export function normalise(object: KubeObject): string[] {
+  dropNulls(object, isCrd(object));
+  if (isSecret(object)) foldStringData(object);
+  return [...dropNonStrings(object, 'labels'), ...dropNonStrings(object, 'annotations')];
+}
+
+/** The objects in a renderer's output, with lists expanded, and normalised. */
 export function parseStream(text: string, sourceName: string): ParsedStream {
   const objects = parseYamlDocuments(text.replace(REGISTRY_PROGRESS, ''), sourceName).flatMap((document, index) =>
     objectsOf(document, `Document ${index + 1} of ${sourceName}`),
   );
-  const warnings = objects.flatMap((object) => {
-    dropNulls(object, isCrd(object));
-    if (isSecret(object)) foldStringData(object);
-    return [...dropNonStrings(object, 'labels'), ...dropNonStrings(object, 'annotations')];
-  });
-  return { objects, warnings };
+  return { objects, warnings: objects.flatMap(normalise) };
 }

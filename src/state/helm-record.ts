@@ -1,8 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import { withTextScalars } from '../model/chart-metadata.ts';
-import { isMap, type Json, type JsonMap, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../model/json.ts';
+import { isMap, type Json, type JsonMap, mapAt, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../model/json.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
-import type { ChartRelease } from '../model/rendered.ts';
+import type { ChartRelease, ReleaseName } from '../model/rendered.ts';
 import { parseYamlDocuments } from '../model/yaml.ts';
 import { toYaml } from '../model/yaml-print.ts';
 import { bytesAt, compress, damaged } from './format.ts';
@@ -69,14 +69,26 @@ export function decodeHelmRecord(secret: KubeObject): JsonMap {
   throw damaged(refOf(secret), 'it is not a Helm release record');
 }
 
-/** As the chart rendered them: an object in the release's namespace may not name it. */
-export function objectsInHelmRecord(secret: KubeObject): KubeObject[] {
-  const manifest = stringAt(decodeHelmRecord(secret), 'manifest') ?? '';
-  return parseYamlDocuments(manifest, `the manifest in ${describeObject(secret)}`)
+export interface HelmContent {
+  chart: Omit<ChartRelease, keyof ReleaseName>;
+  /** As the chart rendered them, nulls included. An object in the release's namespace may not name it. */
+  objects: KubeObject[];
+}
+
+export function contentOfHelmRecord(secret: KubeObject): HelmContent {
+  const record = decodeHelmRecord(secret);
+  const chart = {
+    metadata: mapAt(record, 'chart', 'metadata'),
+    values: mapAt(record, 'config'),
+    defaults: mapAt(record, 'chart', 'values'),
+  };
+  const manifest = stringAt(record, 'manifest') ?? '';
+  const objects = parseYamlDocuments(manifest, `the manifest in ${describeObject(secret)}`)
     .flatMap((document) =>
       stringAt(document, 'kind')?.endsWith('List') && !isObject(document) ? mapsAt(document, 'items') : [document],
     )
     .filter(isObject);
+  return { chart, objects };
 }
 
 function isObject(value: Json): value is KubeObject {

@@ -4,11 +4,12 @@ import { type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
 import type { ReleaseName } from '../model/rendered.ts';
 import { SECRET_TYPE } from './format.ts';
 import {
+  contentOfHelmRecord,
   decodeHelmRecord,
   encodeHelmRecord,
+  type HelmContent,
   type HelmRevision,
   helmRecord,
-  objectsInHelmRecord,
 } from './helm-record.ts';
 
 export interface HelmRelease {
@@ -17,7 +18,7 @@ export interface HelmRelease {
   status: string;
   /** Helm is at work on it, or was killed while it was. */
   pending: boolean;
-  deployed?: { revision: number; objects: KubeObject[] };
+  deployed?: { revision: number } & HelmContent;
 }
 
 interface StoredRevision {
@@ -50,7 +51,7 @@ export async function readHelmRelease(cluster: Cluster, release: ReleaseName): P
   const deployed = history.findLast((each) => each.status === 'deployed');
   const secret = deployed && (await cluster.get(deployed.ref));
   if (!secret) return summary;
-  return { ...summary, deployed: { revision: deployed.revision, objects: objectsInHelmRecord(secret) } };
+  return { ...summary, deployed: { revision: deployed.revision, ...contentOfHelmRecord(secret) } };
 }
 
 /** Adds a revision to Helm's history and returns its number. Keeps ten, and always the deployed one. */

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { configMap, secret } from '../../support/objects.ts';
+import { run, toolPath } from '../../support/tools.ts';
 import { apply, changedLines, changesIn, notesIn } from './plans.ts';
 
 test.concurrent('an upgrade and its rollback report only what changes', async ({ sandbox }) => {
@@ -27,4 +28,30 @@ test.concurrent('an upgrade and its rollback report only what changes', async ({
   const undone = (await sandbox.succeed(['rollback', 'shop', '-o', 'json'])).json.plan;
 
   expect([undone.summary.update, notesIn(undone)]).toEqual([1, 'Rolls back to revision 1.']);
+});
+
+test.concurrent('an upgrade that takes a release over from Helm can be rolled back to what Helm deployed', async ({
+  sandbox,
+}) => {
+  const helm = (...args: string[]) =>
+    run(toolPath('helm'), [...args, '-n', sandbox.namespace], { cwd: sandbox.dir, env: sandbox.env });
+  // Charts leave such empty fields all the time, and Helm's record keeps them.
+  const login = `apiVersion: v1
+kind: Secret
+metadata:
+  name: login
+  annotations:
+stringData:
+  mode: {{ .Values.mode }}`;
+  sandbox.project({ manifests: [sandbox.chart('shop', [login], { helm: { values: { mode: 'ours' } } })] });
+  await helm('install', 'shop', './shop', '--set=mode=theirs');
+  sandbox.write({ 'shop/Chart.yaml': { apiVersion: 'v2', name: 'shop', version: '2.0.0' } });
+
+  expect((await apply(sandbox)).plan.manifests[0].chart.previousVersion).toBe('1.0.0');
+
+  await sandbox.succeed(['rollback', 'shop']);
+
+  expect((await sandbox.live(secret('login', {}))).data).toEqual({ mode: btoa('theirs') });
+  expect(JSON.parse(await helm('list', '-o', 'json'))).toMatchObject([{ chart: 'shop-1.0.0', status: 'deployed' }]);
+  expect(JSON.parse(await helm('get', 'values', 'shop', '-o', 'json'))).toEqual({ mode: 'theirs' });
 });

@@ -66,7 +66,10 @@ test.for(['main', 'helm3'] as const)(
     const [first, second] = ['one', 'two'].map((value) => revisionOf(sandbox.namespace, value));
     expect(await readHelmRelease(cluster, first.chart)).toBeUndefined();
     expect([await writeHelmRevision(cluster, first), await writeHelmRevision(cluster, second)]).toEqual([1, 2]);
-    expect((await readHelmRelease(cluster, first.chart))?.deployed).toEqual({ revision: 2, objects: second.objects });
+    expect((await readHelmRelease(cluster, first.chart))?.deployed).toMatchObject({
+      revision: 2,
+      objects: second.objects,
+    });
     for (const object of second.objects) await cluster.apply(sandbox.placed(object), { manager: 'helm' });
 
     const [list, history, all] = await Promise.all([
@@ -88,7 +91,7 @@ test.for(['main', 'helm3'] as const)(
     expect(await sandbox.live(configMap('other'))).toBeUndefined();
     expect(await readHelmRelease(cluster, first.chart)).toEqual({
       ...{ revision: 4, status: 'deployed', pending: false },
-      deployed: { revision: 4, objects: [configMap('settings', { value: 'three' })] },
+      deployed: { revision: 4, chart: expect.anything(), objects: [configMap('settings', { value: 'three' })] },
     });
     expect(await writeHelmRevision(cluster, second)).toBe(5);
     expect(JSON.parse(await helm('history', 'web', '-o', 'json')).slice(3)).toMatchObject([
