@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { checkProject } from '../../src/config/check.ts';
 import { fixNames } from '../../src/config/fix-names.ts';
-import { type Files, folderWith } from './folder.ts';
+import { type Files, folderWith, inspect } from './folder.ts';
 
 describe('selection', () => {
   const files = {
@@ -14,6 +14,7 @@ describe('selection', () => {
     - { name: vendor, type: oras, oras: { reference: r/a:1, delegate: { type: kustomize } }, tags: [infra] }
     - { name: local, type: genesissecret, path: local.yaml }
     - { name: vault, type: genesissecret, path: vault.yaml }`,
+    'kustomization.yaml': '',
     'local.yaml': 'spec: { provider: env, outputs: [{ stdout: {} }] }',
     'vault.yaml': 'spec: { outputs: [{ stdout: {} }] }',
   };
@@ -33,6 +34,12 @@ describe('selection', () => {
   it('refuses an unknown name', async () => {
     expect(await check([], ['adons'])).toMatchObject({ ok: false, problems: [{ remedy: 'Did you mean "addons"?' }] });
   });
+});
+
+it('warns of a directory that kustomize cannot build', async () => {
+  const project = 'spec: { manifests: [{ name: app, type: kustomize, path: app }] }';
+  const { found } = await inspect(project, { requirePaths: true }, { 'app/base/kustomization.yaml': '' });
+  expect(found).toEqual([expect.stringMatching(/^warning tazuna.yaml:1:.*app has no kustomization. Add a kustom/)]);
 });
 
 describe('fixNames', () => {

@@ -18,12 +18,13 @@ function environmentAdvice({ unchosen }: Resolving): string {
   return unchosen.length > 0 ? `If this one depends on the environment, choose one: ${unchosen.join(', ')}.` : '';
 }
 
-/** Without `-e`, `overlays/{{ .Environment }}` is a directory that exists and cannot be built. */
-export function checkOverlayChosen(path: string, field: Field, resolving: Resolving): void {
-  if (!resolving.requirePaths || resolving.unchosen.length === 0 || !statOf(path)?.isDirectory()) return;
+/** Only a warning, since Go Tazuna's `check` passes such a file. */
+export function checkHasKustomization(path: string, field: Field, resolving: Resolving): void {
+  if (!resolving.requirePaths || !statOf(path)?.isDirectory()) return;
   if (KUSTOMIZATION_FILES.some((name) => statOf(join(path, name)))) return;
   const name = relative('.', path) || '.';
-  resolving.findings.warn(field, `the path ${name} has no kustomization`, environmentAdvice(resolving));
+  const remedy = environmentAdvice(resolving) || 'Add a kustomization.yaml there, or give the directory that has one.';
+  resolving.findings.warn(field, `the path ${name} has no kustomization`, remedy);
 }
 
 /** Returns `path`, having reported at `field` if it does not lead to what is expected. */

@@ -10,7 +10,7 @@ import {
 import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
-import { checkedPath, checkOverlayChosen } from './paths.ts';
+import { checkedPath, checkHasKustomization } from './paths.ts';
 import type { Resolving } from './resolving.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
@@ -114,6 +114,6 @@ export function resolveSource(entry: ManifestInput, name: string, resolving: Res
   if (entry.path) checkedPath(path, expected, [entry, 'path'], resolving);
   if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
   if (type === 'genesissecret') return { type, path };
-  if (entry.path) checkOverlayChosen(path, [entry, 'path'], resolving);
+  if (entry.path) checkHasKustomization(path, [entry, 'path'], resolving);
   return { type, path, options: { defaultNamespace: entry.kustomize?.defaultNamespace || undefined } };
 }
