@@ -62,6 +62,11 @@ function chartOf({ content, history }: Intent): ManifestDocument['chart'] {
   return name && version ? { name, version, previousVersion } : undefined;
 }
 
+function originsOf({ content: { origin }, history }: Intent): Pick<ManifestDocument, 'origin' | 'previousOrigin'> {
+  const previous = history.previous?.origin;
+  return { origin, previousOrigin: origin && previous !== origin ? previous : undefined };
+}
+
 function summaryOf(manifests: ManifestDocument[]): Summary {
   const summary: Summary = { create: 0, update: 0, recreate: 0, delete: 0, unchanged: 0 };
   for (const { changes, unchanged } of manifests) {
@@ -126,7 +131,7 @@ export function describePlan(
       type: intent.manifest.type,
       status,
       deployType,
-      origin: intent.content.origin,
+      ...originsOf(intent),
       chart: chartOf(intent),
       changes,
       unchanged: unchanged.length,

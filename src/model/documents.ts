@@ -92,6 +92,8 @@ export interface ManifestDocument {
   status: 'deploy' | 'unchanged' | 'held' | 'removed';
   deployType: DeployType;
   origin?: string;
+  /** That of the last successful revision, where it was another. */
+  previousOrigin?: string;
   /** Of a `type: helm` manifest. `previousVersion` is absent on a first install. */
   chart?: { name: string; version: string; previousVersion?: string };
   changes: ChangeDocument[];

@@ -99,7 +99,10 @@ export const plan = planOf(
           destructive: 'Deletes PersistentVolumeClaim shop/uploads and its data.',
         }),
       ],
-      { origin: `registry.example/storage@sha256:${'4e'.repeat(32)}` },
+      {
+        origin: `registry.example/storage@sha256:${'4e'.repeat(32)}`,
+        previousOrigin: `registry.example/storage@sha256:${'b7'.repeat(32)}`,
+      },
     ),
     manifest('wiki', [], {
       held: [

@@ -91,9 +91,10 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
     .filter(({ action }) => action === 'delete' || action === 'recreate')
     .sort((a, b) => Number(a.renamedTo !== undefined) - Number(b.renamedTo !== undefined));
   const held = plan.manifests.flatMap((manifest) => manifest.held);
-  const sources = plan.manifests
-    .filter(isActive)
-    .flatMap(({ name, origin }) => (origin ? [`${nameText(name)}: ${codeSpan(origin)}`] : []));
+  const sources = plan.manifests.filter(isActive).flatMap(({ name, origin, previousOrigin }) => {
+    const was = previousOrigin ? ` (was ${codeSpan(previousOrigin)})` : '';
+    return origin ? [`${nameText(name)}: ${codeSpan(origin)}${was}`] : [];
+  });
   const footer = options.footer ?? (plan.hasChanges ? `Digest ${nameCode(plan.digest)}` : '');
 
   return fitMarkdown(

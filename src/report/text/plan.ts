@@ -87,7 +87,8 @@ function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
   ];
   const remark = STATUS_REMARKS[manifest.status] ?? '';
   if (lines.length === 0 && !remark) return [];
-  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}`);
+  const was = manifest.previousOrigin ? ` (was ${manifest.previousOrigin})` : '';
+  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}${was}`);
   const origin = source ? [paint.dim(`  ${oneLine(source)}`)] : [];
   return [manifestLine(manifest.name, paint) + remark, ...origin, ...lines];
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect } from 'vitest';
 import { pushArtifact, tgzOf } from '../../support/artifacts.ts';
@@ -78,7 +79,10 @@ test.for([
       ...policies,
       'network-policy.yaml': policies['network-policy.yaml'].replace('name: ingress', 'name: other'),
     });
-    expect((await scenario.refuses(merge, { env })).log).toContain('allow-own-namespace-and-ingress');
+    const { log, outputs } = await scenario.refuses(merge, { env });
+    expect(log).toContain('allow-own-namespace-and-ingress');
+    const { manifests } = JSON.parse(readFileSync(outputs['plan-file'], 'utf8'));
+    expect(manifests.flatMap(({ previousOrigin }) => previousOrigin ?? [])).toEqual([expect.stringContaining(digest)]);
     await publish(policies);
     await scenario.passes(merge, { env });
     expect((await live(deployment('shop'))).spec.template.spec.containers[0].image).toMatch(/:1\.30\.0$/);
