@@ -4,6 +4,7 @@ import { dig, type Json, mapsAt, stringAt } from '../../model/json.ts';
 import { readTextFile } from '../../model/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { HELMFILES, KUSTOMIZATION_FILES } from '../resolve/paths.ts';
+import { type FoundValues, findValues } from './find-values.ts';
 
 const SKIPPED = /^(\..*|node_modules|vendor|testdata|fixtures|examples?)$/;
 
@@ -11,6 +12,8 @@ export interface FoundSource {
   type: 'kustomize' | 'helmfile' | 'helm';
   /** A directory, relative to where the search began, with `/`. */
   path: string;
+  /** For a chart, the values files that may each be for one environment. */
+  values?: FoundValues[];
 }
 
 interface Candidate extends FoundSource {
@@ -77,6 +80,15 @@ export function escapePattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
+/** Files beside a chart are its own only if nothing else there could read them. */
+async function valuesOf(root: string, path: string, candidates: FoundSource[]): Promise<FoundValues[]> {
+  const parent = posix.dirname(path);
+  const isRival = (other: FoundSource): boolean =>
+    other.type === 'helm' ? other.path !== path && posix.dirname(other.path) === parent : other.path === parent;
+  const isAlone = path !== '.' && !candidates.some(isRival);
+  return [...(await findValues(root, path)), ...(isAlone ? await findValues(root, parent) : [])];
+}
+
 /** The kustomizations, helmfiles and charts under `root` that no other one builds on, by path. */
 export async function findSources(root: string): Promise<FoundSource[]> {
   const candidates = await candidatesUnder(root, '.');
@@ -86,9 +98,12 @@ export async function findSources(root: string): Promise<FoundSource[]> {
       return { user, pattern: new RegExp(`^${parts.map(escapePattern).join('[^/]*')}$`) };
     }),
   );
-  return candidates
-    .filter(
-      (found) => found.deployable && !uses.some(({ user, pattern }) => user !== found && pattern.test(found.path)),
-    )
-    .map(({ type, path }) => ({ type, path }));
+  const tops = candidates.filter(
+    (found) => found.deployable && !uses.some(({ user, pattern }) => user !== found && pattern.test(found.path)),
+  );
+  return Promise.all(
+    tops.map(async ({ type, path }) =>
+      type === 'helm' ? { type, path, values: await valuesOf(root, path, candidates) } : { type, path },
+    ),
+  );
 }

@@ -1,5 +1,6 @@
 import { claimName, slugOf } from '../resolve/names.ts';
 import type { FoundSource } from './find-sources.ts';
+import type { FoundValues } from './find-values.ts';
 
 const ENVIRONMENT_FOLDER = /^(overlays|envs?|environments|clusters)$/;
 const USUAL_ENVIRONMENT =
@@ -19,12 +20,16 @@ export interface StarterManifest {
   segments: Segments;
   /** Those that have this source. Empty when its path does not depend on the environment. */
   environments: string[];
+  /** A chart's values files, each for the environment that its word names. */
+  values: FoundValues[];
 }
 
 export interface Layout {
   name: string;
   environments: string[];
   manifests: StarterManifest[];
+  /** Values files that no environment reads. */
+  unusedValues: string[];
 }
 
 function shortName(text: string): string {
@@ -39,27 +44,44 @@ function environmentAt(segments: string[]): number {
   );
 }
 
+/** Such as `staging` or `prod-eu`, but not the `ha` of `values-ha.yaml`. */
+function namesEnvironment({ word }: FoundValues): boolean {
+  return PLAIN_NAME.test(word) && USUAL_ENVIRONMENT.test(word.split('-')[0] ?? '');
+}
+
 /** Sources whose paths differ only in an environment's name become one manifest. */
 export function layOut(sources: FoundSource[], directoryName: string): Layout {
   const projectName = shortName(directoryName) || 'app';
-  const located = sources.map(({ type, path }) => {
+  const located = sources.map(({ type, path, values = [] }) => {
     const segments = path.split('/');
     const at = type === 'helm' ? -1 : environmentAt(segments);
-    return { type, segments, at, environment: segments[at] };
+    return { type, segments, at, environment: segments[at], values };
   });
-  const all = [...new Set(located.flatMap(({ environment }) => environment ?? []))].sort();
+  const valuesFiles = located.flatMap(({ values }) => values);
+  const byValues = valuesFiles.filter(namesEnvironment).map(({ word }) => word);
+  const all = [...new Set([...located.flatMap(({ environment }) => environment ?? []), ...byValues])].sort();
   const environments = all.length > 1 ? all : [];
+  const isUsed = ({ word }: FoundValues): boolean => environments.includes(word);
   const manifests = new Map<string, StarterManifest>();
   const taken = new Set<string>();
-  for (const { type, segments: written, at, environment } of located) {
+  for (const { type, segments: written, at, environment, values } of located) {
     const segments = written.map((segment, index) => (index === at && environments.length > 0 ? null : segment));
     const key = JSON.stringify([type, segments]);
     const generic = type === 'helm' ? [ENVIRONMENT_FOLDER, CHART_FOLDER] : [ENVIRONMENT_FOLDER];
     const telling = written.findLast((segment, index) => index !== at && !generic.some((word) => word.test(segment)));
     const name = (): string => claimName(shortName(telling ?? '') || projectName, taken);
-    const manifest = manifests.get(key) ?? { name: name(), type, segments, environments: [] };
+    const manifest = manifests.get(key) ?? {
+      name: name(),
+      type,
+      segments,
+      environments: [],
+      values: values.filter(isUsed),
+    };
     if (environment && environments.length > 0) manifest.environments.push(environment);
     manifests.set(key, manifest);
   }
-  return { name: projectName, environments, manifests: [...manifests.values()] };
+  const unusedValues = valuesFiles
+    .filter((file) => !isUsed(file))
+    .map(({ before, word, after }) => before + word + after);
+  return { name: projectName, environments, manifests: [...manifests.values()], unusedValues };
 }

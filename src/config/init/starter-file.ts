@@ -4,8 +4,8 @@ import { escapePattern } from './find-sources.ts';
 import type { Layout, StarterManifest } from './layout.ts';
 
 const SCHEMA_URL = 'https://raw.githubusercontent.com/org/tazuna-action/v1/schema/tazuna.schema.json';
-/** Stands in a path while it is quoted. It leaves a double slash, which no found path has. */
-const ENVIRONMENT_MARK = '/';
+/** Stands in a path while it is quoted. No found path has a double slash. */
+const ENVIRONMENT_MARK = 'a//a';
 
 /** A YAML scalar that survives templating. */
 function scalar(text: string): string {
@@ -13,16 +13,38 @@ function scalar(text: string): string {
   return (yaml.includes('\n') ? JSON.stringify(text) : yaml).replace(/\{\{+/g, '{{ "$&" }}');
 }
 
-function manifestLines({ name, type, segments, environments }: StarterManifest, all: string[]): string[] {
-  const path = segments[0] === '.' ? '.' : `./${segments.map((segment) => segment ?? ENVIRONMENT_MARK).join('/')}`;
-  const lines = [
-    `- name: ${scalar(name)}`,
-    `  type: ${type}`,
-    `  path: ${scalar(path).replace(`/${ENVIRONMENT_MARK}`, '/{{ .Environment }}')}`,
-  ];
+function templatedPath(path: string): string {
+  return scalar(path).replace(ENVIRONMENT_MARK, '{{ .Environment }}');
+}
+
+function onlyIn(environments: string[], all: string[], lines: string[]): string[] {
   if (environments.length === 0 || environments.length === all.length) return lines;
   // Actions run inside comments too, and there they leave the file valid YAML for editors.
   return [`# {{ if eq .Environment ${environments.map((each) => `"${each}"`).join(' ')} }}`, ...lines, '# {{ end }}'];
+}
+
+function helmLines({ values }: StarterManifest, all: string[]): string[] {
+  const paths = new Map<string, string[]>();
+  for (const { before, word, after } of values) {
+    const path = before + ENVIRONMENT_MARK + after;
+    paths.set(path, [...(paths.get(path) ?? []), word]);
+  }
+  const files = [...paths].flatMap(([path, environments]) => onlyIn(environments, all, [`- ${templatedPath(path)}`]));
+  return [
+    'helm:',
+    ...indented(['namespace: default', ...(files.length > 0 ? ['valuesFiles:', ...indented(files)] : [])]),
+  ];
+}
+
+function manifestLines(manifest: StarterManifest, all: string[]): string[] {
+  const { name, type, segments, environments } = manifest;
+  const path = segments[0] === '.' ? '.' : `./${segments.map((segment) => segment ?? ENVIRONMENT_MARK).join('/')}`;
+  const fields = [
+    `type: ${type}`,
+    `path: ${templatedPath(path)}`,
+    ...(type === 'helm' ? helmLines(manifest, all) : []),
+  ];
+  return onlyIn(environments, all, [`- name: ${scalar(name)}`, ...indented(fields)]);
 }
 
 function guardLine(context: string | undefined): string {
@@ -44,7 +66,7 @@ function environmentGuards(environments: string[], context: string | undefined):
 
 /** The text of a first tazuna.yaml, and what is left for its owner to do. */
 export function starterFile(layout: Layout, context: string | undefined): { text: string; todo: string[] } {
-  const { name, environments, manifests } = layout;
+  const { name, environments, manifests, unusedValues } = layout;
   const guards = [...environmentGuards(environments, context)];
   const unset = guards.filter(([, guard]) => guard !== context).map(([environment]) => environment);
   const environmentLines = [
@@ -72,10 +94,14 @@ export function starterFile(layout: Layout, context: string | undefined): { text
       ...(entries.length > 0 ? ['manifests:', ...indented(entries)] : ['manifests: []', ...example]),
     ]),
   ];
+  const charts = manifests.filter(({ type }) => type === 'helm').map((chart) => chart.name);
   const todo = [
     manifests.length === 0 && 'Found no kustomization, helmfile or chart. List what to deploy under spec.manifests.',
     context === undefined && 'There is no current kube context, so any cluster is allowed. Set context_matches.',
     unset.length > 0 && `Replace the TODO in context_matches for: ${unset.join(', ')}.`,
+    charts.length > 0 &&
+      `Set helm.namespace for: ${charts.join(', ')}. To take over an installed release, give its namespace and helm.releaseName.`,
+    unusedValues.length > 0 && `Add these to helm.valuesFiles if they apply: ${unusedValues.join(', ')}.`,
   ];
   return { text: `${lines.join('\n')}\n`, todo: todo.filter((item) => item !== false) };
 }

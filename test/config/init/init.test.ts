@@ -114,6 +114,38 @@ describe('overlays', () => {
   });
 });
 
+describe("a chart's values files", () => {
+  const valuesFor = async (files: Files, environment?: string) => {
+    const { project, problems, todo } = await initialise(files, 'kind-kind', environment);
+    expect(problems).toEqual([]);
+    const read = project?.manifests.map(({ source }) => (source.type === 'helm' ? source.options.valuesFiles : []));
+    return { todo, files: read?.map((paths) => paths.map((path) => relative(project.directory, path))) };
+  };
+
+  it.each([
+    'chart/values-*.yaml',
+    'chart/values.*.yml',
+    'chart/*-values.yaml',
+    'chart/values/*.yaml',
+    'envs/*/values.yaml',
+    'values/values-*.yaml',
+  ])('become environments when they are named %s', async (pattern) => {
+    const [staging, production] = ['staging', 'prod-eu'].map((name) => pattern.replace('*', name));
+    const { files } = await valuesFor({ 'chart/Chart.yaml': CHART, [staging]: '', [production]: '' }, 'prod-eu');
+    expect(files).toEqual([[production]]);
+  });
+
+  it('are read only where they exist, by their own chart, and are otherwise named', async () => {
+    const paths = ['a/Chart', 'a/values-dev', 'a/values-ha', 'b/Chart', 'b/values-prod', 'values-prod'];
+    const { files, todo } = await valuesFor(Object.fromEntries(paths.map((path) => [`${path}.yaml`, CHART])), 'prod');
+    expect(files).toEqual([[], ['b/values-prod.yaml']]);
+    expect(todo).toEqual([
+      expect.stringContaining('namespace for: a, b'),
+      expect.stringMatching(/: \S+values-ha.yaml.$/),
+    ]);
+  });
+});
+
 it('offers nothing that the example workflow lacks', () => {
   const example = parse(readFileSync(join(REPO_ROOT, 'examples/workflows/single-cluster.yml'), 'utf8'));
   expect(example).toMatchObject(parse(starterWorkflow('tazuna.yaml', [])));
