@@ -18,6 +18,7 @@ import { register as status } from './commands/status.ts';
 import { register as tags } from './commands/tags.ts';
 import { register as version, versionLine } from './commands/version.ts';
 import { withExample } from './flags.ts';
+import { withUsageHint } from './usage-hints.ts';
 
 const COMMANDS: ((program: Command) => void)[] = [
   init,
@@ -52,6 +53,7 @@ export function createProgram(): Command {
     .addOption(new Option('--otlp-endpoint <address>').hideHelp())
     .addOption(new Option('--otlp-insecure [bool]').hideHelp())
     .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (complaint, write) => write(withUsageHint(complaint)) })
     .showHelpAfterError('Add --help for the flags and an example.');
   withExample(program, 'tazuna plan -e staging --sync --prune');
   for (const register of COMMANDS) register(program);
