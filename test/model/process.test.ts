@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { findTool, runTool } from '../../src/model/process.ts';
+import { findTool, runTool, ToolFailure } from '../../src/model/process.ts';
 
 const options = { env: { PATH: process.env.PATH }, signal: new AbortController().signal };
 const shell = (script, more = {}) => runTool('sh', ['-c', script], { ...options, ...more });
@@ -46,4 +46,9 @@ describe('runTool', () => {
     await shell('sleep 0.3');
     expect(readFileSync(join(cwd, 'beats')).length).toBe(beats);
   });
+});
+
+it("drops Helm's advice to add a flag that we lack", () => {
+  const stderr = 'Error: bad template\n\nUse --debug flag to render out invalid YAML\n';
+  expect(new ToolFailure('render', 'helm failed', stderr).message).toBe('helm failed:\nError: bad template');
 });
