@@ -39,16 +39,28 @@ async function partialMatchAdvice(pattern: string, contextName: string): Promise
   return [];
 }
 
-/** Throws unless the guard allows the context. A pattern must match the whole name. */
-export async function checkContext({ patterns, mode }: ContextGuard, contextName: string): Promise<void> {
+/** Throws unless the guard allows the context, naming those of `others` that it would. Patterns match whole names. */
+export async function checkContext(
+  { patterns, mode }: ContextGuard,
+  contextName: string,
+  others: string[] = [],
+): Promise<void> {
   if (patterns.length === 0) return;
   const { RE2JS } = await import('re2js');
-  const failed = patterns.filter((pattern) => !RE2JS.matches(pattern, contextName));
-  if (mode === 'or' ? failed.length < patterns.length : failed.length === 0) return;
+  const failedBy = (name: string): string[] => patterns.filter((pattern) => !RE2JS.matches(pattern, name));
+  const allows = (name: string): boolean => failedBy(name).length < (mode === 'or' ? patterns.length : 1);
+  if (allows(contextName)) return;
+  const failed = failedBy(contextName);
+  const allowed = others.filter(allows);
+  const choice = allowed.length > 0 ? [`Of the kubeconfig's contexts, it allows: ${allowed.join(', ')}.`] : [];
   const advice = await Promise.all(failed.map((pattern) => partialMatchAdvice(pattern, contextName)));
   const list = failed.map((pattern) => `"${pattern}"`).join(` ${mode} `);
   throw new TazunaError('context-guard', `context "${contextName}" is not allowed: it does not match ${list}`, {
-    remedy: ['Choose the intended context and environment, or change context_matches.', ...advice.flat()].join(' '),
+    remedy: [
+      'Choose the intended context and environment, or change context_matches.',
+      ...choice,
+      ...advice.flat(),
+    ].join(' '),
   });
 }
 

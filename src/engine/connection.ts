@@ -42,7 +42,7 @@ async function open(
 ): Promise<Connection> {
   const { log, signal, redactor } = host;
   const kubeContext = await resolveContext(host);
-  if (guarded) await checkContext(project.guard, kubeContext.name);
+  if (guarded) await checkContext(project.guard, kubeContext.name, kubeContext.siblings);
   const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor });
   try {
     const [discovery, clusterUid] = await Promise.all([cluster.discovery(), clusterUidOf(cluster)]);

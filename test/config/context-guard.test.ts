@@ -32,6 +32,12 @@ describe('checkContext', () => {
     await checkContext(guard([working]), 'staging-tokyo');
   });
 
+  it('names the contexts that it would allow', async () => {
+    const others = ['dev', 'prod-osaka', 'prod-tokyo'];
+    const error = await checkContext(guard(['prod-.*', '.*-tokyo'], 'and'), 'dev', others).catch((thrown) => thrown);
+    expect(error.remedy).toContain('it allows: prod-tokyo.');
+  });
+
   it('advises nothing for a pattern that matches no part, whatever its syntax', async () => {
     for (const pattern of ['^prod$', '^staging$', '^*x', 'a|\\Qb']) {
       const error = await checkContext(guard([pattern]), 'staging-tokyo').catch((thrown) => thrown);

@@ -10,6 +10,8 @@ export type Environment = Record<string, string | undefined>;
 /** One context, resolved once, so that the guard, the engine and every renderer mean the same cluster. */
 export interface KubeContext {
   readonly name: string;
+  /** The names of all the kubeconfig's contexts, for messages. */
+  readonly siblings?: string[];
   readonly server: URL;
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
@@ -34,7 +36,8 @@ export async function resolveContext(request: ContextRequest): Promise<KubeConte
   const contexts = files.flatMap((file) => file.contexts ?? []);
   if (contexts.length === 0) return inCluster(request);
 
-  const choices = `Choose one with --context: ${[...new Set(contexts.map(({ name }) => name))].join(', ')}.`;
+  const siblings = [...new Set(contexts.map(({ name }) => name))];
+  const choices = `Choose one with --context: ${siblings.join(', ')}.`;
   const name = request.context || files.find((file) => file['current-context'])?.['current-context'];
   if (!name) throw new TazunaError('config', 'The kubeconfig has no current context.', { remedy: choices });
   const context = named(contexts, name)?.context;
@@ -46,7 +49,7 @@ export async function resolveContext(request: ContextRequest): Promise<KubeConte
   const user = named(users, context.user);
   if (!cluster) throw danglingReference(name, `cluster "${context.cluster ?? ''}"`);
   if (context.user && !user) throw danglingReference(name, `user "${context.user}"`);
-  return contextOf({ name, cluster, user: user?.user ?? {}, env }, context.namespace ?? undefined);
+  return contextOf({ name, siblings, cluster, user: user?.user ?? {}, env }, context.namespace ?? undefined);
 }
 
 /** The first entry of a name wins, whole. */
@@ -62,7 +65,11 @@ function danglingReference(context: string, target: string): TazunaError {
 
 async function readFiles({ kubeconfig, env }: ContextRequest): Promise<KubeconfigFile[]> {
   const files = await Promise.all((kubeconfig ? [kubeconfig] : defaultPaths(env)).map(readKubeconfigFile));
-  if (kubeconfig && !files[0]) throw new TazunaError('config', `The kubeconfig ${kubeconfig} does not exist.`);
+  if (kubeconfig && !files[0]) {
+    throw new TazunaError('config', `The kubeconfig ${kubeconfig} does not exist.`, {
+      remedy: 'Correct the path, or leave out --kubeconfig to use KUBECONFIG or ~/.kube/config.',
+    });
+  }
   return files.filter((file) => file !== undefined);
 }
 
@@ -78,7 +85,9 @@ function inCluster({ kubeconfig, context, env }: ContextRequest): KubeContext {
   // A runner in a pod must not deploy to its own cluster because the kubeconfig that was meant is empty or missing.
   const meantAnother = kubeconfig || env.KUBECONFIG || (context && context !== 'in-cluster');
   if (meantAnother || !host || !port || !existsSync(tokenFile)) {
-    const searched = (kubeconfig ? [kubeconfig] : defaultPaths(env)).join(', ');
+    const searched = (kubeconfig ? [kubeconfig] : defaultPaths(env))
+      .map((path) => (existsSync(path) ? path : `${path} (no such file)`))
+      .join(', ');
     throw new TazunaError('no-cluster', `No cluster is configured${searched && `: no context in ${searched}`}.`, {
       remedy: 'Pass a kubeconfig, or set KUBECONFIG.',
     });

@@ -67,7 +67,10 @@ test('reads ~/.kube/config in any encoding, unless KUBECONFIG is set', async () 
   const HOME = join(root, 'home');
   expect((await resolveContext({ env: { HOME } })).server.host).toBe('other.test:6443');
   const KUBECONFIG = join(root, 'missing');
-  await expect(resolveContext({ env: { HOME, KUBECONFIG } })).rejects.toMatchObject({ code: 'no-cluster' });
+  await expect(resolveContext({ env: { HOME, KUBECONFIG } })).rejects.toMatchObject({
+    code: 'no-cluster',
+    message: expect.stringContaining('missing (no such file)'),
+  });
 });
 
 test('has no default server', async () => {
