@@ -11,6 +11,7 @@ import { createTerminalLog } from './terminal-log.ts';
 interface GlobalFlags {
   filePath: string;
   environment?: string;
+  tags?: string[];
   logLevel: string;
   kubeconfig?: string;
   context?: string;
@@ -74,6 +75,7 @@ export async function inSession(command: Command, body: (session: Session) => Pr
   const session: Session = {
     file: flags.filePath,
     environment: flags.environment || undefined,
+    tags: flags.tags,
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     output,

@@ -12,7 +12,7 @@ export async function checkProject(
   selection: Selection,
 ): Promise<CheckDocument> {
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
-  const { project, problems } = await inspectProject({ file, environment, ...strictest });
+  const { project, problems } = await inspectProject({ file, environment, tags: selection.tags, ...strictest });
   let selected: Manifest[] = [];
   try {
     if (project) selected = selectManifests(project, selection);

@@ -12,12 +12,16 @@ import { resolveGuard } from './resolve/guard.ts';
 import { resolveManifest } from './resolve/manifest.ts';
 import { checkMinimumVersion } from './resolve/minimum-version.ts';
 import { nameEntries } from './resolve/names.ts';
+import { rootFileAdvice } from './resolve/path-advice.ts';
 import { statOf } from './resolve/paths.ts';
 import { resolveProviders } from './resolve/providers.ts';
+import { checkTags } from './selection.ts';
 
 export interface LoadOptions {
   file: string;
   environment?: string;
+  /** Those that the run selects by. One that no manifest has is a warning. */
+  tags?: string[];
   /** Whether an environment that the file does not declare is an error. */
   requireEnvironment: boolean;
   /** False for commands that need no sources, such as destroy, rollback and status. */
@@ -32,7 +36,7 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
   const file = resolve(options.file);
   if (!statOf(file)) {
     const name = relative('.', file);
-    findings.error({ file: name }, `${name} does not exist`, 'Give its path with -f, or create it with `tazuna init`.');
+    findings.error({ file: name }, `${name} does not exist`, rootFileAdvice(file));
     return undefined;
   }
   const files = await readProjectFiles(file, options.environment ?? '', findings);
@@ -49,6 +53,7 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
     const manifest = await resolveManifest(entry, name, resolving);
     if (manifest) manifests.push(manifest);
   }
+  checkTags(options.tags ?? [], entries, [spec, 'manifests'], findings);
   const providers = resolveProviders(spec.providers ?? [], resolving);
   if (options.requirePaths) await checkGenesisSecrets(manifests, providers, findings);
   return {

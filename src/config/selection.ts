@@ -1,7 +1,8 @@
 import { TazunaError } from '../model/errors.ts';
 import type { Manifest } from '../model/manifest.ts';
-import { nearest } from '../model/nearest.ts';
+import { nearest, suggestion } from '../model/nearest.ts';
 import type { Project } from './project.ts';
+import type { Field, Findings } from './reader/findings.ts';
 
 /** An empty list does not filter. */
 export interface Selection {
@@ -23,4 +24,13 @@ export function selectManifests({ manifests }: Pick<Project, 'manifests'>, { tag
       (tags.length === 0 || manifest.tags.some((tag) => tags.includes(tag))) &&
       (only.length === 0 || only.includes(manifest.name)),
   );
+}
+
+/** A misspelt tag selects nothing, which would pass for "no changes". It is no error: a tag may be one environment's. */
+export function checkTags(wanted: string[], entries: { tags?: string[] }[], field: Field, findings: Findings): void {
+  const known = [...new Set(entries.flatMap(({ tags }) => tags ?? []))].sort();
+  for (const tag of wanted.filter((each) => !known.includes(each))) {
+    const remedy = `The tags are: ${known.join(', ') || 'none'}.${suggestion(tag, known)}`;
+    findings.warn(field, `no manifest has the tag "${tag}", so it selects nothing`, remedy);
+  }
 }

@@ -32,9 +32,9 @@ interface Built {
 }
 
 export async function build(host: Host, request: BuildRequest, isUpgrade = false): Promise<Built> {
-  const { file, environment, log } = host;
+  const { file, environment, tags, log } = host;
   const project = await loadProject(
-    { file, environment, requireEnvironment: false, requirePaths: true, strictNames: false },
+    { file, environment, tags, requireEnvironment: false, requirePaths: true, strictNames: false },
     log,
   );
   const selected = selectManifests(project, request);

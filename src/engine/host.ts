@@ -5,6 +5,8 @@ import type { Redactor } from '../report/redaction/redactor.ts';
 export interface Host {
   file: string;
   environment?: string;
+  /** Those of `--tags`, for loading to check. */
+  tags?: string[];
   kubeconfig?: string;
   context?: string;
   env: NodeJS.ProcessEnv;

@@ -50,13 +50,23 @@ export function refuseForeignState({ project, store }: Site): void {
   }
 }
 
+/** Commands that only show state pass no guard, so nothing else would reveal a wrong context or a forgotten `-e`. */
+function warnIfNoState({ host, project, target, store, tazuna }: Site): void {
+  if (project.manifests.some(({ name }) => store.records.has(name) || tazuna.has(name))) return;
+  host.log.warn(
+    `Namespace ${project.stateNamespace} of context "${target.context}" has no state of these manifests. ` +
+      'If they are deployed, check the context and -e.',
+  );
+}
+
 /** Loads the project, passes the guards and reads state. Nothing is written. */
 export async function withSite<T>(host: Host, options: SiteOptions, work: (site: Site) => Promise<T>): Promise<T> {
-  const { file, environment, log } = host;
-  const project = await loadProject({ ...options, file, environment, requireEnvironment: options.guarded }, log);
+  const { file, environment, tags, log } = host;
+  const project = await loadProject({ ...options, file, environment, tags, requireEnvironment: options.guarded }, log);
   return withConnection(host, project, options, async (connection) => {
     const site = { host, project, ...connection, ...(await readState(connection, project)) };
     if (options.guarded) refuseForeignState(site);
+    else warnIfNoState(site);
     return work(site);
   });
 }

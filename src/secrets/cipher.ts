@@ -36,7 +36,8 @@ export function decrypt(hex: string, key: string, subject = 'the data'): Buffer 
   if (digits === '') return Buffer.alloc(0);
   if (!isCiphertext(digits)) {
     throw new TazunaError('secret', `Cannot decrypt ${subject}: it is not encrypted, or it is cut short.`, {
-      remedy: 'Encrypt plain text with "tazuna secret file encrypt" or "tazuna secret values encrypt".',
+      remedy:
+        'Use "tazuna secret values" for a YAML file of values, and "tazuna secret file" for a whole file. If it is plain text, encrypt it.',
     });
   }
   const bytes = Buffer.from(digits, 'hex');

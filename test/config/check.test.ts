@@ -15,6 +15,7 @@ describe('selection', () => {
     - { name: local, type: genesissecret, path: local.yaml }
     - { name: vault, type: genesissecret, path: vault.yaml }`,
     'kustomization.yaml': '',
+    'helmfile.yaml': '',
     'local.yaml': 'spec: { provider: env, outputs: [{ stdout: {} }] }',
     'vault.yaml': 'spec: { outputs: [{ stdout: {} }] }',
   };
@@ -39,7 +40,7 @@ describe('selection', () => {
 it('warns of a directory that kustomize cannot build', async () => {
   const project = 'spec: { manifests: [{ name: app, type: kustomize, path: app }] }';
   const { found } = await inspect(project, { requirePaths: true }, { 'app/base/kustomization.yaml': '' });
-  expect(found).toEqual([expect.stringMatching(/^warning tazuna.yaml:1:.*app has no kustomization. Add a kustom/)]);
+  expect(found).toEqual([expect.stringMatching(/^warning tazuna.yaml:1:.*app has no kustomization. Give the folder/)]);
 });
 
 describe('fixNames', () => {

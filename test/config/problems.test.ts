@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { inspect } from './folder.ts';
+import { folderWith, inspect } from './folder.ts';
 
 const spec = (fields: string) => `spec: { ${fields} }`;
 const manifest = (fields: string) => spec(`manifests: [{ name: a, ${fields} }]`);
@@ -101,6 +102,9 @@ describe('a guard that would not guard is an error', () => {
 describe('warnings', () => {
   it.each([
     [kustomize('dependOn: [b]'), 'unknown key "dependOn" is ignored. Did you mean "dependsOn"?'],
+    [manifest('type: helm, path: ., namespace: shop'), 'is ignored. Move it under "helm".'],
+    [kustomize('defaultNamespace: shop'), 'Move it under "kustomize".'],
+    ['spec: {}\nmanifests: []', 'Move it under "spec".'],
     [kustomize('constructor: a'), 'unknown key "constructor"'],
     [kustomize('helmfile: { vars: { v: { from: nowhere } } }'), 'read only with "type: helmfile"'],
     [kustomize('path: b'), '"path" is set twice'],
@@ -111,6 +115,27 @@ describe('warnings', () => {
     ['spec: {}\n---\nspec: {}', 'only the first YAML document'],
     ['', 'no "spec"'],
   ])('%s', (text, message) => expectOnly('warning', text, message));
+});
+
+describe('a slip in a path or a flag is named with what was meant', () => {
+  const files = { 'apps/api/Chart.yaml': '', 'apps/api/values-prod.yaml': '', 'plain/a.yaml': '', 'tazuna.yml': '' };
+  it.each([
+    [manifest('type: helm, path: aps/Api'), {}, /^error.*Did you mean "apps\/api"/],
+    [manifest('type: helm, path: apps/api, helm: { valuesFiles: [values-prod.yaml] }'), {}, /"apps\/api\/values-prod/],
+    [manifest('type: kustomize, path: apps/api'), {}, /^warning.*no kustomization. Did you mean "type: helm"/],
+    [manifest('type: kustomize, path: plain'), {}, /^warning.*For plain YAML files/],
+    [manifest('type: helm, path: apps'), {}, /^warning.*has no Chart.yaml/],
+    [manifest('type: helm, path: apps/api, tags: [web]'), { tags: ['web', 'wbe'] }, /^warning.*"wbe".*mean "web"/],
+    [spec('environments: { prod: {} }'), { environment: 'prd', requireEnvironment: false }, /^warning.*mean "prod"/],
+  ])('%s %j', async (text, options, expected) => {
+    const { found } = await inspect(text, { requirePaths: true, ...options }, files);
+    expect(found).toEqual([expect.stringMatching(expected)]);
+  });
+
+  it.each(['tazuna.yaml', 'apps/api/tazuna.yml'])('the root file is not %s', async (name) => {
+    const { found } = await inspect('', { file: join(folderWith(files), name) });
+    expect(found).toEqual([expect.stringMatching(/If you mean .*config \w+\/tazuna.yml,/)]);
+  });
 });
 
 it('reports all problems at once, each where it is', async () => {

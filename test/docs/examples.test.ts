@@ -26,7 +26,7 @@ const ofKind = (kind: string) => blocks.filter(({ content }) => kindOf(content) 
 
 it.each(ofKind('project'))('$where is a valid tazuna.yaml', async ({ content }) => {
   const includes = [...content.matchAll(/- path: (\S+\.ya?ml)/g)].map(([, path]) => [path, 'spec: {}']);
-  const options = { environment: 'staging', requireEnvironment: false };
+  const options = { environment: 'production', requireEnvironment: false };
   expect((await inspect(content, options, Object.fromEntries(includes))).found).toEqual([]);
 });
 

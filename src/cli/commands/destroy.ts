@@ -26,16 +26,16 @@ async function destroy(session: Session, flags: Flags): Promise<void> {
   const { withSite, destroyGoal, runDeployment } = await import('../pipeline.ts');
   const options = sourcelessSiteOptions(flags);
   await withSite(session, options, async (site) => {
+    if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
+      throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
+        remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
+      });
+    }
     if (!flags.force) {
       const { intents } = await destroyGoal(site, selectionOf(flags));
       const names = intents.map(({ manifest }) => manifest.name).join(', ') || 'no manifest';
       const question = `Delete the objects of ${names} from context ${site.target.context}, with their data?`;
       if (!(await confirm(question, session.signal))) return session.log.info('Nothing was deleted.');
-    }
-    if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
-      throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
-        remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
-      });
     }
     return runDeployment(session, site, flags, {
       command: 'destroy',

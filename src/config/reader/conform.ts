@@ -67,7 +67,8 @@ function readScalar(schema: Schema, node: YamlScalar, { label, place }: Subject,
   if (refusal) findings.error(place, `${label} is "${node.text}", which is not supported`, refusal);
   else if (issue?.code === 'invalid_value') {
     const choices = issue.values.map(String);
-    const remedy = `Use ${choices.length > 1 ? 'one of: ' : ''}${choices.join(', ')}.${suggestion(node.text, choices)}`;
+    const several = `Use one of: ${choices.join(', ')}.${suggestion(node.text, choices)}`;
+    const remedy = choices.length > 1 ? several : `Use ${choices[0]}.`;
     findings.error(place, `${label} cannot be "${node.text}"`, remedy);
   } else {
     const forms: Record<string, string> = { boolean: 'true or false', number: 'a whole number' };
@@ -105,9 +106,20 @@ function readRecord(keys: Schema, values: Schema, map: YamlMap, subject: Subject
   return record;
 }
 
+/** The fields that this map may have and that know `key`: a key that is indented too little belongs to one. */
+function homesOf(key: string, schema: Schema, shape: z.core.$ZodShape, map: YamlMap): string[] {
+  return Object.entries(shape).flatMap(([name, field]) => {
+    const outer = definitionOf(field);
+    const inner = outer.type === 'optional' ? definitionOf(outer.innerType) : outer;
+    const isRead = notesOf(schema).ignores?.(name, map) === undefined;
+    return isRead && inner.type === 'object' && Object.hasOwn(inner.shape, key) ? [name] : [];
+  });
+}
+
 /** The entries that count, by the schema's spelling of their keys. Go matches field names whatever their case. */
-function knownEntries(schema: Schema, names: string[], map: YamlMap, reading: Reading): Map<string, YamlEntry> {
+function knownEntries(schema: Schema, shape: z.core.$ZodShape, map: YamlMap, reading: Reading): Map<string, YamlEntry> {
   const { findings, guarded } = reading;
+  const names = Object.keys(shape);
   const entries = new Map<string, YamlEntry>();
   for (const entry of map.entries) {
     const { key, place, value } = entry;
@@ -121,7 +133,7 @@ function knownEntries(schema: Schema, names: string[], map: YamlMap, reading: Re
     } else if (name) {
       if (entries.has(name)) findings.warn(place, `"${name}" is set twice, in different case`, 'Keep one of them.');
       entries.set(name, entry);
-    } else reportUnknownKey(entry, names, findings, guarded);
+    } else reportUnknownKey(entry, { known: names, homes: homesOf(key, schema, shape, map) }, findings, guarded);
   }
   return entries;
 }
@@ -134,7 +146,7 @@ function readObject(
   reading: Reading,
 ): unknown {
   const { findings } = reading;
-  const entries = knownEntries(schema, Object.keys(shape), map, reading);
+  const entries = knownEntries(schema, shape, map, reading);
   const object: Record<string, unknown> = {};
   const fields: Fields = new Map();
   let complete = true;

@@ -25,12 +25,20 @@ function holdsGuardKey(node: YamlNode): boolean {
   return node.entries.some(({ key, value }) => GUARD_KEYS.includes(key.toLowerCase()) || holdsGuardKey(value));
 }
 
+interface KeysHere {
+  known: string[];
+  /** Those of them under which the unknown key would be read. */
+  homes: string[];
+}
+
 /** An unknown key is a warning, unless ignoring it would switch off a guard that its author believes in. */
-export function reportUnknownKey(entry: YamlEntry, known: string[], findings: Findings, guarded: boolean): void {
+export function reportUnknownKey(entry: YamlEntry, keys: KeysHere, findings: Findings, guarded: boolean): void {
   const { key, place, value } = entry;
+  const { known, homes } = keys;
   if (EXTENSION_KEY.test(key)) return;
   const near = nearest(key, known);
-  const remedy = near ? `Did you mean "${near}"?` : `Remove it. Known here: ${known.join(', ') || 'no keys'}.`;
+  const guess = near ? `Did you mean "${near}"?` : `Remove it. Known here: ${known.join(', ') || 'no keys'}.`;
+  const remedy = homes.length > 0 ? `Move it under ${homes.map((home) => `"${home}"`).join(' or ')}.` : guess;
   const guardKey = guarded ? guardKeyLike(key) : undefined;
   // A bare "context" elsewhere is more likely a note than a guard.
   if (guardKey && known.includes(guardKey)) {

@@ -33,11 +33,13 @@ export async function resolveGuard(
     findings.error([spec], message, 'Use fewer patterns that each match more names.');
   } else for (const guard of guards) await checkPatterns(guard, findings);
   const declared = environment && Object.hasOwn(environments, environment) ? environments[environment] : undefined;
-  if (environment && !declared && requireEnvironment && !findings.wasRejected([environments, environment])) {
-    const names = Object.keys(environments);
+  const names = Object.keys(environments);
+  const matters = requireEnvironment || names.length > 0;
+  if (environment && !declared && matters && !findings.wasRejected([environments, environment])) {
     const choices = names.length > 0 ? `, or use one of: ${names.join(', ')}` : '';
     const remedy = `Add it to spec.environments${choices}.${suggestion(environment, names)}`;
-    findings.error([spec, 'environments'], `the environment "${environment}" is not declared`, remedy);
+    const severity = requireEnvironment ? 'error' : 'warning';
+    findings.add(severity, [spec, 'environments'], `the environment "${environment}" is not declared`, remedy);
   }
   const guard = declared ?? spec;
   return {

@@ -10,7 +10,7 @@ import {
 import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
-import { checkedPath, checkHasKustomization } from './paths.ts';
+import { checkedPath, checkSourceFolder } from './paths.ts';
 import type { Resolving } from './resolving.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
@@ -68,7 +68,9 @@ function chartOf(entry: ManifestInput, resolving: Resolving): HelmOptions['chart
   for (const key of ['repo', 'version'] as const) {
     if (path && helm[key]) resolving.findings.warn([helm, key], `"${key}" is ignored for a local chart`, 'Remove it.');
   }
-  return { path: checkedPath(join(resolving.directory, path ?? ''), 'either', [entry, 'path'], resolving) };
+  const local = checkedPath(join(resolving.directory, path ?? ''), 'either', [entry, 'path'], resolving);
+  if (path) checkSourceFolder('helm', local, [entry, 'path'], resolving);
+  return { path: local };
 }
 
 function helmOptions(entry: ManifestInput, name: string, resolving: Resolving): HelmOptions {
@@ -82,7 +84,10 @@ function helmOptions(entry: ManifestInput, name: string, resolving: Resolving): 
     );
   }
   const files = (paths: string[] = []): string[] =>
-    paths.map((path, index) => checkedPath(resolve(resolving.directory, path), 'file', [paths, index], resolving));
+    paths.map((path, index) => {
+      const inChart = join(resolving.directory, entry.path ?? '', path);
+      return checkedPath(resolve(resolving.directory, path), 'file', [paths, index], resolving, inChart);
+    });
   return {
     chart: chartOf(entry, resolving),
     releaseName,
@@ -112,8 +117,8 @@ export function resolveSource(entry: ManifestInput, name: string, resolving: Res
   const path = join(directory, entry.path ?? '');
   const expected = ({ kustomize: 'directory', helmfile: 'either', genesissecret: 'file' } as const)[type];
   if (entry.path) checkedPath(path, expected, [entry, 'path'], resolving);
-  if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
   if (type === 'genesissecret') return { type, path };
-  if (entry.path) checkHasKustomization(path, [entry, 'path'], resolving);
+  if (entry.path) checkSourceFolder(type, path, [entry, 'path'], resolving);
+  if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
   return { type, path, options: { defaultNamespace: entry.kustomize?.defaultNamespace || undefined } };
 }

@@ -43,3 +43,15 @@ test.concurrent('any switch takes a value, as Go reads it', async ({ sandbox }) 
   expect(off.stdout).toMatch(/VERSION\n$/);
   expect(negative.stderr).toContain("'--offline' cannot be used with option '--no-cache'");
 });
+
+test.concurrent('a command that finds nothing to work on says where it looked', async ({ sandbox }) => {
+  sandbox.project({ manifests: [sandbox.kustomization('app', [configMap('settings')], { tags: ['web'] })] });
+
+  const [plan, status, destroy] = await Promise.all(
+    [['plan', '-t', 'wbe'], ['status'], ['destroy']].map((args) => sandbox.tazuna(args)),
+  );
+
+  expect(plan.stderr).toContain('no manifest has the tag "wbe"');
+  expect(status.stderr).toContain(`Namespace ${sandbox.stateNamespace} of context "testbed" has no state`);
+  expect([destroy.code, destroy.stderr]).toEqual([1, expect.stringMatching(/^error: destroy is blocked/)]);
+});
