@@ -3,9 +3,9 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
   clearLeftovers
-} from "./action/chunk-IFH7CLXX.js";
+} from "./action/chunk-PPYWK7FV.js";
 import "./action/chunk-SXJKZNVT.js";
-import "./action/chunk-4AWGWXCW.js";
+import "./action/chunk-2ORUDC77.js";
 import "./action/chunk-KJBIZRSP.js";
 
 // src/action/post.ts

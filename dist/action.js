@@ -14,11 +14,7 @@ import {
   withoutCommands,
   writeErrorSummary,
   writeSummary
-} from "./action/chunk-IFH7CLXX.js";
-import {
-  readWorkflowRun,
-  shortSha
-} from "./action/chunk-RHL3IVC2.js";
+} from "./action/chunk-PPYWK7FV.js";
 import {
   DURATION_FORM,
   GitHubClient,
@@ -26,7 +22,11 @@ import {
   failedAs,
   formatDuration,
   parseDuration
-} from "./action/chunk-ZE6N26QD.js";
+} from "./action/chunk-KYT35YY4.js";
+import {
+  readWorkflowRun,
+  shortSha
+} from "./action/chunk-DOO46YCV.js";
 import {
   array,
   codec,
@@ -53,9 +53,10 @@ import {
 } from "./action/chunk-SXJKZNVT.js";
 import {
   TazunaError,
+  describePosition,
   messageOf,
   reportOf
-} from "./action/chunk-4AWGWXCW.js";
+} from "./action/chunk-2ORUDC77.js";
 import {
   __commonJS,
   __toESM
@@ -137,6 +138,179 @@ var require_picocolors = __commonJS({
 import { rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 
+// node_modules/lossless-json/lib/esm/utils.js
+function isInteger(value) {
+  return INTEGER_REGEX.test(value);
+}
+var INTEGER_REGEX = /^-?[0-9]+$/;
+function isNumber(value) {
+  return NUMBER_REGEX.test(value);
+}
+var NUMBER_REGEX = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+function isSafeNumber(value, config2) {
+  if (isInteger(value)) {
+    return Number.isSafeInteger(Number.parseInt(value, 10));
+  }
+  const num = Number.parseFloat(value);
+  if (Number.isInteger(num) && !Number.isSafeInteger(num)) {
+    return false;
+  }
+  const parsed = String(num);
+  if (value === parsed) {
+    return true;
+  }
+  const valueDigits = extractSignificantDigits(value);
+  const parsedDigits = extractSignificantDigits(parsed);
+  if (valueDigits === parsedDigits) {
+    return true;
+  }
+  if (config2?.approx === true) {
+    const requiredDigits = 14;
+    if (parsedDigits.length >= requiredDigits && valueDigits.startsWith(parsedDigits.substring(0, requiredDigits))) {
+      return true;
+    }
+  }
+  return false;
+}
+var UnsafeNumberReason = /* @__PURE__ */ (function(UnsafeNumberReason2) {
+  UnsafeNumberReason2["underflow"] = "underflow";
+  UnsafeNumberReason2["overflow"] = "overflow";
+  UnsafeNumberReason2["truncate_integer"] = "truncate_integer";
+  UnsafeNumberReason2["truncate_float"] = "truncate_float";
+  return UnsafeNumberReason2;
+})({});
+function getUnsafeNumberReason(value) {
+  if (isSafeNumber(value, {
+    approx: false
+  })) {
+    return void 0;
+  }
+  if (isInteger(value)) {
+    return UnsafeNumberReason.truncate_integer;
+  }
+  const num = Number.parseFloat(value);
+  if (!Number.isFinite(num)) {
+    return UnsafeNumberReason.overflow;
+  }
+  if (num === 0) {
+    return UnsafeNumberReason.underflow;
+  }
+  return UnsafeNumberReason.truncate_float;
+}
+function extractSignificantDigits(value) {
+  const {
+    start,
+    end
+  } = getSignificantDigitRange(value);
+  const digits = value.substring(start, end);
+  const dot = digits.indexOf(".");
+  if (dot === -1) {
+    return digits;
+  }
+  return digits.substring(0, dot) + digits.substring(dot + 1);
+}
+function getSignificantDigitRange(value) {
+  let start = 0;
+  if (value[0] === "-") {
+    start++;
+  }
+  while (value[start] === "0" || value[start] === ".") {
+    start++;
+  }
+  let end = value.lastIndexOf("e");
+  if (end === -1) {
+    end = value.lastIndexOf("E");
+  }
+  if (end === -1) {
+    end = value.length;
+  }
+  while ((value[end - 1] === "0" || value[end - 1] === ".") && end > start) {
+    end--;
+  }
+  return {
+    start,
+    end
+  };
+}
+
+// node_modules/lossless-json/lib/esm/LosslessNumber.js
+var losslessNumberMarker = /* @__PURE__ */ Symbol.for("lossless-json.LosslessNumber");
+var LosslessNumber = class {
+  // numeric value as string
+  value;
+  /**
+   * @deprecated Use the isLosslessNumber(value) function instead.
+   *
+   * Ordinary objects may also have an isLosslessNumber property, so this
+   * field cannot reliably identify lossless numbers.
+   */
+  isLosslessNumber = true;
+  get [losslessNumberMarker]() {
+    return true;
+  }
+  constructor(value) {
+    if (!isNumber(value)) {
+      throw new Error(`Invalid number (value: "${value}")`);
+    }
+    this.value = value;
+  }
+  /**
+   * Get the value of the LosslessNumber as number or bigint.
+   *
+   * - a number is returned for safe numbers and decimal values that only lose some insignificant digits
+   * - a bigint is returned for big integer numbers
+   * - an Error is thrown for values that will overflow or underflow
+   *
+   * Note that you can implement your own strategy for conversion by just getting the value as string
+   * via .toString(), and using util functions like isInteger, isSafeNumber, getUnsafeNumberReason,
+   * and toSafeNumberOrThrow to convert it to a numeric value.
+   */
+  valueOf() {
+    const unsafeReason = getUnsafeNumberReason(this.value);
+    if (unsafeReason === void 0 || unsafeReason === UnsafeNumberReason.truncate_float) {
+      return Number.parseFloat(this.value);
+    }
+    if (isInteger(this.value)) {
+      return BigInt(this.value);
+    }
+    throw new Error(`Cannot safely convert to number: the value '${this.value}' would ${unsafeReason} and become ${Number.parseFloat(this.value)}`);
+  }
+  /**
+   * Get the value of the LosslessNumber as string.
+   */
+  toString() {
+    return this.value;
+  }
+  // Note: we do NOT implement a .toJSON() method, and you should not implement
+  // or use that, it cannot safely turn the numeric value in the string into
+  // stringified JSON since it has to be parsed into a number first.
+};
+
+// src/model/json.ts
+function isMap(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+function dig(value, ...keys) {
+  let current = value;
+  for (const key of keys) current = isMap(current) && Object.hasOwn(current, key) ? current[key] : void 0;
+  return current;
+}
+function mapAt(value, ...keys) {
+  const found = dig(value, ...keys);
+  return isMap(found) ? found : {};
+}
+function mapsAt(value, ...keys) {
+  const found = dig(value, ...keys);
+  return Array.isArray(found) ? found.filter(isMap) : [];
+}
+function setField(map, key, value) {
+  if (key !== "__proto__") map[key] = value;
+  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
+}
+function unicodeEscape(character) {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
 // src/report/printable.ts
 var ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 var UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;
@@ -144,7 +318,7 @@ function printable(text2) {
   return text2.replace(ESCAPE_SEQUENCE, "").replace(UNPRINTABLE, "");
 }
 function withVisibleControls(text2) {
-  return text2.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text2.replace(UNPRINTABLE, unicodeEscape);
 }
 function oneLine(text2) {
   return printable(text2).replace(/\s+/g, " ").trim();
@@ -157,6 +331,9 @@ function shorten(text2, limit) {
 // src/model/documents.ts
 var DOCUMENT_FORMAT = 1;
 var CHANGE_ACTIONS = ["create", "update", "recreate", "delete"];
+function commitsInCluster({ deployedCommits, unfinishedCommits }) {
+  return [.../* @__PURE__ */ new Set([...deployedCommits, ...unfinishedCommits])].sort();
+}
 
 // src/report/wording.ts
 var PAST_TENSE = {
@@ -170,9 +347,6 @@ function plural(count, noun) {
 }
 function listOf(items, most) {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
-}
-function positionOf({ file, line, column }) {
-  return file ? [file, line, line && column].filter(Boolean).join(":") : "";
 }
 function isBareError({ severity, file }) {
   return severity === "error" && !file;
@@ -381,171 +555,14 @@ function fitMarkdown(head, parts, options) {
   return text2 && `${text2}
 `;
 }
-
-// node_modules/lossless-json/lib/esm/utils.js
-function isInteger(value) {
-  return INTEGER_REGEX.test(value);
-}
-var INTEGER_REGEX = /^-?[0-9]+$/;
-function isNumber(value) {
-  return NUMBER_REGEX.test(value);
-}
-var NUMBER_REGEX = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
-function isSafeNumber(value, config2) {
-  if (isInteger(value)) {
-    return Number.isSafeInteger(Number.parseInt(value, 10));
-  }
-  const num = Number.parseFloat(value);
-  if (Number.isInteger(num) && !Number.isSafeInteger(num)) {
-    return false;
-  }
-  const parsed = String(num);
-  if (value === parsed) {
-    return true;
-  }
-  const valueDigits = extractSignificantDigits(value);
-  const parsedDigits = extractSignificantDigits(parsed);
-  if (valueDigits === parsedDigits) {
-    return true;
-  }
-  if (config2?.approx === true) {
-    const requiredDigits = 14;
-    if (parsedDigits.length >= requiredDigits && valueDigits.startsWith(parsedDigits.substring(0, requiredDigits))) {
-      return true;
-    }
-  }
-  return false;
-}
-var UnsafeNumberReason = /* @__PURE__ */ (function(UnsafeNumberReason2) {
-  UnsafeNumberReason2["underflow"] = "underflow";
-  UnsafeNumberReason2["overflow"] = "overflow";
-  UnsafeNumberReason2["truncate_integer"] = "truncate_integer";
-  UnsafeNumberReason2["truncate_float"] = "truncate_float";
-  return UnsafeNumberReason2;
-})({});
-function getUnsafeNumberReason(value) {
-  if (isSafeNumber(value, {
-    approx: false
-  })) {
-    return void 0;
-  }
-  if (isInteger(value)) {
-    return UnsafeNumberReason.truncate_integer;
-  }
-  const num = Number.parseFloat(value);
-  if (!Number.isFinite(num)) {
-    return UnsafeNumberReason.overflow;
-  }
-  if (num === 0) {
-    return UnsafeNumberReason.underflow;
-  }
-  return UnsafeNumberReason.truncate_float;
-}
-function extractSignificantDigits(value) {
-  const {
-    start,
-    end
-  } = getSignificantDigitRange(value);
-  const digits = value.substring(start, end);
-  const dot = digits.indexOf(".");
-  if (dot === -1) {
-    return digits;
-  }
-  return digits.substring(0, dot) + digits.substring(dot + 1);
-}
-function getSignificantDigitRange(value) {
-  let start = 0;
-  if (value[0] === "-") {
-    start++;
-  }
-  while (value[start] === "0" || value[start] === ".") {
-    start++;
-  }
-  let end = value.lastIndexOf("e");
-  if (end === -1) {
-    end = value.lastIndexOf("E");
-  }
-  if (end === -1) {
-    end = value.length;
-  }
-  while ((value[end - 1] === "0" || value[end - 1] === ".") && end > start) {
-    end--;
-  }
-  return {
-    start,
-    end
-  };
-}
-
-// node_modules/lossless-json/lib/esm/LosslessNumber.js
-var losslessNumberMarker = /* @__PURE__ */ Symbol.for("lossless-json.LosslessNumber");
-var LosslessNumber = class {
-  // numeric value as string
-  value;
-  /**
-   * @deprecated Use the isLosslessNumber(value) function instead.
-   *
-   * Ordinary objects may also have an isLosslessNumber property, so this
-   * field cannot reliably identify lossless numbers.
-   */
-  isLosslessNumber = true;
-  get [losslessNumberMarker]() {
-    return true;
-  }
-  constructor(value) {
-    if (!isNumber(value)) {
-      throw new Error(`Invalid number (value: "${value}")`);
-    }
-    this.value = value;
-  }
-  /**
-   * Get the value of the LosslessNumber as number or bigint.
-   *
-   * - a number is returned for safe numbers and decimal values that only lose some insignificant digits
-   * - a bigint is returned for big integer numbers
-   * - an Error is thrown for values that will overflow or underflow
-   *
-   * Note that you can implement your own strategy for conversion by just getting the value as string
-   * via .toString(), and using util functions like isInteger, isSafeNumber, getUnsafeNumberReason,
-   * and toSafeNumberOrThrow to convert it to a numeric value.
-   */
-  valueOf() {
-    const unsafeReason = getUnsafeNumberReason(this.value);
-    if (unsafeReason === void 0 || unsafeReason === UnsafeNumberReason.truncate_float) {
-      return Number.parseFloat(this.value);
-    }
-    if (isInteger(this.value)) {
-      return BigInt(this.value);
-    }
-    throw new Error(`Cannot safely convert to number: the value '${this.value}' would ${unsafeReason} and become ${Number.parseFloat(this.value)}`);
-  }
-  /**
-   * Get the value of the LosslessNumber as string.
-   */
-  toString() {
-    return this.value;
-  }
-  // Note: we do NOT implement a .toJSON() method, and you should not implement
-  // or use that, it cannot safely turn the numeric value in the string into
-  // stringified JSON since it has to be parsed into a number first.
-};
-
-// src/model/json.ts
-function isMap(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-function dig(value, ...keys) {
-  let current = value;
-  for (const key of keys) current = isMap(current) && Object.hasOwn(current, key) ? current[key] : void 0;
-  return current;
-}
-function mapAt(value, ...keys) {
-  const found = dig(value, ...keys);
-  return isMap(found) ? found : {};
-}
-function mapsAt(value, ...keys) {
-  const found = dig(value, ...keys);
-  return Array.isArray(found) ? found.filter(isMap) : [];
+function tableBlock(titles, items, cells) {
+  return listBlock(items, {
+    line: (item) => tableRow(cells(item)),
+    frame: (rows) => `${tableRow(titles)}
+|${"---|".repeat(titles.length)}
+${rows}`,
+    more: (count) => tableRow(titles.map((_, column) => column === 0 ? `and ${count} more` : ""))
+  });
 }
 
 // src/model/object.ts
@@ -634,7 +651,7 @@ function messageBlock(message, frame) {
 }
 function problemItem(problem) {
   const { lead, rest } = splitMessage(problem.message);
-  const words = [problem.severity === "error" ? "**Error**" : "Warning", nameCode(positionOf(problem))];
+  const words = [problem.severity === "error" ? "**Error**" : "Warning", nameCode(describePosition(problem))];
   const lines = [
     isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(" at ")}: ${lead}`,
     ...rest ? fence(shorten(rest, LONGEST_PROBLEM)).split("\n") : [],
@@ -656,17 +673,17 @@ function errorParts({ message, problems = [], remedy = "" }) {
 function errorMarkdown(report, options) {
   return fitMarkdown([`### ${nameText(options.title)}`], errorParts(report), options);
 }
-function checkMarkdown(check2, options) {
-  const { ok, problems, manifests } = check2;
-  const errors = problems.filter(({ severity }) => severity === "error").length;
-  const warnings = problems.length > errors ? `, ${plural(problems.length - errors, "warning")}` : "";
-  const verdict = ok ? `**Valid**: ${plural(manifests.length, "manifest")}` : `**${plural(errors, "error")}**`;
-  return fitMarkdown(
-    [`### ${nameText(options.title ?? "Tazuna check")}
-${verdict}${warnings}`],
-    [{ block: problemsBlock(problems), rank: 1 }],
-    options
-  );
+
+// src/model/group-by.ts
+function groupBy(items, keyOf) {
+  const groups = /* @__PURE__ */ new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
 }
 
 // src/report/alike-changes.ts
@@ -680,15 +697,7 @@ function likenessOf({ action, diff, notes, highlights }) {
   return JSON.stringify([action, notes, lines.map((line) => line.replace(HUNK_RANGES, ""))]);
 }
 function groupAlike(changes) {
-  const byLikeness = /* @__PURE__ */ new Map();
-  for (const change of changes) {
-    const likeness = likenessOf(change);
-    if (likeness === void 0) continue;
-    const group = byLikeness.get(likeness);
-    if (group) group.others.push(change);
-    else byLikeness.set(likeness, { change, others: [] });
-  }
-  const groups = [...byLikeness.values()].filter(({ others }) => others.length + 1 >= SMALLEST_GROUP);
+  const groups = [...groupBy(changes, likenessOf)].filter(([likeness, alike]) => likeness !== void 0 && alike.length >= SMALLEST_GROUP).map(([, [change, ...others]]) => ({ change, others }));
   const grouped = new Set(groups.flatMap(({ change, others }) => [change, ...others]));
   return [...changes.filter((change) => !grouped.has(change)).map((change) => ({ change, others: [] })), ...groups];
 }
@@ -784,7 +793,8 @@ function manifestLines(manifest, paint) {
   ];
   const remark = STATUS_REMARKS[manifest.status] ?? "";
   if (lines.length === 0 && !remark) return [];
-  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}`);
+  const was = manifest.previousOrigin ? ` (was ${manifest.previousOrigin})` : "";
+  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}${was}`);
   const origin = source ? [paint.dim(`  ${oneLine(source)}`)] : [];
   return [manifestLine(manifest.name, paint) + remark, ...origin, ...lines];
 }
@@ -807,6 +817,101 @@ function planText(plan2, options) {
   ]);
 }
 
+// src/action/checkout.ts
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+
+// src/action/github/history.ts
+var PAGE_SIZE = 100;
+var MERGES = `query Merges($ids: [ID!]!) {
+  nodes(ids: $ids) { ... on Commit {
+    oid
+    associatedPullRequests(first: 20, orderBy: { field: UPDATED_AT, direction: DESC }) {
+      nodes { number state baseRefName baseRepository { nameWithOwner } mergeCommit { oid } }
+    }
+  } }
+}`;
+var BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: String!) {
+  repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
+}`;
+async function comparisonPage(github, base, head, page, size) {
+  const { data } = await github.call(
+    { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: "contents: read" },
+    ({ rest }) => rest.repos.compareCommitsWithBasehead({
+      ...github.repository,
+      basehead: `${base}...${head}`,
+      per_page: size,
+      page
+    })
+  );
+  return data;
+}
+async function relationOf(github, base, head) {
+  return (await comparisonPage(github, base, head, 1, 1)).status;
+}
+async function compareCommits(github, base, head) {
+  const commits = [];
+  for (let page = 1; ; page++) {
+    const data = await comparisonPage(github, base, head, page, PAGE_SIZE);
+    commits.push(...data.commits);
+    if (page * PAGE_SIZE >= data.total_commits) return { status: data.status, commits: commits.reverse() };
+  }
+}
+async function recentCommits(github, head, count) {
+  const { data } = await github.call(
+    { to: "list commits", permission: "contents: read" },
+    ({ rest }) => rest.repos.listCommits({ ...github.repository, sha: head, per_page: count })
+  );
+  return data;
+}
+async function branchTip(github, branch) {
+  const { repository } = await github.query(
+    { to: `read the branch ${branch}`, permission: "contents: read" },
+    BRANCH_TIP,
+    { ...github.repository, ref: `refs/heads/${branch}` }
+  );
+  return repository.ref?.target.oid;
+}
+async function mergesAmong(github, commits, branch) {
+  const here = `${github.repository.owner}/${github.repository.repo}`.toLowerCase();
+  const merges = [];
+  for (let start = 0; start < commits.length; start += PAGE_SIZE) {
+    const { nodes } = await github.query(
+      { to: "find the merged pull requests", permission: "pull-requests: read" },
+      MERGES,
+      { ids: commits.slice(start, start + PAGE_SIZE).map((commit) => commit.node_id) }
+    );
+    for (const { oid, associatedPullRequests } of nodes) {
+      for (const { number: number2, state, baseRefName, baseRepository, mergeCommit } of associatedPullRequests.nodes) {
+        if (state !== "MERGED" || baseRefName !== branch || baseRepository?.nameWithOwner.toLowerCase() !== here)
+          continue;
+        merges.push({ number: number2, commit: oid, isMergeCommit: mergeCommit?.oid === oid });
+      }
+    }
+  }
+  return merges;
+}
+
+// src/action/checkout.ts
+async function checkedOutCommit({ env }) {
+  const read = async (path) => (await readFile(join(env.GITHUB_WORKSPACE ?? ".", ".git", path), "utf8").catch(() => "")).trim();
+  const head = await read("HEAD");
+  const commit = head.startsWith("ref: ") ? await read(head.slice("ref: ".length)) : head;
+  return /^[0-9a-f]{40,}$/.test(commit) ? commit : void 0;
+}
+async function forCheckedOutCommit(job) {
+  const { github, run: run2 } = job;
+  const commit = await checkedOutCommit(job);
+  if (commit === void 0 || commit === run2.commit) return job;
+  try {
+    await relationOf(github, run2.commit, commit);
+    return { ...job, run: { ...run2, commit } };
+  } catch (thrown) {
+    if (failedAs("not-found", thrown)) return job;
+    throw thrown;
+  }
+}
+
 // src/action/comments/framing.ts
 function reportEnding(run2, { lead, digest } = {}) {
   const commit = run2.pullRequest?.state === "open" ? run2.pullRequest.head : run2.commit;
@@ -815,6 +920,9 @@ function reportEnding(run2, { lead, digest } = {}) {
     footer: parts.filter(Boolean).join(" \xB7 "),
     overflowAdvice: `The [run](${run2.url}) has the rest, in its summary and its log.`
   };
+}
+function withLead(report, lead) {
+  return report.trimEnd().replace(/(?<=\n)(?:.* · )?(?=commit \w+ · .*$)/, () => lead ? `${lead} \xB7 ` : "");
 }
 function failureTitle(command, label) {
   return `Tazuna ${command} failed${label && ` for ${label}`}`;
@@ -984,14 +1092,14 @@ async function asDeployment({ inputs, run: run2, github, signal }, command, work
 
 // src/action/engine.ts
 import { writeFile as writeFile2 } from "node:fs/promises";
-import { delimiter as delimiter2, join as join2 } from "node:path";
+import { delimiter as delimiter2, join as join3 } from "node:path";
 
 // src/action/engine-process.ts
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 var CANCEL_SIGNALS = ["SIGINT", "SIGTERM"];
-var WITHHELD = /^(INPUT_.*|STATE_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
+var WITHHELD = /^(INPUT_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
 function engineEnvironment(env, githubToken) {
   const holdsToken = (value = "") => githubToken !== void 0 && value.includes(githubToken);
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => !WITHHELD.test(name) && !holdsToken(value)));
@@ -1035,7 +1143,7 @@ function documentOf(exit, kind) {
 // src/action/kubeconfig.ts
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, join as join2, resolve } from "node:path";
 
 // src/model/text.ts
 var MIB = 2 ** 20;
@@ -3393,100 +3501,96 @@ var YamlFault = class extends Error {
     this.column = column;
   }
 };
-function setKey(map, key, value) {
-  if (key !== "__proto__") map[key] = value;
-  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
-}
 var ValueBuilder = class {
-  text;
-  events;
-  anchors = /* @__PURE__ */ new Map();
-  aliased;
-  next = 0;
+  #text;
+  #events;
+  #anchors = /* @__PURE__ */ new Map();
+  #aliased;
+  #next = 0;
   constructor(text2, events, aliased) {
-    this.text = text2;
-    this.events = events;
-    this.aliased = aliased;
+    this.#text = text2;
+    this.#events = events;
+    this.#aliased = aliased;
   }
   documents() {
     const documents = [];
-    while (this.events[this.next++]) {
-      this.anchors.clear();
-      while (!this.closes()) documents.push(this.node(0));
+    while (this.#events[this.#next++]) {
+      this.#anchors.clear();
+      while (!this.#closes()) documents.push(this.#node(0));
     }
     return documents;
   }
-  closes() {
-    const closes = this.events[this.next]?.type === EVENT_ID.POP;
-    if (closes) this.next++;
+  #closes() {
+    const closes = this.#events[this.#next]?.type === EVENT_ID.POP;
+    if (closes) this.#next++;
     return closes;
   }
-  fail(reason, offset) {
-    const lines = this.text.slice(0, Math.max(offset, 0)).split("\n");
+  #fail(reason, offset) {
+    const lines = this.#text.slice(0, Math.max(offset, 0)).split("\n");
     throw new YamlFault(reason, lines.length - 1, lines.at(-1)?.length ?? 0);
   }
-  node(depth) {
-    const event = this.events[this.next++];
+  #node(depth) {
+    const event = this.#events[this.#next++];
     if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return null;
-    const anchor = event.anchorStart < 0 ? void 0 : this.text.slice(event.anchorStart, event.anchorEnd);
+    const anchor = event.anchorStart < 0 ? void 0 : this.#text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) {
-      const value2 = this.anchors.get(anchor ?? "");
-      if (value2 === void 0) this.fail("an alias has no finished anchor before it", event.anchorStart - 1);
-      return this.copy(value2, depth, event.anchorStart - 1);
+      const value2 = this.#anchors.get(anchor ?? "");
+      if (value2 === void 0) this.#fail("an alias has no finished anchor before it", event.anchorStart - 1);
+      return this.#copy(value2, depth, event.anchorStart - 1);
     }
-    const value = event.type === EVENT_ID.SCALAR ? this.scalar(event) : this.collection(event, depth + 1);
-    if (anchor !== void 0) this.anchors.set(anchor, value);
+    const value = event.type === EVENT_ID.SCALAR ? this.#scalar(event) : this.#collection(event, depth + 1);
+    if (anchor !== void 0) this.#anchors.set(anchor, value);
     return value;
   }
   /** Aliases are copied, so that editing one place never edits another. */
-  copy(value, depth, offset) {
-    const { aliased } = this;
+  #copy(value, depth, offset) {
+    const aliased = this.#aliased;
     aliased.characters += typeof value === "string" ? value.length : 0;
     if (++aliased.nodes > MAX_ALIASED_NODES || aliased.characters > MAX_ALIASED_CHARACTERS || depth > MAX_DEPTH) {
-      this.fail("aliases expand to too much data", offset);
+      this.#fail("aliases expand to too much data", offset);
     }
-    if (Array.isArray(value)) return value.map((item) => this.copy(item, depth + 1, offset));
+    if (Array.isArray(value)) return value.map((item) => this.#copy(item, depth + 1, offset));
     if (!isMap(value)) return value;
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, this.copy(item ?? null, depth + 1, offset)])
+      Object.entries(value).map(([key, item]) => [key, this.#copy(item ?? null, depth + 1, offset)])
     );
   }
-  scalar(event) {
-    const source = getScalarValue(this.text, event);
-    const tag = event.tagStart < 0 ? void 0 : this.text.slice(event.tagStart, event.tagEnd);
+  #scalar(event) {
+    const source = getScalarValue(this.#text, event);
+    const tag = event.tagStart < 0 ? void 0 : this.#text.slice(event.tagStart, event.tagEnd);
     if (tag === "!!binary") return Buffer.from(source, "base64").toString();
     const types = tag === void 0 ? void 0 : TAG_TYPES[tag];
     if (!types && (tag !== void 0 || event.style !== SCALAR_STYLE.PLAIN)) return source;
     const value = resolvePlainScalar(source);
-    if (types && !types.includes(typeof value)) this.fail("a value does not fit its tag", event.tagStart);
+    if (types && !types.includes(typeof value)) this.#fail("a value does not fit its tag", event.tagStart);
     if (typeof value === "number" && !Number.isFinite(value)) {
-      this.fail("JSON has no infinite or undefined number", event.valueStart);
+      this.#fail("JSON has no infinite or undefined number", event.valueStart);
     }
     return value;
   }
-  collection(event, depth) {
+  #collection(event, depth) {
     if (event.type === EVENT_ID.SEQUENCE) {
       const items = [];
-      while (!this.closes()) items.push(this.node(depth));
+      while (!this.#closes()) items.push(this.#node(depth));
       return items;
     }
     const map = {};
-    while (!this.closes()) {
-      const keyEvent = this.events[this.next];
-      const key = this.node(depth);
-      const value = this.node(depth);
-      if (typeof key === "object") this.fail("a key must be a string, a number or a boolean", event.start);
+    while (!this.#closes()) {
+      const keyEvent = this.#events[this.#next];
+      const key = this.#node(depth);
+      const value = this.#node(depth);
+      if (typeof key === "object") this.#fail("a key must be a string, a number or a boolean", event.start);
       if (key === "<<" && keyEvent?.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN) {
-        this.merge(map, value, keyEvent.valueStart);
-      } else setKey(map, String(key), value);
+        this.#merge(map, value, keyEvent.valueStart);
+      } else setField(map, String(key), value);
     }
     return map;
   }
   /** As in kubectl, a merge overrides the keys written before it. Within a list, the first map wins. */
-  merge(map, value, offset) {
+  #merge(map, value, offset) {
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
-      if (!isMap(source)) this.fail("a merge key needs a map or a list of maps", offset);
-      for (const [key, item] of Object.entries(source)) setKey(map, key, item);
+      if (!isMap(source)) this.#fail("a merge key needs a map or a list of maps", offset);
+      for (const [key, item] of Object.entries(source)) setField(map, key, item);
     }
   }
 };
@@ -3562,7 +3666,7 @@ async function placeKubeconfig(input, folder, mask) {
   const found = kubeconfigIn(() => input) ?? kubeconfigIn(() => decodeText(Buffer.from(input, "base64"), "kubeconfig"));
   if (found) {
     for (const credential of credentialsIn(found.config)) mask(credential);
-    const file = join(folder, "kubeconfig");
+    const file = join2(folder, "kubeconfig");
     await writeFile(file, found.text, { mode: 384 });
     return file;
   }
@@ -3603,7 +3707,7 @@ var Engine = class _Engine {
     annotate(problems);
     const { env } = engine.process;
     const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
-    const { ensureTools } = await import("./action/ensure-tools-D4VIEWIT.js");
+    const { ensureTools } = await import("./action/ensure-tools-GFPBQOHI.js");
     const folders = await ensureTools(tools, { versions, mirror, env });
     const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
     env[path] = [...folders, env[path]].join(delimiter2);
@@ -3622,7 +3726,7 @@ var Engine = class _Engine {
   }
   async apply({ within, digest, allowDestructive, ifDeployed }) {
     const { inputs, run: run2, privateFolder } = this.job;
-    const file = join2(privateFolder, "reviewed.json");
+    const file = join3(privateFolder, "reviewed.json");
     if (within) await writeFile2(file, JSON.stringify(within));
     return this.ask("result", ["apply"], {
       ...this.planning,
@@ -3669,67 +3773,6 @@ var Engine = class _Engine {
 
 // src/action/gates/evidence.ts
 import { setTimeout as sleep } from "node:timers/promises";
-
-// src/action/github/history.ts
-var PAGE_SIZE = 100;
-var MERGES = `query Merges($ids: [ID!]!) {
-  nodes(ids: $ids) { ... on Commit {
-    oid
-    associatedPullRequests(first: 20, orderBy: { field: UPDATED_AT, direction: DESC }) {
-      nodes { number state baseRefName baseRepository { nameWithOwner } mergeCommit { oid } }
-    }
-  } }
-}`;
-var BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: String!) {
-  repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
-}`;
-async function compareCommits(github, base, head) {
-  const commits = [];
-  for (let page = 1; ; page++) {
-    const { data, headers } = await github.call(
-      { to: `compare ${shortSha(head)} with the deployed commit ${shortSha(base)}`, permission: "contents: read" },
-      ({ rest }) => rest.repos.compareCommitsWithBasehead({
-        ...github.repository,
-        basehead: `${base}...${head}`,
-        per_page: PAGE_SIZE,
-        page
-      })
-    );
-    commits.push(...data.commits);
-    if (!headers.link?.includes('rel="next"')) return { status: data.status, commits: commits.reverse() };
-  }
-}
-async function recentCommits(github, head, count) {
-  const { data } = await github.call(
-    { to: "list commits", permission: "contents: read" },
-    ({ rest }) => rest.repos.listCommits({ ...github.repository, sha: head, per_page: count })
-  );
-  return data;
-}
-async function branchTip(github, branch) {
-  const { repository } = await github.query(
-    { to: `read the branch ${branch}`, permission: "contents: read" },
-    BRANCH_TIP,
-    { ...github.repository, ref: `refs/heads/${branch}` }
-  );
-  return repository.ref?.target.oid;
-}
-async function mergesAmong(github, commits, branch) {
-  const here = `${github.repository.owner}/${github.repository.repo}`.toLowerCase();
-  const merges = [];
-  for (let start = 0; start < commits.length; start += PAGE_SIZE) {
-    const { nodes } = await github.query(
-      { to: "find the merged pull requests", permission: "pull-requests: read" },
-      MERGES,
-      { ids: commits.slice(start, start + PAGE_SIZE).map((commit) => commit.node_id) }
-    );
-    for (const { oid, associatedPullRequests } of nodes) {
-      const merged = associatedPullRequests.nodes.filter(({ state, mergeCommit }) => state === "MERGED" && mergeCommit?.oid === oid).filter((pull) => pull.baseRefName === branch && pull.baseRepository?.nameWithOwner.toLowerCase() === here);
-      merges.push(...merged.map(({ number: number2 }) => ({ number: number2, commit: oid })));
-    }
-  }
-  return merges;
-}
 
 // src/action/github/pull-requests.ts
 var PULL_REQUEST = `query PullRequest($owner: String!, $repo: String!, $number: Int!, $after: String) {
@@ -3839,7 +3882,6 @@ function chooseTask(inputs, run2) {
 }
 
 // src/action/gates/undeployed.ts
-var FIRST_DEPLOY_COMMITS = 100;
 var OVERRIDE = "To deploy this commit anyway, run the workflow by hand with override-reason.";
 var StaleRunError = class extends TazunaError {
   constructor(message) {
@@ -3855,9 +3897,19 @@ async function compareWithDeployed({ github, run: run2 }, deployed) {
     throw new TazunaError("github", message, { remedy: OVERRIDE, cause: thrown });
   }
 }
-async function undeployedCommits(job, deployedCommits, branch) {
+async function assertNotBehind({ github, run: run2 }, unfinished, branch) {
+  const relation = await relationOf(github, unfinished, run2.commit).catch((thrown) => {
+    if (!failedAs("not-found", thrown)) throw thrown;
+  });
+  if (relation !== "behind" || await branchTip(github, branch) === run2.commit) return;
+  throw new StaleRunError(
+    `This run is for ${shortSha(run2.commit)}, which is older than the partly deployed ${shortSha(unfinished)}.`
+  );
+}
+async function undeployedCommits(job, { deployedCommits, unfinishedCommits }, branch) {
   const { github, run: run2 } = job;
-  if (deployedCommits.length === 0) return recentCommits(github, run2.commit, FIRST_DEPLOY_COMMITS);
+  for (const commit of unfinishedCommits) if (commit !== run2.commit) await assertNotBehind(job, commit, branch);
+  if (deployedCommits.length === 0) return void 0;
   const ranges = [];
   for (const deployed of deployedCommits.filter((commit) => commit !== run2.commit)) {
     const { status, commits: commits2 } = await compareWithDeployed(job, deployed);
@@ -4040,6 +4092,8 @@ function shownPlans(pull, target, requiredApprovals) {
 
 // src/action/gates/verdict.ts
 var MOST_NAMED = 10;
+var OTHER_TARGET = "Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.";
+var NO_UID = "This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.";
 function hasLabel({ labels }, label) {
   return labels.some((name) => name.toLowerCase() === label.toLowerCase());
 }
@@ -4058,9 +4112,11 @@ function pullsOf({ own, earlier }) {
 function fingerprintsIn(plans) {
   return new Set(plans.flatMap(({ fingerprints }) => fingerprints));
 }
-function ownObjection({ own }, ownPlans) {
+function ownObjection({ target }, { own }, ownPlans) {
   if (!own) return ["This commit did not come from a pull request."];
-  return ownPlans.length === 0 ? [`#${own.number} showed no plan for this cluster.`] : [];
+  if (ownPlans.length > 0) return [];
+  const hints = markedPosts(own.ownComments, "plan").length === 0 ? [] : [target.clusterUid ? OTHER_TARGET : NO_UID];
+  return [`#${own.number} showed no plan for this cluster.`, ...hints];
 }
 function reviewRefusal(plan2, evidence, policy) {
   const plansOf = (pull) => shownPlans(pull, plan2.target.id, policy.requiredApprovals);
@@ -4079,7 +4135,7 @@ function reviewRefusal(plan2, evidence, policy) {
   const ownApproved = ownPlans.some(({ objection }) => !objection);
   if (!policy.requireReviewedPlan && ownApproved && !inTheWay.some(({ unapproved }) => unapproved)) return void 0;
   const objections = [...ownPlans, ...inTheWay].flatMap(({ objection }) => objection ?? []);
-  const reasons = [.../* @__PURE__ */ new Set([...ownObjection(evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
+  const reasons = [.../* @__PURE__ */ new Set([...ownObjection(plan2, evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
   const why = reasons.join(" ") || "The cluster or the branch has changed since the plan was shown.";
   const count = uncovered.length === 1 ? "1 change was" : `${uncovered.length} changes were`;
   return {
@@ -4123,6 +4179,7 @@ function verdictOn(plan2, evidence, policy) {
 
 // src/action/gates/evidence.ts
 var LOOKUP_WAITS_MS = [1e3, 2e3, 4e3, 8e3];
+var FIRST_DEPLOY_COMMITS = 100;
 var BATCH_SIZE = 10;
 var MOST_PULL_REQUESTS = 200;
 function branchOf({ inputs, run: run2 }) {
@@ -4131,11 +4188,15 @@ function branchOf({ inputs, run: run2 }) {
 async function candidatesAmong(job, undeployed) {
   const { github, run: run2 } = job;
   const commits = undeployed.length > 0 ? undeployed : await recentCommits(github, run2.commit, 1);
-  const merges = await mergesAmong(github, commits, branchOf(job));
   const queue = run2.queued ? await queuedUpTo(github, branchOf(job), run2.queued) : [];
+  const linked = await mergesAmong(github, commits, branchOf(job));
+  const merges = linked.filter(({ isMergeCommit }) => isMergeCommit);
   const own = run2.queued ?? run2.pullRequest?.number ?? merges.find(({ commit }) => commit === run2.commit)?.number;
   const numbers = /* @__PURE__ */ new Set([...queue, ...merges.map(({ number: number2 }) => number2)]);
-  return { own, earlier: [...numbers].filter((number2) => number2 !== own).slice(0, MOST_PULL_REQUESTS) };
+  const earlier = [...numbers].filter((number2) => number2 !== own).slice(0, MOST_PULL_REQUESTS);
+  const unlinked = commits.filter(({ sha }) => !linked.some(({ commit }) => commit === sha));
+  const mayLag = run2.queued ? unlinked.length > queue.length : unlinked.some(({ sha }) => run2.pushed.includes(sha));
+  return { own, earlier, mayLag: mayLag || run2.event === "push" && !own };
 }
 async function judgeBy({ github, inputs }, plan2, { own, earlier }) {
   const evidence = { own: own ? await readPullRequest(github, own) : void 0, earlier: [] };
@@ -4148,17 +4209,16 @@ async function judgeBy({ github, inputs }, plan2, { own, earlier }) {
   return { ...verdictOn(plan2, evidence, inputs), evidence };
 }
 async function judge2(job, plan2) {
-  const { inputs, run: run2, signal } = job;
-  const isNeeded = needsEvidence(plan2, inputs);
-  const isFirstDeploy = plan2.deployedCommits.length === 0;
-  const undeployed = isNeeded || !isFirstDeploy ? await undeployedCommits(job, plan2.deployedCommits, branchOf(job)) : [];
-  if (!isNeeded) return verdictOn(plan2, { earlier: [] }, inputs);
+  const { github, inputs, run: run2, signal } = job;
+  const sinceDeployed = await undeployedCommits(job, plan2, branchOf(job));
+  if (!needsEvidence(plan2, inputs)) return verdictOn(plan2, { earlier: [] }, inputs);
+  const undeployed = sinceDeployed ?? await recentCommits(github, run2.commit, FIRST_DEPLOY_COMMITS);
   for (let attempt = 0; ; attempt++) {
     const candidates = await candidatesAmong(job, undeployed);
     const judgement = await judgeBy(job, plan2, candidates);
     const waitMs = LOOKUP_WAITS_MS[attempt];
-    if (!judgement.refusal || candidates.own || run2.event !== "push" || waitMs === void 0) return judgement;
-    info("GitHub names no pull request for this commit yet. Asking again.");
+    if (!judgement.refusal || !candidates.mayLag || waitMs === void 0) return judgement;
+    info("GitHub may not have linked every commit to its pull request yet. Asking again.");
     await sleep(waitMs, void 0, { signal });
   }
 }
@@ -4373,19 +4433,21 @@ async function publishResult(job, result) {
 // src/action/commands/apply.ts
 var MOST_ATTEMPTS = 3;
 var MOST_TOLD = 10;
+function wasGated({ error }) {
+  return error?.code === "not-reviewed" || error?.code === "destructive";
+}
 function explained(result, { refusal: refusal2, permit }) {
   const { error, plan: plan2 } = result;
   if (error?.code === "not-reviewed" && permit.digest) {
     const message = `The plan's digest is ${plan2.digest}, not ${permit.digest}.`;
-    const remedy = `Read the plan in the job's log. To apply it, run the workflow with plan-digest ${plan2.digest}.`;
+    const remedy = `Read the plan in the job's log. To apply it, run the workflow with plan-digest ${plan2.digest}. If an earlier job gave the digest, rerun that job.`;
     return { ...result, error: { ...error, message, remedy } };
   }
-  const isGate = error?.code === "not-reviewed" || error?.code === "destructive";
-  return refusal2 && isGate ? { ...result, error: refusal2 } : result;
+  return refusal2 && wasGated(result) ? { ...result, error: refusal2 } : result;
 }
-function wasOvertaken({ outcome, error }, { refusal: refusal2, permit }) {
-  const surprised = !refusal2 && !permit.digest && (error?.code === "not-reviewed" || error?.code === "destructive");
-  return outcome === "refused" && (error?.code === "superseded" || surprised);
+function wasOvertaken(result, { refusal: refusal2, permit }) {
+  const surprised = !refusal2 && !permit.digest && wasGated(result);
+  return result.outcome === "refused" && (result.error?.code === "superseded" || surprised);
 }
 async function applyThroughGates(job, progress) {
   const { overrideReason, planDigest } = job.inputs;
@@ -4402,7 +4464,7 @@ async function applyThroughGates(job, progress) {
     await setPlanOutputs(plan2, job.env);
     const judgement = await judge2(job, plan2);
     progress.evidence = judgement.evidence;
-    const result = await engine.apply({ ...judgement.permit, ifDeployed: plan2.deployedCommits });
+    const result = await engine.apply({ ...judgement.permit, ifDeployed: commitsInCluster(plan2) });
     if (attempt === MOST_ATTEMPTS || !wasOvertaken(result, judgement)) return explained(result, judgement);
     info("The cluster changed while the gates were evaluated. Planning again.");
   }
@@ -4413,7 +4475,8 @@ async function tellPullRequests(job, evidence, outcome) {
   const carried = (evidence?.earlier ?? []).filter((pull) => shownPlans(pull, outcome.target ?? "", 0).length > 0);
   await reportOutcome(job, [...own ? [own] : [], ...carried].slice(0, MOST_TOLD), outcome);
 }
-async function apply(job) {
+async function apply(started) {
+  const job = await forCheckedOutCommit(started);
   const progress = {};
   const result = await asDeployment(job, "apply", () => applyThroughGates(job, progress)).catch(
     async (thrown) => {
@@ -4438,6 +4501,20 @@ async function apply(job) {
   return failure;
 }
 
+// src/report/markdown/check.ts
+function checkMarkdown(check2, options) {
+  const { ok, problems, manifests } = check2;
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  const warnings = problems.length > errors ? `, ${plural(problems.length - errors, "warning")}` : "";
+  const verdict = ok ? `**Valid**: ${plural(manifests.length, "manifest")}` : `**${plural(errors, "error")}**`;
+  return fitMarkdown(
+    [`### ${nameText(options.title ?? "Tazuna check")}
+${verdict}${warnings}`],
+    [{ block: problemsBlock(problems), rank: 1 }],
+    options
+  );
+}
+
 // src/action/commands/check.ts
 async function check(job) {
   const document = await (await Engine.open(job)).check();
@@ -4448,16 +4525,7 @@ async function check(job) {
   return void 0;
 }
 
-// src/report/markdown/cluster.ts
-function tableBlock(titles, items, cells) {
-  return listBlock(items, {
-    line: (item) => tableRow(cells(item)),
-    frame: (rows) => `${tableRow(titles)}
-|${"---|".repeat(titles.length)}
-${rows}`,
-    more: (count) => tableRow(titles.map((_, column) => column === 0 ? `and ${count} more` : ""))
-  });
-}
+// src/report/markdown/drift.ts
 function driftMarkdown({ target, manifests }, options) {
   const objects = manifests.flatMap(({ name, objects: objects2 }) => objects2.map((object2) => ({ ...object2, manifest: name })));
   const modified = objects.filter(({ drift: drift2 }) => drift2 === "modified");
@@ -4499,7 +4567,7 @@ function formatColumns(rows, { widths = [], gap = 2 } = {}) {
   );
 }
 
-// src/report/text/cluster.ts
+// src/report/text/drift.ts
 function driftLines({ name, objects, notes }, paint) {
   if (objects.length === 0 && notes.length === 0) return [];
   const rows = objects.map((object2) => [
@@ -4556,10 +4624,6 @@ async function drift(job) {
   await (document.hasDrift ? keeping : warnOnFailure(keeping));
 }
 
-// src/action/commands/plan.ts
-import { readFile } from "node:fs/promises";
-import { join as join3 } from "node:path";
-
 // src/action/commit-status.ts
 async function reportStatus({ github, run: run2, identity }, status) {
   const context = identity.label ? `tazuna (${identity.label})` : "tazuna";
@@ -4580,15 +4644,11 @@ function quoted(label) {
 }
 function orderMermaid({ nodes, edges }) {
   const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
-  const byManifest = /* @__PURE__ */ new Map();
-  for (const { id, manifest, label } of nodes) {
-    const steps = byManifest.get(manifest) ?? [];
-    steps.push(`  ${ids.get(id)}[${quoted(label)}]`);
-    byManifest.set(manifest, steps);
-  }
-  const boxes = [...byManifest].flatMap(
-    ([manifest, steps], index) => manifest ? [`  subgraph m${index}[${quoted(manifest)}]`, ...steps.map((step) => `  ${step}`), "  end"] : steps
-  );
+  const boxes = [...groupBy(nodes, ({ manifest }) => manifest)].flatMap(([manifest, members], index) => {
+    const steps = members.map(({ id, label }) => `  ${ids.get(id)}[${quoted(label)}]`);
+    if (!manifest) return steps;
+    return [`  subgraph m${index}[${quoted(manifest)}]`, ...steps.map((step) => `  ${step}`), "  end"];
+  });
   const arrows = edges.filter(({ from, to }) => ids.has(from) && ids.has(to)).map(({ from, to }) => `  ${ids.get(from)} --> ${ids.get(to)}`);
   return `${["flowchart TD", ...boxes, ...arrows].join("\n")}
 `;
@@ -4605,7 +4665,8 @@ function manifestOrder({ nodes, edges }) {
 }
 
 // src/report/markdown/plan-table.ts
-var MOST_OBJECTS = 5;
+var MOST_LINES = 5;
+var MOST_NAMES_EACH = 2;
 var KEPT_FOR_WORKLOADS = 3;
 var MOST_HIGHLIGHTS_EACH = 3;
 function isActive({ status, changes }) {
@@ -4615,29 +4676,41 @@ function isWorkload({ highlights }) {
   return highlights.some(({ topic }) => topic === "image" || topic === "restart" || topic === "replicas");
 }
 function rankOf({ action, highlights }) {
+  if (highlights.some(({ text: text2 }) => /cluster-admin|every verb on every resource(?! of)/.test(text2))) return -1;
   const isSweeping = highlights.some(({ topic, text: text2 }) => topic === "exposure" || /every |cluster-admin/.test(text2));
   return (action === "create" ? 1 : 0) + (isSweeping ? 0 : 2);
 }
-function highlightsLine(change) {
+function linesOf(changes) {
+  const saying = (change) => JSON.stringify([isWorkload(change) || change.kind, change.highlights.map(({ text: text2 }) => text2)]);
+  const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
+  return [...groupBy(highlighted, saying).values()].map((alike) => ({
+    change: alike[0],
+    names: alike.map(({ name }) => name)
+  }));
+}
+function highlightsLine({ change, names }) {
   const texts = change.highlights.map(({ text: text2 }) => text2);
   const more = texts.length > MOST_HIGHLIGHTS_EACH ? ["and more"] : [];
   const shown = [...texts.slice(0, MOST_HIGHLIGHTS_EACH), ...more];
   const words = nameText(shown.join(shown.some((text2) => text2.includes(",")) ? "; " : ", "));
-  return `${isWorkload(change) ? "" : `${nameText(change.kind)} `}${nameCode(change.name)} ${words}`;
+  const kind = isWorkload(change) ? "" : `${nameText(change.kind)} `;
+  return `${kind}${listOf(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ":" : ""} ${words}`;
 }
 function highlightsCell(manifest) {
   const { status, changes } = manifest;
-  const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
-  const workloads = highlighted.filter(isWorkload).slice(0, KEPT_FOR_WORKLOADS);
-  const lines = [.../* @__PURE__ */ new Set([...workloads, ...highlighted])].slice(0, MOST_OBJECTS).map(highlightsLine);
-  if (highlighted.length > lines.length) lines.push(`and ${plural(highlighted.length - lines.length, "more object")}`);
+  const all = linesOf(changes);
+  const workloads = all.filter(({ change }) => isWorkload(change)).slice(0, KEPT_FOR_WORKLOADS);
+  const ordered = [.../* @__PURE__ */ new Set([...workloads, ...all])];
+  const lines = ordered.slice(0, MOST_LINES).map(highlightsLine);
+  const untold = ordered.slice(MOST_LINES).flatMap(({ names }) => names);
+  if (untold.length > 0) lines.push(`and ${plural(untold.length, "more object")}`);
   const chart = chartChange(manifest);
   if (chart) lines.unshift(nameText(chart));
   if (status === "removed") lines.unshift("**Manifest removed**");
   if (status === "held") lines.unshift("**Held** after a rollback");
   return lines.join("<br>");
 }
-function tableBlock2({ manifests }) {
+function planTable({ manifests }) {
   const line = (manifest) => {
     const counts = CHANGE_ACTIONS.map((action) => manifest.changes.filter((change) => change.action === action).length);
     return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || "")), highlightsCell(manifest)]);
@@ -4661,7 +4734,11 @@ function countsLine(plan2) {
   const active = plan2.manifests.filter(isActive).length;
   if (counts) return `**${counts}** in ${active} of ${manifests}`;
   if (plan2.hasChanges) return `**No object changes**, but an apply would deploy ${active} of ${manifests}`;
-  return `**No changes** to ${plural(plan2.summary.unchanged, "object")} in ${manifests}`;
+  const held = plan2.manifests.filter(({ status }) => status === "held").length;
+  const compared = plan2.manifests.length - held;
+  const scope = ` to ${plural(plan2.summary.unchanged, "object")} in ${plural(compared, "manifest")}`;
+  if (held === 0) return `**No changes**${scope}`;
+  return `**No changes**${compared > 0 ? scope : ""}, with ${plural(held, "manifest")} held`;
 }
 function alertBlock(kind, items, advice = "") {
   const list = listBlock(items, {
@@ -4713,7 +4790,10 @@ function planMarkdown(plan2, options) {
   const warnings = notesOf(plan2, "warning");
   const removals = changes.filter(({ action }) => action === "delete" || action === "recreate").sort((a, b) => Number(a.renamedTo !== void 0) - Number(b.renamedTo !== void 0));
   const held = plan2.manifests.flatMap((manifest) => manifest.held);
-  const sources = plan2.manifests.filter(isActive).flatMap(({ name, origin }) => origin ? [`${nameText(name)}: ${codeSpan(origin)}`] : []);
+  const sources = plan2.manifests.filter(isActive).flatMap(({ name, origin, previousOrigin }) => {
+    const was = previousOrigin ? ` (was ${codeSpan(previousOrigin)})` : "";
+    return origin ? [`${nameText(name)}: ${codeSpan(origin)}${was}`] : [];
+  });
   const footer = options.footer ?? (plan2.hasChanges ? `Digest ${nameCode(plan2.digest)}` : "");
   return fitMarkdown(
     [`### Tazuna plan for ${targetMarkdown(plan2.target)}
@@ -4721,7 +4801,7 @@ ${countsLine(plan2)}`],
     [
       { block: alertBlock("CAUTION", losses, destructiveAdvice), rank: 1, share: 1 },
       { block: alertBlock("WARNING", warnings), rank: 2, share: 0.25 },
-      { block: tableBlock2(plan2), rank: 6, share: 0.15 },
+      { block: planTable(plan2), rank: 6, share: 0.15 },
       {
         block: titledList("More destructive changes", losses.slice(MOST_IN_ALERT), String, true),
         rank: 3,
@@ -4748,6 +4828,8 @@ function preparePlanComment({ run: run2, identity, startedAt }, pullRequest, pla
   const previous = trustedRecord(existing);
   const origin = { head: pullRequest.head, commit: run2.commit, run: run2.id, startedAt };
   if (previous && isNewerThan(previous, origin)) return void 0;
+  const isOldMerge = previous?.commit === origin.commit && previous.head !== origin.head;
+  if (isOldMerge && run2.event === "pull_request_review") return void 0;
   const target = plan2?.target.id ?? existing?.address.target;
   const isTwin = ({ address }) => address.slot === slot && (address.target === void 0 ? address.step === step : address.target === target);
   return {
@@ -4755,27 +4837,27 @@ function preparePlanComment({ run: run2, identity, startedAt }, pullRequest, pla
     address: { slot, step, target },
     record: nextRecord(origin, plan2, previous),
     existing,
+    standing: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : void 0,
     leftovers: comments.filter((comment) => comment !== existing && !comment.hidden && isTwin(comment))
   };
 }
 async function writePlanComment({ github }, { pullRequest, address, record, existing, leftovers }, render) {
   const marker = markerOf("plan", address, encodeRecord(record));
-  const body = marker + render(POST_LIMIT - marker.length);
+  const text2 = render(POST_LIMIT - marker.length);
+  if (text2 === void 0) return;
+  const body = marker + text2;
   setOutput("comment-url", await writeComment(github, pullRequest, body, existing?.hidden ? void 0 : existing));
   for (const leftover of leftovers) await warnOnFailure(deleteComment(github, pullRequest, leftover));
 }
 
 // src/action/gates/merge-needs.ts
-function mergeNeeds(plan2, pull, shownAt, policy) {
-  const { requiredApprovals, destructiveLabel } = policy;
-  const lacksLabel = destructiveChanges(plan2).length > 0 && !hasLabel(pull, destructiveLabel);
-  return {
-    approvals: hasFacts(plan2) ? Math.max(requiredApprovals - countApprovals(pull, shownAt), 0) : 0,
-    label: lacksLabel ? destructiveLabel : void 0
-  };
-}
-function needsText({ approvals, label }, quote) {
-  const needs = [approvals > 0 && `${approvalsText(approvals)} of this plan`, label && `the label ${quote(label)}`];
+function mergeNeeds({ plan: plan2, shown }, pull, { requiredApprovals, destructiveLabel }, quote = String) {
+  const approvals = plan2?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;
+  const lacksLabel = plan2?.destructive.length && !hasLabel(pull, destructiveLabel);
+  const needs = [
+    approvals > 0 && `${approvalsText(approvals)} of this plan`,
+    lacksLabel && `the label ${quote(destructiveLabel)}`
+  ];
   const missing = needs.filter(Boolean).join(" and ");
   return missing ? `The merge still needs ${missing}` : void 0;
 }
@@ -4785,38 +4867,86 @@ function readyStatus({ hasChanges, summary }) {
   return { state: "success", description: hasChanges ? `Ready: ${changes}` : "No changes" };
 }
 
+// src/action/gates/test-merge.ts
+async function lacksAny(job, commits) {
+  const { github, run: run2 } = job;
+  if (run2.pullRequest?.state !== "open" || !run2.branch || commits?.length === 0) return false;
+  const contains = async (commit, ancestor) => commit === ancestor || ["ahead", "identical"].includes(await relationOf(github, ancestor, commit));
+  const rendered = await checkedOutCommit(job) ?? run2.commit;
+  const tip = await branchTip(github, run2.branch);
+  if (!tip || await contains(rendered, tip)) return false;
+  for (const commit of commits ?? [tip]) {
+    if (!await contains(rendered, commit) && await contains(tip, commit)) return true;
+  }
+  return false;
+}
+function isBehindBase(job, plan2) {
+  return lacksAny(job, plan2 && commitsInCluster(plan2)).catch(() => false);
+}
+
 // src/action/publish-plan.ts
 var OUTDATED = "The pull request has been closed, changed or planned again since this run began. Its comment stays.";
-function planView({ run: run2, inputs }, plan2, lead, labelled = false) {
+var BEHIND = "This run rendered an old base, so the earlier plan stands. Update the branch to plan again.";
+function labelAdvice({ run: run2, inputs }, labelled) {
   const label = codeSpan(inputs.destructiveLabel);
-  const destructiveAdvice = labelled ? `The label ${label} allows this.` : `Add the label ${label} ${run2.pullRequest ? "before merging" : "to the pull request"}.`;
-  return (limit) => planMarkdown(plan2, { limit, destructiveAdvice, ...reportEnding(run2, { lead, digest: plan2.digest }) });
+  if (labelled) return `The label ${label} allows this.`;
+  return `Add the label ${label} ${run2.pullRequest ? "before merging" : "to the pull request"}.`;
+}
+function planView(job, plan2, lead, labelled = false) {
+  const ending = reportEnding(job.run, { lead, digest: plan2.digest });
+  return (limit) => planMarkdown(plan2, { limit, destructiveAdvice: labelAdvice(job, labelled), ...ending });
+}
+function withBehindWarning({ run: run2 }, plan2) {
+  const message = `This plan lacks commits of ${run2.branch} that are deployed, and shows them as undone. The merge will not undo them. Update the branch for a true plan.`;
+  return { ...plan2, notes: [{ severity: "warning", topic: "source", message }, ...plan2.notes] };
 }
 function idleMerge({ inputs, run: run2 }) {
   const deployBranch = deployBranchOf(inputs, run2);
   const isIdle = inputs.command === "auto" && deployBranch !== void 0 && run2.branch !== deployBranch;
   return isIdle ? `This merge deploys nothing: only ${deployBranch} is applied` : void 0;
 }
-async function publishOnPullRequest(job, plan2, number2) {
-  const { inputs } = job;
+function leadOf(job, pull, record, hasChanges) {
+  const idle = idleMerge(job);
+  if (idle) return inlineText(idle);
+  return mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? "Merging applies this plan" : void 0);
+}
+function reportNeeds(job, missing, ready) {
+  const idle = idleMerge(job);
+  if (idle) return reportStatus(job, { state: "success", description: idle });
+  return reportStatus(job, missing ? { state: "pending", description: missing } : ready);
+}
+async function restate(job, pull, comment, record) {
+  const labelled = hasLabel(pull, job.inputs.destructiveLabel);
+  const shown = (comment.existing?.body ?? "").replace(/^.*\n/, "");
+  const lead = leadOf(job, pull, record, Boolean(record.plan?.fingerprints.length));
+  const text2 = withLead(shown, lead).replace(labelAdvice(job, !labelled), () => labelAdvice(job, labelled));
+  if (job.inputs.comment && text2 !== shown.trimEnd()) {
+    await writePlanComment(job, { ...comment, record }, (limit) => text2.length <= limit ? text2 : void 0);
+  }
+  const ready = { state: "success", description: "Ready: the plan in the comment" };
+  await reportNeeds(job, mergeNeeds(record, pull, job.inputs), ready);
+}
+async function publishOnPullRequest(job, plan2, number2, isBehind) {
+  const { inputs, run: run2 } = job;
   const pull = await readPullRequest(job.github, number2);
   const comment = preparePlanComment(job, pull, plan2);
   if (!comment) return notice(OUTDATED);
-  const idle = idleMerge(job);
-  const needs = mergeNeeds(plan2, pull, comment.record.shown?.at, inputs);
+  const { record, existing, standing } = comment;
+  if (isBehind && (standing || !(existing || run2.pullRequest?.isNewHead))) {
+    notice(BEHIND);
+    return standing && restate(job, pull, comment, standing);
+  }
   const hasNews = plan2.hasChanges || plan2.manifests.some(({ upgradeNews }) => upgradeNews);
-  if (inputs.comment && (hasNews || comment.existing)) {
-    const ready = plan2.hasChanges ? "Merging applies this plan" : void 0;
-    const lead = idle ? inlineText(idle) : needsText(needs, codeSpan) ?? ready;
+  if (inputs.comment && (hasNews || existing)) {
+    const lead = leadOf(job, pull, record, plan2.hasChanges);
     await writePlanComment(job, comment, planView(job, plan2, lead, hasLabel(pull, inputs.destructiveLabel)));
   }
   const unrecorded = !inputs.comment && needsEvidence(plan2, inputs);
-  const missing = unrecorded ? "The merge needs a plan comment, but comment is false" : needsText(needs, String);
-  const status = missing ? { state: "pending", description: missing } : readyStatus(plan2);
-  await reportStatus(job, idle ? { state: "success", description: idle } : status);
+  const missing = unrecorded ? "The merge needs a plan comment, but comment is false" : mergeNeeds(record, pull, inputs);
+  await reportNeeds(job, missing, readyStatus(plan2));
 }
 async function publishOnMergeGroup(job, plan2) {
-  const { refusal: refusal2 } = idleMerge(job) ? { refusal: void 0 } : await judge2(job, plan2).catch((thrown) => ({ refusal: reportOf(thrown) }));
+  const refusal2 = idleMerge(job) ? void 0 : await judge2(job, plan2).then((verdict) => verdict.refusal, reportOf);
   if (refusal2) warning(`The deploy of this merge would be refused. ${refusal2.message}`);
   await reportStatus(job, refusal2 ? { state: "failure", description: refusal2.message } : readyStatus(plan2));
 }
@@ -4824,13 +4954,15 @@ function warnUnpublished({ run: run2 }, thrown) {
   if (run2.pullRequest?.fromFork && failedAs("forbidden", thrown)) info("A fork's run cannot comment.");
   else warn(thrown);
 }
-async function publishPlan(job, plan2) {
+async function publishPlan(job, made) {
   const { pullRequest, event } = job.run;
+  const isBehind = await isBehindBase(job, made);
+  const plan2 = isBehind ? withBehindWarning(job, made) : made;
   await writeSummary(planView(job, plan2));
   if (event === "merge_group") await publishOnMergeGroup(job, plan2);
   if (pullRequest?.state !== "open") return;
   try {
-    await publishOnPullRequest(job, plan2, pullRequest.number);
+    await publishOnPullRequest(job, plan2, pullRequest.number, isBehind);
   } catch (thrown) {
     await reportStatus(job, { state: "failure", description: "The plan could not be shown on the pull request" });
     if (job.inputs.comment && !pullRequest.restricted && needsEvidence(plan2, job.inputs)) throw thrown;
@@ -4847,6 +4979,7 @@ async function replaceWithFailure(job, error) {
   await reportStatus(job, status);
   const title = failureTitle("plan", identity.label);
   if (!inputs.comment) return;
+  if (comment.standing && await isBehindBase(job)) return notice(BEHIND);
   await writePlanComment(job, comment, (limit) => errorMarkdown(error, { limit, title, ...reportEnding(run2) }));
 }
 function publishFailure(job, error) {
@@ -4855,9 +4988,7 @@ function publishFailure(job, error) {
 
 // src/action/commands/plan.ts
 async function assertPullRequestCheckedOut({ run: run2, env }) {
-  if (run2.event !== "pull_request_target") return;
-  const head = await readFile(join3(env.GITHUB_WORKSPACE ?? ".", ".git", "HEAD"), "utf8").catch(() => "");
-  if (![`ref: ${env.GITHUB_REF}`, run2.commit].includes(head.trim())) return;
+  if (run2.event !== "pull_request_target" || await checkedOutCommit({ env }) !== run2.commit) return;
   throw new TazunaError("usage", "The base branch is checked out, not the pull request.", {
     remedy: `Use the pull_request event, or check out refs/pull/${run2.pullRequest?.number}/merge.`
   });

@@ -3,41 +3,45 @@
 import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
+  repositoryRoot
+} from "./tazuna/chunk-CVFV5V5C.js";
+import {
   Redactor,
-  formatColumns
-} from "./tazuna/chunk-WDZQKYSW.js";
+  formatColumns,
+  parseBoolean
+} from "./tazuna/chunk-465I5AQQ.js";
 import {
   errorText
-} from "./tazuna/chunk-B3DNJ34I.js";
+} from "./tazuna/chunk-7TY5F7ZQ.js";
 import {
   require_picocolors
-} from "./tazuna/chunk-6Y7SUSHW.js";
-import "./tazuna/chunk-3ABBMYEQ.js";
+} from "./tazuna/chunk-ZKKOMFPO.js";
+import "./tazuna/chunk-UAASBOSO.js";
 import {
   DOCUMENT_FORMAT
-} from "./tazuna/chunk-R2VTFD6F.js";
-import "./tazuna/chunk-T75CW44B.js";
+} from "./tazuna/chunk-UMWYFA2V.js";
+import "./tazuna/chunk-IYEUD5YE.js";
 import {
   oneLine,
   printable,
   shorten
-} from "./tazuna/chunk-Z3CRWADR.js";
+} from "./tazuna/chunk-MIA3PFFJ.js";
 import {
   DURATION_FORM,
   formatDuration,
-  parseDuration
-} from "./tazuna/chunk-K2XUIBX6.js";
+  parseTimeout
+} from "./tazuna/chunk-BS6BVMYR.js";
 import {
   VERSION
 } from "./tazuna/chunk-F5HNZJRO.js";
 import {
+  stringifyJson
+} from "./tazuna/chunk-UUBFROEZ.js";
+import {
   TazunaError,
   messageOf,
   reportOf
-} from "./tazuna/chunk-O2KVNYEA.js";
-import {
-  stringifyJson
-} from "./tazuna/chunk-FMN3BN2W.js";
+} from "./tazuna/chunk-P4DAWUCC.js";
 import {
   __commonJS,
   __require,
@@ -3488,16 +3492,20 @@ var {
 } = import_index.default;
 
 // src/cli/flags.ts
-function withExample(command, ...lines) {
+function withExample(command, example) {
   return command.addHelpText("after", `
 Example:
-${lines.map((line) => `  ${line}`).join("\n")}`);
+  ${example}`);
+}
+function withIgnored(command, flags) {
+  for (const flag of flags) command.addOption(new Option(flag).hideHelp());
+  return command;
 }
 function commaList(text, earlier = []) {
   return [...earlier, ...text.split(",").map((item) => item.trim())].filter(Boolean);
 }
 function durationMs(text) {
-  const ms = parseDuration(/^\d+$/.test(text) ? `${text}s` : text);
+  const ms = parseTimeout(text);
   if (!ms) throw new InvalidArgumentError(`Give ${DURATION_FORM}.`);
   return ms;
 }
@@ -3508,15 +3516,18 @@ function positiveInteger(text) {
 function withSelection(command) {
   return command.option("-t, --tags <tags>", "only manifests with one of these tags", commaList).option("--only <names>", "only these manifests", commaList);
 }
-function withOutput(command) {
+function outputOption() {
   const formats = ["text", "json", "markdown"];
-  return command.addOption(new Option("-o, --output <format>", "what to print").choices(formats).default("text"));
+  return new Option("-o, --output <format>", "what to print").choices(formats).default("text");
 }
-
-// src/cli/run-flags.ts
+function withOutput(command) {
+  return command.addOption(outputOption());
+}
 function selectionOf({ tags = [], only = [] }) {
   return { tags, only };
 }
+
+// src/cli/run-flags.ts
 function imageAssignment(text, earlier = /* @__PURE__ */ new Map()) {
   const [, name, ref] = /^([^=\s]+)=(\S+)$/.exec(text.trim()) ?? [];
   if (!name || !ref) throw new InvalidArgumentError("Write NAME=REF, such as api=ghcr.io/acme/api:1.5.0.");
@@ -3532,8 +3543,18 @@ function buildRequestOf(flags) {
 function withConcurrency(command) {
   return command.option("--concurrency <n>", "the most requests in flight (default: 16)", positiveInteger);
 }
+function sourcelessSiteOptions({ concurrency }) {
+  return { guarded: true, requirePaths: false, strictNames: false, concurrency };
+}
+function withNoWait(command) {
+  return command.option("--no-wait", "do not wait for rollouts, except where order needs it");
+}
 function withPlanFlags(command) {
-  return withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--force-adoption", "take objects that belong to another project or Helm release").option("--no-wait", "do not wait for rollouts, except where order needs it");
+  withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--force-adoption", "take objects that belong to another project or Helm release");
+  return withNoWait(command);
+}
+function planSiteOptions({ sync = false, concurrency }) {
+  return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
 }
 function applyRequestOf(flags) {
   const { sync = false, prune = false, forceAdoption = false } = flags;
@@ -3663,10 +3684,11 @@ async function inSession(command, body) {
   const log = createTerminalLog({ stream: stderr, level, color: colours(stderr), live: isTerminal(stderr), redactor });
   for (const stream of [stdout, stderr]) stream.on("error", () => {
   });
-  let shown = false;
+  let shown2 = false;
   const session = {
     file: flags.filePath,
     environment: flags.environment || void 0,
+    tags: flags.tags,
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     output,
@@ -3678,7 +3700,7 @@ async function inSession(command, body) {
     printUnredacted: (data) => void stdout.write(data),
     show(document, views) {
       const safe = redactor.document(document);
-      shown = true;
+      shown2 = true;
       if (output === "json") writeLine(stdout, stringifyJson(safe, 2));
       else if (output === "markdown") writeLine(stdout, views.markdown(safe, { limit: MARKDOWN_LIMIT }));
       else writeLine(stdout, views.text(safe, { color: colours(stdout) }));
@@ -3696,7 +3718,7 @@ async function inSession(command, body) {
     log.close();
     const error = reportOf(session.signal.aborted ? session.signal.reason : thrown);
     const document = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: "error", error });
-    if (output === "json" && !shown) writeLine(stdout, stringifyJson(document, 2));
+    if (output === "json" && !shown2) writeLine(stdout, stringifyJson(document, 2));
     writeLine(stderr, errorText(document.error, { color: colours(stderr) }));
     process.exitCode = 1;
   }
@@ -3705,17 +3727,11 @@ async function inSession(command, body) {
 // src/cli/commands/apply.ts
 async function apply(session, flags) {
   if (flags.atomic && !flags.sync) throw new TazunaError("usage", "--atomic needs --sync", { remedy: "Add --sync." });
-  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const review = flags.plan === void 0 ? void 0 : await readReviewFile(flags.plan);
-  const options = {
-    guarded: true,
-    requirePaths: true,
-    strictNames: flags.sync ?? false,
-    concurrency: flags.concurrency
-  };
   await withSite(
     session,
-    options,
+    planSiteOptions(flags),
     (site) => runDeployment(session, site, flags, {
       command: "apply",
       goalOf: (current) => applyGoal(current, applyRequestOf(flags)),
@@ -3731,12 +3747,12 @@ async function apply(session, flags) {
 }
 function register(program2) {
   const command = withExample(program2.command("apply"), "tazuna apply -e production --sync --prune --plan plan.json");
-  withGateFlags(withWriteFlags(withPlanFlags(command))).description("plan under the lock, apply in dependency order, and wait for the rollout").option("--plan <file>", "refuse any change that this plan file lacks").option("--plan-digest <digest>", "apply only the plan with this digest, or what is left of it").option("--auto-rollback", "return a manifest that fails to its last successful revision").option("--atomic", "record no manifest as succeeded until all have; rolls nothing back").option("--commit <sha>", "record this commit as deployed").option("--if-deployed <shas>", 'refuse unless these are the deployed commits, or "none"', commaList).action((flags) => inSession(command, (session) => apply(session, flags)));
+  withGateFlags(withWriteFlags(withPlanFlags(command))).description("plan under the lock, apply in dependency order, and wait for the rollout").option("--plan <file>", "refuse any change that this plan file lacks").option("--plan-digest <digest>", "apply only the plan with this digest, or what is left of it").option("--auto-rollback", "return a manifest that fails to its last successful revision").option("--atomic", "record no manifest as succeeded until all have; rolls nothing back").option("--commit <sha>", "record this commit as deployed").option("--if-deployed <shas>", 'refuse unless these are the deployed and unfinished commits, or "none"', commaList).action((flags) => inSession(command, (session) => apply(session, flags)));
 }
 
 // src/cli/commands/build.ts
 async function printObjects(session, flags) {
-  const { build, toYaml } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { build, toYaml } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const { manifests } = await build(session, buildRequestOf(flags));
   session.printUnredacted(
     manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join("---\n")
@@ -3744,66 +3760,39 @@ async function printObjects(session, flags) {
 }
 function register2(program2) {
   const command = withRenderFlags(withExample(program2.command("build"), "tazuna build -e staging --only app")).description("print the rendered objects as YAML, secrets included; needs no cluster").action((flags) => inSession(command, (session) => printObjects(session, flags)));
-  withOutput(command).options.at(-1)?.hideHelp();
+  command.addOption(outputOption().hideHelp());
 }
 
 // src/cli/commands/chart.ts
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { isAbsolute, join, relative } from "node:path";
-async function list(session, checkLatest) {
-  const [{ loadProject }, { listCharts }] = await Promise.all([
-    import("./tazuna/load-SKWTSHVL.js"),
-    import("./tazuna/chart-list-JKV2SIBL.js")
+import { isAbsolute, relative } from "node:path";
+var HEADER = ["CHART", "RELEASE", "FILE", "VERSION", "LATEST"];
+function shown(path) {
+  return isAbsolute(path) ? relative(".", path) || "." : path;
+}
+async function list(session, { checkLatest = false }) {
+  const { projectCharts } = await import("./tazuna/charts-FI2X6BL7.js");
+  const charts = await projectCharts(session, checkLatest);
+  const rows = charts.map(({ chart, release, file, version = "", latest = "" }) => [
+    shown(chart),
+    release,
+    shown(file),
+    version,
+    latest
   ]);
-  const { file, environment, env, log, signal } = session;
-  const project = await loadProject(
-    { file, environment, requireEnvironment: false, requirePaths: false, strictNames: false },
-    log
-  );
-  const scratch = await mkdtemp(join(tmpdir(), "tazuna-"));
-  const context = {
-    directory: project.directory,
-    environment,
-    providers: project.providers,
-    plannedApiVersions: [],
-    isUpgrade: false,
-    cache: "use",
-    env,
-    scratch,
-    secrets: session.redactor,
-    log,
-    signal
-  };
-  const shown = (path) => isAbsolute(path) ? relative(".", path) || "." : path;
-  const rows = [["CHART", "RELEASE", "FILE", "VERSION", "LATEST"]];
-  try {
-    for (const manifest of project.manifests) {
-      for (const row of await listCharts(manifest, checkLatest, context)) {
-        rows.push([
-          shown(row.chart),
-          row.release,
-          shown(row.file ?? project.file),
-          row.version ?? "",
-          row.latest ?? ""
-        ]);
-      }
-    }
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
-  session.print(formatColumns(checkLatest ? rows : rows.map((row) => row.slice(0, -1))).join("\n"));
+  const table = [HEADER, ...rows].map((row) => checkLatest ? row : row.slice(0, -1));
+  session.print(formatColumns(table).join("\n"));
 }
 function register3(program2) {
-  program2.command("chart").description("Look at the Helm charts in use").addHelpText("after", "\nExample:\n  tazuna chart list").command("list").description("List the releases of the helm and helmfile manifests, with their charts").option("--check-latest", "add each chart's latest version, from its repository or registry").addHelpText("after", "\nExample:\n  tazuna chart list -e production --check-latest").action(
-    (flags, command) => inSession(command, (session) => list(session, flags.checkLatest ?? false))
+  const chart = withExample(program2.command("chart"), "tazuna chart list").description(
+    "look at the Helm charts in use"
   );
+  const command = withExample(chart.command("list"), "tazuna chart list -e production --check-latest").description("list the releases of the helm and helmfile manifests, with their charts").option("--check-latest", "add each chart's latest version, from its repository or registry").action((flags) => inSession(command, (session) => list(session, flags)));
 }
 
 // src/cli/commands/check.ts
 async function fix({ file, environment, output, print, log }) {
-  const { fixNames } = await import("./tazuna/fix-names-3GJVTLMT.js");
-  const { replaceFiles } = await import("./tazuna/replace-files-4APAX3WW.js");
+  const { fixNames } = await import("./tazuna/fix-names-UQJP4XN6.js");
+  const { replaceFiles } = await import("./tazuna/replace-files-2UQGTBZS.js");
   const contents = await fixNames(file, environment);
   replaceFiles(contents);
   for (const path of contents.keys()) {
@@ -3811,19 +3800,17 @@ async function fix({ file, environment, output, print, log }) {
     else log.info(`fixed: ${path}`);
   }
 }
+async function check(session, flags) {
+  if (flags.fix) await fix(session);
+  const { checkProject } = await import("./tazuna/check-QXUVBH4A.js");
+  const { checkText } = await import("./tazuna/check-MMG5OM5M.js");
+  const { checkMarkdown } = await import("./tazuna/check-SSQZRW7F.js");
+  const document = await checkProject(session.file, session.environment, selectionOf(flags));
+  session.show(document, { text: checkText, markdown: checkMarkdown });
+  return document.ok ? 0 : 1;
+}
 function register4(program2) {
-  withExample(withOutput(withSelection(program2.command("check"))), "tazuna check -e staging").description("validate tazuna.yaml, without a cluster").option("--fix", "first give a name to each manifest that has none").action(
-    (flags, command) => inSession(command, async (session) => {
-      if (flags.fix) await fix(session);
-      const { checkProject } = await import("./tazuna/check-3MT4DOPO.js");
-      const { checkText } = await import("./tazuna/error-YVAFF7H7.js");
-      const { checkMarkdown } = await import("./tazuna/error-DUMXZDLQ.js");
-      const { tags = [], only = [] } = flags;
-      const document = await checkProject(session.file, session.environment, { tags, only });
-      session.show(document, { text: checkText, markdown: checkMarkdown });
-      return document.ok ? 0 : 1;
-    })
-  );
+  const command = withExample(withOutput(withSelection(program2.command("check"))), "tazuna check -e staging").description("validate tazuna.yaml, without a cluster").option("--fix", "first give a name to each manifest that has none").action((flags) => inSession(command, (session) => check(session, flags)));
 }
 
 // src/cli/commands/destroy.ts
@@ -3838,19 +3825,19 @@ async function confirm(question, signal) {
   throw new TazunaError("usage", "destroy got no answer; nothing was deleted", { remedy: "In a script, add --force." });
 }
 async function destroy(session, flags) {
-  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-C6U36FIA.js");
-  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const options = sourcelessSiteOptions(flags);
   await withSite(session, options, async (site) => {
+    if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
+      throw new TazunaError("usage", "destroy is blocked; nothing was deleted", {
+        remedy: "Set TAZUNA_DESTROY_EXECUTABLE=true to allow it."
+      });
+    }
     if (!flags.force) {
       const { intents } = await destroyGoal(site, selectionOf(flags));
       const names = intents.map(({ manifest }) => manifest.name).join(", ") || "no manifest";
       const question = `Delete the objects of ${names} from context ${site.target.context}, with their data?`;
       if (!await confirm(question, session.signal)) return session.log.info("Nothing was deleted.");
-    }
-    if (!/^(1|t|T|true|True|TRUE)$/.test(session.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
-      throw new TazunaError("usage", "destroy is blocked; nothing was deleted", {
-        remedy: "Set TAZUNA_DESTROY_EXECUTABLE=true to allow it."
-      });
     }
     return runDeployment(session, site, flags, {
       command: "destroy",
@@ -3865,12 +3852,12 @@ function register5(program2) {
     "TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force"
   );
   withWriteFlags(withConcurrency(withOutput(withSelection(command)))).description("delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true").option("--force", "do not ask").action((flags) => inSession(command, (session) => destroy(session, flags)));
-  for (const flag of IGNORED) command.addOption(new Option(flag).hideHelp());
+  withIgnored(command, IGNORED);
 }
 
 // src/cli/commands/graph.ts
 async function graph(session, flags) {
-  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const order = await fullOrder(session, buildRequestOf(flags), flags.upgrade ? "upgrade" : "install");
   session.printUnredacted(orderMermaid(session.redactor.document(order)));
 }
@@ -3879,9 +3866,9 @@ function register6(program2) {
 }
 
 // src/cli/commands/history.ts
-var HEADER = ["REVISION", "STARTED", "STATUS", "TYPE", "COMMIT", "ACTOR", "DESCRIPTION"];
+var HEADER2 = ["REVISION", "STARTED", "STATUS", "TYPE", "COMMIT", "ACTOR", "DESCRIPTION"];
 async function history(session, name) {
-  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const { revisions, heldSource } = await withSite(session, READING_STATE, async (site) => recordOf(site, name));
   const rows = revisions.map(
     ({ number, startedAt, status: status2, type, commit = "", actor = "", description, overrideReason }) => {
@@ -3889,7 +3876,7 @@ async function history(session, name) {
       return [String(number), startedAt.replace(/\.\d+Z$/, "Z"), status2, type, commit.slice(0, 7), actor, remarks];
     }
   );
-  session.print(formatColumns([HEADER, ...rows]).join("\n"));
+  session.print(formatColumns([HEADER2, ...rows]).join("\n"));
   if (heldSource) session.print("Held after a rollback: --sync leaves it alone until its source changes.");
 }
 function register7(program2) {
@@ -3898,13 +3885,9 @@ function register7(program2) {
 
 // src/cli/commands/init.ts
 import { existsSync } from "node:fs";
-import { basename, dirname, join as join2, relative as relative2, resolve } from "node:path";
-function repositoryRoot(directory) {
-  if (existsSync(join2(directory, ".git"))) return directory;
-  return dirname(directory) === directory ? void 0 : repositoryRoot(dirname(directory));
-}
+import { basename, dirname, join, relative as relative2, resolve } from "node:path";
 async function currentContext({ kubeconfig, context, env, log }) {
-  const { resolveContext } = await import("./tazuna/context-ZKMD73F6.js");
+  const { resolveContext } = await import("./tazuna/context-ZDGFOBD2.js");
   try {
     return (await resolveContext({ kubeconfig, context, env })).name;
   } catch (thrown) {
@@ -3918,22 +3901,22 @@ function refuseToReplace(path) {
   throw new TazunaError("usage", `${path} already exists`, { remedy: "Add --force to replace it." });
 }
 async function init(flags, session) {
-  const { findSources } = await import("./tazuna/find-sources-6QPNJIZ7.js");
-  const { layOut } = await import("./tazuna/layout-O6W5SVHK.js");
-  const { starterFile } = await import("./tazuna/starter-file-HEIAQMH3.js");
+  const { findSources } = await import("./tazuna/find-sources-SNDCLXTB.js");
+  const { layOut } = await import("./tazuna/layout-OQEU4W7O.js");
+  const { starterFile } = await import("./tazuna/starter-file-MDGUHXNP.js");
   const { starterWorkflow } = await import("./tazuna/starter-workflow-ULEBCZYC.js");
-  const { replaceFiles } = await import("./tazuna/replace-files-4APAX3WW.js");
+  const { replaceFiles } = await import("./tazuna/replace-files-2UQGTBZS.js");
   const { file, log, print } = session;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve(".");
-  const workflowFile = relative2(".", join2(root, ".github", "workflows", "tazuna.yml"));
+  const workflowFile = relative2(".", join(root, ".github", "workflows", "tazuna.yml"));
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
   const contents = /* @__PURE__ */ new Map();
   let environments;
   let sources = [];
   if (keepProject) {
-    const { declaredEnvironments } = await import("./tazuna/load-SKWTSHVL.js");
+    const { declaredEnvironments } = await import("./tazuna/load-HEA6DVH4.js");
     environments = await declaredEnvironments(file);
   } else {
     sources = await findSources(directory);
@@ -3964,16 +3947,10 @@ function register8(program2) {
 import { writeFile } from "node:fs/promises";
 var IGNORED2 = ["--allow-destructive", "--auto-rollback", "--atomic", "--timeout <duration>"];
 async function plan(session, flags) {
-  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-C6U36FIA.js");
-  const options = {
-    guarded: true,
-    requirePaths: true,
-    strictNames: flags.sync ?? false,
-    concurrency: flags.concurrency
-  };
+  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const { document } = await withSite(
     session,
-    options,
+    planSiteOptions(flags),
     async (site) => makePlan(site, await applyGoal(site, applyRequestOf(flags)), { willApply: false, wait: flags.wait })
   );
   if (flags.out) {
@@ -3991,7 +3968,7 @@ function register9(program2) {
   const command = withPlanFlags(
     withExample(program2.command("plan"), "tazuna plan -e production --sync --prune --out plan.json")
   ).description("show what an apply with the same flags would change; writes nothing to the cluster").option("--out <file>", "also write the plan as JSON, for `apply --plan`").option("--detailed-exitcode", "exit with 2 when there are changes").action((flags) => inSession(command, (session) => plan(session, flags)));
-  for (const flag of IGNORED2) command.addOption(new Option(flag).hideHelp());
+  withIgnored(command, IGNORED2);
 }
 
 // src/cli/commands/rbac.ts
@@ -4006,7 +3983,7 @@ function subjectOf({ name, serviceAccount: serviceAccount2, user, group }, state
   return serviceAccount2 ?? { kind: "ServiceAccount", namespace: stateNamespace, name };
 }
 async function rbac(session, flags) {
-  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const objects = await withSite(session, READING_STATE, async (site) => {
     const { stateNamespace } = site.project;
     const namespaces = flags.namespaces ? [.../* @__PURE__ */ new Set([...flags.namespaces, stateNamespace])] : [];
@@ -4028,8 +4005,8 @@ function register10(program2) {
 
 // src/cli/commands/rollback.ts
 async function rollback(session, name, revision, flags) {
-  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-C6U36FIA.js");
-  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const options = sourcelessSiteOptions(flags);
   await withSite(
     session,
     options,
@@ -4042,7 +4019,7 @@ async function rollback(session, name, revision, flags) {
 }
 function register11(program2) {
   const command = withExample(program2.command("rollback"), "tazuna rollback app 7 -e production");
-  withGateFlags(withWriteFlags(withConcurrency(withOutput(command)))).description("deploy a stored revision again, and hold the manifest there until its source changes").argument("<name>", "the manifest").argument("[revision]", "from `tazuna history` (default: the last success before the current one)", positiveInteger).option("--no-wait", "do not wait for rollouts, except where order needs it").action(
+  withNoWait(withGateFlags(withWriteFlags(withConcurrency(withOutput(command))))).description("deploy a stored revision again, and hold the manifest there until its source changes").argument("<name>", "the manifest").argument("[revision]", "from `tazuna history` (default: the last success before the current one)", positiveInteger).action(
     (name, revision, flags) => inSession(command, (session) => rollback(session, name, revision, flags))
   );
 }
@@ -4053,7 +4030,7 @@ var KINDS = {
   values: { summary: "the values of a YAML file", plain: "~/values.yaml", sealed: "chart/secret-values.yaml" }
 };
 function perform(command, body) {
-  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-3KKIVVLZ.js"), session));
+  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-CZ3XR64U.js"), session));
 }
 function registerKey(secret) {
   const creating = 'export NELM_SECRET_KEY="$(tazuna secret key create)"';
@@ -4106,7 +4083,7 @@ function resourceOf(key) {
   return key.slice(key.indexOf("/") + 1);
 }
 async function list2(session, flags) {
-  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
   for (const { name } of selectManifests(project, selectionOf(flags))) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
@@ -4120,7 +4097,7 @@ async function list2(session, flags) {
   }
 }
 async function diff(session, flags) {
-  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const request = { ...buildRequestOf(flags), sync: false, prune: false, forceAdoption: false };
   const blocks = await withSite(
     session,
@@ -4138,8 +4115,8 @@ async function diff(session, flags) {
   session.print(blocks.join("") || "No changes detected.");
 }
 async function drift(session, flags) {
-  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-C6U36FIA.js");
-  const options = { guarded: true, requirePaths: false, strictNames: false, concurrency: flags.concurrency };
+  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const options = sourcelessSiteOptions(flags);
   const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
   session.show(document, { text: driftText, markdown: driftMarkdown });
   return flags.detailedExitcode && document.hasDrift ? 2 : 0;
@@ -4160,7 +4137,7 @@ function register14(program2) {
 
 // src/cli/commands/status.ts
 async function status(session, flags) {
-  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-C6U36FIA.js");
+  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-GHRT4SWR.js");
   const document = await withSite(session, READING_STATE, (site) => readStatus(site, selectionOf(flags)));
   session.show(document, { text: statusText, markdown: statusMarkdown });
 }
@@ -4169,20 +4146,19 @@ function register15(program2) {
 }
 
 // src/cli/commands/tags.ts
+async function listTags({ file, environment, log, print }, flags) {
+  const { loadProject } = await import("./tazuna/load-HEA6DVH4.js");
+  const { printable: printable2 } = await import("./tazuna/printable-I5M2Q4OY.js");
+  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
+  const { manifests } = await loadProject({ file, environment, ...lenient }, log);
+  for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {
+    if (flags.tags?.length && !flags.tags.includes(tag)) continue;
+    const names = manifests.filter(({ tags }) => tags.includes(tag)).map(({ name }) => `- ${name}`);
+    print([`${printable2(tag)}:`, ...names].join("\n"));
+  }
+}
 function register16(program2) {
-  withExample(program2.command("tags"), "tazuna tags --tags infra").description("list each tag with its manifests").option("-t, --tags <tags>", "only these tags", commaList).action(
-    (flags, command) => inSession(command, async ({ file, environment, log, print }) => {
-      const { loadProject } = await import("./tazuna/load-SKWTSHVL.js");
-      const { printable: printable2 } = await import("./tazuna/printable-QDKOU5VQ.js");
-      const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
-      const { manifests } = await loadProject({ file, environment, ...lenient }, log);
-      for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {
-        if (flags.tags?.length && !flags.tags.includes(tag)) continue;
-        const names = manifests.filter(({ tags }) => tags.includes(tag)).map(({ name }) => `- ${name}`);
-        print([`${printable2(tag)}:`, ...names].join("\n"));
-      }
-    })
-  );
+  const command = withExample(program2.command("tags"), "tazuna tags --tags infra").description("list each tag with its manifests").option("-t, --tags <tags>", "only these tags", commaList).action((flags) => inSession(command, (session) => listTags(session, flags)));
 }
 
 // src/cli/commands/version.ts
@@ -4192,6 +4168,28 @@ function versionLine() {
 }
 function register17(program2) {
   withExample(program2.command("version"), "tazuna version").description("print the version").action(() => console.log(versionLine()));
+}
+
+// src/cli/usage-hints.ts
+var HINTS = [
+  [/unknown command '(diff|preview)'|unknown option '--dry-run/, "`tazuna plan` shows what would change."],
+  [/unknown command '(deploy|install|upgrade|sync)'/, "`tazuna apply` deploys."],
+  [/unknown command '(template|render)'/, "`tazuna build` prints the objects."],
+  [/unknown command '(lint|validate)'/, "`tazuna check` validates the file."],
+  [/unknown command '(encrypt|decrypt|edit)'/, "Say of what: `tazuna secret values ...` or `tazuna secret file ...`."],
+  [/unknown option '--env(=.*)?'/, "Choose an environment with -e."],
+  [/unknown option '(-n|--namespace|--set|--values)\b/, "Namespaces and values are set in tazuna.yaml."],
+  [
+    /too many arguments for 'apply'/,
+    "Give an environment with -e, manifests with --only, and a saved plan with --plan."
+  ],
+  [/too many arguments for '(plan|build|status|destroy)'/, "Give an environment with -e, and manifests with --only."]
+];
+function withUsageHint(complaint) {
+  const hint = HINTS.find(([pattern]) => pattern.test(complaint))?.[1];
+  return hint ? `${complaint.split("\n")[0]}
+  hint: ${hint}
+` : complaint;
 }
 
 // src/cli/program.ts
@@ -4215,7 +4213,8 @@ var COMMANDS = [
   register17
 ];
 function createProgram() {
-  const program2 = new Command("tazuna").description("Plan and apply the Kubernetes manifests that tazuna.yaml lists.").version(versionLine(), "--version").option("-f, --file-path <file>", "the root file", "tazuna.yaml").option("-e, --environment <name>", "an entry of spec.environments, and the value of {{ .Environment }}").option("-l, --log-level <level>", "debug, info, warn or error", "info").option("--kubeconfig <file>", "kubeconfig to use (default: $KUBECONFIG, else ~/.kube/config)").option("--context <name>", "kube context to use (default: the current one)").addOption(new Option("--color <when>", "colour the output").choices(["auto", "on", "off"]).default("auto")).addOption(new Option("--otlp-endpoint <address>").hideHelp()).addOption(new Option("--otlp-insecure [bool]").hideHelp()).configureHelp({ showGlobalOptions: true }).showHelpAfterError("Add --help for the flags and an example.").addHelpText("after", "\nExample:\n  tazuna plan -e staging --sync --prune");
+  const program2 = new Command("tazuna").description("Plan and apply the Kubernetes manifests that tazuna.yaml lists.").version(versionLine(), "--version").option("-f, --file-path <file>", "the root file", "tazuna.yaml").option("-e, --environment <name>", "an entry of spec.environments, and the value of {{ .Environment }}").option("-l, --log-level <level>", "debug, info, warn or error", "info").option("--kubeconfig <file>", "kubeconfig to use (default: $KUBECONFIG, else ~/.kube/config)").option("--context <name>", "kube context to use (default: the current one)").addOption(new Option("--color <when>", "colour the output").choices(["auto", "on", "off"]).default("auto")).addOption(new Option("--otlp-endpoint <address>").hideHelp()).addOption(new Option("--otlp-insecure [bool]").hideHelp()).configureHelp({ showGlobalOptions: true }).configureOutput({ outputError: (complaint, write) => write(withUsageHint(complaint)) }).showHelpAfterError("Add --help for the flags and an example.");
+  withExample(program2, "tazuna plan -e staging --sync --prune");
   for (const register18 of COMMANDS) register18(program2);
   return program2;
 }
@@ -4223,12 +4222,17 @@ async function run(argv) {
   const program2 = createProgram();
   await program2.parseAsync(splitBooleanValues(argv, program2));
 }
+function switchesOf(command) {
+  const own = command.options.filter(({ required, optional }) => !required && !optional);
+  return [...own, ...command.commands.flatMap(switchesOf)];
+}
 function splitBooleanValues(argv, program2) {
-  const switches = program2.commands.flatMap((command) => command.options).filter((option) => option.isBoolean());
+  const switches = switchesOf(program2);
   return argv.flatMap((argument) => {
-    const [, flag, value] = /^(--[\w-]+)=(true|false)$/.exec(argument) ?? [];
-    if (!flag || !switches.some((option) => option.long === flag)) return [argument];
-    return value === "true" ? [flag] : [];
+    const [, flag = "", text = ""] = /^(--[\w-]+)=(\w+)$/.exec(argument) ?? [];
+    const value = parseBoolean(text);
+    if (value === void 0 || !switches.some(({ long }) => long === flag)) return [argument];
+    return value ? [flag] : [];
   });
 }
 
