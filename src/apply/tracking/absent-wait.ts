@@ -1,3 +1,4 @@
+import type { Cluster } from '../../kube/cluster.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { dig, mapsAt } from '../../model/json.ts';
 import { describeRef, isNamespace, type KubeObject, type ObjectRef } from '../../model/object.ts';
@@ -30,6 +31,17 @@ function whatHolds(object: KubeObject): string {
   return [held, ...leftovers.map(({ message }) => message)].join('; ');
 }
 
+/** Even a finished pod, such as that of a hook, keeps its claim from going. */
+async function podsMounting({ metadata }: KubeObject, cluster: Cluster): Promise<string> {
+  const { name, namespace, finalizers } = metadata;
+  if (!Array.isArray(finalizers) || !finalizers.includes('kubernetes.io/pvc-protection')) return '';
+  const mounts = (pod: KubeObject): boolean =>
+    mapsAt(pod, 'spec', 'volumes').some((volume) => dig(volume, 'persistentVolumeClaim', 'claimName') === name);
+  const pods = await cluster.list({ apiVersion: 'v1', kind: 'Pod', namespace }).catch(() => []);
+  const names = pods.filter(mounts).map((pod) => pod.metadata.name);
+  return names.length > 0 ? `, until these pods are deleted: ${names.join(', ')}` : '';
+}
+
 export async function awaitAbsence(context: TrackingContext, ref: ObjectRef, options: AbsentOptions): Promise<void> {
   const { uid, timeoutMs, signal } = options;
   const expired = new AbortController();
@@ -42,7 +54,7 @@ export async function awaitAbsence(context: TrackingContext, ref: ObjectRef, opt
       if (typeof state === 'string') return;
       // Another UID may also be a predecessor, from a watch that lags.
       if (isGone(state) && isGone(await context.cluster.withSignal(ended).get(ref))) return;
-      reason = whatHolds(state);
+      reason = whatHolds(state) + (await podsMounting(state, context.cluster.withSignal(ended)));
       context.log.waiting(`${describeRef(ref)} to go`, reason);
     }
   } catch (thrown) {

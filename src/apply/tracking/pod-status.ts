@@ -48,6 +48,18 @@ export function currentPods(owner: KubeObject | undefined, pods: KubeObject[]): 
     .sort((a, b) => createdAt(a) - createdAt(b));
 }
 
+/**
+ * A StatefulSet that starts its pods in order replaces none while one is not ready, so neither a fix nor a rollback
+ * reaches a broken pod: https://github.com/kubernetes/kubernetes/issues/67250
+ */
+export function stuckPodOf(set: KubeObject, pods: KubeObject[]): Trouble | undefined {
+  if (stringAt(set, 'spec', 'podManagementPolicy') !== 'OrderedReady' || !isObserved(set)) return undefined;
+  const old = pods.filter((pod) => isOwnedBy(pod, set) && !isCurrent(pod, set) && !pod.metadata.deletionTimestamp);
+  const broken = old.map(troubleOf).find(Boolean);
+  const advice = 'It is of an earlier revision, and blocks the StatefulSet until you delete it';
+  return broken && { ...broken, reason: `${broken.reason}. ${advice}` };
+}
+
 export function createdAt(object: KubeObject): number {
   return Date.parse(stringAt(object.metadata, 'creationTimestamp') ?? '');
 }

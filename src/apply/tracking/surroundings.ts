@@ -8,7 +8,7 @@ import { type ClusterEvent, readEvent } from './events.ts';
 import { FailureBudget } from './failure-budget.ts';
 import type { TrackingContext } from './object-states.ts';
 import { PodLogs } from './pod-logs.ts';
-import { containerStatuses, currentPods, podOwnerOf, type Trouble, troubleOf } from './pod-status.ts';
+import { containerStatuses, currentPods, podOwnerOf, stuckPodOf, type Trouble, troubleOf } from './pod-status.ts';
 import { WatchedSet } from './shared-watches.ts';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
@@ -78,9 +78,9 @@ export class Surroundings {
     return this.#eventsOf([this.#object]).some((event) => event.reason === reason);
   }
 
-  /** The latest visible trouble among the current pods. */
+  /** The latest visible trouble among the current pods, or else an old one that is in their way. */
   trouble(): Trouble | undefined {
-    return this.#currentPods().map(troubleOf).findLast(Boolean);
+    return this.#currentPods().map(troubleOf).findLast(Boolean) ?? this.#stuckPod();
   }
 
   /**
@@ -155,6 +155,10 @@ export class Surroundings {
     return currentPods(this.#owner(), [...this.#pods.values()]);
   }
 
+  #stuckPod(): Trouble | undefined {
+    return stuckPodOf(this.#object, [...this.#pods.values()]);
+  }
+
   #eventsOf(subjects: (KubeObject | undefined)[]): ClusterEvent[] {
     const uids = new Set(subjects.flatMap((subject) => subject?.metadata.uid ?? []));
     return [...this.#events.values()]
@@ -186,7 +190,8 @@ export class Surroundings {
     };
     const spent = [...changed.map((pod) => this.#budget.notePod(pod)), ...events.map(count)].find(Boolean);
     if (spent) onBudgetSpent(spent, this.#budget.allowed);
-    else if (changed.length + events.length > 0) onActivity();
+    else if (changed.length + events.length > 0 || this.#isNew('stuck', this.#stuckPod()?.pod?.metadata.uid))
+      onActivity();
   }
 }
 
