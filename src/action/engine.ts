@@ -85,13 +85,12 @@ export class Engine {
   }
 
   async apply({ within, digest, allowDestructive, ifDeployed }: Permit): Promise<ResultDocument> {
-    const { inputs, run, privateFolder } = this.job;
+    const { inputs, privateFolder } = this.job;
     const file = join(privateFolder, 'reviewed.json');
     if (within) await writeFile(file, JSON.stringify(within));
     return this.ask('result', ['apply'], {
       ...this.planning,
       ...this.writing,
-      commit: run.commit,
       plan: within && file,
       'plan-digest': digest,
       'allow-destructive': allowDestructive,
@@ -120,7 +119,8 @@ export class Engine {
 
   private get planning(): Flags {
     const { prune, images, forceAdoption } = this.job.inputs;
-    return { ...this.selection, sync: true, prune, image: images, 'force-adoption': forceAdoption };
+    const { commit } = this.job.run;
+    return { ...this.selection, commit, sync: true, prune, image: images, 'force-adoption': forceAdoption };
   }
 
   private get writing(): Flags {

@@ -1,5 +1,6 @@
 // Keeps state in step with a run. An object is listed before it is written, and until its deletion is confirmed.
 import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
+import type { RenderedObject } from '../model/rendered.ts';
 import { managerOf, previousOf } from '../plan/intent.ts';
 import { liveHashOf } from '../plan/objects/comparison.ts';
 import { withLiveValues } from '../plan/objects/kept-fields.ts';
@@ -23,17 +24,34 @@ export interface RecorderContext extends ExportContext {
 function pendingInventory({ objects, carried, intent }: ManifestPlan): Map<ObjectId, InventoryEntry> {
   const recorded = new Map(intent.history.inventory.map((entry) => [refId(entry), entry]));
   const entries = objects.flatMap((object) => {
-    if (!object.entry || !isChange(object)) return object.entry ?? [];
+    if (!object.entry) return [];
+    const before = recorded.get(object.id);
+    const entry = { ...object.entry, adopted: before ? before.adopted : object.live && true };
+    if (!isChange(object)) return entry;
     // Until the write is confirmed, nothing may say that the live object is ours, or up to date.
-    const { uid, imported } = recorded.get(object.id) ?? {};
-    return { ...object.entry, uid, imported, sentHash: undefined, liveHash: undefined, completed: undefined };
+    const { uid, imported } = before ?? {};
+    return { ...entry, uid, imported, sentHash: undefined, liveHash: undefined, completed: undefined };
   });
   return new Map([...entries, ...carried].map((entry) => [refId(entry), entry]));
 }
 
+/** What the run deploys: a component that is not selected stays as it was, and a rollback must find it so. */
+function contentDeployed({ intent: { content, history }, unselected }: ManifestPlan): RevisionContent {
+  if (!unselected?.size) return content;
+  const isBehind = ({ object }: RenderedObject): boolean => unselected.has(objectId(object));
+  const secretPaths = Object.entries(history.previous?.secretPaths ?? {}).filter(([id]) => unselected.has(id));
+  return {
+    ...content,
+    objects: [
+      ...content.objects.filter((rendered) => !isBehind(rendered)),
+      ...(history.previous?.objects.filter(isBehind) ?? []),
+    ],
+    secretPaths: { ...content.secretPaths, ...Object.fromEntries(secretPaths) },
+  };
+}
+
 /** A revision that deploys nothing must keep the random values that the cluster has. */
-function contentAtRest(intent: ManifestPlan['intent']): RevisionContent {
-  const { content } = intent;
+function contentAtRest(content: RevisionContent, intent: ManifestPlan['intent']): RevisionContent {
   const previous = previousOf(intent);
   const objects = content.objects.map((rendered) => {
     const id = objectId(rendered.object);
@@ -58,7 +76,7 @@ export class Recorder {
     this.#inventory = pendingInventory(plan);
     this.#unwritten = new Set(plan.objects.filter(isChange).map(({ id }) => id));
     this.#record = plan.intent.history.record;
-    this.#content = plan.intent.content;
+    this.#content = contentDeployed(plan);
   }
 
   async begin(context: RecorderContext): Promise<void> {
@@ -70,7 +88,14 @@ export class Recorder {
     if (!object.entry) return;
     // A write that holds live values is no image of the source, so it may not stand in for a dry run.
     const liveHash = object.rewrite ? undefined : liveHashOf(result, managerOf(this.#plan.intent.manifest));
-    this.#inventory.set(object.id, { ...object.entry, uid: result.metadata.uid, liveHash, completed: undefined });
+    const { adopted } = this.#inventory.get(object.id) ?? {};
+    this.#inventory.set(object.id, {
+      ...object.entry,
+      uid: result.metadata.uid,
+      liveHash,
+      adopted,
+      completed: undefined,
+    });
   }
 
   awaited(object: ObjectPlan, ready: boolean): void {
@@ -84,7 +109,7 @@ export class Recorder {
 
   async commit(context: RecorderContext): Promise<void> {
     if (this.#plan.status === 'deploy') return this.#end(context, this.#record, 'succeeded');
-    this.#content = contentAtRest(this.#plan.intent);
+    this.#content = contentAtRest(this.#content, this.#plan.intent);
     return this.#end(context, await this.#withNewRevision(context), 'succeeded', 'recorded without changes');
   }
 

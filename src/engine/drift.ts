@@ -2,9 +2,9 @@
 import { type Selection, selectManifests } from '../config/selection.ts';
 import { DOCUMENT_FORMAT, type DriftDocument } from '../model/documents.ts';
 import { TazunaError } from '../model/errors.ts';
-import { isJob } from '../model/object.ts';
 import { type Intent, lastRunIsUnfinished } from '../plan/intent.ts';
 import { info, warning } from '../plan/notes.ts';
+import { hasFailed } from '../plan/objects/lifecycle.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
 import { compareWithCluster } from '../plan/planner.ts';
 import { viewOfChange } from './change-view.ts';
@@ -27,11 +27,11 @@ async function appliedIntent(site: Site, name: string): Promise<Intent | undefin
 }
 
 function hasDrifted(object: ObjectPlan): boolean {
-  const { action, passive, rejection, ref } = object;
-  if (rejection && rejection.failure !== 'immutable' && object.live && object.facts.length === 0) {
+  const { action, passive, rejection, live } = object;
+  if (rejection && rejection.failure !== 'immutable' && live && object.facts.length === 0) {
     throw new TazunaError('cluster', `drift cannot be checked: ${rejection.message}`, { remedy: rejection.remedy });
   }
-  const isRetry = isJob(ref) && action === 'recreate' && object.facts.length === 0;
+  const isRetry = live && hasFailed(live) && action === 'recreate' && object.facts.length === 0;
   return isChange(object) && !passive && !isRetry && object.entry !== undefined;
 }
 

@@ -29,6 +29,7 @@ export interface Goal {
 export interface ApplyRequest extends Selection, Pick<PlanOptions, 'sync' | 'prune' | 'forceAdoption'> {
   images: ReadonlyMap<string, string>;
   cache: CacheMode;
+  commit?: string;
 }
 
 function isFiltered({ tags, only }: Selection): boolean {

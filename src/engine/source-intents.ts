@@ -1,6 +1,7 @@
 // Turns the selected manifests' renders into intents.
 
 import { TazunaError } from '../model/errors.ts';
+import { jsonEqual } from '../model/json.ts';
 import type { Manifest } from '../model/manifest.ts';
 import type { History, Intent } from '../plan/intent.ts';
 import { enumerate, warning } from '../plan/notes.ts';
@@ -19,6 +20,8 @@ export interface SourceRequest {
   manifests: Manifest[];
   images: ReadonlyMap<string, string>;
   sync: boolean;
+  /** The commit that the source is from, if the caller names it. */
+  commit?: string;
 }
 
 function imageOverrides(
@@ -48,16 +51,19 @@ async function findInstability({ rendered, objects, history, resolve }: Source):
   return instabilityOf(objects, resolve(await rendered.again()));
 }
 
-/** A new image is a new source: it is how a fix usually arrives. */
+/** A new image or upgrade policy is a new source. The very commit that failed is a retry, and must not pass for deployed. */
 async function isHeld(
   site: Site,
   { record }: History,
   content: RevisionContent,
   given: ImageOverride[],
+  commit: string | undefined,
 ): Promise<boolean> {
   if (record?.heldSource !== content.sourceHash) return false;
   const undone = lastDeployOf(record);
-  const known = undone ? (await contentOf(site, undone)).images : [];
+  if (commit && undone?.status === 'failed' && undone.commit === commit) return false;
+  const { images: known, upgradePolicy } = undone ? await contentOf(site, undone) : { ...content, images: [] };
+  if (!jsonEqual(upgradePolicy, content.upgradePolicy)) return false;
   const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));
   return set.every(({ ref }) => known.some((image) => image.ref === ref));
 }
@@ -67,7 +73,7 @@ async function intentOf(
   renderer: Renderer,
   source: Source,
   given: ImageOverride[],
-  sync: boolean,
+  { sync, commit }: SourceRequest,
 ): Promise<Intent> {
   const { manifest, history, rendered } = source;
   const instability = await findInstability(source);
@@ -76,7 +82,7 @@ async function intentOf(
     ...(history.previous?.images ?? []),
     ...moved,
   ]);
-  const content: RevisionContent = {
+  const fresh: RevisionContent = {
     objects,
     images,
     ...instability,
@@ -86,15 +92,16 @@ async function intentOf(
     origin: rendered.origin,
     ...renderer.provided.locate(objects),
   };
+  const content = underPolicy(fresh, manifest.upgradePolicy, history);
   return {
     manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(site.project, manifest.name) },
     history,
     inherited,
-    content: underPolicy(content, manifest.upgradePolicy, history),
+    content,
     deployType: source.isUpgrade ? 'upgrade' : 'install',
     imagePaths: paths,
     keptPaths: {},
-    held: sync && (await isHeld(site, history, content, given)),
+    held: sync && (await isHeld(site, history, content, given, commit)),
     notes: rendered.warnings.map((message) => warning('source', message)),
   };
 }
@@ -107,6 +114,6 @@ export async function sourceIntents(
 ): Promise<{ intents: Intent[]; stdout: string }> {
   const sources = await renderSources(site, renderer, request.manifests);
   const given = imageOverrides(site, sources, request.images);
-  const intents = await Promise.all(sources.map((source) => intentOf(site, renderer, source, given, request.sync)));
+  const intents = await Promise.all(sources.map((source) => intentOf(site, renderer, source, given, request)));
   return { intents, stdout: sources.map(({ rendered }) => rendered.stdout ?? '').join('') };
 }

@@ -24,7 +24,9 @@ async function statusOf({ cluster, discovery }: Site, entry: InventoryEntry): Pr
       const { state, reason } = readinessOf(live);
       return [{ ...ref, status: STATUS_WORDS[state], detail: state === 'ready' ? undefined : reason }];
     }
-    const isMeantToBeGone = entry.completed || isTransient(parseAnnotations(entry, entry.annotations).directives);
+    const { directives } = parseAnnotations(entry, entry.annotations);
+    const isMeantToBeGone =
+      entry.completed || isTransient(directives) || directives.resourcePolicies.includes('skip-create');
     return isMeantToBeGone ? [] : [{ ...ref, status: 'Missing' }];
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;

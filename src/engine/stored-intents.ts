@@ -4,7 +4,7 @@ import type { Json } from '../model/json.ts';
 import type { Manifest, Source } from '../model/manifest.ts';
 import { suggestion } from '../model/nearest.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
-import type { History, Intent, ManifestSettings } from '../plan/intent.ts';
+import { type History, type Intent, type ManifestSettings, policyOf } from '../plan/intent.ts';
 import { enumerate, info, refuseIfAny } from '../plan/notes.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
@@ -41,10 +41,6 @@ export function underPolicy(
   const revisions = policy ? [content, previous, ...attempts] : [content];
   const secretValues = [...new Set(revisions.flatMap((revision) => revision?.secretValues ?? []))];
   return { ...content, secretValues, upgradePolicy: policy as Json | undefined };
-}
-
-function policyOf(content: RevisionContent | undefined): UpgradePolicy | undefined {
-  return content?.upgradePolicy as UpgradePolicy | undefined;
 }
 
 /** Asks for nothing but `content`, under the upgrade policy that it was deployed with. */
@@ -90,7 +86,9 @@ function rollbackTarget(
       remedy: 'Restore them in the provider, and apply.',
     });
   }
-  const earlier = history.previousIsImported ? revisions : revisions.slice(0, -1);
+  // A rollback that did not succeed is not where we are: running it again must not return to what it was undoing.
+  const current = revisions.findLastIndex(({ type, status }) => type !== 'rollback' || status === 'succeeded');
+  const earlier = history.previousIsImported ? revisions : revisions.slice(0, Math.max(current, 0));
   const target = lastSuccessOf(
     number === undefined ? earlier : revisions.filter((revision) => revision.number === number),
   );

@@ -46,7 +46,8 @@ export function restIfIdle(plan: ManifestPlan, { sync }: PlanOptions): ManifestP
 }
 
 export function heldManifestPlan(intent: Intent): ManifestPlan {
-  const note = warning('hold', 'Held after a rollback: --sync leaves it alone until its source changes.');
+  const unfinished = lastRunIsUnfinished(intent.history) ? ' That rollback did not succeed: run it again.' : '';
+  const note = warning('hold', `Held after a rollback: --sync leaves it alone until its source changes.${unfinished}`);
   const empty = { objects: [], deletions: [], released: [], held: [], needsRecording: false };
   return {
     ...empty,

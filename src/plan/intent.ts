@@ -3,6 +3,7 @@ import type { Note } from '../model/documents.ts';
 import type { Manifest, ManifestType } from '../model/manifest.ts';
 import { type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
 import type { PathsByObject } from '../model/rendered.ts';
+import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
 
 export type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
@@ -53,6 +54,11 @@ export interface Intent {
 /** The field manager that a manifest writes as. */
 export function managerOf(manifest: ManifestSettings): string {
   return manifest.type === 'helm' ? 'helm' : 'tazuna';
+}
+
+/** The upgrade policy that a revision was deployed under. */
+export function policyOf(content: RevisionContent | undefined): UpgradePolicy | undefined {
+  return content?.upgradePolicy as UpgradePolicy | undefined;
 }
 
 export function prunes({ deployType, manifest }: Intent, options: { prune: boolean }): boolean {

@@ -7,7 +7,7 @@ import { type ObjectId, refId } from '../model/object.ts';
 import { adoptionNotes, adoptionProblems, deployTypeOf } from './adoption.ts';
 import { baselineWithout, restIfIdle } from './idle-manifest.ts';
 import { lastRunIsUnfinished, managerOf } from './intent.ts';
-import { info } from './notes.ts';
+import { enumerateObjects, info, warning } from './notes.ts';
 import { planCreate } from './objects/compare-with-server.ts';
 import type { Desired } from './objects/desired.ts';
 import { namespaceRef } from './objects/live-objects.ts';
@@ -34,6 +34,13 @@ function planNamespaces({ context, intent, live }: Surroundings, claims: Claims)
     });
 }
 
+/** An uninstall creates no namespace or CRD, and could never finish if its hooks needed one. */
+function hasLostItsPlace({ source }: Desired, { context, live }: Surroundings): boolean {
+  const { namespace = '' } = source.metadata;
+  const isGoing = live.objects.get(refId(namespaceRef(namespace)))?.metadata.deletionTimestamp !== undefined;
+  return isGoing || live.missingNamespaces.has(namespace) || !context.discovery.find(source);
+}
+
 export async function planManifest(
   desired: Desired[],
   around: Surroundings,
@@ -47,7 +54,8 @@ export async function planManifest(
   const staged = desired.filter(
     ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id) && !hasMoved(id),
   );
-  const handled = [...staged, ...upgrade.additional];
+  const homeless = deployType === 'delete' ? staged.filter((object) => hasLostItsPlace(object, around)) : [];
+  const handled = [...staged.filter((object) => !homeless.includes(object)), ...upgrade.additional];
   const objects = await Promise.all([
     ...planNamespaces(around, claims),
     ...handled.map((object) => planObject(object, around, upgrade.targets.get(object.id))),
@@ -62,6 +70,10 @@ export async function planManifest(
     ...upgrade.notes,
     ...leftovers.notes,
   ];
+  if (homeless.length > 0) {
+    const names = enumerateObjects(homeless.map(({ entry }) => entry));
+    notes.push(warning('lifecycle', `Left out of the uninstall, because its namespace or CRD is gone: ${names}.`));
+  }
   if (unfinished && deployType !== 'delete')
     notes.push(info('lifecycle', 'Its last run did not succeed, so it deploys again.'));
 
@@ -75,6 +87,7 @@ export async function planManifest(
     objects,
     needsRecording: false,
     held: upgrade.held,
+    unselected: upgrade.unselected,
     upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, intent) : upgrade.baseline,
     notes,
   };

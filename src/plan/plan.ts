@@ -85,6 +85,8 @@ export interface ManifestPlan {
   /** Nothing deploys, but the state is out of date. */
   needsRecording: boolean;
   held: HeldChange[];
+  /** The objects of the components that the upgrade policy does not select. */
+  unselected?: ReadonlySet<ObjectId>;
   upgradeBaseline?: Json;
   notes: Note[];
 }

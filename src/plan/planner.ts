@@ -78,7 +78,12 @@ export async function compareWithCluster(
   const live = await readLiveObjects(context, [...refs, ...inventory], namespaces);
 
   const rendered = new Set(deploying.flatMap(({ desired }) => desired.map(({ id }) => id)));
-  const claims = { rendered, listedElsewhere: new Set(outside.listed.map(refId)), renderedElsewhere: outside.rendered };
+  const claims: Claims = {
+    rendered,
+    listedElsewhere: new Set(outside.listed.map(refId)),
+    held: new Set(read.flatMap(({ intent, desired }) => (intent.held ? desired.map(({ id }) => id) : []))),
+    renderedElsewhere: outside.rendered,
+  };
   const prunable = active.flatMap(({ intent }) => (prunes(intent, context) ? intent.history.inventory : []));
   const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
   const shared = {

@@ -19,6 +19,8 @@ export interface InventoryEntry extends ObjectRef {
   completed?: boolean;
   /** Dropped by the source and kept by the upgrade policy: never pruned, but destroyed. */
   retained?: boolean;
+  /** It existed before it was first listed here, so no rollback deletes it. */
+  adopted?: boolean;
   /** Listed by another tool's state and not rendered since: reported, never pruned. */
   imported?: boolean;
 }
@@ -32,7 +34,7 @@ export interface ImageOverride {
 
 /** What a revision deployed: enough to roll back to it without rendering. */
 export interface RevisionContent {
-  /** With namespaces resolved and image overrides applied. */
+  /** With namespaces resolved and image overrides applied. A component that was not selected is as it was before. */
   objects: RenderedObject[];
   /** Of the render before image overrides, without its unstable fields. */
   sourceHash: string;

@@ -48,6 +48,7 @@ export const manifestSchema: z.ZodType<ManifestRecord> = z.object({
       annotations: z.record(z.string(), z.string()).optional(),
       completed: flag,
       retained: flag,
+      adopted: flag,
       imported: flag,
     }),
   ),

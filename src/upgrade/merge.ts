@@ -54,6 +54,8 @@ export interface Upgrade extends Findings {
   objects: MergedObject[];
   /** Live objects that the source dropped, and that must not be pruned. */
   retained: ObjectId[];
+  /** The objects, in either source, of components that are not selected. */
+  unselected: ObjectId[];
   /** To store once every write has succeeded. */
   baseline: Json;
 }
@@ -152,11 +154,16 @@ function conclude(
   // One that waits to be selected, or to be pruned, must still be known next time.
   const isPending = ({ stableId }: ObjectMemory): boolean =>
     !scene.drafts.has(stableId) && (scene.source.has(stableId) || scene.live.has(stableId));
+  const isUnselected = (object: KubeObject): boolean => {
+    const component = scene.roles.get(stableIdOf(object, renames))?.component;
+    return component !== undefined && !scene.components.get(component)?.selected;
+  };
   return {
     objects: merged.filter(({ target, write }) => write !== 'none' || published.has(objectId(target))),
     retained: [...input.live].flatMap(([id, object]) =>
       !published.has(id) && (surviving.has(id) || isNeeded(object)) ? [id] : [],
     ),
+    unselected: [...input.source, ...input.previous].filter(isUnselected).map(objectId),
     held: distinct(scene.held).map(({ object, ...change }) => ({
       object: { ...object, name: names.get(scopedName(object.namespace, object.name)) ?? object.name },
       ...change,

@@ -16,7 +16,6 @@ interface Flags extends PlanFlags, WriteFlags {
   plan?: string;
   planDigest?: string;
   ifDeployed?: string[];
-  commit?: string;
   autoRollback?: boolean;
   atomic?: boolean;
 }
@@ -48,7 +47,6 @@ export function register(program: Command): void {
     .option('--plan-digest <digest>', 'apply only the plan with this digest, or what is left of it')
     .option('--auto-rollback', 'return a manifest that fails to its last successful revision')
     .option('--atomic', 'record no manifest as succeeded until all have; rolls nothing back')
-    .option('--commit <sha>', 'record this commit as deployed')
     .option('--if-deployed <shas>', 'refuse unless these are the deployed and unfinished commits, or "none"', commaList)
     .action((flags: Flags) => inSession(command, (session) => apply(session, flags)));
 }

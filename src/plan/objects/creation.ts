@@ -5,6 +5,7 @@ import type { KubeObject } from '../../model/object.ts';
 import { managerOf } from '../intent.ts';
 import { enumerate, info, warning } from '../notes.ts';
 import type { ObjectPlan } from '../plan.ts';
+import { isDeletedOnSuccess } from '../removal/leftovers.ts';
 import { planRecreate } from './compare-with-server.ts';
 import type { Desired } from './desired.ts';
 import { REPLICAS } from './kept-fields.ts';
@@ -39,7 +40,9 @@ export async function recreateIfImmutable(
     const note = warning('lifecycle', `Not changed, because of skip-recreate: ${rejection.message}`);
     return { ...startingPoint(desired, around), entry: around.recorded.get(plan.id) ?? plan.entry, notes: [note] };
   }
-  if (!directives.deletePolicies.includes('before-creation-if-immutable')) return plan;
+  // An object that is deleted on success is here only because a run failed, and must not block the fix.
+  if (!directives.deletePolicies.includes('before-creation-if-immutable') && !isDeletedOnSuccess(directives))
+    return plan;
   const notes = [
     ...plan.notes,
     info('lifecycle', `${enumerate(rejection.fields) || 'A field'} cannot be updated in place.`),

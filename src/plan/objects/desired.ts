@@ -1,5 +1,5 @@
 import { directiveAnnotations, parseAnnotations } from '../../model/annotations.ts';
-import type { Directives } from '../../model/directives.ts';
+import type { DeployType, Directives } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
 import type { Problem } from '../../model/errors.ts';
 import { hashJson } from '../../model/json.ts';
@@ -22,21 +22,29 @@ export interface Desired {
   entry: InventoryEntry;
 }
 
-/** Objects of a chart's `crds/` folder outlive the release, whatever their annotations say. */
-function effectiveAnnotations({ object, fromCrdsFolder }: RenderedObject): Record<string, string> | undefined {
+/**
+ * Objects of a chart's `crds/` folder outlive the release, whatever their annotations say. Nor do they go back with it:
+ * an older schema would drop fields from every object of the kind.
+ */
+function effectiveAnnotations(
+  { object, fromCrdsFolder }: RenderedObject,
+  deployType: DeployType,
+): Record<string, string> | undefined {
   const { annotations } = object.metadata;
-  return fromCrdsFolder ? { ...annotations, 'werf.io/ownership': 'anyone' } : annotations;
+  if (!fromCrdsFolder) return annotations;
+  const frozen = deployType === 'rollback' && { 'werf.io/resource-policy': 'skip-update' };
+  return { ...annotations, 'werf.io/ownership': 'anyone', ...frozen };
 }
 
 export function desiredObjects(
-  { manifest, content }: Pick<Intent, 'manifest' | 'content'>,
+  { manifest, content, deployType }: Pick<Intent, 'manifest' | 'content' | 'deployType'>,
   owner: string,
 ): { desired: Desired[]; problems: Problem[]; notes: Note[] } {
   const problems: Problem[] = [];
   const notes: Note[] = [];
   const desired = content.objects.map((rendered): Desired => {
     const { object: source, release } = rendered;
-    const annotations = effectiveAnnotations(rendered);
+    const annotations = effectiveAnnotations(rendered, deployType);
     const { directives, errors, warnings } = parseAnnotations(source, annotations);
     const name = describeObject(source);
     problems.push(...errors.map((error) => problem(manifest.name, `${name}: ${error}`, 'Correct the annotation.')));

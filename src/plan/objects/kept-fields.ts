@@ -22,6 +22,12 @@ export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath
     .flatMap((rule) => rule.paths);
 }
 
+/** The paths of `ignoreFields`, and those that the intent keeps and the live object has. */
+export function pinnedPaths({ id, source }: Desired, live: KubeObject, { manifest, keptPaths }: Intent): FieldPath[] {
+  const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);
+  return [...ignoredPaths(source, manifest.ignoreFields), ...held];
+}
+
 export function withLiveValues(body: KubeObject, live: KubeObject, paths: FieldPath[]): KubeObject {
   return paths.reduce((result, path) => withValueAt(result, path, valueAt(live, path)), body);
 }
@@ -81,13 +87,13 @@ export interface KeptFields {
 }
 
 export async function keptFields(
-  { id, source, directives }: Desired,
+  desired: Desired,
   live: KubeObject,
-  { manifest, keptPaths }: Intent,
+  intent: Intent,
   findAutoscaler: FindAutoscaler,
 ): Promise<KeptFields> {
-  const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);
-  const kept = [...ignoredPaths(source, manifest.ignoreFields), ...held];
+  const { source, directives } = desired;
+  const kept = pinnedPaths(desired, live, intent);
   const withReplicas = [...kept, REPLICAS];
   const [wanted, actual] = [valueAt(source, REPLICAS), valueAt(live, REPLICAS)];
   // Leaving out the replicas that our own create set would reset them to the server's default.

@@ -1,7 +1,7 @@
 // What an object's lifecycle decides before any dry run.
 import type { Directives } from '../../model/directives.ts';
 import { dig } from '../../model/json.ts';
-import { conditionOf, isJob, type KubeObject } from '../../model/object.ts';
+import { conditionOf, groupKindOf, isJob, type KubeObject } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import type { Desired } from './desired.ts';
 
@@ -15,6 +15,12 @@ export interface LifecycleDecision {
 /** Whether the object is made anew with each deploy, and so has no lasting state to compare or keep. */
 export function isTransient({ hook, deletePolicies }: Directives): boolean {
   return hook || deletePolicies.includes('before-creation') || deletePolicies.includes('succeeded');
+}
+
+/** Whether a Job or Pod has ended in failure, so that only a new one can succeed. */
+export function hasFailed(live: KubeObject): boolean {
+  if (isJob(live)) return conditionOf(live, 'Failed')?.status === 'True';
+  return groupKindOf(live) === 'Pod' && dig(live, 'status', 'phase') === 'Failed';
 }
 
 function expires(source: KubeObject): boolean {
@@ -60,7 +66,7 @@ export function decideByLifecycle(
   }
   if (deletePolicies.includes('before-creation'))
     return { action: mayRecreate ? 'recreate' : 'unchanged', routine: true };
-  if (isJob(live) && conditionOf(live, 'Failed')?.status === 'True' && mayRecreate) {
+  if (hasFailed(live) && mayRecreate) {
     const routine = tracking.ignoreFailure || !tracking.blocking;
     return { action: 'recreate', routine, reason: 'It failed, and runs again.' };
   }

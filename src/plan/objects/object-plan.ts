@@ -10,6 +10,7 @@ import { planCreate, planRecreate } from './compare-with-server.ts';
 import { creationBody, RESTORED, whatTheServerLacks } from './creation.ts';
 import type { Desired } from './desired.ts';
 import { planExisting } from './existing-object.ts';
+import { pinnedPaths, withLiveValues } from './kept-fields.ts';
 import { decideByLifecycle, goesByItself, isTransient, type LifecycleDecision } from './lifecycle.ts';
 import { isSameSource, unboundPaths } from './source-change.ts';
 import { sourceFacts } from './source-facts.ts';
@@ -32,12 +33,13 @@ async function planByLifecycle(
   if (action === 'unchanged') return plan;
   const { context, intent } = around;
   const manager = managerOf(intent.manifest);
-  const body = creationBody(desired, desired.body);
-  const facts = sourceFacts(plan.previous, desired.source, { kept: [], unbound: unboundPaths(desired, around) });
+  const standing = plan.live?.metadata.deletionTimestamp ? undefined : plan.live;
+  const kept = standing ? pinnedPaths(desired, standing, intent) : [];
+  const body = creationBody(desired, standing ? withLiveValues(desired.body, standing, kept) : desired.body);
+  const facts = sourceFacts(plan.previous, desired.source, { kept, unbound: unboundPaths(desired, around) });
   const notes = reason ? [info('lifecycle', reason)] : [];
-  const isGone = !plan.live || plan.live.metadata.deletionTimestamp !== undefined;
   if (intent.deployType === 'delete') facts.push({ kind: 'runs', path: [] });
-  else if (isGone && !routine && plan.previous && !goesByItself(desired, lastRunIsUnfinished(intent.history))) {
+  else if (!standing && !routine && plan.previous && !goesByItself(desired, lastRunIsUnfinished(intent.history))) {
     facts.push({ kind: 'restores', path: [] });
     const existed = around.recorded.get(plan.id)?.uid !== undefined;
     if (existed) notes.push(warning('reverts-edit', RESTORED));

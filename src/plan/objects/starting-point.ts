@@ -1,6 +1,7 @@
 import { conditionOf, isJob, refOf } from '../../model/object.ts';
 import type { ObjectPlan } from '../plan.ts';
 import type { Desired } from './desired.ts';
+import { ownerOf } from './ownership.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** The object's situation, and a plan that leaves it as it is. */
@@ -11,7 +12,9 @@ export function startingPoint(desired: Desired, around: Surroundings): ObjectPla
   const sameAsRecorded = recorded?.sentHash === desired.entry.sentHash;
   const isComplete = live && isJob(live) && conditionOf(live, 'Complete')?.status === 'True';
   const completed = isComplete || (sameAsRecorded ? recorded?.completed : undefined);
-  const entry = { ...desired.entry, uid: live?.metadata.uid ?? recorded?.uid, completed };
+  // A UID in state allows a deletion, so an object that we have only looked at leaves none.
+  const isOurs = live && (directives.ownership === 'anyone' || ownerOf(live) === around.context.owner);
+  const entry = { ...desired.entry, uid: isOurs ? live.metadata.uid : recorded?.uid, completed };
   const previous = around.previous.get(id);
   const plan = { id, ref: refOf(source), directives, source, previous, live, entry };
   return { ...plan, action: 'unchanged', passive: false, facts: [], notes: [] };

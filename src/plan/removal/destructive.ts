@@ -13,7 +13,7 @@ import {
   objectId,
   refId,
 } from '../../model/object.ts';
-import { enumerate, warning } from '../notes.ts';
+import { enumerate, info, warning } from '../notes.ts';
 import { ownerOf } from '../objects/ownership.ts';
 import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
 import { typesDefinedBy } from '../source/scope.ts';
@@ -74,6 +74,21 @@ async function assess({ ref, live, directives }: ObjectPlan, run: Run): Promise<
   return deletesClaims ? { loss: ' and its claims, with their data' } : {};
 }
 
+/** Spares an existing object from its `delete-policy` if it is kept in the cluster, or if a failure would lose data. */
+async function spare(object: ObjectPlan, run: Run): Promise<ObjectPlan> {
+  const { action, live, directives, notes } = object;
+  const onFailure = directives.deletePolicies.includes('failed') && !isKeptByPolicy(directives);
+  const onSuccess = isDeletedOnSuccess(directives);
+  if (!live || (action !== 'update' && action !== 'unchanged') || !(onFailure || onSuccess)) return object;
+  if (!isKeptByPolicy(liveDirectives(live)) && (onSuccess || !(await assess(object, run)).loss)) return object;
+  const note = info('lifecycle', 'Its delete-policy is not followed, because it is kept or holds data.');
+  return {
+    ...object,
+    directives: { ...directives, resourcePolicies: [...directives.resourcePolicies, 'skip-delete'] },
+    notes: action === 'update' ? [...notes, note] : notes,
+  };
+}
+
 async function guardManifest(manifest: ManifestPlan, run: Run): Promise<ManifestPlan> {
   const { intent, status } = manifest;
   const wentEmpty = status !== 'removed' && intent.content.objects.length === 0;
@@ -96,7 +111,9 @@ async function guardManifest(manifest: ManifestPlan, run: Run): Promise<Manifest
     return loss ? { ...object, destructive: `${verb} ${name}${loss}.` } : object;
   };
   const guardAll = async (objects: ObjectPlan[]): Promise<ObjectPlan[]> =>
-    (await Promise.all(objects.map(guard))).filter((object) => object !== undefined);
+    (await Promise.all(objects.map((object) => spare(object, run).then(guard)))).filter(
+      (object) => object !== undefined,
+    );
   const [objects, deletions] = await Promise.all([guardAll(manifest.objects), guardAll(manifest.deletions)]);
   return { ...manifest, objects, deletions, notes };
 }

@@ -18,6 +18,8 @@ export interface Claims {
   rendered: ReadonlySet<ObjectId>;
   /** Listed in the state of a manifest that this run leaves alone. */
   listedElsewhere: ReadonlySet<ObjectId>;
+  /** Rendered by a manifest that is held after a rollback. */
+  held: ReadonlySet<ObjectId>;
   /** Rendered by the manifests that a filter left out, or why they could not be rendered. */
   renderedElsewhere(): Promise<ReadonlySet<ObjectId> | { error: string }>;
 }
@@ -27,6 +29,7 @@ const EXPLANATIONS = {
   keep: "Left in the cluster and no longer managed, because of an annotation or as part of a chart's crds/",
   disown: 'Left in the cluster, because someone else has replaced or adopted it',
   moved: 'Not pruned, because a manifest outside this run now renders it',
+  adopted: 'Not deleted by the rollback, because it existed before this manifest took it over',
   imported: 'Deployed by another tool and no longer rendered; never pruned, so delete it by hand',
   unpruned: 'No longer rendered; --prune deletes it',
   unverified: 'Not pruned, because the manifests outside this run could not be rendered',
@@ -43,6 +46,10 @@ export function isDeletedOnSuccess(directives: Directives): boolean {
 
 export function liveDirectives(live: KubeObject): Directives {
   return parseAnnotations(live, live.metadata.annotations).directives;
+}
+
+function outlivesManifest(directives: Directives): boolean {
+  return directives.ownership === 'anyone' || isKeptByPolicy(directives);
 }
 
 function isStillOurs(entry: InventoryEntry, live: KubeObject, { context, intent }: Surroundings): boolean {
@@ -75,13 +82,15 @@ export async function planLeftovers(
     if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
     if (!idle && (!live || claims.rendered.has(id) || claims.listedElsewhere.has(id))) return 'forget';
     if (!live) return 'carry';
-    if (directives.ownership === 'anyone' || isKeptByPolicy(directives) || isKeptByPolicy(liveDirectives(live))) {
+    if (outlivesManifest(directives) || outlivesManifest(liveDirectives(live))) {
       if (idle) return 'carry';
       return directives.hook ? 'forget' : 'keep';
     }
     if (entry.imported && (!removing || intent.history.record)) return idle ? 'carry' : 'imported';
     if (!isStillOurs(entry, live, around)) return 'disown';
     if (!(intent.rollback?.undone.has(id) ?? prunes(intent, context))) return idle ? 'carry' : 'unpruned';
+    if (intent.rollback && entry.adopted && !idle) return 'adopted';
+    if (claims.held.has(id)) return 'moved';
     const elsewhere = await claims.renderedElsewhere();
     if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
     renderError = elsewhere.error;

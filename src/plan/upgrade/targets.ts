@@ -1,7 +1,7 @@
 // Puts a manifest's objects through its upgrade policy.
 import { parseAnnotations } from '../../model/annotations.ts';
 import type { HeldChange, Note } from '../../model/documents.ts';
-import { type FieldPath, valueAt, withValueAt } from '../../model/field-path.ts';
+import { type FieldPath, withValueAt } from '../../model/field-path.ts';
 import { dig, type Json } from '../../model/json.ts';
 import {
   ANNOTATION_PREFIX,
@@ -14,17 +14,18 @@ import {
   withoutServerFields,
 } from '../../model/object.ts';
 import type { UpgradePolicy } from '../../model/upgrade-policy.ts';
-import type { MergedObject, Upgrade } from '../../upgrade/merge.ts';
-import { managerOf, previousOf } from '../intent.ts';
+import type { RevisionContent } from '../../state/records.ts';
+import { advanceBaseline } from '../../upgrade/baseline.ts';
+import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts';
+import { managerOf, policyOf, previousOf } from '../intent.ts';
 import { enumerate, warning } from '../notes.ts';
-import type { Desired } from '../objects/desired.ts';
-import { ignoredPaths, withLiveValues } from '../objects/kept-fields.ts';
+import { type Desired, desiredObjects } from '../objects/desired.ts';
+import { pinnedPaths, withLiveValues } from '../objects/kept-fields.ts';
 import { isTransient } from '../objects/lifecycle.ts';
 import { markAsOurs } from '../objects/ownership.ts';
 import type { Surroundings } from '../objects/surroundings.ts';
 import type { Write } from '../plan.ts';
 import type { Claims } from '../removal/leftovers.ts';
-import { pathsIn } from '../source/unstable.ts';
 
 export interface UpgradeTarget {
   /** The object after the upgrade. */
@@ -43,6 +44,8 @@ export interface UpgradeTargets {
   targets: Map<ObjectId, UpgradeTarget>;
   /** Rendered, but not to be created or adopted, as the objects of a component that is not selected. */
   skipped: ReadonlySet<ObjectId>;
+  /** Of the components that are not selected, as rendered now or last time. */
+  unselected: ReadonlySet<ObjectId>;
   /** No longer rendered, and never pruned. */
   retained: ReadonlySet<ObjectId>;
   /** Retained objects that the upgrade must write. */
@@ -75,6 +78,10 @@ function isTransientObject(object: KubeObject): boolean {
   return isTransient(parseAnnotations(object, object.metadata.annotations).directives);
 }
 
+function governedOf(desired: Desired[]): Desired[] {
+  return desired.filter(({ directives }) => !isTransient(directives));
+}
+
 /** Hooks bypass the rules, but those marked with a component wait for it to be selected. */
 function isUnselected({ source }: Desired, { select }: UpgradePolicy): boolean {
   const component = source.metadata.annotations?.[`${ANNOTATION_PREFIX}component`];
@@ -91,7 +98,8 @@ function withoutPolicy({ intent }: Surroundings): UpgradeTargets {
       'upgradePolicy is turned off: the source now overwrites customisations, and held changes are applied.';
     notes.push(warning('upgrade-policy', message + pruned));
   }
-  return { targets: new Map(), skipped: new Set(), retained: new Set(), additional: [], held: [], notes };
+  const none = new Set<ObjectId>();
+  return { targets: new Map(), skipped: none, unselected: none, retained: none, additional: [], held: [], notes };
 }
 
 /** The live objects of the manifest. One that is being deleted is as good as gone, and one that moved is not ours. */
@@ -110,11 +118,12 @@ function governedLive(governed: Desired[], around: Surroundings, claims: Claims)
 /** The merge as a function of the live objects, so that a concurrent edit can be merged again. */
 async function mergerOf(
   governed: Desired[],
+  planned: ReadonlyMap<ObjectId, KubeObject>,
   policy: UpgradePolicy,
   { context, intent }: Surroundings,
   { rendered }: Claims,
 ): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
-  const { manifest, history, content, keptPaths, fromState } = intent;
+  const { manifest, history, content, fromState } = intent;
   const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
     import('../../upgrade/merge.ts'),
     import('./cluster-facts.ts'),
@@ -130,15 +139,25 @@ async function mergerOf(
   const previous = [...previousOf(intent).values()]
     .filter((object) => !isTransientObject(object))
     .map((object) => markAsOurs(object, context.owner, content.chart));
-  const withKeptFields = ({ id, body }: Desired, live: KubeObject | undefined): KubeObject => {
-    if (!live) return body;
-    const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);
-    return withLiveValues(body, live, [...ignoredPaths(body, manifest.ignoreFields), ...held]);
+  const inputOf = (objects: Desired[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
+    const source = objects.map((object) => {
+      const current = live.get(object.id);
+      return current ? withLiveValues(object.body, current, pinnedPaths(object, current, intent)) : object.body;
+    });
+    return { source, live, manager: managerOf(manifest), previous, storageClasses, absentClaims, fromState };
   };
-  const baseline = history.record?.upgradeBaseline;
-  const input = { policy, manager: managerOf(manifest), baseline, previous, storageClasses, absentClaims, fromState };
-  return (live) =>
-    mergeUpgrade({ ...input, live, source: governed.map((object) => withKeptFields(object, live.get(object.id))) });
+  // A killed run saves no baseline, so what it wrote would pass for the operator's edits, and never be undone.
+  const catchUp = (baseline: Json | undefined, attempt: RevisionContent): Json | undefined => {
+    const policy = policyOf(attempt);
+    if (!policy) return baseline;
+    const { desired } = desiredObjects({ ...intent, content: attempt }, context.owner);
+    const input = { ...inputOf(governedOf(desired), planned), storageClasses: undefined, fromState: true };
+    const again = mergeUpgrade({ ...input, policy, baseline });
+    const unwritten = again.objects.filter(writeOf).map(({ target }) => objectId(target));
+    return advanceBaseline(baseline, again.baseline, new Set(unwritten));
+  };
+  const baseline = history.attempts.reduce(catchUp, history.record?.upgradeBaseline);
+  return (live) => mergeUpgrade({ ...inputOf(governed, live), policy, baseline });
 }
 
 export async function upgradeTargets(
@@ -150,9 +169,9 @@ export async function upgradeTargets(
   const policy = manifest.upgradePolicy;
   if (!policy || deployType === 'delete') return withoutPolicy(around);
 
-  const governed = desired.filter(({ directives }) => !isTransient(directives));
+  const governed = governedOf(desired);
   const live = governedLive(governed, around, claims);
-  const merge = await mergerOf(governed, policy, around, claims);
+  const merge = await mergerOf(governed, live, policy, around, claims);
   const merged = merge(live);
   const targets = new Map(
     merged.objects.map((object): [ObjectId, UpgradeTarget] => {
@@ -178,5 +197,6 @@ export async function upgradeTargets(
   const skipped = new Set(desired.filter(isSkipped).map(({ id }) => id));
   // Only a change shows its object's notes.
   const notes = merged.notes.filter(({ object }) => !object || !targets.get(object)?.write).map(({ note }) => note);
-  return { targets, skipped, retained, additional, held: merged.held, notes, baseline: merged.baseline };
+  const unselected = new Set(merged.unselected);
+  return { targets, skipped, unselected, retained, additional, held: merged.held, notes, baseline: merged.baseline };
 }

@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { eventually } from '../../support/eventually.ts';
-import { configMap, deployment, job, object, statefulSet } from '../../support/objects.ts';
+import { configMap, deployment, job, object, pod, statefulSet } from '../../support/objects.ts';
 import { changesOf, writeLog } from './observe.ts';
 
 describe.concurrent('lifecycle', () => {
@@ -59,6 +59,34 @@ describe.concurrent('lifecycle', () => {
     await sandbox.succeed(['plan', '--sync', '--detailed-exitcode']);
   });
 
+  test('hooks that a failed run left do not block its fix, and one made anew keeps its ignored fields', async ({
+    sandbox,
+  }) => {
+    const always = { 'helm.sh/hook': 'pre-install,pre-upgrade' };
+    const annotations = { ...always, 'helm.sh/hook-delete-policy': 'hook-succeeded' };
+    const release = (version: string, image: string) => {
+      const objects = [
+        configMap('password', { password: version }, { annotations: always }),
+        job('migrate', { annotations, image: `app:${version}` }),
+        pod('check', {
+          annotations: { ...annotations, 'helm.sh/hook-weight': '1' },
+          image,
+          podSpec: { restartPolicy: 'Never' },
+        }),
+      ];
+      const ignoreFields = [{ kind: 'ConfigMap', paths: ['data.password'] }];
+      sandbox.project({ manifests: [sandbox.kustomization('app', objects, { ignoreFields })] });
+    };
+    release('1', 'testbed/crash');
+    expect((await sandbox.tazuna(['apply'])).code).toBe(1);
+
+    release('2', 'app:2');
+    const { json } = await sandbox.succeed(['apply', '--output', 'json']);
+
+    expect(changesOf(json.plan)).toEqual(['recreate check', 'recreate migrate', 'recreate password']);
+    expect((await sandbox.live(configMap('password'))).data).toEqual({ password: '1' });
+  });
+
   test('replicas-on-creation, resource policies and propagation decide what is written', async ({ sandbox }) => {
     const policy = (name: string, version: string) =>
       configMap(name, { version }, { annotations: { 'werf.io/resource-policy': name } });
@@ -76,6 +104,7 @@ describe.concurrent('lifecycle', () => {
     await sandbox.succeed(['apply']);
     expect(await replicas()).toBe(2);
     expect(await writes()).not.toContain('patch configmaps/skip-create');
+    expect((await sandbox.succeed(['status'])).stdout).not.toContain('Missing');
 
     release('2');
     await sandbox.succeed(['apply', '--prune']);

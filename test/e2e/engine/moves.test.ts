@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
-import { claim, configMap, deployment } from '../../support/objects.ts';
+import { claim, configMap, deployment, job } from '../../support/objects.ts';
 import { actionsIn, apply, changesIn, notesIn, plan, SYNC, source } from './plans.ts';
 
 const hook = (name: string, when: string) => configMap(name, {}, { annotations: { 'helm.sh/hook': when } });
@@ -80,4 +80,23 @@ test.concurrent('a rename does not quietly delete what an upgrade policy retaine
     expect.stringContaining('policy retained'),
   ]);
   expect(notesIn(planned)).not.toContain('No earlier source is known');
+});
+
+test.concurrent('an object that moved to a manifest which was then rolled back is not pruned', async ({ sandbox }) => {
+  const layout = (from: unknown[], to: unknown[]) =>
+    sandbox.project({
+      manifests: [
+        sandbox.kustomization('from', [configMap('from'), ...from]),
+        sandbox.kustomization('to', [configMap('to'), ...to]),
+      ],
+    });
+  layout([configMap('moved')], []);
+  await apply(sandbox);
+  layout([], [configMap('moved'), job('broken', { image: 'testbed/crash' })]);
+  await sandbox.tazuna(['apply', ...SYNC, '--auto-rollback']);
+
+  const next = await plan(sandbox);
+
+  expect([next.manifests[1].status, actionsIn(next)]).toEqual(['held', []]);
+  expect(await sandbox.live(configMap('moved'))).toBeDefined();
 });

@@ -6,14 +6,17 @@ import { actionsIn, apply, changesIn, notesIn, plan, SYNC, source, writesOutside
 const KEEP = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 
 test.concurrent('only what is still ours, and not kept, is pruned', async ({ sandbox }) => {
+  await sandbox.api.create(sandbox.placed(configMap('never-written')));
   source(sandbox, [
-    ...['stays', 'dropped', 'replaced', 'kept-live'].map((name) => configMap(name)),
+    ...['stays', 'dropped', 'replaced', 'kept-live', 'shared-live'].map((name) => configMap(name)),
+    configMap('never-written', {}, { annotations: { 'werf.io/resource-policy': 'skip-update' } }),
     configMap('kept', {}, KEEP),
   ]);
   await apply(sandbox);
   await sandbox.api.delete(sandbox.placed(configMap('replaced')));
   await sandbox.api.create(sandbox.placed(configMap('replaced')));
   await sandbox.api.patch(sandbox.placed(configMap('kept-live')), { metadata: KEEP });
+  await sandbox.kubectl(['annotate', 'configmap', 'shared-live', 'werf.io/ownership=anyone']);
   source(sandbox, [configMap('stays')]);
 
   const unpruned = (await sandbox.succeed(['apply', '--sync', '-o', 'json'])).json.plan;
@@ -27,7 +30,9 @@ test.concurrent('only what is still ours, and not kept, is pruned', async ({ san
   expect(left.map(({ metadata }) => metadata.name).filter((name) => !name.startsWith('kube-'))).toEqual([
     'kept',
     'kept-live',
+    'never-written',
     'replaced',
+    'shared-live',
     'stays',
   ]);
   expect(notesIn(await plan(sandbox))).toBe('');

@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
-import { claim, configMap, deployment, job, secret } from '../../support/objects.ts';
+import { claim, configMap, crd, deployment, job, pod, secret, statefulSet } from '../../support/objects.ts';
+import { openGate } from '../annotations/observe.ts';
 import { actionsIn, apply, notesIn, plan, SYNC, source, writesOutsideState } from './plans.ts';
 
 const ALLOWED = { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } };
@@ -38,9 +39,11 @@ test.concurrent('--auto-rollback returns to the last success, deletes no data, a
 }) => {
   source(sandbox, [deployment('api')]);
   await apply(sandbox);
-  source(sandbox, [deployment('api', { image: 'testbed/missing' }), configMap('added'), claim('data')]);
+  const adopted = await sandbox.api.create(sandbox.placed(configMap('adopted')));
+  const added = [configMap('added'), configMap('adopted'), claim('data')];
+  source(sandbox, [deployment('api', { image: 'testbed/missing' }), ...added]);
 
-  const { code, json } = await sandbox.tazuna(['apply', ...SYNC, '--auto-rollback']);
+  const { code, json } = await sandbox.tazuna(['apply', ...SYNC, '--auto-rollback', '--commit', 'failed']);
 
   expect([code, json.outcome, json.rollbacks]).toEqual([1, 'failed', [{ manifest: 'app', toRevision: 1 }]]);
   expect((await sandbox.live(deployment('api'))).spec.template.spec.containers[0].image).toBe('app:1');
@@ -48,6 +51,49 @@ test.concurrent('--auto-rollback returns to the last success, deletes no data, a
     undefined,
     'PersistentVolumeClaim',
   ]);
+  expect(await sandbox.live(adopted)).toBeDefined();
+  // A rerun of the failed job tries again, and any other leaves the rescue alone.
+  const reruns = await Promise.all(['failed', 'later'].map((commit) => plan(sandbox, '--commit', commit)));
+  expect(reruns.map(({ manifests }) => manifests[0].status)).toEqual(['deploy', 'held']);
+});
+
+test.concurrent("a failed rollback is finished by running it again, and leaves a chart's crds/ as they are", async ({
+  sandbox,
+}) => {
+  const definition = crd(`${sandbox.id}.example.com`, 'Widget');
+  const hook = job('prepare', { image: 'testbed/gated:prepared', annotations: { 'helm.sh/hook': 'pre-rollback' } });
+  for (const version of ['1', '2']) {
+    sandbox.project({ manifests: [sandbox.chart('app', [configMap('settings', { version }), hook])] });
+    definition.metadata.labels = { version };
+    sandbox.write({ 'app/crds/widget.yaml': definition });
+    await apply(sandbox);
+  }
+  expect((await sandbox.tazuna(['rollback', 'app', '--timeout', '1s'])).code).toBe(1);
+  await openGate(sandbox, 'prepared');
+
+  await sandbox.succeed(['rollback', 'app']);
+
+  expect((await sandbox.live(configMap('settings'))).data).toEqual({ version: '1' });
+  expect((await sandbox.api.get(definition)).metadata.labels).toEqual({ version: '2' });
+});
+
+test.concurrent('a failed update deletes no data, and its rollback names the pod that blocks a StatefulSet', async ({
+  sandbox,
+}) => {
+  const release = (image: string) => {
+    const database = statefulSet('db', { image, annotations: { 'werf.io/delete-policy': 'failed' } });
+    sandbox.project({ protectedKinds: ['StatefulSet'], manifests: [sandbox.kustomization('app', [database])] });
+  };
+  release('db:1');
+  await apply(sandbox);
+  release('testbed/missing');
+
+  const run = sandbox.spawn(['apply', ...SYNC, '--auto-rollback']);
+  await run.printed('blocks the StatefulSet until you delete it');
+  await sandbox.api.delete(sandbox.placed(pod('db-0')));
+
+  expect((await run.done).json.rollbacks).toEqual([{ manifest: 'app', toRevision: 1 }]);
+  expect((await writesOutsideState(sandbox)).filter(({ verb }) => verb === 'delete')).toEqual([]);
 });
 
 test.concurrent('--atomic records no success until every manifest has rolled out', async ({ sandbox }) => {
@@ -95,4 +141,24 @@ test.concurrent('destroy works from state, in reverse order, behind both guards'
   ]);
   expect(await sandbox.live(kept)).toBeDefined();
   expect(await sandbox.api.list({ apiVersion: 'v1', kind: 'Secret', namespace: sandbox.stateNamespace })).toEqual([]);
+});
+
+test.concurrent('destroy skips a hook whose namespace is gone, and names the pod that holds a claim', async ({
+  sandbox,
+}) => {
+  const homeless = configMap(
+    'farewell',
+    {},
+    { namespace: sandbox.unique('gone'), annotations: { 'helm.sh/hook': 'pre-delete' } },
+  );
+  const podSpec = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
+  const seed = job('seed', { podSpec, annotations: { 'helm.sh/hook': 'post-install' } });
+  sandbox.project({ manifests: [sandbox.chart('app', [homeless, claim('data'), seed])] });
+  await apply(sandbox);
+
+  const run = sandbox.spawn(['destroy', '--force'], ALLOWED);
+  await run.printed('until these pods are deleted: seed-');
+  await sandbox.kubectl(['delete', 'job', 'seed']);
+
+  expect(await run.done).toMatchObject({ code: 0, stdout: expect.stringContaining('Left out of the uninstall') });
 });
