@@ -121,7 +121,9 @@ describe.each(HELMS)('under $helm', ({ toolset }) => {
     expect(await pods()).toEqual(running);
   });
 
-  test('a helmfile deploys into a new namespace, and a random value alone is no change', async ({ sandbox }) => {
+  test('a helmfile deploys into a new namespace, and a random value neither deploys nor trips the gate', async ({
+    sandbox,
+  }) => {
     const { plan, apply } = commands(sandbox, toolset);
     const namespace = sandbox.unique('new');
     const repo = await serveCharts([chartFiles('remote', 'size: {{ .Values.size }}\nnonce: x{{ randAlphaNum 16 }}')]);
@@ -148,12 +150,15 @@ releases:
     expect(unchanged).toMatchObject({ hasChanges: false, manifests: [{ origin: 'chart remote 1.0.0' }] });
 
     sized('large');
-    const changed = await plan('--sync');
+    const changed = await plan('--sync', '--out', 'plan.json');
     expect(changesOf(changed)).toEqual(['update a-remote']);
     const [{ notes, changes }] = changed.manifests;
     expect([...notes, ...changes[0].notes]).toContainEqual(
       expect.objectContaining({ topic: 'unstable', message: expect.stringContaining('data.nonce') }),
     );
+    // The apply draws another nonce than the reviewed plan did.
+    await apply('--sync', '--plan', 'plan.json');
+    expect((await remote()).size).toBe('large');
   });
 });
 
