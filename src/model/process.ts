@@ -10,8 +10,9 @@ const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const DEFAULT_OUTPUT_LIMIT = 256 * 1024 * 1024;
 const STDERR_LIMIT = 8 * 1024 * 1024;
 const REPORTED_STDERR_LIMIT = 8000;
-/** Our users run no Helm that they could give this flag to. */
-const HELM_FLAG_ADVICE = /^ *Use --debug flag to render out invalid YAML$/gm;
+/** What Helm and helmfile advise in vain here: we have no such flag, and every helmfile is a template. */
+const FALSE_ADVICE =
+  /^ *Use --debug flag to render out invalid YAML$|\. Started seeing this since Helmfile v1\?[^:\n]*/gm;
 
 const INSTALL_PAGES: Record<string, string> = {
   helm: 'https://helm.sh/docs/intro/install/',
@@ -47,7 +48,7 @@ export class ToolFailure extends TazunaError {
   readonly stderr: string;
 
   constructor(code: ErrorCode, summary: string, stderr: string) {
-    const shown = lastLines(withoutQuotedInput(stderr.replace(HELM_FLAG_ADVICE, '')).trim(), REPORTED_STDERR_LIMIT);
+    const shown = lastLines(withoutQuotedInput(stderr.replace(FALSE_ADVICE, '')).trim(), REPORTED_STDERR_LIMIT);
     super(code, shown ? `${summary}:\n${shown}` : summary);
     this.stderr = stderr;
   }

@@ -72,6 +72,7 @@ describe('one mistake gives one error', () => {
     [kustomize('upgradePolicy: { rules: { env: ~ } }'), '"env" has no value'],
     [kustomize('upgradePolicy: { governanceMode: istio }'), 'kubernetes-native, built-in-mesh'],
     [kustomize('upgradePolicy: { accept: [{ row: env, object: web }] }'), 'Kind/name'],
+    [manifest('type: helmfile, path: ., helmfile: { vars: { v: text } }'), 'Known there: from, '],
     [variable(''), 'has no "from"'],
     [variable('from: env'), 'needs "env"'],
     [variable('from: tfstate'), 'not supported'],

@@ -48,7 +48,9 @@ describe('runTool', () => {
   });
 });
 
-it("drops Helm's advice to add a flag that we lack", () => {
-  const stderr = 'Error: bad template\n\nUse --debug flag to render out invalid YAML\n';
-  expect(new ToolFailure('render', 'helm failed', stderr).message).toBe('helm failed:\nError: bad template');
+it.each([
+  ['Error: bad template\n\nUse --debug flag to render out invalid YAML\n', 'Error: bad template'],
+  ['at index 1. Started seeing this since Helmfile v1? Add the .gotmpl file extension: yaml', 'at index 1: yaml'],
+])("drops a tool's advice that does not apply here: %j", (stderr, shown) => {
+  expect(new ToolFailure('render', 'it failed', stderr).message).toBe(`it failed:\n${shown}`);
 });

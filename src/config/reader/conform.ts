@@ -180,10 +180,12 @@ function read(schema: Schema, subject: Subject, reading: Reading): unknown {
   }
   const kind = kindFor(schema);
   if (node.kind !== kind && !isEmpty(node)) {
+    const known =
+      definition.type === 'object' ? ` Known there: ${Object.keys(definition.shape).join(', ') || 'no keys'}.` : '';
     const remedies = {
       scalar: 'Write one value, in quotes if it starts with "[" or "{" or holds ": ".',
       list: 'Start each item with "- " on a line of its own, or write [a, b].',
-      map: 'Write "key: value" lines, indented under it.',
+      map: `Write "key: value" lines, indented under it.${known}`,
     };
     reading.findings.error(place, `${label} must be ${KIND_NAMES[kind]}, not ${KIND_NAMES[node.kind]}`, remedies[kind]);
     return undefined;
