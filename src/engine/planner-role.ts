@@ -1,6 +1,6 @@
 // The identity that pull requests plan as: it may ask for any dry run, and can change nothing.
 import type { ApiResource } from '../kube/cluster.ts';
-import { dig, type JsonMap, stringAt } from '../model/json.ts';
+import { dig, hashJson, type JsonMap, stringAt } from '../model/json.ts';
 import { groupOf, type KubeObject } from '../model/object.ts';
 import type { Connection } from './connection.ts';
 
@@ -39,17 +39,20 @@ function isSubjectExpression(subject: Subject): string {
   return `request.userInfo.username == ${JSON.stringify(user)}`;
 }
 
-function dryRunOnlyPolicy({ name, subject }: RoleRequest): KubeObject[] {
+/** Named after its subject: were it replaced by another's, bindings that remain would let this one write. */
+function dryRunOnlyPolicy({ name: role, subject }: RoleRequest): KubeObject[] {
+  const expression = isSubjectExpression(subject);
+  const name = `${role}-${hashJson(expression).slice(0, 10)}`;
   const spec = {
     failurePolicy: 'Fail',
     matchConstraints: {
       resourceRules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }],
     },
-    matchConditions: [{ name: 'is-planner', expression: isSubjectExpression(subject) }],
+    matchConditions: [{ name: 'is-planner', expression }],
     validations: [
       {
         expression: 'has(request.dryRun) && request.dryRun',
-        message: `${name} may only make dry runs`,
+        message: `${role} may only make dry runs`,
         reason: 'Forbidden',
       },
     ],

@@ -20,10 +20,17 @@ export interface Site extends Connection, State {
 export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
   /** False for commands that only show state: they work in any context, and on any project's state. */
   guarded: boolean;
+  /** Whether to warn when no manifest has any state. */
+  expectsState?: boolean;
   concurrency?: number;
 }
 
-export const READING_STATE: SiteOptions = { guarded: false, requirePaths: false, strictNames: false };
+export const READING_STATE: SiteOptions = {
+  guarded: false,
+  expectsState: true,
+  requirePaths: false,
+  strictNames: false,
+};
 
 export async function readState({ cluster }: Connection, { stateNamespace }: Project): Promise<State> {
   const [store, tazuna] = await Promise.all([
@@ -66,7 +73,7 @@ export async function withSite<T>(host: Host, options: SiteOptions, work: (site:
   return withConnection(host, project, options, async (connection) => {
     const site = { host, project, ...connection, ...(await readState(connection, project)) };
     if (options.guarded) refuseForeignState(site);
-    else warnIfNoState(site);
+    if (options.expectsState) warnIfNoState(site);
     return work(site);
   });
 }

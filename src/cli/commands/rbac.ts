@@ -4,7 +4,7 @@ import { commaList, withExample } from '../flags.ts';
 import { inSession, type Session } from '../session.ts';
 
 interface Flags {
-  name: string;
+  name?: string;
   serviceAccount?: Subject;
   user?: string;
   group?: string;
@@ -17,7 +17,7 @@ function serviceAccount(text: string): Subject {
   return { kind: 'ServiceAccount', namespace, name };
 }
 
-function subjectOf({ name, serviceAccount, user, group }: Flags, stateNamespace: string): Subject {
+function subjectOf({ name = 'tazuna-planner', serviceAccount, user, group }: Flags, stateNamespace: string): Subject {
   if (user) return { kind: 'User', name: user };
   if (group) return { kind: 'Group', name: group };
   return serviceAccount ?? { kind: 'ServiceAccount', namespace: stateNamespace, name };
@@ -25,14 +25,12 @@ function subjectOf({ name, serviceAccount, user, group }: Flags, stateNamespace:
 
 async function rbac(session: Session, flags: Flags): Promise<void> {
   const { withSite, READING_STATE, plannerRole, toYaml } = await import('../pipeline.ts');
-  const objects = await withSite(session, READING_STATE, async (site) => {
+  const objects = await withSite(session, { ...READING_STATE, expectsState: false }, async (site) => {
     const { stateNamespace } = site.project;
+    const { name = `${stateNamespace}-planner` } = flags;
     const namespaces = flags.namespaces ? [...new Set([...flags.namespaces, stateNamespace])] : [];
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: stateNamespace } };
-    return [
-      namespace,
-      ...(await plannerRole(site, { name: flags.name, subject: subjectOf(flags, stateNamespace), namespaces })),
-    ];
+    return [namespace, ...(await plannerRole(site, { name, subject: subjectOf(flags, stateNamespace), namespaces }))];
   });
   session.print(objects.map(toYaml).join('---\n'));
 }
@@ -40,7 +38,7 @@ async function rbac(session: Session, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const command = withExample(program.command('rbac'), 'tazuna rbac --group github-planners | kubectl apply -f -')
     .description('print a role that can plan, and the admission policy that stops it from writing')
-    .option('--name <name>', 'of the role and the policy', 'tazuna-planner')
+    .option('--name <name>', 'of the roles and their bindings (default: the state namespace, then -planner)')
     .option(
       '--service-account <namespace/name>',
       'the identity (default: an account in the state namespace)',

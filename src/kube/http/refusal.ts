@@ -44,7 +44,8 @@ export function refusalOf(status: number, body: JsonMap | undefined, purpose: Pu
     const isRead = ['get', 'list', 'watch', 'read'].includes(purpose.verb);
     if (!isRead && !RBAC_DENIAL.test(said)) return refuse('rejected', said);
     return refuse('forbidden', said, {
-      remedy: 'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints suitable roles.',
+      remedy:
+        'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints a role that can plan, but not apply.',
     });
   }
   if (status === 413) return refuse('rejected', said || 'it is larger than the server accepts.');

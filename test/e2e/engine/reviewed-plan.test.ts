@@ -170,15 +170,9 @@ test.concurrent('the identity of `tazuna rbac` plans exactly, and cannot write',
   await apply(sandbox);
   source(sandbox, [configMap('settings', { key: 'new' }), role]);
   const { token } = await sandbox.api.serviceAccount(sandbox.namespace, 'planner');
-  const rbac = await sandbox.succeed([
-    'rbac',
-    '--name',
-    sandbox.id,
-    '--service-account',
-    `${sandbox.namespace}/planner`,
-  ]);
-  sandbox.write({ 'rbac/kustomization.yaml': { resources: ['all.yaml'] }, 'rbac/all.yaml': rbac.stdout });
-  await sandbox.start('kubectl', ['apply', '-k', 'rbac']).done;
+  const first = await sandbox.succeed(['rbac', '--service-account', `${sandbox.namespace}/planner`]);
+  const second = await sandbox.succeed(['rbac', '--user', sandbox.unique('other'), '--namespaces', sandbox.namespace]);
+  await sandbox.kubectl(['apply', '-f', '-'], first.stdout);
   const env = { KUBECONFIG: sandbox.writeKubeconfig({ user: { token } }) };
   const attempt = async (...args: string[]) =>
     (await sandbox.start('kubectl', ['-n', sandbox.namespace, ...args], { env }).done).stderr;
@@ -191,7 +185,19 @@ test.concurrent('the identity of `tazuna rbac` plans exactly, and cannot write',
   const asAdmin = await plan(sandbox);
   expect([asPlanner.digest, asPlanner.manifests]).toEqual([asAdmin.digest, asAdmin.manifests]);
   expect((await sandbox.tazuna(['apply'], { env })).code).toBe(1);
-  expect(await attempt('label', 'validatingadmissionpolicybinding', sandbox.id, 'a=b')).toContain('cannot patch');
+  const policy = /policyName: (\S+)/.exec(first.stdout)?.[1] ?? '';
+  expect(await attempt('label', 'validatingadmissionpolicybinding', policy, 'a=b')).toContain('cannot patch');
+
+  // A second, narrower identity leaves the first one's binding in place, and so must leave its policy too.
+  sandbox.write({ 'second.yaml': second.stdout });
+  expect((await sandbox.start('kubectl', ['apply', '-f', 'second.yaml']).done).code).toBe(0);
+  const asSecond = ['--as', sandbox.unique('other'), '-n', sandbox.namespace, 'create', 'configmap'];
+  await eventually('the second policy is in force', async () =>
+    (await sandbox.start('kubectl', [...asSecond, `probe-${Date.now()}`]).done).stderr.includes(
+      'may only make dry runs',
+    ),
+  );
+  expect(await attempt('create', 'configmap', 'written')).toContain('may only make dry runs');
   expect((await sandbox.live(configMap('settings'))).data).toEqual({ key: 'value' });
 });
 
