@@ -1,5 +1,4 @@
 // Takes examples/shop through a pull request and its merge, on a local control plane and the GitHub stand-in.
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseArgs, stripVTControlCharacters } from 'node:util';
@@ -98,7 +97,8 @@ async function stayUp(sandbox: Sandbox, github: GitHub, kubeconfig: string): Pro
   console.log(`alias tazuna="node '${join(sandbox.testbed.actionFolder, 'dist', 'tazuna.js')}'"`);
   console.log(`cd '${sandbox.dir}'`);
   console.log('tazuna status    # then edit app/, and run: tazuna plan');
-  await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  // The listeners stay: npm and tsx pass Ctrl-C on again, which must not cut the cleanup short.
+  await new Promise((done) => process.on('SIGINT', done).on('SIGTERM', done));
 }
 
 const { keep } = parseArgs({ options: { keep: { type: 'boolean' } } }).values;
