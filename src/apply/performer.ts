@@ -81,6 +81,7 @@ export class Performer {
       }
       case 'cleanup':
       case 'delete':
+        if (operation.type === 'delete') await this.recorderOf(manifest).pruning(this.#context);
         await deleteObject(object, (earlier ?? object.live)?.metadata.uid, context);
         if (operation.type === 'delete') this.recorderOf(manifest).pruned(object);
         return log.info(`deleted ${describeRef(object.ref)}`);

@@ -70,6 +70,7 @@ export class Recorder {
   readonly #unwritten: Set<ObjectId>;
   #record: ManifestRecord | undefined;
   #content: RevisionContent;
+  #uninstalling: Promise<void> | undefined;
 
   constructor(plan: ManifestPlan) {
     this.#plan = plan;
@@ -101,6 +102,14 @@ export class Recorder {
   awaited(object: ObjectPlan, ready: boolean): void {
     const entry = this.#inventory.get(object.id);
     if (entry && isJob(entry)) this.#inventory.set(object.id, { ...entry, completed: ready });
+  }
+
+  /** Before each deletion. A rerun of an uninstall must not repeat hooks that need what it has deleted. */
+  async pruning(context: RecorderContext): Promise<void> {
+    const { status, objects } = this.#plan;
+    if (status !== 'removed' || objects.length === 0 || !this.#record) return;
+    this.#uninstalling ??= this.#save(context, { ...this.#record, uninstalling: true, heldSource: undefined });
+    await this.#uninstalling;
   }
 
   pruned(object: ObjectPlan): void {

@@ -33,7 +33,7 @@ export async function inheritanceOf(
   const wanted = new Set(objects.map(({ object }) => objectId(object)).filter((id) => !known.has(id)));
   const inherited = new Map<ObjectId, Inherited>();
   const images = new Set<ImageOverride>();
-  const inheritFrom = async ({ inventory, revisions }: ManifestRecord): Promise<void> => {
+  const inheritFrom = async ({ inventory, revisions, upgradeBaseline }: ManifestRecord): Promise<void> => {
     const entries = new Map(inventory.map((entry) => [refId(entry), entry]));
     // A filtered or failed run leaves an object listed after its manifest's latest revision has dropped it.
     for (const revision of revisions.filter(({ status }) => status === 'succeeded').toReversed()) {
@@ -41,7 +41,7 @@ export async function inheritanceOf(
       const content = await contentOf(site, revision);
       for (const [id, source] of sourcesById(content)) {
         if (!wanted.delete(id)) continue;
-        inherited.set(id, { source, entry: entries.get(id) });
+        inherited.set(id, { source, entry: entries.get(id), baseline: upgradeBaseline });
         for (const image of content.images) if (usesImage(source, image.ref)) images.add(image);
       }
     }

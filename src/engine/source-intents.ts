@@ -3,7 +3,7 @@
 import { TazunaError } from '../model/errors.ts';
 import { jsonEqual } from '../model/json.ts';
 import type { Manifest } from '../model/manifest.ts';
-import type { History, Intent } from '../plan/intent.ts';
+import { type History, type Intent, lastRunIsUnfinished, summaryHash } from '../plan/intent.ts';
 import { enumerate, warning } from '../plan/notes.ts';
 import { imageRepositories, matchImages, overrideImages } from '../plan/source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from '../plan/source/unstable.ts';
@@ -68,6 +68,32 @@ async function isHeld(
   return set.every(({ ref }) => known.some((image) => image.ref === ref));
 }
 
+/**
+ * The installed revision, if the source still renders it as an install. A chart that reads `.Release.IsUpgrade` would
+ * otherwise differ from the cluster as soon as it is installed.
+ */
+async function asInstalled(
+  renderer: Renderer,
+  source: Source,
+  content: RevisionContent,
+): Promise<RevisionContent | undefined> {
+  const { manifest, history } = source;
+  const { previous, record, previousIsImported } = history;
+  const isJustInstalled = record?.revisions.at(-1)?.type === 'install' && !lastRunIsUnfinished(history);
+  if (!previous || previousIsImported || !isJustInstalled || !source.rendered.seesUpgrade) return undefined;
+  const { sourceHash } = previous;
+  if (content.sourceHash === sourceHash || summaryHash({ ...content, sourceHash }) !== summaryHash(previous))
+    return undefined;
+  // A chart may refuse to render an install over itself.
+  const rendered = (await renderer.renderAll([manifest], () => false).catch(() => undefined))?.get(manifest);
+  if (!rendered) return undefined;
+  const objects = source.resolve(rendered.objects);
+  if (sourceHashOf(objects, previous) !== sourceHash) return undefined;
+  return sourceHashOf(objects, await findInstability({ ...source, rendered, objects })) === sourceHash
+    ? previous
+    : undefined;
+}
+
 async function intentOf(
   site: Site,
   renderer: Renderer,
@@ -93,11 +119,13 @@ async function intentOf(
     ...renderer.provided.locate(objects),
   };
   const content = underPolicy(fresh, manifest.upgradePolicy, history);
+  const installed = sync ? await asInstalled(renderer, source, content) : undefined;
   return {
     manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(site.project, manifest.name) },
     history,
     inherited,
-    content,
+    content: installed ?? content,
+    fromState: installed !== undefined,
     deployType: source.isUpgrade ? 'upgrade' : 'install',
     imagePaths: paths,
     keptPaths: {},

@@ -4,7 +4,7 @@ import type { Json } from '../model/json.ts';
 import type { Manifest, Source } from '../model/manifest.ts';
 import { suggestion } from '../model/nearest.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
-import { type History, type Intent, type ManifestSettings, policyOf } from '../plan/intent.ts';
+import { type History, type Intent, type ManifestSettings, policyOf, summaryHash } from '../plan/intent.ts';
 import { enumerate, info, refuseIfAny } from '../plan/notes.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
@@ -130,6 +130,7 @@ export async function rollbackIntent(site: Site, name: string, number?: number):
   const undone = new Set(
     [history.previous, ...history.attempts].flatMap((revision) => [...sourcesById(revision).keys()]),
   );
+  for (const id of sourcesById(content).keys()) undone.delete(id);
   // A chart's encrypted values are part of its source. Any other type's secrets come from a provider.
   const keptPaths = record.type === 'helm' ? {} : content.secretPaths;
   const notes = [
@@ -138,7 +139,8 @@ export async function rollbackIntent(site: Site, name: string, number?: number):
       ? [info('kept-field', 'Values from secret providers stay as they are in the cluster.')]
       : []),
   ];
-  const heldSource = target === lastDeploy ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
+  const undoesNothing = undoneContent !== undefined && summaryHash(undoneContent) === summaryHash(content);
+  const heldSource = undoesNothing ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
   return {
     ...storedIntent(site, name, history, underPolicy(content, policy, history)),
     deployType: 'rollback',

@@ -40,6 +40,8 @@ export interface Rendered {
   warnings: string[];
   /** Whether a chart reads `.Capabilities.APIVersions`, so that a CRD of the same run may change the result. */
   seesApiVersions?: boolean;
+  /** Whether a chart reads `.Release.IsUpgrade` or `.Release.IsInstall`. */
+  seesUpgrade?: boolean;
   /** Renders once more, to find fields that differ each time. Absent where the source cannot vary. */
   again?: () => Promise<RenderedObject[]>;
 }

@@ -1,17 +1,12 @@
 // The plans of manifests that `--sync` leaves alone.
 
-import { hashJson, type Json, jsonEqual } from '../model/json.ts';
+import { type Json, jsonEqual } from '../model/json.ts';
 import { type ObjectId, refId } from '../model/object.ts';
-import type { RevisionContent } from '../state/records.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
-import { type Intent, lastRunIsUnfinished, recordedOf } from './intent.ts';
+import { type Intent, lastRunIsUnfinished, recordedOf, summaryHash } from './intent.ts';
 import { warning } from './notes.ts';
 import { changesOf, isChange, type ManifestPlan, type ObjectPlan, type PlanOptions } from './plan.ts';
 import { withUnstableNote } from './value-notes.ts';
-
-function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {
-  return hashJson({ sourceHash, chart, images, upgradePolicy });
-}
 
 /** The upgrade policy must not remember a change as made when its write does not happen. */
 export function baselineWithout(unwritten: ObjectId[], baseline: Json | undefined, intent: Intent): Json | undefined {

@@ -1,5 +1,6 @@
 import type { DeployType } from '../model/directives.ts';
 import type { Note } from '../model/documents.ts';
+import { hashJson, type Json } from '../model/json.ts';
 import type { Manifest, ManifestType } from '../model/manifest.ts';
 import { type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
 import type { PathsByObject } from '../model/rendered.ts';
@@ -27,6 +28,8 @@ export interface History {
 export interface Inherited {
   source: KubeObject;
   entry?: InventoryEntry;
+  /** That manifest's upgrade baseline. */
+  baseline?: Json;
 }
 
 /** What one manifest should become. Apply, rollback and destroy differ only in this. */
@@ -61,6 +64,11 @@ export function policyOf(content: RevisionContent | undefined): UpgradePolicy | 
   return content?.upgradePolicy as UpgradePolicy | undefined;
 }
 
+/** Equal for two revisions that were asked to deploy the same. */
+export function summaryHash({ sourceHash, chart, images, upgradePolicy }: RevisionContent): string {
+  return hashJson({ sourceHash, chart, images, upgradePolicy });
+}
+
 export function prunes({ deployType, manifest }: Intent, options: { prune: boolean }): boolean {
   return options.prune || deployType === 'delete' || manifest.type === 'helm';
 }
@@ -80,5 +88,5 @@ export function recordedOf({ history, inherited }: Intent): Map<ObjectId, Invent
 
 export function lastRunIsUnfinished({ record }: History): boolean {
   const last = record?.revisions.at(-1);
-  return last !== undefined && last.status !== 'succeeded';
+  return record?.uninstalling ?? (last !== undefined && last.status !== 'succeeded');
 }

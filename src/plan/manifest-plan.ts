@@ -15,7 +15,7 @@ import { planObject } from './objects/object-plan.ts';
 import type { Surroundings } from './objects/surroundings.ts';
 import type { ManifestPlan, ObjectPlan } from './plan.ts';
 import { type Claims, planLeftovers } from './removal/leftovers.ts';
-import { upgradeTargets } from './upgrade/targets.ts';
+import { type UpgradeTargets, upgradeTargets } from './upgrade/targets.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
 
 /** A release's namespace is created when it is missing, and is nobody's afterwards. */
@@ -41,6 +41,20 @@ function hasLostItsPlace({ source }: Desired, { context, live }: Surroundings): 
   return isGoing || live.missingNamespaces.has(namespace) || !context.discovery.find(source);
 }
 
+/** A resumed uninstall is past its early hooks. A component that is not selected is neither rerun nor awaited. */
+function narrowed(object: Desired, { intent }: Surroundings, { unselected }: UpgradeTargets): Desired {
+  const directives = { ...object.directives };
+  const { stages, resourcePolicies, tracking } = directives;
+  if (intent.history.record?.uninstalling) {
+    directives.stages = { ...stages, delete: stages.delete.filter((stage) => stage === 'post') };
+  }
+  if (unselected.has(object.id)) {
+    directives.resourcePolicies = [...resourcePolicies, 'skip-recreate'];
+    directives.tracking = { ...tracking, blocking: false };
+  }
+  return { ...object, directives };
+}
+
 export async function planManifest(
   desired: Desired[],
   around: Surroundings,
@@ -51,9 +65,11 @@ export async function planManifest(
   const upgrade = await upgradeTargets(desired, around, claims);
   // What another manifest renders lives on there, and so takes no part in an uninstall.
   const hasMoved = (id: ObjectId): boolean => deployType === 'delete' && claims.rendered.has(id);
-  const staged = desired.filter(
-    ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id) && !hasMoved(id),
-  );
+  const staged = desired
+    .map((object) => narrowed(object, around, upgrade))
+    .filter(
+      ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id) && !hasMoved(id),
+    );
   const homeless = deployType === 'delete' ? staged.filter((object) => hasLostItsPlace(object, around)) : [];
   const handled = [...staged.filter((object) => !homeless.includes(object)), ...upgrade.additional];
   const objects = await Promise.all([

@@ -81,6 +81,8 @@ export interface ManifestRecord {
   inventory: InventoryEntry[];
   /** After a rollback: the hash of the source that `--sync` must not deploy again. */
   heldSource?: string;
+  /** An uninstall has begun to delete, so the hooks that come before that have run. */
+  uninstalling?: boolean;
   /** The upgrade policy's memory. Its format is versioned by its owner. */
   upgradeBaseline?: Json;
   /** The last revision number written to, or imported from, Helm's release record. */

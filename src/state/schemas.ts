@@ -53,6 +53,7 @@ export const manifestSchema: z.ZodType<ManifestRecord> = z.object({
     }),
   ),
   heldSource: optionalText,
+  uninstalling: flag,
   upgradeBaseline: json.optional(),
   helmRevision: z.int().optional(),
 });

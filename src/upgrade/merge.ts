@@ -32,6 +32,8 @@ export interface UpgradeInput {
   live: ReadonlyMap<ObjectId, KubeObject>;
   /** What the last merge returned. */
   baseline: Json | undefined;
+  /** The baselines of the manifests from which objects have moved here. */
+  inherited?: Json[];
   /** The objects of the last successful revision, which stand in for the baseline when the policy is newly on. */
   previous: KubeObject[];
   /** Undefined when we may not list them. */
@@ -84,9 +86,10 @@ function memoriesOf(previous: KubeObject[]): ObjectMemory[] {
   });
 }
 
-function recall({ baseline, previous }: UpgradeInput): Map<ObjectId, ObjectMemory> {
+function recall({ baseline, previous, inherited = [] }: UpgradeInput): Map<ObjectId, ObjectMemory> {
   const stored: Baseline = baseline === undefined ? { incomplete: true, objects: [] } : readBaseline(baseline);
-  const memories = [...(stored.incomplete ? memoriesOf(previous) : []), ...stored.objects];
+  const moved = inherited.flatMap((other) => readBaseline(other).objects);
+  const memories = [...(stored.incomplete ? memoriesOf(previous) : []), ...moved, ...stored.objects];
   return new Map(memories.map((memory) => [memory.stableId, memory]));
 }
 
@@ -111,7 +114,8 @@ function mergedObject(draft: Draft, names: Renames, input: UpgradeInput): Merged
   // A variable that is listed twice is no reason to write.
   const tidied = structuredClone(live);
   dropShadowedVariables(tidied);
-  const target = draft.frozen || jsonEqual(merged, tidied) ? live : merged;
+  const whole = draft.live?.metadata.uid === live.metadata.uid ? merged : asSuccessor(merged, live);
+  const target = draft.frozen || jsonEqual(whole, tidied) ? live : whole;
   return { target, overwritten, ...writeOf(target, live, input.manager) };
 }
 

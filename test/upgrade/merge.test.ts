@@ -96,6 +96,15 @@ describe('hash-suffixed ConfigMaps', () => {
     expect(site.upgrade(next, { accept: offered(result) }).held).toEqual([]);
   });
 
+  test('are merged from the one in use into one that was never pruned', () => {
+    const site = new Site([mounting(NEW), configMap(NEW, { file: '2' })]);
+    site.get(`ConfigMap/${NEW}`).data.mine = '1';
+    site.put(configMap(OLD, { file: '1' }));
+    site.get(`ConfigMap/${OLD}`).metadata.uid = 'old';
+    site.upgrade([mounting(OLD), configMap(OLD, { file: '1' })]);
+    expect(site.get(`ConfigMap/${OLD}`)).toMatchObject({ metadata: { uid: 'old' }, data: { file: '1', mine: '1' } });
+  });
+
   test('do not pile up in envFrom, and the old one stays while an unselected component reads it', () => {
     const source = (name, data) => [reading('a', name), reading('b', name), configMap(name, data)];
     const site = new Site(source(OLD, { A: '1' }));

@@ -89,7 +89,7 @@ export async function planLeftovers(
     if (entry.imported && (!removing || intent.history.record)) return idle ? 'carry' : 'imported';
     if (!isStillOurs(entry, live, around)) return 'disown';
     if (!(intent.rollback?.undone.has(id) ?? prunes(intent, context))) return idle ? 'carry' : 'unpruned';
-    if (intent.rollback && entry.adopted && !idle) return 'adopted';
+    if (intent.rollback && entry.adopted) return 'adopted';
     if (claims.held.has(id)) return 'moved';
     const elsewhere = await claims.renderedElsewhere();
     if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';

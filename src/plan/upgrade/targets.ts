@@ -139,12 +139,15 @@ async function mergerOf(
   const previous = [...previousOf(intent).values()]
     .filter((object) => !isTransientObject(object))
     .map((object) => markAsOurs(object, context.owner, content.chart));
+  const inherited = [
+    ...new Set([...(intent.inherited?.values() ?? [])].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
+  ];
   const inputOf = (objects: Desired[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
     const source = objects.map((object) => {
       const current = live.get(object.id);
       return current ? withLiveValues(object.body, current, pinnedPaths(object, current, intent)) : object.body;
     });
-    return { source, live, manager: managerOf(manifest), previous, storageClasses, absentClaims, fromState };
+    return { source, live, manager: managerOf(manifest), previous, inherited, storageClasses, absentClaims, fromState };
   };
   // A killed run saves no baseline, so what it wrote would pass for the operator's edits, and never be undone.
   const catchUp = (baseline: Json | undefined, attempt: RevisionContent): Json | undefined => {

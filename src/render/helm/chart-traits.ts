@@ -8,6 +8,7 @@ export interface ChartTraits {
   varies: boolean;
   readsClock: boolean;
   seesApiVersions: boolean;
+  seesUpgrade: boolean;
   /** The alpha and beta API versions that it asks about. */
   probedPrereleaseApis: string[];
   usesNelm: boolean;
@@ -52,6 +53,7 @@ export function traitsOf(files: ChartFiles, valuesTexts: string[]): ChartTraits 
     varies: readsClock || RANDOM.test(code) || MAP_ORDER.test(code),
     readsClock,
     seesApiVersions: /\bAPIVersions\b|\.Capabilities(?!\.)/.test(code),
+    seesUpgrade: /\.Is(?:Install|Upgrade)\b/.test(code),
     probedPrereleaseApis: [...code.matchAll(PRERELEASE_API)].map(([, apiVersion = '']) => apiVersion),
     usesNelm: usesSecretFiles || logsDebug || APPLICATION.test(code),
     usesSecretFiles,

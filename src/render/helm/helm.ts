@@ -54,6 +54,7 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
     createNamespaces: [namespace],
     chart: { ...release, metadata: chart.metadata, values, defaults: readChartYaml(chart.files, 'values.yaml') },
     seesApiVersions: traits.seesApiVersions,
+    seesUpgrade: traits.seesUpgrade,
     ...(isLocal ? {} : { origin: `chart ${chart.metadata.name} ${chart.metadata.version}` }),
     ...(traits.varies ? { again } : {}),
   };

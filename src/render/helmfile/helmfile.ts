@@ -84,6 +84,7 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
       createNamespaces,
       warnings: [...session.warnings, ...ignoredContexts, ...warnings],
       seesApiVersions: releases.some((release) => release.seesApiVersions),
+      seesUpgrade: releases.some((release) => release.seesUpgrade),
       ...(fetched.length > 0 ? { origin: `${fetched.length > 1 ? 'charts' : 'chart'} ${fetched.join(', ')}` } : {}),
       again,
     };

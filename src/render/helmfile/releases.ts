@@ -19,6 +19,7 @@ export interface TemplatedRelease extends ReleaseName {
   /** The context that the helmfile asked for. */
   kubeContext?: string;
   seesApiVersions: boolean;
+  seesUpgrade: boolean;
 }
 
 export interface ReleaseSettings {
@@ -112,6 +113,7 @@ export class ReleaseRenderer {
       fetched: isFetched ? `${chart.metadata.name} ${chart.metadata.version}` : undefined,
       kubeContext: valuesOf(flags, '--kube-context').at(-1),
       seesApiVersions: traits.seesApiVersions,
+      seesUpgrade: traits.seesUpgrade,
     };
   }
 

@@ -53,7 +53,7 @@ export function mentions(value: Json | undefined, name: string): boolean {
   return Object.values(value).some((child) => mentions(child, name));
 }
 
-/** By stable id, the live generation to merge into: the first of `preferred` that exists, else the newest. */
+/** By stable id, the live generation to merge into: the first of `preferred` that is in use, or exists, else the newest. */
 export function currentGenerations(
   live: ReadonlyMap<ObjectId, KubeObject>,
   renames: Renames,
@@ -61,7 +61,12 @@ export function currentGenerations(
 ): Map<ObjectId, KubeObject> {
   const createdAt = (object: KubeObject): string => stringAt(object.metadata, 'creationTimestamp') ?? '';
   const oldestFirst = [...live.values()].sort((a, b) => createdAt(a).localeCompare(createdAt(b)));
-  const rising = [...oldestFirst, ...preferred.toReversed().flatMap((id) => live.get(id) ?? [])];
+  const candidates = preferred.toReversed().flatMap((id) => live.get(id) ?? []);
+  // The operator edits the one that pods read, not one that was left unpruned. An immutable one cannot take edits over.
+  const isInUse = (object: KubeObject): boolean =>
+    stableName(object) !== undefined &&
+    (object.immutable === true || oldestFirst.some((other) => mentions(other.spec, object.metadata.name)));
+  const rising = [...oldestFirst, ...candidates, ...candidates.filter(isInUse)];
   return new Map(rising.map((object) => [stableIdOf(object, renames), object]));
 }
 
@@ -70,10 +75,11 @@ export function stableIdOf(object: KubeObject, renames: Renames): ObjectId {
   return objectId({ ...object, metadata: { namespace, name: renames.get(scopedName(namespace, name)) ?? name } });
 }
 
-/** What of an older generation goes into the next. */
-export function asSuccessor(object: KubeObject): KubeObject {
+/** What of one generation goes into the next, which may exist already. */
+export function asSuccessor(object: KubeObject, existing?: KubeObject): KubeObject {
   const { name, namespace, labels, annotations } = object.metadata;
   const metadata = {
+    ...existing?.metadata,
     name,
     ...(namespace && { namespace }),
     ...(labels && { labels }),

@@ -55,3 +55,20 @@ stringData:
   expect(JSON.parse(await helm('list', '-o', 'json'))).toMatchObject([{ chart: 'shop-1.0.0', status: 'deployed' }]);
   expect(JSON.parse(await helm('get', 'values', 'shop', '-o', 'json'))).toEqual({ mode: 'theirs' });
 });
+
+test.concurrent('a chart that tells an upgrade from an install is unchanged until its source changes', async ({
+  sandbox,
+}) => {
+  const release = (version: string) => {
+    const settings = configMap('settings', { version, run: 'upgrade-{{ .Release.IsUpgrade }}' });
+    sandbox.project({ manifests: [sandbox.chart('shop', [settings])] });
+  };
+  release('1');
+  await apply(sandbox);
+  await sandbox.succeed(['plan', '--sync', '--detailed-exitcode']);
+
+  release('2');
+  await apply(sandbox);
+
+  expect((await sandbox.live(configMap('settings'))).data).toEqual({ version: '2', run: 'upgrade-true' });
+});

@@ -8,8 +8,9 @@ import { actionsIn, apply, notesIn, plan, SYNC, source, writesOutsideState } fro
 const ALLOWED = { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } };
 
 test.concurrent('a rollback restores a revision, and --sync holds it until the source changes', async ({ sandbox }) => {
+  const early = configMap('early', {}, { annotations: { 'werf.io/deploy-on': 'pre-install,pre-upgrade' } });
   const version = (value: string, more: unknown[] = []) =>
-    source(sandbox, [configMap('settings', { value }), secret('key', { value: `secret-${value}` }), ...more]);
+    source(sandbox, [early, configMap('settings', { value }), secret('key', { value: `secret-${value}` }), ...more]);
   version('1');
   await apply(sandbox);
   version('2', [configMap('added')]);
@@ -30,7 +31,10 @@ test.concurrent('a rollback restores a revision, and --sync holds it until the s
   ]);
   expect((await sandbox.tazuna(['rollback', 'app', '9'])).stderr).toMatch(/no successful revision 9.*1, 2, 3/s);
 
-  version('3');
+  await sandbox.succeed(['rollback', 'app', '2']);
+  expect((await plan(sandbox)).manifests[0].status).toBe('unchanged');
+
+  version('3', [configMap('added')]);
   expect(actionsIn(await plan(sandbox))).toEqual(['update ConfigMap settings', 'update Secret key']);
 });
 
@@ -143,7 +147,7 @@ test.concurrent('destroy works from state, in reverse order, behind both guards'
   expect(await sandbox.api.list({ apiVersion: 'v1', kind: 'Secret', namespace: sandbox.stateNamespace })).toEqual([]);
 });
 
-test.concurrent('destroy skips a hook whose namespace is gone, and names the pod that holds a claim', async ({
+test.concurrent('destroy skips a hook whose namespace is gone, names the pod that holds a claim, and can be resumed', async ({
   sandbox,
 }) => {
   const homeless = configMap(
@@ -151,14 +155,19 @@ test.concurrent('destroy skips a hook whose namespace is gone, and names the pod
     {},
     { namespace: sandbox.unique('gone'), annotations: { 'helm.sh/hook': 'pre-delete' } },
   );
+  const backup = configMap('backup', {}, { annotations: { 'helm.sh/hook': 'pre-delete' } });
   const podSpec = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
   const seed = job('seed', { podSpec, annotations: { 'helm.sh/hook': 'post-install' } });
-  sandbox.project({ manifests: [sandbox.chart('app', [homeless, claim('data'), seed])] });
+  sandbox.project({ manifests: [sandbox.chart('app', [homeless, backup, claim('data'), seed])] });
   await apply(sandbox);
 
   const run = sandbox.spawn(['destroy', '--force'], ALLOWED);
   await run.printed('until these pods are deleted: seed-');
+  run.child.kill('SIGINT');
+  expect((await run.done).stdout).toContain('Left out of the uninstall');
+  const { uid } = (await sandbox.live(backup)).metadata;
   await sandbox.kubectl(['delete', 'job', 'seed']);
+  await sandbox.succeed(['destroy', '--force'], ALLOWED);
 
-  expect(await run.done).toMatchObject({ code: 0, stdout: expect.stringContaining('Left out of the uninstall') });
+  expect([await sandbox.live(claim('data')), (await sandbox.live(backup)).metadata.uid]).toEqual([undefined, uid]);
 });

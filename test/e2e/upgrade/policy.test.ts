@@ -205,6 +205,23 @@ test.concurrent('selection, missing claims, hooks and accepted changes reach the
   expect((await sandbox.succeed(['history', 'app'])).stdout).not.toContain('recorded without changes');
 });
 
+test.concurrent('an unselected Job that failed is left alone, and a held change outlives a rename', async ({
+  sandbox,
+}) => {
+  const release = (name: string, value: string, select?: string[]) => {
+    const objects = [web({ env: env({ A: value }) }), job('broken', { image: 'testbed/crash' })];
+    sandbox.project({ manifests: [sandbox.kustomization(name, objects, { upgradePolicy: { select } })] });
+  };
+  release('old', '1');
+  expect((await sandbox.tazuna(['apply'])).code).toBe(1);
+  release('old', '2', ['web']);
+  expect((await apply(sandbox)).steps.map(({ object }) => object.name)).not.toContain('broken');
+
+  release('new', '2', ['web']);
+
+  expect(heldIn((await plan(sandbox)).manifests[0])).toEqual(['env update Deployment/web A']);
+});
+
 test.concurrent('a Job is recreated as merged, and a failed upgrade is rolled back around customisations', async ({
   sandbox,
 }) => {

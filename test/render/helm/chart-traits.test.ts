@@ -19,6 +19,7 @@ it.each([
   ['{{ now | unixEpoch }}', '', ['varies', 'readsClock']],
   ['{{ tpl .Values.text . }}', 'text: "{{ lookup \\"v1\\" }}{{ uuidv4 }}"', ['looksUp', 'varies']],
   ['{{ .Capabilities.APIVersions.Has "a/v1" }}', '', ['seesApiVersions']],
+  ['{{ if $.Release.IsInstall }}{{ end }}', '', ['seesUpgrade']],
   ['{{$.Application.Instance.Name}}', '', ['usesNelm']],
   ['{{ tpl "{{ dump_debug . }}" . }}', '', ['usesNelm', 'logsDebug', 'usesNelmInTpl']],
 ])('finds the traits of %s', (template, values, expected) => {
