@@ -60,8 +60,8 @@ async function isHeld(
   commit: string | undefined,
 ): Promise<boolean> {
   if (record?.heldSource !== content.sourceHash) return false;
+  if (commit && site.store.project.unfinishedCommits?.[record.name] === commit) return false;
   const undone = lastDeployOf(record);
-  if (commit && undone?.status === 'failed' && undone.commit === commit) return false;
   const { images: known, upgradePolicy } = undone ? await contentOf(site, undone) : { ...content, images: [] };
   if (!jsonEqual(upgradePolicy, content.upgradePolicy)) return false;
   const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));

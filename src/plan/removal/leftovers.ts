@@ -72,16 +72,25 @@ export async function planLeftovers(
 ): Promise<Pick<ManifestPlan, 'deletions' | 'carried' | 'released' | 'notes'>> {
   const { context, intent } = around;
   const removing = intent.deployType === 'delete';
-  const stillRendered = new Set(removing ? [] : desired.map(({ id }) => id));
+  const stillRendered = new Map(removing ? [] : desired.map(({ id, entry }) => [id, entry.annotations]));
   let renderError: string | undefined;
+
+  const fateOfUnwanted = async (id: ObjectId): Promise<Fate> => {
+    if (claims.held.has(id)) return 'moved';
+    const elsewhere = await claims.renderedElsewhere();
+    if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
+    renderError = elsewhere.error;
+    return 'unverified';
+  };
 
   const fateOf = async (entry: InventoryEntry, directives: Directives): Promise<Fate> => {
     const id = refId(entry);
     const live = around.live.objects.get(id);
     const idle = stillRendered.has(id);
     if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
-    if (!idle && (!live || claims.rendered.has(id) || claims.listedElsewhere.has(id))) return 'forget';
-    if (!live) return 'carry';
+    if (!idle && (claims.rendered.has(id) || claims.listedElsewhere.has(id))) return 'forget';
+    // A Job that has run and expired must still be known to the manifest that it moves to.
+    if (!live) return idle || (entry.completed && (await fateOfUnwanted(id)) !== 'delete') ? 'carry' : 'forget';
     if (outlivesManifest(directives) || outlivesManifest(liveDirectives(live))) {
       if (idle) return 'carry';
       return directives.hook ? 'forget' : 'keep';
@@ -90,21 +99,19 @@ export async function planLeftovers(
     if (!isStillOurs(entry, live, around)) return 'disown';
     if (!(intent.rollback?.undone.has(id) ?? prunes(intent, context))) return idle ? 'carry' : 'unpruned';
     if (intent.rollback && entry.adopted) return 'adopted';
-    if (claims.held.has(id)) return 'moved';
-    const elsewhere = await claims.renderedElsewhere();
-    if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
-    renderError = elsewhere.error;
-    return 'unverified';
+    return fateOfUnwanted(id);
   };
 
   const carried: InventoryEntry[] = [];
   const deletions: ObjectPlan[] = [];
   const released: ObjectId[] = [];
   const explained = new Map<keyof typeof EXPLANATIONS, InventoryEntry[]>();
-  for (const entry of intent.history.inventory) {
-    const id = refId(entry);
+  for (const listed of intent.history.inventory) {
+    const id = refId(listed);
     // What an uninstall deploys goes as well, under the same guards as the rest.
     if (handled.has(id) && !removing) continue;
+    // An object that this type of deploy leaves out is never written, but may have just been marked to be kept.
+    const entry = stillRendered.has(id) ? { ...listed, annotations: stillRendered.get(id) } : listed;
     const { directives } = parseAnnotations(entry, entry.annotations);
     const fate = await fateOf(entry, directives);
     const live = around.live.objects.get(id);

@@ -191,3 +191,19 @@ test.concurrent('rollback and destroy run only by hand', async ({ scenario, sand
   expect(await sandbox.live(settings(''))).toBeUndefined();
   expect(repository.deployments.map(statesOf).at(-1)).toEqual(['in_progress', 'inactive']);
 });
+
+test.concurrent('a rerun of a job that rolled back deploys again', async ({ scenario, sandbox }) => {
+  const resource = { apiVersion: 'v1', kind: 'ConfigMap' };
+  const existNonExist = { resource, namespace: sandbox.namespace, name: 'healthy', shouldExist: true };
+  const tests = [{ type: 'ExistNonExist', timeoutSeconds: 1, existNonExist }];
+  await scenario.deployed();
+  const pull = await scenario.propose({ ...app(settings('two')), ...projectFile(sandbox, { tests }) });
+  const push = scenario.repository.merge(pull, 'squash');
+  const { code } = await scenario.run(push, { inputs: { 'auto-rollback': 'true' } });
+  expect([code, await scenario.data('settings')]).toEqual([1, { mode: 'one' }]);
+  await sandbox.kubectl(['create', 'configmap', 'healthy']);
+
+  await scenario.passes(push);
+
+  expect(await scenario.data('settings')).toEqual({ mode: 'two' });
+});

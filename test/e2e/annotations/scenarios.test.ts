@@ -124,14 +124,19 @@ describe.concurrent('everyday uses', () => {
     const jobs = [
       job('init-data', { annotations: { ...onInstall, 'werf.io/ownership': 'anyone' } }),
       job('init-owned', { annotations: onInstall }),
+      job('init-rescued', { annotations: onInstall }),
     ];
     const release = (version: string) =>
       sandbox.project({ manifests: [sandbox.chart('app', [...jobs, configMap('app', { version })])] });
     const writes = writeLog(sandbox);
     release('1');
     await sandbox.succeed(['apply']);
-    expect((await writes()).sort()).toEqual(['patch configmaps/app', 'patch jobs/init-data', 'patch jobs/init-owned']);
+    expect((await writes()).sort()).toEqual([
+      'patch configmaps/app',
+      ...jobs.map(({ metadata }) => `patch jobs/${metadata.name}`),
+    ]);
 
+    jobs[2].metadata.annotations = jobs[0].metadata.annotations;
     release('2');
     await sandbox.succeed(['apply']);
     expect(await writes()).toEqual(['patch configmaps/app', 'delete jobs/init-owned']);

@@ -82,7 +82,9 @@ test.concurrent('a rename does not quietly delete what an upgrade policy retaine
   expect(notesIn(planned)).not.toContain('No earlier source is known');
 });
 
-test.concurrent('an object that moved to a manifest which was then rolled back is not pruned', async ({ sandbox }) => {
+test.concurrent('what moved to a manifest that was then rolled back is neither pruned nor forgotten', async ({
+  sandbox,
+}) => {
   const layout = (from: unknown[], to: unknown[]) =>
     sandbox.project({
       manifests: [
@@ -90,13 +92,15 @@ test.concurrent('an object that moved to a manifest which was then rolled back i
         sandbox.kustomization('to', [configMap('to'), ...to]),
       ],
     });
-  layout([configMap('moved')], []);
+  const moved = [configMap('moved'), job('seed', { annotations: { 'werf.io/delete-policy': 'succeeded' } })];
+  layout(moved, []);
   await apply(sandbox);
-  layout([], [configMap('moved'), job('broken', { image: 'testbed/crash' })]);
+  layout([], [...moved, job('broken', { image: 'testbed/crash' })]);
   await sandbox.tazuna(['apply', ...SYNC, '--auto-rollback']);
 
-  const next = await plan(sandbox);
+  const { plan: next } = await apply(sandbox);
 
   expect([next.manifests[1].status, actionsIn(next)]).toEqual(['held', []]);
-  expect(await sandbox.live(configMap('moved'))).toBeDefined();
+  layout([], moved);
+  expect(actionsIn(await plan(sandbox))).toEqual([]);
 });
