@@ -4,7 +4,7 @@ import { writeFile } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
 import { TazunaError } from '../model/errors.ts';
 import { dig, isMap, type Json, type JsonMap, mapAt, mapsAt } from '../model/json.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../model/system/text.ts';
 import { parseYamlDocuments } from '../model/yaml.ts';
 
 /** Masking a shorter value would blank out ordinary words of the log. */

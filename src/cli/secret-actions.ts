@@ -2,8 +2,8 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
 import { messageOf, TazunaError } from '../model/errors.ts';
-import { replaceFiles } from '../model/replace-files.ts';
-import { readTextFile } from '../model/text.ts';
+import { replaceFiles } from '../model/system/replace-files.ts';
+import { readTextFile } from '../model/system/text.ts';
 import { editSecret } from '../secrets/edit-secret.ts';
 import { rotateKey } from '../secrets/rotate-key.ts';
 import { MAX_PLAIN_BYTES, SECRET_FORMATS, tooLargeToEncrypt } from '../secrets/secret-formats.ts';

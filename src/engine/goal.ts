@@ -2,11 +2,12 @@
 import { isSameRelease } from '../apply/exports.ts';
 import { type Selection, selectManifests } from '../config/selection.ts';
 import type { Note } from '../model/documents.ts';
+import { enumerate } from '../model/enumerate.ts';
 import { TazunaError } from '../model/errors.ts';
 import type { ClusterTest, Manifest } from '../model/manifest.ts';
 import { type ObjectId, objectId } from '../model/object.ts';
 import type { Intent } from '../plan/intent.ts';
-import { enumerate, warning } from '../plan/notes.ts';
+import { warning } from '../plan/notes.ts';
 import type { PlanOptions } from '../plan/plan.ts';
 import type { Outside } from '../plan/planner.ts';
 import { resolveNamespaces } from '../plan/source/scope.ts';

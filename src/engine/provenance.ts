@@ -1,6 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import type { Provenance } from '../apply/recorder.ts';
-import { runTool } from '../model/process.ts';
+import { runTool } from '../model/system/process.ts';
 import type { Site } from './site.ts';
 
 export type Caller = Pick<Provenance, 'commit' | 'actor' | 'overrideReason'>;

@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { DOCUMENT_FORMAT } from '../model/documents.ts';
 import { messageOf, TazunaError } from '../model/errors.ts';
 import { fingerprintsOf, type ReviewDocument, reviewOf } from '../model/review.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../model/system/text.ts';
 
 const header = z.object({ formatVersion: z.number() });
 const target = z.object({ id: z.string() });

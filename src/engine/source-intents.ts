@@ -1,10 +1,11 @@
 // Turns the selected manifests' renders into intents.
 
+import { enumerate } from '../model/enumerate.ts';
 import { TazunaError } from '../model/errors.ts';
 import { jsonEqual } from '../model/json.ts';
 import type { Manifest } from '../model/manifest.ts';
 import { type History, type Intent, lastRunIsUnfinished, summaryHash } from '../plan/intent.ts';
-import { enumerate, warning } from '../plan/notes.ts';
+import { warning } from '../plan/notes.ts';
 import { imageRepositories, matchImages, overrideImages } from '../plan/source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from '../plan/source/unstable.ts';
 import type { ImageOverride, RevisionContent } from '../state/records.ts';

@@ -1,11 +1,13 @@
 // Intents that come from state alone, and so need neither a render nor a secret.
+
+import { enumerate } from '../model/enumerate.ts';
 import { TazunaError } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';
 import type { Manifest, Source } from '../model/manifest.ts';
 import { suggestion } from '../model/nearest.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import { type History, type Intent, type ManifestSettings, policyOf, summaryHash } from '../plan/intent.ts';
-import { enumerate, info, refuseIfAny } from '../plan/notes.ts';
+import { info, refuseIfAny } from '../plan/notes.ts';
 import { sourcesById } from '../plan/objects/desired.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';

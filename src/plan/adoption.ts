@@ -2,9 +2,10 @@
 
 import type { DeployType } from '../model/directives.ts';
 import type { Note } from '../model/documents.ts';
+import { enumerate } from '../model/enumerate.ts';
 import type { Problem } from '../model/errors.ts';
 import { describeObject, isCrd, isNamespace } from '../model/object.ts';
-import { enumerate, problem, warning } from './notes.ts';
+import { problem, warning } from './notes.ts';
 import type { Desired } from './objects/desired.ts';
 import { foreignOwnerOf, ownerOf, predecessorsOf } from './objects/ownership.ts';
 import type { Surroundings } from './objects/surroundings.ts';

@@ -1,4 +1,5 @@
 import type { Note } from '../model/documents.ts';
+import { enumerate } from '../model/enumerate.ts';
 import { type Problem, TazunaError } from '../model/errors.ts';
 import { groupBy } from '../model/group-by.ts';
 import { describeRef, type ObjectRef } from '../model/object.ts';
@@ -9,14 +10,6 @@ export function info(topic: Note['topic'], message: string): Note {
 
 export function warning(topic: Note['topic'], message: string): Note {
   return { severity: 'warning', topic, message };
-}
-
-const LISTED = 8;
-
-/** `a, b and 12 more`: a note stays readable at any size. */
-export function enumerate(items: string[]): string {
-  const more = items.length - LISTED;
-  return more > 0 ? `${items.slice(0, LISTED).join(', ')} and ${more} more` : items.join(', ');
 }
 
 /** The rarest kinds come first, so that a chart's many CRDs do not hide its one claim. */

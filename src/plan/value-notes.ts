@@ -1,10 +1,11 @@
 // Notes about values that a diff hides, or that nobody chose.
 import type { Note } from '../model/documents.ts';
+import { enumerate } from '../model/enumerate.ts';
 import { type FieldPath, formatPath, isWithin, valueAt } from '../model/field-path.ts';
 import { jsonEqual } from '../model/json.ts';
 import { describeRef, isSecret } from '../model/object.ts';
 import type { Intent } from './intent.ts';
-import { enumerate, info, warning } from './notes.ts';
+import { info, warning } from './notes.ts';
 import { ignoredPaths } from './objects/kept-fields.ts';
 import { isChange, type ObjectPlan } from './plan.ts';
 import { pathsIn } from './source/unstable.ts';

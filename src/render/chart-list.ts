@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { messageOf, TazunaError } from '../model/errors.ts';
 import { mapsAt, stringAt } from '../model/json.ts';
 import type { HelmfileOptions, HelmOptions, Manifest } from '../model/manifest.ts';
-import { ToolFailure } from '../model/process.ts';
+import { ToolFailure } from '../model/system/process.ts';
 import { parseYamlDocuments } from '../model/yaml.ts';
 import { loadChart } from './helm/chart.ts';
 import { type RemoteChart, runOnRemoteChart } from './helm/repositories.ts';

@@ -8,7 +8,7 @@ import {
 import { TazunaError } from '../model/errors.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { Rendered } from '../model/rendered.ts';
-import { readTextFile } from '../model/text.ts';
+import { readTextFile } from '../model/system/text.ts';
 import { parseEnvFile } from '../secrets/env-file.ts';
 import { readOnePasswordField } from '../secrets/one-password.ts';
 import type { RenderContext } from './render-context.ts';

@@ -1,6 +1,6 @@
 import type { KustomizeOptions } from '../model/manifest.ts';
-import { findTool, runTool } from '../model/process.ts';
 import type { Rendered } from '../model/rendered.ts';
+import { findTool, runTool } from '../model/system/process.ts';
 import type { RenderContext } from './render-context.ts';
 import { rendererEnv } from './renderer-env.ts';
 import { parseStream } from './stream.ts';

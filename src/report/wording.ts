@@ -22,11 +22,6 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** `a, b and 3 more`. */
-export function listOf(items: string[], most: number): string {
-  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
-}
-
 /** Under the message of a failure, such a problem is a plain list item. */
 export function isBareError({ severity, file }: Problem): boolean {
   return severity === 'error' && !file;

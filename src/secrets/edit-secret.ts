@@ -6,9 +6,9 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
 import { TazunaError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
-import { replaceFiles } from '../model/replace-files.ts';
-import { repositoryRoot } from '../model/repository-root.ts';
-import { readTextFile } from '../model/text.ts';
+import { replaceFiles } from '../model/system/replace-files.ts';
+import { repositoryRoot } from '../model/system/repository-root.ts';
+import { readTextFile } from '../model/system/text.ts';
 import { decrypt, encrypt } from './cipher.ts';
 import type { SecretFormat } from './secret-formats.ts';
 

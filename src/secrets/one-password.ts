@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { TazunaError } from '../model/errors.ts';
 import type { SecretRegistry } from '../model/log.ts';
-import { runTool, ToolFailure } from '../model/process.ts';
+import { runTool, ToolFailure } from '../model/system/process.ts';
 
 /** What reading needs of a run. A `RenderContext` will do. */
 export interface OnePasswordContext {

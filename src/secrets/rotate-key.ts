@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { TazunaError } from '../model/errors.ts';
-import { replaceFiles } from '../model/replace-files.ts';
-import { readTextFile } from '../model/text.ts';
+import { replaceFiles } from '../model/system/replace-files.ts';
+import { readTextFile } from '../model/system/text.ts';
 import { SECRET_FORMATS, type SecretFormat } from './secret-formats.ts';
 
 interface EncryptedFile {

@@ -1,5 +1,5 @@
 import { TazunaError } from '../model/errors.ts';
-import { decodeText } from '../model/text.ts';
+import { decodeText } from '../model/system/text.ts';
 import { decrypt, encrypt, isCiphertext } from './cipher.ts';
 import { decryptValuesText, encryptValuesText, rekeyValuesText } from './secret-values.ts';
 

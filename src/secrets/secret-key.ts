@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { TazunaError } from '../model/errors.ts';
-import { readTextFile } from '../model/text.ts';
+import { readTextFile } from '../model/system/text.ts';
 
 const KEY_VARIABLES = ['NELM_SECRET_KEY', 'WERF_SECRET_KEY'];
 

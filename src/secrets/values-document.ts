@@ -1,6 +1,18 @@
 // A values file as a syntax tree, so that its values can be replaced while comments and anchors stay.
-import type { Document, Node, YAMLMap } from 'yaml';
-import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, Scalar } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  parseAllDocuments,
+  Scalar,
+  type YAMLMap,
+} from 'yaml';
 import { TazunaError } from '../model/errors.ts';
 import { isMap as isJsonMap, type JsonMap } from '../model/json.ts';
 

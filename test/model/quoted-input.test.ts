@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { runTool } from '../../src/model/process.ts';
+import { runTool } from '../../src/model/system/process.ts';
 import { checkout } from '../support/charts.ts';
 
 const secretWith = (value) => `apiVersion: v1\nkind: Secret\nmetadata: { name: a }\nstringData:\n  a: ${value}\n`;

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { FoundSource } from '../../config/init/find-sources.ts';
 import { messageOf, TazunaError } from '../../model/errors.ts';
-import { repositoryRoot } from '../../model/repository-root.ts';
+import { repositoryRoot } from '../../model/system/repository-root.ts';
 import { oneLine } from '../../report/printable.ts';
 import { withExample } from '../flags.ts';
 import { inSession, type Session } from '../session.ts';
@@ -34,7 +34,7 @@ async function init(flags: InitFlags, session: Session): Promise<void> {
   const { layOut } = await import('../../config/init/layout.ts');
   const { starterFile } = await import('../../config/init/starter-file.ts');
   const { starterWorkflow } = await import('../../config/init/starter-workflow.ts');
-  const { replaceFiles } = await import('../../model/replace-files.ts');
+  const { replaceFiles } = await import('../../model/system/replace-files.ts');
   const { file, log, print } = session;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve('.');

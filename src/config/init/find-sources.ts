@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { dig, type Json, mapsAt, stringAt } from '../../model/json.ts';
-import { readTextFile } from '../../model/text.ts';
+import { readTextFile } from '../../model/system/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { HELMFILES, KUSTOMIZATION_FILES } from '../resolve/paths.ts';
 import { type FoundValues, findValues } from './find-values.ts';

@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod';
 import { messageOf, TazunaError } from '../../model/errors.ts';
-import { decodeText } from '../../model/text.ts';
+import { decodeText } from '../../model/system/text.ts';
 
 const text = z.union([z.string(), z.number().transform(String)], 'expected text');
 const optionalText = text.nullish();

@@ -1,9 +1,10 @@
 // Creating an object: for the first time, after its deletion, or because it cannot change in place.
 
+import { enumerate } from '../../model/enumerate.ts';
 import { withValueAt } from '../../model/field-path.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { managerOf } from '../intent.ts';
-import { enumerate, info, warning } from '../notes.ts';
+import { info, warning } from '../notes.ts';
 import type { ObjectPlan } from '../plan.ts';
 import { isDeletedOnSuccess } from '../removal/leftovers.ts';
 import { planRecreate } from './compare-with-server.ts';

@@ -1,12 +1,13 @@
 // Plans an object that is in the cluster, and that no lifecycle rule or upgrade policy decides on.
 
 import { managersOf } from '../../kube/managed-fields.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { type FieldPath, formatPath, isWithin, parsePath } from '../../model/field-path.ts';
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import { managerOf } from '../intent.ts';
-import { enumerate, info } from '../notes.ts';
+import { info } from '../notes.ts';
 import type { Fact, ObjectPlan, Write } from '../plan.ts';
 import { planUpdate } from './compare-with-server.ts';
 import { liveHashOf } from './comparison.ts';

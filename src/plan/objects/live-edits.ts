@@ -1,9 +1,10 @@
 import { appliedFields, heldPart, holdsPath, managersOf, unionOf } from '../../kube/managed-fields.ts';
 import type { Note } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../model/field-path.ts';
 import { isMap, type Json, jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { enumerate, info, warning } from '../notes.ts';
+import { info, warning } from '../notes.ts';
 import type { Fact } from '../plan.ts';
 import { couldBeStoredAs, QUANTITY_FIELDS } from './comparison.ts';
 import { predecessorsOf } from './ownership.ts';

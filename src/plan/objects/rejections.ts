@@ -1,8 +1,9 @@
 // A dry run sees the cluster as it is, not as the run will have made it by the time of the write.
 import type { KubeError } from '../../kube/kube-error.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import type { Problem } from '../../model/errors.ts';
 import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../model/object.ts';
-import { enumerate, problem } from '../notes.ts';
+import { problem } from '../notes.ts';
 import { isWebhookConfiguration } from '../order/references.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
 import { typesDefinedBy } from '../source/scope.ts';

@@ -1,4 +1,6 @@
 // Marks the deletions that lose data, and withdraws those that would take along what must stay.
+
+import { enumerate } from '../../model/enumerate.ts';
 import { stringAt } from '../../model/json.ts';
 import {
   describeObject,
@@ -13,7 +15,7 @@ import {
   objectId,
   refId,
 } from '../../model/object.ts';
-import { enumerate, info, warning } from '../notes.ts';
+import { info, warning } from '../notes.ts';
 import { ownerOf } from '../objects/ownership.ts';
 import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
 import { typesDefinedBy } from '../source/scope.ts';

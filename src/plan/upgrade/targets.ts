@@ -1,6 +1,7 @@
 // Puts a manifest's objects through its upgrade policy.
 import { parseAnnotations } from '../../model/annotations.ts';
 import type { HeldChange, Note } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { type FieldPath, withValueAt } from '../../model/field-path.ts';
 import { dig, type Json } from '../../model/json.ts';
 import {
@@ -18,7 +19,7 @@ import type { RevisionContent } from '../../state/records.ts';
 import { advanceBaseline } from '../../upgrade/baseline.ts';
 import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts';
 import { managerOf, policyOf, previousOf } from '../intent.ts';
-import { enumerate, warning } from '../notes.ts';
+import { warning } from '../notes.ts';
 import { type Desired, desiredObjects } from '../objects/desired.ts';
 import { pinnedPaths, withLiveValues } from '../objects/kept-fields.ts';
 import { isTransient } from '../objects/lifecycle.ts';

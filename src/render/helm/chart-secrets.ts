@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { isMap, type Json, type JsonMap } from '../../model/json.ts';
 import type { SecretRegistry } from '../../model/log.ts';
-import { decodeText, readTextFile } from '../../model/text.ts';
+import { decodeText, readTextFile } from '../../model/system/text.ts';
 import type { RenderContext } from '../render-context.ts';
 import type { ChartFiles } from './chart.ts';
 import { mergeValues } from './values.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { withTextScalars } from '../../model/chart-metadata.ts';
 import { TazunaError } from '../../model/errors.ts';
 import { isMap, type JsonMap } from '../../model/json.ts';
-import { decodeText } from '../../model/text.ts';
+import { decodeText } from '../../model/system/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 
 const SKIPPED_FOLDERS = new Set(['.git', 'node_modules']);

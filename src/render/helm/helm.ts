@@ -1,7 +1,7 @@
 import { type JsonMap, stringifyJson } from '../../model/json.ts';
 import type { HelmOptions } from '../../model/manifest.ts';
-import { requireTool } from '../../model/process.ts';
 import type { Rendered, RenderedObject } from '../../model/rendered.ts';
+import { requireTool } from '../../model/system/process.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import type { RenderContext } from '../render-context.ts';
 import { rendererEnv } from '../renderer-env.ts';

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
 import { hashJson, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
-import { readTextFile } from '../../model/text.ts';
+import { readTextFile } from '../../model/system/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import { oncePerRun } from './once-per-run.ts';

@@ -1,4 +1,4 @@
-import { runTool, ToolFailure, type ToolOptions } from '../../model/process.ts';
+import { runTool, ToolFailure, type ToolOptions } from '../../model/system/process.ts';
 import type { RenderContext } from '../render-context.ts';
 
 const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*HTTP response to HTTPS client/;

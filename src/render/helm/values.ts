@@ -1,6 +1,6 @@
 import { TazunaError } from '../../model/errors.ts';
 import { dig, isMap, type JsonMap } from '../../model/json.ts';
-import { readTextFile } from '../../model/text.ts';
+import { readTextFile } from '../../model/system/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 
 function mergeTwo(base: JsonMap, over: JsonMap): JsonMap {

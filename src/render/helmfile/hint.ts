@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { TazunaError } from '../../model/errors.ts';
 import { isMap, type Json, type JsonMap } from '../../model/json.ts';
 import type { HelmfileVar } from '../../model/manifest.ts';
-import { readTextFile } from '../../model/text.ts';
+import { readTextFile } from '../../model/system/text.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 
 const matches =

@@ -1,8 +1,9 @@
 // The access that a change of a role or a binding adds.
+
+import { enumerate } from '../../model/enumerate.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { type JsonMap, mapsAt, stringAt, stringsAt } from '../../model/json.ts';
 import { groupOf } from '../../model/object.ts';
-import { listOf } from '../wording.ts';
 import { added, type Finder } from './highlight-finder.ts';
 
 interface Permission {
@@ -53,7 +54,7 @@ function describePermissions(permissions: Permission[]): string[] {
   const byVerbs = groupBy(byResource, ([, granted]) => describeVerbs(granted));
   return [...byVerbs].map(([verbs, entries]) => {
     const resources = entries.map(([resource]) => resource);
-    return `${verbs} on ${listOf(resources, 3)}`;
+    return `${verbs} on ${enumerate(resources, 3)}`;
   });
 }
 
@@ -79,7 +80,7 @@ const newBindings: Finder = (before, after) => {
       ({ kind, namespace, name }) => `${kind} ${namespace ? `${namespace}/` : ''}${name}`,
     );
   const subjects = added(roleOf(before) === roleOf(after) ? subjectsOf(before) : [], subjectsOf(after));
-  return subjects.length > 0 ? [`grants ${roleOf(after)} to ${listOf(subjects, 3)}`] : [];
+  return subjects.length > 0 ? [`grants ${roleOf(after)} to ${enumerate(subjects, 3)}`] : [];
 };
 
 export const rbac: Finder = (before, after) =>

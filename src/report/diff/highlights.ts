@@ -1,9 +1,9 @@
 // What a reviewer looks for first in a change.
 
 import type { Highlight } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, numberAt, stringAt, stringsAt } from '../../model/json.ts';
 import { containersOf, groupKindOf, groupOf, isCrd, type KubeObject, podSpecPath } from '../../model/object.ts';
-import { listOf } from '../wording.ts';
 import { added, type Finder } from './highlight-finder.ts';
 import { rbac } from './highlights-rbac.ts';
 
@@ -70,9 +70,9 @@ const serviceExposure: Finder = (before, after) => {
   const stillExternal = from === to && (to === 'LoadBalancer' || to === 'NodePort');
   return [
     ...(from === to ? [] : [before ? `type ${from} → ${to}` : `type ${to}`]),
-    ...(addresses.length > 0 ? [`external IP ${listOf(addresses, 3)}`] : []),
-    ...(stillExternal && ports.length > 0 ? [`opens port ${listOf(ports, 3)}`] : []),
-    ...(stillExternal && sources.length > 0 ? [`opens to ${listOf(sources, 3)}`] : []),
+    ...(addresses.length > 0 ? [`external IP ${enumerate(addresses, 3)}`] : []),
+    ...(stillExternal && ports.length > 0 ? [`opens port ${enumerate(ports, 3)}`] : []),
+    ...(stillExternal && sources.length > 0 ? [`opens to ${enumerate(sources, 3)}`] : []),
   ];
 };
 
@@ -109,7 +109,7 @@ const apiVersions: Finder = (before, after) => {
   const dropped = added(versionsWith('served', after), versionsWith('served', before));
   const [[from], [to]] = [versionsWith('storage', before), versionsWith('storage', after)];
   return [
-    ...(dropped.length > 0 ? [`stops serving ${listOf(dropped, 3)}`] : []),
+    ...(dropped.length > 0 ? [`stops serving ${enumerate(dropped, 3)}`] : []),
     ...(from && to && from !== to ? [`stored version ${from} → ${to}`] : []),
   ];
 };
@@ -123,7 +123,7 @@ const exposure: Finder = (before, after) => {
   };
   return [
     ...serviceExposure(before, after),
-    ...Object.entries(lists).flatMap(([verb, items]) => (items.length > 0 ? [`${verb} ${listOf(items, 3)}`] : [])),
+    ...Object.entries(lists).flatMap(([verb, items]) => (items.length > 0 ? [`${verb} ${enumerate(items, 3)}`] : [])),
   ];
 };
 

@@ -1,6 +1,7 @@
 import type { DriftDocument } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { isCrd } from '../../model/object.ts';
-import { listOf, plural } from '../wording.ts';
+import { plural } from '../wording.ts';
 import { type DiffEntry, diffsBlock } from './diffs.ts';
 import { fitMarkdown, type MarkdownOptions, tableBlock, titledList } from './fit.ts';
 import { nameCode, nameText, noteMarkdown, refMarkdown, targetMarkdown } from './phrases.ts';
@@ -19,7 +20,7 @@ export function driftMarkdown({ target, manifests }: DriftDocument, options: Mar
     nameText(object.manifest),
     refMarkdown(object),
     object.drift,
-    listOf(object.managers.map(nameCode), 3),
+    enumerate(object.managers.map(nameCode), 3),
   ]);
   const diffs = modified.map((object): DiffEntry => {
     const { manifest, drift, diff } = object;

@@ -5,8 +5,9 @@ import {
   type ManifestDocument,
   type PlanDocument,
 } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { groupBy } from '../../model/group-by.ts';
-import { chartChange, listOf, plural } from '../wording.ts';
+import { chartChange, plural } from '../wording.ts';
 import { type Block, listBlock } from './fit.ts';
 import { tableRow } from './markup.ts';
 import { nameCode, nameText } from './phrases.ts';
@@ -55,7 +56,7 @@ function highlightsLine({ change, names }: Line): string {
   const words = nameText(shown.join(shown.some((text) => text.includes(',')) ? '; ' : ', '));
   // A Service often has the name of its workload.
   const kind = isWorkload(change) ? '' : `${nameText(change.kind)} `;
-  return `${kind}${listOf(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ':' : ''} ${words}`;
+  return `${kind}${enumerate(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ':' : ''} ${words}`;
 }
 
 function highlightsCell(manifest: ManifestDocument): string {

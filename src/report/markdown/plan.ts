@@ -1,7 +1,8 @@
 // The pull request comment. What decides a review comes first, and everything long is folded.
 import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
-import { describeHeld, listOf, plannedCounts, plural } from '../wording.ts';
+import { describeHeld, plannedCounts, plural } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './fit.ts';
 import { alert, codeSpan, details, fence } from './markup.ts';
@@ -60,7 +61,9 @@ function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
     // A change's lesser notes are beside its diff.
     if (severity === 'warning') for (const change of manifest.changes) add(change.notes, () => [refMarkdown(change)]);
   }
-  return [...subjects].map(([message, about]) => (about.length > 0 ? `${listOf(about, 3)}: ` : '') + sentence(message));
+  return [...subjects].map(
+    ([message, about]) => (about.length > 0 ? `${enumerate(about, 3)}: ` : '') + sentence(message),
+  );
 }
 
 function removalLine(change: ChangeDocument): string {

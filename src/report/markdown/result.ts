@@ -1,8 +1,9 @@
 import type { ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
 import { formatDuration } from '../../model/duration.ts';
+import { enumerate } from '../../model/enumerate.ts';
 import { refId } from '../../model/object.ts';
 import { printable, shorten } from '../printable.ts';
-import { causesOf, describeRollback, isSkippedWork, listOf, resultCounts, stepVerb, verdictOf } from '../wording.ts';
+import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { errorParts } from './error.ts';
 import {
@@ -49,7 +50,7 @@ function failureBlock(step: StepDocument): Block {
 }
 
 function unreviewedLine(change: UnreviewedChange): string {
-  const reasons = change.reasons.length > 0 ? `: ${sentence(listOf(change.reasons, 5))}` : '';
+  const reasons = change.reasons.length > 0 ? `: ${sentence(enumerate(change.reasons, 5))}` : '';
   return `${nameText(change.manifest)}: ${change.action} ${refMarkdown(change)}${reasons}`;
 }
 

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { messageOf, TazunaError } from './errors.ts';
+import { messageOf, TazunaError } from '../errors.ts';
 
 const MIB = 2 ** 20;
 const MAX_TEXT_FILE_BYTES = 16 * MIB;

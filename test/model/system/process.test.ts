@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { findTool, runTool, ToolFailure } from '../../src/model/process.ts';
+import { findTool, runTool, ToolFailure } from '../../../src/model/system/process.ts';
 
 const options = { env: { PATH: process.env.PATH }, signal: new AbortController().signal };
 const shell = (script, more = {}) => runTool('sh', ['-c', script], { ...options, ...more });

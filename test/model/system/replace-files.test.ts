@@ -11,7 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { replaceFiles } from '../../src/model/replace-files.ts';
+import { replaceFiles } from '../../../src/model/system/replace-files.ts';
 
 it('replaces all files or none, keeping modes and links', () => {
   const folder = mkdtempSync(join(tmpdir(), 'tazuna-replace-'));

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, TazunaError } from './errors.ts';
+import { messageOf, TazunaError } from '../errors.ts';
 
 interface StagedFile {
   target: string;

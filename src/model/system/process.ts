@@ -1,10 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import type { ErrorCode } from './errors.ts';
-import { TazunaError } from './errors.ts';
-import { lastLines } from './excerpts.ts';
-import { withoutQuotedInput } from './quoted-input.ts';
+import { type ErrorCode, TazunaError } from '../errors.ts';
+import { lastLines } from '../excerpts.ts';
+import { withoutQuotedInput } from '../quoted-input.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const DEFAULT_OUTPUT_LIMIT = 256 * 1024 * 1024;

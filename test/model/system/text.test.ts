@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { decodeText, readTextFile } from '../../src/model/text.ts';
+import { decodeText, readTextFile } from '../../../src/model/system/text.ts';
 
 const TEXT = '# 手綱 café 🐎\nname: a\n';
 const utf16 = (text: string) => Buffer.from(text, 'utf16le');
