@@ -42,7 +42,7 @@ async function amongStrangers(sandbox: Sandbox, rounds: number): Promise<string[
       ...[...'abcd'].map((key) => configMap(key, { key }, { namespace: name })),
       deployment('web', { image: `web:${round + 1}`, namespace: name }),
     ]);
-    return timeOf(() => sandbox.spawn([command, ...file]), { printed: /Deployment \w+\/web/ });
+    return timeOf(() => sandbox.spawn([command, ...file]), { printed: /Deployment[ /]\w+\/web/ });
   };
   for (const name of ['crowded', 'empty']) await run('apply', name, -1);
   const rows: string[][] = [];

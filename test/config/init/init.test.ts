@@ -41,9 +41,9 @@ it('lists only what nothing else builds on', async () => {
       'app/base/charts/inflated/Chart.yaml': CHART,
       'app/overlays/prod/kustomization.yaml': 'resources: [../../base]',
       'app/components/debug/kustomization.yaml': 'kind: Component',
-      'charts/api/Chart.yaml': 'dependencies: [{ repository: "file://../shared" }]',
+      'charts/api/Chart.yaml': 'dependencies: [{ repository: "file://../common" }]',
       'charts/api/charts/sub/Chart.yaml': CHART,
-      'charts/shared/Chart.yaml': CHART,
+      'charts/common/Chart.yaml': CHART,
       'charts/lib/Chart.yaml': 'type: library',
       'charts/released/Chart.yaml': CHART,
       'infra/helmfile.yaml.gotmpl':
