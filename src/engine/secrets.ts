@@ -1,7 +1,7 @@
 // Tells the redactor what to hide, and tells state where secrets landed.
 import { parseAnnotations } from '../model/annotations.ts';
 import { leavesOf } from '../model/field-path.ts';
-import { stringifyJson } from '../model/json.ts';
+import { type Json, jsonEqual, stringifyJson } from '../model/json.ts';
 import type { SecretRegistry } from '../model/log.ts';
 import { type KubeObject, objectId } from '../model/object.ts';
 import type { PathsByObject, RenderedObject } from '../model/rendered.ts';
@@ -30,6 +30,21 @@ export function registerSensitiveValues(object: KubeObject, registry: SecretRegi
 export function registerRevision({ objects, secretValues }: RevisionContent, registry: SecretRegistry): void {
   for (const value of secretValues) registry.add(value);
   for (const { object } of objects) registerSensitiveValues(object, registry);
+}
+
+/** Tells whether two values of a field differ in which of `secretValues` they hold. */
+export function rotationTest(secretValues: string[]): (stored: Json | undefined, live: Json | undefined) => boolean {
+  const finder = new Redactor();
+  for (const value of secretValues) finder.add(value);
+  const secretsIn = (value: Json = ''): string[] => {
+    const found: string[] = [];
+    finder.text(typeof value === 'string' ? value : stringifyJson(value), (secret) => {
+      found.push(secret);
+      return '';
+    });
+    return found;
+  };
+  return (stored, live) => !jsonEqual(secretsIn(stored), secretsIn(live));
 }
 
 /** The values that came from providers and encrypted files. */

@@ -3,8 +3,9 @@
 import { enumerate } from '../model/enumerate.ts';
 import { TazunaError } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';
-import type { Manifest, Source } from '../model/manifest.ts';
+import type { Manifest, ManifestType, Source } from '../model/manifest.ts';
 import { suggestion } from '../model/nearest.ts';
+import type { PathsByObject } from '../model/rendered.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import { type History, type Intent, type ManifestSettings, policyOf, summaryHash } from '../plan/intent.ts';
 import { info, refuseIfAny } from '../plan/notes.ts';
@@ -12,6 +13,7 @@ import { sourcesById } from '../plan/objects/desired.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import { contentOf, EMPTY_CONTENT, lastSuccessOf, loadHistory } from './history.ts';
+import { rotationTest } from './secrets.ts';
 import type { Site } from './site.ts';
 
 function defaultNamespaceOf(source: Source): string | undefined {
@@ -31,6 +33,16 @@ function storedSettings({ project, store }: Site, name: string): ManifestSetting
   return { ...(manifest ? settingsOf(manifest) : defaults), type, tests: [] };
 }
 
+function withEarlierSecrets(content: RevisionContent, { previous, attempts }: History): RevisionContent {
+  const secretValues = [content, previous, ...attempts].flatMap((revision) => revision?.secretValues ?? []);
+  return { ...content, secretValues: [...new Set(secretValues)] };
+}
+
+/** Where providers' values are. A chart's encrypted values are part of its source, and kustomize reads no provider. */
+export function providedPathsOf(type: ManifestType, content: RevisionContent): PathsByObject {
+  return type === 'helm' || type === 'kustomize' ? {} : content.secretPaths;
+}
+
 /**
  * `content` as deployed under `policy`. Earlier revisions' secrets stay known with it, because the policy may keep
  * them in the cluster long after the source has dropped or rotated them.
@@ -38,11 +50,9 @@ function storedSettings({ project, store }: Site, name: string): ManifestSetting
 export function underPolicy(
   content: RevisionContent,
   policy: UpgradePolicy | undefined,
-  { previous, attempts }: History,
+  history: History,
 ): RevisionContent {
-  const revisions = policy ? [content, previous, ...attempts] : [content];
-  const secretValues = [...new Set(revisions.flatMap((revision) => revision?.secretValues ?? []))];
-  return { ...content, secretValues, upgradePolicy: policy as Json | undefined };
+  return { ...(policy ? withEarlierSecrets(content, history) : content), upgradePolicy: policy as Json | undefined };
 }
 
 /** Asks for nothing but `content`, under the upgrade policy that it was deployed with. */
@@ -58,6 +68,7 @@ export function storedIntent(site: Site, name: string, history: History, content
     deployType: 'upgrade',
     imagePaths: {},
     keptPaths: {},
+    isRotated: rotationTest(content.secretValues),
     held: false,
     notes: [],
   };
@@ -133,18 +144,18 @@ export async function rollbackIntent(site: Site, name: string, number?: number):
     [history.previous, ...history.attempts].flatMap((revision) => [...sourcesById(revision).keys()]),
   );
   for (const id of sourcesById(content).keys()) undone.delete(id);
-  // A chart's encrypted values are part of its source. Any other type's secrets come from a provider.
-  const keptPaths = record.type === 'helm' ? {} : content.secretPaths;
+  const keptPaths = providedPathsOf(record.type, content);
+  const keepsAny = Object.keys(keptPaths).length > 0;
+  // The newer values stay in the cluster, so they must stay known.
+  const restored = keepsAny ? withEarlierSecrets(content, history) : content;
   const notes = [
     info('lifecycle', `Rolls back to revision ${target.number}.`),
-    ...(Object.keys(keptPaths).length > 0
-      ? [info('kept-field', 'Values from secret providers stay as they are in the cluster.')]
-      : []),
+    ...(keepsAny ? [info('kept-field', 'Values from secret providers stay as they are in the cluster.')] : []),
   ];
   const undoesNothing = undoneContent !== undefined && summaryHash(undoneContent) === summaryHash(content);
   const heldSource = undoesNothing ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
   return {
-    ...storedIntent(site, name, history, underPolicy(content, policy, history)),
+    ...storedIntent(site, name, history, underPolicy(restored, policy, history)),
     deployType: 'rollback',
     keptPaths,
     notes,

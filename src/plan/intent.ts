@@ -45,6 +45,8 @@ export interface Intent {
   imagePaths: PathsByObject;
   /** Fields that keep their live value, besides those of `ignoreFields`. */
   keptPaths: PathsByObject;
+  /** Narrows `keptPaths`, outside Secrets, to the fields whose live value holds other secrets than the stored one. */
+  isRotated?: (stored: Json | undefined, live: Json | undefined) => boolean;
   /** `content` is a stored revision, not a render. */
   fromState?: boolean;
   /** Left alone, because a rollback undid this very source. */

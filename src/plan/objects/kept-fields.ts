@@ -3,9 +3,9 @@ import { failedWith } from '../../kube/kube-error.ts';
 import { managersOf } from '../../kube/managed-fields.ts';
 import type { Note } from '../../model/documents.ts';
 import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../model/field-path.ts';
-import { mapAt, stringAt } from '../../model/json.ts';
+import { jsonEqual, mapAt, stringAt } from '../../model/json.ts';
 import type { IgnoreRule } from '../../model/manifest.ts';
-import { describeObject, groupKindOf, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
+import { describeObject, groupKindOf, isSecret, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
 import type { Intent } from '../intent.ts';
 import { info } from '../notes.ts';
 import type { PlanContext } from '../plan.ts';
@@ -22,10 +22,25 @@ export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath
     .flatMap((rule) => rule.paths);
 }
 
+/** A provider's value may be a mere word of a field, as a user name is of an image. That alone does not hold it. */
+function heldPaths({ id, source }: Desired, live: KubeObject, { keptPaths, isRotated }: Intent): FieldPath[] {
+  return pathsIn(keptPaths, id).filter((path) => {
+    const current = valueAt(live, path);
+    return current !== undefined && (isSecret(source) || (isRotated?.(valueAt(source, path), current) ?? true));
+  });
+}
+
+function heldNotes(desired: Desired, live: KubeObject, intent: Intent): Note[] {
+  return heldPaths(desired, live, intent)
+    .filter(
+      (path) => intent.deployType === 'rollback' && !jsonEqual(valueAt(desired.source, path), valueAt(live, path)),
+    )
+    .map((path) => info('kept-field', `${formatPath(path)} is not rolled back, because it holds a provider's value.`));
+}
+
 /** The paths of `ignoreFields`, and those that the intent keeps and the live object has. */
-export function pinnedPaths({ id, source }: Desired, live: KubeObject, { manifest, keptPaths }: Intent): FieldPath[] {
-  const held = pathsIn(keptPaths, id).filter((path) => valueAt(live, path) !== undefined);
-  return [...ignoredPaths(source, manifest.ignoreFields), ...held];
+export function pinnedPaths(desired: Desired, live: KubeObject, intent: Intent): FieldPath[] {
+  return [...ignoredPaths(desired.source, intent.manifest.ignoreFields), ...heldPaths(desired, live, intent)];
 }
 
 export function withLiveValues(body: KubeObject, live: KubeObject, paths: FieldPath[]): KubeObject {
@@ -94,18 +109,19 @@ export async function keptFields(
 ): Promise<KeptFields> {
   const { source, directives } = desired;
   const kept = pinnedPaths(desired, live, intent);
+  const notes = heldNotes(desired, live, intent);
   const withReplicas = [...kept, REPLICAS];
   const [wanted, actual] = [valueAt(source, REPLICAS), valueAt(live, REPLICAS)];
   // Leaving out the replicas that our own create set would reset them to the server's default.
   if (directives.replicasOnCreation !== undefined && wanted === undefined) {
-    return { kept: withReplicas, unreviewed: withReplicas, notes: [] };
+    return { kept: withReplicas, unreviewed: withReplicas, notes };
   }
   const autoscaler = isWithin(REPLICAS, kept) ? undefined : await findAutoscaler(live);
-  if (!autoscaler || autoscaler.isPruned) return { kept, unreviewed: autoscaler ? withReplicas : kept, notes: [] };
+  if (!autoscaler || autoscaler.isPruned) return { kept, unreviewed: autoscaler ? withReplicas : kept, notes };
   const note = info('kept-field', `${formatPath(REPLICAS)} stays at ${actual}, because ${autoscaler.name} scales it.`);
   return {
     kept: withReplicas,
     unreviewed: withReplicas,
-    notes: wanted === undefined || wanted === actual ? [] : [note],
+    notes: wanted === undefined || wanted === actual ? notes : [...notes, note],
   };
 }
