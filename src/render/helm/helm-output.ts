@@ -1,4 +1,5 @@
-import type { KubeObject } from '../../model/object.ts';
+import { jsonEqual } from '../../model/json.ts';
+import { isCrd, type KubeObject } from '../../model/object.ts';
 import type { ReleaseName, RenderedObject } from '../../model/rendered.ts';
 import { parseStream } from '../stream.ts';
 
@@ -26,6 +27,17 @@ function hookEvents(object: KubeObject): string[] {
   return events.map((event) => event.trim().toLowerCase());
 }
 
+/** A chart that is used twice, under two aliases or as two releases, brings its `crds/` twice. */
+export function withoutRepeatedCrds(objects: RenderedObject[]): RenderedObject[] {
+  const seen = new Map<string, KubeObject>();
+  return objects.filter(({ object, fromCrdsFolder }) => {
+    if (!fromCrdsFolder || !isCrd(object)) return true;
+    const isRepeated = jsonEqual(seen.get(object.metadata.name), object);
+    seen.set(object.metadata.name, object);
+    return !isRepeated;
+  });
+}
+
 /** The objects that `helm template` printed for one release, without the chart's tests. */
 export function parseHelmOutput(output: string, release: ReleaseName, keepHooks: boolean): ReleaseOutput {
   const length = crdsLength(output);
@@ -38,7 +50,7 @@ export function parseHelmOutput(output: string, release: ReleaseName, keepHooks:
   const common = { release, defaultNamespace: release.namespace };
   return {
     objects: [
-      ...crds.objects.map((object) => ({ ...common, object, fromCrdsFolder: true })),
+      ...withoutRepeatedCrds(crds.objects.map((object) => ({ ...common, object, fromCrdsFolder: true }))),
       ...rest.objects.filter(isWanted).map((object) => ({ ...common, object })),
     ],
     warnings: [...crds.warnings, ...rest.warnings],

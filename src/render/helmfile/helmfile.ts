@@ -5,7 +5,7 @@ import type { HelmfileOptions } from '../../model/manifest.ts';
 import type { Rendered, RenderedObject } from '../../model/rendered.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { toYaml } from '../../model/yaml-print.ts';
-import { parseHelmOutput, type ReleaseOutput } from '../helm/helm-output.ts';
+import { parseHelmOutput, type ReleaseOutput, withoutRepeatedCrds } from '../helm/helm-output.ts';
 import { untilNextSecond } from '../helm/next-second.ts';
 import { mergeValues, readValuesFile } from '../helm/values.ts';
 import type { RenderContext } from '../render-context.ts';
@@ -34,7 +34,9 @@ async function templateReleases(session: HelmfileSession, options: HelmfileOptio
       remedy: 'Remove helmBinary from the helmfile, and put that Helm on the PATH.',
     });
   }
-  return releases;
+  // helmfile renders the files of a helmfile.d at once, and one source must always give the same list.
+  const keyOf = ({ namespace, name }: TemplatedRelease): string => `${namespace}/${name}`;
+  return releases.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
 /** The namespaces that `helmfile sync` would create. */
@@ -55,9 +57,9 @@ async function namespacesToCreate(session: HelmfileSession, rendered: TemplatedR
 function parseReleases(releases: TemplatedRelease[], { hooks, defaultNamespace }: HelmfileOptions): ReleaseOutput {
   const parsed = releases.map(({ name, namespace, output }) => parseHelmOutput(output, { name, namespace }, hooks));
   return {
-    objects: parsed
-      .flatMap(({ objects }) => objects)
-      .map((each) => (defaultNamespace ? { ...each, defaultNamespace } : each)),
+    objects: withoutRepeatedCrds(parsed.flatMap(({ objects }) => objects)).map((each) =>
+      defaultNamespace ? { ...each, defaultNamespace } : each,
+    ),
     warnings: parsed.flatMap(({ warnings }) => warnings),
   };
 }

@@ -138,7 +138,7 @@ releases:
     expect(dataByName(rendered)['http-echo']).toEqual({ size: 'large', key: '' });
     expect(rendered.objects.find(({ release }) => release.name === 'http').defaultNamespace).toBe('given');
     expect(rendered.createNamespaces).toEqual(['made']);
-    expect(rendered.origin).toMatch(/^charts (echo 1.0.0, cache 3.0.0|cache 3.0.0, echo 1.0.0)$/);
+    expect(rendered.origin).toBe('charts cache 3.0.0, echo 1.0.0');
     expect(rendered.warnings).toEqual([expect.stringContaining('kubeContext elsewhere is ignored')]);
     expect(snapshot(context.directory)).toEqual(before);
     expect(Object.values(snapshot(context.env.HOME)).join()).not.toContain('hunter2');
@@ -171,6 +171,16 @@ describe('a helmfile', () => {
     const { objects, again } = await renderHelmfile(path('.'), options(), context);
     expect(objects).toMatchObject([{ object: { data: { patched: 'yes', upgrade: 'true' } } }]);
     expect((await again())[0].object.data.random).not.toBe(objects[0].object.data.random);
+  });
+
+  it('lists the releases of a helmfile.d in one order, and a CRD that they share once', async () => {
+    const { path, context } = checkout({
+      ...under('echo', { ...ECHO, 'crds/a.yaml': EXTRAS['crds/a.yaml'] }),
+      'helmfile.d/1.yaml': 'releases: [{name: c, chart: ../echo}, {name: a, chart: ../echo, needs: [c]}]',
+      'helmfile.d/2.yaml': 'releases: [{name: b, chart: ../echo}]',
+    });
+    const { objects } = await renderHelmfile(path('.'), options({ includeCRDs: true }), context);
+    expect(objects.map(({ object }) => object.metadata.name)).toEqual(['crd', 'a-echo', 'b-echo', 'c-echo']);
   });
 
   it('names the release that fails, and stays strict about its own values', async () => {
