@@ -93,6 +93,8 @@ export class HelmfileSession {
   async run(args: string[], settings: ReleaseSettings = {}): Promise<HelmfileOutput> {
     const output = await this.runOn(this.#amended, args, settings);
     const { environment } = this.context;
+    const noRelease = `The helmfile has no release in the environment ${environment || 'default'}.`;
+    if (!output && this.#text === undefined) this.warnings.add(noRelease);
     if (output || !environment || this.#amended || !this.#text) return output ?? { stdout: '', releases: [] };
 
     // helmfile passes over a file that declares other environments only. Upstream ignores the declarations.
@@ -103,7 +105,7 @@ export class HelmfileSession {
       throw new TazunaError('render', cause.message, { remedy: `${undeclared}. Add it under environments.`, cause });
     });
     if (second) this.warnings.add(`${undeclared}, so it was rendered without any environment's values.`);
-    else this.warnings.add(`The helmfile has no release in the environment ${environment}.`);
+    else this.warnings.add(noRelease);
     return second ?? { stdout: '', releases: [] };
   }
 

@@ -157,6 +157,13 @@ describe('a helmfile', () => {
     expect(rendered.warnings).toEqual([expect.stringContaining('does not declare the environment qa')]);
   });
 
+  it('warns of a helmfile.d that has nothing for the environment', async () => {
+    const helmfile = 'environments: {dev: {}}\n---\nreleases: [{name: web, chart: ../echo}]';
+    const { path, context } = checkout({ 'helmfile.d/web.yaml': helmfile }, 'main', { environment: 'qa' });
+    const { warnings } = await renderHelmfile(path('.'), options(), context);
+    expect(warnings).toEqual(['The helmfile has no release in the environment qa.']);
+  });
+
   it('follows nested helmfiles and patches, and renders again', async () => {
     const patch = '{apiVersion: v1, kind: ConfigMap, metadata: {name: web-echo}, data: {patched: "yes"}}';
     const { path, context } = checkout(
