@@ -2,9 +2,12 @@
 import { type Selection, selectManifests } from '../config/selection.ts';
 import { DOCUMENT_FORMAT, type DriftDocument } from '../model/documents.ts';
 import { TazunaError } from '../model/errors.ts';
+import { jsonEqual } from '../model/json.ts';
+import { type KubeObject, type ObjectId, objectId } from '../model/object.ts';
 import { type Intent, lastRunIsUnfinished } from '../plan/intent.ts';
 import { info, warning } from '../plan/notes.ts';
 import { hasFailed } from '../plan/objects/lifecycle.ts';
+import { markAsOurs } from '../plan/objects/ownership.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
 import { compareWithCluster } from '../plan/planner.ts';
 import { viewOfChange } from './change-view.ts';
@@ -24,6 +27,21 @@ async function appliedIntent(site: Site, name: string): Promise<Intent | undefin
   const intent = storedIntent(site, name, { ...history, attempts: [] }, history.previous);
   const keptPaths = revision.type === 'rollback' && intent.manifest.type !== 'helm' ? history.previous.secretPaths : {};
   return { ...intent, deployType: revision.type, keptPaths };
+}
+
+/** After a filtered run or a rollback, two revisions may disagree on an object that moved. The later one counts. */
+function withoutSuperseded(intents: Intent[]): Intent[] {
+  const startOf = ({ history }: Intent): string => lastSuccessOf(history.record?.revisions)?.startedAt ?? '';
+  const latest = new Map<ObjectId, KubeObject>();
+  for (const { content } of intents.toSorted((a, b) => startOf(a).localeCompare(startOf(b)))) {
+    for (const { object } of content.objects) latest.set(objectId(object), markAsOurs(object, '', content.chart));
+  }
+  return intents.map(({ content, ...intent }) => {
+    const objects = content.objects.filter(({ object }) =>
+      jsonEqual(markAsOurs(object, '', content.chart), latest.get(objectId(object))),
+    );
+    return { ...intent, content: { ...content, objects } };
+  });
 }
 
 function hasDrifted(object: ObjectPlan): boolean {
@@ -54,7 +72,7 @@ function driftOf({ host }: Site, { intent, objects }: ManifestPlan): ManifestDri
 export async function findDrift(site: Site, selection: Selection): Promise<DriftDocument> {
   const names = selectManifests(site.project, selection).map(({ name }) => name);
   const intents = await Promise.all(names.map((name) => appliedIntent(site, name)));
-  const goal = storedGoal(intents.filter((intent) => intent !== undefined));
+  const goal = storedGoal(withoutSuperseded(intents.filter((intent) => intent !== undefined)));
   const context = { ...planContextOf(site, goal, true), prune: false };
   const plans = (await compareWithCluster(context, goal.intents, outsideOf(site, goal))).manifests;
   const manifests = names.map((name): ManifestDrift => {
