@@ -5,7 +5,7 @@ import type { Log } from '../model/log.ts';
 import { type KubeObject, objectId } from '../model/object.ts';
 import type { ReleaseName } from '../model/rendered.ts';
 import type { Intent } from '../plan/intent.ts';
-import { deleteHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
+import { deleteHelmRelease, readHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
 import type { Revision } from '../state/records.ts';
 import { deleteTazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';
 import { type TazunaEntry, tazunaEntries } from '../state/tazuna-entries.ts';
@@ -29,8 +29,23 @@ export function tazunaEntriesOf({ manifest, content }: Pick<Intent, 'manifest' |
   return tazunaEntries(manifest.name, objects, manifest.defaultNamespace, bearsSecret);
 }
 
-export function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
+function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
   return a.name === b?.name && a.namespace === b.namespace;
+}
+
+/** Deletes Helm's record of each release that the manifest has been, unless it is `current` or was handed on. */
+async function deleteFormerReleases(cluster: Cluster, intent: Intent, current?: ReleaseName): Promise<void> {
+  const { history, content, releasesInUse = [] } = intent;
+  const ours = [history.previous?.chart, content.chart];
+  const releases = [history.previous, ...history.attempts].flatMap((revision) => revision?.chart ?? []);
+  for (const [index, release] of releases.entries()) {
+    const isIt = (other: ReleaseName | undefined): boolean => isSameRelease(release, other);
+    if ([current, ...releasesInUse, ...releases.slice(0, index)].some(isIt)) continue;
+    // A run that failed deployed no release, so one that is deployed is someone else's.
+    if (ours.some(isIt) || !(await readHelmRelease(cluster, release))?.deployed) {
+      await deleteHelmRelease(cluster, release);
+    }
+  }
 }
 
 /** Exports a revision that has ended. Returns the number that it has in Helm's history, if it is a release. */
@@ -39,13 +54,12 @@ export async function exportRevision(
   intent: Intent,
   revision: Revision,
 ): Promise<number | undefined> {
-  const { manifest, content, history } = intent;
+  const { manifest, content } = intent;
   const succeeded = revision.status === 'succeeded';
   const exportForTazuna = async (): Promise<void> => {
     if (!succeeded) return;
     await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(intent), revision.commit, log);
-    const formerRelease = history.previous?.chart;
-    if (formerRelease && !isSameRelease(formerRelease, content.chart)) await deleteHelmRelease(cluster, formerRelease);
+    await deleteFormerReleases(cluster, intent, content.chart);
   };
   const exportForHelm = async (): Promise<number | undefined> => {
     if (!content.chart) return undefined;
@@ -64,10 +78,7 @@ export async function exportRevision(
   return (await Promise.all([exportForHelm(), exportForTazuna()]))[0];
 }
 
-export async function removeExports(
-  { cluster, stateNamespace }: ExportContext,
-  { manifest, content }: Intent,
-): Promise<void> {
-  await deleteTazunaState(cluster, stateNamespace, manifest.name);
-  if (content.chart) await deleteHelmRelease(cluster, content.chart);
+export async function removeExports({ cluster, stateNamespace }: ExportContext, intent: Intent): Promise<void> {
+  await deleteTazunaState(cluster, stateNamespace, intent.manifest.name);
+  await deleteFormerReleases(cluster, intent);
 }

@@ -1,5 +1,4 @@
 // What each command wants of the cluster. One planner and one executor serve them all.
-import { isSameRelease } from '../apply/exports.ts';
 import { type Selection, selectManifests } from '../config/selection.ts';
 import type { Note } from '../model/documents.ts';
 import { enumerate } from '../model/enumerate.ts';
@@ -85,14 +84,6 @@ function lazyRenderOf({ discovery, store }: Site, renderer: Renderer, manifests:
   };
 }
 
-/** A renamed manifest hands its Helm release on, and so must not delete the release's record. */
-function withoutSurvivingRelease(removal: Intent, intents: Intent[]): Intent {
-  const { chart, ...content } = removal.content;
-  return chart && intents.some((intent) => isSameRelease(chart, intent.content.chart))
-    ? { ...removal, content }
-    : removal;
-}
-
 export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal> {
   const { project } = site;
   const manifests = selectManifests(project, request);
@@ -100,8 +91,9 @@ export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal
   const { removed, notes } = unlistedManifests(site, request, request.prune);
   const { intents, stdout } = await sourceIntents(site, renderer, { ...request, manifests });
   const removals = await Promise.all(removed.map((name) => removalIntent(site, name)));
+  const releasesInUse = intents.flatMap(({ content }) => content.chart ?? []);
   return {
-    intents: [...intents, ...removals.map((removal) => withoutSurvivingRelease(removal, intents))],
+    intents: [...intents, ...removals].map((intent) => ({ ...intent, releasesInUse })),
     options: request,
     renderedOutside: lazyRenderOf(
       site,

@@ -3,7 +3,7 @@ import type { Note } from '../model/documents.ts';
 import { hashJson, type Json } from '../model/json.ts';
 import type { Manifest, ManifestType } from '../model/manifest.ts';
 import { type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
-import type { PathsByObject } from '../model/rendered.ts';
+import type { PathsByObject, ReleaseName } from '../model/rendered.ts';
 import type { UpgradePolicy } from '../model/upgrade-policy.ts';
 import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
 
@@ -49,6 +49,8 @@ export interface Intent {
   isRotated?: (stored: Json | undefined, live: Json | undefined) => boolean;
   /** `content` is a stored revision, not a render. */
   fromState?: boolean;
+  /** The Helm releases that the run deploys. One that this manifest gives up may have been handed on. */
+  releasesInUse?: ReleaseName[];
   /** Left alone, because a rollback undid this very source. */
   held: boolean;
   /** `undone` are the objects that it may delete, and `heldSource` the source that must not come back. */

@@ -104,3 +104,27 @@ test.concurrent('what moved to a manifest that was then rolled back is neither p
   layout([], moved);
   expect(actionsIn(await plan(sandbox))).toEqual([]);
 });
+
+test.concurrent('a move in a filtered run is no drift, and a release that only a failed run had is removed', async ({
+  sandbox,
+}) => {
+  const settings = configMap('settings');
+  const moveTo = (releaseName: string) => {
+    const chart = sandbox.chart('web', [settings], { helm: { releaseName } });
+    sandbox.project({ manifests: [sandbox.kustomization('app', [configMap('other')]), chart] });
+  };
+  source(sandbox, [settings, configMap('other')]);
+  await apply(sandbox);
+  moveTo('web');
+  await apply(sandbox, '--only', 'web');
+  expect((await sandbox.succeed(['state', 'drift', '--output', 'json'])).json.hasDrift).toBe(false);
+
+  const proxy = await sandbox.faultProxy();
+  proxy.add({ match: ({ write, path }) => write && path.endsWith('/settings'), fault: { status: 403 } });
+  moveTo('mistake');
+  await sandbox.tazuna(['apply', ...SYNC, '--kubeconfig', proxy.kubeconfig]);
+  expect(await sandbox.kubectl(['get', 'secrets'])).toContain('release.v1.mistake');
+  moveTo('web');
+  await apply(sandbox);
+  expect(await sandbox.kubectl(['get', 'secrets'])).not.toContain('release.v1.mistake');
+});
