@@ -119,7 +119,10 @@ export class Recorder {
   async commit(context: RecorderContext): Promise<void> {
     if (this.#plan.status === 'deploy') return this.#end(context, this.#record, 'succeeded');
     this.#content = contentAtRest(this.#content, this.#plan.intent);
-    return this.#end(context, await this.#withNewRevision(context), 'succeeded', 'recorded without changes');
+    const record = await this.#withNewRevision(context);
+    // An export without a record would pass for Go Tazuna's state, whose objects are never pruned.
+    if (!this.#record) await this.#save(context, record);
+    return this.#end(context, record, 'succeeded', 'recorded without changes');
   }
 
   fail(context: RecorderContext, reason: string): Promise<void> {

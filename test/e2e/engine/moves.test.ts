@@ -128,3 +128,18 @@ test.concurrent('a move in a filtered run is no drift, and a release that only a
   await apply(sandbox);
   expect(await sandbox.kubectl(['get', 'secrets'])).not.toContain('release.v1.mistake');
 });
+
+test.concurrent('a rename that could not be recorded strands nothing', async ({ sandbox }) => {
+  const objects = [configMap('settings'), configMap('obsolete')];
+  source(sandbox, objects);
+  await apply(sandbox);
+  const proxy = await sandbox.faultProxy();
+  const isRecord = (body: string) => body.includes('"tazuna.pepabo.com/state":"manifest"');
+  proxy.add({ match: ({ write, body }) => write && isRecord(body), fault: { status: 403 } });
+  sandbox.project({ manifests: [sandbox.kustomization('renamed', objects)] });
+  expect((await sandbox.tazuna(['apply', ...SYNC, '--kubeconfig', proxy.kubeconfig])).code).toBe(1);
+
+  source(sandbox, [configMap('settings')]);
+
+  expect(actionsIn(await plan(sandbox))).toEqual(['delete ConfigMap obsolete']);
+});
