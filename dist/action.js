@@ -345,9 +345,6 @@ var PAST_TENSE = {
 function plural(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
-function listOf(items, most) {
-  return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
-}
 function isBareError({ severity, file }) {
   return severity === "error" && !file;
 }
@@ -1145,7 +1142,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { delimiter, join as join2, resolve } from "node:path";
 
-// src/model/text.ts
+// src/model/system/text.ts
 var MIB = 2 ** 20;
 var MAX_TEXT_FILE_BYTES = 16 * MIB;
 function encodingOf(bytes) {
@@ -3707,7 +3704,7 @@ var Engine = class _Engine {
     annotate(problems);
     const { env } = engine.process;
     const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
-    const { ensureTools } = await import("./action/ensure-tools-GFPBQOHI.js");
+    const { ensureTools } = await import("./action/ensure-tools-MQTNN247.js");
     const folders = await ensureTools(tools, { versions, mirror, env });
     const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
     env[path] = [...folders, env[path]].join(delimiter2);
@@ -3725,13 +3722,12 @@ var Engine = class _Engine {
     return this.ask("plan", ["plan"], this.planning);
   }
   async apply({ within, digest, allowDestructive, ifDeployed }) {
-    const { inputs, run: run2, privateFolder } = this.job;
+    const { inputs, privateFolder } = this.job;
     const file = join3(privateFolder, "reviewed.json");
     if (within) await writeFile2(file, JSON.stringify(within));
     return this.ask("result", ["apply"], {
       ...this.planning,
       ...this.writing,
-      commit: run2.commit,
       plan: within && file,
       "plan-digest": digest,
       "allow-destructive": allowDestructive,
@@ -3755,7 +3751,8 @@ var Engine = class _Engine {
   }
   get planning() {
     const { prune, images, forceAdoption } = this.job.inputs;
-    return { ...this.selection, sync: true, prune, image: images, "force-adoption": forceAdoption };
+    const { commit } = this.job.run;
+    return { ...this.selection, commit, sync: true, prune, image: images, "force-adoption": forceAdoption };
   }
   get writing() {
     const { inputs, run: run2 } = this.job;
@@ -4227,6 +4224,12 @@ async function ownPullRequest(job) {
   return own ? readPullRequest(job.github, own) : void 0;
 }
 
+// src/model/enumerate.ts
+function enumerate(items, most = 8) {
+  const more = items.length - most;
+  return items.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
 // src/report/markdown/diffs.ts
 var RISKS = ["replacement", "access", "edit", "removal", "addition", "schema"];
 var MOST_UNGROUPED = 15;
@@ -4324,7 +4327,7 @@ function failureBlock(step) {
   ]);
 }
 function unreviewedLine(change) {
-  const reasons = change.reasons.length > 0 ? `: ${sentence(listOf(change.reasons, 5))}` : "";
+  const reasons = change.reasons.length > 0 ? `: ${sentence(enumerate(change.reasons, 5))}` : "";
   return `${nameText(change.manifest)}: ${change.action} ${refMarkdown(change)}${reasons}`;
 }
 function unreviewedDiffs({ plan: plan2, unreviewed }) {
@@ -4536,7 +4539,7 @@ function driftMarkdown({ target, manifests }, options) {
     nameText(object2.manifest),
     refMarkdown(object2),
     object2.drift,
-    listOf(object2.managers.map(nameCode), 3)
+    enumerate(object2.managers.map(nameCode), 3)
   ]);
   const diffs = modified.map((object2) => {
     const { manifest, drift: drift2, diff } = object2;
@@ -4694,7 +4697,7 @@ function highlightsLine({ change, names }) {
   const shown = [...texts.slice(0, MOST_HIGHLIGHTS_EACH), ...more];
   const words = nameText(shown.join(shown.some((text2) => text2.includes(",")) ? "; " : ", "));
   const kind = isWorkload(change) ? "" : `${nameText(change.kind)} `;
-  return `${kind}${listOf(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ":" : ""} ${words}`;
+  return `${kind}${enumerate(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ":" : ""} ${words}`;
 }
 function highlightsCell(manifest) {
   const { status, changes } = manifest;
@@ -4766,7 +4769,9 @@ function notesOf(plan2, severity) {
     add(manifest.notes, () => [nameText(manifest.name)]);
     if (severity === "warning") for (const change of manifest.changes) add(change.notes, () => [refMarkdown(change)]);
   }
-  return [...subjects].map(([message, about]) => (about.length > 0 ? `${listOf(about, 3)}: ` : "") + sentence(message));
+  return [...subjects].map(
+    ([message, about]) => (about.length > 0 ? `${enumerate(about, 3)}: ` : "") + sentence(message)
+  );
 }
 function removalLine(change) {
   if (change.renamedTo) return `${refMarkdown(change)}, replaced by ${nameCode(change.renamedTo)}`;

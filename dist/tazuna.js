@@ -4,7 +4,7 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
   repositoryRoot
-} from "./tazuna/chunk-CVFV5V5C.js";
+} from "./tazuna/chunk-LUD35TMR.js";
 import {
   Redactor,
   formatColumns,
@@ -12,11 +12,11 @@ import {
 } from "./tazuna/chunk-465I5AQQ.js";
 import {
   errorText
-} from "./tazuna/chunk-7TY5F7ZQ.js";
+} from "./tazuna/chunk-I6FKUXQT.js";
 import {
   require_picocolors
 } from "./tazuna/chunk-ZKKOMFPO.js";
-import "./tazuna/chunk-UAASBOSO.js";
+import "./tazuna/chunk-YIXUIQE4.js";
 import {
   DOCUMENT_FORMAT
 } from "./tazuna/chunk-UMWYFA2V.js";
@@ -3550,15 +3550,15 @@ function withNoWait(command) {
   return command.option("--no-wait", "do not wait for rollouts, except where order needs it");
 }
 function withPlanFlags(command) {
-  withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--force-adoption", "take objects that belong to another project or Helm release");
+  withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--force-adoption", "take objects that belong to another project or Helm release").option("--commit <sha>", "the commit that is being deployed; an apply records it");
   return withNoWait(command);
 }
 function planSiteOptions({ sync = false, concurrency }) {
   return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
 }
 function applyRequestOf(flags) {
-  const { sync = false, prune = false, forceAdoption = false } = flags;
-  return { ...buildRequestOf(flags), sync, prune, forceAdoption };
+  const { sync = false, prune = false, forceAdoption = false, commit } = flags;
+  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit };
 }
 function withWriteFlags(command) {
   return command.option(
@@ -3727,7 +3727,7 @@ async function inSession(command, body) {
 // src/cli/commands/apply.ts
 async function apply(session, flags) {
   if (flags.atomic && !flags.sync) throw new TazunaError("usage", "--atomic needs --sync", { remedy: "Add --sync." });
-  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-GPMBROSL.js");
   const review = flags.plan === void 0 ? void 0 : await readReviewFile(flags.plan);
   await withSite(
     session,
@@ -3747,12 +3747,12 @@ async function apply(session, flags) {
 }
 function register(program2) {
   const command = withExample(program2.command("apply"), "tazuna apply -e production --sync --prune --plan plan.json");
-  withGateFlags(withWriteFlags(withPlanFlags(command))).description("plan under the lock, apply in dependency order, and wait for the rollout").option("--plan <file>", "refuse any change that this plan file lacks").option("--plan-digest <digest>", "apply only the plan with this digest, or what is left of it").option("--auto-rollback", "return a manifest that fails to its last successful revision").option("--atomic", "record no manifest as succeeded until all have; rolls nothing back").option("--commit <sha>", "record this commit as deployed").option("--if-deployed <shas>", 'refuse unless these are the deployed and unfinished commits, or "none"', commaList).action((flags) => inSession(command, (session) => apply(session, flags)));
+  withGateFlags(withWriteFlags(withPlanFlags(command))).description("plan under the lock, apply in dependency order, and wait for the rollout").option("--plan <file>", "refuse any change that this plan file lacks").option("--plan-digest <digest>", "apply only the plan with this digest, or what is left of it").option("--auto-rollback", "return a manifest that fails to its last successful revision").option("--atomic", "record no manifest as succeeded until all have; rolls nothing back").option("--if-deployed <shas>", 'refuse unless these are the deployed and unfinished commits, or "none"', commaList).action((flags) => inSession(command, (session) => apply(session, flags)));
 }
 
 // src/cli/commands/build.ts
 async function printObjects(session, flags) {
-  const { build, toYaml } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { build, toYaml } = await import("./tazuna/pipeline-GPMBROSL.js");
   const { manifests } = await build(session, buildRequestOf(flags));
   session.printUnredacted(
     manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join("---\n")
@@ -3770,7 +3770,7 @@ function shown(path) {
   return isAbsolute(path) ? relative(".", path) || "." : path;
 }
 async function list(session, { checkLatest = false }) {
-  const { projectCharts } = await import("./tazuna/charts-FI2X6BL7.js");
+  const { projectCharts } = await import("./tazuna/charts-PKQQMHC6.js");
   const charts = await projectCharts(session, checkLatest);
   const rows = charts.map(({ chart, release, file, version = "", latest = "" }) => [
     shown(chart),
@@ -3791,8 +3791,8 @@ function register3(program2) {
 
 // src/cli/commands/check.ts
 async function fix({ file, environment, output, print, log }) {
-  const { fixNames } = await import("./tazuna/fix-names-UQJP4XN6.js");
-  const { replaceFiles } = await import("./tazuna/replace-files-2UQGTBZS.js");
+  const { fixNames } = await import("./tazuna/fix-names-LTE44KGA.js");
+  const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
   const contents = await fixNames(file, environment);
   replaceFiles(contents);
   for (const path of contents.keys()) {
@@ -3802,9 +3802,9 @@ async function fix({ file, environment, output, print, log }) {
 }
 async function check(session, flags) {
   if (flags.fix) await fix(session);
-  const { checkProject } = await import("./tazuna/check-QXUVBH4A.js");
-  const { checkText } = await import("./tazuna/check-MMG5OM5M.js");
-  const { checkMarkdown } = await import("./tazuna/check-SSQZRW7F.js");
+  const { checkProject } = await import("./tazuna/check-CPQUN3DB.js");
+  const { checkText } = await import("./tazuna/check-V5UBNXGD.js");
+  const { checkMarkdown } = await import("./tazuna/check-YN5LTAWB.js");
   const document = await checkProject(session.file, session.environment, selectionOf(flags));
   session.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
@@ -3825,7 +3825,7 @@ async function confirm(question, signal) {
   throw new TazunaError("usage", "destroy got no answer; nothing was deleted", { remedy: "In a script, add --force." });
 }
 async function destroy(session, flags) {
-  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-GPMBROSL.js");
   const options = sourcelessSiteOptions(flags);
   await withSite(session, options, async (site) => {
     if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
@@ -3857,7 +3857,7 @@ function register5(program2) {
 
 // src/cli/commands/graph.ts
 async function graph(session, flags) {
-  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-GPMBROSL.js");
   const order = await fullOrder(session, buildRequestOf(flags), flags.upgrade ? "upgrade" : "install");
   session.printUnredacted(orderMermaid(session.redactor.document(order)));
 }
@@ -3868,7 +3868,7 @@ function register6(program2) {
 // src/cli/commands/history.ts
 var HEADER2 = ["REVISION", "STARTED", "STATUS", "TYPE", "COMMIT", "ACTOR", "DESCRIPTION"];
 async function history(session, name) {
-  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-GPMBROSL.js");
   const { revisions, heldSource } = await withSite(session, READING_STATE, async (site) => recordOf(site, name));
   const rows = revisions.map(
     ({ number, startedAt, status: status2, type, commit = "", actor = "", description, overrideReason }) => {
@@ -3887,7 +3887,7 @@ function register7(program2) {
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative as relative2, resolve } from "node:path";
 async function currentContext({ kubeconfig, context, env, log }) {
-  const { resolveContext } = await import("./tazuna/context-ZDGFOBD2.js");
+  const { resolveContext } = await import("./tazuna/context-A6QJAXDO.js");
   try {
     return (await resolveContext({ kubeconfig, context, env })).name;
   } catch (thrown) {
@@ -3901,11 +3901,11 @@ function refuseToReplace(path) {
   throw new TazunaError("usage", `${path} already exists`, { remedy: "Add --force to replace it." });
 }
 async function init(flags, session) {
-  const { findSources } = await import("./tazuna/find-sources-SNDCLXTB.js");
+  const { findSources } = await import("./tazuna/find-sources-PV75YMB6.js");
   const { layOut } = await import("./tazuna/layout-OQEU4W7O.js");
-  const { starterFile } = await import("./tazuna/starter-file-MDGUHXNP.js");
+  const { starterFile } = await import("./tazuna/starter-file-XQCYYA4M.js");
   const { starterWorkflow } = await import("./tazuna/starter-workflow-ULEBCZYC.js");
-  const { replaceFiles } = await import("./tazuna/replace-files-2UQGTBZS.js");
+  const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
   const { file, log, print } = session;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve(".");
@@ -3916,7 +3916,7 @@ async function init(flags, session) {
   let environments;
   let sources = [];
   if (keepProject) {
-    const { declaredEnvironments } = await import("./tazuna/load-HEA6DVH4.js");
+    const { declaredEnvironments } = await import("./tazuna/load-HMXIAJLZ.js");
     environments = await declaredEnvironments(file);
   } else {
     sources = await findSources(directory);
@@ -3947,7 +3947,7 @@ function register8(program2) {
 import { writeFile } from "node:fs/promises";
 var IGNORED2 = ["--allow-destructive", "--auto-rollback", "--atomic", "--timeout <duration>"];
 async function plan(session, flags) {
-  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-GPMBROSL.js");
   const { document } = await withSite(
     session,
     planSiteOptions(flags),
@@ -3977,26 +3977,24 @@ function serviceAccount(text) {
   if (!namespace || !name) throw new InvalidArgumentError("Write NAMESPACE/NAME.");
   return { kind: "ServiceAccount", namespace, name };
 }
-function subjectOf({ name, serviceAccount: serviceAccount2, user, group }, stateNamespace) {
+function subjectOf({ name = "tazuna-planner", serviceAccount: serviceAccount2, user, group }, stateNamespace) {
   if (user) return { kind: "User", name: user };
   if (group) return { kind: "Group", name: group };
   return serviceAccount2 ?? { kind: "ServiceAccount", namespace: stateNamespace, name };
 }
 async function rbac(session, flags) {
-  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-GHRT4SWR.js");
-  const objects = await withSite(session, READING_STATE, async (site) => {
+  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-GPMBROSL.js");
+  const objects = await withSite(session, { ...READING_STATE, expectsState: false }, async (site) => {
     const { stateNamespace } = site.project;
+    const { name = `${stateNamespace}-planner` } = flags;
     const namespaces = flags.namespaces ? [.../* @__PURE__ */ new Set([...flags.namespaces, stateNamespace])] : [];
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: stateNamespace } };
-    return [
-      namespace,
-      ...await plannerRole(site, { name: flags.name, subject: subjectOf(flags, stateNamespace), namespaces })
-    ];
+    return [namespace, ...await plannerRole(site, { name, subject: subjectOf(flags, stateNamespace), namespaces })];
   });
   session.print(objects.map(toYaml).join("---\n"));
 }
 function register10(program2) {
-  const command = withExample(program2.command("rbac"), "tazuna rbac --group github-planners | kubectl apply -f -").description("print a role that can plan, and the admission policy that stops it from writing").option("--name <name>", "of the role and the policy", "tazuna-planner").option(
+  const command = withExample(program2.command("rbac"), "tazuna rbac --group github-planners | kubectl apply -f -").description("print a role that can plan, and the admission policy that stops it from writing").option("--name <name>", "of the roles and their bindings (default: the state namespace, then -planner)").option(
     "--service-account <namespace/name>",
     "the identity (default: an account in the state namespace)",
     serviceAccount
@@ -4005,7 +4003,7 @@ function register10(program2) {
 
 // src/cli/commands/rollback.ts
 async function rollback(session, name, revision, flags) {
-  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-GPMBROSL.js");
   const options = sourcelessSiteOptions(flags);
   await withSite(
     session,
@@ -4030,7 +4028,7 @@ var KINDS = {
   values: { summary: "the values of a YAML file", plain: "~/values.yaml", sealed: "chart/secret-values.yaml" }
 };
 function perform(command, body) {
-  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-CZ3XR64U.js"), session));
+  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-J3F6A7RJ.js"), session));
 }
 function registerKey(secret) {
   const creating = 'export NELM_SECRET_KEY="$(tazuna secret key create)"';
@@ -4083,7 +4081,7 @@ function resourceOf(key) {
   return key.slice(key.indexOf("/") + 1);
 }
 async function list2(session, flags) {
-  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-GPMBROSL.js");
   const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
   for (const { name } of selectManifests(project, selectionOf(flags))) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
@@ -4097,7 +4095,7 @@ async function list2(session, flags) {
   }
 }
 async function diff(session, flags) {
-  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-GPMBROSL.js");
   const request = { ...buildRequestOf(flags), sync: false, prune: false, forceAdoption: false };
   const blocks = await withSite(
     session,
@@ -4115,7 +4113,7 @@ async function diff(session, flags) {
   session.print(blocks.join("") || "No changes detected.");
 }
 async function drift(session, flags) {
-  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-GPMBROSL.js");
   const options = sourcelessSiteOptions(flags);
   const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
   session.show(document, { text: driftText, markdown: driftMarkdown });
@@ -4137,7 +4135,7 @@ function register14(program2) {
 
 // src/cli/commands/status.ts
 async function status(session, flags) {
-  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-GHRT4SWR.js");
+  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-GPMBROSL.js");
   const document = await withSite(session, READING_STATE, (site) => readStatus(site, selectionOf(flags)));
   session.show(document, { text: statusText, markdown: statusMarkdown });
 }
@@ -4147,7 +4145,7 @@ function register15(program2) {
 
 // src/cli/commands/tags.ts
 async function listTags({ file, environment, log, print }, flags) {
-  const { loadProject } = await import("./tazuna/load-HEA6DVH4.js");
+  const { loadProject } = await import("./tazuna/load-HMXIAJLZ.js");
   const { printable: printable2 } = await import("./tazuna/printable-I5M2Q4OY.js");
   const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
   const { manifests } = await loadProject({ file, environment, ...lenient }, log);
