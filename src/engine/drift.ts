@@ -15,7 +15,7 @@ import { storedGoal } from './goal.ts';
 import { lastSuccessOf, loadHistory } from './history.ts';
 import { outsideOf, planContextOf } from './planning.ts';
 import type { Site } from './site.ts';
-import { storedIntent } from './stored-intents.ts';
+import { providedPathsOf, storedIntent } from './stored-intents.ts';
 
 type ManifestDrift = DriftDocument['manifests'][number];
 
@@ -25,7 +25,7 @@ async function appliedIntent(site: Site, name: string): Promise<Intent | undefin
   if (!history.previous || !revision) return undefined;
   // Earlier attempts explain nothing here: what they left is no more the last success than an edit is.
   const intent = storedIntent(site, name, { ...history, attempts: [] }, history.previous);
-  const keptPaths = revision.type === 'rollback' && intent.manifest.type !== 'helm' ? history.previous.secretPaths : {};
+  const keptPaths = revision.type === 'rollback' ? providedPathsOf(intent.manifest.type, history.previous) : {};
   return { ...intent, deployType: revision.type, keptPaths };
 }
 

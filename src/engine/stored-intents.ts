@@ -39,7 +39,7 @@ function withEarlierSecrets(content: RevisionContent, { previous, attempts }: Hi
 }
 
 /** Where providers' values are. A chart's encrypted values are part of its source, and kustomize reads no provider. */
-function providedPathsOf(type: ManifestType, content: RevisionContent): PathsByObject {
+export function providedPathsOf(type: ManifestType, content: RevisionContent): PathsByObject {
   return type === 'helm' || type === 'kustomize' ? {} : content.secretPaths;
 }
 

@@ -30,4 +30,7 @@ test('a rollback keeps a rotated value, but no field that merely has a secret wo
   expect(output).toContain('data.dsn is not rolled back');
   expect(output).not.toContain('swordfish');
   await sandbox.succeed(['state', 'drift', '--detailed-exitcode']);
+
+  await sandbox.api.patch(sandbox.placed(configMap('plain')), { data: { image: 'edited' } });
+  expect((await sandbox.tazuna(['state', 'drift', '--detailed-exitcode'])).code).toBe(2);
 });
