@@ -9926,7 +9926,7 @@ async function appliedIntent(site, name2) {
   const revision = lastSuccessOf(history.record?.revisions);
   if (!history.previous || !revision) return void 0;
   const intent = storedIntent(site, name2, { ...history, attempts: [] }, history.previous);
-  const keptPaths = revision.type === "rollback" && intent.manifest.type !== "helm" ? history.previous.secretPaths : {};
+  const keptPaths = revision.type === "rollback" ? providedPathsOf(intent.manifest.type, history.previous) : {};
   return { ...intent, deployType: revision.type, keptPaths };
 }
 function withoutSuperseded(intents) {
