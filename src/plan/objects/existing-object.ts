@@ -5,7 +5,6 @@ import { enumerate } from '../../model/enumerate.ts';
 import { type FieldPath, formatPath, isWithin, parsePath } from '../../model/field-path.ts';
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import type { InventoryEntry } from '../../state/records.ts';
 import { managerOf } from '../intent.ts';
 import { info } from '../notes.ts';
 import type { Fact, ObjectPlan, Write } from '../plan.ts';
@@ -21,20 +20,6 @@ import { sourceFacts } from './source-facts.ts';
 import type { Surroundings } from './surroundings.ts';
 
 const WHOLE_OBJECT: FieldPath = [];
-
-/** Under `--sync`, needs no dry run: source and live fields are both what the last apply left. */
-function isUntouched(
-  sentHash: string | undefined,
-  live: KubeObject,
-  recorded: InventoryEntry | undefined,
-  manager: string,
-): boolean {
-  return (
-    recorded?.liveHash !== undefined &&
-    recorded.sentHash === sentHash &&
-    recorded.liveHash === liveHashOf(live, manager)
-  );
-}
 
 export async function planExisting(
   start: ObjectPlan,
@@ -53,7 +38,10 @@ export async function planExisting(
   // What an upgrade policy left in our fields is no image of the source.
   const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
   const mayTrustRecord = context.sync && !takeover && !leavesPolicy;
-  const untouched = mayTrustRecord && isUntouched(desired.entry.sentHash, live, recorded, manager);
+  const hasLiveHash = recorded?.liveHash !== undefined;
+  const wasImpersonated = hasLiveHash && recorded.liveHash !== liveHashOf(live, manager);
+  // Under `--sync`, it needs no dry run if source and live fields are both what the last apply left.
+  const untouched = mayTrustRecord && hasLiveHash && !wasImpersonated && recorded.sentHash === desired.entry.sentHash;
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
 
@@ -61,7 +49,6 @@ export async function planExisting(
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
   const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
-  const wasImpersonated = recorded?.liveHash !== undefined && recorded.liveHash !== liveHashOf(live, manager);
   const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
   const edits = findLiveEdits({ live, source, earlier, manager, distrusted }).filter(
     ({ path }) => !isWithin(path, kept),

@@ -31,10 +31,9 @@ function heldPaths({ id, source }: Desired, live: KubeObject, { keptPaths, isRot
 }
 
 function heldNotes(desired: Desired, live: KubeObject, intent: Intent): Note[] {
+  if (intent.deployType !== 'rollback') return [];
   return heldPaths(desired, live, intent)
-    .filter(
-      (path) => intent.deployType === 'rollback' && !jsonEqual(valueAt(desired.source, path), valueAt(live, path)),
-    )
+    .filter((path) => !jsonEqual(valueAt(desired.source, path), valueAt(live, path)))
     .map((path) => info('kept-field', `${formatPath(path)} is not rolled back, because it holds a provider's value.`));
 }
 
