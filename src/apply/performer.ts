@@ -1,4 +1,5 @@
 // Carries out single operations.
+import { PAST_TENSE } from '../model/documents.ts';
 import type { Log } from '../model/log.ts';
 import { describeRef, type KubeObject } from '../model/object.ts';
 import { managerOf } from '../plan/intent.ts';
@@ -18,13 +19,6 @@ export interface PerformerContext extends RecorderContext {
 }
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
-const PAST_TENSE = {
-  create: 'created',
-  update: 'updated',
-  recreate: 'recreated',
-  delete: 'deleted',
-  unchanged: 'kept',
-};
 
 function announce(log: Log, { intent: { manifest } }: ManifestPlan, suffix = ''): void {
   log.info(`[${manifest.type}] ${manifest.name}${manifest.description ? ` - ${manifest.description}` : ''}${suffix}`);
@@ -67,7 +61,9 @@ export class Performer {
         const result = await writeObject(object, operation.repeat ? earlier : undefined, context);
         this.#written.set(object, result);
         this.recorderOf(manifest).written(object, result);
-        return log.info(`${PAST_TENSE[object.action]} ${describeRef(object.ref)}`);
+        return log.info(
+          `${object.action === 'unchanged' ? 'kept' : PAST_TENSE[object.action]} ${describeRef(object.ref)}`,
+        );
       }
       case 'ready':
         return this.#awaitReadiness(object, manifest, context);

@@ -218,3 +218,10 @@ export interface ErrorDocument extends Versioned {
 
 export type EngineDocument =
   PlanDocument | ResultDocument | CheckDocument | DriftDocument | StatusDocument | ErrorDocument;
+
+export const PAST_TENSE: Record<ChangeAction, string> = {
+  create: 'created',
+  update: 'updated',
+  recreate: 'recreated',
+  delete: 'deleted',
+};

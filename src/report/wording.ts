@@ -1,22 +1,15 @@
 // Phrases that the text and Markdown views share.
 import {
   CHANGE_ACTIONS,
-  type ChangeAction,
   type Diagnosis,
   type HeldChange,
   type ManifestDocument,
+  PAST_TENSE,
   type PlanDocument,
   type ResultDocument,
   type StepDocument,
 } from '../model/documents.ts';
 import type { Problem } from '../model/errors.ts';
-
-export const PAST_TENSE: Record<ChangeAction, string> = {
-  create: 'created',
-  update: 'updated',
-  recreate: 'recreated',
-  delete: 'deleted',
-};
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

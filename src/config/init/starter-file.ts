@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group-by.ts';
 import { VERSION } from '../../model/version.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import { escapePattern } from './find-sources.ts';
@@ -24,12 +25,11 @@ function onlyIn(environments: string[], all: string[], lines: string[]): string[
 }
 
 function helmLines({ values }: StarterManifest, all: string[]): string[] {
-  const paths = new Map<string, string[]>();
-  for (const { before, word, after } of values) {
-    const path = before + ENVIRONMENT_MARK + after;
-    paths.set(path, [...(paths.get(path) ?? []), word]);
-  }
-  const files = [...paths].flatMap(([path, environments]) => onlyIn(environments, all, [`- ${templatedPath(path)}`]));
+  const paths = groupBy(values, ({ before, after }) => before + ENVIRONMENT_MARK + after);
+  const files = [...paths].flatMap(([path, alike]) => {
+    const environments = alike.map(({ word }) => word);
+    return onlyIn(environments, all, [`- ${templatedPath(path)}`]);
+  });
   return [
     'helm:',
     ...indented(['namespace: default', ...(files.length > 0 ? ['valuesFiles:', ...indented(files)] : [])]),

@@ -3,11 +3,12 @@ import {
   type ChangeDocument,
   type HeldChange,
   type ManifestDocument,
+  PAST_TENSE,
   type PlanDocument,
 } from '../../model/documents.ts';
 import { groupAlike } from '../alike-changes.ts';
 import { oneLine } from '../printable.ts';
-import { chartChange, describeHeld, PAST_TENSE, plannedCounts, plural } from '../wording.ts';
+import { chartChange, describeHeld, plannedCounts, plural } from '../wording.ts';
 import {
   actionSign,
   diffLines,

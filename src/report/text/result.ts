@@ -1,15 +1,13 @@
-import type { Diagnosis, ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
+import {
+  type Diagnosis,
+  PAST_TENSE,
+  type ResultDocument,
+  type StepDocument,
+  type UnreviewedChange,
+} from '../../model/documents.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { oneLine } from '../printable.ts';
-import {
-  causesOf,
-  describeRollback,
-  isSkippedWork,
-  PAST_TENSE,
-  resultCounts,
-  stepVerb,
-  verdictOf,
-} from '../wording.ts';
+import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
 import { actionSign, hanging, joinParagraphs, type Paint, paintFor, slashedRef, type TextOptions } from './style.ts';
 
 function section(title: string, lines: string[]): string[] {
