@@ -66,8 +66,9 @@ test.for(['main', 'helm3'] as const)(
     const [first, second] = ['one', 'two'].map((value) => revisionOf(sandbox.namespace, value));
     expect(await readHelmRelease(cluster, first.chart)).toBeUndefined();
     expect([await writeHelmRevision(cluster, first), await writeHelmRevision(cluster, second)]).toEqual([1, 2]);
-    expect((await readHelmRelease(cluster, first.chart))?.deployed).toMatchObject({
+    expect((await readHelmRelease(cluster, first.chart))?.deployed).toEqual({
       revision: 2,
+      chart: expect.anything(),
       objects: second.objects,
     });
     for (const object of second.objects) await cluster.apply(sandbox.placed(object), { manager: 'helm' });
