@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import type { Cluster } from '../../../src/kube/cluster.ts';
 import { refOf } from '../../../src/model/object.ts';
 import { freePort } from '../../support/daemon.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -7,6 +8,13 @@ import { configMap } from '../../support/objects.ts';
 import { AS_TEST, failureOf, never, test } from './client-fixture.ts';
 
 const IMPATIENT = { env: { TAZUNA_REQUEST_TIMEOUT: '1s' } };
+
+/** A server that has just started may need longer for discovery than the timeouts here allow. That is not under test. */
+async function discovered(opening: Promise<Cluster>): Promise<Cluster> {
+  const cluster = await opening;
+  await eventually('discovery', () => cluster.discovery().catch(() => undefined));
+  return cluster;
+}
 
 test('outlasts each passing fault', async ({ sandbox, client }) => {
   const map = await sandbox.api.create(sandbox.placed(configMap('a')));
@@ -23,7 +31,9 @@ test('outlasts each passing fault', async ({ sandbox, client }) => {
   const survive = async (fault: Fault) => {
     const proxy = await sandbox.faultProxy();
     const rule = proxy.add({ match: /configmaps/, times: 1, fault });
-    const cluster = await client.open(proxy.kubeconfig, fault === 'hang' ? IMPATIENT : {});
+    const cluster = await (fault === 'hang'
+      ? discovered(client.open(proxy.kubeconfig, IMPATIENT))
+      : client.open(proxy.kubeconfig));
     expect([await cluster.get(refOf(map)), rule.hits]).toEqual([map, 1]);
     return proxy.requests.filter(({ path }) => path.includes('configmaps'));
   };
@@ -37,7 +47,7 @@ test('never reads a lasting fault as absent or empty', async ({ sandbox, client 
   const refuse = async (fault: Fault) => {
     const proxy = await sandbox.faultProxy();
     proxy.add({ match: /configmaps/, fault });
-    const cluster = await client.open(proxy.kubeconfig, IMPATIENT);
+    const cluster = await discovered(client.open(proxy.kubeconfig, IMPATIENT));
     const errors = await Promise.all([cluster.get(ref), cluster.list(ref)].map(failureOf));
     expect(errors.map(({ failure }) => failure)).toEqual(['unreachable', 'unreachable']);
   };
@@ -46,8 +56,9 @@ test('never reads a lasting fault as absent or empty', async ({ sandbox, client 
 
 test('fails a long queue together when the server stops answering', async ({ sandbox, client }) => {
   const proxy = await sandbox.faultProxy();
-  const cluster = await client.open(proxy.kubeconfig, { env: { TAZUNA_REQUEST_TIMEOUT: '500ms' }, concurrency: 2 });
-  await cluster.discovery();
+  const cluster = await discovered(
+    client.open(proxy.kubeconfig, { env: { TAZUNA_REQUEST_TIMEOUT: '500ms' }, concurrency: 2 }),
+  );
   const rule = proxy.add({ fault: 'hang' });
   const reads = Array.from({ length: 100 }, (_, i) =>
     failureOf(cluster.get(refOf(sandbox.placed(configMap(`a${i}`))))),
@@ -109,7 +120,7 @@ test('sends less at once after the server pushed back', async ({ sandbox, client
 
 test('misses nothing across a dropped, an expired and a silent watch', async ({ sandbox, client }) => {
   const proxy = await sandbox.faultProxy();
-  const cluster = await client.open(proxy.kubeconfig, IMPATIENT);
+  const cluster = await discovered(client.open(proxy.kubeconfig, IMPATIENT));
   const add = (name: string) => sandbox.api.create(sandbox.placed(configMap(name, {}, { labels: { a: 'b' } })));
   const first = await add('first');
   const stop = new AbortController();
