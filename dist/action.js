@@ -334,14 +334,14 @@ var CHANGE_ACTIONS = ["create", "update", "recreate", "delete"];
 function commitsInCluster({ deployedCommits, unfinishedCommits }) {
   return [.../* @__PURE__ */ new Set([...deployedCommits, ...unfinishedCommits])].sort();
 }
-
-// src/report/wording.ts
 var PAST_TENSE = {
   create: "created",
   update: "updated",
   recreate: "recreated",
   delete: "deleted"
 };
+
+// src/report/wording.ts
 function plural(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -12,14 +12,14 @@ import {
 } from "./tazuna/chunk-465I5AQQ.js";
 import {
   errorText
-} from "./tazuna/chunk-I6FKUXQT.js";
+} from "./tazuna/chunk-TYZWHM45.js";
 import {
   require_picocolors
 } from "./tazuna/chunk-ZKKOMFPO.js";
-import "./tazuna/chunk-YIXUIQE4.js";
+import "./tazuna/chunk-PHDH7W4X.js";
 import {
   DOCUMENT_FORMAT
-} from "./tazuna/chunk-UMWYFA2V.js";
+} from "./tazuna/chunk-OOZTFTJU.js";
 import "./tazuna/chunk-IYEUD5YE.js";
 import {
   oneLine,
@@ -3727,7 +3727,7 @@ async function inSession(command, body) {
 // src/cli/commands/apply.ts
 async function apply(session, flags) {
   if (flags.atomic && !flags.sync) throw new TazunaError("usage", "--atomic needs --sync", { remedy: "Add --sync." });
-  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const review = flags.plan === void 0 ? void 0 : await readReviewFile(flags.plan);
   await withSite(
     session,
@@ -3752,7 +3752,7 @@ function register(program2) {
 
 // src/cli/commands/build.ts
 async function printObjects(session, flags) {
-  const { build, toYaml } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { build, toYaml } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const { manifests } = await build(session, buildRequestOf(flags));
   session.printUnredacted(
     manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join("---\n")
@@ -3802,9 +3802,9 @@ async function fix({ file, environment, output, print, log }) {
 }
 async function check(session, flags) {
   if (flags.fix) await fix(session);
-  const { checkProject } = await import("./tazuna/check-CPQUN3DB.js");
-  const { checkText } = await import("./tazuna/check-V5UBNXGD.js");
-  const { checkMarkdown } = await import("./tazuna/check-YN5LTAWB.js");
+  const { checkProject } = await import("./tazuna/check-DLTWWMUQ.js");
+  const { checkText } = await import("./tazuna/check-2XG2OKBR.js");
+  const { checkMarkdown } = await import("./tazuna/check-WID6IGCQ.js");
   const document = await checkProject(session.file, session.environment, selectionOf(flags));
   session.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
@@ -3825,7 +3825,7 @@ async function confirm(question, signal) {
   throw new TazunaError("usage", "destroy got no answer; nothing was deleted", { remedy: "In a script, add --force." });
 }
 async function destroy(session, flags) {
-  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const options = sourcelessSiteOptions(flags);
   await withSite(session, options, async (site) => {
     if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
@@ -3857,7 +3857,7 @@ function register5(program2) {
 
 // src/cli/commands/graph.ts
 async function graph(session, flags) {
-  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const order = await fullOrder(session, buildRequestOf(flags), flags.upgrade ? "upgrade" : "install");
   session.printUnredacted(orderMermaid(session.redactor.document(order)));
 }
@@ -3868,7 +3868,7 @@ function register6(program2) {
 // src/cli/commands/history.ts
 var HEADER2 = ["REVISION", "STARTED", "STATUS", "TYPE", "COMMIT", "ACTOR", "DESCRIPTION"];
 async function history(session, name) {
-  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const { revisions, heldSource } = await withSite(session, READING_STATE, async (site) => recordOf(site, name));
   const rows = revisions.map(
     ({ number, startedAt, status: status2, type, commit = "", actor = "", description, overrideReason }) => {
@@ -3903,7 +3903,7 @@ function refuseToReplace(path) {
 async function init(flags, session) {
   const { findSources } = await import("./tazuna/find-sources-PV75YMB6.js");
   const { layOut } = await import("./tazuna/layout-OQEU4W7O.js");
-  const { starterFile } = await import("./tazuna/starter-file-XQCYYA4M.js");
+  const { starterFile } = await import("./tazuna/starter-file-IVPP3ESR.js");
   const { starterWorkflow } = await import("./tazuna/starter-workflow-ULEBCZYC.js");
   const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
   const { file, log, print } = session;
@@ -3947,7 +3947,7 @@ function register8(program2) {
 import { writeFile } from "node:fs/promises";
 var IGNORED2 = ["--allow-destructive", "--auto-rollback", "--atomic", "--timeout <duration>"];
 async function plan(session, flags) {
-  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const { document } = await withSite(
     session,
     planSiteOptions(flags),
@@ -3983,7 +3983,7 @@ function subjectOf({ name = "tazuna-planner", serviceAccount: serviceAccount2, u
   return serviceAccount2 ?? { kind: "ServiceAccount", namespace: stateNamespace, name };
 }
 async function rbac(session, flags) {
-  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const objects = await withSite(session, { ...READING_STATE, expectsState: false }, async (site) => {
     const { stateNamespace } = site.project;
     const { name = `${stateNamespace}-planner` } = flags;
@@ -4003,7 +4003,7 @@ function register10(program2) {
 
 // src/cli/commands/rollback.ts
 async function rollback(session, name, revision, flags) {
-  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const options = sourcelessSiteOptions(flags);
   await withSite(
     session,
@@ -4081,7 +4081,7 @@ function resourceOf(key) {
   return key.slice(key.indexOf("/") + 1);
 }
 async function list2(session, flags) {
-  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
   for (const { name } of selectManifests(project, selectionOf(flags))) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
@@ -4095,7 +4095,7 @@ async function list2(session, flags) {
   }
 }
 async function diff(session, flags) {
-  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const request = { ...buildRequestOf(flags), sync: false, prune: false, forceAdoption: false };
   const blocks = await withSite(
     session,
@@ -4113,7 +4113,7 @@ async function diff(session, flags) {
   session.print(blocks.join("") || "No changes detected.");
 }
 async function drift(session, flags) {
-  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const options = sourcelessSiteOptions(flags);
   const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
   session.show(document, { text: driftText, markdown: driftMarkdown });
@@ -4135,7 +4135,7 @@ function register14(program2) {
 
 // src/cli/commands/status.ts
 async function status(session, flags) {
-  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-6O4MLTVF.js");
+  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-B4XKQY6Y.js");
   const document = await withSite(session, READING_STATE, (site) => readStatus(site, selectionOf(flags)));
   session.show(document, { text: statusText, markdown: statusMarkdown });
 }

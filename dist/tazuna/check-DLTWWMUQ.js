@@ -3,7 +3,7 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
   DOCUMENT_FORMAT
-} from "./chunk-UMWYFA2V.js";
+} from "./chunk-OOZTFTJU.js";
 import {
   inspectProject,
   selectManifests

@@ -25,7 +25,7 @@ import {
   targetMarkdown,
   titledList,
   whole
-} from "./chunk-6GZGRG6V.js";
+} from "./chunk-Q347V7RI.js";
 import {
   renderKustomize
 } from "./chunk-QV4W25C7.js";
@@ -84,7 +84,6 @@ import {
   slashedRef
 } from "./chunk-ZKKOMFPO.js";
 import {
-  PAST_TENSE,
   causesOf,
   chartChange,
   describeHeld,
@@ -95,12 +94,13 @@ import {
   resultCounts,
   stepVerb,
   verdictOf
-} from "./chunk-YIXUIQE4.js";
+} from "./chunk-PHDH7W4X.js";
 import {
   CHANGE_ACTIONS,
   DOCUMENT_FORMAT,
+  PAST_TENSE,
   commitsInCluster
-} from "./chunk-UMWYFA2V.js";
+} from "./chunk-OOZTFTJU.js";
 import {
   ANNOTATION_PREFIX,
   conditionOf,
@@ -7536,9 +7536,8 @@ function heldPaths({ id, source }, live, { keptPaths, isRotated }) {
   });
 }
 function heldNotes(desired, live, intent) {
-  return heldPaths(desired, live, intent).filter(
-    (path) => intent.deployType === "rollback" && !jsonEqual(valueAt(desired.source, path), valueAt(live, path))
-  ).map((path) => info("kept-field", `${formatPath(path)} is not rolled back, because it holds a provider's value.`));
+  if (intent.deployType !== "rollback") return [];
+  return heldPaths(desired, live, intent).filter((path) => !jsonEqual(valueAt(desired.source, path), valueAt(live, path))).map((path) => info("kept-field", `${formatPath(path)} is not rolled back, because it holds a provider's value.`));
 }
 function pinnedPaths(desired, live, intent) {
   return [...ignoredPaths(desired.source, intent.manifest.ignoreFields), ...heldPaths(desired, live, intent)];
@@ -8022,9 +8021,6 @@ function editNotes(edits, live, preview) {
 
 // src/plan/objects/existing-object.ts
 var WHOLE_OBJECT = [];
-function isUntouched(sentHash, live, recorded, manager) {
-  return recorded?.liveHash !== void 0 && recorded.sentHash === sentHash && recorded.liveHash === liveHashOf(live, manager);
-}
 async function planExisting(start, desired, live, around) {
   const { context, intent } = around;
   const { source, body, directives } = desired;
@@ -8036,14 +8032,15 @@ async function planExisting(start, desired, live, around) {
   const takeover = predecessors.length > 0 && (isNew || directives.ownership === "release" && wasOurManager);
   const leavesPolicy = intent.history.record?.upgradeBaseline !== void 0;
   const mayTrustRecord = context.sync && !takeover && !leavesPolicy;
-  const untouched = mayTrustRecord && isUntouched(desired.entry.sentHash, live, recorded, manager);
+  const hasLiveHash = recorded?.liveHash !== void 0;
+  const wasImpersonated = hasLiveHash && recorded.liveHash !== liveHashOf(live, manager);
+  const untouched = mayTrustRecord && hasLiveHash && !wasImpersonated && recorded.sentHash === desired.entry.sentHash;
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
   const { kept, unreviewed, notes: keptNotes } = await keptFields(desired, live, intent, around.findAutoscaler);
   const rewrite = (current) => ({ body: withLiveValues(body, current, kept) });
   const earlier = [start.previous, ...around.attempts.map((attempt3) => attempt3.get(start.id))];
   const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== void 0);
-  const wasImpersonated = recorded?.liveHash !== void 0 && recorded.liveHash !== liveHashOf(live, manager);
   const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
   const edits = findLiveEdits({ live, source, earlier, manager, distrusted }).filter(
     ({ path }) => !isWithin(path, kept)
@@ -11489,13 +11486,6 @@ async function writeObject(object3, earlier, context) {
 
 // src/apply/performer.ts
 var DEFAULT_TIMEOUT_MS = 10 * 6e4;
-var PAST_TENSE2 = {
-  create: "created",
-  update: "updated",
-  recreate: "recreated",
-  delete: "deleted",
-  unchanged: "kept"
-};
 function announce(log, { intent: { manifest: manifest2 } }, suffix = "") {
   log.info(`[${manifest2.type}] ${manifest2.name}${manifest2.description ? ` - ${manifest2.description}` : ""}${suffix}`);
 }
@@ -11531,7 +11521,9 @@ var Performer = class {
         const result = await writeObject(object3, operation.repeat ? earlier : void 0, context);
         this.#written.set(object3, result);
         this.recorderOf(manifest2).written(object3, result);
-        return log.info(`${PAST_TENSE2[object3.action]} ${describeRef(object3.ref)}`);
+        return log.info(
+          `${object3.action === "unchanged" ? "kept" : PAST_TENSE[object3.action]} ${describeRef(object3.ref)}`
+        );
       }
       case "ready":
         return this.#awaitReadiness(object3, manifest2, context);

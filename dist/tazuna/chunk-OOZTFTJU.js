@@ -8,9 +8,16 @@ var CHANGE_ACTIONS = ["create", "update", "recreate", "delete"];
 function commitsInCluster({ deployedCommits, unfinishedCommits }) {
   return [.../* @__PURE__ */ new Set([...deployedCommits, ...unfinishedCommits])].sort();
 }
+var PAST_TENSE = {
+  create: "created",
+  update: "updated",
+  recreate: "recreated",
+  delete: "deleted"
+};
 
 export {
   DOCUMENT_FORMAT,
   CHANGE_ACTIONS,
-  commitsInCluster
+  commitsInCluster,
+  PAST_TENSE
 };

@@ -3,13 +3,13 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
   problemLines
-} from "./chunk-I6FKUXQT.js";
+} from "./chunk-TYZWHM45.js";
 import {
   joinLines,
   paintFor
 } from "./chunk-ZKKOMFPO.js";
-import "./chunk-YIXUIQE4.js";
-import "./chunk-UMWYFA2V.js";
+import "./chunk-PHDH7W4X.js";
+import "./chunk-OOZTFTJU.js";
 import "./chunk-IYEUD5YE.js";
 import "./chunk-MIA3PFFJ.js";
 import "./chunk-UUBFROEZ.js";

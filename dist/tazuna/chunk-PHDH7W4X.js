@@ -2,16 +2,11 @@
 import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
-  CHANGE_ACTIONS
-} from "./chunk-UMWYFA2V.js";
+  CHANGE_ACTIONS,
+  PAST_TENSE
+} from "./chunk-OOZTFTJU.js";
 
 // src/report/wording.ts
-var PAST_TENSE = {
-  create: "created",
-  update: "updated",
-  recreate: "recreated",
-  delete: "deleted"
-};
 function plural(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -67,7 +62,6 @@ function describeRollback({ manifest, toRevision, error }) {
 }
 
 export {
-  PAST_TENSE,
   plural,
   isBareError,
   plannedCounts,

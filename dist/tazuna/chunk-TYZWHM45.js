@@ -8,7 +8,7 @@ import {
 } from "./chunk-ZKKOMFPO.js";
 import {
   isBareError
-} from "./chunk-YIXUIQE4.js";
+} from "./chunk-PHDH7W4X.js";
 import {
   oneLine
 } from "./chunk-MIA3PFFJ.js";

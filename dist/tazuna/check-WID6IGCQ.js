@@ -5,11 +5,11 @@ import {
   fitMarkdown,
   nameText,
   problemsBlock
-} from "./chunk-6GZGRG6V.js";
+} from "./chunk-Q347V7RI.js";
 import {
   plural
-} from "./chunk-YIXUIQE4.js";
-import "./chunk-UMWYFA2V.js";
+} from "./chunk-PHDH7W4X.js";
+import "./chunk-OOZTFTJU.js";
 import "./chunk-IYEUD5YE.js";
 import "./chunk-MIA3PFFJ.js";
 import "./chunk-UUBFROEZ.js";

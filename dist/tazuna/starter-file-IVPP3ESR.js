@@ -8,6 +8,9 @@ import {
   toYaml
 } from "./chunk-YSWCKM26.js";
 import "./chunk-R2G42BHA.js";
+import {
+  groupBy
+} from "./chunk-CWFCZUIO.js";
 import "./chunk-77NSWN4S.js";
 import "./chunk-OI5IZ32Z.js";
 import "./chunk-WCQTPAMX.js";
@@ -35,12 +38,11 @@ function onlyIn(environments, all, lines) {
   return [`# {{ if eq .Environment ${environments.map((each) => `"${each}"`).join(" ")} }}`, ...lines, "# {{ end }}"];
 }
 function helmLines({ values }, all) {
-  const paths = /* @__PURE__ */ new Map();
-  for (const { before, word, after } of values) {
-    const path = before + ENVIRONMENT_MARK + after;
-    paths.set(path, [...paths.get(path) ?? [], word]);
-  }
-  const files = [...paths].flatMap(([path, environments]) => onlyIn(environments, all, [`- ${templatedPath(path)}`]));
+  const paths = groupBy(values, ({ before, after }) => before + ENVIRONMENT_MARK + after);
+  const files = [...paths].flatMap(([path, alike]) => {
+    const environments = alike.map(({ word }) => word);
+    return onlyIn(environments, all, [`- ${templatedPath(path)}`]);
+  });
   return [
     "helm:",
     ...indented(["namespace: default", ...files.length > 0 ? ["valuesFiles:", ...indented(files)] : []])

@@ -4,7 +4,7 @@ const require = createBundleRequire(import.meta.url);
 import {
   isBareError,
   plural
-} from "./chunk-YIXUIQE4.js";
+} from "./chunk-PHDH7W4X.js";
 import {
   qualifiedName
 } from "./chunk-IYEUD5YE.js";
