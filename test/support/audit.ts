@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import type { Api, Loose } from './api.ts';
 import { eventually } from './eventually.ts';
 
@@ -48,13 +49,17 @@ function requestOf({ user, verb, requestURI, objectRef = {}, responseStatus, req
   };
 }
 
-/** The requests of `user` that the server has answered so far, oldest first. */
-export async function auditedRequests(admin: Api, auditFile: string, user: string): Promise<AuditedRequest[]> {
+/** The requests of `user` that the server has answered so far, oldest first, read from byte `start` of the log. */
+export async function auditedRequests(
+  admin: Api,
+  { file, start }: { file: string; start: number },
+  user: string,
+): Promise<AuditedRequest[]> {
   // The server logs a request just after it answers, so wait for a later one to appear.
   const marker = randomUUID();
   await admin.delete({ apiVersion: 'v1', kind: 'ConfigMap', namespace: 'default', name: marker });
   const log = await eventually('the audit log', async () => {
-    const content = await readFile(auditFile, 'utf8');
+    const content = await text(createReadStream(file, { start }));
     return content.includes(marker) && content;
   });
   return log

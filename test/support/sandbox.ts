@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
@@ -44,10 +44,12 @@ export class Sandbox {
   token = '';
   readonly #started: Running[] = [];
   readonly #proxies: FaultProxy[] = [];
+  readonly #auditLog: { file: string; start: number };
 
   private constructor(testbed: Testbed) {
     this.testbed = testbed;
     this.api = new Api(testbed, testbed.tokens.admin);
+    this.#auditLog = { file: testbed.auditFile, start: statSync(testbed.auditFile).size };
   }
 
   static async create(testbed: Testbed): Promise<Sandbox> {
@@ -166,7 +168,7 @@ export class Sandbox {
 
   /** Every request that `user` has made, oldest first, from the API server's audit log. */
   requests(user = this.user): Promise<AuditedRequest[]> {
-    return auditedRequests(this.api, this.testbed.auditFile, user);
+    return auditedRequests(this.api, this.#auditLog, user);
   }
 
   /** Those of `requests` that tried to change something. */

@@ -1,4 +1,4 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ControlPlaneInfo, startControlPlane } from './control-plane.ts';
 import { scratchFolder } from './daemon.ts';
@@ -19,22 +19,44 @@ async function buildAction(folder: string): Promise<void> {
   copyFileSync(join(REPO_ROOT, 'action.yml'), join(folder, 'action.yml'));
 }
 
-/** A fresh bundle and a cluster to run it against. The kubelet runs in this process: do not block it. */
+interface TestCluster {
+  info: ControlPlaneInfo;
+  stop(): Promise<void>;
+}
+
+/** A control plane with a node. The kubelet runs in this process: do not block it. */
+export async function startCluster(): Promise<TestCluster> {
+  const plane = await startControlPlane();
+  const kubelet = await startKubelet(plane.info);
+  return {
+    info: plane.info,
+    stop() {
+      kubelet.stop();
+      return plane.stop();
+    },
+  };
+}
+
+/** The cluster that `npm run cluster` described in `file`. It outlives the tests. */
+async function joinCluster(file: string): Promise<TestCluster> {
+  return { info: JSON.parse(readFileSync(file, 'utf8')), stop: async () => {} };
+}
+
+/** A fresh bundle and a cluster to run it against: a new one, or the one that TAZUNA_TEST_CLUSTER names. */
 export async function startTestbed(): Promise<{ testbed: Testbed; stop(): Promise<void> }> {
   const action = scratchFolder('tazuna-action-');
-  const starting = startControlPlane();
+  const running = process.env.TAZUNA_TEST_CLUSTER;
+  const starting = running ? joinCluster(running) : startCluster();
   try {
-    const [plane] = await Promise.all([starting, buildAction(action.path)]);
-    const kubelet = await startKubelet(plane.info);
+    const [cluster] = await Promise.all([starting, buildAction(action.path)]);
     return {
-      testbed: { ...plane.info, actionFolder: action.path },
+      testbed: { ...cluster.info, actionFolder: action.path },
       async stop() {
-        kubelet.stop();
-        await Promise.all([plane.stop(), action.remove()]);
+        await Promise.all([cluster.stop(), action.remove()]);
       },
     };
   } catch (error) {
-    await Promise.allSettled([starting.then((plane) => plane.stop()), action.remove()]);
+    await Promise.allSettled([starting.then((cluster) => cluster.stop()), action.remove()]);
     throw error;
   }
 }
