@@ -29,6 +29,7 @@ export interface ControlPlaneInfo extends Endpoint {
   /** Valid for 127.0.0.1, for any server that a test starts. */
   serving: KeyPair;
   auditFile: string;
+  etcdUrl: string;
   /** Holds the data and the programs' logs. */
   folder: string;
 }
@@ -75,24 +76,25 @@ async function writeCredentials(folder: string): Promise<ControlPlaneInfo> {
   const kubeconfigOf = (user: User): string => kubeconfigText(endpoint, { user: { token: tokens[user] } });
   write('controllers.kubeconfig', kubeconfigOf('system:kube-controller-manager'));
   const kubeconfig = write('admin.kubeconfig', kubeconfigOf('admin'));
-  return { ...endpoint, tokens, kubeconfig, authority, serving, auditFile: join(folder, 'audit.log'), folder };
+  const [auditFile, etcdUrl] = [join(folder, 'audit.log'), `http://127.0.0.1:${await freePort()}`];
+  return { ...endpoint, tokens, kubeconfig, authority, serving, auditFile, etcdUrl, folder };
 }
 
-function etcdFlags({ folder }: ControlPlaneInfo, clientUrl: string, peerUrl: string): Flags {
+function etcdFlags({ folder, etcdUrl }: ControlPlaneInfo, peerUrl: string): Flags {
   return {
     'data-dir': join(folder, 'etcd'),
-    'listen-client-urls': clientUrl,
-    'advertise-client-urls': clientUrl,
+    'listen-client-urls': etcdUrl,
+    'advertise-client-urls': etcdUrl,
     'listen-peer-urls': peerUrl,
     'initial-advertise-peer-urls': peerUrl,
     'initial-cluster': `default=${peerUrl}`,
   };
 }
 
-function apiServerFlags(info: ControlPlaneInfo, etcdUrl: string, controllers: boolean): Flags {
+function apiServerFlags(info: ControlPlaneInfo, controllers: boolean): Flags {
   const file = (name: string): string => join(info.folder, name);
   return {
-    'etcd-servers': etcdUrl,
+    'etcd-servers': info.etcdUrl,
     'bind-address': '127.0.0.1',
     'advertise-address': '127.0.0.1',
     'secure-port': new URL(info.url).port,
@@ -168,14 +170,13 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       };
       return eventually(`the control plane to serve ${path}`, probe, START_DEADLINE_MS);
     };
-    const etcdUrl = `http://127.0.0.1:${await freePort()}`;
     const startApiServer = async (): Promise<void> => {
-      launch('kube-apiserver', { ...apiServerFlags(info, etcdUrl, controllers), ...options.apiServerFlags });
+      launch('kube-apiserver', { ...apiServerFlags(info, controllers), ...options.apiServerFlags });
       await served('/readyz');
       await served('/api/v1/namespaces/default');
     };
 
-    launch('etcd', etcdFlags(info, etcdUrl, `http://127.0.0.1:${await freePort()}`));
+    launch('etcd', etcdFlags(info, `http://127.0.0.1:${await freePort()}`));
     await startApiServer();
     if (controllers) launch('kube-controller-manager', controllerFlags(info));
     await grantAdministrators(api);
