@@ -4,6 +4,7 @@ import { suggestion } from './nearest.ts';
 /** Reads one object's annotations, and keeps what was invalid and what nobody asked for. */
 export class AnnotationReader {
   readonly errors: string[] = [];
+  readonly warnings: string[] = [];
   readonly #annotations: Record<string, string>;
   readonly #asked = new Set<string>();
   readonly #families: string[] = [];
@@ -14,6 +15,15 @@ export class AnnotationReader {
 
   has(key: string): boolean {
     return Object.hasOwn(this.#annotations, key);
+  }
+
+  untrimmed(key: string): string | undefined {
+    return this.has(key) ? String(this.#annotations[key]) : undefined;
+  }
+
+  /** Records that a value is accepted, but does not do what it seems to say. */
+  warn(key: string, consequence: string): void {
+    this.warnings.push(`annotation ${key} is ${JSON.stringify(this.untrimmed(key))}: ${consequence}.`);
   }
 
   /** Undefined when the annotation is absent or invalid. */

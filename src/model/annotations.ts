@@ -6,11 +6,12 @@ import type {
   DeployType,
   Directives,
   ExternalDependency,
-  ResourcePolicy,
   Stage,
   Tracking,
 } from './directives.ts';
-import { isJob, type TypeRef } from './object.ts';
+import { GITOPS_KEYS, isKeptByGitOps } from './gitops-annotations.ts';
+import { readHelmResourcePolicy, readHookDeletePolicies, readHookEvents, readHookWeight } from './helm-annotations.ts';
+import { isCrd, isJob, type TypeRef } from './object.ts';
 
 export interface ParsedAnnotations {
   /** An invalid annotation leaves its default here. */
@@ -22,16 +23,7 @@ export interface ParsedAnnotations {
 const withStages = (types: string[]): string[] => types.flatMap((type) => [`pre-${type}`, type, `post-${type}`]);
 const TEST_EVENTS = ['test', 'test-success'];
 const DEPLOY_EVENTS = [...withStages(['install', 'upgrade', 'rollback', 'uninstall', 'delete']), ...TEST_EVENTS];
-const HOOK_EVENTS = [
-  ...withStages(['install', 'upgrade', 'rollback', 'delete']).filter((event) => event.includes('-')),
-  ...TEST_EVENTS,
-];
 const DELETE_POLICIES: DeletePolicy[] = ['before-creation', 'before-creation-if-immutable', 'succeeded', 'failed'];
-const HOOK_DELETE_POLICIES = {
-  'before-hook-creation': 'before-creation',
-  'hook-succeeded': 'succeeded',
-  'hook-failed': 'failed',
-} as const;
 const RESOURCE_POLICIES = ['skip-create', 'skip-update', 'skip-recreate', 'skip-delete', 'keep'] as const;
 const FAIL_MODES = [
   'FailWholeDeployProcessImmediately',
@@ -41,7 +33,7 @@ const FAIL_MODES = [
 const DEFAULT_NO_ACTIVITY_MS = 4 * 60_000;
 
 function readStages(reader: AnnotationReader): Directives['stages'] {
-  const hookEvents = reader.read('helm.sh/hook', value.listOf(HOOK_EVENTS));
+  const hookEvents = readHookEvents(reader);
   const events = reader.read('werf.io/deploy-on', value.listOf(DEPLOY_EVENTS)) ?? hookEvents;
   const named = new Set((events ?? ['install', 'upgrade', 'rollback']).map((e) => e.replace('uninstall', 'delete')));
   const stagesOf = (type: DeployType): Stage[] =>
@@ -56,19 +48,32 @@ function readStages(reader: AnnotationReader): Directives['stages'] {
 
 function readDeletePolicies(reader: AnnotationReader, type: TypeRef, hook: boolean): DeletePolicy[] {
   const own = reader.read('werf.io/delete-policy', (text) => (text ? value.listOf(DELETE_POLICIES)(text) : []));
+  // Deleting a CRD deletes every object of its kind, so Helm follows no delete policy on one.
+  if (hook && isCrd(type)) {
+    for (const key of ['werf.io/delete-policy', 'helm.sh/hook-delete-policy'].filter((key) => reader.has(key))) {
+      reader.warn(key, 'a CRD that is a hook is never deleted, as in Helm');
+    }
+    return [];
+  }
   if (own) return own;
-  if (!hook) return isJob(type) ? ['before-creation-if-immutable'] : [];
-  const words = Object.keys(HOOK_DELETE_POLICIES) as (keyof typeof HOOK_DELETE_POLICIES)[];
-  const helms = reader.read('helm.sh/hook-delete-policy', value.listOf(words)) ?? ['before-hook-creation'];
-  return helms.map((policy) => HOOK_DELETE_POLICIES[policy]);
+  if (hook) return readHookDeletePolicies(reader);
+  return isJob(type) ? ['before-creation-if-immutable'] : [];
 }
 
-function readResourcePolicies(reader: AnnotationReader): ResourcePolicy[] {
-  const key = reader.has('werf.io/resource-policy') ? 'werf.io/resource-policy' : 'helm.sh/resource-policy';
-  const policies = reader.read(key, value.listOf(key.startsWith('helm') ? (['keep'] as const) : RESOURCE_POLICIES));
+function readResourcePolicies(
+  reader: AnnotationReader,
+  isHookCrd: boolean,
+): Pick<Directives, 'resourcePolicies' | 'keptOn'> {
+  const key = 'werf.io/resource-policy';
+  const helms = reader.has(key) ? undefined : readHelmResourcePolicy(reader);
   // A policy that cannot be read may well have meant "keep", and deleting cannot be undone.
-  if (!policies) return reader.has(key) ? ['skip-delete'] : [];
-  return policies.map((policy) => (policy === 'keep' ? 'skip-delete' : policy));
+  const policies =
+    reader.read(key, value.listOf(RESOURCE_POLICIES)) ?? (reader.has(key) || helms === 'keep' ? ['keep' as const] : []);
+  const resourcePolicies = policies.map((policy) => (policy === 'keep' ? 'skip-delete' : policy));
+  if (isHookCrd || resourcePolicies.includes('skip-delete') || isKeptByGitOps(reader)) {
+    return { resourcePolicies, keptOn: ['prune', 'uninstall'] };
+  }
+  return { resourcePolicies, keptOn: helms === 'other' ? ['uninstall'] : [] };
 }
 
 function readDependencies(
@@ -138,7 +143,7 @@ function readTracking(reader: AnnotationReader): Tracking {
 export function parseAnnotations(type: TypeRef, annotations: Record<string, string> = {}): ParsedAnnotations {
   const reader = new AnnotationReader(annotations);
   const hook = reader.has('helm.sh/hook');
-  const hookWeight = hook ? reader.read('helm.sh/hook-weight', value.integer) : undefined;
+  const hookWeight = hook ? readHookWeight(reader) : undefined;
   const directives: Directives = {
     hook,
     stages: readStages(reader),
@@ -148,7 +153,7 @@ export function parseAnnotations(type: TypeRef, annotations: Record<string, stri
     externalDependencies: readExternalDependencies(reader),
     ownership: reader.read('werf.io/ownership', value.oneOf(['release', 'anyone'])) ?? (hook ? 'anyone' : 'release'),
     deletePolicies: readDeletePolicies(reader, type, hook),
-    resourcePolicies: readResourcePolicies(reader),
+    ...readResourcePolicies(reader, hook && isCrd(type)),
     propagation:
       reader.read('werf.io/delete-propagation', value.oneOf(['Foreground', 'Background', 'Orphan'])) ?? 'Foreground',
     replicasOnCreation: reader.read('werf.io/replicas-on-creation', value.count),
@@ -156,13 +161,13 @@ export function parseAnnotations(type: TypeRef, annotations: Record<string, stri
     sensitive: reader.read('werf.io/sensitive', value.flag) ?? false,
     sensitivePaths: reader.read('werf.io/sensitive-paths', value.jsonPaths) ?? [],
   };
-  return { directives, errors: reader.errors, warnings: reader.unknown() };
+  return { directives, errors: reader.errors, warnings: [...reader.warnings, ...reader.unknown()] };
 }
 
 /** The annotations that `parseAnnotations` reads, if there are any. */
 export function directiveAnnotations(annotations: Record<string, string> = {}): Record<string, string> | undefined {
-  const kept = Object.entries(annotations).filter(([key]) =>
-    /(^|\.)werf\.io(\/|$)|^helm\.sh\/(hook|resource-)/.test(key),
+  const kept = Object.entries(annotations).filter(
+    ([key]) => /(^|\.)werf\.io(\/|$)|^helm\.sh\/(hook|resource-)/.test(key) || GITOPS_KEYS.includes(key),
   );
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }

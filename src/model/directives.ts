@@ -62,6 +62,8 @@ export interface Directives {
   ownership: 'release' | 'anyone';
   deletePolicies: DeletePolicy[];
   resourcePolicies: ResourcePolicy[];
+  /** The removals that leave the object in the cluster. Unlike `skip-delete`, this does not stop a delete policy. */
+  keptOn: ('prune' | 'uninstall')[];
   propagation: Propagation;
   replicasOnCreation?: number;
   tracking: Tracking;

@@ -52,7 +52,6 @@ test.each([
   ['werf.io/weight', '1.5', 'a whole number'],
   ['werf.io/ownership', 'Release', 'one of release, anyone'],
   ['werf.io/deploy-on', 'install,', 'pre-install, install'],
-  ['helm.sh/hook', 'crd-install', 'pre-install, post-install'],
   ['werf.io/deploy-dependency-a', 'state=absent,name=a', 'state=present|ready'],
   ['werf.io/delete-dependency-a', 'name=a', 'state=absent'],
   ['a.external-dependency.werf.io/resource', 'all/a', '<kind>'],
@@ -67,7 +66,7 @@ test.each([
 });
 
 test('a resource policy that cannot be read keeps the object', () => {
-  expect(directivesOf({ 'helm.sh/resource-policy': 'Keep' }).resourcePolicies).toEqual(['skip-delete']);
+  expect(directivesOf({ 'werf.io/resource-policy': 'Keep' }).resourcePolicies).toEqual(['skip-delete']);
   expect(
     directivesOf({ 'helm.sh/resource-policy': 'keep', 'werf.io/resource-policy': 'skip-update' }).resourcePolicies,
   ).toEqual(['skip-update']);
@@ -111,6 +110,7 @@ test('any value of any annotation is either read or reported, and never throws',
     'x.dependency.werf.io',
     'x.external-dependency.werf.io/resource',
     'helm.sh/hook',
+    'helm.sh/resource-policy',
   ];
   const pieces = fc.constantFrom(
     ...'state=ready name= , = : / " \\ ( [ $ . * 1 9999999999 - s h keep install __proto__'.split(' '),
@@ -123,7 +123,7 @@ test('any value of any annotation is either read or reported, and never throws',
   fc.assert(
     fc.property(fc.constantFrom(...keys), value, (key, text) => {
       const { directives, errors, warnings } = parseAnnotations(JOB, { [key]: text });
-      expect([warnings, errors.filter((error) => !error.includes(key))]).toEqual([[], []]);
+      expect([...warnings, ...errors].filter((message) => !message.startsWith(`annotation ${key} is "`))).toEqual([]);
       expect([directives.weight, directives.tracking.noActivityTimeoutMs].every(Number.isSafeInteger)).toBe(true);
     }),
     { seed: 20261225, numRuns: 3000 },

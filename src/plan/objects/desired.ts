@@ -2,6 +2,7 @@ import { directiveAnnotations, parseAnnotations } from '../../model/annotations.
 import type { DeployType, Directives } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
 import type { Problem } from '../../model/errors.ts';
+import { annotationsOf } from '../../model/gitops-annotations.ts';
 import { hashJson } from '../../model/json.ts';
 import { describeObject, type KubeObject, type ObjectId, objectId, refOf } from '../../model/object.ts';
 import type { ReleaseName, RenderedObject } from '../../model/rendered.ts';
@@ -30,7 +31,7 @@ function effectiveAnnotations(
   { object, fromCrdsFolder }: RenderedObject,
   deployType: DeployType,
 ): Record<string, string> | undefined {
-  const { annotations } = object.metadata;
+  const annotations = annotationsOf(object);
   if (!fromCrdsFolder) return annotations;
   const frozen = deployType === 'rollback' && { 'werf.io/resource-policy': 'skip-update' };
   return { ...annotations, 'werf.io/ownership': 'anyone', ...frozen };

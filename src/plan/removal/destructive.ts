@@ -30,7 +30,7 @@ function contains(container: KubeObject, ref: ObjectRef): boolean {
 function mustStay(object: KubeObject, owner: string): boolean {
   const directives = liveDirectives(object);
   const isShared = directives.ownership === 'anyone' && !directives.hook;
-  return isKeptByPolicy(directives) || isShared || (ownerOf(object) ?? owner) !== owner;
+  return directives.keptOn.includes('prune') || isShared || (ownerOf(object) ?? owner) !== owner;
 }
 
 interface Assessment {

@@ -2,6 +2,7 @@
 import { parseAnnotations } from '../../model/annotations.ts';
 import type { Directives } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
+import { annotationsOf } from '../../model/gitops-annotations.ts';
 import { type KubeObject, type ObjectId, refId, refOf } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import { prunes } from '../intent.ts';
@@ -45,11 +46,11 @@ export function isDeletedOnSuccess(directives: Directives): boolean {
 }
 
 export function liveDirectives(live: KubeObject): Directives {
-  return parseAnnotations(live, live.metadata.annotations).directives;
+  return parseAnnotations(live, annotationsOf(live)).directives;
 }
 
-function outlivesManifest(directives: Directives): boolean {
-  return directives.ownership === 'anyone' || isKeptByPolicy(directives);
+function outlivesManifest({ ownership, keptOn }: Directives, uninstalling: boolean): boolean {
+  return ownership === 'anyone' || keptOn.includes(uninstalling ? 'uninstall' : 'prune');
 }
 
 function isStillOurs(entry: InventoryEntry, live: KubeObject, { context, intent }: Surroundings): boolean {
@@ -91,7 +92,7 @@ export async function planLeftovers(
     if (!idle && (claims.rendered.has(id) || claims.listedElsewhere.has(id))) return 'forget';
     // A Job that has run and expired must still be known to the manifest that it moves to.
     if (!live) return idle || (entry.completed && (await fateOfUnwanted(id)) !== 'delete') ? 'carry' : 'forget';
-    if (outlivesManifest(directives) || outlivesManifest(liveDirectives(live))) {
+    if (outlivesManifest(directives, removing) || outlivesManifest(liveDirectives(live), removing)) {
       if (idle) return 'carry';
       return directives.hook ? 'forget' : 'keep';
     }
