@@ -5,6 +5,8 @@ import type { Manifest } from '../model/manifest.ts';
 import { type ObjectRef, refId, refOf } from '../model/object.ts';
 import type { ReleaseName } from '../model/rendered.ts';
 import type { History } from '../plan/intent.ts';
+import { needsSchema, resolveNulls } from '../plan/source/nulls.ts';
+import { readSchemas } from '../plan/source/schemas.ts';
 import { resolveNamespaces } from '../plan/source/scope.ts';
 import { sourceHashOf } from '../plan/source/unstable.ts';
 import { normalise } from '../render/stream.ts';
@@ -66,9 +68,11 @@ async function newerHelmRevision(
     found?.deployed &&
     (found.deployed.revision <= (record?.helmRevision ?? 0) || record?.revisions.at(-1)?.status === 'pending');
   if (!found?.deployed || isOurs) return { helmRevision: found?.revision };
-  for (const object of found.deployed.objects) normalise(object);
+  for (const object of found.deployed.objects) normalise(object, found.deployed.objects);
   const rendered = found.deployed.objects.map((object) => ({ object, release, defaultNamespace: release.namespace }));
-  const { objects } = resolveNamespaces('', rendered, { discovery: site.discovery, definedTypes: [] });
+  const placed = resolveNamespaces('', rendered, { discovery: site.discovery, definedTypes: [] }).objects;
+  const schemaOf = await readSchemas(site, found.deployed.objects.filter(needsSchema), found.deployed.objects);
+  const objects = resolveNulls(placed, schemaOf, []);
   const chart = { ...release, ...found.deployed.chart };
   const content = { ...EMPTY_CONTENT, objects, chart, sourceHash: sourceHashOf(objects, {}) };
   registerRevision(content, site.host.redactor);

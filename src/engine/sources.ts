@@ -4,19 +4,22 @@ import type { Manifest } from '../model/manifest.ts';
 import type { Rendered, RenderedObject } from '../model/rendered.ts';
 import type { History } from '../plan/intent.ts';
 import { refuseIfAny } from '../plan/notes.ts';
+import { needsSchema, resolveNulls } from '../plan/source/nulls.ts';
+import { readSchemas } from '../plan/source/schemas.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
-import { loadHistory } from './history.ts';
+import { contentOf, loadHistory } from './history.ts';
 import { isRenamed } from './moves.ts';
 import type { Renderer } from './renderer.ts';
 import type { Site } from './site.ts';
+import { lastDeployOf } from './stored-intents.ts';
 
 export interface Source {
   manifest: Manifest;
   history: History;
   isUpgrade: boolean;
   rendered: Rendered;
-  /** With their namespaces resolved. */
+  /** With their namespaces and nulls resolved. */
   objects: RenderedObject[];
   resolve(objects: RenderedObject[]): RenderedObject[];
 }
@@ -39,6 +42,14 @@ async function wasInstalledByHelm(site: Site, { objects, chart }: Rendered): Pro
   return found.some((release) => release?.deployed);
 }
 
+/** The objects of the last success, of the attempts since, and of the revision that a rollback holds back. */
+async function deployedObjects(site: Site, { previous, attempts, record }: History): Promise<RenderedObject[]> {
+  const undone = record?.heldSource === undefined ? undefined : lastDeployOf(record);
+  return [previous, ...attempts, undone && (await contentOf(site, undone))].flatMap(
+    (content) => content?.objects ?? [],
+  );
+}
+
 export async function renderSources(site: Site, renderer: Renderer, manifests: Manifest[]): Promise<Source[]> {
   const histories = await Promise.all(manifests.map((manifest) => loadHistory(site, manifest.name, manifest)));
   const upgrades = new Set(manifests.filter((_, index) => histories[index] && isUpgradeAfter(histories[index])));
@@ -51,14 +62,14 @@ export async function renderSources(site: Site, renderer: Renderer, manifests: M
   }
   if (upgrades.size > known) renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
 
-  const definedTypes = [...renders.values()].flatMap(({ objects }) =>
-    objects.flatMap(({ object }) => typesDefinedBy(object)),
-  );
-  const types = { discovery: site.discovery, definedTypes };
+  const all = [...renders.values()].flatMap(({ objects }) => objects.map(({ object }) => object));
+  const types = { discovery: site.discovery, definedTypes: all.flatMap(typesDefinedBy) };
+  const schemaOf = await readSchemas(site, all.filter(needsSchema), all);
+  const deployed = await Promise.all(histories.map((history) => deployedObjects(site, history)));
   const sources = [...renders].flatMap(([manifest, rendered], index) => {
     const history = histories[index];
     const resolve = (objects: RenderedObject[]): RenderedObject[] =>
-      resolveNamespaces(manifest.name, objects, types).objects;
+      resolveNulls(resolveNamespaces(manifest.name, objects, types).objects, schemaOf, deployed[index] ?? []);
     const isUpgrade = upgrades.has(manifest);
     return history
       ? {
@@ -67,7 +78,8 @@ export async function renderSources(site: Site, renderer: Renderer, manifests: M
           isUpgrade,
           rendered,
           resolve,
-          ...resolveNamespaces(manifest.name, rendered.objects, types),
+          objects: resolve(rendered.objects),
+          problems: resolveNamespaces(manifest.name, rendered.objects, types).problems,
         }
       : [];
   });

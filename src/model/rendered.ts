@@ -17,7 +17,7 @@ export interface ChartRelease extends ReleaseName {
 }
 
 export interface RenderedObject {
-  /** Has no null field and no `stringData`. Its namespace is as the source gave it. */
+  /** Has no `stringData`, no repeated list key, and no null that means "not set". Its namespace is as the source gave it. */
   object: KubeObject;
   /** Where it goes if its kind is namespaced and it names no namespace. */
   defaultNamespace?: string;

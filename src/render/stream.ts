@@ -1,7 +1,9 @@
 import { TazunaError } from '../model/errors.ts';
 import { isMap, type Json, type JsonMap, mapAt, stringAt } from '../model/json.ts';
-import { describeObject, isCrd, isSecret, type KubeObject } from '../model/object.ts';
+import { describeObject, isSecret, type KubeObject } from '../model/object.ts';
 import { parseYamlDocuments } from '../model/yaml.ts';
+import { dropUnsetNulls } from './nulls.ts';
+import { mergeRepeatedKeys } from './repeated-keys.ts';
 
 export interface ParsedStream {
   objects: KubeObject[];
@@ -10,18 +12,6 @@ export interface ParsedStream {
 
 /** Helm 4 prints a registry's progress before the manifests: https://github.com/helm/helm/issues/32215 */
 const REGISTRY_PROGRESS = /^(?:(?:Pulled|Digest): \S+\r?\n)+/;
-/** In a CRD's schema these hold sample values, where a null means something. */
-const SCHEMA_LITERALS = new Set(['default', 'enum', 'example']);
-
-/** A null in a list stays, because the positions of the other items may matter. */
-function dropNulls(value: Json | undefined, inCrd: boolean, parentKey?: string): void {
-  if (Array.isArray(value)) for (const item of value) dropNulls(item, inCrd);
-  if (!isMap(value)) return;
-  for (const [key, item] of Object.entries(value)) {
-    if (item === null) delete value[key];
-    else if (!inCrd || !SCHEMA_LITERALS.has(key) || parentKey === 'properties') dropNulls(item, inCrd, key);
-  }
-}
 
 function foldStringData(secret: KubeObject): void {
   const { stringData } = secret;
@@ -43,7 +33,7 @@ function foldStringData(secret: KubeObject): void {
 function dropNonStrings(object: KubeObject, field: 'labels' | 'annotations'): string[] {
   const entries: Json = object.metadata[field] ?? {};
   if (!isMap(entries)) throw new TazunaError('render', `${describeObject(object)}: metadata.${field} must be a map`);
-  const keys = Object.keys(entries).filter((key) => typeof entries[key] !== 'string');
+  const keys = Object.keys(entries).filter((key) => typeof (entries[key] ?? '') !== 'string');
   return keys.map((key) => {
     const fault = `${describeObject(object)}: the value of ${key} in metadata.${field} is not a string`;
     // Going on without this one would print what it was meant to hide.
@@ -81,11 +71,15 @@ function sentenceTail(text: string): string {
   return text.charAt(0).toLowerCase() + text.slice(1);
 }
 
-/** Drops null fields and folds `stringData` into `data`, in place, as a `RenderedObject` needs. Returns warnings. */
-export function normalise(object: KubeObject): string[] {
-  dropNulls(object, isCrd(object));
+/** Makes `object`, one of `objects`, what a `RenderedObject` needs, in place. Returns warnings. */
+export function normalise(object: KubeObject, objects: KubeObject[]): string[] {
+  dropUnsetNulls(object);
   if (isSecret(object)) foldStringData(object);
-  return [...dropNonStrings(object, 'labels'), ...dropNonStrings(object, 'annotations')];
+  return [
+    ...dropNonStrings(object, 'labels'),
+    ...dropNonStrings(object, 'annotations'),
+    ...mergeRepeatedKeys(object, objects),
+  ];
 }
 
 /** The objects in a renderer's output, with lists expanded, and normalised. */
@@ -93,5 +87,5 @@ export function parseStream(text: string, sourceName: string): ParsedStream {
   const objects = parseYamlDocuments(text.replace(REGISTRY_PROGRESS, ''), sourceName).flatMap((document, index) =>
     objectsOf(document, `Document ${index + 1} of ${sourceName}`),
   );
-  return { objects, warnings: objects.flatMap(normalise) };
+  return { objects, warnings: objects.flatMap((object) => normalise(object, objects)) };
 }

@@ -12,7 +12,7 @@ describe('parseStream', () => {
     expect(parseStream(text, 'the output').objects.map(({ metadata }) => metadata.name)).toEqual(['a', 'b', 'c']);
   });
 
-  it('drops null fields, but not list items or the sample values of a schema', () => {
+  it('drops null fields of built-in kinds, but not list items or the sample values of a schema', () => {
     expect(first(`${head('X', 'a', ', labels: null')}spec: {a: null, b: [null, {c: null}]}`)).toEqual({
       apiVersion: 'v1',
       kind: 'X',
