@@ -5,7 +5,7 @@ import { pause } from '../kube/waiting.ts';
 import { TazunaError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
 import { describeRef, type KubeObject } from '../model/object.ts';
-import { managedFieldsAfterTakeover } from '../plan/objects/ownership.ts';
+import { consolidatedManagedFields } from '../plan/objects/ownership.ts';
 import type { ObjectPlan, Write } from '../plan/plan.ts';
 import type { Tracker } from './tracking/tracker.ts';
 
@@ -59,15 +59,33 @@ export async function deleteObject(object: ObjectPlan, uid: string | undefined, 
   if (deleted) await tracker.absent(ref, { uid, timeoutMs, signal });
 }
 
-async function send({ body, replacement }: Write, { cluster, manager }: WriteContext): Promise<KubeObject> {
+function consolidate(
+  { ref, takeover }: ObjectPlan,
+  current: KubeObject,
+  { cluster, manager }: WriteContext,
+): Promise<KubeObject> {
+  const metadata = {
+    resourceVersion: current.metadata.resourceVersion,
+    managedFields: consolidatedManagedFields(current, manager, { takeover }),
+  };
+  return cluster.patch(ref, 'merge', { metadata }, { manager });
+}
+
+async function send(
+  object: ObjectPlan,
+  { body, replacement, consolidates }: Write,
+  context: WriteContext,
+): Promise<KubeObject> {
+  const { cluster, manager } = context;
   if (!replacement) return cluster.apply(body, { manager });
-  const { resourceVersion } = (await cluster.replace(replacement, { manager })).metadata;
+  const replaced = await cluster.replace(replacement, { manager });
+  const { resourceVersion } = (consolidates ? await consolidate(object, replaced, context) : replaced).metadata;
   return cluster.apply({ ...body, metadata: { ...body.metadata, resourceVersion } }, { manager });
 }
 
 /** For a write that depends on the object's present state: a concurrent edit makes it fail with a conflict. */
 async function sendAgainstCurrent(object: ObjectPlan, planned: Write, context: WriteContext): Promise<KubeObject> {
-  const { cluster, manager } = context;
+  const { cluster } = context;
   const { ref, live, rewrite, takeover } = object;
   let current = await cluster.get(ref);
   if (!current || current.metadata.uid !== live?.metadata.uid) {
@@ -75,18 +93,13 @@ async function sendAgainstCurrent(object: ObjectPlan, planned: Write, context: W
       remedy: 'Run the command again.',
     });
   }
-  if (takeover) {
-    const metadata = {
-      resourceVersion: current.metadata.resourceVersion,
-      managedFields: managedFieldsAfterTakeover(current, manager),
-    };
-    current = await cluster.patch(ref, 'merge', { metadata }, { manager });
-  }
-  if (!rewrite) return send(planned, context);
+  if (takeover && !planned.consolidates) current = await consolidate(object, current, context);
+  if (!rewrite) return send(object, planned, context);
   const { resourceVersion, uid } = current.metadata;
   const write = resourceVersion === live?.metadata.resourceVersion ? planned : rewrite(current);
   if (!write) return current;
   return send(
+    object,
     { ...write, body: { ...write.body, metadata: { ...write.body.metadata, resourceVersion, uid } } },
     context,
   );
@@ -104,6 +117,6 @@ export async function writeObject(
   if (replaced) await deleteObject(object, replaced.metadata.uid, context);
   const readsFirst = !replaced && action === 'update' && (object.takeover || object.rewrite);
   return patiently(object, context, () =>
-    readsFirst ? sendAgainstCurrent(object, write, context) : send(write, context),
+    readsFirst ? sendAgainstCurrent(object, write, context) : send(object, write, context),
   );
 }

@@ -1,7 +1,9 @@
 import type { PlanDocument } from '../model/documents.ts';
+import type { DiffOf } from '../plan/objects/rejections.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import type { ManifestPlan, PlanContext } from '../plan/plan.ts';
 import { type Outside, planRun } from '../plan/planner.ts';
+import { viewOfChange } from './change-view.ts';
 import type { Goal } from './goal.ts';
 import { inventoryOf } from './history.ts';
 import { orderOperations, type Pacing } from './ordering.ts';
@@ -41,6 +43,7 @@ export async function makePlan(
   goal: Goal,
   { willApply, ...pacing }: Pacing & { willApply: boolean },
 ): Promise<Plan> {
-  const manifests = await planRun(planContextOf(site, goal, !willApply), goal.intents, outsideOf(site, goal));
+  const diffOf: DiffOf = (object, intent) => viewOfChange(object, intent, site.host.redactor).diff;
+  const manifests = await planRun(planContextOf(site, goal, !willApply), goal.intents, outsideOf(site, goal), diffOf);
   return finishPlan(site, goal, manifests, pacing);
 }

@@ -10,6 +10,8 @@ export interface ManagerEntry {
   manager: string;
   operation: 'Apply' | 'Update';
   subresource?: string;
+  /** The version whose field names `fields` uses. */
+  apiVersion: string;
   fields: FieldSet;
 }
 
@@ -18,6 +20,7 @@ export function managersOf(object: KubeObject): ManagerEntry[] {
     manager: stringAt(entry, 'manager') ?? '',
     operation: entry.operation === 'Apply' ? 'Apply' : 'Update',
     subresource: stringAt(entry, 'subresource'),
+    apiVersion: stringAt(entry, 'apiVersion') ?? object.apiVersion,
     fields: mapAt(entry, 'fieldsV1'),
   }));
 }

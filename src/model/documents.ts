@@ -37,6 +37,7 @@ export interface Note {
     | 'field-owner'
     | 'reverts-edit'
     | 'kept-field'
+    | 'ignored-change'
     | 'unstable'
     | 'lifecycle'
     | 'annotation'

@@ -24,6 +24,8 @@ export interface Problem {
   severity: 'error' | 'warning';
   message: string;
   remedy?: string;
+  /** The change that the server refused, redacted, as a unified diff. */
+  diff?: string;
   /** Relative to the working directory. Lines and columns count from 1. */
   file?: string;
   line?: number;

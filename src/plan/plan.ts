@@ -37,6 +37,8 @@ export interface Write {
   body: KubeObject;
   /** Written whole first, where an apply cannot reach the result. */
   replacement?: KubeObject;
+  /** The fields that the replacement sets join those that we apply, so that a later apply can remove them. */
+  consolidates?: boolean;
 }
 
 export interface ObjectPlan {
@@ -93,6 +95,10 @@ export interface ManifestPlan {
 
 export function isChange(object: ObjectPlan): object is ObjectPlan & { action: ChangeAction } {
   return object.action !== 'unchanged';
+}
+
+export function isCheckedByServer({ unchecked, notes }: ObjectPlan): boolean {
+  return !unchecked && !notes.some(({ topic }) => topic === 'approximate');
 }
 
 export function changesOf(manifest: ManifestPlan): (ObjectPlan & { action: ChangeAction })[] {

@@ -17,7 +17,7 @@ import { problem, refuseIfAny } from './notes.ts';
 import { type Desired, desiredObjects, sourcesById } from './objects/desired.ts';
 import { autoscalerFinder } from './objects/kept-fields.ts';
 import { readLiveObjects } from './objects/live-objects.ts';
-import { settleRejections } from './objects/rejections.ts';
+import { type DiffOf, settleRejections } from './objects/rejections.ts';
 import type { Surroundings } from './objects/surroundings.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
 import { guardDestructiveChanges } from './removal/destructive.ts';
@@ -109,10 +109,15 @@ export async function compareWithCluster(
 }
 
 /** What an apply of these intents would do. Throws with every problem that would stop it. */
-export async function planRun(context: PlanContext, intents: Intent[], outside: Outside): Promise<ManifestPlan[]> {
+export async function planRun(
+  context: PlanContext,
+  intents: Intent[],
+  outside: Outside,
+  diffOf?: DiffOf,
+): Promise<ManifestPlan[]> {
   const listed = [...outside.listed, ...intents.flatMap((intent) => (intent.held ? intent.history.inventory : []))];
   const compared = await compareWithCluster(context, intents, { ...outside, listed });
-  const { manifests, problems } = settleRejections(compared.manifests);
+  const { manifests, problems } = settleRejections(compared.manifests, diffOf);
   refuseIfAny([...compared.problems, ...problems]);
   const guarded = await guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
   // A deletion that was withdrawn is no reason to deploy.

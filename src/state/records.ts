@@ -13,6 +13,8 @@ export interface InventoryEntry extends ObjectRef {
   liveHash?: string;
   /** The paths that kept their live value, and so may differ from every revision. */
   keptPaths?: string[];
+  /** The paths whose change the server accepted and did not make. Each plan checks them again. */
+  ignoredPaths?: string[];
   /** Its lifecycle annotations, so that deleting it needs no render. */
   annotations?: Record<string, string>;
   /** A Job that was seen to succeed with this `sentHash`. */

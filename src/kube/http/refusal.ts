@@ -19,7 +19,7 @@ const RBAC_DENIAL = /cannot \w+ (?:resource|path)|attempting to grant RBAC permi
 const BAD_OBJECT =
   /failed to create typed \w+ object|duplicate entries for key|failed to create manager for existing fields|failed to convert new object|failed to prune fields|unrecognized type:|request is too large|message larger than max/;
 const IMMUTABLE =
-  /\bimmutable\b|updates to .* are forbidden|pod updates may not|cannot change roleRef|may not change once set|(?:may not|can ?not|can't) be (?:changed|updated|modified)/i;
+  /\bimmutable\b|updates to .* are forbidden|pod updates may not|cannot change roleRef|may not change once set|self == oldSelf|oldSelf == self|(?:may not|can ?not|can't) be (?:changed|updated|modified)/i;
 const LONGEST_DETAIL = 2000;
 
 /**

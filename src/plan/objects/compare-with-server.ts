@@ -5,6 +5,7 @@ import { info, warning } from '../notes.ts';
 import type { ObjectPlan, PlanContext, Write } from '../plan.ts';
 import { approximateApply, liveHashOf } from './comparison.ts';
 import { dryRunRecreate, dryRunWrite } from './dry-run.ts';
+import { discardedFields, withIgnoredChanges } from './ignored-changes.ts';
 
 export type WritePlan = ObjectPlan & { write: Write };
 
@@ -38,9 +39,9 @@ export async function planCreate(
 ): Promise<ObjectPlan> {
   const created: WritePlan = { ...plan, action: 'create', preview: plan.write.body };
   if (missing) return notChecked(created, missing);
-  const { rejection } = await dryRunWrite(context.cluster, plan.write, { manager });
+  const { result, rejection } = await dryRunWrite(context.cluster, plan.write, { manager });
   if (rejection?.failure === 'forbidden' && context.allowApproximate) return withoutDryRun(created, rejection.message);
-  return { ...created, rejection };
+  return result ? withIgnoredChanges(created, discardedFields(plan.write.body, result)) : { ...created, rejection };
 }
 
 export async function planRecreate(

@@ -32,9 +32,17 @@ export function couldBeStoredAs(source: Json | undefined, live: Json | undefined
   return isMap(live) && Object.keys(source).every(matches);
 }
 
+/** Keeps the server's defaults in the items of a list that has no key, where the last source tells them apart. */
+function overlayByPosition(live: Json[], source: Json[], previous: Json | undefined, quantities: boolean): Json[] {
+  const isAligned =
+    Array.isArray(previous) && source.length === live.length && couldBeStoredAs(previous, live, quantities);
+  if (isAligned) return source.map((item, index) => overlay(live[index], item, previous[index], quantities) ?? item);
+  return couldBeStoredAs(source, live, quantities) ? live : source;
+}
+
 function overlayList(live: Json[], source: Json[], previous: Json | undefined, quantities: boolean): Json[] {
   const key = listKeyOf(source);
-  if (!key || listKeyOf(live) !== key) return couldBeStoredAs(source, live, quantities) ? live : source;
+  if (!key || listKeyOf(live) !== key) return overlayByPosition(live, source, previous, quantities);
   const twinIn = (list: Json | undefined, item: Json): Json | undefined =>
     Array.isArray(list) ? list.find((other) => dig(other, key) === dig(item, key)) : undefined;
   const ours = source.map((item) => overlay(twinIn(live, item), item, twinIn(previous, item), quantities) ?? item);

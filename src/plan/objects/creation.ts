@@ -1,6 +1,5 @@
 // Creating an object: for the first time, after its deletion, or because it cannot change in place.
 
-import { enumerate } from '../../model/enumerate.ts';
 import { withValueAt } from '../../model/field-path.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { managerOf } from '../intent.ts';
@@ -9,6 +8,7 @@ import type { ObjectPlan } from '../plan.ts';
 import { isDeletedOnSuccess } from '../removal/leftovers.ts';
 import { planRecreate } from './compare-with-server.ts';
 import type { Desired } from './desired.ts';
+import { describeImmutableFields } from './immutable-fields.ts';
 import { REPLICAS } from './kept-fields.ts';
 import { startingPoint } from './starting-point.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -44,10 +44,7 @@ export async function recreateIfImmutable(
   // An object that is deleted on success is here only because a run failed, and must not block the fix.
   if (!directives.deletePolicies.includes('before-creation-if-immutable') && !isDeletedOnSuccess(directives))
     return plan;
-  const notes = [
-    ...plan.notes,
-    info('lifecycle', `${enumerate(rejection.fields) || 'A field'} cannot be updated in place.`),
-  ];
+  const notes = [...plan.notes, info('lifecycle', `${describeImmutableFields(plan)} cannot be updated in place.`)];
   const body = creationBody(desired, recreation ?? write.body);
   return planRecreate({ ...plan, live, notes }, around.context, { manager: managerOf(around.intent.manifest), body });
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../kube/cluster.ts';
 import { failedWith, type KubeError } from '../../kube/kube-error.ts';
 import { appliedFields, managersOf, unionOf, withoutFields } from '../../kube/managed-fields.ts';
-import { type Json, jsonEqual } from '../../model/json.ts';
+import { hashJson, type Json, jsonEqual } from '../../model/json.ts';
 import { type KubeObject, refOf, withoutServerFields } from '../../model/object.ts';
 import type { Write } from '../plan.ts';
 import { predecessorsOf } from './ownership.ts';
@@ -90,4 +90,17 @@ export async function dryRunRecreate(
   const isTaken =
     rejection?.failure === 'conflict' || /already allocated|exceeded quota/.test(rejection?.message ?? '');
   return isTaken || rejection?.failure === 'forbidden' ? undefined : rejection;
+}
+
+/** What the server would make of `body` if the object did not exist yet. Undefined if it will not say. */
+export async function dryRunAsNew(
+  cluster: Cluster,
+  body: KubeObject,
+  manager: string,
+): Promise<KubeObject | undefined> {
+  const metadata = { ...body.metadata, name: `dry-run-${hashJson(body.metadata.name).slice(0, 12)}` };
+  const { result } = await attempt(() =>
+    cluster.create(withoutServerFields({ ...body, metadata }), { manager, dryRun: true }),
+  );
+  return result;
 }

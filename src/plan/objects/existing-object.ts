@@ -8,13 +8,14 @@ import type { KubeObject } from '../../model/object.ts';
 import { managerOf } from '../intent.ts';
 import { info } from '../notes.ts';
 import type { Fact, ObjectPlan, Write } from '../plan.ts';
-import { planUpdate } from './compare-with-server.ts';
 import { liveHashOf } from './comparison.ts';
 import { recreateIfImmutable } from './creation.ts';
 import type { Desired } from './desired.ts';
+import { noteIgnoredChanges } from './ignored-changes.ts';
 import { keptFields, withLiveValues } from './kept-fields.ts';
 import { editFacts, editNotes, fieldsDropped, findLiveEdits } from './live-edits.ts';
-import { hasChangedManager, ownerOf, predecessorsOf } from './ownership.ts';
+import { gitOpsToolBlocksRemoval, hasChangedManager, ownerOf, predecessorsOf } from './ownership.ts';
+import { planCompleteUpdate } from './replacement.ts';
 import { isSameSource, unboundPaths } from './source-change.ts';
 import { sourceFacts } from './source-facts.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -34,10 +35,12 @@ export async function planExisting(
   const isNew = directives.ownership === 'release' && ownerOf(live) !== context.owner;
   const predecessors = predecessorsOf(live, manager).names;
   const wasOurManager = predecessors.includes(manager) || hasChangedManager(live, manager);
-  const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && wasOurManager));
+  const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
+  const needsTakeover = wasOurManager || gitOpsToolBlocksRemoval(live, earlier, body);
+  const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && needsTakeover));
   // What an upgrade policy left in our fields is no image of the source.
   const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
-  const mayTrustRecord = context.sync && !takeover && !leavesPolicy;
+  const mayTrustRecord = context.sync && !takeover && !leavesPolicy && !recorded?.ignoredPaths;
   const hasLiveHash = recorded?.liveHash !== undefined;
   const wasImpersonated = hasLiveHash && recorded.liveHash !== liveHashOf(live, manager);
   // Under `--sync`, it needs no dry run if source and live fields are both what the last apply left.
@@ -47,7 +50,6 @@ export async function planExisting(
 
   const { kept, unreviewed, notes: keptNotes } = await keptFields(desired, live, intent, around.findAutoscaler);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
-  const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
   const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
   const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
   const edits = findLiveEdits({ live, source, earlier, manager, distrusted }).filter(
@@ -73,7 +75,10 @@ export async function planExisting(
     write: rewrite(live),
     rewrite: kept.length > 0 ? rewrite : undefined,
   };
-  const compared = await planUpdate(proposal, context, manager);
+  const compared = await noteIgnoredChanges(await planCompleteUpdate(proposal, context, manager), context, {
+    manager,
+    recorded,
+  });
   if (compared.action === 'unchanged') return compared;
   const notes = [...compared.notes, ...editNotes(edits, compared.live ?? live, compared.preview)];
   if (isNew || takeover) {

@@ -1,6 +1,8 @@
 // Whose an object is, and how it becomes ours.
 import { appliedFields, type FieldSet, holdsPath, managersOf, unionOf } from '../../kube/managed-fields.ts';
-import { type JsonMap, mapsAt } from '../../model/json.ts';
+import { leavesOf, valueAt } from '../../model/field-path.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { canonicalJson, type JsonMap, mapAt, mapsAt } from '../../model/json.ts';
 import { ANNOTATION_PREFIX, type KubeObject } from '../../model/object.ts';
 import type { ReleaseName } from '../../model/rendered.ts';
 
@@ -40,14 +42,41 @@ export function foreignOwnerOf(live: KubeObject, owner: string, release: Release
 /** Managers that deploy whole manifests, as we do. Any other keeps its fields. */
 const DEPLOY_TOOLS = /^(kubectl|kubectl-client-side-apply|helm|tazuna|werf.*)$/;
 
-function isPredecessor(entry: JsonMap, manager: string): boolean {
-  const isOurs = entry.manager === manager && entry.operation === 'Apply';
-  return !isOurs && !entry.subresource && DEPLOY_TOOLS.test(String(entry.manager));
+/** Flux and Argo CD deploy manifests too. On the listed kinds, which they reconcile, their updates are a controller's. */
+const GITOPS_TOOLS = new Map([
+  ['kustomize-controller', ['Kustomization']],
+  ['helm-controller', ['HelmRelease', 'HelmChart']],
+  ['argocd-controller', []],
+  ['argocd-application-controller', ['Application', 'AppProject']],
+  ['argocd', ['Application', 'AppProject']],
+]);
+
+function isPredecessor(entry: JsonMap, manager: string, { kind }: KubeObject): boolean {
+  if (entry.subresource || (entry.manager === manager && entry.operation === 'Apply')) return false;
+  const reconciled = GITOPS_TOOLS.get(String(entry.manager));
+  if (reconciled) return entry.operation === 'Apply' || !reconciled.includes(kind);
+  return DEPLOY_TOOLS.test(String(entry.manager));
+}
+
+/** Whether Flux or Argo CD holds a field that left the source, which then goes only with a takeover. */
+export function gitOpsToolBlocksRemoval(
+  live: KubeObject,
+  earlier: (KubeObject | undefined)[],
+  body: KubeObject,
+): boolean {
+  const entries = managersOf(live).filter(
+    (entry) => GITOPS_TOOLS.has(entry.manager) && isPredecessor({ ...entry }, '', live),
+  );
+  if (entries.length === 0) return false;
+  const fields = unionOf(entries.map((entry) => entry.fields));
+  return earlier
+    .flatMap((source) => [...leavesOf(source).values()])
+    .some(({ path }) => valueAt(body, path) === undefined && holdsPath(fields, live, path));
 }
 
 /** The deploy tools other than us that hold fields of the object. */
 export function predecessorsOf(live: KubeObject, manager: string): { names: string[]; fields: FieldSet } {
-  const entries = managersOf(live).filter((entry) => isPredecessor({ ...entry }, manager));
+  const entries = managersOf(live).filter((entry) => isPredecessor({ ...entry }, manager, live));
   return {
     names: [...new Set(entries.map((entry) => entry.manager))],
     fields: unionOf(entries.map((entry) => entry.fields)),
@@ -61,13 +90,25 @@ export function hasChangedManager(live: KubeObject, manager: string): boolean {
 }
 
 /**
- * `managedFields` with the predecessors' fields as ours, so that our next apply removes those that the
- * source lacks: https://github.com/kubernetes/kubernetes/issues/99003
+ * `managedFields` with the fields of our own updates, and in a takeover the predecessors', as applied by us.
+ * Our next apply then removes those that the source lacks: https://github.com/kubernetes/kubernetes/issues/99003
  */
-export function managedFieldsAfterTakeover(live: KubeObject, manager: string): JsonMap[] {
-  const others = mapsAt(live.metadata, 'managedFields').filter(
-    (entry) => entry.subresource || (entry.manager !== manager && !isPredecessor(entry, manager)),
-  );
-  const fieldsV1 = unionOf([appliedFields(live, manager), predecessorsOf(live, manager).fields]);
-  return [...others, { manager, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1', fieldsV1 }];
+export function consolidatedManagedFields(live: KubeObject, manager: string, { takeover = false }): JsonMap[] {
+  const becomesOurs = (entry: JsonMap): boolean =>
+    (!entry.subresource && entry.manager === manager) || (takeover && isPredecessor(entry, manager, live));
+  const entries = mapsAt(live.metadata, 'managedFields');
+  const fieldsV1 = unionOf(entries.filter(becomesOurs).map((entry) => mapAt(entry, 'fieldsV1')));
+  const ours = { manager, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
+  return [...entries.filter((entry) => !becomesOurs(entry)), ours];
+}
+
+/** `managedFields` with every entry at the object's API version, so that an apply converts nothing. */
+export function managedFieldsAtCurrentVersion(live: KubeObject): JsonMap[] {
+  const identityOf = ({ manager, operation, subresource }: JsonMap): string =>
+    canonicalJson([manager, operation, subresource]);
+  return [...groupBy(mapsAt(live.metadata, 'managedFields'), identityOf).values()].map((entries) => ({
+    ...entries.at(-1),
+    apiVersion: live.apiVersion,
+    fieldsV1: unionOf(entries.map((entry) => mapAt(entry, 'fieldsV1'))),
+  }));
 }

@@ -1,13 +1,17 @@
 // A dry run sees the cluster as it is, not as the run will have made it by the time of the write.
 import type { KubeError } from '../../kube/kube-error.ts';
-import { enumerate } from '../../model/enumerate.ts';
 import type { Problem } from '../../model/errors.ts';
 import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../model/object.ts';
+import type { Intent } from '../intent.ts';
 import { problem } from '../notes.ts';
 import { isWebhookConfiguration } from '../order/references.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
 import { typesDefinedBy } from '../source/scope.ts';
 import { notChecked } from './compare-with-server.ts';
+import { describeImmutableFields } from './immutable-fields.ts';
+
+/** Gives the redacted diff of a change. */
+export type DiffOf = (object: ObjectPlan, intent: Intent) => string;
 
 /** Kinds that admission looks up by name, and then quotes in its refusal. */
 const CONSULTED_KINDS =
@@ -34,12 +38,13 @@ function mayCure(write: ObjectPlan, rejected: ObjectPlan, { failure, message }: 
   return CONSULTED_KINDS.test(ref.kind) && message.split(/[\s"'/,]+|: /).includes(ref.name);
 }
 
-function problemOf(manifest: string, { ref }: ObjectPlan, rejection: KubeError): Problem {
+function problemOf(manifest: string, object: ObjectPlan, rejection: KubeError): Problem {
+  const { ref } = object;
   const name = describeRef(ref);
   if (rejection.failure === 'immutable') {
     return problem(
       manifest,
-      `${name}: ${enumerate(rejection.fields) || 'a field'} is immutable, so the object would have to be recreated`,
+      `${name}: ${describeImmutableFields(object)} is immutable, so the object would have to be recreated`,
       'Undo the change, or allow that with the annotation werf.io/delete-policy: before-creation-if-immutable.',
     );
   }
@@ -56,7 +61,10 @@ function problemOf(manifest: string, { ref }: ObjectPlan, rejection: KubeError):
 }
 
 /** Excuses each rejection that another write of the run may cure, and reports the others. */
-export function settleRejections(manifests: ManifestPlan[]): { manifests: ManifestPlan[]; problems: Problem[] } {
+export function settleRejections(
+  manifests: ManifestPlan[],
+  diffOf?: DiffOf,
+): { manifests: ManifestPlan[]; problems: Problem[] } {
   const writes = manifests.flatMap((manifest) => manifest.objects).filter(isChange);
   const problems: Problem[] = [];
   const settled = manifests.map((manifest) => ({
@@ -71,7 +79,9 @@ export function settleRejections(manifests: ManifestPlan[]): { manifests: Manife
           object,
           `it is refused until this run has applied ${describeRef(cure.ref)} (${rejection.message})`,
         );
-      problems.push(problemOf(manifest.intent.manifest.name, object, rejection));
+      // A custom rule may word an immutable field in any way, so every invalid update shows its diff.
+      const diff = object.live && rejection.fields.length > 0 ? diffOf?.(object, manifest.intent) : undefined;
+      problems.push({ ...problemOf(manifest.intent.manifest.name, object, rejection), ...(diff && { diff }) });
       return object;
     }),
   }));

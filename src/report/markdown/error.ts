@@ -39,6 +39,7 @@ function problemItem(problem: Problem): string {
   const lines = [
     isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(' at ')}: ${lead}`,
     ...(rest ? fence(shorten(rest, LONGEST_PROBLEM)).split('\n') : []),
+    ...(problem.diff ? fence(shorten(problem.diff, LONGEST_PROBLEM), 'diff').split('\n') : []),
     ...(problem.remedy ? [sentence(problem.remedy)] : []),
   ];
   return `- ${lines.join('\n  ')}`;

@@ -1,7 +1,7 @@
 import { describePosition, type ErrorReport, type Problem } from '../../model/errors.ts';
 import { oneLine } from '../printable.ts';
 import { isBareError } from '../wording.ts';
-import { hanging, joinLines, type Paint, paintFor, type TextOptions } from './style.ts';
+import { diffLines, hanging, joinLines, type Paint, paintFor, type TextOptions } from './style.ts';
 
 function remedyLines(remedy: string | undefined, paint: Paint): string[] {
   return remedy ? [`  ${paint.cyan('hint:')} ${hanging(remedy, 8)}`] : [];
@@ -13,6 +13,7 @@ export function problemLines(problem: Problem, paint: Paint, label = `${problem.
   const severity = (problem.severity === 'error' ? paint.red : paint.yellow)(label);
   return [
     `${position && `${paint.bold(`${position}:`)} `}${severity} ${hanging(problem.message, 2)}`,
+    ...diffLines(problem.diff ?? '', paint),
     ...remedyLines(problem.remedy, paint),
   ];
 }

@@ -1,0 +1,119 @@
+// Warns of changes that the server accepts and then does not make, such as dropping `clusterIP: None`.
+import { holdsPath, managersOf } from '../../kube/managed-fields.ts';
+import type { Note } from '../../model/documents.ts';
+import { enumerate } from '../../model/enumerate.ts';
+import { type FieldPath, formatPath, leavesOf, parsePath, valueAt } from '../../model/field-path.ts';
+import { jsonEqual } from '../../model/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { InventoryEntry } from '../../state/records.ts';
+import { info, warning } from '../notes.ts';
+import { isCheckedByServer, type ObjectPlan, type PlanContext } from '../plan.ts';
+import { couldBeStoredAs } from './comparison.ts';
+import { dryRunAsNew } from './dry-run.ts';
+import { fieldsDropped } from './live-edits.ts';
+
+/** The server does not store these as they are sent. */
+const NOT_COMPARED = new Set<unknown>(['apiVersion', 'kind', 'metadata', 'status', 'stringData']);
+/** Known to keep their old value. Only used where the server will not dry-run a new object. */
+const ALLOCATED = /\.(clusterIPs?|nodePort|healthCheckNodePort)$/;
+
+function pathsOf(object: KubeObject | undefined): FieldPath[] {
+  return [...leavesOf(object ?? {}).values()]
+    .map(({ path }) => path)
+    .filter(([first]) => first && !NOT_COMPARED.has(first));
+}
+
+function isUnset(object: KubeObject | undefined, path: FieldPath): boolean {
+  return (valueAt(object, path) ?? '') === '';
+}
+
+/** The fields that left the source, and that still have the old source's value in `result`. */
+export function removedButPresent(previous: KubeObject | undefined, body: KubeObject, result: KubeObject): FieldPath[] {
+  return pathsOf(previous).filter(
+    (path) =>
+      isUnset(body, path) && !isUnset(result, path) && jsonEqual(valueAt(previous, path), valueAt(result, path)),
+  );
+}
+
+/** The fields that the source sets to more than a zero value, and that `result` lacks. */
+export function discardedFields(body: KubeObject, result: KubeObject): FieldPath[] {
+  return pathsOf(body).filter(
+    (path) => valueAt(result, path) === undefined && !couldBeStoredAs(valueAt(body, path), undefined),
+  );
+}
+
+/** Records the paths in the inventory, so that later plans check them again and repeat the warning. */
+export function withIgnoredChanges<T extends ObjectPlan>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
+  if (discarded.length + kept.length === 0) return plan;
+  const warn = (paths: FieldPath[], message: (names: string) => string): Note[] =>
+    paths.length > 0 ? [warning('ignored-change', message(enumerate(paths.map(formatPath))))] : [];
+  const notes = [
+    ...plan.notes,
+    ...warn(discarded, (names) => `The server discards ${names}, so setting that has no effect.`),
+    ...warn(
+      kept,
+      (names) =>
+        `The server keeps the old value of ${names}, so that change has no effect. Set the live value in the source, or delete the object and apply again.`,
+    ),
+  ];
+  return {
+    ...plan,
+    notes,
+    entry: plan.entry && { ...plan.entry, ignoredPaths: [...discarded, ...kept].map(formatPath) },
+  };
+}
+
+/** The fields that the source removes or changes, and that the write leaves as they are. */
+function unmovedFields(plan: ObjectPlan, body: KubeObject, live: KubeObject, manager: string): FieldPath[] {
+  const { previous, takeover, preview = live } = plan;
+  const changed = pathsOf(body).filter((path) => {
+    const value = valueAt(body, path);
+    const isNew = !isUnset(body, path) && !jsonEqual(value, valueAt(previous, path));
+    return isNew && !couldBeStoredAs(value, valueAt(preview, path));
+  });
+  const takenOver = takeover ? fieldsDropped(live, body, manager).filter(([first]) => !NOT_COMPARED.has(first)) : [];
+  return [...removedButPresent(previous, body, preview), ...changed, ...takenOver];
+}
+
+/**
+ * An unmoved field may only be at its default, or normalised. It counts as ignored when a new object
+ * made from the same source would get another value.
+ */
+export async function noteIgnoredChanges<T extends ObjectPlan>(
+  plan: T,
+  context: PlanContext,
+  { manager, recorded }: { manager: string; recorded: InventoryEntry | undefined },
+): Promise<T> {
+  const { live, write } = plan;
+  if (!live || !write || plan.rejection || !isCheckedByServer(plan)) return plan;
+  const result = plan.preview ?? live;
+  const known = recorded?.uid === live.metadata.uid ? (recorded?.ignoredPaths ?? []) : [];
+  const candidates = [
+    ...unmovedFields(plan, write.body, live, manager),
+    ...known.flatMap((text) => [parsePath(text) ?? []]),
+  ];
+  const unmoved = [...new Map(candidates.map((path) => [formatPath(path), path])).values()].filter(
+    (path) =>
+      !isUnset(result, path) &&
+      jsonEqual(valueAt(live, path), valueAt(result, path)) &&
+      !jsonEqual(valueAt(write.body, path), valueAt(result, path)),
+  );
+  const holdersOf = (path: FieldPath): string[] =>
+    managersOf(result)
+      .filter((entry) => entry.manager !== manager && holdsPath(entry.fields, result, path))
+      .map((entry) => entry.manager);
+  // A dry run of a takeover still lists the tool before us.
+  const shared = plan.takeover ? [] : unmoved.filter((path) => isUnset(write.body, path) && holdersOf(path).length > 0);
+  const fresh = unmoved.length > 0 ? await dryRunAsNew(context.cluster, write.body, manager) : undefined;
+  const differing = unmoved.filter((path) =>
+    fresh
+      ? !jsonEqual(valueAt(fresh, path), valueAt(result, path))
+      : ALLOCATED.test(formatPath(path)) || known.includes(formatPath(path)),
+  );
+  const held = differing.filter((path) => shared.includes(path));
+  const names = held.map((path) => `${formatPath(path)} (${holdersOf(path).join(', ')})`);
+  const notes =
+    held.length > 0 ? [info('field-owner', `Stays, because another manager also sets it: ${enumerate(names)}.`)] : [];
+  const kept = differing.filter((path) => !shared.includes(path));
+  return withIgnoredChanges({ ...plan, notes: [...plan.notes, ...notes] }, discardedFields(write.body, result), kept);
+}
