@@ -3,6 +3,7 @@ import { gunzip, gzip } from 'node:zlib';
 import type * as z from 'zod';
 import { messageOf, TazunaError } from '../model/errors.ts';
 import { type Json, type JsonMap, parseJson, stringAt } from '../model/json.ts';
+import { assertKnownValues } from '../model/newer-release.ts';
 import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
 
 /** Raise this only for a change that older releases would misread. They keep fields that they do not know. */
@@ -70,7 +71,10 @@ export async function decode<T>(bytes: Buffer, schema: z.ZodType<T>, ref: Object
     throw damaged(ref, 'it is not JSON');
   }
   const fault = faultIn(value, schema);
-  if (fault) throw damaged(ref, fault);
+  if (fault) {
+    assertKnownValues(value, schema, `The state in ${describeRef(ref)}`);
+    throw damaged(ref, fault);
+  }
   // The value itself, and not the schema's copy, which lacks the fields that the schema does not name.
   return value as T;
 }

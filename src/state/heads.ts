@@ -2,7 +2,9 @@ import type * as z from 'zod';
 import { failedWith } from '../kube/kube-error.ts';
 import { TazunaError } from '../model/errors.ts';
 import { hashJson } from '../model/json.ts';
+import { fromNewerRelease } from '../model/newer-release.ts';
 import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
+import { listState } from './access.ts';
 import { newBlobId, type Place, readBlob, writeBlob } from './blobs.ts';
 import {
   AS_TAZUNA,
@@ -61,14 +63,18 @@ export function manifestAnnotation(manifest: string | undefined): Record<string,
 
 export async function readSnapshot(place: Place): Promise<Snapshot> {
   const { cluster, namespace } = place;
-  const secrets = await cluster.list({
+  const secrets = await listState(cluster, {
     ...SECRET_TYPE,
     namespace,
     labelSelector: `${ROLE_LABEL},${ROLE_LABEL}!=chunk`,
   });
   const snapshot: Snapshot = { heads: new Map(), records: new Map(), project: { deployedCommits: {} } };
   const readInto = async (secret: KubeObject): Promise<void> => {
-    const { name } = secret.metadata;
+    const { name, labels } = secret.metadata;
+    const role = labels?.[ROLE_LABEL];
+    if (role && role !== 'manifest' && role !== 'project') {
+      throw fromNewerRelease(`The state in ${describeRef(refOf(secret))}`, 'kind of record', role);
+    }
     if (name === PROJECT_HEAD) {
       const { record, head } = await readHead(place, secret, projectSchema);
       snapshot.project = record;

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import type { Json } from '../model/json.ts';
 import { MANIFEST_TYPES } from '../model/manifest.ts';
+import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../model/upgrade-policy.ts';
 import type { ManifestRecord, ProjectRecord, RevisionContent } from './records.ts';
 
 const name = z.string().min(1);
@@ -64,6 +65,17 @@ export const projectSchema: z.ZodType<ProjectRecord> = z.object({
   accepted: z.object({ digest: z.string(), fingerprints: texts }).optional(),
 });
 
+/** The fields of a stored upgrade policy that have fixed choices. A rollback must not misread one that was added later. */
+const policyChoices = z.object({
+  governanceMode: z.enum(GOVERNANCE_MODES).optional(),
+  rules: z
+    .record(z.string(), z.array(z.enum(UPGRADE_VERBS)).optional())
+    .transform((rules) => Object.keys(rules))
+    .pipe(z.array(z.enum(UPGRADE_ROWS)))
+    .optional(),
+  accept: z.array(z.object({ row: z.enum(UPGRADE_ROWS) })).optional(),
+});
+
 export const contentSchema: z.ZodType<RevisionContent> = z.object({
   objects: z.array(
     z.object({
@@ -82,5 +94,5 @@ export const contentSchema: z.ZodType<RevisionContent> = z.object({
   steadyHashes: z.record(z.string(), z.string()).optional(),
   secretPaths: z.record(z.string(), texts),
   secretValues: texts,
-  upgradePolicy: json.optional(),
+  upgradePolicy: policyChoices.optional(),
 });

@@ -3,6 +3,7 @@ import { KubeError } from '../kube/kube-error.ts';
 import { hashJson, mapAt, parseJsonMap, stringAt } from '../model/json.ts';
 import type { Log } from '../model/log.ts';
 import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
+import { listState } from './access.ts';
 import { AS_TAZUNA, damaged } from './format.ts';
 import { decodeKey, encodeKey, refOfKey, type TazunaEntry } from './tazuna-entries.ts';
 
@@ -23,7 +24,10 @@ const DATA_HASH_ANNOTATION = `${ANNOTATION_PREFIX}exported`;
 
 /** By manifest name. */
 export async function readTazunaStates(cluster: Cluster, namespace: string): Promise<Map<string, TazunaState>> {
-  const [configMaps, discovery] = await Promise.all([cluster.list({ ...CONFIG_MAP, namespace }), cluster.discovery()]);
+  const [configMaps, discovery] = await Promise.all([
+    listState(cluster, { ...CONFIG_MAP, namespace }),
+    cluster.discovery(),
+  ]);
   const clusterScoped = clusterScopedKinds(discovery);
   return new Map(
     configMaps

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { TazunaError } from '../model/errors.ts';
 import { type Json, numberAt, parseJson, stringifyJson } from '../model/json.ts';
+import { assertKnownValues } from '../model/newer-release.ts';
 import type { ObjectId } from '../model/object.ts';
 import { UPGRADE_ROWS, type UpgradeRow } from '../model/upgrade-policy.ts';
 
@@ -74,6 +75,7 @@ export function readBaseline(stored: Json): Baseline {
   }
   const parsed = baselineSchema.safeParse(stored);
   if (parsed.success) return parsed.data;
+  assertKnownValues(stored, baselineSchema, "The upgrade policy's baseline");
   const where = parsed.error.issues[0]?.path.join('.') || 'its top level';
   throw new TazunaError('state', `The upgrade policy's baseline is damaged at ${where}.`, {
     remedy: "Restore the manifest's state Secrets from a backup.",

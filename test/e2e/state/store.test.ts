@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { parseJson } from '../../../src/model/json.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../../../src/state/records.ts';
 import { openState } from '../../../src/state/store.ts';
+import { readTazunaStates } from '../../../src/state/tazuna-config-map.ts';
 import type { Loose } from '../../support/api.ts';
 import { configMap, object } from '../../support/objects.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
@@ -118,15 +119,27 @@ test('refuses damaged and newer state by name', async ({ sandbox, client }) => {
     [holding('{"name": hunter2'), 'it is not JSON'],
     [holding(JSON.stringify({ ...record('web'), inventory: [{ kind: 'Pod' }] })), 'inventory.0.apiVersion'],
     [holding(JSON.stringify(record('db'))), 'the record of "db"'],
+    [holding(JSON.stringify({ ...record('web'), type: 'later' })), 'from a newer tazuna'],
     [{ data: { spill: btoa('../x') } }, 'names its parts wrongly'],
     [format(null), 'which format'],
     [format('2'), 'format 2, from a newer tazuna'],
+    [{ metadata: { labels: { 'tazuna.pepabo.com/state': 'later' } } }, 'the kind of record "later"'],
   ];
   for (const [harm, words] of harms) {
     await sandbox.api.patch(head, harm);
     const { code, message } = await failureOf(openState(cluster, sandbox.namespace));
     expect([code, message]).toEqual(['state', expect.stringContaining(words)]);
     expect(message).toContain(`Secret ${sandbox.namespace}/${head.metadata.name}`);
+  }
+});
+
+test('tells someone who may not read the state namespace how to choose another', async ({ sandbox, client }) => {
+  const cluster = await client.open(sandbox.writeKubeconfig({ user: { token: sandbox.testbed.tokens.alice } }));
+  for (const read of [openState, readTazunaStates]) {
+    expect(await failureOf(read(cluster, sandbox.stateNamespace))).toMatchObject({
+      failure: 'forbidden',
+      remedy: expect.stringContaining('spec.stateNamespace'),
+    });
   }
 });
 
