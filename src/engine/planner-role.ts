@@ -1,5 +1,6 @@
 // The identity that pull requests plan as: it may ask for any dry run, and can change nothing.
 import type { ApiResource } from '../kube/cluster.ts';
+import { TazunaError } from '../model/errors.ts';
 import { dig, hashJson, type JsonMap, stringAt } from '../model/json.ts';
 import { groupOf, type KubeObject } from '../model/object.ts';
 import type { Connection } from './connection.ts';
@@ -69,9 +70,47 @@ function dryRunOnlyPolicy({ name: role, subject }: RoleRequest): KubeObject[] {
   ];
 }
 
+/**
+ * Throws unless the caller can install the policy. `kubectl apply` goes on after an object fails, and the roles
+ * without the policy would let the planner write anything, even bind itself to cluster-admin.
+ */
+async function assertInstallable({ cluster, discovery }: Connection, policy: KubeObject[]): Promise<void> {
+  const danger = 'Without the policy the role could write to the cluster, so nothing was printed.';
+  const unserved = policy.filter((object) => !discovery.find(object)).map(({ kind }) => kind);
+  if (unserved.length > 0) {
+    throw new TazunaError(
+      'cluster',
+      `The cluster does not serve ${unserved.join(' and ')} in ${ADMISSION}/v1. ${danger}`,
+      {
+        remedy:
+          'Use Kubernetes 1.30 or later, with that API switched on. Until then, treat whoever can plan as able to apply.',
+      },
+    );
+  }
+  const denied: string[] = [];
+  for (const object of policy) {
+    // `kubectl apply` reads each object before it creates it.
+    for (const verb of ['get', 'create']) {
+      if (!(await cluster.allows(verb, object))) denied.push(`${verb} a ${object.kind}`);
+    }
+  }
+  if (denied.length > 0) {
+    throw new TazunaError(
+      'cluster',
+      `The identity of context "${cluster.context}" may not ${denied.join(', or ')}. ${danger}`,
+      {
+        remedy: 'Have a cluster administrator run `tazuna rbac` and apply its output.',
+      },
+    );
+  }
+}
+
 /** The policy comes first, so that the identity never has the verbs without it. */
-export async function plannerRole({ cluster, discovery }: Connection, request: RoleRequest): Promise<KubeObject[]> {
+export async function plannerRole(connection: Connection, request: RoleRequest): Promise<KubeObject[]> {
+  const { cluster, discovery } = connection;
   const { name, subject, namespaces } = request;
+  const policy = dryRunOnlyPolicy(request);
+  await assertInstallable(connection, policy);
   const services = await cluster.list({ apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService' });
   // No policy guards admission's own configuration, and an extension server need not run admission at all.
   const aggregated = services
@@ -99,7 +138,7 @@ export async function plannerRole({ cluster, discovery }: Connection, request: R
     metadata: { name: subject.name, namespace: subject.namespace },
   };
   return [
-    ...dryRunOnlyPolicy(request),
+    ...policy,
     ...(account ? [account] : []),
     role(name, true),
     role(`${name}-cluster`, false),

@@ -76,6 +76,8 @@ export interface Cluster {
   patch(ref: ObjectRef, type: 'merge' | 'json', patch: Json, options: WriteOptions): Promise<KubeObject>;
   /** False when the object is already gone, or is no longer the one with `uid`. */
   delete(ref: ObjectRef, options?: { uid?: string; propagation?: Propagation }): Promise<boolean>;
+  /** Whether this identity may use `verb` on every object of a type, by a SelfSubjectAccessReview. */
+  allows(verb: string, type: TypeRef): Promise<boolean>;
   /** Runs until `signal` aborts, across disconnects and expired resource versions. */
   watch(scope: Scope, signal: AbortSignal): AsyncIterable<WatchEvent>;
   /** A container's log, line by line. */

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Propagation } from '../../model/directives.ts';
-import { type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../model/json.ts';
-import { describeRef, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../model/object.ts';
+import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../model/json.ts';
+import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../model/object.ts';
 import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
 import { linesOf } from '../http/lines.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
@@ -127,6 +127,19 @@ export class RestCluster implements Cluster {
       if (uid && failedWith(thrown, 'conflict') && (await this.get(ref))?.metadata.uid !== uid) return false;
       throw thrown;
     }
+  }
+
+  async allows(verb: string, type: TypeRef): Promise<boolean> {
+    const { plural } = await this.#resource(type);
+    const spec = { resourceAttributes: { verb, group: groupOf(type), resource: plural } };
+    const { body } = await this.#send({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+      body: jsonBody({ apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectAccessReview', spec }),
+      verb: 'check',
+      subject: `the permission to ${verb} ${plural}`,
+    });
+    return dig(body, 'status', 'allowed') === true;
   }
 
   watch(scope: Scope, signal: AbortSignal): AsyncIterable<WatchEvent> {
