@@ -44,8 +44,11 @@ export async function placeKubeconfig(input: string, folder: string, mask: (secr
     await writeFile(file, found.text, { mode: 0o600 });
     return file;
   }
-  const paths = input.split(delimiter).map((path) => resolve(path));
-  if (paths.every(existsSync)) return paths.join(delimiter);
+  const paths = input
+    .split(delimiter)
+    .filter(Boolean)
+    .map((path) => resolve(path));
+  if (paths.length > 0 && paths.every(existsSync)) return paths.join(delimiter);
   throw new TazunaError('usage', 'The kubeconfig input is neither a kubeconfig, its base64, nor the path of a file.', {
     remedy: 'Store the output of `kubectl config view --minify --flatten` in a secret, and pass that.',
   });

@@ -11,6 +11,7 @@ import { Transport } from './http/transport.ts';
 import { Wire } from './http/wire.ts';
 import type { Environment, KubeContext } from './kubeconfig/context.ts';
 import { Credentials } from './kubeconfig/credentials.ts';
+import { assertUsable } from './kubeconfig/validation.ts';
 
 interface ConnectOptions {
   /** The most requests in flight. Watches and logs do not count. */
@@ -26,6 +27,7 @@ const DEFAULT_REQUEST_TIMEOUT = '60s';
 /** Obtains the context's credentials, but sends no request yet. The caller must `close` the result. */
 export async function connect(context: KubeContext, options: ConnectOptions): Promise<Cluster> {
   const { concurrency, signal, log, secrets } = options;
+  assertUsable(context);
   const closing = new AbortController();
   const closed = closing.signal;
   setMaxListeners(0, closed);

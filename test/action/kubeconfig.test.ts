@@ -31,6 +31,15 @@ test('takes paths as they are', async () => {
   const paths = ['one file', 'other'].map((name) => join(folder, name));
   for (const path of paths) writeFileSync(path, '');
   expect(await placeKubeconfig(paths.join(delimiter), folder, () => {})).toBe(paths.join(delimiter));
+  expect(await placeKubeconfig(['', ...paths, ''].join(delimiter), folder, () => {})).toBe(paths.join(delimiter));
+});
+
+test('keeps merge keys, and masks the credentials that they bring', async () => {
+  const input =
+    'x: &base { as: reader, token: merged-canary }\nclusters: []\nusers: [{ name: a, user: { <<: *base } }]\n';
+  const masks: string[] = [];
+  expect(readFileSync(await placeKubeconfig(input, folder, (secret) => masks.push(secret)), 'utf8')).toBe(input);
+  expect(masks).toEqual(['merged-canary']);
 });
 
 test('refuses anything else without quoting it', async () => {

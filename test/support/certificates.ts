@@ -12,10 +12,16 @@ export interface Authority {
   keyFile: string;
 }
 
-async function issue(subject: string, extensions: string[], authority?: Authority): Promise<KeyPair> {
+/** `flags` are more arguments for `openssl req`. Without an authority, the certificate signs itself. */
+export async function issue(
+  subject: string,
+  extensions: string[],
+  authority?: Authority,
+  flags: string[] = [],
+): Promise<KeyPair> {
   const pem = await run(toolPath('openssl', 'node24'), [
     ...'req -x509 -config /dev/null -days 30 -noenc -keyout - -newkey ec -pkeyopt ec_paramgen_curve:P-256'.split(' '),
-    ...['-subj', subject],
+    ...['-subj', subject, ...flags],
     ...extensions.flatMap((extension) => ['-addext', extension]),
     ...(authority ? ['-CA', authority.certFile, '-CAkey', authority.keyFile] : []),
   ]);

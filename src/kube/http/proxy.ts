@@ -1,10 +1,14 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { BlockList, isIP } from 'node:net';
+import type { SecureContext } from 'node:tls';
 import { TazunaError } from '../../model/errors.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
+import { tlsOptions } from './tls-options.ts';
 
 type Route = Pick<KubeContext, 'server' | 'cluster' | 'env'>;
+
+export type AgentFactory = (tls: SecureContext) => HttpAgent;
 
 export function hostOf(server: URL): string {
   return server.hostname.replace(/^\[|\]$/g, '');
@@ -48,18 +52,20 @@ function inRange(host: string, range: string): boolean {
 }
 
 /** Makes pools of keep-alive connections to the server, which die with `closed` even while they are being dialled. */
-export async function agentFactory(route: Route, closed: AbortSignal): Promise<() => HttpAgent> {
+export async function agentFactory(route: Route, closed: AbortSignal): Promise<AgentFactory> {
   const options = { keepAlive: true };
   const proxy = proxyFor(route);
   if (!proxy) return () => (route.server.protocol === 'https:' ? new HttpsAgent(options) : new HttpAgent(options));
-  if (URL.canParse(proxy) && /^https?:/.test(proxy)) {
+  if (URL.canParse(proxy) && /^https?:/i.test(proxy)) {
     const { HttpsProxyAgent } = await import('https-proxy-agent');
-    return () => new HttpsProxyAgent(proxy, { ...options, signal: closed });
+    // kubectl checks an https:// proxy with the cluster's TLS settings.
+    const host = hostOf(new URL(proxy));
+    return (tls) => new HttpsProxyAgent(proxy, { ...options, ...tlsOptions(route.cluster, host, tls), signal: closed });
   }
-  if (URL.canParse(proxy) && /^socks5h?:/.test(proxy)) {
+  if (URL.canParse(proxy) && /^socks5h?:/i.test(proxy)) {
     const { SocksProxyAgent } = await import('socks-proxy-agent');
     // Go leaves name resolution to the proxy under either scheme.
-    return () => new SocksProxyAgent(proxy.replace(/^socks5:/, 'socks5h:'), options);
+    return () => new SocksProxyAgent(proxy.replace(/^socks5:/i, 'socks5h:'), options);
   }
   throw new TazunaError('config', 'The proxy for the cluster is not an http, https or socks5 URL.', {
     remedy: "Correct the kubeconfig's proxy-url, or HTTPS_PROXY.",

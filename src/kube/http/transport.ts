@@ -43,7 +43,7 @@ const PATIENCE: Record<Fault, { tries?: number; ms?: number }> = {
 const WARM_UP_MS = 10_000;
 const LONGEST_BACKOFF_MS = 3000;
 const LONGEST_RETRY_AFTER_MS = 60_000;
-const TLS_FAULT = /CERT|^ERR_SSL|^ERR_TLS|^UNABLE_TO|^EPROTO$/;
+const TLS_FAULT = /CERT|^ERR_SSL|^ERR_TLS|^UNABLE_TO|^EPROTO$|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH_EXCEEDED$/;
 
 interface Setback {
   error: KubeError;

@@ -6,7 +6,8 @@ import { formatDuration } from '../../model/duration.ts';
 import { VERSION } from '../../model/version.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Identity } from '../kubeconfig/credentials.ts';
-import { hostOf, portOf } from './proxy.ts';
+import { type AgentFactory, hostOf, portOf } from './proxy.ts';
+import { type TlsOptions, tlsOptions } from './tls-options.ts';
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -35,11 +36,11 @@ export class Wire {
   reached = false;
   readonly timeoutMs: number;
   readonly #context: KubeContext;
-  readonly #newAgent: () => Agent;
+  readonly #newAgent: AgentFactory;
   /** A connection keeps the certificate that it was opened with, so each certificate has its own pool. */
-  readonly #agents = new Map<SecureContext, Agent>();
+  readonly #pools = new Map<SecureContext, { agent: Agent } & TlsOptions>();
 
-  constructor(context: KubeContext, newAgent: () => Agent, timeoutMs: number) {
+  constructor(context: KubeContext, newAgent: AgentFactory, timeoutMs: number) {
     this.#context = context;
     this.#newAgent = newAgent;
     this.timeoutMs = timeoutMs;
@@ -84,20 +85,22 @@ export class Wire {
           readBody(response).then((text) => resolve({ status, response, text }), fail);
         }
       });
-      outgoing.end(request.body?.text);
+      // With a string body, Node would encode the bytes of the headers as UTF-8 a second time.
+      outgoing.end(request.body && Buffer.from(request.body.text));
     });
   }
 
   close(): void {
-    for (const agent of this.#agents.values()) agent.destroy();
+    for (const { agent } of this.#pools.values()) agent.destroy();
   }
 
   #optionsFor({ method, path, accept, body, stream }: HttpRequest, identity: Identity): object {
     const { server, cluster } = this.#context;
-    const agent = this.#agents.get(identity.tls) ?? this.#newAgent();
-    this.#agents.set(identity.tls, agent);
+    const { tls } = identity;
+    const pool = this.#pools.get(tls) ?? { agent: this.#newAgent(tls), ...tlsOptions(cluster, hostOf(server), tls) };
+    this.#pools.set(tls, pool);
     return {
-      agent,
+      ...pool,
       method,
       protocol: server.protocol,
       host: hostOf(server),
@@ -110,9 +113,6 @@ export class Wire {
         ...(stream || cluster['disable-compression'] ? {} : { 'accept-encoding': 'gzip' }),
         ...(body ? { 'content-type': body.type, 'content-length': Buffer.byteLength(body.text) } : {}),
       },
-      secureContext: identity.tls,
-      rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
-      ...(cluster['tls-server-name'] ? { servername: cluster['tls-server-name'] } : {}),
     };
   }
 }

@@ -3,6 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
+import { stringifyJson } from '../../model/json.ts';
 import { type ClusterEntry, type KubeconfigFile, readKubeconfigFile, type UserEntry } from './file.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -48,13 +49,15 @@ export async function resolveContext(request: ContextRequest): Promise<KubeConte
   const cluster = named(clusters, context.cluster)?.cluster;
   const user = named(users, context.user);
   if (!cluster) throw danglingReference(name, `cluster "${context.cluster ?? ''}"`);
-  if (context.user && !user) throw danglingReference(name, `user "${context.user}"`);
+  // An http:// server is sent no credentials, so it needs no user.
+  if (context.user && !user && serverOf(name, cluster).protocol === 'https:')
+    throw danglingReference(name, `user "${context.user}"`);
   return contextOf({ name, siblings, cluster, user: user?.user ?? {}, env }, context.namespace ?? undefined);
 }
 
-/** The first entry of a name wins, whole. */
+/** Where several files have an entry of this name, the first one wins, whole. */
 function named<Entry extends { name: string }>(entries: Entry[], name: string | null | undefined): Entry | undefined {
-  return entries.find((entry) => entry.name === name);
+  return entries.find((entry) => entry.name === (name ?? ''));
 }
 
 function danglingReference(context: string, target: string): TazunaError {
@@ -97,9 +100,13 @@ function inCluster({ kubeconfig, context, env }: ContextRequest): KubeContext {
   return contextOf({ name: 'in-cluster', cluster, user: { tokenFile }, env });
 }
 
-function serverOf(context: string, { server }: ClusterEntry): URL {
-  const address = server?.includes('://') ? server : `https://${server ?? ''}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
+/** kubectl takes a bare `host:port` to be http://. Beside TLS settings that is surely a mistake, so it is refused. */
+function serverOf(context: string, cluster: ClusterEntry): URL {
+  const server = cluster.server ?? '';
+  const meansTls =
+    cluster['certificate-authority'] || cluster['certificate-authority-data'] || cluster['insecure-skip-tls-verify'];
+  const address = /^[^/]+\/?$/.test(server) && !meansTls ? `http://${server}` : server;
+  if (/^https?:\/\/[^\s/]\S*$/i.test(address) && URL.canParse(address)) return new URL(address);
   throw new TazunaError('config', `The cluster of context "${context}" has no valid server.`, {
     remedy: 'Set its `server` to a URL such as https://api.example.com:6443.',
   });
@@ -121,7 +128,7 @@ function contextOf(parts: Omit<KubeContext, 'server' | 'writeKubeconfig'>, names
         users: [{ name, user }],
       };
       await mkdir(folder, { recursive: true, mode: 0o700 });
-      await writeFile(path, JSON.stringify(config), { mode: 0o600 });
+      await writeFile(path, stringifyJson(config), { mode: 0o600 });
       return path;
     },
   };

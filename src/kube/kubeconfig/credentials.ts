@@ -1,12 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { messageOf, TazunaError } from '../../model/errors.ts';
+import { messageOf, type TazunaError } from '../../model/errors.ts';
 import type { SecretRegistry } from '../../model/log.ts';
 import { unlessAborted } from '../waiting.ts';
+import { certificatesIn, isCertificate, systemAuthorities } from './authorities.ts';
 import type { KubeContext } from './context.ts';
 import { runExecPlugin } from './exec-plugin.ts';
 import type { UserEntry } from './file.ts';
+import { unusableContext } from './validation.ts';
 
 /** Who we are to the server, for a while. */
 export interface Identity {
@@ -57,61 +59,75 @@ export class Credentials {
 
   async #load(): Promise<Identity> {
     const { cluster, user, server } = this.#context;
-    const ca = await this.#pem(cluster['certificate-authority-data'], cluster['certificate-authority']);
+    const headers = impersonation(user);
     // As with kubectl, credentials never travel in the clear.
-    const proof = server.protocol === 'https:' ? await this.#prove(ca) : { renewAt: Number.POSITIVE_INFINITY };
+    const isSecure = server.protocol === 'https:';
+    const ca = isSecure
+      ? await this.#pem(cluster['certificate-authority-data'], cluster['certificate-authority'])
+      : undefined;
+    const proof = isSecure ? await this.#prove(ca) : { renewAt: Number.POSITIVE_INFINITY };
     const { authorization, key, renewAt } = proof;
     if (key) this.#secrets.add(key);
-    const headers = { ...impersonation(user), ...(authorization ? { authorization } : {}) };
-    this.#identity = { headers, tls: this.#secureContext(ca, proof), renewAt };
+    if (authorization) headers.authorization = authorization;
+    this.#identity = { headers, tls: await this.#secureContext(ca, proof), renewAt };
     return this.#identity;
   }
 
+  /** In kubectl's order: a plugin runs only for a user that has no other credential. */
   async #prove(ca: string | undefined): Promise<Proof> {
     const { user } = this.#context;
+    const providerToken = this.#providerToken();
     const cert = await this.#pem(user['client-certificate-data'], user['client-certificate']);
-    const key = await this.#pem(user['client-key-data'], user['client-key']);
+    const key = cert && (await this.#pem(user['client-key-data'], user['client-key']));
     const lasting = { cert, key, renewAt: Number.POSITIVE_INFINITY };
     if (user.tokenFile) {
-      const authorization = this.#authorization('Bearer', await this.#read(user.tokenFile));
+      const authorization = this.#authorization('Bearer', await this.#fileToken(user.tokenFile));
       return { cert, key, authorization, renewAt: Date.now() + TOKEN_FILE_REREAD_MS };
     }
-    const token = user.token || this.#providerToken();
-    if (token) return { ...lasting, authorization: this.#authorization('Bearer', token) };
-    if (user.username && user.password) {
-      const pair = Buffer.from(`${user.username}:${user.password}`).toString('base64');
+    if (user.username) {
+      const pair = Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64');
       return { ...lasting, authorization: this.#authorization('Basic', pair) };
     }
-    if (!user.exec) return lasting;
+    const token = user.token || providerToken;
+    if (token) return { ...lasting, authorization: this.#authorization('Bearer', token) };
+    if (cert || !user.exec) return lasting;
     const issued = await runExecPlugin({ exec: user.exec, context: this.#context, ca, signal: this.#closed });
     return {
       authorization: issued.token ? this.#authorization('Bearer', issued.token) : undefined,
-      cert: issued.clientCertificateData || cert,
-      key: issued.clientKeyData || key,
+      cert: issued.clientCertificateData || undefined,
+      key: issued.clientKeyData || undefined,
       renewAt: renewalTime(Date.parse(issued.expirationTimestamp ?? '')),
     };
   }
 
+  /** A `token` beside the file is used while the file is empty or cannot be read. */
+  async #fileToken(path: string): Promise<string> {
+    const { token } = this.#context.user;
+    const content = await (token ? this.#read(path).catch(() => '') : this.#read(path));
+    return content.trim() || token || '';
+  }
+
   #providerToken(): string | undefined {
-    const provider = this.#context.user['auth-provider'];
+    const { 'auth-provider': provider, token, tokenFile, username } = this.#context.user;
     if (!provider) return undefined;
-    if (provider.name === 'oidc' && provider.config?.['id-token']) return provider.config['id-token'];
-    throw this.#unusable(
-      `the auth-provider "${provider.name}" is not supported`,
-      'Use an exec credential plugin, such as gke-gcloud-auth-plugin or kubelogin.',
-    );
+    const remedy = 'Use an exec credential plugin, such as gke-gcloud-auth-plugin or kubelogin.';
+    if (provider.name !== 'oidc') throw this.#unusable(`the auth-provider "${provider.name}" is not supported`, remedy);
+    const needed = ['idp-issuer-url', 'client-id', ...(token || tokenFile || username ? [] : ['id-token'])];
+    const missing = needed.find((field) => !provider.config?.[field]);
+    if (missing) throw this.#unusable(`the auth-provider "oidc" has no ${missing}`, remedy);
+    return provider.config?.['id-token'];
   }
 
   #authorization(scheme: string, credential: string): string {
-    const trimmed = credential.trim();
-    if (!/^[ -~]+$/.test(trimmed)) throw this.#unusable('the token is empty, or is not one line of ASCII');
-    this.#secrets.add(trimmed);
-    return `${scheme} ${trimmed}`;
+    if (!/^[ -~]+$/.test(credential)) throw this.#unusable('the token is empty, or is not one line of ASCII');
+    this.#secrets.add(credential.trim());
+    return `${scheme} ${credential}`;
   }
 
+  /** An empty file counts as no setting, as in kubectl. */
   async #pem(data: string | null | undefined, path: string | null | undefined): Promise<string | undefined> {
-    if (!data && !path) return undefined;
-    const pem = data ? Buffer.from(data, 'base64').toString() : await this.#read(path ?? '');
+    const pem = data ? Buffer.from(data, 'base64').toString() : path && (await this.#read(path));
+    if (!pem) return undefined;
     if (!pem.includes('-----BEGIN ')) throw this.#unusable(`${data ? 'embedded certificate data' : path} is not PEM`);
     return pem;
   }
@@ -122,20 +138,30 @@ export class Credentials {
     });
   }
 
-  #secureContext(ca: string | undefined, { cert, key }: Proof): SecureContext {
+  async #secureContext(ca: string | undefined, { cert, key }: Proof): Promise<SecureContext> {
     const certificates = `${ca}${cert}`;
+    if (this.#tls?.certificates === certificates) return this.#tls.context;
+    if (cert && !key) throw this.#unusable('the key of the client certificate is empty');
+    const authorities = await this.#authorities(ca);
     try {
-      if (this.#tls?.certificates !== certificates) {
-        this.#tls = { certificates, context: createSecureContext({ ca, cert, key }) };
-      }
-      return this.#tls.context;
+      // As in kubectl, any listed certificate ends the chain: an intermediate authority, or the server's own.
+      const context = createSecureContext({ ca: authorities, allowPartialTrustChain: true, cert, key });
+      this.#tls = { certificates, context };
+      return context;
     } catch (thrown) {
       throw this.#unusable(`the client certificate or its key is not valid (${messageOf(thrown)})`);
     }
   }
 
-  #unusable(fault: string, remedy = 'Correct the kubeconfig.'): TazunaError {
-    return new TazunaError('config', `Cannot use context "${this.#context.name}": ${fault}.`, { remedy });
+  async #authorities(ca: string | undefined): Promise<string[]> {
+    if (!ca) return systemAuthorities(this.#context.env);
+    const authorities = certificatesIn(ca).filter(isCertificate);
+    if (authorities.length === 0) throw this.#unusable('the certificate authority holds no valid certificate');
+    return authorities;
+  }
+
+  #unusable(fault: string, remedy?: string): TazunaError {
+    return unusableContext(this.#context.name, fault, remedy);
   }
 }
 
@@ -147,11 +173,17 @@ function renewalTime(expiry: number): number {
 
 function impersonation(user: UserEntry): OutgoingHttpHeaders {
   const headers: OutgoingHttpHeaders = {};
-  if (user.as) headers['impersonate-user'] = user.as;
-  if (user['as-uid']) headers['impersonate-uid'] = user['as-uid'];
-  if (user['as-groups']?.length) headers['impersonate-group'] = user['as-groups'];
+  if (user.as) headers['impersonate-user'] = headerValue(user.as);
+  if (user['as-uid']) headers['impersonate-uid'] = headerValue(user['as-uid']);
+  if (user['as-groups']?.length) headers['impersonate-group'] = user['as-groups'].map(headerValue);
   for (const [key, values] of Object.entries(user['as-user-extra'] ?? {})) {
-    headers[`impersonate-extra-${encodeURIComponent(key)}`] = values;
+    const escaped = encodeURIComponent(key).replaceAll('(', '%28').replaceAll(')', '%29');
+    if (values?.length) headers[`impersonate-extra-${escaped}`] = values.map(headerValue);
   }
   return headers;
+}
+
+/** The server reads headers as UTF-8, and Node sends each character as one byte. */
+function headerValue(text: string): string {
+  return Buffer.from(text).toString('latin1');
 }

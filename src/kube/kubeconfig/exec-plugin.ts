@@ -2,6 +2,8 @@ import { type ExecFileException, execFile } from 'node:child_process';
 import * as z from 'zod';
 import { TazunaError } from '../../model/errors.ts';
 import { lastLines } from '../../model/excerpts.ts';
+import { stringifyJson } from '../../model/json.ts';
+import { parseYamlDocuments } from '../../model/yaml.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from './context.ts';
 import type { ExecEntry } from './file.ts';
@@ -12,14 +14,17 @@ const REPORTED_STDERR_LIMIT = 2000;
 const CLUSTER_EXTENSION = 'client.authentication.k8s.io/exec';
 
 const outputSchema = z.object({
+  apiVersion: z.string().nullish(),
+  kind: z.literal('ExecCredential').nullish(),
   status: z
     .object({
       token: z.string().nullish(),
       clientCertificateData: z.string().nullish(),
       clientKeyData: z.string().nullish(),
-      expirationTimestamp: z.string().nullish(),
+      expirationTimestamp: z.iso.datetime({ offset: true }).nullish(),
     })
-    .refine((status) => status.token || (status.clientCertificateData && status.clientKeyData)),
+    .refine((status) => status.token || status.clientCertificateData)
+    .refine((status) => !status.clientCertificateData === !status.clientKeyData),
 });
 
 type PluginCredential = z.infer<typeof outputSchema>['status'];
@@ -35,9 +40,14 @@ interface PluginRun {
 /** Runs a client-go credential plugin, such as `aws eks get-token`. Its standard output is never quoted. */
 export async function runExecPlugin(run: PluginRun): Promise<PluginCredential> {
   const { exec, context, signal } = run;
+  if (exec.interactiveMode === 'Always') {
+    throw new TazunaError('config', `${describePlugin(run)} needs a terminal, and tazuna gives it none.`, {
+      remedy: 'Log in first, and set its interactiveMode to IfAvailable.',
+    });
+  }
   const env = {
     ...context.env,
-    ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? ''])),
+    ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value])),
     KUBERNETES_EXEC_INFO: execInfo(run),
   };
   const output = await new Promise<string>((resolve, reject) => {
@@ -47,8 +57,16 @@ export async function runExecPlugin(run: PluginRun): Promise<PluginCredential> {
     );
     child.stdin?.destroy();
   });
+  const { apiVersion, status } = parseOutput(run, output);
+  if (apiVersion === exec.apiVersion) return status;
+  throw new KubeError('unauthorized', `${describePlugin(run)} did not answer in ${exec.apiVersion}.`, {
+    remedy: 'Set exec.apiVersion to the version that the plugin prints, or upgrade the plugin.',
+  });
+}
+
+function parseOutput(run: PluginRun, output: string): z.infer<typeof outputSchema> {
   try {
-    return outputSchema.parse(JSON.parse(output)).status;
+    return outputSchema.parse(parseYamlDocuments(output, 'The output')[0]);
   } catch {
     throw new KubeError(
       'unauthorized',
@@ -64,10 +82,11 @@ function execInfo({ exec, context: { cluster }, ca }: PluginRun): string {
     'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'],
     'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
     'proxy-url': cluster['proxy-url'],
+    'disable-compression': cluster['disable-compression'],
     config: cluster.extensions?.find(({ name }) => name === CLUSTER_EXTENSION)?.extension,
   };
   const spec = { interactive: false, cluster: exec.provideClusterInfo ? clusterInfo : undefined };
-  return JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
+  return stringifyJson({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
 }
 
 function describePlugin({ exec, context }: PluginRun): string {

@@ -1,31 +1,56 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod';
 import { messageOf, TazunaError } from '../../model/errors.ts';
 import { decodeText } from '../../model/system/text.ts';
+import { parseYamlDocuments } from '../../model/yaml.ts';
 
-const text = z.union([z.string(), z.number().transform(String)], 'expected text');
-const optionalText = text.nullish();
+const CHECK_WITH_KUBECTL = 'Check it with `kubectl config view`.';
+
+/** YAML reads `2024` as a number and `yes` as a boolean. kubectl refuses either where it expects text. */
+const optionalText = z.string('expected text (put a number or a word such as `yes` in quotes)').nullish();
+const text = optionalText.transform((value) => value ?? '');
+const flag = z.boolean().nullish();
+const base64 = optionalText.refine(
+  (data) => z.regexes.base64.test(data?.replace(/[\r\n]/g, '') ?? ''),
+  'expected base64',
+);
+
+/** A list in which no two entries have the same name. */
+function namedList<Entry extends z.ZodType<{ name: string }>>(
+  entry: Entry,
+): z.ZodOptional<z.ZodNullable<z.ZodArray<Entry>>> {
+  return z
+    .array(entry)
+    .superRefine((list, context) => {
+      const names = list.map(({ name }) => name);
+      const repeated = names.find((name, index) => names.indexOf(name) !== index);
+      if (repeated !== undefined) context.addIssue(`the name "${repeated}" is used twice`);
+    })
+    .nullish();
+}
+
+const extensions = namedList(z.object({ name: text, extension: z.unknown().optional() }));
 
 const clusterSchema = z.looseObject({
   server: optionalText,
   'certificate-authority': optionalText,
-  'certificate-authority-data': optionalText,
-  'insecure-skip-tls-verify': z.boolean().nullish(),
+  'certificate-authority-data': base64,
+  'insecure-skip-tls-verify': flag,
   'tls-server-name': optionalText,
   'proxy-url': optionalText,
-  'disable-compression': z.boolean().nullish(),
-  extensions: z.array(z.looseObject({ name: text, extension: z.unknown().optional() })).nullish(),
+  'disable-compression': flag,
+  extensions,
 });
 
 const execSchema = z.looseObject({
   apiVersion: text,
   command: text,
   args: z.array(text).nullish(),
-  env: z.array(z.object({ name: text, value: optionalText })).nullish(),
+  env: z.array(z.object({ name: text, value: text })).nullish(),
   installHint: optionalText,
-  provideClusterInfo: z.boolean().nullish(),
+  provideClusterInfo: flag,
+  interactiveMode: optionalText,
 });
 
 const userSchema = z.looseObject({
@@ -34,24 +59,29 @@ const userSchema = z.looseObject({
   username: optionalText,
   password: optionalText,
   'client-certificate': optionalText,
-  'client-certificate-data': optionalText,
+  'client-certificate-data': base64,
   'client-key': optionalText,
-  'client-key-data': optionalText,
+  'client-key-data': base64,
   as: optionalText,
   'as-uid': optionalText,
   'as-groups': z.array(text).nullish(),
-  'as-user-extra': z.record(z.string(), z.array(text)).nullish(),
+  'as-user-extra': z.record(z.string(), z.array(text).nullable()).nullish(),
   exec: execSchema.nullish(),
   'auth-provider': z.object({ name: text, config: z.record(z.string(), text).nullish() }).nullish(),
+  extensions,
 });
 
-const contextSchema = z.object({ cluster: optionalText, user: optionalText, namespace: optionalText });
+const contextSchema = z.object({ cluster: optionalText, user: optionalText, namespace: optionalText, extensions });
 
 const fileSchema = z.object({
+  apiVersion: z.enum(['v1', ''], 'expected v1').nullish(),
+  kind: z.enum(['Config', ''], 'expected Config').nullish(),
+  preferences: z.object({ colors: flag, extensions }).nullish(),
   'current-context': optionalText,
-  clusters: z.array(z.object({ name: text, cluster: clusterSchema.nullish() })).nullish(),
-  users: z.array(z.object({ name: text, user: userSchema.nullish() })).nullish(),
-  contexts: z.array(z.object({ name: text, context: contextSchema.nullish() })).nullish(),
+  clusters: namedList(z.object({ name: text, cluster: clusterSchema.nullish() })),
+  users: namedList(z.object({ name: text, user: userSchema.nullish() })),
+  contexts: namedList(z.object({ name: text, context: contextSchema.nullish() })),
+  extensions,
 });
 
 export type ClusterEntry = z.infer<typeof clusterSchema>;
@@ -77,21 +107,18 @@ export async function readKubeconfigFile(path: string): Promise<KubeconfigFile |
   return parsed.data;
 }
 
+/** As in kubectl, only the first document counts. */
 function parseYaml(source: string, path: string): unknown {
-  if (source.replace(/^\s*#.*$/gm, '').trim() === '') return {};
   try {
-    return load(source) ?? {};
+    return parseYamlDocuments(source, `The kubeconfig ${path}`)[0] ?? {};
   } catch (thrown) {
-    // The parser's own message quotes the text around the fault, which may be a credential.
-    const line = thrown instanceof YAMLException ? thrown.mark?.line : undefined;
-    throw invalid(path, `it is not YAML${line === undefined ? '' : ` at line ${line + 1}`}`);
+    if (!(thrown instanceof TazunaError)) throw thrown;
+    throw new TazunaError('config', thrown.message, { remedy: thrown.remedy ?? CHECK_WITH_KUBECTL });
   }
 }
 
 function invalid(path: string, fault: string): TazunaError {
-  return new TazunaError('config', `${path} is not a valid kubeconfig: ${fault}`, {
-    remedy: 'Check it with `kubectl config view`.',
-  });
+  return new TazunaError('config', `${path} is not a valid kubeconfig: ${fault}`, { remedy: CHECK_WITH_KUBECTL });
 }
 
 function anchorPaths(file: KubeconfigFile, folder: string): void {

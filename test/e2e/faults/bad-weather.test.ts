@@ -63,11 +63,10 @@ test.concurrent('a fault that lasts is an error, never a plan', async ({ sandbox
 
 test.concurrent('a rollout is followed across dropped watches and a token that is revoked', async ({ sandbox }) => {
   const proxy = await sandbox.faultProxy();
-  const issue = (token: string) => sandbox.write({ credential: JSON.stringify({ status: { token } }) });
+  const apiVersion = 'client.authentication.k8s.io/v1';
+  const issue = (token: string) => sandbox.write({ credential: JSON.stringify({ apiVersion, status: { token } }) });
   const args = ['-c', 'echo run >> runs; cat credential'];
-  const user = {
-    exec: { apiVersion: 'client.authentication.k8s.io/v1', command: 'sh', args, interactiveMode: 'Never' },
-  };
+  const user = { exec: { apiVersion, command: 'sh', args, interactiveMode: 'Never' } };
   issue(sandbox.token);
   source(sandbox, [deployment('api', { image: 'testbed/gated:gate' })]);
   const run = sandbox.spawn([...APPLY, '--kubeconfig', sandbox.writeKubeconfig({ server: proxy.url, user })]);

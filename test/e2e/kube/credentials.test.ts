@@ -7,10 +7,12 @@ import type { Cluster } from '../../../src/kube/cluster.ts';
 import { issueAuthority, issueClientCertificate } from '../../support/certificates.ts';
 import { eventually } from '../../support/eventually.ts';
 import { base64 } from '../../support/kubeconfig.ts';
+import { configMap } from '../../support/objects.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
-import { failureOf, test } from './client-fixture.ts';
+import { AS_TEST, failureOf, test } from './client-fixture.ts';
 
 const EXEC_API = 'client.authentication.k8s.io/v1';
+const EXEC = { apiVersion: EXEC_API, command: 'sh', interactiveMode: 'Never' };
 
 /** Users without rights are named in the refusal. */
 async function whoIs(cluster: Cluster): Promise<string | undefined> {
@@ -31,8 +33,9 @@ function plugin(sandbox: Sandbox) {
   const args = ['-c', 'echo "$KUBERNETES_EXEC_INFO" >> "$DIR/runs"; cat "$DIR/credential"'];
   const env = [{ name: 'DIR', value: sandbox.dir }];
   return {
-    user: { exec: { apiVersion: EXEC_API, command: 'sh', args, env, provideClusterInfo: true } },
-    issue: (status: object) => sandbox.write({ credential: JSON.stringify({ kind: 'ExecCredential', status }) }),
+    user: { exec: { ...EXEC, args, env, provideClusterInfo: true } },
+    issue: (status: object) =>
+      sandbox.write({ credential: JSON.stringify({ apiVersion: EXEC_API, kind: 'ExecCredential', status }) }),
     runs: () => readFileSync(sandbox.path('runs'), 'utf8').trim().split('\n'),
   };
 }
@@ -71,9 +74,7 @@ test('shares one run of a plugin, and runs it again after a refusal or an expiry
 
 test('says what went wrong with a plugin, but not what it printed', async ({ sandbox, client }) => {
   const fails = (exec: object) =>
-    failureOf(
-      client.open(sandbox.writeKubeconfig({ user: { exec: { apiVersion: EXEC_API, command: 'sh', ...exec } } })),
-    );
+    failureOf(client.open(sandbox.writeKubeconfig({ user: { exec: { ...EXEC, ...exec } } })));
   expect(await fails({ command: 'no-such-login', installHint: 'Ask ops.' })).toMatchObject({
     code: 'missing-tool',
     message: expect.stringContaining('"no-such-login"'),
@@ -103,6 +104,10 @@ test('uses client certificates, token files and impersonation', async ({ sandbox
   expect(await whoIs(await as(erin))).toBe('erin');
   const promoted = await as({ ...erin, 'as-groups': ['people', 'system:masters'] });
   expect(await promoted.get({ apiVersion: 'v1', kind: 'Namespace', name: 'default' })).toBeDefined();
+
+  const accented = await as({ token: sandbox.token, as: 'józef' });
+  const write = accented.create(sandbox.placed(configMap('denied')), AS_TEST);
+  expect((await failureOf(write)).message).toContain('User "józef"');
 
   expect(await failureOf((await as({ token: 'wrong' })).version())).toMatchObject({ failure: 'unauthorized' });
   await expect(as({ 'auth-provider': { name: 'gcp' } })).rejects.toThrow('"gcp" is not supported');

@@ -24,7 +24,7 @@ const SECOND = `
 current-context: prod
 contexts:
   - { name: prod, context: { cluster: other } }
-  - { name: 2024, context: { cluster: other, user: plugin } }
+  - { name: "2024", context: { cluster: other, user: plugin } }
 clusters:
   - { name: prod, cluster: { server: "https://second.test", insecure-skip-tls-verify: true } }
   - { name: other, cluster: { server: "other.test:6443" } }
@@ -49,7 +49,7 @@ test('merges several files: the first entry of a name wins whole, and paths belo
   expect(prod.user).toEqual({ tokenFile: join(root, 'token') });
 
   const other = await resolveContext({ env, context: '2024' });
-  expect(other.server.href).toBe('https://other.test:6443/');
+  expect(other.server.href).toBe('http://other.test:6443/');
   expect(other.user.exec?.command).toBe(join(root, 'b/bin/login'));
 });
 
@@ -93,8 +93,8 @@ test.each([
 });
 
 test.each([
-  ['users:\n- name: a\n  user:\n    token: hunter2: [\n', 'not YAML at line 4'],
-  ['users:\n- name: a\n  user:\n    token: *hunter2\n', 'not YAML'],
+  ['users:\n- name: a\n  user:\n    token: hunter2: [\n', 'not valid YAML at line 4'],
+  ['users:\n- name: a\n  user:\n    token: *hunter2\n', 'not valid YAML'],
   ['users:\n- name: a\n  user:\n    token: [hunter2]\n', 'users.0.user.token'],
   ['hunter2', 'the top level'],
 ])('never quotes a broken file: %j', async (content, place) => {
