@@ -67,7 +67,12 @@ export async function exportRevision(
     const parts = { chart: content.chart, objects: all.filter((object) => !isHook(object)), hooks: all.filter(isHook) };
     const description = `${revision.type} by tazuna ${revision.status}`;
     try {
-      return await writeHelmRevision(cluster, { ...parts, status: succeeded ? 'deployed' : 'failed', description });
+      return await writeHelmRevision(cluster, {
+        ...parts,
+        status: succeeded ? 'deployed' : 'failed',
+        description,
+        renderedAs: content.releaseValues?.revision,
+      });
     } catch (error) {
       // Too large for one Secret, or the run failed before it made the release's namespace.
       if (!failedWith(error, 'rejected', 'not-found')) throw error;

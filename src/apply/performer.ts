@@ -24,10 +24,20 @@ function announce(log: Log, { intent: { manifest } }: ManifestPlan, suffix = '')
   log.info(`[${manifest.type}] ${manifest.name}${manifest.description ? ` - ${manifest.description}` : ''}${suffix}`);
 }
 
+function keyOf({ intent }: ManifestPlan, { id }: ObjectPlan): string {
+  return `${intent.manifest.name} ${id}`;
+}
+
+/** Whether a write first deletes what this run wrote under the same name. A plain object is applied over its hook. */
+function replacesEarlier({ sharesName, directives, action }: ObjectPlan, repeat: boolean): boolean {
+  return repeat || (sharesName === true && (directives.hook || action === 'recreate'));
+}
+
 export class Performer {
   readonly #context: PerformerContext;
   readonly #recorders = new Map<ManifestPlan, Recorder>();
-  readonly #written = new Map<ObjectPlan, KubeObject>();
+  /** By manifest and object id, so that hooks which share a name see each other's writes. */
+  readonly #written = new Map<string, KubeObject>();
 
   constructor(context: PerformerContext) {
     this.#context = context;
@@ -55,16 +65,10 @@ export class Performer {
     // An object that is allowed a long silence must not run into the default deadline first.
     const timeoutMs = configured ?? Math.max(DEFAULT_TIMEOUT_MS, 2 * object.directives.tracking.noActivityTimeoutMs);
     const context = { cluster, tracker, log, manager: managerOf(manifest.intent.manifest), timeoutMs, signal };
-    const earlier = this.#written.get(object);
+    const earlier = this.#written.get(keyOf(manifest, object));
     switch (operation.type) {
-      case 'write': {
-        const result = await writeObject(object, operation.repeat ? earlier : undefined, context);
-        this.#written.set(object, result);
-        this.recorderOf(manifest).written(object, result);
-        return log.info(
-          `${object.action === 'unchanged' ? 'kept' : PAST_TENSE[object.action]} ${describeRef(object.ref)}`,
-        );
-      }
+      case 'write':
+        return this.#write(object, manifest, operation.repeat, context);
       case 'ready':
         return this.#awaitReadiness(object, manifest, context);
       case 'external': {
@@ -84,6 +88,17 @@ export class Performer {
     }
   }
 
+  async #write(object: ObjectPlan, manifest: ManifestPlan, repeat: boolean, context: WriteContext): Promise<void> {
+    const key = keyOf(manifest, object);
+    const replaced = replacesEarlier(object, repeat) ? this.#written.get(key) : undefined;
+    const result = await writeObject(object, replaced, context);
+    this.#written.set(key, result);
+    this.recorderOf(manifest).written(object, result);
+    context.log.info(
+      `${object.action === 'unchanged' ? 'kept' : PAST_TENSE[object.action]} ${describeRef(object.ref)}`,
+    );
+  }
+
   async #record(step: 'begin' | 'commit' | 'settle', manifest: ManifestPlan): Promise<void> {
     if (step === 'begin') announce(this.#context.log, manifest);
     await this.recorderOf(manifest)[step](this.#context);
@@ -93,7 +108,7 @@ export class Performer {
   async #awaitReadiness(object: ObjectPlan, manifest: ManifestPlan, context: WriteContext): Promise<void> {
     const { tracker, timeoutMs, signal, log } = context;
     const { ref, directives } = object;
-    const written = this.#written.get(object);
+    const written = this.#written.get(keyOf(manifest, object));
     try {
       await tracker.ready(ref, { tracking: directives.tracking, timeoutMs, signal, written });
       this.recorderOf(manifest).awaited(object, true);

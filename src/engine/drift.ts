@@ -6,6 +6,7 @@ import { jsonEqual } from '../model/json.ts';
 import { type KubeObject, type ObjectId, objectId } from '../model/object.ts';
 import { type Intent, lastRunIsUnfinished } from '../plan/intent.ts';
 import { info, warning } from '../plan/notes.ts';
+import { sourcesById } from '../plan/objects/desired.ts';
 import { hasFailed } from '../plan/objects/lifecycle.ts';
 import { markAsOurs } from '../plan/objects/ownership.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
@@ -37,9 +38,12 @@ function withoutSuperseded(intents: Intent[]): Intent[] {
     for (const { object } of content.objects) latest.set(objectId(object), markAsOurs(object, '', content.chart));
   }
   return intents.map(({ content, ...intent }) => {
-    const objects = content.objects.filter(({ object }) =>
-      jsonEqual(markAsOurs(object, '', content.chart), latest.get(objectId(object))),
-    );
+    // Hooks that share an object's name count or go with it.
+    const lasting = sourcesById(content);
+    const objects = content.objects.filter(({ object }) => {
+      const id = objectId(object);
+      return jsonEqual(markAsOurs(lasting.get(id) ?? object, '', content.chart), latest.get(id));
+    });
     return { ...intent, content: { ...content, objects } };
   });
 }

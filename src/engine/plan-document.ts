@@ -89,7 +89,7 @@ export function describePlan(
   for (const { objects, deletions, intent } of plans) {
     for (const object of [...objects, ...deletions]) {
       const fingerprints = publicFacts(object, intent, redactor).map((fact) => {
-        const fingerprint = factFingerprint(target.id, object.id, fact);
+        const fingerprint = factFingerprint(target.id, object.reviewId ?? object.id, fact);
         explanations.set(fingerprint, () => describeFact(fact));
         return fingerprint;
       });

@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import type { Project } from '../config/project.ts';
 import type { Manifest } from '../model/manifest.ts';
 import type { TypeRef } from '../model/object.ts';
-import type { Rendered, RenderedObject } from '../model/rendered.ts';
+import type { ReleaseValues, Rendered, RenderedObject } from '../model/rendered.ts';
 import { typesDefinedBy } from '../plan/source/scope.ts';
 import { renderManifest } from '../render/render.ts';
 import type { RenderCluster, RenderContext } from '../render/render-context.ts';
@@ -45,13 +45,21 @@ export class Renderer {
   }
 
   /** Renders again those charts that look at API versions, if the run's CRDs add any. */
-  async renderAll(manifests: Manifest[], isUpgrade: (manifest: Manifest) => boolean): Promise<Map<Manifest, Rendered>> {
+  async renderAll(
+    manifests: Manifest[],
+    isUpgrade: (manifest: Manifest) => boolean,
+    revisionOf?: (manifest: Manifest) => number,
+  ): Promise<Map<Manifest, Rendered>> {
     const renderEach = (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> =>
       all(
         chosen.map(
           async (manifest): Promise<[Manifest, Rendered]> => [
             manifest,
-            await this.#render(manifest, isUpgrade(manifest), planned),
+            await this.#render(
+              manifest,
+              { isUpgrade: isUpgrade(manifest), revision: revisionOf?.(manifest) ?? 1 },
+              planned,
+            ),
           ],
         ),
       );
@@ -81,13 +89,14 @@ export class Renderer {
     return { kubeconfigPath, version, apiVersions: apiVersionsOf(discovery.resources), reader: cluster };
   }
 
-  async #render(manifest: Manifest, isUpgrade: boolean, plannedApiVersions: string[]): Promise<Rendered> {
+  async #render(manifest: Manifest, values: ReleaseValues, plannedApiVersions: string[]): Promise<Rendered> {
     const { env, log, signal, redactor } = this.#host;
     const { directory, environment, providers } = this.#project;
     const seesCluster = manifest.source.type !== 'kustomize' && manifest.source.type !== 'genesissecret';
     if (seesCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);
     const context: RenderContext = {
-      ...{ directory, environment, providers, env, log, signal, isUpgrade, plannedApiVersions },
+      ...{ directory, environment, providers, env, log, signal, plannedApiVersions },
+      ...values,
       cluster: seesCluster ? await this.#cluster : undefined,
       cache: this.#cache,
       scratch: this.#scratchFolder(),
@@ -96,6 +105,10 @@ export class Renderer {
     const rendered = await this.#limit(() => renderManifest(manifest, context));
     for (const { object } of rendered.objects) registerSensitiveValues(object, redactor);
     const { again } = rendered;
-    return again ? { ...rendered, again: (): Promise<RenderedObject[]> => this.#limit(again) } : rendered;
+    return {
+      ...rendered,
+      again: again && ((): Promise<RenderedObject[]> => this.#limit(again)),
+      withValues: (other: ReleaseValues): Promise<Rendered> => this.#render(manifest, other, plannedApiVersions),
+    };
   }
 }

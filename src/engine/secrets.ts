@@ -69,7 +69,8 @@ export class ProvidedSecrets implements SecretRegistry {
     const texts: string[] = [];
     for (const { object } of objects.filter(({ object }) => this.#finder.holdsSecret(object))) {
       const leaves = [...leavesOf(object)].filter(([, { value }]) => this.#finder.holdsSecret(value));
-      secretPaths[objectId(object)] = leaves.map(([path]) => path);
+      // Hooks that share a name add to one entry.
+      secretPaths[objectId(object)] = [...(secretPaths[objectId(object)] ?? []), ...leaves.map(([path]) => path)];
       texts.push(...leaves.map(([, { value }]) => (typeof value === 'string' ? value : stringifyJson(value))));
     }
     const isHeld = (value: string): boolean => {

@@ -4,7 +4,8 @@ import { enumerate } from '../model/enumerate.ts';
 import { TazunaError } from '../model/errors.ts';
 import { jsonEqual } from '../model/json.ts';
 import type { Manifest } from '../model/manifest.ts';
-import { type History, type Intent, lastRunIsUnfinished, summaryHash } from '../plan/intent.ts';
+import type { RenderedObject } from '../model/rendered.ts';
+import { type Intent, lastRunIsUnfinished } from '../plan/intent.ts';
 import { warning } from '../plan/notes.ts';
 import { imageRepositories, matchImages, overrideImages } from '../plan/source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from '../plan/source/unstable.ts';
@@ -12,6 +13,7 @@ import type { ImageOverride, RevisionContent } from '../state/records.ts';
 import { contentOf } from './history.ts';
 import { inheritanceOf } from './moves.ts';
 import { dependenciesOf } from './ordering.ts';
+import { renderAsStored, withReviewedForms } from './release-values.ts';
 import type { Renderer } from './renderer.ts';
 import type { Site } from './site.ts';
 import { renderSources, type Source } from './sources.ts';
@@ -52,47 +54,53 @@ async function findInstability({ rendered, objects, history, resolve }: Source):
   return instabilityOf(objects, resolve(await rendered.again()));
 }
 
-/** A new image or upgrade policy is a new source. The very commit that failed is a retry, and must not pass for deployed. */
-async function isHeld(
-  site: Site,
-  { record }: History,
-  content: RevisionContent,
-  given: ImageOverride[],
-  commit: string | undefined,
-): Promise<boolean> {
-  if (record?.heldSource !== content.sourceHash) return false;
-  if (commit && site.store.project.unfinishedCommits?.[record.name] === commit) return false;
-  const undone = lastDeployOf(record);
-  const { images: known, upgradePolicy } = undone ? await contentOf(site, undone) : { ...content, images: [] };
-  if (!jsonEqual(upgradePolicy, content.upgradePolicy)) return false;
-  const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));
-  return set.every(({ ref }) => known.some((image) => image.ref === ref));
-}
+type Deployable = Pick<Intent, 'content' | 'imagePaths'>;
+
+/** Renders the source with the release values of a stored revision. Undefined unless the result is that revision's. */
+type AsStored = (stored: RevisionContent) => Promise<Deployable | undefined>;
 
 /**
- * The installed revision, if the source still renders it as an install. A chart that reads `.Release.IsUpgrade` would
- * otherwise differ from the cluster as soon as it is installed.
+ * True while the render equals the one that was rolled back. A new image, a new upgrade policy or a rerun of the failed
+ * commit deploys again.
  */
-async function asInstalled(
+async function isHeld(
+  site: Site,
+  { history: { record } }: Source,
+  content: RevisionContent,
+  { given, commit, asStored }: { given: ImageOverride[]; commit?: string; asStored: AsStored },
+): Promise<boolean> {
+  if (record?.heldSource === undefined) return false;
+  if (commit && site.store.project.unfinishedCommits?.[record.name] === commit) return false;
+  const last = lastDeployOf(record);
+  const undone = last ? await contentOf(site, last) : { ...content, images: [] };
+  const isSameSource =
+    record.heldSource === content.sourceHash || (record.heldSource === undone.sourceHash && (await asStored(undone)));
+  if (!isSameSource || !jsonEqual(undone.upgradePolicy, content.upgradePolicy)) return false;
+  const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));
+  return set.every(({ ref }) => undone.images.some((image) => image.ref === ref));
+}
+
+async function deployableOf(
   renderer: Renderer,
   source: Source,
-  content: RevisionContent,
-): Promise<RevisionContent | undefined> {
-  const { manifest, history } = source;
-  const { previous, record, previousIsImported } = history;
-  const isJustInstalled = record?.revisions.at(-1)?.type === 'install' && !lastRunIsUnfinished(history);
-  if (!previous || previousIsImported || !isJustInstalled || !source.rendered.seesUpgrade) return undefined;
-  const { sourceHash } = previous;
-  if (content.sourceHash === sourceHash || summaryHash({ ...content, sourceHash }) !== summaryHash(previous))
-    return undefined;
-  // A chart may refuse to render an install over itself.
-  const rendered = (await renderer.renderAll([manifest], () => false).catch(() => undefined))?.get(manifest);
-  if (!rendered) return undefined;
-  const objects = source.resolve(rendered.objects);
-  if (sourceHashOf(objects, previous) !== sourceHash) return undefined;
-  return sourceHashOf(objects, await findInstability({ ...source, rendered, objects })) === sourceHash
-    ? previous
-    : undefined;
+  given: ImageOverride[],
+  recorded: ImageOverride[],
+): Promise<Deployable> {
+  const { manifest, history, rendered, releaseValues } = source;
+  const instability = await findInstability(source);
+  const { objects, images, paths } = overrideImages(source.objects, given, recorded);
+  const content: RevisionContent = {
+    objects,
+    images,
+    ...instability,
+    sourceHash: sourceHashOf(source.objects, instability),
+    createNamespaces: rendered.createNamespaces,
+    chart: rendered.chart,
+    origin: rendered.origin,
+    releaseValues: rendered.seesUpgrade || rendered.seesRevision ? releaseValues : undefined,
+    ...renderer.provided.locate(objects),
+  };
+  return { content: underPolicy(content, manifest.upgradePolicy, history), imagePaths: paths };
 }
 
 async function intentOf(
@@ -102,36 +110,39 @@ async function intentOf(
   given: ImageOverride[],
   { sync, commit }: SourceRequest,
 ): Promise<Intent> {
-  const { manifest, history, rendered } = source;
-  const instability = await findInstability(source);
+  const { manifest, history } = source;
+  const { previous } = history;
   const { inherited, images: moved } = await inheritanceOf(site, manifest.name, history, source.objects);
-  const { objects, images, paths } = overrideImages(source.objects, given, [
-    ...(history.previous?.images ?? []),
-    ...moved,
-  ]);
-  const fresh: RevisionContent = {
-    objects,
-    images,
-    ...instability,
-    sourceHash: sourceHashOf(source.objects, instability),
-    createNamespaces: rendered.createNamespaces,
-    chart: rendered.chart,
-    origin: rendered.origin,
-    ...renderer.provided.locate(objects),
+  const recorded = [...(previous?.images ?? []), ...moved];
+  const fresh = await deployableOf(renderer, source, given, recorded);
+  const withImages = (objects: RenderedObject[]): RenderedObject[] => overrideImages(objects, given, recorded).objects;
+  const forDeploy = async (): Promise<Deployable> => ({
+    ...fresh,
+    content: { ...fresh.content, objects: await withReviewedForms(source, fresh.content.objects, withImages) },
+  });
+  const asStored: AsStored = async (stored) => {
+    const again = await renderAsStored(source, stored);
+    const deployable = again && (await deployableOf(renderer, again, given, recorded));
+    if (deployable?.content.sourceHash !== stored.sourceHash) return undefined;
+    // The renders are equal, so their reviewed forms are too.
+    const objects = deployable.content.objects.map((each, index) => ({
+      ...each,
+      atFirstRevision: stored.objects[index]?.atFirstRevision,
+    }));
+    return { ...deployable, content: { ...deployable.content, objects } };
   };
-  const content = underPolicy(fresh, manifest.upgradePolicy, history);
-  const installed = sync ? await asInstalled(renderer, source, content) : undefined;
+  const held = sync && (await isHeld(site, source, fresh.content, { given, commit, asStored }));
+  const mayRest = sync && !held && previous && !history.previousIsImported && !lastRunIsUnfinished(history);
+  const deployed = mayRest && previous.sourceHash !== fresh.content.sourceHash && (await asStored(previous));
   return {
     manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(site.project, manifest.name) },
     history,
     inherited,
-    content: installed ?? content,
-    fromState: installed !== undefined,
-    deployType: source.isUpgrade ? 'upgrade' : 'install',
-    imagePaths: paths,
+    ...(deployed ? { ...deployed, forDeploy } : await forDeploy()),
+    deployType: source.releaseValues.isUpgrade ? 'upgrade' : 'install',
     keptPaths: {},
-    held: sync && (await isHeld(site, history, content, given, commit)),
-    notes: rendered.warnings.map((message) => warning('source', message)),
+    held,
+    notes: source.warnings.map((message) => warning('source', message)),
   };
 }
 

@@ -1,10 +1,11 @@
 // Renders each manifest as the install or upgrade that its history makes it.
 
 import type { Manifest } from '../model/manifest.ts';
-import type { Rendered, RenderedObject } from '../model/rendered.ts';
+import type { ReleaseValues, Rendered, RenderedObject } from '../model/rendered.ts';
 import type { History } from '../plan/intent.ts';
 import { refuseIfAny } from '../plan/notes.ts';
 import { needsSchema, resolveNulls } from '../plan/source/nulls.ts';
+import { mergeRepeats } from '../plan/source/repeats.ts';
 import { readSchemas } from '../plan/source/schemas.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
@@ -17,10 +18,11 @@ import { lastDeployOf } from './stored-intents.ts';
 export interface Source {
   manifest: Manifest;
   history: History;
-  isUpgrade: boolean;
+  releaseValues: ReleaseValues;
   rendered: Rendered;
-  /** With their namespaces and nulls resolved. */
+  /** With their namespaces and nulls resolved, and repeats merged. */
   objects: RenderedObject[];
+  warnings: string[];
   resolve(objects: RenderedObject[]): RenderedObject[];
 }
 
@@ -29,6 +31,16 @@ function isUpgradeAfter({ previous, record, inventory }: History): boolean {
   return (
     previous !== undefined || record?.revisions.at(-1)?.type === 'upgrade' || inventory.some(({ imported }) => imported)
   );
+}
+
+/** The number that this deploy gets in Helm's record. It also rises where that record could not be written. */
+function nextRevision({ source }: Manifest, history: History | undefined): number {
+  if (source.type !== 'helm' || !history) return 1;
+  const { releaseName, namespace } = source.options;
+  const rendered = [history.previous, ...history.attempts]
+    .filter((content) => content?.chart?.name === releaseName && content.chart.namespace === namespace)
+    .map((content) => content?.releaseValues?.revision ?? 0);
+  return Math.max(history.helmRevision ?? 0, ...rendered) + 1;
 }
 
 /** A helmfile's releases are known only from its render. */
@@ -53,14 +65,17 @@ async function deployedObjects(site: Site, { previous, attempts, record }: Histo
 export async function renderSources(site: Site, renderer: Renderer, manifests: Manifest[]): Promise<Source[]> {
   const histories = await Promise.all(manifests.map((manifest) => loadHistory(site, manifest.name, manifest)));
   const upgrades = new Set(manifests.filter((_, index) => histories[index] && isUpgradeAfter(histories[index])));
-  let renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
+  const revisionOf = (manifest: Manifest): number => nextRevision(manifest, histories[manifests.indexOf(manifest)]);
+  const renderAll = (): Promise<Map<Manifest, Rendered>> =>
+    renderer.renderAll(manifests, (manifest) => upgrades.has(manifest), revisionOf);
+  let renders = await renderAll();
   const known = upgrades.size;
   for (const [manifest, rendered] of renders) {
     if (upgrades.has(manifest)) continue;
     if (isRenamed(site, manifest.name, rendered.objects) || (await wasInstalledByHelm(site, rendered)))
       upgrades.add(manifest);
   }
-  if (upgrades.size > known) renders = await renderer.renderAll(manifests, (manifest) => upgrades.has(manifest));
+  if (upgrades.size > known) renders = await renderAll();
 
   const all = [...renders.values()].flatMap(({ objects }) => objects.map(({ object }) => object));
   const types = { discovery: site.discovery, definedTypes: all.flatMap(typesDefinedBy) };
@@ -68,20 +83,15 @@ export async function renderSources(site: Site, renderer: Renderer, manifests: M
   const deployed = await Promise.all(histories.map((history) => deployedObjects(site, history)));
   const sources = [...renders].flatMap(([manifest, rendered], index) => {
     const history = histories[index];
-    const resolve = (objects: RenderedObject[]): RenderedObject[] =>
-      resolveNulls(resolveNamespaces(manifest.name, objects, types).objects, schemaOf, deployed[index] ?? []);
-    const isUpgrade = upgrades.has(manifest);
-    return history
-      ? {
-          manifest,
-          history,
-          isUpgrade,
-          rendered,
-          resolve,
-          objects: resolve(rendered.objects),
-          problems: resolveNamespaces(manifest.name, rendered.objects, types).problems,
-        }
-      : [];
+    const resolve = (objects: RenderedObject[]): RenderedObject[] => {
+      const merged = mergeRepeats(resolveNamespaces(manifest.name, objects, types).objects).objects;
+      return resolveNulls(merged, schemaOf, deployed[index] ?? []);
+    };
+    const releaseValues = { isUpgrade: upgrades.has(manifest), revision: revisionOf(manifest) };
+    const { objects: placed, problems } = resolveNamespaces(manifest.name, rendered.objects, types);
+    const warnings = [...rendered.warnings, ...mergeRepeats(placed).warnings];
+    const objects = resolve(rendered.objects);
+    return history ? { manifest, history, releaseValues, rendered, resolve, objects, warnings, problems } : [];
   });
   refuseIfAny(sources.flatMap(({ problems }) => problems));
   return sources;

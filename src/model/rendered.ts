@@ -16,6 +16,12 @@ export interface ChartRelease extends ReleaseName {
   defaults?: JsonMap;
 }
 
+/** What a chart sees as `.Release.IsUpgrade` and `.Release.Revision`. */
+export interface ReleaseValues {
+  isUpgrade: boolean;
+  revision: number;
+}
+
 export interface RenderedObject {
   /** Has no `stringData`, no repeated list key, and no null that means "not set". Its namespace is as the source gave it. */
   object: KubeObject;
@@ -25,6 +31,8 @@ export interface RenderedObject {
   release?: ReleaseName;
   /** From a chart's `crds/` folder: never deleted, and no part of the release record. */
   fromCrdsFolder?: boolean;
+  /** The object as it is reviewed: with what derives from `.Release.Revision` as at revision 1. Absent if nothing does. */
+  atFirstRevision?: KubeObject;
 }
 
 export interface Rendered {
@@ -42,6 +50,10 @@ export interface Rendered {
   seesApiVersions?: boolean;
   /** Whether a chart reads `.Release.IsUpgrade` or `.Release.IsInstall`. */
   seesUpgrade?: boolean;
+  /** Whether a chart reads `.Release.Revision`, and is given the true one. */
+  seesRevision?: boolean;
+  /** Renders the same source with other release values. */
+  withValues?: (values: ReleaseValues) => Promise<Rendered>;
   /** Renders once more, to find fields that differ each time. Absent where the source cannot vary. */
   again?: () => Promise<RenderedObject[]>;
 }

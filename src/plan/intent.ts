@@ -47,6 +47,11 @@ export interface Intent {
   keptPaths: PathsByObject;
   /** Narrows `keptPaths`, outside Secrets, to the fields whose live value holds other secrets than the stored one. */
   isRotated?: (stored: Json | undefined, live: Json | undefined) => boolean;
+  /**
+   * Set where `content` was rendered with the release values of the last deploy, to tell whether anything has changed.
+   * Gives the render with the next ones, which a deploy must use.
+   */
+  forDeploy?: () => Promise<Pick<Intent, 'content' | 'imagePaths'>>;
   /** `content` is a stored revision, not a render. */
   fromState?: boolean;
   /** The Helm releases that the run deploys. One that this manifest gives up may have been handed on. */

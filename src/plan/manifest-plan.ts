@@ -12,9 +12,11 @@ import { planCreate } from './objects/compare-with-server.ts';
 import type { Desired } from './objects/desired.ts';
 import { namespaceRef } from './objects/live-objects.ts';
 import { planObject } from './objects/object-plan.ts';
+import { planDefinition, sharedNames, withoutReplacedContainers } from './objects/shared-name.ts';
 import type { Surroundings } from './objects/surroundings.ts';
 import type { ManifestPlan, ObjectPlan } from './plan.ts';
 import { type Claims, planLeftovers } from './removal/leftovers.ts';
+import { withFactsAtFirstRevision } from './revision-facts.ts';
 import { type UpgradeTargets, upgradeTargets } from './upgrade/targets.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
 
@@ -63,6 +65,13 @@ export async function planManifest(
   const { context, intent } = around;
   const deployType = deployTypeOf(desired, around);
   const upgrade = await upgradeTargets(desired, around, claims);
+  const shared = sharedNames(desired);
+  const planOne = (object: Desired): Promise<ObjectPlan> => {
+    const [group, target] = [shared.get(object.id), upgrade.targets.get(object.id)];
+    return group
+      ? planDefinition(object, group, { ...around, deployType }, target)
+      : planObject(object, around, target);
+  };
   // What another manifest renders lives on there, and so takes no part in an uninstall.
   const hasMoved = (id: ObjectId): boolean => deployType === 'delete' && claims.rendered.has(id);
   const staged = desired
@@ -74,7 +83,7 @@ export async function planManifest(
   const handled = [...staged.filter((object) => !homeless.includes(object)), ...upgrade.additional];
   const objects = await Promise.all([
     ...planNamespaces(around, claims),
-    ...handled.map((object) => planObject(object, around, upgrade.targets.get(object.id))),
+    ...withoutReplacedContainers(handled).map(planOne),
   ]);
   const handledIds = new Set<ObjectId>(handled.map(({ id }) => id));
   const leftovers = await planLeftovers(around, claims, { desired, handled: handledIds, upgrade });
@@ -95,7 +104,7 @@ export async function planManifest(
 
   const written = new Set(objects.filter(({ write }) => write).map(({ id }) => id));
   const forgone = [...upgrade.targets].filter(([id, { write }]) => write && !written.has(id)).map(([id]) => id);
-  const plan: ManifestPlan = {
+  const plan = withFactsAtFirstRevision({
     ...leftovers,
     intent,
     status: deployType === 'delete' ? 'removed' : 'deploy',
@@ -106,9 +115,9 @@ export async function planManifest(
     unselected: upgrade.unselected,
     upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, intent) : upgrade.baseline,
     notes,
-  };
+  });
   return {
-    plan: restIfIdle({ ...plan, objects: objects.map((object) => withUnstableNote(object, intent)) }, context),
+    plan: restIfIdle({ ...plan, objects: plan.objects.map((object) => withUnstableNote(object, intent)) }, context),
     problems: adoptionProblems(handled, around),
   };
 }

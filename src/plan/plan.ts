@@ -43,6 +43,10 @@ export interface Write {
 
 export interface ObjectPlan {
   id: ObjectId;
+  /** Stands for `id` in fingerprints, where that is shared by several hooks or derives from the revision. */
+  reviewId?: string;
+  /** Hooks of the manifest define the same object, so other plans with this `id` may be written before or after. */
+  sharesName?: boolean;
   ref: ObjectRef;
   directives: Directives;
   action: ChangeAction | 'unchanged';

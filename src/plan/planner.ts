@@ -1,5 +1,6 @@
 // Plans a whole run. Reads the cluster and asks it for dry runs; never writes.
 import type { Problem } from '../model/errors.ts';
+import { groupBy } from '../model/group-by.ts';
 import { jsonEqual } from '../model/json.ts';
 import {
   describeObject,
@@ -35,16 +36,17 @@ interface Prepared {
   desired: Desired[];
 }
 
-/** Two manifests may share an object, such as a namespace, as long as they agree on it. */
+/** Two manifests may share an object, such as a namespace, if they agree on it. Within one, only hooks may share a name. */
 function duplicateProblems(prepared: Prepared[]): Problem[] {
-  const seen = new Map<ObjectId, { manifest: string; body: KubeObject }>();
+  const seen = new Map<ObjectId, { manifest: string; bodies: KubeObject[] }>();
   return prepared.flatMap(({ intent: { manifest }, desired }) =>
-    desired.flatMap(({ id, source, body }) => {
-      const first = seen.get(id);
-      seen.set(id, { manifest: manifest.name, body });
-      if (!first || (first.manifest !== manifest.name && jsonEqual(first.body, body))) return [];
-      const where = first.manifest === manifest.name ? 'twice' : `differently by manifest ${first.manifest}`;
-      return [problem(manifest.name, `${describeObject(source)} is rendered ${where}`, 'Keep one of the two.')];
+    [...groupBy(desired, ({ id }) => id)].flatMap(([id, definitions]) => {
+      const [first, bodies] = [seen.get(id), definitions.map(({ body }) => body)];
+      seen.set(id, { manifest: manifest.name, bodies });
+      const isRepeated = definitions.filter(({ directives }) => !directives.hook).length > 1;
+      if (!bodies[0] || (!isRepeated && (!first || jsonEqual(first.bodies, bodies)))) return [];
+      const where = isRepeated ? 'twice' : `differently by manifest ${first?.manifest}`;
+      return [problem(manifest.name, `${describeObject(bodies[0])} is rendered ${where}`, 'Keep one of the two.')];
     }),
   );
 }
@@ -108,8 +110,7 @@ export async function compareWithCluster(
   return { manifests: planned.map(({ plan }) => plan), problems: planned.flatMap(({ problems }) => problems) };
 }
 
-/** What an apply of these intents would do. Throws with every problem that would stop it. */
-export async function planRun(
+async function planOnce(
   context: PlanContext,
   intents: Intent[],
   outside: Outside,
@@ -122,4 +123,23 @@ export async function planRun(
   const guarded = await guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
   // A deletion that was withdrawn is no reason to deploy.
   return guarded.map((manifest) => restIfIdle(manifest, context));
+}
+
+/** What an apply of these intents would do. Throws with every problem that would stop it. */
+export async function planRun(
+  context: PlanContext,
+  intents: Intent[],
+  outside: Outside,
+  diffOf?: DiffOf,
+): Promise<ManifestPlan[]> {
+  const plans = await planOnce(context, intents, outside, diffOf);
+  const due = new Set(
+    plans.filter(({ status, intent }) => status === 'deploy' && intent.forDeploy).map(({ intent }) => intent.manifest),
+  );
+  if (due.size === 0) return plans;
+  // These charts deploy although their source is unchanged, as after drift, and so need the next release values.
+  const next = intents.map(async (intent) =>
+    due.has(intent.manifest) ? { ...intent, ...(await intent.forDeploy?.()), forDeploy: undefined } : intent,
+  );
+  return planRun(context, await Promise.all(next), outside, diffOf);
 }

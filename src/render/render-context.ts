@@ -25,6 +25,8 @@ export interface RenderContext {
   plannedApiVersions: string[];
   /** Whether a release is being upgraded, for `.Release.IsUpgrade`. */
   isUpgrade: boolean;
+  /** For `.Release.Revision`. The default is 1. */
+  revision?: number;
   cache: 'use' | 'offline' | 'refresh';
   env: NodeJS.ProcessEnv;
   /** A private folder outside the checkout. It is removed when the run ends. */

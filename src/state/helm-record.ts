@@ -14,6 +14,8 @@ export interface HelmRevision {
   hooks: KubeObject[];
   status: 'deployed' | 'failed';
   description: string;
+  /** The `.Release.Revision` that the objects were rendered with. The revision's number is never lower. */
+  renderedAs?: number;
 }
 
 /** The JSON that Helm 3 and 4 keep for one revision. It has no templates: Helm needs none to read or roll back. */

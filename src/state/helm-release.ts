@@ -59,7 +59,7 @@ export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision
   const { chart, status } = revision;
   const history = await historyOf(cluster, chart);
   const latest = history.at(-1);
-  const version = (latest?.revision ?? 0) + 1;
+  const version = Math.max((latest?.revision ?? 0) + 1, revision.renderedAs ?? 1);
   const previous = latest && (await cluster.get(latest.ref));
   const firstDeployed = previous && stringAt(decodeHelmRecord(previous), 'info', 'first_deployed');
   const secret = {

@@ -2,7 +2,7 @@ import type { DeployType } from '../model/directives.ts';
 import type { Json } from '../model/json.ts';
 import type { ManifestType } from '../model/manifest.ts';
 import type { ObjectRef } from '../model/object.ts';
-import type { ChartRelease, PathsByObject, RenderedObject } from '../model/rendered.ts';
+import type { ChartRelease, PathsByObject, ReleaseValues, RenderedObject } from '../model/rendered.ts';
 
 /** An object that we wrote, or are about to. It stays listed until its deletion is confirmed. */
 export interface InventoryEntry extends ObjectRef {
@@ -25,6 +25,8 @@ export interface InventoryEntry extends ObjectRef {
   adopted?: boolean;
   /** Listed by another tool's state and not rendered since: reported, never pruned. */
   imported?: boolean;
+  /** The name under which it is reviewed, if its name derives from `.Release.Revision`. */
+  nameAtFirstRevision?: string;
 }
 
 export interface ImageOverride {
@@ -43,6 +45,8 @@ export interface RevisionContent {
   createNamespaces: string[];
   chart?: ChartRelease;
   origin?: string;
+  /** What it was rendered with, if a chart reads them. */
+  releaseValues?: ReleaseValues;
   images: ImageOverride[];
   unstablePaths: PathsByObject;
   /** By object: a hash of the text around the random parts of its unstable fields. */

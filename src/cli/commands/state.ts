@@ -40,7 +40,8 @@ async function list(session: Session, flags: SelectionFlags): Promise<void> {
 
 async function diff(session: Session, flags: RenderFlags): Promise<void> {
   const { withSite, READING_STATE, applyGoal, stateDifferences } = await import('../pipeline.ts');
-  const request = { ...buildRequestOf(flags), sync: false, prune: false, forceAdoption: false };
+  // With sync, a chart's next release values alone are no difference.
+  const request = { ...buildRequestOf(flags), sync: true, prune: false, forceAdoption: false };
   const blocks = await withSite(session, { ...READING_STATE, requirePaths: true }, async (site) =>
     (await applyGoal(site, request)).intents.flatMap((intent) => {
       const rows = stateDifferences(site, intent).map(({ status, key, hash }) => [

@@ -44,14 +44,20 @@ export function desiredObjects(
   const problems: Problem[] = [];
   const notes: Note[] = [];
   const desired = content.objects.map((rendered): Desired => {
-    const { object: source, release } = rendered;
+    const { object: source, release, atFirstRevision } = rendered;
     const annotations = effectiveAnnotations(rendered, deployType);
     const { directives, errors, warnings } = parseAnnotations(source, annotations);
     const name = describeObject(source);
     problems.push(...errors.map((error) => problem(manifest.name, `${name}: ${error}`, 'Correct the annotation.')));
     notes.push(...warnings.map((message) => warning('annotation', `${name}: ${message}`)));
     const body = directives.ownership === 'release' ? markAsOurs(source, owner, content.chart) : source;
-    const entry = { ...refOf(source), sentHash: hashJson(body), annotations: directiveAnnotations(annotations) };
+    const reviewedName = atFirstRevision?.metadata.name;
+    const entry = {
+      ...refOf(source),
+      ...(reviewedName && reviewedName !== source.metadata.name && { nameAtFirstRevision: reviewedName }),
+      sentHash: hashJson(body),
+      annotations: directiveAnnotations(annotations),
+    };
     return { id: objectId(source), source, body, directives, release, entry };
   });
   return { desired, problems, notes };

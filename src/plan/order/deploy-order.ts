@@ -10,6 +10,7 @@ import { addAutomaticOrder } from './automatic-order.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
+import { orderSharedNames } from './shared-name-order.ts';
 import { type Chain, PHASES, type Phase, type Step } from './step.ts';
 
 export interface OrderContext {
@@ -76,6 +77,8 @@ function weightOf(step: Step): number | undefined {
 function endsWithRelease({ object, stage }: Step, { deployType, carried, deletions }: ManifestPlan): boolean {
   const { id, live, directives } = object;
   if (deployType !== 'delete' || stage !== directives.stages.delete.at(-1)) return false;
+  // A post-delete hook takes the place of a plain object of its name, and then stays like any hook.
+  if (object.sharesName && stage === 'post') return false;
   if (live && carried.some((entry) => refId(entry) === id)) return deletions.some((deletion) => deletion.id === id);
   return directives.ownership === 'release' && !isKeptByPolicy(directives);
 }
@@ -187,6 +190,7 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
       if (chain) graph.order([state === 'ready' ? chain.last : chain.present], first);
     }
   }
+  orderSharedNames(graph, chains);
   addAutomaticOrder(graph, chains);
   const firstWrites = [...chains].filter(([step]) => step.writes && !step.repeat);
   const writes = new Map(firstWrites.map(([step, chain]) => [step.object, chain.present]));

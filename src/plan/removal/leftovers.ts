@@ -46,7 +46,9 @@ export function isDeletedOnSuccess(directives: Directives): boolean {
 }
 
 export function liveDirectives(live: KubeObject): Directives {
-  return parseAnnotations(live, annotationsOf(live)).directives;
+  const { directives } = parseAnnotations(live, annotationsOf(live));
+  // A hook has our mark only where it belongs to the manifest, as when it has replaced a plain object.
+  return directives.hook && ownerOf(live) ? { ...directives, ownership: 'release' } : directives;
 }
 
 function outlivesManifest({ ownership, keptOn }: Directives, uninstalling: boolean): boolean {

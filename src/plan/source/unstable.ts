@@ -3,6 +3,7 @@ import { hashJson, type Json, jsonEqual } from '../../model/json.ts';
 import { isSecret, type KubeObject, objectId } from '../../model/object.ts';
 import type { PathsByObject, RenderedObject } from '../../model/rendered.ts';
 import type { RevisionContent } from '../../state/records.ts';
+import { byDefinition } from './repeats.ts';
 
 export type Instability = Pick<RevisionContent, 'unstablePaths' | 'steadyHashes'>;
 
@@ -31,12 +32,12 @@ function steadyParts(first: Json, second: Json | undefined): string[] {
 
 /** The fields of `first` that a second render of the same source gave other values, and what is steady in them. */
 export function instabilityOf(first: RenderedObject[], second: RenderedObject[]): Instability {
-  const byId = new Map(second.map(({ object }) => [objectId(object), object]));
+  const seconds = byDefinition(second, ({ object }) => object);
   const unstablePaths: PathsByObject = {};
   const steadyHashes: Record<string, string> = {};
-  for (const [index, { object }] of first.entries()) {
+  for (const [index, [key, { object }]] of [...byDefinition(first, (each) => each.object)].entries()) {
     // An object with a random name can only be paired by its position.
-    const other = byId.get(objectId(object)) ?? second[index]?.object;
+    const other = (seconds.get(key) ?? second[index])?.object;
     if (!other || jsonEqual(object, other)) continue;
     const others = leavesOf(other);
     const differing = [...leavesOf(object)].filter(([text, { value }]) => !jsonEqual(value, others.get(text)?.value));
@@ -45,8 +46,12 @@ export function instabilityOf(first: RenderedObject[], second: RenderedObject[])
         isSecret(object) && path[0] === 'data' ? Buffer.from(String(data), 'base64').toString('latin1') : data;
       return steadyParts(decoded(value), decoded(others.get(text)?.value));
     });
-    unstablePaths[objectId(object)] = differing.map(([, { path }]) => formatPath(path));
-    steadyHashes[objectId(object)] = hashJson(steady);
+    // Hooks that share a name add to one entry.
+    const id = objectId(object);
+    unstablePaths[id] = [
+      ...new Set([...(unstablePaths[id] ?? []), ...differing.map(([, { path }]) => formatPath(path))]),
+    ];
+    steadyHashes[id] = hashJson(id in steadyHashes ? [steadyHashes[id], steady] : steady);
   }
   return { unstablePaths, steadyHashes };
 }

@@ -9,6 +9,7 @@ export interface ChartTraits {
   readsClock: boolean;
   seesApiVersions: boolean;
   seesUpgrade: boolean;
+  seesRevision: boolean;
   /** The alpha and beta API versions that it asks about. */
   probedPrereleaseApis: string[];
   usesNelm: boolean;
@@ -31,6 +32,9 @@ const MAP_ORDER =
 const DEBUG = calls('(?:dump|printf|include|tpl)_debug');
 const SECRET_FILE = calls('werf_secret_file');
 const APPLICATION = /\.Application\.Instance\b|(?<![\w)])\.Application\b/;
+/** By its name, or as a part of `.Release` that is printed or iterated. */
+const REVISION =
+  /(?<!\.Values(?:\.\w+)*)\.Revision\b|"Revision"|(?:\b(?:to|mustTo)[A-Z]\w*|\brange\b[^}]*?)\s+\$?\.Release(?![.\w])|\.Release\s*\|/;
 const PRERELEASE_API = /APIVersions\.Has\s+"([\w.]+\/v\d+(?:alpha|beta)\d+)"/g;
 
 /** `valuesTexts` are the user's values, in any notation. They and the chart's other files count if it calls `tpl`. */
@@ -54,6 +58,7 @@ export function traitsOf(files: ChartFiles, valuesTexts: string[]): ChartTraits 
     readsClock,
     seesApiVersions: /\bAPIVersions\b|\.Capabilities(?!\.)/.test(code),
     seesUpgrade: /\.Is(?:Install|Upgrade)\b/.test(code),
+    seesRevision: REVISION.test(code),
     probedPrereleaseApis: [...code.matchAll(PRERELEASE_API)].map(([, apiVersion = '']) => apiVersion),
     usesNelm: usesSecretFiles || logsDebug || APPLICATION.test(code),
     usesSecretFiles,

@@ -38,9 +38,9 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
     input,
   });
   let render = (): Promise<string> => helmTemplate(callFor(chart.path), traits, context);
-  if (traits.usesNelm) {
-    const { prepareNelmChart } = await import('./nelm-chart.ts');
-    render = await prepareNelmChart({ chart, traits, releaseName, secretFiles: secrets.files, callFor }, context);
+  if (traits.usesNelm || (traits.seesRevision && (context.revision ?? 1) > 1)) {
+    const { prepareRewrittenChart } = await import('./nelm-chart.ts');
+    render = await prepareRewrittenChart({ chart, traits, releaseName, secretFiles: secrets.files, callFor }, context);
   }
 
   const output = await render();
@@ -55,6 +55,7 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
     chart: { ...release, metadata: chart.metadata, values, defaults: readChartYaml(chart.files, 'values.yaml') },
     seesApiVersions: traits.seesApiVersions,
     seesUpgrade: traits.seesUpgrade,
+    seesRevision: traits.seesRevision,
     ...(isLocal ? {} : { origin: `chart ${chart.metadata.name} ${chart.metadata.version}` }),
     ...(traits.varies ? { again } : {}),
   };

@@ -7,6 +7,7 @@ import { packChart } from './chart-archive.ts';
 import type { ChartTraits } from './chart-traits.ts';
 import { helmTemplate, type TemplateCall, templateOnView } from './helm-template.ts';
 import { translateNelmChart } from './nelm-functions.ts';
+import { withRevision } from './revision.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 
 export interface NelmRelease {
@@ -18,9 +19,11 @@ export interface NelmRelease {
   callFor(chartPath: string): TemplateCall;
 }
 
-/** The files that Helm would load: only Helm knows what `.helmignore` leaves out. */
+/** The files that Helm would load: it skips hidden templates, and only it knows what `.helmignore` leaves out. */
 async function packagedFiles(chart: Chart, context: HelmContext): Promise<ChartFiles> {
-  if (chart.isArchive || !chart.files.has('.helmignore')) return chart.files;
+  if (chart.isArchive) return chart.files;
+  if (!chart.files.has('.helmignore'))
+    return new Map([...chart.files].filter(([path]) => !path.startsWith('templates/.')));
   const folder = await mkdtemp(join(context.scratch, 'package-'));
   await runHelm(['package', chart.path, '--destination', folder], context);
   const [archive = ''] = await readdir(folder);
@@ -50,12 +53,24 @@ async function withArchive(
   }
 }
 
-/** Translates a chart that uses Nelm's functions, logs its debug output, and returns the function that renders it. */
-export async function prepareNelmChart(release: NelmRelease, context: HelmContext): Promise<() => Promise<string>> {
+/**
+ * Rewrites a chart that stock Helm cannot render as it is: one that uses Nelm's functions, or reads its revision.
+ * Logs its debug output, and returns the function that renders it.
+ */
+export async function prepareRewrittenChart(
+  release: NelmRelease,
+  context: HelmContext,
+): Promise<() => Promise<string>> {
   const { chart, traits, releaseName, secretFiles } = release;
-  const files = await packagedFiles(chart, context);
+  const { revision = 1 } = context;
+  const packaged = await packagedFiles(chart, context);
+  const files = traits.seesRevision ? withRevision(packaged, revision) : packaged;
   const archiveFor = (debug: boolean): Buffer =>
-    packChart(translateNelmChart(files, { releaseName, secretFiles, translateTpl: traits.usesNelmInTpl, debug }));
+    packChart(
+      traits.usesNelm
+        ? translateNelmChart(files, { releaseName, secretFiles, translateTpl: traits.usesNelmInTpl, debug })
+        : files,
+    );
   if (traits.logsDebug && context.log.debugEnabled) {
     // A render of its own, so that the log level cannot change what is deployed. The real one reports any fault.
     await withArchive(archiveFor(true), release, context, (call) => templateOnView(call, context)).catch(

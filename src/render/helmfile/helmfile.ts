@@ -74,6 +74,12 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
     const ignoredContexts = [...new Set(releases.flatMap(({ kubeContext }) => kubeContext ?? []))].map(
       (name) => `The helmfile's kubeContext ${name} is ignored: every release goes to the context of this run.`,
     );
+    const fixedRevisions = releases
+      .filter((release) => release.seesRevision)
+      .map(
+        ({ name }) =>
+          `Release ${name} reads .Release.Revision, which is always 1 in a helmfile. A manifest of type helm gets the true number.`,
+      );
     const fetched = [...new Set(releases.flatMap((release) => release.fetched ?? []))];
     // A helmfile's own templates may run any command, so there is no proving that it cannot vary.
     const again = async (): Promise<RenderedObject[]> => {
@@ -84,7 +90,7 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
     return {
       objects,
       createNamespaces,
-      warnings: [...session.warnings, ...ignoredContexts, ...warnings],
+      warnings: [...session.warnings, ...ignoredContexts, ...fixedRevisions, ...warnings],
       seesApiVersions: releases.some((release) => release.seesApiVersions),
       seesUpgrade: releases.some((release) => release.seesUpgrade),
       ...(fetched.length > 0 ? { origin: `${fetched.length > 1 ? 'charts' : 'chart'} ${fetched.join(', ')}` } : {}),

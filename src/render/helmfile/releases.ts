@@ -20,6 +20,7 @@ export interface TemplatedRelease extends ReleaseName {
   kubeContext?: string;
   seesApiVersions: boolean;
   seesUpgrade: boolean;
+  seesRevision: boolean;
 }
 
 export interface ReleaseSettings {
@@ -114,6 +115,7 @@ export class ReleaseRenderer {
       kubeContext: valuesOf(flags, '--kube-context').at(-1),
       seesApiVersions: traits.seesApiVersions,
       seesUpgrade: traits.seesUpgrade,
+      seesRevision: traits.seesRevision,
     };
   }
 
