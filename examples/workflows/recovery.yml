@@ -8,6 +8,8 @@ on:
         description: auto plans, or applies if a digest or a reason is given
         type: choice
         options: [auto, rollback]
+      environment:
+        description: The environment that the refused job had, if tazuna.yaml has environments
       plan-digest:
         description: Apply the plan with this digest
       images:
@@ -24,7 +26,8 @@ permissions: {}
 jobs:
   recover:
     runs-on: ubuntu-latest
-    environment: production
+    # The GitHub environment that holds DEPLOY_KUBECONFIG.
+    environment: ${{ inputs.environment || 'production' }}
     permissions:
       contents: read
       pull-requests: write
@@ -36,6 +39,7 @@ jobs:
         with:
           kubeconfig: ${{ secrets.DEPLOY_KUBECONFIG }}
           command: ${{ inputs.command }}
+          environment: ${{ inputs.environment }}
           plan-digest: ${{ inputs.plan-digest }}
           images: ${{ inputs.images }}
           only: ${{ inputs.only }}
