@@ -12,6 +12,8 @@ export interface Identity {
   step: string;
   /** Such as `production, tokyo`; empty for a lone project. No failure can hide it, so a status can be named by it. */
   label: string;
+  /** The values that only a matrix entry of several values put into `label`. Some may have nothing to do with the cluster. */
+  incidental: string[];
 }
 
 const LONGEST_LABEL = 200;
@@ -41,11 +43,13 @@ export function identityOf(
   const file = relative('.', inputs.file).replaceAll(sep, '/');
   const [tags, only] = [inputs.tags.toSorted(), inputs.only.toSorted()];
   const instance = instanceNames(inputs.instance);
-  const parts = [file === 'tazuna.yaml' ? '' : file, inputs.environment, ...tags, ...only, inputs.context, ...instance];
-  const label = [...new Set(parts.filter(Boolean))].join(', ');
+  const given = [file === 'tazuna.yaml' ? '' : file, inputs.environment, ...tags, ...only, inputs.context];
+  const matrixValues = [...new Set(instance.filter(Boolean))];
+  const label = [...new Set([...given, ...instance].filter(Boolean))].join(', ');
   return {
     slot: shortHash([file, inputs.environment ?? '', tags, only]),
     step: shortHash([step, inputs.context ?? '', instance]),
     label: label.length > LONGEST_LABEL ? shortHash(label) : label,
+    incidental: matrixValues.length > 1 ? matrixValues.filter((value) => !given.includes(value)) : [],
   };
 }

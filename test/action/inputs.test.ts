@@ -46,6 +46,16 @@ test.each([
   expect(() => read({ [name]: value })).toThrow(message);
 });
 
+test.each([
+  ['{"env":"prod","runner":"large"}', 'prod, large', ['large']],
+  ['{"cluster":{"name":"tokyo","role":"deployer"}}', 'prod, tokyo, deployer', ['tokyo', 'deployer']],
+  ['{"env":"prod"}', 'prod', []],
+  ['{"cluster":"tokyo"}', 'prod, tokyo', []],
+  ['tokyo', 'prod, tokyo', []],
+])('the instance %s names the status "%s", and calls for a notice on %j', (instance, label, incidental) => {
+  expect(identityOf(read({ environment: 'prod', instance }), [])).toMatchObject({ label, incidental });
+});
+
 test('spelling does not change which comment a step owns, but its selection and matrix entry do', () => {
   const identity = (given: Record<string, string>) => identityOf(read(given), ['Deploy', 'plan', 'step']);
   const tokyo = identity({ tags: 'a,b', environment: 'prod', instance: '{"env":"prod","on":{"city":"tokyo"}}' });
