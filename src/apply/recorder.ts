@@ -1,5 +1,6 @@
 // Keeps state in step with a run. An object is listed before it is written, and until its deletion is confirmed.
 import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
+import type { Origin } from '../model/origin.ts';
 import type { RenderedObject } from '../model/rendered.ts';
 import { managerOf, previousOf } from '../plan/intent.ts';
 import { liveHashOf } from '../plan/objects/comparison.ts';
@@ -14,6 +15,8 @@ import { type ExportContext, exportRevision, removeExports } from './exports.ts'
 export interface Provenance extends Pick<Revision, 'commit' | 'actor' | 'overrideReason'> {
   project?: string;
   environment?: string;
+  /** By manifest. One that is absent keeps the origin that it has. */
+  origins?: ReadonlyMap<string, Origin>;
 }
 
 export interface RecorderContext extends ExportContext {
@@ -144,7 +147,7 @@ export class Recorder {
   async #withNewRevision({ store, provenance }: RecorderContext): Promise<ManifestRecord> {
     const { intent, deployType } = this.#plan;
     const { manifest, history, rollback } = intent;
-    const { project, environment, ...who } = provenance;
+    const { project, environment, origins: _, ...who } = provenance;
     const revisions = (this.#record?.revisions ?? []).map(
       (revision): Revision =>
         revision.status === 'pending' ? { ...revision, status: 'failed', description: 'interrupted' } : revision,
@@ -211,8 +214,9 @@ export class Recorder {
     return advanceBaseline(before, after, this.#unwritten);
   }
 
-  async #save({ store }: RecorderContext, record: ManifestRecord): Promise<void> {
-    const whole = { ...record, inventory: [...this.#inventory.values()] };
+  async #save({ store, provenance }: RecorderContext, record: ManifestRecord): Promise<void> {
+    const origin = provenance.origins?.get(record.name) ?? store.records.get(record.name)?.origin;
+    const whole = { ...record, origin, inventory: [...this.#inventory.values()] };
     await store.save(whole);
     this.#record = whole;
   }

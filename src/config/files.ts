@@ -1,6 +1,7 @@
 // The root file and the files that it includes, from bytes to values of the schema.
-import { dirname, join } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import type * as z from 'zod/mini';
+import type { BlankFile } from './project.ts';
 import { conform } from './reader/conform.ts';
 import type { Findings, Where } from './reader/findings.ts';
 import { readSource } from './reader/read-source.ts';
@@ -12,18 +13,26 @@ import { renderTemplate } from './template/render.ts';
 const MAX_INCLUDES = 1000;
 const MAX_MANIFESTS = 2000;
 const MAX_TOTAL_CHARACTERS = 2 ** 21;
+/** A line of an entry of `spec.manifests`, unless it is commented out. */
+const ENTRY_LINE = /^[^#\n]*\b(type|includes)"?:/m;
 
 export interface ProjectFiles {
   name?: string;
+  movedFrom: string[];
   spec: SpecInput;
   /** With each `includes` entry replaced by what it includes. */
   entries: ManifestInput[];
+  /** The included file that each entry came from. */
+  includes: ReadonlyMap<ManifestInput, string>;
+  blankFiles: BlankFile[];
   /** False when some included manifests could not be read. */
   complete: boolean;
 }
 
 class FileReader {
   complete = true;
+  readonly includeOf = new Map<ManifestInput, string>();
+  readonly blankFiles: BlankFile[] = [];
   readonly #environment: string;
   readonly #findings: Findings;
   #includes = 0;
@@ -34,13 +43,25 @@ class FileReader {
     this.#findings = findings;
   }
 
-  async read<T extends z.core.$ZodType>(schema: T, path: string, reference?: Where): Promise<z.infer<T> | undefined> {
+  async read<T extends typeof rootFileSchema | typeof includedFileSchema>(
+    schema: T,
+    path: string,
+    included?: { reference: Where; include: string },
+  ): Promise<z.infer<T> | undefined> {
+    const { reference, include } = included ?? {};
     const findings = this.#findings;
     const written = await readSource(path, findings, reference);
     const source = written && renderTemplate(written, this.#environment, findings);
     this.#characters += Math.max(written?.text.length ?? 0, source?.yaml.length ?? 0);
     const tree = source && parseYamlTree(source, findings);
-    return tree && conform(schema, tree, { findings, guarded: true });
+    const file = tree && conform(schema, tree, { findings, guarded: true });
+    if (!written || !file || file.spec?.manifests) return file;
+    // A template that leaves out every entry for this environment does so on purpose.
+    if (written.text !== source.yaml && ENTRY_LINE.test(written.text)) return file;
+    this.blankFiles.push({ name: written.name, include });
+    const remedy = 'If it is meant to list nothing, write "spec: { manifests: [] }" in it.';
+    if (reference) findings.warn(reference, `${written.name} has no spec.manifests`, remedy);
+    return file;
   }
 
   async included(include: { path?: string }, directory: string): Promise<ManifestInput[]> {
@@ -50,9 +71,11 @@ class FileReader {
       const message = `includes pass the limit of ${MAX_INCLUDES} files or ${MAX_TOTAL_CHARACTERS} characters`;
       return this.#refuse(where, message, 'Split the project.');
     }
-    const file = await this.read(includedFileSchema, join(directory, include.path), where);
+    const path = posix.join('.', include.path);
+    const file = await this.read(includedFileSchema, join(directory, path), { reference: where, include: path });
     this.complete &&= file !== undefined;
     return (file?.spec?.manifests ?? []).flatMap((entry) => {
+      this.includeOf.set(entry, path);
       if (!entry.includes?.length) return [entry];
       return this.#refuse([entry, 'includes'], 'an included file cannot include', 'List these files in the root file.');
     });
@@ -91,5 +114,7 @@ export async function readProjectFiles(
     findings.error([spec, 'manifests'], `more manifests than the limit of ${MAX_MANIFESTS}`, 'Split the project.');
     return undefined;
   }
-  return { name: root.metadata?.name, spec, entries, complete: reader.complete };
+  const { name, movedFrom = [] } = root.metadata ?? {};
+  const { includeOf: includes, blankFiles, complete } = reader;
+  return { name, movedFrom: [movedFrom].flat(), spec, entries, includes, blankFiles, complete };
 }

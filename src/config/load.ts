@@ -60,12 +60,15 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
     file,
     directory: resolving.directory,
     name: files.name,
+    movedFrom: files.movedFrom,
     environment: options.environment || undefined,
     stateNamespace: spec.stateNamespace ?? DEFAULT_STATE_NAMESPACE,
     guard: await resolveGuard(spec, options, findings),
     protectedKinds: spec.protectedKinds ?? [],
     providers,
     manifests,
+    includes: new Map(named.map(({ entry, name }) => [name, files.includes.get(entry)])),
+    blankFiles: files.blankFiles,
     tests: await resolveTests(spec.tests, findings),
   };
 }

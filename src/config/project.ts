@@ -7,12 +7,22 @@ export interface ContextGuard {
   clusterUids: string[];
 }
 
+/** A file without `spec.manifests`: empty, all comments, or cut short. One that says `manifests: []` is not blank. */
+export interface BlankFile {
+  /** For a message. */
+  name: string;
+  /** Its path from the root file's directory. Absent for the root file. */
+  include?: string;
+}
+
 /** A valid tazuna.yaml, resolved for one environment. */
 export interface Project {
   /** Absolute path of the root file, and its directory. */
   file: string;
   directory: string;
   name?: string;
+  /** Former locations of the file, whose manifests in state are this project's. */
+  movedFrom: string[];
   environment?: string;
   stateNamespace: string;
   guard: ContextGuard;
@@ -20,5 +30,8 @@ export interface Project {
   protectedKinds: string[];
   providers: Provider[];
   manifests: Manifest[];
+  /** By manifest: the included file that lists it, if the root file does not. */
+  includes: ReadonlyMap<string, string | undefined>;
+  blankFiles: BlankFile[];
   tests: ClusterTest[];
 }

@@ -10,6 +10,7 @@ import { rollBackFailures } from './auto-rollback.ts';
 import { type Gates, refusalOf } from './gates.ts';
 import type { Goal } from './goal.ts';
 import type { Pacing } from './ordering.ts';
+import { recordOrigins } from './ownership/shared-state.ts';
 import { makePlan, type Plan } from './planning.ts';
 import { type Caller, lockHolderOf, provenanceOf } from './provenance.ts';
 import { failureOf, stepsOf } from './result-document.ts';
@@ -82,6 +83,7 @@ async function carryOut(
   const { log, signal, redactor } = host;
   const { document } = plan;
   await recordStart(site, plan, deployment);
+  if (provenance.origins) await recordOrigins(site, provenance.origins);
   const { timeoutMs } = deployment;
   const context = {
     cluster,
@@ -166,7 +168,10 @@ export async function deploy(unlocked: Site, deployment: Deployment): Promise<De
     }
     const isFresh = !moved && Date.now() - asked < STILL_FRESH_MS;
     const plan = early && isFresh ? early : await makePlan(site, goal, planning);
-    return refusal(site, plan) ?? conclude(plan, await carryOut(site, plan, deployment, provenance, lock.lost));
+    return (
+      refusal(site, plan) ??
+      conclude(plan, await carryOut(site, plan, deployment, { ...provenance, origins: goal.origins }, lock.lost))
+    );
   } finally {
     await lock.release();
   }

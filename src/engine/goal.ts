@@ -11,6 +11,8 @@ import type { PlanOptions } from '../plan/plan.ts';
 import type { Outside } from '../plan/planner.ts';
 import { resolveNamespaces } from '../plan/source/scope.ts';
 import { inventoryOf } from './history.ts';
+import { prunableManifests } from './ownership/dropped-manifests.ts';
+import { checkOwnership, type Ownership } from './ownership/shared-state.ts';
 import { type CacheMode, Renderer } from './renderer.ts';
 import type { Site } from './site.ts';
 import { sourceIntents } from './source-intents.ts';
@@ -22,6 +24,8 @@ export interface Goal {
   renderedOutside: Outside['rendered'];
   tests: ClusterTest[];
   notes: Note[];
+  /** What an apply records of where each manifest came from. */
+  origins?: Ownership['origins'];
   /** Secret text that a successful apply prints. */
   stdout: string;
 }
@@ -37,12 +41,19 @@ function isFiltered({ tags, only }: Selection): boolean {
 }
 
 /** Manifests with state that the file no longer lists. Only a project's own, named state may be removed. */
-function unlistedManifests(site: Site, selection: Selection, prune: boolean): { removed: string[]; notes: Note[] } {
+function unlistedManifests(
+  site: Site,
+  selection: Selection,
+  prune: boolean,
+  { foreign }: Ownership,
+): { removed: string[]; notes: Note[] } {
   const { project, store, tazuna } = site;
   const listed = new Set(project.manifests.map(({ name }) => name));
   const unlisted = isFiltered(selection)
     ? []
-    : [...new Set([...store.records.keys(), ...tazuna.keys()])].filter((name) => !listed.has(name));
+    : [...new Set([...store.records.keys(), ...tazuna.keys()])].filter(
+        (name) => !listed.has(name) && !foreign.has(name),
+      );
   const isOurs = (name: string): boolean => {
     const record = store.records.get(name);
     return project.name !== undefined && record?.project === project.name && record.environment === project.environment;
@@ -88,8 +99,15 @@ export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal
   const { project } = site;
   const manifests = selectManifests(project, request);
   const renderer = new Renderer(site.host, project, site, request.cache);
-  const { removed, notes } = unlistedManifests(site, request, request.prune);
   const { intents, stdout } = await sourceIntents(site, renderer, { ...request, manifests });
+  const ownership = await checkOwnership(site, {
+    selected: manifests.map(({ name }) => name),
+    removesUnlisted: request.prune && !isFiltered(request),
+    rendered: intents,
+  });
+  const unlisted = unlistedManifests(site, request, request.prune, ownership);
+  const dropped = unlisted.removed.flatMap((name) => site.store.records.get(name) ?? []);
+  const { removed, notes } = prunableManifests(dropped, project);
   const removals = await Promise.all(removed.map((name) => removalIntent(site, name)));
   const releasesInUse = intents.flatMap(({ content }) => content.chart ?? []);
   return {
@@ -101,7 +119,8 @@ export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal
       project.manifests.filter((manifest) => !manifests.includes(manifest)),
     ),
     tests: project.tests,
-    notes,
+    notes: [...ownership.notes, ...unlisted.notes, ...notes],
+    origins: ownership.origins,
     stdout,
   };
 }
@@ -112,12 +131,19 @@ export function storedGoal(intents: Intent[], notes: Note[] = []): Goal {
 }
 
 export async function destroyGoal(site: Site, selection: Selection): Promise<Goal> {
-  const { removed, notes } = unlistedManifests(site, selection, true);
   const listed = selectManifests(site.project, selection).map(({ name }) => name);
+  const scope = { selected: listed, removesUnlisted: !isFiltered(selection), rendered: [] };
+  const ownership = await checkOwnership(site, scope);
+  const { removed, notes } = unlistedManifests(site, selection, true, ownership);
   const deployed = listed.filter((name) => site.store.records.has(name) || inventoryOf(site, name).length > 0);
-  return storedGoal(await Promise.all([...deployed, ...removed].map((name) => removalIntent(site, name))), notes);
+  return storedGoal(await Promise.all([...deployed, ...removed].map((name) => removalIntent(site, name))), [
+    ...ownership.notes,
+    ...notes,
+  ]);
 }
 
 export async function rollbackGoal(site: Site, name: string, revision?: number): Promise<Goal> {
-  return storedGoal([await rollbackIntent(site, name, revision)]);
+  const intents = [await rollbackIntent(site, name, revision)];
+  await checkOwnership(site, { selected: [name], removesUnlisted: false, rendered: intents });
+  return storedGoal(intents);
 }

@@ -1,3 +1,4 @@
+import { type Checkout, checkoutOf } from '../config/checkout.ts';
 import { type LoadOptions, loadProject } from '../config/load.ts';
 import type { Project } from '../config/project.ts';
 import { TazunaError } from '../model/errors.ts';
@@ -15,6 +16,8 @@ export interface State {
 export interface Site extends Connection, State {
   host: Host;
   project: Project;
+  /** Where the project's file is. Absent for commands that only show state. */
+  checkout?: Checkout;
 }
 
 export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
@@ -71,7 +74,11 @@ export async function withSite<T>(host: Host, options: SiteOptions, work: (site:
   const { file, environment, tags, log } = host;
   const project = await loadProject({ ...options, file, environment, tags, requireEnvironment: options.guarded }, log);
   return withConnection(host, project, options, async (connection) => {
-    const site = { host, project, ...connection, ...(await readState(connection, project)) };
+    const [state, checkout] = await Promise.all([
+      readState(connection, project),
+      options.guarded ? checkoutOf(project.file, host) : undefined,
+    ]);
+    const site = { host, project, checkout, ...connection, ...state };
     if (options.guarded) refuseForeignState(site);
     if (options.expectsState) warnIfNoState(site);
     return work(site);

@@ -25,7 +25,7 @@ function kindOf(content: string) {
 const ofKind = (kind: string) => blocks.filter(({ content }) => kindOf(content) === kind);
 
 it.each(ofKind('project'))('$where is a valid tazuna.yaml', async ({ content }) => {
-  const includes = [...content.matchAll(/- path: (\S+\.ya?ml)/g)].map(([, path]) => [path, 'spec: {}']);
+  const includes = [...content.matchAll(/- path: (\S+\.ya?ml)/g)].map(([, path]) => [path, 'spec: { manifests: [] }']);
   const options = { environment: 'production', requireEnvironment: false };
   expect((await inspect(content, options, Object.fromEntries(includes))).found).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { FoundSource } from '../../config/init/find-sources.ts';
 import { messageOf, TazunaError } from '../../model/errors.ts';
@@ -12,6 +12,9 @@ interface InitFlags {
   force?: boolean;
   workflow?: boolean;
 }
+
+const REPLACED_WARNING =
+  'If the replaced file was deployed, keep its metadata.name, spec.stateNamespace and manifest names: they find its state.';
 
 async function currentContext({ kubeconfig, context, env, log }: Session): Promise<string | undefined> {
   const { resolveContext } = await import('../../kube/kubeconfig/context.ts');
@@ -30,6 +33,8 @@ function refuseToReplace(path: string): void {
 }
 
 async function init(flags: InitFlags, session: Session): Promise<void> {
+  const { checkoutOf } = await import('../../config/checkout.ts');
+  const { projectIdentity, projectWord } = await import('../../config/init/project-identity.ts');
   const { findSources } = await import('../../config/init/find-sources.ts');
   const { layOut } = await import('../../config/init/layout.ts');
   const { starterFile } = await import('../../config/init/starter-file.ts');
@@ -51,8 +56,11 @@ async function init(flags: InitFlags, session: Session): Promise<void> {
     environments = await declaredEnvironments(file);
   } else {
     sources = await findSources(directory);
-    const layout = layOut(sources, basename(directory));
-    const { text, todo } = starterFile(layout, await currentContext(session));
+    const checkout = await checkoutOf(file, session);
+    const layout = layOut(sources, projectWord(checkout));
+    const identity = projectIdentity(checkout, layout.environments);
+    const { text, todo } = starterFile(layout, identity, await currentContext(session));
+    if (existsSync(file)) log.warn(REPLACED_WARNING);
     for (const message of todo) log.warn(message);
     contents.set(file, text);
     environments = layout.environments;

@@ -25,7 +25,6 @@ export interface StarterManifest {
 }
 
 export interface Layout {
-  name: string;
   environments: string[];
   manifests: StarterManifest[];
   /** Values files that no environment reads. */
@@ -50,8 +49,8 @@ function namesEnvironment({ word }: FoundValues): boolean {
 }
 
 /** Sources whose paths differ only in an environment's name become one manifest. */
-export function layOut(sources: FoundSource[], directoryName: string): Layout {
-  const projectName = shortName(directoryName) || 'app';
+export function layOut(sources: FoundSource[], projectWord: string): Layout {
+  const projectName = shortName(projectWord) || 'app';
   const located = sources.map(({ type, path, values = [] }) => {
     const segments = path.split('/');
     const at = type === 'helm' ? -1 : environmentAt(segments);
@@ -83,5 +82,5 @@ export function layOut(sources: FoundSource[], directoryName: string): Layout {
   const unusedValues = valuesFiles
     .filter((file) => !isUsed(file))
     .map(({ before, word, after }) => before + word + after);
-  return { name: projectName, environments, manifests: [...manifests.values()], unusedValues };
+  return { environments, manifests: [...manifests.values()], unusedValues };
 }

@@ -3,10 +3,12 @@ import { VERSION } from '../../model/version.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import { escapePattern } from './find-sources.ts';
 import type { Layout, StarterManifest } from './layout.ts';
+import type { ProjectIdentity } from './project-identity.ts';
 
 const SCHEMA_URL = 'https://raw.githubusercontent.com/org/tazuna-action/v1/schema/tazuna.schema.json';
 /** Stands in a path while it is quoted. No found path has a double slash. */
 const ENVIRONMENT_MARK = 'a//a';
+const ENVIRONMENT_SUFFIX = '{{ with .Environment }}-{{ . }}{{ end }}';
 
 /** A YAML scalar that survives templating. */
 function scalar(text: string): string {
@@ -65,16 +67,18 @@ function environmentGuards(environments: string[], context: string | undefined):
 }
 
 /** The text of a first tazuna.yaml, and what is left for its owner to do. */
-export function starterFile(layout: Layout, context: string | undefined): { text: string; todo: string[] } {
-  const { name, environments, manifests, unusedValues } = layout;
+export function starterFile(
+  layout: Layout,
+  { name, stateNamespace }: ProjectIdentity,
+  context: string | undefined,
+): { text: string; todo: string[] } {
+  const { environments, manifests, unusedValues } = layout;
   const guards = [...environmentGuards(environments, context)];
   const unset = guards.filter(([, guard]) => guard !== context).map(([environment]) => environment);
   const environmentLines = [
     '# Choose one with -e. Its guard replaces the one above.',
     'environments:',
     ...indented(guards.flatMap(([environment, guard]) => [`${scalar(environment)}:`, ...indented([guardLine(guard)])])),
-    '# Environments that share a cluster must not share their state.',
-    'stateNamespace: tazuna{{ with .Environment }}-{{ . }}{{ end }}',
   ];
   const entries = manifests.flatMap((manifest) => manifestLines(manifest, environments));
   const example = ['# - name: app', '#   type: kustomize', '#   path: ./app'];
@@ -90,6 +94,8 @@ export function starterFile(layout: Layout, context: string | undefined): { text
       "# Only a kube context whose whole name matches is used. Add the name that CI's kubeconfig has.",
       guardLine(context),
       ...(environments.length > 0 ? environmentLines : []),
+      '# Projects and environments that share a cluster must not share their state. Keep this once you have deployed.',
+      `stateNamespace: ${stateNamespace}${environments.length > 0 ? ENVIRONMENT_SUFFIX : ''}`,
       '# Applied in this order, unless one has dependsOn.',
       ...(entries.length > 0 ? ['manifests:', ...indented(entries)] : ['manifests: []', ...example]),
     ]),

@@ -55,6 +55,10 @@ export const rootFileSchema = z.object({
   metadata: optional(
     z.object({
       name: optional(projectName, 'With a name, removing a manifest from the file is planned like any change.'),
+      movedFrom: optional(
+        z.union([z.string(), z.array(z.string())]),
+        'Where this file was when it last applied, such as acme/shop:k8s/tazuna.yaml, or a list of such places.',
+      ),
     }),
     "The project's identity, recorded in state.",
   ),

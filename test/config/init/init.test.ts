@@ -23,7 +23,8 @@ const OVERLAYS = {
 async function initialise(files: Files, context: string | undefined, environment?: string) {
   const folder = folderWith(files);
   const file = join(folder, 'tazuna.yaml');
-  const { text, todo } = starterFile(layOut(await findSources(folder), 'My Shop'), context);
+  const identity = { name: 'my-shop', stateNamespace: 'tazuna-my-shop' };
+  const { text, todo } = starterFile(layOut(await findSources(folder), 'My Shop'), identity, context);
   writeFileSync(file, text);
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
   const { project, problems } = await inspectProject({ file, environment, ...strictest });
@@ -97,7 +98,7 @@ describe('overlays', () => {
     expect(staging.sources).toEqual(['web kustomize apps/web/overlays/staging', 'debug kustomize debug/staging']);
     expect(production.sources).toEqual(['web kustomize apps/web/overlays/production']);
     expect(production.project).toMatchObject({
-      stateNamespace: 'tazuna-production',
+      stateNamespace: 'tazuna-my-shop-production',
       guard: { patterns: ['kind-kind'] },
     });
   });
