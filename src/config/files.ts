@@ -43,7 +43,7 @@ class FileReader {
     this.#findings = findings;
   }
 
-  async read<T extends typeof rootFileSchema | typeof includedFileSchema>(
+  async read<T extends z.core.$ZodType<{ spec?: { manifests?: ManifestInput[] } }>>(
     schema: T,
     path: string,
     included?: { reference: Where; include: string },
@@ -64,7 +64,20 @@ class FileReader {
     return file;
   }
 
-  async included(include: { path?: string }, directory: string): Promise<ManifestInput[]> {
+  /** Replaces each `includes` entry by what it includes. Stops once there are too many manifests. */
+  async expanded(written: ManifestInput[], directory: string): Promise<ManifestInput[]> {
+    let entries: ManifestInput[] = [];
+    for (const entry of written) {
+      if (!entry.includes?.length) entries.push(entry);
+      for (const include of entry.includes ?? []) {
+        entries = entries.concat(await this.#included(include, directory));
+        if (entries.length > MAX_MANIFESTS) return entries;
+      }
+    }
+    return entries;
+  }
+
+  async #included(include: { path?: string }, directory: string): Promise<ManifestInput[]> {
     const where = [include, 'path'] as const;
     if (!include.path) return this.#refuse(where, 'an include has no "path"', 'Write "- path: ./other/tazuna.yaml".');
     if (++this.#includes > MAX_INCLUDES || this.#characters > MAX_TOTAL_CHARACTERS) {
@@ -103,14 +116,8 @@ export async function readProjectFiles(
     findings.warn([root, 'spec'], 'the file has no "spec"', 'List what to deploy under spec.manifests.');
     findings.remember(spec, { whole: start, fields: new Map() });
   }
-  let entries: ManifestInput[] = [];
-  for (const entry of spec.manifests ?? []) {
-    if (!entry.includes?.length) entries.push(entry);
-    for (const include of entry.includes ?? []) {
-      entries = entries.concat(await reader.included(include, dirname(file)));
-      if (entries.length > MAX_MANIFESTS) break;
-    }
-    if (entries.length <= MAX_MANIFESTS) continue;
+  const entries = await reader.expanded(spec.manifests ?? [], dirname(file));
+  if (entries.length > MAX_MANIFESTS) {
     findings.error([spec, 'manifests'], `more manifests than the limit of ${MAX_MANIFESTS}`, 'Split the project.');
     return undefined;
   }

@@ -2,6 +2,7 @@ import type { DeployType } from '../model/directives.ts';
 import type { Json } from '../model/json.ts';
 import type { ManifestType } from '../model/manifest.ts';
 import type { ObjectRef } from '../model/object.ts';
+import type { Origin } from '../model/origin.ts';
 import type { ChartRelease, PathsByObject, ReleaseValues, RenderedObject } from '../model/rendered.ts';
 
 /** An object that we wrote, or are about to. It stays listed until its deletion is confirmed. */
@@ -80,6 +81,8 @@ export interface ManifestRecord {
   type: ManifestType;
   project?: string;
   environment?: string;
+  /** The file that applied it. Absent in older state, until the next apply. */
+  origin?: Origin;
   /** The manifests that it followed when last applied, so that it can be removed in order once the file forgets it. */
   dependsOn: string[];
   /** Oldest first. */

@@ -22,6 +22,15 @@ export const manifestSchema: z.ZodType<ManifestRecord> = z.object({
   type: z.enum(MANIFEST_TYPES),
   project: optionalText,
   environment: optionalText,
+  origin: z
+    .object({
+      path: name,
+      repository: optionalText,
+      repositoryId: optionalText,
+      firstCommit: optionalText,
+      include: optionalText,
+    })
+    .optional(),
   dependsOn: texts,
   revisions: z.array(
     z.object({

@@ -13,6 +13,13 @@ interface InitFlags {
   workflow?: boolean;
 }
 
+interface StarterProject {
+  /** Absent when the existing file is kept. */
+  text?: string;
+  environments: string[];
+  sources: FoundSource[];
+}
+
 const REPLACED_WARNING =
   'If the replaced file was deployed, keep its metadata.name, spec.stateNamespace and manifest names: they find its state.';
 
@@ -32,15 +39,32 @@ function refuseToReplace(path: string): void {
   throw new TazunaError('usage', `${path} already exists`, { remedy: 'Add --force to replace it.' });
 }
 
-async function init(flags: InitFlags, session: Session): Promise<void> {
+async function existingProject(file: string): Promise<StarterProject> {
+  const { declaredEnvironments } = await import('../../config/load.ts');
+  return { environments: await declaredEnvironments(file), sources: [] };
+}
+
+async function newProject(session: Session): Promise<StarterProject> {
   const { checkoutOf } = await import('../../config/checkout.ts');
   const { projectIdentity, projectWord } = await import('../../config/init/project-identity.ts');
   const { findSources } = await import('../../config/init/find-sources.ts');
   const { layOut } = await import('../../config/init/layout.ts');
   const { starterFile } = await import('../../config/init/starter-file.ts');
+  const { file, log } = session;
+  const sources = await findSources(dirname(resolve(file)));
+  const checkout = await checkoutOf(file, session);
+  const layout = layOut(sources, projectWord(checkout));
+  const identity = projectIdentity(checkout, layout.environments);
+  const { text, todo } = starterFile(layout, identity, await currentContext(session));
+  if (existsSync(file)) log.warn(REPLACED_WARNING);
+  for (const message of todo) log.warn(message);
+  return { text, environments: layout.environments, sources };
+}
+
+async function init(flags: InitFlags, session: Session): Promise<void> {
   const { starterWorkflow } = await import('../../config/init/starter-workflow.ts');
   const { replaceFiles } = await import('../../model/system/replace-files.ts');
-  const { file, log, print } = session;
+  const { file, print } = session;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve('.');
   const workflowFile = relative('.', join(root, '.github', 'workflows', 'tazuna.yml'));
@@ -48,23 +72,8 @@ async function init(flags: InitFlags, session: Session): Promise<void> {
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
 
-  const contents = new Map<string, string>();
-  let environments: string[];
-  let sources: FoundSource[] = [];
-  if (keepProject) {
-    const { declaredEnvironments } = await import('../../config/load.ts');
-    environments = await declaredEnvironments(file);
-  } else {
-    sources = await findSources(directory);
-    const checkout = await checkoutOf(file, session);
-    const layout = layOut(sources, projectWord(checkout));
-    const identity = projectIdentity(checkout, layout.environments);
-    const { text, todo } = starterFile(layout, identity, await currentContext(session));
-    if (existsSync(file)) log.warn(REPLACED_WARNING);
-    for (const message of todo) log.warn(message);
-    contents.set(file, text);
-    environments = layout.environments;
-  }
+  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(session));
+  const contents = new Map<string, string>(text ? [[file, text]] : []);
   const workflow = starterWorkflow(relative(root, file), environments);
   if (flags.workflow) contents.set(workflowFile, workflow);
   replaceFiles(contents);

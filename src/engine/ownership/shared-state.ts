@@ -72,10 +72,10 @@ export async function checkOwnership(
   }
   // A file that has manifests of its own here goes on, so that what another file left behind cannot block it for ever.
   const isNewcomer = owners.size === records.length;
-  for (const [name, owner] of owners) {
-    if (isNewcomer || selected.includes(name) || (removesUnlisted && owner.isActive))
-      throw collision(site, name, owner);
-  }
+  const endangered = [...owners].find(
+    ([name, { isActive }]) => isNewcomer || selected.includes(name) || (removesUnlisted && isActive),
+  );
+  if (endangered) throw collision(site, ...endangered);
   for (const name of selected) {
     const location = locationToRecord(store.records.get(name)?.origin, checkout);
     origins.set(name, { ...location, include: project.includes.get(name) });
