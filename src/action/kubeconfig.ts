@@ -50,6 +50,8 @@ export async function placeKubeconfig(input: string, folder: string, mask: (secr
     .map((path) => resolve(path));
   if (paths.length > 0 && paths.every(existsSync)) return paths.join(delimiter);
   throw new TazunaError('usage', 'The kubeconfig input is neither a kubeconfig, its base64, nor the path of a file.', {
-    remedy: 'Store the output of `kubectl config view --minify --flatten` in a secret, and pass that.',
+    remedy:
+      'Store the output of `kubectl config view --minify --flatten -o json | jq -c .` in a secret, and pass that. ' +
+      'Keep it on one line, since the runner masks each line of a secret in the log.',
   });
 }

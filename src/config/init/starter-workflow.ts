@@ -1,3 +1,5 @@
+import { slugOf } from '../resolve/names.ts';
+
 /** Quoted wherever YAML could take it for something other than this text. */
 function scalar(text: string): string {
   return /^[a-z][\w./-]+$/i.test(text) && !/^(true|false|null)$/i.test(text) ? text : JSON.stringify(text);
@@ -11,6 +13,8 @@ export function starterWorkflow(file: string, environments: string[]): string {
   const several = environments.length > 0;
   const chosen = `\${{ matrix.environment }}`;
   const suffix = several ? `-${chosen}` : '';
+  // A concurrency group spans the repository, so two projects in one group would cancel each other's runs.
+  const group = (file === 'tazuna.yaml' ? '' : `-${slugOf(file)}`) + suffix;
   const matrix = `
     strategy:
       fail-fast: false
@@ -53,7 +57,7 @@ jobs:
       name: plan${suffix}
       deployment: false
     concurrency:
-      group: plan${suffix}-\${{ github.event.pull_request.number || github.ref }}
+      group: plan${group}-\${{ github.event.pull_request.number || github.ref }}
       cancel-in-progress: true
     permissions:
       contents: read
@@ -65,7 +69,7 @@ ${steps('PLAN_KUBECONFIG')}
     if: github.event_name == 'push'
     runs-on: ubuntu-latest${several ? matrix : ''}
     environment: ${several ? chosen : deploy}
-    concurrency: deploy${suffix}
+    concurrency: deploy${group}
     permissions:
       contents: read
       pull-requests: write
