@@ -1,11 +1,12 @@
 // Order that nobody asked for. It yields to weights and explicit dependencies, so it never causes a cycle.
-import { isCustomResource } from '../../model/object.ts';
+import { isCustomResource, isSecret } from '../../model/object.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
+import { prerequisitesAmong } from './prerequisites.ts';
 import { isWebhookConfiguration, type Reference, referencesOf, referenceTo, subjectsOf } from './references.ts';
 import { type Chain, PHASES, type Step } from './step.ts';
 
-function orderStage(graph: OperationGraph, chains: [Step, Chain][]): void {
+function orderByReferences(graph: OperationGraph, chains: [Step, Chain][]): void {
   const providers = new Map<Reference, Operation[]>();
   const provide = (reference: Reference, write: Operation): unknown =>
     providers.set(reference, [...(providers.get(reference) ?? []), write]);
@@ -16,14 +17,32 @@ function orderStage(graph: OperationGraph, chains: [Step, Chain][]): void {
   }
   for (const [{ object, ref }, { present }] of chains) {
     const references = object.source ? referencesOf(object.source) : [];
-    const bindings = ref.kind.endsWith('RoleBinding') ? [] : references.map((reference) => `bindings of ${reference}`);
+    const bindings =
+      ref.kind.endsWith('RoleBinding') || isSecret(ref)
+        ? []
+        : references.map((reference) => `bindings of ${reference}`);
     graph.orderWherePossible(
       [...references, ...bindings].flatMap((reference) => providers.get(reference) ?? []),
       present,
     );
   }
+}
 
-  // A webhook that is registered before its server exists would refuse that server, and what it serves.
+function orderByPrerequisites(graph: OperationGraph, chains: [Step, Chain][]): void {
+  const writes = new Map(
+    chains.flatMap(([{ object }, { present }]) => (object.source ? [[object.source, present] as const] : [])),
+  );
+  const prerequisitesOf = prerequisitesAmong([...writes.keys()]);
+  for (const [source, write] of writes) {
+    graph.orderWherePossible(
+      prerequisitesOf(source).flatMap((first) => writes.get(first) ?? []),
+      write,
+    );
+  }
+}
+
+/** A webhook that is registered before its server exists would refuse that server, and what it serves. */
+function orderWebhooks(graph: OperationGraph, chains: [Step, Chain][]): void {
   const writesOf = (test: (step: Step) => boolean): Operation[] =>
     chains.filter(([step]) => test(step)).map(([, { present }]) => present);
   const webhooks = writesOf(({ ref }) => isWebhookConfiguration(ref));
@@ -34,9 +53,10 @@ function orderStage(graph: OperationGraph, chains: [Step, Chain][]): void {
 }
 
 export function addAutomaticOrder(graph: OperationGraph, chains: ReadonlyMap<Step, Chain>): void {
-  for (const stage of PHASES)
-    orderStage(
-      graph,
-      [...chains].filter(([step]) => step.stage === stage && step.writes),
-    );
+  for (const stage of PHASES) {
+    const written = [...chains].filter(([step]) => step.stage === stage && step.writes);
+    orderByReferences(graph, written);
+    orderByPrerequisites(graph, written);
+    orderWebhooks(graph, written);
+  }
 }

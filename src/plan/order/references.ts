@@ -1,5 +1,5 @@
 // The objects that an object names, and so should find in place.
-import { dig, type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
+import { type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecOf, type TypeRef } from '../../model/object.ts';
 
 /** `Kind/namespace/name`. A reference carries no API group that could be trusted. */
@@ -43,7 +43,7 @@ function namespacedMentions(pod: JsonMap): Mention[] {
 function resolve(mentions: Mention[], namespace: string | undefined): Reference[] {
   return mentions.flatMap(([kind, holder, field]) => {
     const name = stringAt(holder, field);
-    return name && dig(holder, 'optional') !== true ? [referenceTo(kind, namespace, name)] : [];
+    return name ? [referenceTo(kind, namespace, name)] : [];
   });
 }
 
@@ -57,30 +57,88 @@ export function subjectsOf(object: KubeObject): Reference[] {
     );
 }
 
+function podReferences(object: KubeObject, pod: JsonMap): Reference[] {
+  const account = stringAt(pod, 'serviceAccountName') || stringAt(pod, 'serviceAccount') || 'default';
+  const own: Mention[] = [
+    ['ServiceAccount', { account }, 'account'],
+    ['Service', mapAt(object, 'spec'), 'serviceName'],
+  ];
+  const clusterWide: Mention[] = [
+    ['RuntimeClass', pod, 'runtimeClassName'],
+    ['Node', pod, 'nodeName'],
+  ];
+  return [
+    ...resolve([...namespacedMentions(pod), ...own], object.metadata.namespace),
+    ...resolve(clusterWide, undefined),
+  ];
+}
+
+/** Follows a reference of the form `{ kind, name }`. */
+function target(reference: JsonMap, defaultKind: string, namespace: string | undefined): Reference[] {
+  return resolve([[stringAt(reference, 'kind') ?? defaultKind, reference, 'name']], namespace);
+}
+
+function bindingReferences(binding: KubeObject): Reference[] {
+  const role = mapAt(binding, 'roleRef');
+  return [
+    ...target(role, 'Role', role.kind === 'ClusterRole' ? undefined : binding.metadata.namespace),
+    ...subjectsOf(binding),
+  ];
+}
+
+function ingressReferences(ingress: KubeObject): Reference[] {
+  const paths = mapsAt(ingress, 'spec', 'rules').flatMap((rule) => mapsAt(rule, 'http', 'paths'));
+  const backends = [mapAt(ingress, 'spec', 'defaultBackend'), ...paths.map((path) => mapAt(path, 'backend'))];
+  const mentions = [
+    ...backends.map((backend): Mention => ['Service', mapAt(backend, 'service'), 'name']),
+    ...mapsAt(ingress, 'spec', 'tls').map((tls): Mention => ['Secret', tls, 'secretName']),
+  ];
+  return resolve(mentions, ingress.metadata.namespace);
+}
+
+function scaleTarget(autoscaler: KubeObject): Reference[] {
+  return target(mapAt(autoscaler, 'spec', 'scaleTargetRef'), 'Deployment', autoscaler.metadata.namespace);
+}
+
+function policyOf(binding: KubeObject): Reference[] {
+  return resolve([[binding.kind.replace(/Binding$/, ''), mapAt(binding, 'spec'), 'policyName']], undefined);
+}
+
+const REFERENCES_OF_KIND: Record<string, (object: KubeObject) => Reference[]> = {
+  // The token controller deletes a token Secret whose account is missing.
+  Secret: ({ metadata }) =>
+    resolve(
+      [['ServiceAccount', mapAt(metadata, 'annotations'), 'kubernetes.io/service-account.name']],
+      metadata.namespace,
+    ),
+  ServiceAccount: (account) =>
+    mapsAt(account, 'imagePullSecrets').flatMap((secret) => target(secret, 'Secret', account.metadata.namespace)),
+  PersistentVolumeClaim: (claim) => [
+    ...['dataSource', 'dataSourceRef'].flatMap((field) =>
+      target(mapAt(claim, 'spec', field), claim.kind, claim.metadata.namespace),
+    ),
+    ...resolve([['VolumeAttributesClass', mapAt(claim, 'spec'), 'volumeAttributesClassName']], undefined),
+  ],
+  Endpoints: ({ metadata }) => [referenceTo('Service', metadata.namespace, metadata.name)],
+  'Ingress.networking.k8s.io': ingressReferences,
+  'APIService.apiregistration.k8s.io': (api) =>
+    target(mapAt(api, 'spec', 'service'), 'Service', stringAt(api, 'spec', 'service', 'namespace')),
+  'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io': policyOf,
+  'MutatingAdmissionPolicyBinding.admissionregistration.k8s.io': policyOf,
+  'FlowSchema.flowcontrol.apiserver.k8s.io': (schema) =>
+    target(mapAt(schema, 'spec', 'priorityLevelConfiguration'), 'PriorityLevelConfiguration', undefined),
+  'HorizontalPodAutoscaler.autoscaling': scaleTarget,
+  'ScaledObject.keda.sh': scaleTarget,
+  'Rollout.argoproj.io': (rollout) => [
+    ...target(mapAt(rollout, 'spec', 'workloadRef'), 'Deployment', rollout.metadata.namespace),
+    ...podReferences(rollout, mapAt(rollout, 'spec', 'template', 'spec')),
+  ],
+  'Canary.flagger.app': (canary) => target(mapAt(canary, 'spec', 'targetRef'), 'Deployment', canary.metadata.namespace),
+};
+
 export function referencesOf(object: KubeObject): Reference[] {
-  const { namespace } = object.metadata;
-  const spec = mapAt(object, 'spec');
   const pod = podSpecOf(object);
-  if (pod) {
-    const own: Mention[] = [
-      ['ServiceAccount', pod, 'serviceAccountName'],
-      ['ServiceAccount', pod, 'serviceAccount'],
-      ['Service', spec, 'serviceName'],
-    ];
-    const clusterWide: Mention[] = [
-      ['PriorityClass', pod, 'priorityClassName'],
-      ['RuntimeClass', pod, 'runtimeClassName'],
-      ['Node', pod, 'nodeName'],
-    ];
-    return [...resolve([...namespacedMentions(pod), ...own], namespace), ...resolve(clusterWide, undefined)];
-  }
-  if (object.kind.endsWith('RoleBinding')) {
-    const role = mapAt(object, 'roleRef');
-    const kind = stringAt(role, 'kind') ?? 'Role';
-    return [...resolve([[kind, role, 'name']], kind === 'Role' ? namespace : undefined), ...subjectsOf(object)];
-  }
-  if (object.kind === 'PersistentVolumeClaim') return resolve([['StorageClass', spec, 'storageClassName']], undefined);
-  if (groupKindOf(object) !== 'ScaledObject.keda.sh') return [];
-  const target = mapAt(spec, 'scaleTargetRef');
-  return resolve([[stringAt(target, 'kind') ?? 'Deployment', target, 'name']], namespace);
+  if (pod) return podReferences(object, pod);
+  if (object.kind.endsWith('RoleBinding')) return bindingReferences(object);
+  return REFERENCES_OF_KIND[groupKindOf(object)]?.(object) ?? [];
 }
