@@ -61,6 +61,8 @@ export interface Cluster {
   version(): Promise<string>;
   /** Cached until `refresh`. */
   discovery(refresh?: boolean): Promise<Discovery>;
+  /** The OpenAPI v3 document of a group's version, such as `example.com/v1`. Every identity may read it. */
+  openApi(apiVersion: string): Promise<Json>;
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
   /** The live objects among `refs` by `refId`, each at its ref's version, by whichever of lists and gets is cheaper. */
   getMany(refs: ObjectRef[]): Promise<Map<string, KubeObject>>;

@@ -58,6 +58,11 @@ export class RestCluster implements Cluster {
     return this.#connection.discovery.get(refresh, this.#signal);
   }
 
+  async openApi(apiVersion: string): Promise<Json> {
+    const path = `/openapi/v3/apis/${apiVersion}`;
+    return (await this.#send({ method: 'GET', path, verb: 'read', subject: `the schema of ${apiVersion}` })).body;
+  }
+
   async get(ref: ObjectRef): Promise<KubeObject | undefined> {
     try {
       return asObject(await this.#sendFor(ref, { method: 'GET', verb: 'get' }), ref);

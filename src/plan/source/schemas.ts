@@ -1,7 +1,7 @@
 // Finds the OpenAPI schemas of custom resources.
 import type { Cluster, Discovery } from '../../kube/cluster.ts';
 import { failedWith } from '../../kube/kube-error.ts';
-import { dig, isMap, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { dig, isMap, type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { groupOf, isCrd, type KubeObject, type TypeRef, versionOf } from '../../model/object.ts';
 
 /** Undefined for a type that no CRD defines. */
@@ -22,6 +22,7 @@ function schemaIn(crd: KubeObject | undefined, type: TypeRef): JsonMap | undefin
   return isMap(schema) ? schema : undefined;
 }
 
+/** Reads the CRD. An identity that may not do so reads the published schema, which can lag behind it for a moment. */
 async function liveSchema({ cluster, discovery }: Server, type: TypeRef): Promise<JsonMap | undefined> {
   const resource = discovery.findAnyVersion(type);
   if (!resource) return undefined;
@@ -30,7 +31,14 @@ async function liveSchema({ cluster, discovery }: Server, type: TypeRef): Promis
   } catch (error) {
     if (!failedWith(error, 'forbidden')) throw error;
   }
-  return undefined;
+  const published = mapAt(await cluster.openApi(type.apiVersion), 'components', 'schemas');
+  return Object.values(published)
+    .filter(isMap)
+    .find((schema) =>
+      mapsAt(schema, 'x-kubernetes-group-version-kind').some(
+        ({ group, kind }) => group === groupOf(type) && kind === type.kind,
+      ),
+    );
 }
 
 /** A CRD among `rendered` wins over the cluster's, because the run applies it first. */
