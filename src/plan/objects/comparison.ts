@@ -20,7 +20,9 @@ export const QUANTITY_FIELDS = new Set(['limits', 'requests', 'hard', 'capacity'
 
 /** Whether the server could have stored `source` as `live`: it adds defaults and drops zero values. */
 export function couldBeStoredAs(source: Json | undefined, live: Json | undefined, quantities = false): boolean {
-  if (source === undefined || source === null) return live === undefined || live === null;
+  if (source === undefined) return live === undefined || live === null;
+  // The server stores a null list item as an empty one.
+  if (source === null) return isZero(live);
   if (live === undefined || live === null) return isZero(source);
   if (Array.isArray(source)) {
     const sameLength = Array.isArray(live) && live.length === source.length;

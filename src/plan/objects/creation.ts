@@ -6,10 +6,10 @@ import { managerOf } from '../intent.ts';
 import { info, warning } from '../notes.ts';
 import type { ObjectPlan } from '../plan.ts';
 import { isDeletedOnSuccess } from '../removal/leftovers.ts';
+import { REPLICAS } from './autoscalers.ts';
 import { planRecreate } from './compare-with-server.ts';
 import type { Desired } from './desired.ts';
 import { describeImmutableFields } from './immutable-fields.ts';
-import { REPLICAS } from './kept-fields.ts';
 import { startingPoint } from './starting-point.ts';
 import type { Surroundings } from './surroundings.ts';
 

@@ -48,7 +48,7 @@ export async function planExisting(
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
 
-  const { kept, unreviewed, notes: keptNotes } = await keptFields(desired, live, intent, around.findAutoscaler);
+  const { kept, unreviewed, filled, notes: keptNotes } = await keptFields(desired, live, around);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
   const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
@@ -91,5 +91,10 @@ export async function planExisting(
   const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desired, start.previous, around);
   const passive = onlyUnstable && edits.length === 0 && !isNew && !takeover;
   const editors = edits.flatMap(({ managers }) => managers);
-  return recreateIfImmutable({ ...compared, notes, passive, editors }, desired, around);
+  const recreation = withLiveValues(
+    body,
+    compared.live ?? live,
+    kept.filter((path) => !filled.includes(path)),
+  );
+  return recreateIfImmutable({ ...compared, notes, passive, editors }, desired, around, recreation);
 }

@@ -1,18 +1,16 @@
-// Fields that keep their live value: those of `ignoreFields`, and the replicas of an autoscaler's target.
-import { failedWith } from '../../kube/kube-error.ts';
-import { managersOf } from '../../kube/managed-fields.ts';
+// Fields that keep their live value: those of `ignoreFields`, those that a controller fills in, and scaled replicas.
 import type { Note } from '../../model/documents.ts';
 import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../model/field-path.ts';
-import { jsonEqual, mapAt, stringAt } from '../../model/json.ts';
+import { jsonEqual } from '../../model/json.ts';
 import type { IgnoreRule } from '../../model/manifest.ts';
-import { describeObject, groupKindOf, isSecret, type KubeObject, type ObjectId, objectId } from '../../model/object.ts';
-import type { Intent } from '../intent.ts';
+import { groupKindOf, isSecret, type KubeObject } from '../../model/object.ts';
+import { type Intent, managerOf } from '../intent.ts';
 import { info } from '../notes.ts';
-import type { PlanContext } from '../plan.ts';
 import { pathsIn } from '../source/unstable.ts';
+import { REPLICAS, scaledPath } from './autoscalers.ts';
 import type { Desired } from './desired.ts';
-
-export const REPLICAS: FieldPath = ['spec', 'replicas'];
+import { type FilledFieldsInput, filledPaths, isSetByController } from './filled-fields.ts';
+import type { Surroundings } from './surroundings.ts';
 
 export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath[] {
   const { name, namespace } = object.metadata;
@@ -46,81 +44,64 @@ export function withLiveValues(body: KubeObject, live: KubeObject, paths: FieldP
   return paths.reduce((result, path) => withValueAt(result, path, valueAt(live, path)), body);
 }
 
-const HPA = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
-const AUTOSCALER_KINDS = [groupKindOf(HPA), 'ScaledObject.keda.sh'];
-
-function scales(autoscaler: KubeObject, workload: KubeObject): boolean {
-  const target = mapAt(autoscaler, 'spec', 'scaleTargetRef');
-  return (
-    autoscaler.metadata.namespace === workload.metadata.namespace &&
-    target.name === workload.metadata.name &&
-    (stringAt(target, 'kind') ?? 'Deployment') === workload.kind
-  );
+function filledFieldsInput({ id, source }: Desired, live: KubeObject, around: Surroundings): FilledFieldsInput {
+  return {
+    source,
+    live,
+    manager: managerOf(around.intent.manifest),
+    earlier: [around.previous, ...around.attempts].map((objects) => objects.get(id)),
+    wasKept: around.recorded.get(id)?.keptPaths ?? [],
+  };
 }
 
-/** Names the autoscaler of a live workload, and says whether this run prunes it. */
-export type FindAutoscaler = (live: KubeObject) => Promise<{ name: string; isPruned: boolean } | undefined>;
-
-export function autoscalerFinder(
-  { cluster, discovery }: PlanContext,
-  rendered: KubeObject[],
-  pruned: ReadonlySet<ObjectId>,
-): FindAutoscaler {
-  const planned = rendered.filter((object) => AUTOSCALER_KINDS.includes(groupKindOf(object)));
-  const listings = new Map<string, Promise<KubeObject[] | undefined>>();
-  const list = async (namespace: string): Promise<KubeObject[] | undefined> => {
-    try {
-      const type = discovery.findAnyVersion(HPA);
-      return type ? await cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }) : [];
-    } catch (error) {
-      if (failedWith(error, 'forbidden')) return undefined;
-      throw error;
-    }
-  };
-  return async (live) => {
-    const { namespace } = live.metadata;
-    if (!namespace || valueAt(live, REPLICAS) === undefined) return undefined;
-    if (!listings.has(namespace)) listings.set(namespace, list(namespace));
-    const existing = await listings.get(namespace);
-    const found = [...planned, ...(existing ?? [])]
-      .filter((candidate) => scales(candidate, live))
-      .map((autoscaler) => ({ name: describeObject(autoscaler), isPruned: pruned.has(objectId(autoscaler)) }));
-    if (found.length > 0 || existing) return found.find(({ isPruned }) => !isPruned) ?? found[0];
-    const scaledByController = managersOf(live).some(
-      ({ manager, subresource }) => manager === 'kube-controller-manager' && subresource === 'scale',
-    );
-    return scaledByController ? { name: 'an autoscaler', isPruned: false } : undefined;
-  };
+/** The paths at which a controller has filled in the live object. */
+export function controllerPaths(desired: Desired, live: KubeObject, around: Surroundings): FieldPath[] {
+  return filledPaths(filledFieldsInput(desired, live, around));
 }
 
 export interface KeptFields {
   kept: FieldPath[];
   /** `kept`, and the replicas of an autoscaler that this run prunes: it goes on scaling after the review. */
   unreviewed: FieldPath[];
+  /** The part of `kept` that a controller filled in. It belongs to this one object, so a recreate does not copy it. */
+  filled: FieldPath[];
   notes: Note[];
 }
 
-export async function keptFields(
-  desired: Desired,
-  live: KubeObject,
-  intent: Intent,
-  findAutoscaler: FindAutoscaler,
-): Promise<KeptFields> {
-  const { source, directives } = desired;
-  const kept = pinnedPaths(desired, live, intent);
-  const notes = heldNotes(desired, live, intent);
-  const withReplicas = [...kept, REPLICAS];
-  const [wanted, actual] = [valueAt(source, REPLICAS), valueAt(live, REPLICAS)];
+type ScaledField = Omit<KeptFields, 'filled'>;
+
+async function scaledField(desired: Desired, live: KubeObject, around: Surroundings): Promise<ScaledField> {
+  const path = scaledPath(live);
+  const [wanted, actual] = [valueAt(desired.source, path), valueAt(live, path)];
+  const none = { kept: [], unreviewed: [], notes: [] };
   // Leaving out the replicas that our own create set would reset them to the server's default.
-  if (directives.replicasOnCreation !== undefined && wanted === undefined) {
-    return { kept: withReplicas, unreviewed: withReplicas, notes };
+  if (path === REPLICAS && desired.directives.replicasOnCreation !== undefined && wanted === undefined) {
+    return { kept: [path], unreviewed: [path], notes: [] };
   }
-  const autoscaler = isWithin(REPLICAS, kept) ? undefined : await findAutoscaler(live);
-  if (!autoscaler || autoscaler.isPruned) return { kept, unreviewed: autoscaler ? withReplicas : kept, notes };
-  const note = info('kept-field', `${formatPath(REPLICAS)} stays at ${actual}, because ${autoscaler.name} scales it.`);
+  if (path !== REPLICAS && !isSetByController(filledFieldsInput(desired, live, around), path)) return none;
+  const autoscaler = await around.findAutoscaler(live);
+  if (!autoscaler) return none;
+  if (autoscaler.isPruned) return { ...none, unreviewed: [path] };
+  const message =
+    path === REPLICAS
+      ? `${formatPath(path)} stays at ${actual}, because ${autoscaler.name} scales it.`
+      : `${formatPath(path)} keeps its live value, because ${autoscaler.name} manages it.`;
+  const notes = wanted === undefined || jsonEqual(wanted, actual) ? [] : [info('kept-field', message)];
+  return { kept: [path], unreviewed: [path], notes };
+}
+
+export async function keptFields(desired: Desired, live: KubeObject, around: Surroundings): Promise<KeptFields> {
+  const pinned = pinnedPaths(desired, live, around.intent);
+  const filled = controllerPaths(desired, live, around).filter((path) => !isWithin(path, pinned));
+  const kept = [...pinned, ...filled];
+  const scaled = isWithin(scaledPath(live), kept) ? undefined : await scaledField(desired, live, around);
+  const filledNotes = filled
+    .filter((path) => !jsonEqual(valueAt(desired.source, path), valueAt(live, path)))
+    .map((path) => info('kept-field', `${formatPath(path)} keeps its live value, because a controller fills it in.`));
   return {
-    kept: withReplicas,
-    unreviewed: withReplicas,
-    notes: wanted === undefined || wanted === actual ? notes : [...notes, note],
+    kept: [...kept, ...(scaled?.kept ?? [])],
+    unreviewed: [...kept, ...(scaled?.unreviewed ?? [])],
+    filled,
+    notes: [...heldNotes(desired, live, around.intent), ...filledNotes, ...(scaled?.notes ?? [])],
   };
 }

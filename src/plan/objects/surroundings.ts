@@ -2,7 +2,7 @@ import type { KubeObject, ObjectId } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import type { Intent } from '../intent.ts';
 import type { PlanContext } from '../plan.ts';
-import type { FindAutoscaler } from './kept-fields.ts';
+import type { FindAutoscaler } from './autoscalers.ts';
 import type { LiveObjects } from './live-objects.ts';
 
 /** What the objects of one manifest are planned against. */

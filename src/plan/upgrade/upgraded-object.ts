@@ -1,25 +1,50 @@
-import { isWithin } from '../../model/field-path.ts';
+import { type FieldPath, isWithin, valueAt } from '../../model/field-path.ts';
+import type { KubeObject } from '../../model/object.ts';
 import { managerOf } from '../intent.ts';
 import { warning } from '../notes.ts';
 import { planCreate, planUpdate } from '../objects/compare-with-server.ts';
 import { creationBody, RESTORED, recreateIfImmutable, whatTheServerLacks } from '../objects/creation.ts';
 import type { Desired } from '../objects/desired.ts';
+import { controllerPaths, withLiveValues } from '../objects/kept-fields.ts';
 import { hasSteadyChange, unboundPaths } from '../objects/source-change.ts';
 import { sourceFacts } from '../objects/source-facts.ts';
 import type { Surroundings } from '../objects/surroundings.ts';
-import type { Fact, ObjectPlan } from '../plan.ts';
+import type { Fact, ObjectPlan, Write } from '../plan.ts';
 import { pathsIn } from '../source/unstable.ts';
 import type { UpgradeTarget } from './targets.ts';
+
+/** The policy replaces a list as one value, which would reset what a controller has filled in within it. */
+function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: FieldPath[]): UpgradeTarget {
+  const keep = (object: KubeObject, current: KubeObject): KubeObject =>
+    withLiveValues(
+      object,
+      current,
+      filled.filter((path) => valueAt(object, path.slice(0, -1)) !== undefined),
+    );
+  const keepIn = (write: Write | undefined, current: KubeObject): Write | undefined =>
+    write && {
+      ...write,
+      body: keep(write.body, current),
+      replacement: write.replacement && keep(write.replacement, current),
+    };
+  return {
+    ...target,
+    result: keep(target.result, live),
+    write: keepIn(target.write, live),
+    rewrite: (current) => keepIn(target.rewrite(current), current),
+  };
+}
 
 /** The upgrade policy has merged the source into the live object; what it changes there is what gets reviewed. */
 export async function planUpgraded(
   start: ObjectPlan,
   desired: Desired,
-  target: UpgradeTarget,
+  merged: UpgradeTarget,
   around: Surroundings,
 ): Promise<ObjectPlan> {
   const { context, intent } = around;
   const { live } = start;
+  const target = live ? keepingFilledFields(merged, live, controllerPaths(desired, live, around)) : merged;
   const manager = managerOf(intent.manifest);
   const noted = { ...start, notes: target.notes };
   if (!target.write) return noted;
