@@ -1,16 +1,17 @@
 // Carries out single operations.
-import { PAST_TENSE } from '../model/documents.ts';
+import { type DeletionCause, PAST_TENSE } from '../model/documents.ts';
 import type { Log } from '../model/log.ts';
 import { describeRef, type KubeObject } from '../model/object.ts';
 import { managerOf } from '../plan/intent.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
-import { isKeptByPolicy } from '../plan/removal/leftovers.ts';
+import { deletionCausesOf } from '../plan/removal/deletion-causes.ts';
 import { runClusterTest } from './cluster-test.ts';
+import { Deleter } from './deleter.ts';
 import { Recorder, type RecorderContext } from './recorder.ts';
 import type { Tracker } from './tracking/tracker.ts';
 import { WaitError } from './tracking/wait-error.ts';
-import { deleteObject, type WriteContext, writeObject } from './write-object.ts';
+import { type WriteContext, writeObject } from './write-object.ts';
 
 export interface PerformerContext extends RecorderContext {
   tracker: Tracker;
@@ -28,16 +29,12 @@ function keyOf({ intent }: ManifestPlan, { id }: ObjectPlan): string {
   return `${intent.manifest.name} ${id}`;
 }
 
-/** Whether a write first deletes what this run wrote under the same name. A plain object is applied over its hook. */
-function replacesEarlier({ sharesName, directives, action }: ObjectPlan, repeat: boolean): boolean {
-  return repeat || (sharesName === true && (directives.hook || action === 'recreate'));
-}
-
 export class Performer {
   readonly #context: PerformerContext;
   readonly #recorders = new Map<ManifestPlan, Recorder>();
   /** By manifest and object id, so that hooks which share a name see each other's writes. */
   readonly #written = new Map<string, KubeObject>();
+  readonly #deleter = new Deleter();
 
   constructor(context: PerformerContext) {
     this.#context = context;
@@ -65,12 +62,11 @@ export class Performer {
     // An object that is allowed a long silence must not run into the default deadline first.
     const timeoutMs = configured ?? Math.max(DEFAULT_TIMEOUT_MS, 2 * object.directives.tracking.noActivityTimeoutMs);
     const context = { cluster, tracker, log, manager: managerOf(manifest.intent.manifest), timeoutMs, signal };
-    const earlier = this.#written.get(keyOf(manifest, object));
     switch (operation.type) {
       case 'write':
-        return this.#write(object, manifest, operation.repeat, context);
+        return this.#write(operation, manifest, context);
       case 'ready':
-        return this.#awaitReadiness(object, manifest, context);
+        return this.#awaitReadiness(operation, manifest, context);
       case 'external': {
         const tracking = { ...object.directives.tracking, noActivityTimeoutMs: timeoutMs, showEvents: false };
         return tracker.ready(operation.target, {
@@ -80,23 +76,36 @@ export class Performer {
         });
       }
       case 'cleanup':
+        await this.#delete(object, manifest, operation.cause, context);
+        return log.info(`deleted ${describeRef(object.ref)}`);
       case 'delete':
-        if (operation.type === 'delete') await this.recorderOf(manifest).pruning(this.#context);
-        await deleteObject(object, (earlier ?? object.live)?.metadata.uid, context);
-        if (operation.type === 'delete') this.recorderOf(manifest).pruned(object);
+        await this.recorderOf(manifest).pruning(this.#context);
+        await this.#delete(object, manifest, 'prune', context);
+        this.recorderOf(manifest).pruned(object);
         return log.info(`deleted ${describeRef(object.ref)}`);
     }
   }
 
-  async #write(object: ObjectPlan, manifest: ManifestPlan, repeat: boolean, context: WriteContext): Promise<void> {
-    const key = keyOf(manifest, object);
-    const replaced = replacesEarlier(object, repeat) ? this.#written.get(key) : undefined;
-    const result = await writeObject(object, replaced, context);
-    this.#written.set(key, result);
-    this.recorderOf(manifest).written(object, result);
-    context.log.info(
-      `${object.action === 'unchanged' ? 'kept' : PAST_TENSE[object.action]} ${describeRef(object.ref)}`,
+  #delete(object: ObjectPlan, manifest: ManifestPlan, cause: DeletionCause, context: WriteContext): Promise<void> {
+    return this.#deleter.delete(
+      { object, manifest, cause, target: this.#written.get(keyOf(manifest, object)) ?? object.live },
+      context,
     );
+  }
+
+  async #write(
+    { object, repeat }: Extract<Operation, { type: 'write' }>,
+    manifest: ManifestPlan,
+    context: WriteContext,
+  ): Promise<void> {
+    const { action, ref } = object;
+    const cause = repeat ? 'next-stage' : 'recreate';
+    if (deletionCausesOf(object, manifest).includes(cause)) await this.#delete(object, manifest, cause, context);
+    await this.#deleter.checkBeforeWrite(object, manifest, context);
+    const result = await writeObject(object, repeat, context);
+    this.#written.set(keyOf(manifest, object), result);
+    this.recorderOf(manifest).written(object, result);
+    context.log.info(`${action === 'unchanged' ? 'kept' : PAST_TENSE[action]} ${describeRef(ref)}`);
   }
 
   async #record(step: 'begin' | 'commit' | 'settle', manifest: ManifestPlan): Promise<void> {
@@ -105,7 +114,11 @@ export class Performer {
     if (step === 'commit' && manifest.status === 'deploy') announce(this.#context.log, manifest, ' ... done');
   }
 
-  async #awaitReadiness(object: ObjectPlan, manifest: ManifestPlan, context: WriteContext): Promise<void> {
+  async #awaitReadiness(
+    { object, required, succeededHooks }: Extract<Operation, { type: 'ready' }>,
+    manifest: ManifestPlan,
+    context: WriteContext,
+  ): Promise<void> {
     const { tracker, timeoutMs, signal, log } = context;
     const { ref, directives } = object;
     const written = this.#written.get(keyOf(manifest, object));
@@ -115,10 +128,11 @@ export class Performer {
     } catch (error) {
       if (!(error instanceof WaitError)) throw error;
       this.recorderOf(manifest).awaited(object, false);
-      if (directives.deletePolicies.includes('failed') && !isKeptByPolicy(directives)) {
-        const uid = (written ?? object.live)?.metadata.uid;
-        await deleteObject(object, uid, context).catch((cause: Error) => log.warn(cause.message));
-      }
+      const cleanUp = (target: ObjectPlan, cause: DeletionCause): Promise<void> =>
+        this.#delete(target, manifest, cause, context).catch((failure: Error) => log.warn(failure.message));
+      if (deletionCausesOf(object, manifest).includes('failed')) await cleanUp(object, 'failed');
+      const endsStage = required || !directives.tracking.ignoreFailure;
+      if (endsStage) await Promise.all(succeededHooks.map((hook) => cleanUp(hook, 'succeeded')));
       throw error;
     }
   }

@@ -50,7 +50,7 @@ async function patiently<T>(object: ObjectPlan, context: WriteContext, request: 
 }
 
 /** Deletes the object with this UID, if it is still there, and waits until it is gone. */
-export async function deleteObject(object: ObjectPlan, uid: string | undefined, context: WriteContext): Promise<void> {
+export async function deleteObject(object: ObjectPlan, uid: string, context: WriteContext): Promise<void> {
   const { cluster, tracker, timeoutMs, signal } = context;
   const { ref, directives } = object;
   const deleted = await patiently(object, context, () =>
@@ -105,17 +105,11 @@ async function sendAgainstCurrent(object: ObjectPlan, planned: Write, context: W
   );
 }
 
-/** Returns the object as the server stored it. `earlier` is what a previous stage of this run wrote. */
-export async function writeObject(
-  object: ObjectPlan,
-  earlier: KubeObject | undefined,
-  context: WriteContext,
-): Promise<KubeObject> {
-  const { write, action, live } = object;
+/** Returns the object as the server stored it. `repeat`: an earlier stage of this run has written it. */
+export async function writeObject(object: ObjectPlan, repeat: boolean, context: WriteContext): Promise<KubeObject> {
+  const { write, action } = object;
   if (!write) throw new Error(`${describeRef(object.ref)} has nothing to write`);
-  const replaced = earlier ?? (action === 'recreate' ? live : undefined);
-  if (replaced) await deleteObject(object, replaced.metadata.uid, context);
-  const readsFirst = !replaced && action === 'update' && (object.takeover || object.rewrite);
+  const readsFirst = !repeat && action === 'update' && (object.takeover || object.rewrite);
   return patiently(object, context, () =>
     readsFirst ? sendAgainstCurrent(object, write, context) : send(object, write, context),
   );

@@ -14,6 +14,7 @@ import { info } from '../plan/notes.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { outlineOf } from '../plan/order/outline.ts';
 import { changesOf, isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
+import { deletionCausesOf, describeLaterDeletions } from '../plan/removal/deletion-causes.ts';
 import { publicFacts, viewOfChange } from './change-view.ts';
 import type { Site } from './site.ts';
 
@@ -43,10 +44,25 @@ function renamesOf({ objects, deletions }: ManifestPlan): Map<ObjectPlan, Object
   return partners;
 }
 
+function deletionNotes(object: ObjectPlan, plan: ManifestPlan): Note[] {
+  const message = describeLaterDeletions(deletionCausesOf(object, plan));
+  return message ? [info('lifecycle', message)] : [];
+}
+
+function deletionsOf(plan: ManifestPlan): ManifestDocument['deletions'] {
+  const deletions = [...plan.objects, ...plan.deletions]
+    .map((object) => ({ ...object.ref, causes: deletionCausesOf(object, plan) }))
+    .filter(({ causes }) => causes.length > 0);
+  return deletions.length > 0 ? deletions : undefined;
+}
+
 /** What the plan says of objects that do not change. */
-function notesOfUnchanged(objects: ObjectPlan[]): Note[] {
-  const notes = objects.flatMap(({ ref, notes }) =>
-    notes.map((note) => ({ ...note, message: `${describeRef(ref)}: ${note.message}` })),
+function notesOfUnchanged(objects: ObjectPlan[], plan: ManifestPlan): Note[] {
+  const notes = objects.flatMap((object) =>
+    [...object.notes, ...deletionNotes(object, plan)].map((note) => ({
+      ...note,
+      message: `${describeRef(object.ref)}: ${note.message}`,
+    })),
   );
   const [approximate, ...more] = notes.filter(({ topic }) => topic === 'approximate');
   const count = more.length > 0 ? ` The same goes for ${more.length} more objects that look unchanged.` : '';
@@ -120,7 +136,7 @@ export function describePlan(
           ...view,
           ...rename,
           destructive,
-          notes: [...object.notes, ...routine],
+          notes: [...object.notes, ...routine, ...deletionNotes(object, plan)],
           facts: own,
           fingerprint: setFingerprint(target.id, own),
         };
@@ -134,10 +150,11 @@ export function describePlan(
       ...originsOf(intent),
       chart: chartOf(intent),
       changes,
+      deletions: deletionsOf(plan),
       unchanged: unchanged.length,
       held,
       ...(hasUpgradeNews(plan) && { upgradeNews: true }),
-      notes: [...plan.notes, ...notesOfUnchanged(unchanged)],
+      notes: [...plan.notes, ...notesOfUnchanged(unchanged, plan)],
       fingerprint: setFingerprint(target.id, factsOf([...objects, ...deletions])),
     };
   };

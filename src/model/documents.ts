@@ -86,6 +86,9 @@ export interface HeldChange {
   accept?: string;
 }
 
+/** Why a run deletes an object. `failed` happens only if the object's own wait fails. */
+export type DeletionCause = 'prune' | 'recreate' | 'next-stage' | 'succeeded' | 'uninstall' | 'failed';
+
 export interface ManifestDocument {
   name: string;
   type: ManifestType;
@@ -98,6 +101,8 @@ export interface ManifestDocument {
   /** Of a `type: helm` manifest. `previousVersion` is absent on a first install. */
   chart?: { name: string; version: string; previousVersion?: string };
   changes: ChangeDocument[];
+  /** Every object that the run may delete, also after writing it. Absent when there is none. */
+  deletions?: (ObjectRef & { causes: DeletionCause[] })[];
   unchanged: number;
   held: HeldChange[];
   /** Nothing deploys, yet there is news: the upgrade policy holds a changed source, or is turned on or off. */

@@ -1,13 +1,14 @@
 // The order of one manifest's writes: stages, weights, then explicit and automatic dependencies.
 import type { ExternalDependency } from '../../model/directives.ts';
 import type { Note } from '../../model/documents.ts';
-import { describeRef, isCrd, isNamespace, type ObjectRef, refId, refOf } from '../../model/object.ts';
+import { describeRef, isCrd, isNamespace, type ObjectRef, refOf } from '../../model/object.ts';
 import { lastRunIsUnfinished } from '../intent.ts';
 import { warning } from '../notes.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
-import { isDeletedOnSuccess, isKeptByPolicy } from '../removal/leftovers.ts';
+import { deletionCausesOf } from '../removal/deletion-causes.ts';
 import { addAutomaticOrder } from './automatic-order.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
+import { inHookOrder } from './hook-order.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
 import { orderSharedNames } from './shared-name-order.ts';
@@ -24,11 +25,12 @@ export interface OrderContext {
   note(manifest: ManifestPlan, note: Note): void;
 }
 
-function stepsOf({ objects, deployType }: ManifestPlan): Step[] {
+function stepsOf(manifest: ManifestPlan): Step[] {
+  const { objects, deployType } = manifest;
   return objects.flatMap((object) => {
     const { ref, directives } = object;
     const stages: Phase[] = isCrd(ref) || isNamespace(ref) ? ['foundation'] : directives.stages[deployType];
-    const reruns = directives.deletePolicies.some((policy) => policy === 'before-creation' || policy === 'succeeded');
+    const reruns = deletionCausesOf(object, manifest).some((cause) => cause === 'next-stage' || cause === 'succeeded');
     return stages.map((stage, index): Step => {
       const writes = isChange(object) && (index === 0 || reruns);
       return { object, ref, stage, writes, repeat: index > 0, dependencies: [], required: false };
@@ -73,25 +75,14 @@ function weightOf(step: Step): number | undefined {
   return step.dependencies.length > 0 ? undefined : step.object.directives.weight;
 }
 
-/** What an uninstall itself deploys goes after its last stage, unless the plan spares it. */
-function endsWithRelease({ object, stage }: Step, { deployType, carried, deletions }: ManifestPlan): boolean {
-  const { id, live, directives } = object;
-  if (deployType !== 'delete' || stage !== directives.stages.delete.at(-1)) return false;
-  // A post-delete hook takes the place of a plain object of its name, and then stays like any hook.
-  if (object.sharesName && stage === 'post') return false;
-  if (live && carried.some((entry) => refId(entry) === id)) return deletions.some((deletion) => deletion.id === id);
-  return directives.ownership === 'release' && !isKeptByPolicy(directives);
-}
-
-function isCleanedUp(step: Step, manifest: ManifestPlan): boolean {
-  const { object, writes, repeat } = step;
-  // Left by a run that failed before its cleanup. If it stayed, it would never run again.
-  const isLeftOver =
-    manifest.status !== 'unchanged' &&
-    !repeat &&
-    object.live !== undefined &&
-    !object.directives.resourcePolicies.includes('skip-update');
-  return endsWithRelease(step, manifest) || ((writes || isLeftOver) && isDeletedOnSuccess(object.directives));
+/** Why the step's object is deleted when its stage is done, if it is. */
+function cleanupOf(
+  { object, stage, writes, repeat }: Step,
+  manifest: ManifestPlan,
+): 'succeeded' | 'uninstall' | undefined {
+  const causes = deletionCausesOf(object, manifest);
+  if (causes.includes('succeeded') && (writes || !repeat)) return 'succeeded';
+  return causes.includes('uninstall') && stage === object.directives.stages.delete.at(-1) ? 'uninstall' : undefined;
 }
 
 /** `ordering`: a later write waits for the step's group. */
@@ -107,8 +98,25 @@ function readinessWaitOf(
   if (required) return 'inline';
   const isDue = writes || lastRunIsUnfinished(manifest.intent.history);
   if (!isDue || !object.directives.tracking.blocking) return 'never';
-  if (ordering || stage !== 'main' || isCleanedUp(step, manifest)) return 'inline';
+  if (ordering || stage !== 'main' || cleanupOf(step, manifest)) return 'inline';
   return context.wait ? manifest.intent.manifest.wait : 'never';
+}
+
+/** `waits` are what the step's write follows. `first` is absent for a step without external dependencies. */
+function addExternalWaits(
+  { object, ref, writes }: Step,
+  after: Operation,
+  manifest: ManifestPlan,
+  { graph, resolveExternal }: OrderContext,
+): { first?: Operation; waits: Operation[] } {
+  const externals = writes && !isCrd(ref) ? object.directives.externalDependencies : [];
+  if (externals.length === 0) return { waits: [after] };
+  const first = graph.milestone(describeRef(ref), manifest, [after]);
+  const waits = externals.map((dependency) => {
+    const target = resolveExternal(dependency, object, manifest);
+    return graph.add({ type: 'external', dependency, target, object }, manifest, [first]);
+  });
+  return { first, waits };
 }
 
 export interface DeployOrder {
@@ -136,35 +144,52 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
   const deferred: Operation[] = [];
   const chains = new Map<Step, Chain>();
 
-  const addChain = (step: Step, after: Operation): Chain => {
+  const addChain = (step: Step, after: Operation, succeededHooks: ObjectPlan[] = []): Chain => {
     const { object, writes, repeat, required } = step;
-    const externals = writes && !isCrd(step.ref) ? object.directives.externalDependencies : [];
-    const first = externals.length > 0 ? graph.milestone(describeRef(step.ref), manifest, [after]) : undefined;
-    const waits = externals.map((dependency) => {
-      const target = context.resolveExternal(dependency, object, manifest);
-      return graph.add({ type: 'external', dependency, target, object }, manifest, [first ?? after]);
-    });
+    const { first, waits } = addExternalWaits(step, after, manifest, context);
     const task = writes
       ? ({ type: 'write', object, repeat } as const)
       : ({ type: 'milestone', label: describeRef(step.ref) } as const);
-    const present = graph.add(task, manifest, first ? waits : [after]);
+    const present = graph.add(task, manifest, waits);
     const ordering = PHASES.indexOf(step.stage) < lastPhase || (weightOf(step) ?? lastWeight) < lastWeight;
     const wait = readinessWaitOf(step, ordering, manifest, context);
     const ready =
       wait === 'never'
         ? undefined
-        : graph.add({ type: 'ready', object, required, deferred: wait === 'deferred' }, manifest, [present]);
+        : graph.add({ type: 'ready', object, required, deferred: wait === 'deferred', succeededHooks }, manifest, [
+            present,
+          ]);
     if (ready && wait === 'deferred') deferred.push(ready);
     const chain = { first: first ?? present, present, last: ready && wait === 'inline' ? ready : present };
     chains.set(step, chain);
     return chain;
   };
 
+  const addCleanups = (stage: Phase, after: Operation): Operation => {
+    const cleanups = steps.flatMap((step) => {
+      const cause = step.stage === stage && cleanupOf(step, manifest);
+      return cause ? graph.add({ type: 'cleanup', object: step.object, cause }, manifest, [after]) : [];
+    });
+    return cleanups.length > 0 ? graph.milestone(`${stage} stage is cleaned up`, manifest, cleanups) : after;
+  };
+
   const addStage = (stage: Phase, stageStart: Operation): Operation => {
     const inStage = steps.filter((step) => step.stage === stage);
     const weights = [...new Set(inStage.map(weightOf))].filter((weight) => weight !== undefined).sort((a, b) => a - b);
-    const addGroup = (weight: number | undefined, after: Operation): Operation[] =>
-      inStage.filter((step) => weightOf(step) === weight).map((step) => addChain(step, after).last);
+    const succeededHooks: ObjectPlan[] = [];
+    const addHook = (after: Operation, step: Step): Operation => {
+      const { last } = addChain(step, after, [...succeededHooks]);
+      if (cleanupOf(step, manifest) === 'succeeded') succeededHooks.push(step.object);
+      return last;
+    };
+    const addGroup = (weight: number | undefined, after: Operation): Operation[] => {
+      const group = inStage.filter((step) => weightOf(step) === weight);
+      const runsInTurn = (step: Step): boolean =>
+        step.object.directives.hook && weight !== undefined && stage !== 'foundation';
+      const together = group.filter((step) => !runsInTurn(step)).map((step) => addChain(step, after).last);
+      const hooks = inHookOrder(group.filter(runsInTurn));
+      return hooks.length > 0 ? [...together, hooks.reduce(addHook, after)] : together;
+    };
     const weighted = weights.reduce(
       (after, weight) => graph.milestone(`weight ${weight} is done`, manifest, addGroup(weight, after)),
       stageStart,
@@ -173,17 +198,15 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
       weighted,
       ...addGroup(undefined, stageStart),
     ]);
-    const cleanups = inStage
-      .filter((step) => isCleanedUp(step, manifest))
-      .map(({ object }) => graph.add({ type: 'cleanup', object }, manifest, [deployed]));
-    return cleanups.length > 0 ? graph.milestone(`${stage} stage is cleaned up`, manifest, cleanups) : deployed;
+    return stage === 'foundation' ? deployed : addCleanups(stage, deployed);
   };
 
   const foundation = addStage('foundation', start);
   const pre = addStage('pre', foundation);
   const main = addStage('main', pre);
   const postStart = graph.milestone('post stage starts', manifest, [main]);
-  const post = addStage('post', postStart);
+  // The later stages may still need a Namespace or CRD that is deleted on success.
+  const post = addCleanups('foundation', addStage('post', postStart));
   for (const [step, { first }] of chains) {
     for (const { state, target } of step.dependencies) {
       const chain = chains.get(target);

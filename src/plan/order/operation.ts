@@ -10,11 +10,16 @@ export type Task =
   | { type: 'begin' | 'commit' | 'settle' }
   /** `repeat`: the object was written in an earlier stage of this run. */
   | { type: 'write'; object: ObjectPlan; repeat: boolean }
-  /** `required`: something depends on it, so its `fail-mode` cannot excuse a failure. */
-  | { type: 'ready'; object: ObjectPlan; required: boolean; deferred: boolean }
+  /**
+   * `required`: something depends on it, so its `fail-mode` cannot excuse a failure.
+   * `succeededHooks`: the earlier hooks of its stage that are deleted on success, which happens even if this one fails.
+   */
+  | { type: 'ready'; object: ObjectPlan; required: boolean; deferred: boolean; succeededHooks: ObjectPlan[] }
   | { type: 'external'; dependency: ExternalDependency; target: ObjectRef; object: ObjectPlan }
-  /** `cleanup` deletes an object that has succeeded; `delete` prunes one. */
-  | { type: 'cleanup' | 'delete'; object: ObjectPlan }
+  /** Deletes an object whose stage is done. */
+  | { type: 'cleanup'; object: ObjectPlan; cause: 'succeeded' | 'uninstall' }
+  /** Prunes an object. */
+  | { type: 'delete'; object: ObjectPlan }
   | { type: 'test'; test: ClusterTest };
 
 export type Operation = Task & {

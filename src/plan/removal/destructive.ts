@@ -1,109 +1,82 @@
 // Marks the deletions that lose data, and withdraws those that would take along what must stay.
 
+import type { Directives } from '../../model/directives.ts';
+import type { DeletionCause } from '../../model/documents.ts';
 import { enumerate } from '../../model/enumerate.ts';
-import { stringAt } from '../../model/json.ts';
-import {
-  describeObject,
-  describeRef,
-  groupKindOf,
-  isCrd,
-  isCustomResource,
-  isNamespace,
-  type KubeObject,
-  type ObjectId,
-  type ObjectRef,
-  objectId,
-  refId,
-} from '../../model/object.ts';
+import { describeRef, isNamespace, type ObjectRef, refId } from '../../model/object.ts';
 import { info, warning } from '../notes.ts';
-import { ownerOf } from '../objects/ownership.ts';
 import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
-import { typesDefinedBy } from '../source/scope.ts';
-import { claimsByOwner, contentsOf } from './contents.ts';
+import { assess, assessNew, type Run } from './data-loss.ts';
+import { deletionCausesOf } from './deletion-causes.ts';
 import { isDeletedOnSuccess, isKeptByPolicy, liveDirectives } from './leftovers.ts';
 
-function contains(container: KubeObject, ref: ObjectRef): boolean {
-  if (isNamespace(container)) return ref.namespace === container.metadata.name;
-  return typesDefinedBy(container).some((type) => groupKindOf(type) === groupKindOf(ref));
+function isKeptFrom(causes: DeletionCause[], directives: Directives): boolean {
+  return isKeptByPolicy(directives) || (causes.includes('uninstall') && directives.keptOn.includes('uninstall'));
 }
 
-function mustStay(object: KubeObject, owner: string): boolean {
-  const directives = liveDirectives(object);
-  const isShared = directives.ownership === 'anyone' && !directives.hook;
-  return directives.keptOn.includes('prune') || isShared || (ownerOf(object) ?? owner) !== owner;
+/** Why the deletions that follow an object's write must not happen, if so. */
+async function reasonToSpare(object: ObjectPlan, run: Run): Promise<string | undefined> {
+  const { action, live } = object;
+  const causes = run.causesOf(object);
+  const isCertain = causes.includes('succeeded') || causes.includes('uninstall');
+  if (!isCertain && !causes.includes('failed')) return undefined;
+  // An uninstall's deletion of an object in the inventory is a prune, and is judged as one.
+  if (causes.includes('uninstall') && run.deleted.has(object.id)) return undefined;
+  const isNew = action === 'create' || action === 'recreate';
+  if (live && !isNew && isKeptFrom(causes, liveDirectives(live))) return 'it is kept';
+  const { loss, blockers = [] } = isNew ? assessNew(object, run) : await assess(object, run);
+  if (blockers.length > 0) return `it holds ${enumerate(blockers)}`;
+  // The destructive gate judges only changes, and only deletions that are sure to happen.
+  return loss && (action === 'unchanged' || !isCertain) ? 'it holds data' : undefined;
 }
 
-interface Assessment {
-  /** What the change loses, to follow "Deletes Kind name". */
-  loss?: string;
-  /** What it would take along that must stay. */
-  blockers?: string[];
-}
-
-interface Run {
-  context: PlanContext;
-  deleted: ReadonlySet<ObjectId>;
-  survivors: ObjectRef[];
-  claims: Map<string | undefined, Promise<Map<string, string[]>>>;
-}
-
-async function assessContainer(live: KubeObject, { context, deleted, survivors }: Run): Promise<Assessment> {
-  const strangers = (await contentsOf(context, live)).filter((object) => !deleted.has(objectId(object)));
-  const blockers = new Set([
-    ...(isNamespace(live) && live.metadata.name === context.owner ? ["tazuna's state"] : []),
-    ...survivors.filter((ref) => contains(live, ref)).map(describeRef),
-    ...strangers.filter((object) => mustStay(object, context.owner)).map(describeObject),
-  ]);
-  const others = strangers.length > 0 ? `, including ${enumerate(strangers.map(describeObject))}` : '';
-  return {
-    loss: ` and ${isCrd(live) ? 'every object of its kind' : 'everything in it'}${others}`,
-    blockers: [...blockers],
-  };
-}
-
-async function assess({ ref, live, directives }: ObjectPlan, run: Run): Promise<Assessment> {
-  if (!live || live.metadata.deletionTimestamp) return {};
-  if (isNamespace(ref) || isCrd(ref)) return assessContainer(live, run);
-  const type = groupKindOf(ref);
-  if (type === 'PersistentVolumeClaim' || type === 'PersistentVolume') return { loss: ' and its data' };
-  if (run.context.protectedKinds.some((kind) => kind === type || kind === ref.kind))
-    return { loss: ', a protected kind' };
-  if (!(ref.namespace || isCustomResource(ref)) || directives.propagation === 'Orphan') return {};
-  if (!run.claims.has(ref.namespace)) run.claims.set(ref.namespace, claimsByOwner(run.context, ref.namespace));
-  const claims = (await run.claims.get(ref.namespace))?.get(live.metadata.uid ?? '');
-  if (claims) return { loss: ` and its claims ${enumerate(claims)}, with their data` };
-  const deletesClaims = stringAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
-  return deletesClaims ? { loss: ' and its claims, with their data' } : {};
-}
-
-/** Spares an existing object from its `delete-policy` if it is kept in the cluster, or if a failure would lose data. */
 async function spare(object: ObjectPlan, run: Run): Promise<ObjectPlan> {
-  const { action, live, directives, notes } = object;
-  const onFailure = directives.deletePolicies.includes('failed') && !isKeptByPolicy(directives);
-  const onSuccess = isDeletedOnSuccess(directives);
-  if (!live || (action !== 'update' && action !== 'unchanged') || !(onFailure || onSuccess)) return object;
-  if (!isKeptByPolicy(liveDirectives(live)) && (onSuccess || !(await assess(object, run)).loss)) return object;
-  const note = info('lifecycle', 'Its delete-policy is not followed, because it is kept or holds data.');
+  const reason = await reasonToSpare(object, run);
+  if (!reason) return object;
+  const { directives, notes } = object;
   return {
     ...object,
     directives: { ...directives, resourcePolicies: [...directives.resourcePolicies, 'skip-delete'] },
-    notes: action === 'update' ? [...notes, note] : notes,
+    notes: [...notes, info('lifecycle', `It is not deleted after its stage, because ${reason}.`)],
   };
 }
 
-async function guardManifest(manifest: ManifestPlan, run: Run): Promise<ManifestPlan> {
+/** The objects in a recreated Namespace would be lost, and this run would not restore those that it takes as unchanged. */
+function updatedInPlace(namespace: ObjectPlan, blockers: string[]): ObjectPlan {
+  const note = warning('lifecycle', `It is updated and not recreated, because it holds ${enumerate(blockers)}.`);
+  return { ...namespace, action: 'update', notes: [...namespace.notes, note] };
+}
+
+async function guardManifest(manifest: ManifestPlan, shared: Omit<Run, 'causesOf'>): Promise<ManifestPlan> {
+  // A manifest cleans up its Namespaces and CRDs last, so what else it cleans up is gone by then.
+  const cleanedUp = new Set(
+    manifest.objects.flatMap(({ id, directives }) => (isDeletedOnSuccess(directives) ? id : [])),
+  );
+  const run: Run = {
+    ...shared,
+    survivors: shared.survivors.filter((ref) => !cleanedUp.has(refId(ref))),
+    causesOf: (object) => deletionCausesOf(object, manifest),
+  };
   const { intent, status } = manifest;
   const wentEmpty = status !== 'removed' && intent.content.objects.length === 0;
   const retained = new Set(intent.history.inventory.filter((entry) => entry.retained).map(refId));
-  const lossOf = ({ id }: ObjectPlan): string | undefined => {
+  const lossOf = ({ id, action }: ObjectPlan): string | undefined => {
+    if (action !== 'delete') return undefined;
     if (status === 'removed' && retained.has(id)) return ', which its upgrade policy retained';
     return wentEmpty ? `, because manifest ${intent.manifest.name} now renders nothing` : undefined;
   };
   const notes = [...manifest.notes];
   const guard = async (object: ObjectPlan): Promise<ObjectPlan | undefined> => {
-    const isCleanedUp = object.action === 'update' && isDeletedOnSuccess(object.directives);
-    if (object.action !== 'delete' && object.action !== 'recreate' && !isCleanedUp) return object;
+    if (run.causesOf(object).every((cause) => cause === 'failed')) return object;
     const { loss = lossOf(object), blockers = [] } = await assess(object, run);
+    if (
+      object.action === 'recreate' &&
+      isNamespace(object.ref) &&
+      !object.live?.metadata.deletionTimestamp &&
+      blockers.length > 0
+    ) {
+      return spare(updatedInPlace(object, blockers), run).then(guard);
+    }
     const name = describeRef(object.ref);
     if (object.action === 'delete' && blockers.length > 0) {
       notes.push(warning('not-pruned', `${name} is not deleted, because it holds ${enumerate(blockers)}.`));

@@ -83,7 +83,7 @@ describe.concurrent('lifecycle', () => {
     release('2', 'app:2');
     const { json } = await sandbox.succeed(['apply', '--output', 'json']);
 
-    expect(changesOf(json.plan)).toEqual(['recreate check', 'recreate migrate', 'recreate password']);
+    expect(changesOf(json.plan)).toEqual(['create migrate', 'recreate check', 'recreate password']);
     expect((await sandbox.live(configMap('password'))).data).toEqual({ password: '1' });
   });
 

@@ -23,7 +23,9 @@ test.concurrent('an upgrade and its rollback report only what changes', async ({
 
   expect(plan.manifests[0].chart).toEqual({ name: 'shop', version: '2.0.0', previousVersion: '1.0.0' });
   expect(changesIn(plan).map(changedLines)).toEqual(Array(2).fill(['-chart: v1.0.0', '+chart: v2.0.0']));
-  expect(notesIn(plan)).toBe('A hook, made anew for this run. The diff shows how its source changed.');
+  expect(notesIn(plan)).toBe(
+    'A hook, made anew for this run. The diff shows how its source changed.\nIt is deleted after it has succeeded.',
+  );
 
   const undone = (await sandbox.succeed(['rollback', 'shop', '-o', 'json'])).json.plan;
 

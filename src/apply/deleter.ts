@@ -1,0 +1,57 @@
+// The one place where a run deletes a deployed object.
+import { failedWith } from '../kube/kube-error.ts';
+import type { DeletionCause } from '../model/documents.ts';
+import { TazunaError } from '../model/errors.ts';
+import { describeRef, type KubeObject, type ObjectId } from '../model/object.ts';
+import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
+import { deletionCausesOf } from '../plan/removal/deletion-causes.ts';
+import { deleteObject, type WriteContext } from './write-object.ts';
+
+/** The deletions that come after a write, and so hit whichever object the write landed on. */
+const AFTER_WRITE: DeletionCause[] = ['next-stage', 'succeeded', 'uninstall', 'failed'];
+
+export interface Deletion {
+  object: ObjectPlan;
+  manifest: ManifestPlan;
+  cause: DeletionCause;
+  /** The object as this run wrote it, or else as the plan saw it. */
+  target: KubeObject | undefined;
+}
+
+export class Deleter {
+  readonly #deletedUids = new Set<string>();
+  /** The objects that this run has begun to write. Two manifests may share one. */
+  readonly #writing = new Set<ObjectId>();
+
+  /** Throws if the plan does not list the deletion. It names a UID, so it never hits another object of that name. */
+  async delete({ object, manifest, cause, target }: Deletion, context: WriteContext): Promise<void> {
+    if (!deletionCausesOf(object, manifest).includes(cause)) {
+      throw new Error(`the plan does not list the deletion of ${describeRef(object.ref)} (${cause})`);
+    }
+    const uid = target?.metadata.uid;
+    if (uid === undefined || this.#deletedUids.has(uid)) return;
+    await deleteObject(object, uid, context);
+    this.#deletedUids.add(uid);
+  }
+
+  /**
+   * Call before a write. Throws if the run would go on to delete an object that someone created after the plan was
+   * made, because the destructive gate has not seen that one.
+   */
+  async checkBeforeWrite(object: ObjectPlan, manifest: ManifestPlan, { cluster }: WriteContext): Promise<void> {
+    const { id, ref, live, unchecked } = object;
+    const isDeletedLater =
+      object.sharesName || deletionCausesOf(object, manifest).some((cause) => AFTER_WRITE.includes(cause));
+    if (!isDeletedLater) return;
+    const current = await cluster.get(ref).catch((error: unknown) => {
+      // The server may not serve a kind yet whose CRD this run has just written. No such object exists then.
+      if (unchecked && failedWith(error, 'unknown-type')) return undefined;
+      throw error;
+    });
+    if (current && current.metadata.uid !== live?.metadata.uid && !this.#writing.has(id)) {
+      const message = `${describeRef(ref)} was created by someone else after it was planned, and this run would delete it`;
+      throw new TazunaError('apply', message, { remedy: 'Run the command again, to plan with that object.' });
+    }
+    this.#writing.add(id);
+  }
+}
