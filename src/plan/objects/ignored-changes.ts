@@ -6,7 +6,7 @@ import { type FieldPath, formatPath, leavesOf, parsePath, valueAt } from '../../
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
-import { info, warning } from '../notes.ts';
+import { warning } from '../notes.ts';
 import { isCheckedByServer, type ObjectPlan, type PlanContext } from '../plan.ts';
 import { couldBeStoredAs } from './comparison.ts';
 import { dryRunAsNew } from './dry-run.ts';
@@ -14,7 +14,7 @@ import { fieldsDropped } from './live-edits.ts';
 
 /** The server does not store these as they are sent. */
 const NOT_COMPARED = new Set<unknown>(['apiVersion', 'kind', 'metadata', 'status', 'stringData']);
-/** Known to keep their old value. Only used where the server will not dry-run a new object. */
+/** These have no default, and a dry run of a new object may give them any value, even the live one. */
 const ALLOCATED = /\.(clusterIPs?|nodePort|healthCheckNodePort)$/;
 
 function pathsOf(object: KubeObject | undefined): FieldPath[] {
@@ -85,9 +85,12 @@ export async function noteIgnoredChanges<T extends ObjectPlan>(
   { manager, recorded }: { manager: string; recorded: InventoryEntry | undefined },
 ): Promise<T> {
   const { live, write } = plan;
-  if (!live || !write || plan.rejection || !isCheckedByServer(plan)) return plan;
+  if (!live || !write || plan.rejection) return plan;
   const result = plan.preview ?? live;
   const known = recorded?.uid === live.metadata.uid ? (recorded?.ignoredPaths ?? []) : [];
+  if (!isCheckedByServer(plan)) {
+    return known.length > 0 ? { ...plan, entry: plan.entry && { ...plan.entry, ignoredPaths: known } } : plan;
+  }
   const candidates = [
     ...unmovedFields(plan, write.body, live, manager),
     ...known.flatMap((text) => [parsePath(text) ?? []]),
@@ -105,15 +108,16 @@ export async function noteIgnoredChanges<T extends ObjectPlan>(
   // A dry run of a takeover still lists the tool before us.
   const shared = plan.takeover ? [] : unmoved.filter((path) => isUnset(write.body, path) && holdersOf(path).length > 0);
   const fresh = unmoved.length > 0 ? await dryRunAsNew(context.cluster, write.body, manager) : undefined;
-  const differing = unmoved.filter((path) =>
-    fresh
-      ? !jsonEqual(valueAt(fresh, path), valueAt(result, path))
-      : ALLOCATED.test(formatPath(path)) || known.includes(formatPath(path)),
-  );
+  const differing = unmoved.filter((path) => {
+    if (ALLOCATED.test(formatPath(path))) return true;
+    return fresh ? !jsonEqual(valueAt(fresh, path), valueAt(result, path)) : known.includes(formatPath(path));
+  });
   const held = differing.filter((path) => shared.includes(path));
   const names = held.map((path) => `${formatPath(path)} (${holdersOf(path).join(', ')})`);
   const notes =
-    held.length > 0 ? [info('field-owner', `Stays, because another manager also sets it: ${enumerate(names)}.`)] : [];
+    held.length > 0
+      ? [warning('field-owner', `Stays, because another manager also sets it: ${enumerate(names)}.`)]
+      : [];
   const kept = differing.filter((path) => !shared.includes(path));
   return withIgnoredChanges({ ...plan, notes: [...plan.notes, ...notes] }, discardedFields(write.body, result), kept);
 }

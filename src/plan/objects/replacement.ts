@@ -62,10 +62,12 @@ function planReplacement(attempt: Attempt, removed: Leftover[]): Promise<WritePl
   return planUpdate({ ...proposal, facts, write: rewrite(proposal.live), rewrite }, context, manager);
 }
 
-function withRemovalNote(plan: WritePlan, live: KubeObject, removed: Leftover[]): WritePlan {
+function withRemovalNote(plan: WritePlan, { proposal, manager: us }: Attempt, removed: Leftover[]): WritePlan {
   if (removed.length === 0 || plan.rejection) return plan;
+  const { live } = proposal;
+  const others = managersOf(live).filter(({ manager }) => manager !== us);
   const holdersOf = (path: FieldPath): string[] => [
-    ...new Set(managersOf(live).flatMap(({ manager, fields }) => (holdsPath(fields, live, path) ? [manager] : []))),
+    ...new Set(others.flatMap(({ manager, fields }) => (holdsPath(fields, live, path) ? [manager] : []))),
   ];
   const found = removed.map(({ path }) => ({ name: formatPath(path), holders: holdersOf(path).join(', ') }));
   const names = found.map(({ name, holders }) => (holders ? `${name} (set by ${holders})` : name));
@@ -81,7 +83,7 @@ async function pastRefusal(attempt: Attempt): Promise<WritePlan | undefined> {
     const write = replacementOf(live, attempt, leftovers);
     return (await dryRunWrite(context.cluster, write, { live, manager })).rejection;
   });
-  return removed && withRemovalNote(await planReplacement(attempt, removed), live, removed);
+  return removed && withRemovalNote(await planReplacement(attempt, removed), attempt, removed);
 }
 
 /** The server fills `serviceAccountName` from its alias `serviceAccount`, so one goes only with the other. */

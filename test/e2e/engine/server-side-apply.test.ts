@@ -106,7 +106,7 @@ test.concurrent('leftover fields that block a change are removed in place, and n
 
   expect(changeOf(planned, 'strategy').diff).toMatch(/^- +rollingUpdate:/m);
   expect(changeOf(planned, 'strategy').facts).toHaveLength(2);
-  expect(notesOf(planned, 'field-owner').join('\n')).toContain('env[name=MODE].value (set by');
+  expect(notesOf(planned, 'field-owner').join('\n')).toContain('env[name=MODE].value (set by operator)');
   expect(notesOf(planned, 'ignored-change')).toEqual([]);
   const applied = await sandbox.succeed([...APPLY, '--output', 'json']);
   expect(applied.json.plan.digest).toBe(planned.digest);
