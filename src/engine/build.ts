@@ -1,4 +1,5 @@
 // What needs a render, but no state: the objects themselves, and their order.
+
 import { loadProject } from '../config/load.ts';
 import type { Project } from '../config/project.ts';
 import { type Selection, selectManifests } from '../config/selection.ts';
@@ -14,6 +15,7 @@ import { outlineOf } from '../plan/order/outline.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
 import { matchImages, overrideImages } from '../plan/source/images.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
+import { refuseCiphertext } from '../render/ciphertext.ts';
 import { withOptionalConnection } from './connection.ts';
 import { EMPTY_CONTENT } from './history.ts';
 import type { Host } from './host.ts';
@@ -41,6 +43,7 @@ export async function build(host: Host, request: BuildRequest, isUpgrade = false
   const renders = await withOptionalConnection(host, { ...project, manifests: selected }, (connection) =>
     new Renderer(host, project, connection, request.cache).renderAll(selected, () => isUpgrade),
   );
+  for (const [{ name }, rendered] of renders) refuseCiphertext(name, rendered);
   for (const [{ name }, { warnings }] of renders)
     for (const warning of warnings) log.warn(`manifest ${name}: ${warning}`);
   const images = matchImages(

@@ -63,6 +63,10 @@ export class ProvidedSecrets implements SecretRegistry {
     this.#values.add(value);
   }
 
+  values(): Iterable<string> {
+    return this.#values;
+  }
+
   /** Keeps only values that the objects hold: keys and registry passwords have no business in state. */
   locate(objects: RenderedObject[]): Pick<RevisionContent, 'secretPaths' | 'secretValues'> {
     const secretPaths: PathsByObject = {};

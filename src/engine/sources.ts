@@ -8,6 +8,7 @@ import { needsSchema, resolveNulls } from '../plan/source/nulls.ts';
 import { mergeRepeats } from '../plan/source/repeats.ts';
 import { readSchemas } from '../plan/source/schemas.ts';
 import { resolveNamespaces, typesDefinedBy } from '../plan/source/scope.ts';
+import { refuseCiphertext } from '../render/ciphertext.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
 import { contentOf, loadHistory } from './history.ts';
 import { isRenamed } from './moves.ts';
@@ -76,6 +77,7 @@ export async function renderSources(site: Site, renderer: Renderer, manifests: M
       upgrades.add(manifest);
   }
   if (upgrades.size > known) renders = await renderAll();
+  for (const [{ name }, rendered] of renders) refuseCiphertext(name, rendered);
 
   const all = [...renders.values()].flatMap(({ objects }) => objects.map(({ object }) => object));
   const types = { discovery: site.discovery, definedTypes: all.flatMap(typesDefinedBy) };

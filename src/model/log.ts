@@ -12,4 +12,6 @@ export interface Log {
 /** Collects the values that no output may show. Register a value as soon as it is known. */
 export interface SecretRegistry {
   add(value: string): void;
+  /** The values so far, where the registry can list them. */
+  values?(): Iterable<string>;
 }

@@ -1,9 +1,13 @@
-// A renderer that cannot parse its input may quote it. The input may hold a Secret that was never rendered, or
-// only the start of a known one, so the redactor cannot recognise it.
+// A renderer that fails may quote its input. The input may hold a Secret that was never rendered, or only the start of
+// a known one, so the redactor cannot recognise it. Each word of the message therefore needs a reason to be shown.
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { COMPOUND, type InputFile, type InputWords, WORD, wordsOf } from './input-words.ts';
+import { MESSAGE_WORDS } from './message-words.ts';
 
 const LEFT_OUT = '(hidden)';
 
-/** Each pattern matches only the quoted input. */
+/** Known quotations, which are removed whole. Each pattern matches only the quoted input. */
 const QUOTATIONS = [
   // Go's YAML libraries, given an unquoted value that starts with a symbol.
   /(?<=unknown anchor ').*(?=' referenced)/g,
@@ -19,7 +23,57 @@ const QUOTATIONS = [
   /(?<=evalsymlink failure on ')[^'\n]*\n[\s\S]*/g,
 ];
 
-/** A tool's error output without the input that it quotes. The file, the line and the cause stay. */
-export function withoutQuotedInput(stderr: string): string {
-  return QUOTATIONS.reduce((text, quotation) => text.replace(quotation, LEFT_OUT), stderr);
+const ACRONYM = /YAML|JSON|HTTPS?|URL|API|TLS|OCI|EOF|CRD|To(?=[A-Z])|Id/g;
+/** `found`, `Error`, `MappingNode` or `STDERR`. Base64, hashes and random passwords hardly ever have this shape. */
+const ORDINARY_WORD = /^(?:[a-z]{0,20}(?:[A-Z][a-z]{2,20})*|[A-Z]{1,10}|\d{1,5})$/;
+const TECHNICAL_WORD = /^(?:v\d+(?:alpha|beta)\d|(?:u?int|float|base|sha|utf|x|json)\d{1,4}|k8s)$/i;
+const LINE_NUMBER_BEFORE = /(?:\bline |\.[a-z]+:|\.[a-z]+:\d+:)$/;
+/** The quotes and punctuation around a token, which belong to the message. */
+const FRAME = /^([(["'`]{0,2})(.*?)(["'`)\]]{0,2}[:,;.]?)$/s;
+const ABSOLUTE_PATH = /(?<![\w.:/-])(?:\/[\w.@+-]+){2,}/g;
+
+function mayShow(word: string, before: string, after: string, { names, values, secrets }: InputWords): boolean {
+  const lower = word.toLowerCase();
+  if (word.length < 3 || MESSAGE_WORDS.has(lower) || TECHNICAL_WORD.test(word)) return true;
+  if (/^\d+$/.test(word) && (word.length < 4 || LINE_NUMBER_BEFORE.test(before))) return true;
+  if (secrets.has(lower)) return false;
+  if (names.has(lower)) return true;
+  // A word that is in no input that we know is the tool's own, unless it is quoted, cut short or padded like base64.
+  const isQuotation = (/["'`]$/.test(before) && /^\\?["'`]/.test(after)) || /^(?:\.\.\.|=+(?:["'`\s]|$))/.test(after);
+  return !values.has(lower) && !isQuotation && ORDINARY_WORD.test(word.replace(ACRONYM, ''));
+}
+
+function holdsCompoundValue(token: string, { names, values, secrets }: InputWords): boolean {
+  const compounds = token.toLowerCase().match(COMPOUND) ?? [];
+  return compounds.some((compound) => secrets.has(compound) || (values.has(compound) && !names.has(compound)));
+}
+
+/** The folders and files of this machine that the text names. A temporary one has a random name that is no secret. */
+function existingPaths(text: string): InputFile[] {
+  return [...new Set(text.match(ABSOLUTE_PATH))].map((named) => {
+    let path = named;
+    while (!existsSync(path)) path = dirname(path);
+    return { path, text: '' };
+  });
+}
+
+/** Hides all between two spaces if one word in it may not be shown, so that a password's symbols go too. */
+function withoutInputWords(text: string, words: InputWords): string {
+  const shown = text.replace(/\S+/g, (token, start: number) => {
+    const isSafe = [...token.matchAll(WORD)].every(({ 0: word, index }) => {
+      const [from, to] = [start + index, start + index + word.length];
+      return mayShow(word, text.slice(Math.max(from - 24, 0), from), text.slice(to, to + 4), words);
+    });
+    return isSafe && !holdsCompoundValue(token, words) ? token : token.replace(FRAME, `$1${LEFT_OUT}$3`);
+  });
+  return shown.replace(/\(hidden\)(?: \(hidden\))+/g, LEFT_OUT);
+}
+
+/**
+ * A tool's error output without the input that it quotes. The file, the line and the cause stay.
+ * Without `inputs`, for a tool that reads no values, only the known quotations are removed.
+ */
+export function withoutQuotedInput(stderr: string, inputs?: InputFile[]): string {
+  const text = QUOTATIONS.reduce((rest, quotation) => rest.replace(quotation, LEFT_OUT), stderr);
+  return inputs ? withoutInputWords(text, wordsOf([...inputs, ...existingPaths(text)])) : text;
 }

@@ -46,6 +46,8 @@ export interface Rendered {
   /** A GenesisSecret's `stdout` output, which only `apply` prints. */
   stdout?: string;
   warnings: string[];
+  /** Values files and env files that SOPS encrypted. A template may hash or test a value, which leaves no ciphertext. */
+  encryptedFiles?: string[];
   /** Whether a chart reads `.Capabilities.APIVersions`, so that a CRD of the same run may change the result. */
   seesApiVersions?: boolean;
   /** Whether a chart reads `.Release.IsUpgrade` or `.Release.IsInstall`. */

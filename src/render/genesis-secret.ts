@@ -11,6 +11,8 @@ import type { Rendered } from '../model/rendered.ts';
 import { readTextFile } from '../model/system/text.ts';
 import { parseEnvFile } from '../secrets/env-file.ts';
 import { readOnePasswordField } from '../secrets/one-password.ts';
+import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
+import { readInputFiles } from './input-files.ts';
 import type { RenderContext } from './render-context.ts';
 
 type ReadValue = (source: SecretSource, key: string) => Promise<string>;
@@ -83,10 +85,17 @@ function secretFor(
 export async function renderGenesisSecret(path: string, context: RenderContext): Promise<Rendered> {
   const { provider, secrets, outputs } = await readGenesisSecretFile(path);
   const warnings: string[] = [];
-  const read = await readerFor(provider, relative(context.directory, path), context, warnings);
+  const envFiles = readInputFiles(
+    context.providers.flatMap((each) => (each.name === provider && each.type === 'envfile' ? each.path : [])),
+  );
   const merged = new Map<string, string>();
-  for (const source of secrets) {
-    for (const { key, mapTo } of source.items) merged.set(mapTo, await read(source, key));
+  try {
+    const read = await readerFor(provider, relative(context.directory, path), context, warnings);
+    for (const source of secrets) {
+      for (const { key, mapTo } of source.items) merged.set(mapTo, await read(source, key));
+    }
+  } catch (error) {
+    throw blameEncryptedFiles(error, envFiles);
   }
   const values = [...merged].sort(([a], [b]) => (a < b ? -1 : 1));
   const prints = outputs.some((output) => output.kind === 'stdout');
@@ -97,5 +106,6 @@ export async function renderGenesisSecret(path: string, context: RenderContext):
     createNamespaces: [],
     ...(prints ? { stdout: values.map(([key, value]) => `${key}=${value}\n`).join('') } : {}),
     warnings,
+    encryptedFiles: encryptedAmong(envFiles),
   };
 }

@@ -1,8 +1,11 @@
 import type { KustomizeOptions } from '../model/manifest.ts';
 import type { Rendered } from '../model/rendered.ts';
-import { findTool, runTool } from '../model/system/process.ts';
+import { findTool } from '../model/system/process.ts';
+import { blameEncryptedFiles } from './ciphertext.ts';
+import { kustomizeInputs } from './input-files.ts';
 import type { RenderContext } from './render-context.ts';
 import { rendererEnv } from './renderer-env.ts';
+import { runRenderer } from './run-renderer.ts';
 import { parseStream } from './stream.ts';
 
 /** Builds with `kustomize`, or with the copy inside `kubectl` where only that is installed. */
@@ -14,8 +17,11 @@ export async function renderKustomize(
   const env = rendererEnv(context);
   const useKubectl = !findTool('kustomize', env) && findTool('kubectl', env);
   const [tool, command] = useKubectl ? ['kubectl', 'kustomize'] : ['kustomize', 'build'];
-  const { stdout, stderr } = await runTool(tool, [command, path], { env, signal: context.signal });
-  if (stderr) context.log.debug(stderr.trimEnd());
+  const stdout = await runRenderer(tool, [command, path], { env, signal: context.signal }, context, () =>
+    kustomizeInputs(path),
+  ).catch((error: unknown) => {
+    throw blameEncryptedFiles(error, kustomizeInputs(path));
+  });
   const { objects, warnings } = parseStream(stdout, "kustomize's output");
   const { defaultNamespace } = options;
   return {

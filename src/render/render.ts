@@ -1,15 +1,29 @@
+import { join } from 'node:path';
 import { TazunaError } from '../model/errors.ts';
-import type { Manifest, Source } from '../model/manifest.ts';
+import type { HelmOptions, Manifest, Source } from '../model/manifest.ts';
 import type { Rendered } from '../model/rendered.ts';
+import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
+import { readInputFiles } from './input-files.ts';
 import { renderKustomize } from './kustomize.ts';
 import type { RenderContext } from './render-context.ts';
+
+async function renderChart(options: HelmOptions, context: RenderContext): Promise<Rendered> {
+  const { chart, valuesFiles, secretValuesFiles } = options;
+  const defaults = 'path' in chart ? [join(chart.path, 'values.yaml')] : [];
+  const files = readInputFiles([...defaults, ...valuesFiles, ...secretValuesFiles]);
+  const { renderHelm } = await import('./helm/helm.ts');
+  const rendered = await renderHelm(options, context).catch((error: unknown) => {
+    throw blameEncryptedFiles(error, files);
+  });
+  return { ...rendered, encryptedFiles: encryptedAmong(files) };
+}
 
 async function renderSource(source: Source, context: RenderContext): Promise<Rendered> {
   switch (source.type) {
     case 'kustomize':
       return renderKustomize(source.path, source.options, context);
     case 'helm':
-      return (await import('./helm/helm.ts')).renderHelm(source.options, context);
+      return renderChart(source.options, context);
     case 'helmfile':
       return (await import('./helmfile/helmfile.ts')).renderHelmfile(source.path, source.options, context);
     case 'oras':

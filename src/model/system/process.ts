@@ -3,6 +3,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { type ErrorCode, TazunaError } from '../errors.ts';
 import { lastLines } from '../excerpts.ts';
+import type { InputFile } from '../input-words.ts';
 import { withoutQuotedInput } from '../quoted-input.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
@@ -44,11 +45,15 @@ export interface ToolOutput {
 
 /** A tool that ended with an error. It carries no standard output, which may hold secrets. */
 export class ToolFailure extends TazunaError {
+  readonly summary: string;
+  /** As the tool wrote it, so it may quote a secret. */
   readonly stderr: string;
 
-  constructor(code: ErrorCode, summary: string, stderr: string) {
-    const shown = lastLines(withoutQuotedInput(stderr.replace(FALSE_ADVICE, '')).trim(), REPORTED_STDERR_LIMIT);
+  /** The message quotes no value of `inputs`. */
+  constructor(code: ErrorCode, summary: string, stderr: string, inputs?: InputFile[]) {
+    const shown = lastLines(withoutQuotedInput(stderr.replace(FALSE_ADVICE, ''), inputs).trim(), REPORTED_STDERR_LIMIT);
     super(code, shown ? `${summary}:\n${shown}` : summary);
+    this.summary = summary;
     this.stderr = stderr;
   }
 }

@@ -1,5 +1,7 @@
 import { runTool, ToolFailure, type ToolOptions } from '../../model/system/process.ts';
 import type { RenderContext } from '../render-context.ts';
+import { runRenderer } from '../run-renderer.ts';
+import { templateInputs } from './template-inputs.ts';
 
 const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*HTTP response to HTTPS client/;
 
@@ -12,8 +14,14 @@ export interface HelmContext extends RenderContext {
 /** Returns Helm's standard output. Like Docker, it falls back to plain HTTP for a registry on loopback, and only there. */
 export async function runHelm(args: string[], context: HelmContext, more: Partial<ToolOptions> = {}): Promise<string> {
   const { helmEnv, cwd, signal, log } = context;
+  const options = { cwd, signal, ...more, env: { ...helmEnv, ...more.env } };
   try {
-    const { stdout, stderr } = await runTool('helm', args, { cwd, signal, ...more, env: { ...helmEnv, ...more.env } });
+    if (args[0] === 'template') {
+      return await runRenderer('helm', args, options, context, () =>
+        templateInputs(args, String(more.input ?? ''), cwd),
+      );
+    }
+    const { stdout, stderr } = await runTool('helm', args, options);
     if (stderr) log.debug(stderr.trimEnd());
     return stdout;
   } catch (error) {

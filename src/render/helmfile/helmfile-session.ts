@@ -1,18 +1,21 @@
 import { existsSync, statSync } from 'node:fs';
 import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { HELMFILES } from '../../config/resolve/paths.ts';
 import { TazunaError } from '../../model/errors.ts';
+import type { InputFile } from '../../model/input-words.ts';
 import type { JsonMap } from '../../model/json.ts';
 import type { HelmfileOptions } from '../../model/manifest.ts';
-import { requireTool, runTool, ToolFailure } from '../../model/system/process.ts';
+import { requireTool, ToolFailure } from '../../model/system/process.ts';
 import { readTextFile } from '../../model/system/text.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import { helmConfigPath } from '../helm/repositories.ts';
 import type { HelmContext } from '../helm/run-helm.ts';
 import { mergeValues } from '../helm/values.ts';
+import { helmfileInputs } from '../input-files.ts';
 import type { RenderContext } from '../render-context.ts';
 import { rendererEnv } from '../renderer-env.ts';
+import { runRenderer } from '../run-renderer.ts';
 import { installShim, withRelay } from './helm-relay.ts';
 import { ReleaseRenderer, type ReleaseSettings, type TemplatedRelease } from './releases.ts';
 import { resolveVars } from './vars.ts';
@@ -26,6 +29,11 @@ const OWN_VALUES = /^(environments|bases|values|helmfiles):/m;
 interface HelmfileOutput {
   stdout: string;
   releases: TemplatedRelease[];
+}
+
+interface RunSettings extends ReleaseSettings {
+  /** Where helmfile runs; the helmfile's folder by default. */
+  cwd?: string;
 }
 
 function findHelmfile(path: string): string {
@@ -45,11 +53,21 @@ export class HelmfileSession {
   readonly #folder: string;
   /** Absent for a `helmfile.d` folder. */
   readonly #text: string | undefined;
+  readonly #extraValueFiles: string[];
+  #inputFiles: InputFile[] | undefined;
   #values: JsonMap;
   /** The helmfile with the environment declared, once that has proved necessary. */
   #amended: string | undefined;
 
-  private constructor(file: string, text: string | undefined, values: JsonMap, folder: string, context: RenderContext) {
+  private constructor(
+    file: string,
+    text: string | undefined,
+    values: JsonMap,
+    folder: string,
+    options: HelmfileOptions,
+    context: RenderContext,
+  ) {
+    this.#extraValueFiles = options.extraValueFiles.map((name) => resolve(dirname(file), name));
     this.file = file;
     this.#text = text;
     this.#values = values;
@@ -83,10 +101,23 @@ export class HelmfileSession {
       const logins = env.HELM_REGISTRY_CONFIG || helmConfigPath(env, 'registry/config.json');
       if (existsSync(logins)) await copyFile(logins, join(folder, 'registry.json'));
       await installShim(folder);
-      return await use(new HelmfileSession(file, text, values, folder, context));
+      return await use(new HelmfileSession(file, text, values, folder, options, context));
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  /** The local files that helmfile may read, in any environment. */
+  inputFiles(): InputFile[] {
+    this.#inputFiles ??= helmfileInputs(this.file, this.#extraValueFiles);
+    return this.#inputFiles;
+  }
+
+  /** The helmfile's vars as YAML, and `NAME=value` for each environment variable that its files name. */
+  variables(): string[] {
+    const quoted = this.inputFiles().flatMap(({ text }) => text.match(/(?<=["`])\w+(?=\\?["`])/g) ?? []);
+    const fromEnv = Object.entries(this.context.env).filter(([name]) => quoted.includes(name));
+    return [toYaml(this.#values), ...fromEnv.map(([name, value]) => `${name}=${value}`)];
   }
 
   /** Runs a command on the helmfile. One without releases gives no output. */
@@ -113,7 +144,7 @@ export class HelmfileSession {
   async runOn(
     text: string | undefined,
     args: string[],
-    settings: ReleaseSettings = {},
+    settings: RunSettings = {},
   ): Promise<HelmfileOutput | undefined> {
     try {
       return await this.#start(text, args, settings);
@@ -136,7 +167,7 @@ export class HelmfileSession {
     return true;
   }
 
-  async #start(text: string | undefined, args: string[], settings: ReleaseSettings): Promise<HelmfileOutput> {
+  async #start(text: string | undefined, args: string[], settings: RunSettings): Promise<HelmfileOutput> {
     const { context, file } = this;
     const folder = this.#folder;
     const valuesPath = join(folder, 'vars.yaml');
@@ -150,18 +181,27 @@ export class HelmfileSession {
       '--quiet',
     ];
     const renderer = new ReleaseRenderer(settings);
-    const { stdout, stderr } = await withRelay(
+    const inputs = (): InputFile[] => [
+      ...this.inputFiles(),
+      { path: '', text: this.variables().join('\n'), holds: 'values' },
+    ];
+    const stdout = await withRelay(
       requireTool('helm', context.env),
       (call) => renderer.handle(call, context),
       (relayEnv) =>
-        runTool('helmfile', [...flags, ...args], {
-          env: { ...context.helmEnv, ...relayEnv },
-          cwd: dirname(file),
-          input: text,
-          signal: context.signal,
-        }),
+        runRenderer(
+          'helmfile',
+          [...flags, ...args],
+          {
+            env: { ...context.helmEnv, ...relayEnv },
+            cwd: settings.cwd ?? dirname(file),
+            input: text,
+            signal: context.signal,
+          },
+          context,
+          inputs,
+        ),
     );
-    if (stderr) context.log.debug(stderr.trimEnd());
     return { stdout, releases: renderer.releases };
   }
 }

@@ -1,16 +1,20 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
-import { dig, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../model/json.ts';
 import type { HelmfileOptions } from '../../model/manifest.ts';
 import type { Rendered, RenderedObject } from '../../model/rendered.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { toYaml } from '../../model/yaml-print.ts';
 import { parseHelmOutput, type ReleaseOutput, withoutRepeatedCrds } from '../helm/helm-output.ts';
 import { untilNextSecond } from '../helm/next-second.ts';
+import { oncePerRun } from '../helm/once-per-run.ts';
 import { mergeValues, readValuesFile } from '../helm/values.ts';
 import type { RenderContext } from '../render-context.ts';
 import { HelmfileSession } from './helmfile-session.ts';
 import type { TemplatedRelease } from './releases.ts';
+import { registerSecretRefs } from './secret-refs.ts';
+
+const registered = oncePerRun<string[]>();
 
 /** helmfile's own `--values` takes no template, so a `.gotmpl` file is rendered as the values of a made-up release. */
 async function readExtraValues(name: string, session: HelmfileSession): Promise<JsonMap> {
@@ -22,9 +26,33 @@ async function readExtraValues(name: string, session: HelmfileSession): Promise<
   return mergeValues(mapsAt(release, 'values'));
 }
 
-async function templateReleases(session: HelmfileSession, options: HelmfileOptions): Promise<TemplatedRelease[]> {
+async function readAllExtraValues(session: HelmfileSession, options: HelmfileOptions): Promise<JsonMap[]> {
   const layers: JsonMap[] = [];
   for (const name of options.extraValueFiles) layers.push(await readExtraValues(name, session));
+  return layers;
+}
+
+/** Registers the helmfile's `ref+` values as secrets, once in a run. Returns warnings. */
+function registerRefs(
+  path: string,
+  session: HelmfileSession,
+  options: HelmfileOptions,
+  context: RenderContext,
+): Promise<string[]> {
+  return registered(context, stringifyJson([session.file, options.vars, options.extraValueFiles] as Json), () =>
+    registerSecretRefs(session, (root) => {
+      const extraValueFiles = options.extraValueFiles.map((name) => join(root, resolve(dirname(session.file), name)));
+      const mirrored = { ...options, extraValueFiles };
+      return HelmfileSession.open(join(root, path), mirrored, context, async (copy) => ({
+        extraValues: await readAllExtraValues(copy, mirrored),
+        stdout: (await copy.run(['build', '--embed-values'])).stdout,
+      }));
+    }),
+  );
+}
+
+async function templateReleases(session: HelmfileSession, options: HelmfileOptions): Promise<TemplatedRelease[]> {
+  const layers = await readAllExtraValues(session, options);
   const { stdout, releases } = await session.run(['template', ...(options.includeCRDs ? ['--include-crds'] : [])], {
     kubeVersion: options.kubeVersion,
     extraValues: layers.length > 0 ? toYaml(mergeValues(layers)) : undefined,
@@ -67,6 +95,7 @@ function parseReleases(releases: TemplatedRelease[], { hooks, defaultNamespace }
 /** Renders every release of a helmfile with the real helmfile. `path` is the file or its folder. */
 export function renderHelmfile(path: string, options: HelmfileOptions, context: RenderContext): Promise<Rendered> {
   return HelmfileSession.open(path, options, context, async (session) => {
+    const refWarnings = await registerRefs(path, session, options, context);
     const releases = await templateReleases(session, options);
     const renderedAt = Date.now();
     const { objects, warnings } = parseReleases(releases, options);
@@ -90,7 +119,8 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
     return {
       objects,
       createNamespaces,
-      warnings: [...session.warnings, ...ignoredContexts, ...fixedRevisions, ...warnings],
+      encryptedFiles: releases.flatMap((release) => release.encryptedFiles),
+      warnings: [...session.warnings, ...refWarnings, ...ignoredContexts, ...fixedRevisions, ...warnings],
       seesApiVersions: releases.some((release) => release.seesApiVersions),
       seesUpgrade: releases.some((release) => release.seesUpgrade),
       ...(fetched.length > 0 ? { origin: `${fetched.length > 1 ? 'charts' : 'chart'} ${fetched.join(', ')}` } : {}),

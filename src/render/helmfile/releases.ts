@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { TazunaError } from '../../model/errors.ts';
 import type { ReleaseName } from '../../model/rendered.ts';
+import { blameEncryptedFiles, encryptedAmong } from '../ciphertext.ts';
 import { traitsOf } from '../helm/chart-traits.ts';
 import { loadWithDependencies } from '../helm/dependencies.ts';
 import { helmTemplate } from '../helm/helm-template.ts';
@@ -18,6 +19,8 @@ export interface TemplatedRelease extends ReleaseName {
   fetched?: string;
   /** The context that the helmfile asked for. */
   kubeContext?: string;
+  /** Describes each values file that SOPS encrypted. helmfile hands over copies, so their names are unknown. */
+  encryptedFiles: string[];
   seesApiVersions: boolean;
   seesUpgrade: boolean;
   seesRevision: boolean;
@@ -105,12 +108,19 @@ export class ReleaseRenderer {
       kubeVersion: kubeVersion ?? valuesOf(flags, '--kube-version').at(-1),
       apiVersions: valuesOf(flags, '--api-versions'),
     };
-    const output = await helmTemplate(call, traits, context);
+    const values = [
+      { path: `the values.yaml of release ${name}'s chart`, text: String(chart.files.get('values.yaml') ?? '') },
+      ...[...valuesTexts, extraValues ?? ''].map((text) => ({ path: `a values file of release ${name}`, text })),
+    ];
+    const output = await helmTemplate(call, traits, context).catch((error: unknown) => {
+      throw blameEncryptedFiles(error, values);
+    });
     const isFetched = !isLocal || inCwd(reference).startsWith(`${context.helmEnv.HELMFILE_CACHE_HOME}/`);
     return {
       name,
       namespace,
       output,
+      encryptedFiles: encryptedAmong(values),
       fetched: isFetched ? `${chart.metadata.name} ${chart.metadata.version}` : undefined,
       kubeContext: valuesOf(flags, '--kube-context').at(-1),
       seesApiVersions: traits.seesApiVersions,

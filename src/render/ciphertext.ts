@@ -1,0 +1,53 @@
+// Keeps SOPS ciphertext from being deployed as if it were the secret itself.
+import { TazunaError } from '../model/errors.ts';
+import type { InputFile } from '../model/input-words.ts';
+import { describeObject, type KubeObject } from '../model/object.ts';
+import type { Rendered } from '../model/rendered.ts';
+import {
+  encryptedError,
+  holdsCiphertext,
+  isDecryptedByOperator,
+  isEncryptedFile,
+  pathToCiphertext,
+} from '../secrets/sops.ts';
+
+const MOST_NAMED = 10;
+
+function isForOperator(text: string): boolean {
+  const field = (name: string): string => new RegExp(`^\\t?"?${name}"?: *["']?([\\w./-]+)`, 'm').exec(text)?.[1] ?? '';
+  return isDecryptedByOperator({ apiVersion: field('apiVersion'), kind: field('kind') });
+}
+
+/** The paths of the files that SOPS encrypted, except custom resources that an operator decrypts. */
+export function encryptedAmong(files: InputFile[]): string[] {
+  return files.filter(({ text }) => isEncryptedFile(text) && !isForOperator(text)).map(({ path }) => path);
+}
+
+/** A render that fails on encrypted files most likely fails because of them, so the error names them first. */
+export function blameEncryptedFiles(error: unknown, files: InputFile[]): unknown {
+  if (!(error instanceof TazunaError) || !['render', 'secret'].includes(error.code)) return error;
+  const encrypted = error.message.includes('SOPS-encrypted') ? [] : encryptedAmong(files);
+  return encrypted.length > 0 ? encryptedError(encrypted, error.message) : error;
+}
+
+function describeCiphertext(object: KubeObject): string[] {
+  const path = isDecryptedByOperator(object) ? undefined : pathToCiphertext(object);
+  if (!path) return [];
+  const name = describeObject(object);
+  if (holdsCiphertext(name)) return ['a resource, including its kind or name,'];
+  return [path.length > 0 ? `${name} (${path.join('.')})` : name];
+}
+
+/** Throws if a manifest's objects or output hold ciphertext, or if they were computed from encrypted values. */
+export function refuseCiphertext(manifest: string, { objects, stdout = '', encryptedFiles = [] }: Rendered): void {
+  const inObjects = objects.flatMap(({ object }) => describeCiphertext(object));
+  const inOutput = holdsCiphertext(stdout) ? ['a value of the stdout output'] : [];
+  // A chart may build a SopsSecret from an encrypted values file, and then the operator decrypts the values.
+  const goesToOperator = objects.some(({ object }) => isDecryptedByOperator(object) && pathToCiphertext(object));
+  const files = goesToOperator && inObjects.length === 0 ? [] : encryptedFiles;
+  const subjects = [...new Set([...files, ...inObjects, ...inOutput])];
+  if (subjects.length === 0) return;
+  const more = subjects.length > MOST_NAMED ? [`and ${subjects.length - MOST_NAMED} more`] : [];
+  const { code, message, remedy } = encryptedError([...subjects.slice(0, MOST_NAMED), ...more]);
+  throw new TazunaError(code, `Cannot deploy manifest ${manifest}: ${message}`, { remedy });
+}

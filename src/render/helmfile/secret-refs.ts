@@ -1,0 +1,125 @@
+// helmfile replaces each `ref+backend://...` with a secret, and does not say which values those are. To learn them, it
+// first builds a copy of its files in which references are disabled, which shows those that this environment uses with
+// their templates filled in. Then it resolves only these references, and the results are registered as secrets.
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { TazunaError } from '../../model/errors.ts';
+import type { InputFile } from '../../model/input-words.ts';
+import { isMap, type Json, mapsAt } from '../../model/json.ts';
+import { parseYamlDocuments } from '../../model/yaml.ts';
+import { toYaml } from '../../model/yaml-print.ts';
+import type { HelmfileSession } from './helmfile-session.ts';
+import { writeMirror } from './mirror.ts';
+
+/** `git::` brings in a remote helmfile, whose text we have not seen. */
+const MAY_USE_REFS = /ref\+|fetchSecretValue|expandSecretRefs|git::/;
+/** As vals reads a reference: it ends at a space or a `+`, unless that `+` starts a nested reference. */
+const REFERENCE = /(?:secret)?ref\+[^+:\s]*:\/\/(?:ref\+(?=\w+:\/\/)|[^+\n ])*[^+\n ",]/g;
+const DISABLED = 'ref~';
+/** Backends whose paths are relative to the helmfile that holds the reference. */
+const READS_FILES = /ref\+(?:file|sops|tfstate|exec):/;
+const STATE_FILE = /^# +Source: (.*)$/gm;
+
+/** Builds the helmfile's copy under `root`, with its values embedded. Returns helmfile's output, and any further values. */
+type Build = (root: string) => Promise<{ stdout: string; extraValues: Json }>;
+
+interface UsedRefs {
+  references: string[];
+  /** The folders of the helmfile and of those nested in it. */
+  folders: string[];
+  isComplete: boolean;
+}
+
+function scalarsOf(value: Json | undefined): string[] {
+  if (Array.isArray(value) || isMap(value)) return Object.values(value).flatMap(scalarsOf);
+  return value === null || value === undefined ? [] : [String(value)];
+}
+
+function referencesIn(texts: string[]): string[] {
+  return texts.flatMap((text) => text.replaceAll(DISABLED, 'ref+').match(REFERENCE) ?? []);
+}
+
+/** The references that stand in the files' text and need no template to complete them. */
+function literalReferences(files: InputFile[]): string[] {
+  return referencesIn(files.map(({ text }) => text.replace(/^\s*#.*/gm, '')))
+    .filter((reference) => !/\{\{|%[sv]/.test(reference))
+    .map((reference) => reference.replace(/["'`].*|[\]}),\r]+$/s, ''));
+}
+
+/** `fetchSecretValue` still fetches, as a template may need the value, but first appends its argument to `log`. */
+function withRefsDisabled(text: string, log: string): string {
+  const record = `exec "sh" (list "-c" "{ cat; echo; } >>\\"$0\\"" ${JSON.stringify(log)}) .`;
+  const fetch = `{{ ${record} }}{{ replace "${DISABLED}" "ref+" . | fetchSecretValue }}`;
+  return text.replaceAll('ref+', DISABLED).replace(/\bfetchSecretValue\b/g, () => `tpl ${JSON.stringify(fetch)}`);
+}
+
+function unlessCancelled(error: unknown): undefined {
+  if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
+}
+
+async function findUsedRefs(session: HelmfileSession, work: string, build: Build): Promise<UsedRefs> {
+  const [root, log] = [join(work, 'mirror'), join(work, 'fetched')];
+  const files = session.inputFiles();
+  await writeFile(log, '');
+  await writeMirror(
+    root,
+    files.map(({ path, text }) => ({ path, text: withRefsDisabled(text, log) })),
+  );
+  const built = await build(root).catch(unlessCancelled);
+  const stdout = built?.stdout ?? '';
+  const seen = scalarsOf([parseYamlDocuments(stdout, "helmfile's state"), built?.extraValues ?? null]);
+  // What a template passes to `expandSecretRefs` may be transformed before it reaches the output.
+  const unseen = files.filter(({ text }) => !built || text.includes('expandSecretRefs'));
+  const helmfiles = built
+    ? [...stdout.matchAll(STATE_FILE)].map(([, path = '']) => path.replace(root, ''))
+    : files.filter(({ text }) => /^releases:/m.test(text)).map(({ path }) => path);
+  const texts = [...seen, await readFile(log, 'utf8'), ...session.variables()];
+  return {
+    references: [...new Set([...referencesIn(texts), ...literalReferences(unseen)])],
+    folders: [...new Set([session.file, ...helmfiles].map((path) => dirname(path)))],
+    isComplete: built !== undefined,
+  };
+}
+
+/** Resolves references as the values file of a made-up release. One that fails is left for the real render to report. */
+async function resolveRefs(
+  references: string[],
+  cwd: string,
+  work: string,
+  session: HelmfileSession,
+): Promise<string[]> {
+  if (references.length === 0) return [];
+  const path = join(work, 'references.yaml');
+  await writeFile(path, toYaml(Object.fromEntries(references.map((each, index) => [`r${index}`, each]))));
+  const helmfile = toYaml({ releases: [{ name: 'references', chart: 'none/none', values: [path] }] });
+  const output = await session.runOn(helmfile, ['build', '--embed-values'], { cwd }).catch(unlessCancelled);
+  if (output) {
+    const state = parseYamlDocuments(output.stdout, "helmfile's state").find(Boolean);
+    return scalarsOf(mapsAt(state, 'releases')[0]?.values);
+  }
+  if (references.length === 1) return [];
+  const half = Math.ceil(references.length / 2);
+  const first = await resolveRefs(references.slice(0, half), cwd, work, session);
+  return [...first, ...(await resolveRefs(references.slice(half), cwd, work, session))];
+}
+
+/** Registers the values of the helmfile's references. Call it before the render, whose errors may quote them. */
+export async function registerSecretRefs(session: HelmfileSession, build: Build): Promise<string[]> {
+  const texts = [...session.inputFiles().map(({ text }) => text), ...session.variables()];
+  if (!texts.some((text) => MAY_USE_REFS.test(text))) return [];
+  const { scratch, secrets } = session.context;
+  const work = await mkdtemp(join(scratch, 'references-'));
+  try {
+    const { references, folders, isComplete } = await findUsedRefs(session, work, build);
+    for (const [index, folder] of folders.entries()) {
+      const here = references.filter((reference) => index === 0 || READS_FILES.test(reference));
+      for (const value of await resolveRefs(here, folder, work, session)) secrets.add(value);
+    }
+    const warning =
+      'The helmfile does not build without its ref+ values, so a reference that a template puts together may not be ' +
+      'hidden. Write such references in full, or mark the fields that hold their values with werf.io/sensitive-paths.';
+    return isComplete ? [] : [warning];
+  } finally {
+    await rm(work, { recursive: true, force: true });
+  }
+}

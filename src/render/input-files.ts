@@ -1,0 +1,100 @@
+// Finds the files that kustomize or helmfile may read. Files are searched as text, so one that does not parse is found too.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { InputFile } from '../model/input-words.ts';
+
+const LARGEST_FILE = 8 * 1024 * 1024;
+const MOST_FILES = 5000;
+const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const HELMFILE_INPUT = /\.(?:ya?ml|json|gotmpl|tpl)$/;
+
+function kindOf(path: string): 'file' | 'folder' | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) return 'folder';
+    return stats?.isFile() && stats.size <= LARGEST_FILE ? 'file' : undefined;
+  } catch {
+    // Most candidates are ordinary words, and some are too long or otherwise no valid path.
+    return undefined;
+  }
+}
+
+/** Those of the paths that are readable files. The renderer reports the others. */
+export function readInputFiles(paths: string[]): InputFile[] {
+  return paths.flatMap((path) => {
+    try {
+      return kindOf(path) === 'file' ? [{ path, text: readFileSync(path, 'utf8') }] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Whatever in the text could be a path: each word, and each whole value, since a path may have spaces. */
+function candidatesIn(text: string): string[] {
+  const code = text.replace(/^\s*#.*/gm, '');
+  const words = code.match(/[^\s"'`,:=[\]{}()]+/g) ?? [];
+  const values = code.match(/(?<=[-:] ["']?)[^\s"':][^\r\n"':]{0,200}(?=["']?\r?$)/gm) ?? [];
+  return [...new Set([...words, ...values])];
+}
+
+function follow(start: string[], next: (file: InputFile) => string[]): InputFile[] {
+  const paths = new Set(start);
+  const files: InputFile[] = [];
+  // A Set's iterator also visits what is added on the way.
+  for (const path of paths) {
+    const [file] = readInputFiles([path]);
+    if (!file) continue;
+    if (files.push(file) >= MOST_FILES) break;
+    for (const found of next(file)) paths.add(found);
+  }
+  return files;
+}
+
+/** A kustomization and the local files that it names, through all its bases and components. */
+export function kustomizeInputs(folder: string): InputFile[] {
+  const filesAt = (path: string): string[] =>
+    kindOf(path) === 'folder' ? KUSTOMIZATIONS.map((name) => join(path, name)) : [path];
+  return follow(filesAt(folder), ({ path, text }) =>
+    KUSTOMIZATIONS.includes(basename(path)) || /^apiVersion: builtin/m.test(text)
+      ? candidatesIn(text).flatMap((name) => filesAt(resolve(dirname(path), name)))
+      : [],
+  );
+}
+
+/** The paths that match a pattern in which `*` stands for any part of a name. */
+function expand(pattern: string): string[] {
+  if (!pattern.includes('*')) return [pattern];
+  const name = new RegExp(
+    `^${basename(pattern)
+      .replace(/[^\w*]/g, '\\$&')
+      .replace(/\*+/g, '.*')}$`,
+  );
+  return expand(dirname(pattern)).flatMap((folder) => {
+    try {
+      return readdirSync(folder)
+        .filter((entry) => name.test(entry))
+        .map((entry) => join(folder, entry));
+    } catch {
+      return [];
+    }
+  });
+}
+
+/**
+ * Helmfiles, and the files that they name or that those name in turn. A template action in a path counts as `*`,
+ * so the files of every environment are included. `root` is the first helmfile or a `helmfile.d` folder.
+ */
+export function helmfileInputs(root: string, valuesFiles: string[]): InputFile[] {
+  const start = [...(kindOf(root) === 'folder' ? expand(join(root, '*')) : [root]), ...valuesFiles];
+  return follow(start, ({ path, text }) => {
+    if (!HELMFILE_INPUT.test(path) && !start.includes(path)) return [];
+    const outsideActions = text.replace(/\{\{`(.*?)`\}\}/g, '$1').replace(/\{\{.*?\}\}/g, '*');
+    const names = new Set([outsideActions, text.replace(/%[sv]/g, '*')].flatMap(candidatesIn));
+    const paths = [...names].filter(
+      (name) => !name.includes('*') || HELMFILE_INPUT.test(name) || /^[\w.][^*]*\/\*$/.test(name),
+    );
+    const folders = [...new Set([dirname(path), dirname(root)])];
+    return folders.flatMap((folder) => paths.flatMap((name) => expand(resolve(folder, name))));
+  });
+}

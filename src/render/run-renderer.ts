@@ -1,0 +1,30 @@
+import type { InputFile } from '../model/input-words.ts';
+import { withoutQuotedInput } from '../model/quoted-input.ts';
+import { runTool, ToolFailure, type ToolOptions } from '../model/system/process.ts';
+import type { RenderContext } from './render-context.ts';
+
+/**
+ * Runs kustomize, `helm template` or helmfile, and returns its standard output. Its errors and warnings lose the values
+ * that they quote. `findInputs` returns what the tool read, and is called only when there is a message to show.
+ */
+export async function runRenderer(
+  tool: string,
+  args: string[],
+  options: ToolOptions,
+  { log, secrets }: RenderContext,
+  findInputs: () => InputFile[] | Promise<InputFile[]>,
+): Promise<string> {
+  const inputs = async (): Promise<InputFile[]> => [
+    ...(await findInputs()),
+    { path: '', text: [...(secrets.values?.() ?? [])].join('\n'), holds: 'secret' },
+  ];
+  try {
+    const { stdout, stderr } = await runTool(tool, args, options);
+    if (stderr && log.debugEnabled) log.debug(withoutQuotedInput(stderr, await inputs()).trimEnd());
+    return stdout;
+  } catch (error) {
+    throw error instanceof ToolFailure
+      ? new ToolFailure(error.code, error.summary, error.stderr, await inputs())
+      : error;
+  }
+}
