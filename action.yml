@@ -33,6 +33,9 @@ inputs:
   force-adoption:
     description: Take objects that belong to another project or Helm release.
     default: "false"
+  skip-uninstall-hooks:
+    description: Do not run uninstall hooks, in a `destroy` or when a manifest that left the file is pruned.
+    default: "false"
   auto-rollback:
     description: Roll a manifest back when its deploy fails.
     default: "false"

@@ -106,7 +106,8 @@ export class Engine {
   }
 
   destroy(): Promise<ResultDocument> {
-    return this.ask('result', ['destroy'], { ...this.selection, force: true, timeout: this.job.inputs.timeout });
+    const { timeout, skipUninstallHooks } = this.job.inputs;
+    return this.ask('result', ['destroy'], { ...this.selection, force: true, timeout, 'no-hooks': skipUninstallHooks });
   }
 
   drift(): Promise<DriftDocument> {
@@ -118,9 +119,17 @@ export class Engine {
   }
 
   private get planning(): Flags {
-    const { prune, images, forceAdoption } = this.job.inputs;
+    const { prune, images, forceAdoption, skipUninstallHooks } = this.job.inputs;
     const { commit } = this.job.run;
-    return { ...this.selection, commit, sync: true, prune, image: images, 'force-adoption': forceAdoption };
+    return {
+      ...this.selection,
+      commit,
+      sync: true,
+      prune,
+      image: images,
+      'force-adoption': forceAdoption,
+      'skip-uninstall-hooks': skipUninstallHooks,
+    };
   }
 
   private get writing(): Flags {

@@ -19,6 +19,7 @@ export interface Inputs {
   deployBranch?: string;
   prune: boolean;
   forceAdoption: boolean;
+  skipUninstallHooks: boolean;
   autoRollback: boolean;
   timeout?: string;
   revision?: string;
@@ -78,6 +79,7 @@ export function readInputs(getInput: (name: string) => string): Inputs {
     deployBranch: text('deploy-branch')?.replace(/^refs\/heads\//, ''),
     prune: flag('prune', true),
     forceAdoption: flag('force-adoption', false),
+    skipUninstallHooks: flag('skip-uninstall-hooks', false),
     autoRollback: flag('auto-rollback', false),
     timeout: checked('timeout', (value) => isCount(value) || parseDuration(value) !== undefined, DURATION_FORM),
     revision: checked('revision', isCount, 'a revision number that `tazuna history` lists'),

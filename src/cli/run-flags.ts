@@ -47,6 +47,7 @@ export interface PlanFlags extends RenderFlags {
   sync?: boolean;
   prune?: boolean;
   forceAdoption?: boolean;
+  skipUninstallHooks?: boolean;
   commit?: string;
   wait: boolean;
   concurrency?: number;
@@ -56,6 +57,7 @@ export function withPlanFlags(command: Command): Command {
   withConcurrency(withOutput(withRenderFlags(command)))
     .option('--sync', 'leave a manifest alone when nothing in it differs from the cluster')
     .option('--prune', 'delete what is no longer rendered')
+    .option('--skip-uninstall-hooks', 'prune a manifest that left the file without running its uninstall hooks')
     .option('--force-adoption', 'take objects that belong to another project or Helm release')
     .option('--commit <sha>', 'the commit that is being deployed; an apply records it');
   return withNoWait(command);
@@ -67,8 +69,8 @@ export function planSiteOptions({ sync = false, concurrency }: PlanFlags): SiteO
 }
 
 export function applyRequestOf(flags: PlanFlags): ApplyRequest {
-  const { sync = false, prune = false, forceAdoption = false, commit } = flags;
-  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit };
+  const { sync = false, prune = false, forceAdoption = false, commit, skipUninstallHooks } = flags;
+  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
 }
 
 export interface WriteFlags {

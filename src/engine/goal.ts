@@ -17,6 +17,7 @@ import { type CacheMode, Renderer } from './renderer.ts';
 import type { Site } from './site.ts';
 import { sourceIntents } from './source-intents.ts';
 import { removalIntent, rollbackIntent } from './stored-intents.ts';
+import { withoutUninstallHooks } from './uninstall-hooks.ts';
 
 export interface Goal {
   intents: Intent[];
@@ -34,6 +35,8 @@ export interface ApplyRequest extends Selection, Pick<PlanOptions, 'sync' | 'pru
   images: ReadonlyMap<string, string>;
   cache: CacheMode;
   commit?: string;
+  /** For the manifests that a prune removes. */
+  skipUninstallHooks?: boolean;
 }
 
 function isFiltered({ tags, only }: Selection): boolean {
@@ -95,6 +98,11 @@ function lazyRenderOf({ discovery, store }: Site, renderer: Renderer, manifests:
   };
 }
 
+async function removalIntents(site: Site, names: string[], skipHooks = false): Promise<Intent[]> {
+  const removals = await Promise.all(names.map((name) => removalIntent(site, name)));
+  return skipHooks ? removals.map(withoutUninstallHooks) : removals;
+}
+
 export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal> {
   const { project } = site;
   const manifests = selectManifests(project, request);
@@ -108,7 +116,7 @@ export async function applyGoal(site: Site, request: ApplyRequest): Promise<Goal
   const unlisted = unlistedManifests(site, request, request.prune, ownership);
   const dropped = unlisted.removed.flatMap((name) => site.store.records.get(name) ?? []);
   const { removed, notes } = prunableManifests(dropped, project);
-  const removals = await Promise.all(removed.map((name) => removalIntent(site, name)));
+  const removals = await removalIntents(site, removed, request.skipUninstallHooks);
   const releasesInUse = intents.flatMap(({ content }) => content.chart ?? []);
   return {
     intents: [...intents, ...removals].map((intent) => ({ ...intent, releasesInUse })),
@@ -130,16 +138,13 @@ export function storedGoal(intents: Intent[], notes: Note[] = []): Goal {
   return { intents, options, renderedOutside: async () => new Set(), tests: [], notes, stdout: '' };
 }
 
-export async function destroyGoal(site: Site, selection: Selection): Promise<Goal> {
+export async function destroyGoal(site: Site, selection: Selection, skipHooks = false): Promise<Goal> {
   const listed = selectManifests(site.project, selection).map(({ name }) => name);
   const scope = { selected: listed, removesUnlisted: !isFiltered(selection), rendered: [] };
   const ownership = await checkOwnership(site, scope);
   const { removed, notes } = unlistedManifests(site, selection, true, ownership);
   const deployed = listed.filter((name) => site.store.records.has(name) || inventoryOf(site, name).length > 0);
-  return storedGoal(await Promise.all([...deployed, ...removed].map((name) => removalIntent(site, name))), [
-    ...ownership.notes,
-    ...notes,
-  ]);
+  return storedGoal(await removalIntents(site, [...deployed, ...removed], skipHooks), [...ownership.notes, ...notes]);
 }
 
 export async function rollbackGoal(site: Site, name: string, revision?: number): Promise<Goal> {

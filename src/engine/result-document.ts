@@ -2,6 +2,7 @@ import type { Execution } from '../apply/executor.ts';
 import { WaitError } from '../apply/tracking/wait-error.ts';
 import type { StepDocument } from '../model/documents.ts';
 import { messageOf, TazunaError } from '../model/errors.ts';
+import { SKIP_UNINSTALL_HOOKS } from '../plan/notes.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { isChange } from '../plan/plan.ts';
@@ -47,6 +48,10 @@ export function stepsOf(graph: OperationGraph, { outcomes }: Execution): StepDoc
   });
 }
 
+function isUninstallHook({ type, manifest }: Operation): boolean {
+  return manifest?.status === 'removed' && (type === 'write' || type === 'ready' || type === 'external');
+}
+
 /** The error that a run with failed operations ends in. */
 export function failureOf({ failures }: Execution): unknown {
   const [first, ...others] = failures;
@@ -55,7 +60,7 @@ export function failureOf({ failures }: Execution): unknown {
   const manifest = first.operation.manifest?.intent.manifest.name;
   const more = others.length > 0 ? ` (and ${others.length} more)` : '';
   return new TazunaError('apply', `${manifest ? `manifest ${manifest}: ` : ''}${message}${more}`, {
-    remedy,
+    remedy: isUninstallHook(first.operation) ? `${remedy} ${SKIP_UNINSTALL_HOOKS}` : remedy,
     cause: first.error,
   });
 }

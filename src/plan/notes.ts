@@ -4,6 +4,9 @@ import { type Problem, TazunaError } from '../model/errors.ts';
 import { groupBy } from '../model/group-by.ts';
 import { describeRef, type ObjectRef } from '../model/object.ts';
 
+export const SKIP_UNINSTALL_HOOKS =
+  "To go on without uninstall hooks, use destroy --no-hooks, apply --skip-uninstall-hooks, or the action's input skip-uninstall-hooks.";
+
 export function info(topic: Note['topic'], message: string): Note {
   return { severity: 'info', topic, message };
 }

@@ -1,5 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { withTextScalars } from '../model/chart-metadata.ts';
+import { parseHookWeight } from '../model/helm-annotations.ts';
 import { isMap, type Json, type JsonMap, mapAt, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../model/json.ts';
 import { describeObject, type KubeObject, refOf } from '../model/object.ts';
 import type { ChartRelease, ReleaseName } from '../model/rendered.ts';
@@ -39,15 +40,16 @@ export function helmRecord(revision: HelmRevision, version: number, firstDeploye
 }
 
 function hookRecord(hook: KubeObject, path: string): JsonMap {
-  const words = (annotation: string): string[] =>
-    hook.metadata.annotations?.[annotation]?.toLowerCase().match(/[^\s,]+/g) ?? [];
+  const { annotations = {} } = hook.metadata;
+  // Empty words stay, because Helm reads a hook without any delete policy as before-hook-creation.
+  const words = (key: string): string[] => annotations[key]?.split(',').map((word) => word.trim().toLowerCase()) ?? [];
   return {
     name: hook.metadata.name,
     kind: hook.kind,
     path,
     manifest: toYaml(hook),
     events: words('helm.sh/hook'),
-    weight: Number.parseInt(words('helm.sh/hook-weight')[0] ?? '', 10) || 0,
+    weight: parseHookWeight(annotations['helm.sh/hook-weight'] ?? '') ?? 0,
     delete_policies: words('helm.sh/hook-delete-policy'),
     last_run: { phase: 'Unknown' },
   };

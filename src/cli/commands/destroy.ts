@@ -8,6 +8,7 @@ import { inSession, type Session } from '../session.ts';
 
 interface Flags extends SelectionFlags, WriteFlags {
   force?: boolean;
+  hooks: boolean;
 }
 
 /** Flags that upstream's destroy has because it renders. Ours works from state. */
@@ -39,7 +40,7 @@ async function destroy(session: Session, flags: Flags): Promise<void> {
     }
     return runDeployment(session, site, flags, {
       command: 'destroy',
-      goalOf: (current) => destroyGoal(current, selectionOf(flags)),
+      goalOf: (current) => destroyGoal(current, selectionOf(flags), !flags.hooks),
       allowDestructive: true,
     });
   });
@@ -53,6 +54,7 @@ export function register(program: Command): void {
   withWriteFlags(withConcurrency(withOutput(withSelection(command))))
     .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
     .option('--force', 'do not ask')
+    .option('--no-hooks', 'do not run uninstall hooks')
     .action((flags: Flags) => inSession(command, (session) => destroy(session, flags)));
   withIgnored(command, IGNORED);
 }

@@ -3,7 +3,7 @@ import type { KubeError } from '../../kube/kube-error.ts';
 import type { Problem } from '../../model/errors.ts';
 import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../model/object.ts';
 import type { Intent } from '../intent.ts';
-import { problem } from '../notes.ts';
+import { problem, SKIP_UNINSTALL_HOOKS } from '../notes.ts';
 import { isWebhookConfiguration } from '../order/references.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
 import { typesDefinedBy } from '../source/scope.ts';
@@ -60,6 +60,12 @@ function problemOf(manifest: string, object: ObjectPlan, rejection: KubeError): 
   );
 }
 
+/** An uninstall's hooks come from state, so they cannot simply be corrected. */
+function problemIn({ intent, status }: ManifestPlan, object: ObjectPlan, rejection: KubeError): Problem {
+  const found = problemOf(intent.manifest.name, object, rejection);
+  return status === 'removed' ? { ...found, remedy: SKIP_UNINSTALL_HOOKS } : found;
+}
+
 /** Excuses each rejection that another write of the run may cure, and reports the others. */
 export function settleRejections(
   manifests: ManifestPlan[],
@@ -81,7 +87,7 @@ export function settleRejections(
         );
       // A custom rule may word an immutable field in any way, so every invalid update shows its diff.
       const diff = object.live && rejection.fields.length > 0 ? diffOf?.(object, manifest.intent) : undefined;
-      problems.push({ ...problemOf(manifest.intent.manifest.name, object, rejection), ...(diff && { diff }) });
+      problems.push({ ...problemIn(manifest, object, rejection), ...(diff && { diff }) });
       return object;
     }),
   }));

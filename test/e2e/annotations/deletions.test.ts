@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { claim, configMap, crd, job, namespace, object } from '../../support/objects.ts';
-import { notesIn, SYNC, source, writesOutsideState } from '../engine/plans.ts';
+import { actionsIn, apply, notesIn, SYNC, source, writesOutsideState } from '../engine/plans.ts';
 
 const hook = (events, policy?: string) => ({
   annotations: { 'helm.sh/hook': events, ...(policy !== undefined && { 'helm.sh/hook-delete-policy': policy }) },
@@ -106,5 +106,23 @@ describe.concurrent('deletions', () => {
     expect(output).toMatch(/existing: It is not deleted after its stage, because it holds data/);
     expect(output).toMatch(/late was created by someone else after it was planned/);
     expect((await writesOutsideState(sandbox)).filter(({ verb }) => verb === 'delete')).toEqual([]);
+  });
+
+  test('a failing uninstall hook can be skipped, in a prune and in a destroy', async ({ sandbox }) => {
+    const stuck = (name) =>
+      sandbox.chart(name, [configMap(name), job(`${name}-hook`, { ...hook('pre-delete'), image: 'testbed/crash' })]);
+    sandbox.project({ manifests: [stuck('one'), stuck('two')] });
+    await apply(sandbox);
+    sandbox.project({ manifests: [stuck('one')] });
+
+    const failed = await audited(sandbox, ['apply', ...SYNC], { code: 1 });
+    expect(failed.json.error.remedy).toMatch(/destroy --no-hooks, apply --skip-uninstall-hooks/);
+
+    const { plan } = await apply(sandbox, '--skip-uninstall-hooks');
+    expect(actionsIn(plan)).toEqual(['delete ConfigMap two']);
+    expect(notesIn(plan)).toMatch(/The uninstall hook Job \S*two-hook is skipped/);
+
+    const destroyed = await audited(sandbox, ['destroy', '--force', '--no-hooks', '-o', 'json']);
+    expect(destroyed.requests.map(({ verb, name }) => `${verb} ${name}`)).toEqual(['delete one']);
   });
 });

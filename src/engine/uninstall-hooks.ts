@@ -1,0 +1,20 @@
+// The way past an uninstall hook that cannot succeed.
+import { parseAnnotations } from '../model/annotations.ts';
+import { describeObject } from '../model/object.ts';
+import type { RenderedObject } from '../model/rendered.ts';
+import type { Intent } from '../plan/intent.ts';
+import { warning } from '../plan/notes.ts';
+
+function runsAtUninstall({ object }: RenderedObject): boolean {
+  return parseAnnotations(object, object.metadata.annotations).directives.stages.delete.length > 0;
+}
+
+/** A removal that deploys nothing, with a warning for each hook that it skips. The inventory still says what to delete. */
+export function withoutUninstallHooks(removal: Intent): Intent {
+  const { content, notes } = removal;
+  const skipped = content.objects
+    .filter(runsAtUninstall)
+    .map(({ object }) => warning('lifecycle', `The uninstall hook ${describeObject(object)} is skipped.`));
+  const objects = content.objects.filter((rendered) => !runsAtUninstall(rendered));
+  return { ...removal, content: { ...content, objects }, notes: [...notes, ...skipped] };
+}
