@@ -6,6 +6,7 @@ import { managerOf, previousOf } from '../plan/intent.ts';
 import { liveHashOf } from '../plan/objects/comparison.ts';
 import { withLiveValues } from '../plan/objects/kept-fields.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
+import { byDefinition } from '../plan/source/repeats.ts';
 import { pathsIn } from '../plan/source/unstable.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
@@ -56,9 +57,10 @@ function contentDeployed({ intent: { content, history }, unselected }: ManifestP
 /** A revision that deploys nothing must keep the random values that the cluster has. */
 function contentAtRest(content: RevisionContent, intent: ManifestPlan['intent']): RevisionContent {
   const previous = previousOf(intent);
-  const objects = content.objects.map((rendered) => {
+  const definitions = byDefinition(intent.history.previous?.objects ?? [], ({ object }) => object);
+  const objects = [...byDefinition(content.objects, ({ object }) => object)].map(([key, rendered]) => {
     const id = objectId(rendered.object);
-    const deployed = previous.get(id);
+    const deployed = definitions.get(key)?.object ?? previous.get(id);
     return deployed
       ? { ...rendered, object: withLiveValues(rendered.object, deployed, pathsIn(content.unstablePaths, id)) }
       : rendered;

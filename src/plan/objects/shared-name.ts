@@ -58,12 +58,15 @@ async function planHook(hook: Desired, group: Desired[], around: Surroundings): 
 }
 
 /** Whether a hook, and no edit, is why the cluster lacks the plain object. */
-function isReplaced({ live, previous }: ObjectPlan, group: Desired[], { context }: Surroundings): boolean {
-  if (live) return hookEventsOf(live) !== undefined && ownerOf(live) === context.owner;
-  const deletesIt = (hook: Desired): boolean =>
-    isDeletedOnSuccess(hook.directives) &&
-    (['install', 'upgrade', 'rollback'] as const).some((type) => runsIn('post', hook, type));
-  return previous !== undefined && group.some(deletesIt);
+function isReplaced({ live }: ObjectPlan, plain: Desired, group: Desired[], around: Surroundings): boolean {
+  if (live) {
+    const isOurs = plain.directives.ownership === 'anyone' || ownerOf(live) === around.context.owner;
+    return isOurs && hookEventsOf(live) !== undefined;
+  }
+  // The inventory holds the hash of the definition that was written last.
+  const recorded = around.recorded.get(plain.id);
+  const wasOverwritten = recorded !== undefined && recorded.sentHash !== plain.entry.sentHash;
+  return wasOverwritten && group.some(({ directives }) => directives.hook && isDeletedOnSuccess(directives));
 }
 
 /** Writing a plain object over what its hook left is part of every deploy, and no reason for one. */
@@ -103,7 +106,7 @@ export async function planDefinition(
   if (definition.directives.hook) return { ...(await planHook(definition, group, around)), sharesName: true };
   const first = await planObject(definition, around, target);
   if (isCrd(definition.source) || isNamespace(definition.source)) return first;
-  const plan = isReplaced(first, group, around) ? await overHook(first, definition, around) : first;
+  const plan = isReplaced(first, definition, group, around) ? await overHook(first, definition, around) : first;
   const followsHook = group.some(
     (hook) => runsIn('pre', hook, around.deployType) || runsIn('main', hook, around.deployType),
   );

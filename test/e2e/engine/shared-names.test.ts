@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
-import { configMap } from '../../support/objects.ts';
+import { configMap, job } from '../../support/objects.ts';
+import { run, toolPath } from '../../support/tools.ts';
 import { actionsIn, apply, notesIn, plan } from './plans.ts';
 
 const hook = (name, by, events, more = {}) =>
@@ -49,6 +50,9 @@ test.concurrent('definitions that share a name are written in turn, from install
 
   await sandbox.succeed(['rollback', 'shop']);
   expect(await writers(sandbox)).toEqual({ ...DEPLOYED, events: 'rollback', latch: 'plain', gone: 'plain' });
+  await sandbox.api.delete(sandbox.placed(plain('gone')));
+  const { manifests } = (await sandbox.tazuna(['state', 'drift', '--output', 'json'])).json;
+  expect(manifests[0].objects).toMatchObject([{ name: 'gone', drift: 'missing' }]);
 
   project(sandbox, '3');
   await apply(sandbox);
@@ -66,4 +70,23 @@ test.concurrent('a plain object that shares its name with a hook is repaired and
   project(sandbox, '1', ['latch']);
   await apply(sandbox);
   expect(await writers(sandbox)).toEqual({ ...DEPLOYED, events: 'upgrade', latch: undefined });
+});
+
+test.concurrent('a release whose hooks share names is taken over from Helm', async ({ sandbox }) => {
+  const after = { annotations: { 'helm.sh/hook': 'post-install,post-upgrade' } };
+  const templates = [
+    ...[plain('latch'), hook('latch', 'hook', 'post-install,post-upgrade')],
+    ...[plain('early'), hook('early', 'hook', 'pre-install,pre-upgrade', cleanedUp)],
+    ...[job('seed'), job('seed', { ...after, image: 'hook:1' })],
+  ];
+  sandbox.project({ manifests: [sandbox.chart('shop', templates)] });
+  const flags = ['-n', sandbox.namespace, '--kubeconfig', sandbox.kubeconfig];
+  await run(toolPath('helm'), ['install', 'shop', `${sandbox.dir}/shop`, ...flags]);
+
+  await apply(sandbox);
+  await sandbox.succeed(['apply']);
+
+  expect(await writers(sandbox)).toEqual({ latch: 'hook', early: 'plain' });
+  expect((await sandbox.live(job('seed'))).spec.template.spec.containers[0].image).toBe('hook:1');
+  expect(actionsIn(await plan(sandbox))).toEqual([]);
 });

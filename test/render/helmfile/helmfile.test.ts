@@ -164,6 +164,15 @@ describe('a helmfile', () => {
     expect(warnings).toEqual(['The helmfile has no release in the environment qa.']);
   });
 
+  it('warns of a release that reads its revision', async () => {
+    const { path, context } = checkout({
+      ...under('counted', chartFiles('counted', 'at: r{{ .Release.Revision }}')),
+      'helmfile.yaml': 'releases: [{name: web, chart: ./counted}]',
+    });
+    const { warnings } = await renderHelmfile(path('.'), options(), context);
+    expect(warnings).toEqual([expect.stringContaining('Release web reads .Release.Revision, which is always 1')]);
+  });
+
   it('follows nested helmfiles and patches, and renders again', async () => {
     const patch = '{apiVersion: v1, kind: ConfigMap, metadata: {name: web-echo}, data: {patched: "yes"}}';
     const { path, context } = checkout(
