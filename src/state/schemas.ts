@@ -55,6 +55,7 @@ export const manifestSchema: z.ZodType<ManifestRecord> = z.object({
       sentHash: optionalText,
       liveHash: optionalText,
       keptPaths: texts.optional(),
+      ignoredPaths: texts.optional(),
       annotations: z.record(z.string(), z.string()).optional(),
       completed: flag,
       retained: flag,
