@@ -1,8 +1,9 @@
 // Gives the planner's ordering what it needs to know of the project and the cluster.
-import { hasReadiness } from '../apply/tracking/readiness.ts';
+
 import type { Project } from '../config/project.ts';
 import type { Discovery } from '../kube/cluster.ts';
 import type { Problem } from '../model/errors.ts';
+import { hasReadiness } from '../model/health/readiness.ts';
 import type { ClusterTest } from '../model/manifest.ts';
 import { describeRef } from '../model/object.ts';
 import { problem, refuseIfAny } from '../plan/notes.ts';

@@ -1,8 +1,8 @@
-import { readinessOf } from '../apply/tracking/readiness.ts';
 import { type Selection, selectManifests } from '../config/selection.ts';
 import { KubeError } from '../kube/kube-error.ts';
 import { parseAnnotations } from '../model/annotations.ts';
 import { DOCUMENT_FORMAT, type StatusDocument } from '../model/documents.ts';
+import { readinessOf } from '../model/health/readiness.ts';
 import { refId } from '../model/object.ts';
 import { isTransient } from '../plan/objects/lifecycle.ts';
 import type { InventoryEntry } from '../state/records.ts';

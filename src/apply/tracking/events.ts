@@ -1,6 +1,6 @@
+import { explanationOf } from '../../model/health/verdict.ts';
 import { mapAt, numberAt, stringAt } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { explanationOf } from './verdict.ts';
 
 /** A core Event, whichever of the two recorders wrote it. */
 export interface ClusterEvent {

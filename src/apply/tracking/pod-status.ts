@@ -1,7 +1,7 @@
+import { isObserved } from '../../model/health/built-in-readiness.ts';
+import { explanationOf } from '../../model/health/verdict.ts';
 import { dig, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../../model/json.ts';
 import { conditionOf, groupKindOf, type KubeObject } from '../../model/object.ts';
-import { isObserved } from './built-in-readiness.ts';
-import { explanationOf } from './verdict.ts';
 
 const REVISION = 'deployment.kubernetes.io/revision';
 const NORMAL_WAITS = ['ContainerCreating', 'PodInitializing'];

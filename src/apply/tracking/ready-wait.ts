@@ -2,14 +2,14 @@ import type { Cluster } from '../../kube/cluster.ts';
 import { KubeError } from '../../kube/kube-error.ts';
 import type { Tracking } from '../../model/directives.ts';
 import { formatDuration } from '../../model/duration.ts';
+import { reportedReadiness } from '../../model/health/custom-readiness.ts';
+import { hasReadiness, readinessOf } from '../../model/health/readiness.ts';
+import { failed, type Readiness, ready, waiting } from '../../model/health/verdict.ts';
 import { dig, stringAt } from '../../model/json.ts';
 import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../model/object.ts';
-import { reportedReadiness } from './custom-readiness.ts';
 import { type ObjectState, statesOf, type TrackingContext } from './object-states.ts';
 import { describeTrouble, type Trouble } from './pod-status.ts';
-import { hasReadiness, readinessOf } from './readiness.ts';
 import { runsOnce, Surroundings } from './surroundings.ts';
-import { failed, type Readiness, ready, waiting } from './verdict.ts';
 import { WaitError } from './wait-error.ts';
 import { inheritsFailure, needsSettling, predates, writtenAt } from './written.ts';
 

@@ -1,8 +1,9 @@
 // What the server's answer to our own write says about the states that follow it.
+
+import { isObserved } from '../../model/health/built-in-readiness.ts';
+import { readinessOf } from '../../model/health/readiness.ts';
 import { jsonEqual, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { conditionOf, groupKindOf, isCustomResource, type KubeObject } from '../../model/object.ts';
-import { isObserved } from './built-in-readiness.ts';
-import { readinessOf } from './readiness.ts';
 
 /** Whether `state` is from before `known`, as a lagging watch can deliver. */
 export function predates(state: KubeObject, known: KubeObject): boolean {

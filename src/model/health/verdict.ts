@@ -1,4 +1,4 @@
-import { type JsonMap, stringAt } from '../../model/json.ts';
+import { type JsonMap, stringAt } from '../json.ts';
 
 export interface Readiness {
   state: 'ready' | 'waiting' | 'failed';

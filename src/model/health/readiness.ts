@@ -1,4 +1,4 @@
-import { groupKindOf, isCustomResource, type KubeObject, type TypeRef } from '../../model/object.ts';
+import { groupKindOf, isCustomResource, type KubeObject, type TypeRef } from '../object.ts';
 import { BUILT_IN_RULES } from './built-in-readiness.ts';
 import { reportedReadiness } from './custom-readiness.ts';
 import { type Readiness, ready, waiting } from './verdict.ts';

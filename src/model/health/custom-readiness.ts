@@ -1,5 +1,5 @@
-import { dig, type Json, type JsonMap, mapsAt, numberAt, stringAt } from '../../model/json.ts';
-import { conditionOf, groupKindOf, type KubeObject } from '../../model/object.ts';
+import { dig, type Json, type JsonMap, mapsAt, numberAt, stringAt } from '../json.ts';
+import { conditionOf, groupKindOf, type KubeObject } from '../object.ts';
 import { describeCondition, failed, type Readiness, ready, UNOBSERVED, waiting } from './verdict.ts';
 
 type Rule = (object: KubeObject) => Readiness;

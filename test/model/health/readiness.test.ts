@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hasReadiness, readinessOf } from '../../../src/apply/tracking/readiness.ts';
+import { hasReadiness, readinessOf } from '../../../src/model/health/readiness.ts';
 
 function stateOf(type: string, spec: object, status: object, metadata: object = {}) {
   const [apiVersion, kind] = type.split(' ');

@@ -1,5 +1,5 @@
-import { dig, type JsonMap, mapAt, numberAt, stringAt } from '../../model/json.ts';
-import { conditionOf, type KubeObject } from '../../model/object.ts';
+import { dig, type JsonMap, mapAt, numberAt, stringAt } from '../json.ts';
+import { conditionOf, type KubeObject } from '../object.ts';
 import { describeCondition, explanationOf, failed, type Readiness, ready, UNOBSERVED, waiting } from './verdict.ts';
 
 type Rule = (object: KubeObject) => Readiness;
