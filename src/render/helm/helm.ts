@@ -17,7 +17,7 @@ import { mergeValues, readValuesFile } from './values.ts';
 
 /** Renders one chart as Nelm would. All values, decrypted ones included, reach Helm on its standard input. */
 export async function renderHelm(options: HelmOptions, renderContext: RenderContext): Promise<Rendered> {
-  const context = { ...renderContext, helmEnv: rendererEnv(renderContext) };
+  const context = { ...renderContext, helmEnv: rendererEnv(renderContext), warnings: new Set<string>() };
   requireTool('helm', context.helmEnv);
   const { chart: source, releaseName, namespace } = options;
   const release = { name: releaseName, namespace };
@@ -49,8 +49,10 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
     if (traits.readsClock) await untilNextSecond(renderedAt);
     return parseHelmOutput(await render(), release, true).objects;
   };
+  const { objects, warnings } = parseHelmOutput(output, release, true);
   return {
-    ...parseHelmOutput(output, release, true),
+    objects,
+    warnings: [...context.warnings, ...warnings],
     createNamespaces: [namespace],
     chart: { ...release, metadata: chart.metadata, values, defaults: readChartYaml(chart.files, 'values.yaml') },
     seesApiVersions: traits.seesApiVersions,

@@ -1,6 +1,7 @@
 import { runTool, ToolFailure, type ToolOptions } from '../../model/system/process.ts';
 import type { RenderContext } from '../render-context.ts';
 import { runRenderer } from '../run-renderer.ts';
+import { skippedHookWarnings } from './skipped-hooks.ts';
 import { templateInputs } from './template-inputs.ts';
 
 const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*HTTP response to HTTPS client/;
@@ -9,6 +10,8 @@ const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*H
 export interface HelmContext extends RenderContext {
   helmEnv: NodeJS.ProcessEnv;
   cwd?: string;
+  /** Receives what the plan should repeat of Helm's log. */
+  warnings?: Set<string>;
 }
 
 /** Returns Helm's standard output. Like Docker, it falls back to plain HTTP for a registry on loopback, and only there. */
@@ -23,6 +26,7 @@ export async function runHelm(args: string[], context: HelmContext, more: Partia
     }
     const { stdout, stderr } = await runTool('helm', args, options);
     if (stderr) log.debug(stderr.trimEnd());
+    for (const warning of skippedHookWarnings(stderr)) context.warnings?.add(warning);
     return stdout;
   } catch (error) {
     const retry = error instanceof ToolFailure && LOOPBACK_SPEAKS_HTTP.test(error.stderr);

@@ -81,7 +81,7 @@ export class HelmfileSession {
       HELM_REPOSITORY_CACHE: join(folder, 'indexes'),
       HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
     };
-    this.context = { ...context, helmEnv };
+    this.context = { ...context, helmEnv, warnings: this.warnings };
   }
 
   /** The folder holds vars and credentials, so it is removed as soon as `use` ends. */

@@ -42,6 +42,7 @@ describe.concurrent('deletions', () => {
       configMap('anew', {}, hook(EARLY)),
       configMap('twice', {}, hook('pre-install,post-install')),
       configMap('never', {}, hook(EARLY, 'never')),
+      configMap('unknown-event', {}, hook('pre-install,crd-install')),
       configMap('if-failed', {}, hook(EARLY, 'hook-failed')),
       configMap('farewell', {}, { annotations: { 'werf.io/deploy-on': 'pre-delete' } }),
       configMap('other-policy', {}, { annotations: { 'helm.sh/resource-policy': 'delete' } }),
@@ -56,6 +57,7 @@ describe.concurrent('deletions', () => {
     const install = await audited(sandbox, ['apply', ...SYNC]);
     expect(install.deleted).toEqual([scratch, 'twice', 'visitor'].sort());
     expect(notesIn(install.json.plan)).toContain('It is deleted after it has succeeded.');
+    expect(notesIn(install.json.plan)).toContain('Helm skips an object with helm.sh/hook: "pre-install,crd-install"');
 
     await sandbox.kubectl(['label', 'configmap', 'marked-live', `${flux}=disabled`, '-n', sandbox.namespace]);
     await sandbox.kubectl(['label', 'configmap', 'flux', `${flux}-`, '-n', sandbox.namespace]);
