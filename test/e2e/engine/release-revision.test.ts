@@ -13,7 +13,7 @@ function project(sandbox, version, more = []) {
 }
 
 function helm(sandbox, ...args) {
-  return run(toolPath('helm'), [...args, '-n', sandbox.namespace, '--kubeconfig', sandbox.kubeconfig]);
+  return run(toolPath('helm'), [...args, '-n', sandbox.namespace], { cwd: sandbox.dir, env: sandbox.env });
 }
 
 /** What the chart saw, and the latest number in Helm's record. */

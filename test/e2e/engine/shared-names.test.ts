@@ -80,8 +80,10 @@ test.concurrent('a release whose hooks share names is taken over from Helm', asy
     ...[job('seed'), job('seed', { ...after, image: 'hook:1' })],
   ];
   sandbox.project({ manifests: [sandbox.chart('shop', templates)] });
-  const flags = ['-n', sandbox.namespace, '--kubeconfig', sandbox.kubeconfig];
-  await run(toolPath('helm'), ['install', 'shop', `${sandbox.dir}/shop`, ...flags]);
+  await run(toolPath('helm'), ['install', 'shop', './shop', '-n', sandbox.namespace], {
+    cwd: sandbox.dir,
+    env: sandbox.env,
+  });
 
   await apply(sandbox);
   await sandbox.succeed(['apply']);
