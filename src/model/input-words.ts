@@ -25,6 +25,9 @@ export const COMPOUND = /[\p{L}\p{N}]+(?:[^\p{L}\p{N}\s"'`,:=[\]{}()/\\]+[\p{L}\
 const CHART_TEMPLATE = /(?:^|\/)templates\//;
 const TEMPLATE = /(?:^|\/)templates\/|\.(?:gotmpl|tpl)$|(?:^|\/)helmfile[^/]*(?:\/[^/]+)?\.ya?ml$/;
 const WITHOUT_VALUES = /(?:^|\/)(?:values\.schema\.json|Chart\.(?:yaml|lock))$/;
+const COMMENT_OR_BLANK = /^\s*(?:#+(?:\s|$)|$)/;
+/** A comment such as `# old password: ...`, which kustomize prints with the map that it is in. */
+const DISABLED_SETTING = /^(\s*)#+ (?=[\w .-]{1,30}[:=] ?\S+\s*$)/;
 const ACTION = /\{\{.*?\}\}/gs;
 const STRING_LITERAL = /"(?:[^"\\]|\\.)*"|`[^`]*`/g;
 /** In an action that calls one of these, the strings are names or messages. */
@@ -62,9 +65,12 @@ interface Parent {
 
 function addValue(value: string, parents: Parent[], file: InputFile, words: InputWords): void {
   addWords(value.match(REFERENCE)?.join(' ').replace(URL_CREDENTIALS, ' ') ?? '', words.names);
+  // A CRD's descriptions are ordinary English, and would hide the same words in the tool's message.
+  const isProse = parents.some(({ key }) => key === 'description');
   const isData = file.holds === 'values' || /^[^?]*\w=/.test(value) || parents.some(({ key }) => DATA_KEY.test(key));
   // The rest of a chart's templates is code, and the messages that the chart fails with.
   const isName = NAME_KEY.test(parents.at(-1)?.key ?? '') || CHART_TEMPLATE.test(file.path);
+  if (isProse && !isData) return;
   if ((isData || !isName) && !FILE_NAME.test(value)) {
     addWords(value, words.values);
     return;
@@ -104,7 +110,8 @@ export function wordsOf(files: InputFile[]): InputWords {
     else {
       const lines = (!holds && TEMPLATE.test(path) ? withoutActions(text, words) : text).split(/\r?\n/);
       lines
-        .filter((line) => !/^\s*(?:# |$)/.test(line))
+        .map((line) => (holds ? line : line.replace(DISABLED_SETTING, '$1')))
+        .filter((line) => !COMMENT_OR_BLANK.test(line))
         .reduce<Parent[]>((open, line) => addLine(line, open, file, words), []);
     }
   }

@@ -33,7 +33,8 @@ const FRAME = /^([(["'`]{0,2})(.*?)(["'`)\]]{0,2}[:,;.]?)$/s;
 const ABSOLUTE_PATH = /(?<![\w.:/-])(?:\/[\w.@+-]+){2,}/g;
 
 function mayShow(word: string, before: string, after: string, { names, values, secrets }: InputWords): boolean {
-  const lower = word.toLowerCase();
+  // After a backslash, the first letter belongs to an escape such as `\n`.
+  const lower = (before.endsWith('\\') ? word.replace(/^[nrt]/, '') : word).toLowerCase();
   if (word.length < 3 || MESSAGE_WORDS.has(lower) || TECHNICAL_WORD.test(word)) return true;
   if (/^\d+$/.test(word) && (word.length < 4 || LINE_NUMBER_BEFORE.test(before))) return true;
   if (secrets.has(lower)) return false;

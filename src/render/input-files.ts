@@ -6,6 +6,7 @@ import type { InputFile } from '../model/input-words.ts';
 const LARGEST_FILE = 8 * 1024 * 1024;
 const MOST_FILES = 5000;
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const ENV_ACTION = /\{\{-? *(?:env|requiredEnv) "(\w+)"[^{}]*\}\}/g;
 const HELMFILE_INPUT = /\.(?:ya?ml|json|gotmpl|tpl)$/;
 
 function kindOf(path: string): 'file' | 'folder' | undefined {
@@ -85,11 +86,12 @@ function expand(pattern: string): string[] {
  * Helmfiles, and the files that they name or that those name in turn. A template action in a path counts as `*`,
  * so the files of every environment are included. `root` is the first helmfile or a `helmfile.d` folder.
  */
-export function helmfileInputs(root: string, valuesFiles: string[]): InputFile[] {
+export function helmfileInputs(root: string, valuesFiles: string[], env: NodeJS.ProcessEnv): InputFile[] {
   const start = [...(kindOf(root) === 'folder' ? expand(join(root, '*')) : [root]), ...valuesFiles];
   return follow(start, ({ path, text }) => {
     if (!HELMFILE_INPUT.test(path) && !start.includes(path)) return [];
-    const outsideActions = text.replace(/\{\{`(.*?)`\}\}/g, '$1').replace(/\{\{.*?\}\}/g, '*');
+    const withVariables = text.replace(ENV_ACTION, (action, name: string) => env[name] ?? action);
+    const outsideActions = withVariables.replace(/\{\{`(.*?)`\}\}/g, '$1').replace(/\{\{.*?\}\}/g, '*');
     const names = new Set([outsideActions, text.replace(/%[sv]/g, '*')].flatMap(candidatesIn));
     const paths = [...names].filter(
       (name) => !name.includes('*') || HELMFILE_INPUT.test(name) || /^[\w.][^*]*\/\*$/.test(name),

@@ -90,6 +90,18 @@ it.each([
   await expect(deploy(type, files)).rejects.toThrow(expected);
 });
 
+it.each(['values: [{a: {{ not .Values.debug }} }]', 'installed: "{{ .Values.debug }}"'])(
+  "refuses a helmfile's encrypted environment values in %s",
+  async (field) => {
+    const files = {
+      ...under('chart', chartFiles('db', 'a: b')),
+      'helmfile.yaml': `environments: {default: {values: [db.yaml]}}\n---\nreleases: [{name: web, chart: ./chart, ${field}}]`,
+      'db.yaml': await encrypt('yaml', 'debug: false'),
+    };
+    await expect(deploy('helmfile', files)).rejects.toThrow('db.yaml is SOPS-encrypted');
+  },
+);
+
 it("refuses a GenesisSecret's encrypted env file", async () => {
   const spec = 'spec: {provider: file, secrets: [{uri: x, items: {a: {mapTo: a}}}], outputs: [{stdout: {}}]}';
   const files = {

@@ -20,9 +20,7 @@ export async function runHelm(args: string[], context: HelmContext, more: Partia
   const options = { cwd, signal, ...more, env: { ...helmEnv, ...more.env } };
   try {
     if (args[0] === 'template') {
-      return await runRenderer('helm', args, options, context, () =>
-        templateInputs(args, String(more.input ?? ''), cwd),
-      );
+      return await runRenderer('helm', args, options, context, () => templateInputs(args, options));
     }
     const { stdout, stderr } = await runTool('helm', args, options);
     if (stderr) log.debug(stderr.trimEnd());

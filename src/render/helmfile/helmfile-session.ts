@@ -9,6 +9,7 @@ import type { HelmfileOptions } from '../../model/manifest.ts';
 import { requireTool, ToolFailure } from '../../model/system/process.ts';
 import { readTextFile } from '../../model/system/text.ts';
 import { toYaml } from '../../model/yaml-print.ts';
+import { blameEncryptedFiles } from '../ciphertext.ts';
 import { helmConfigPath } from '../helm/repositories.ts';
 import type { HelmContext } from '../helm/run-helm.ts';
 import { mergeValues } from '../helm/values.ts';
@@ -109,7 +110,7 @@ export class HelmfileSession {
 
   /** The local files that helmfile may read, in any environment. */
   inputFiles(): InputFile[] {
-    this.#inputFiles ??= helmfileInputs(this.file, this.#extraValueFiles);
+    this.#inputFiles ??= helmfileInputs(this.file, this.#extraValueFiles, this.context.env);
     return this.#inputFiles;
   }
 
@@ -151,6 +152,8 @@ export class HelmfileSession {
     } catch (error) {
       if (!(error instanceof ToolFailure)) throw error;
       if (NO_RELEASES.test(error.stderr)) return undefined;
+      // Other failures are not blamed on encrypted files, since helmfile may well decrypt those.
+      if (error.stderr.includes('ENC[AES')) throw blameEncryptedFiles(error, this.inputFiles());
       if (!this.#allowMissingVar(error.stderr)) throw error;
       return this.runOn(text, args, settings);
     }

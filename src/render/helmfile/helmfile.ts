@@ -5,6 +5,8 @@ import type { HelmfileOptions } from '../../model/manifest.ts';
 import type { Rendered, RenderedObject } from '../../model/rendered.ts';
 import { parseYamlDocuments } from '../../model/yaml.ts';
 import { toYaml } from '../../model/yaml-print.ts';
+import { isEncryptedFile } from '../../secrets/sops.ts';
+import { encryptedAmong } from '../ciphertext.ts';
 import { parseHelmOutput, type ReleaseOutput, withoutRepeatedCrds } from '../helm/helm-output.ts';
 import { untilNextSecond } from '../helm/next-second.ts';
 import { oncePerRun } from '../helm/once-per-run.ts';
@@ -82,6 +84,15 @@ async function namespacesToCreate(session: HelmfileSession, rendered: TemplatedR
   return [...new Set(wanted.map(({ namespace }) => namespace))];
 }
 
+/** Encrypted environment values, which a template may only test. helmfile decrypts those listed under `secrets`. */
+async function encryptedEnvironment(session: HelmfileSession): Promise<string[]> {
+  const encrypted = session.inputFiles().filter(({ text }) => isEncryptedFile(text));
+  if (encrypted.length === 0) return [];
+  const states = parseYamlDocuments((await session.run(['build'])).stdout, "helmfile's state");
+  const checksums = states.flatMap((state) => stringAt(state, 'renderedvalues', 'sops', 'mac') ?? []);
+  return encryptedAmong(encrypted.filter(({ text }) => checksums.some((checksum) => text.includes(checksum))));
+}
+
 function parseReleases(releases: TemplatedRelease[], { hooks, defaultNamespace }: HelmfileOptions): ReleaseOutput {
   const parsed = releases.map(({ name, namespace, output }) => parseHelmOutput(output, { name, namespace }, hooks));
   return {
@@ -119,7 +130,10 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
     return {
       objects,
       createNamespaces,
-      encryptedFiles: releases.flatMap((release) => release.encryptedFiles),
+      encryptedFiles: [
+        ...(await encryptedEnvironment(session)),
+        ...releases.flatMap((release) => release.encryptedFiles),
+      ],
       warnings: [...session.warnings, ...refWarnings, ...ignoredContexts, ...fixedRevisions, ...warnings],
       seesApiVersions: releases.some((release) => release.seesApiVersions),
       seesUpgrade: releases.some((release) => release.seesUpgrade),

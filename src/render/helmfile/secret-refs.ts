@@ -18,6 +18,7 @@ const REFERENCE = /(?:secret)?ref\+[^+:\s]*:\/\/(?:ref\+(?=\w+:\/\/)|[^+\n ])*[^
 const DISABLED = 'ref~';
 /** Backends whose paths are relative to the helmfile that holds the reference. */
 const READS_FILES = /ref\+(?:file|sops|tfstate|exec):/;
+const ABSOLUTE_PATH = /(?<=[\s"'=[])\/[\w./-]+/g;
 const STATE_FILE = /^# +Source: (.*)$/gm;
 
 /** Builds the helmfile's copy under `root`, with its values embedded. Returns helmfile's output, and any further values. */
@@ -69,7 +70,11 @@ async function findUsedRefs(session: HelmfileSession, work: string, build: Build
   const stdout = built?.stdout ?? '';
   const seen = scalarsOf([parseYamlDocuments(stdout, "helmfile's state"), built?.extraValues ?? null]);
   // What a template passes to `expandSecretRefs` may be transformed before it reaches the output.
-  const unseen = files.filter(({ text }) => !built || text.includes('expandSecretRefs'));
+  // A file that is named by an absolute path is read from the checkout, where its references are not disabled.
+  const absolute = [...files.map(({ text }) => text), ...session.variables()].join('\n').match(ABSOLUTE_PATH) ?? [];
+  const unseen = files.filter(
+    ({ path, text }) => !built || text.includes('expandSecretRefs') || absolute.some((start) => path.startsWith(start)),
+  );
   const helmfiles = built
     ? [...stdout.matchAll(STATE_FILE)].map(([, path = '']) => path.replace(root, ''))
     : files.filter(({ text }) => /^releases:/m.test(text)).map(({ path }) => path);

@@ -63,6 +63,17 @@ releases: [{name: inner, chart: ../../chart, values: [{a: "ref+file://key.txt"}]
   expect(readdirSync(context.scratch)).toEqual([]);
 });
 
+it('finds a values file through an absolute path in a variable', async () => {
+  const { path, context, secrets } = checkout({
+    ...CHART,
+    'helmfile.yaml': 'releases: [{name: web, chart: ./chart, values: [\'{{ requiredEnv "SHARED" }}/db.yaml\']}]',
+    'a/b/db.yaml': 'a: ref+echo://far-away',
+  });
+  context.env.SHARED = path('a/b');
+  await renderHelmfile(path('.'), options(), context);
+  expect([...secrets]).toEqual(['far-away']);
+});
+
 it('registers what it can when the helmfile fails', async () => {
   const { path, context, secrets } = checkout({
     ...CHART,
