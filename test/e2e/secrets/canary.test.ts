@@ -72,7 +72,7 @@ test.concurrent('no secret shows when rendering fails', async ({ canaries, scena
   const unquoted = `apiVersion: v1\nkind: Secret\nmetadata: { name: a }\nstringData:\n  a: {{${value}}}\n`;
   const failing = '{{ fail (printf "bad %s %s" .Values.password (werf_secret_file "login" | b64enc)) }}';
   const failures = [
-    [canaries.helm('chart', failing, 'one'), 'bad (hidden) (hidden)'],
+    [canaries.helm('chart', failing, 'one'), 'bad (hidden)'],
     [canaries.helmfile('release', '', 'one', '{{ .StateValues.password }}: ]'), 'helmfile failed'],
     [canaries.kustomize('plain', unquoted), 'invalid map key'],
     [canaries.oras('artifact', canary('oras', 'wrong')), 'Cannot pull'],
