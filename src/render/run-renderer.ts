@@ -13,6 +13,7 @@ export async function runRenderer(
   options: ToolOptions,
   { log, secrets }: RenderContext,
   findInputs: () => InputFile[] | Promise<InputFile[]>,
+  readStderr?: (stderr: string) => void,
 ): Promise<string> {
   const inputs = async (): Promise<InputFile[]> => [
     ...(await findInputs()),
@@ -21,6 +22,7 @@ export async function runRenderer(
   try {
     const { stdout, stderr } = await runTool(tool, args, options);
     if (stderr && log.debugEnabled) log.debug(withoutQuotedInput(stderr, await inputs()).trimEnd());
+    readStderr?.(stderr);
     return stdout;
   } catch (error) {
     throw error instanceof ToolFailure

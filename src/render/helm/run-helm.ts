@@ -18,13 +18,15 @@ export interface HelmContext extends RenderContext {
 export async function runHelm(args: string[], context: HelmContext, more: Partial<ToolOptions> = {}): Promise<string> {
   const { helmEnv, cwd, signal, log } = context;
   const options = { cwd, signal, ...more, env: { ...helmEnv, ...more.env } };
+  const noteSkippedHooks = (stderr: string): void => {
+    for (const warning of skippedHookWarnings(stderr)) context.warnings?.add(warning);
+  };
   try {
     if (args[0] === 'template') {
-      return await runRenderer('helm', args, options, context, () => templateInputs(args, options));
+      return await runRenderer('helm', args, options, context, () => templateInputs(args, options), noteSkippedHooks);
     }
     const { stdout, stderr } = await runTool('helm', args, options);
     if (stderr) log.debug(stderr.trimEnd());
-    for (const warning of skippedHookWarnings(stderr)) context.warnings?.add(warning);
     return stdout;
   } catch (error) {
     const retry = error instanceof ToolFailure && LOOPBACK_SPEAKS_HTTP.test(error.stderr);
