@@ -66,11 +66,13 @@ function readResourcePolicies(
 ): Pick<Directives, 'resourcePolicies' | 'keptOn'> {
   const key = 'werf.io/resource-policy';
   const helms = reader.has(key) ? undefined : readHelmResourcePolicy(reader);
+  // Helm follows a hook's delete policy in spite of `keep`. A Job that stayed would not run in the next deploy.
+  const followsHookPolicy = reader.has('helm.sh/hook') && !reader.has('werf.io/delete-policy');
   // A policy that cannot be read may well have meant "keep", and deleting cannot be undone.
-  const policies =
-    reader.read(key, value.listOf(RESOURCE_POLICIES)) ?? (reader.has(key) || helms === 'keep' ? ['keep' as const] : []);
+  const skipsDelete = reader.has(key) || (helms === 'keep' && !followsHookPolicy);
+  const policies = reader.read(key, value.listOf(RESOURCE_POLICIES)) ?? (skipsDelete ? ['keep' as const] : []);
   const resourcePolicies = policies.map((policy) => (policy === 'keep' ? 'skip-delete' : policy));
-  if (isHookCrd || resourcePolicies.includes('skip-delete') || isKeptByGitOps(reader)) {
+  if (isHookCrd || helms === 'keep' || resourcePolicies.includes('skip-delete') || isKeptByGitOps(reader)) {
     return { resourcePolicies, keptOn: ['prune', 'uninstall'] };
   }
   return { resourcePolicies, keptOn: helms === 'other' ? ['uninstall'] : [] };

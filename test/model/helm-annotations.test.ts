@@ -21,7 +21,7 @@ test.each([
   ['hook-delete-policy', 'hook-failed,constructor', { deletePolicies: ['failed'] }, '"constructor" is no delete'],
   ['hook-delete-policy', 'never', { deletePolicies: [] }, 'never deleted'],
   ['hook-delete-policy', '', { deletePolicies: [] }, 'never deleted'],
-  ['resource-policy', ' Keep ', { resourcePolicies: ['skip-delete'], keptOn: ALWAYS }, undefined],
+  ['resource-policy', ' Keep ', { keptOn: ALWAYS }, undefined],
   ['resource-policy', 'delete', { resourcePolicies: [], keptOn: ['uninstall'] }, 'only "keep"'],
   ['resource-policy', '', { resourcePolicies: [], keptOn: ['uninstall'] }, 'only "keep"'],
 ])('helm.sh/%s: %j has the meaning that Helm gives it', (key, text, directives, warning) => {
@@ -40,6 +40,18 @@ test.each([
   const parsed = parseAnnotations(crd('example.com', 'Widget'), { 'helm.sh/hook': 'pre-install', ...more });
   expect(parsed.directives).toMatchObject({ deletePolicies: [], keptOn: ALWAYS });
   expect(parsed.warnings).toHaveLength(warnings);
+});
+
+const HOOK = { 'helm.sh/hook': 'pre-upgrade', 'helm.sh/hook-delete-policy': 'hook-succeeded' };
+
+test.each([
+  [{}, ['skip-delete']],
+  [HOOK, []],
+  [{ ...HOOK, 'werf.io/delete-policy': 'succeeded' }, ['skip-delete']],
+  [{ ...HOOK, 'werf.io/resource-policy': 'keep' }, ['skip-delete']],
+])("keep stops every delete policy but Helm's own: %j", (more, resourcePolicies) => {
+  const { directives } = parseAnnotations(configMap('a'), { 'helm.sh/resource-policy': 'keep', ...more });
+  expect(directives).toMatchObject({ resourcePolicies, keptOn: ALWAYS });
 });
 
 const FLUX = 'kustomize.toolkit.fluxcd.io/prune';
