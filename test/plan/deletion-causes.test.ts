@@ -28,6 +28,12 @@ test.each([
   expect(deletionCausesOf(planned(action, policy, more), upgrade)).toEqual(causes);
 });
 
+test('a hook that runs in two stages replaces a hook of its name in the second one too', () => {
+  const hook = (events) => ({ ...planned('create', 'succeeded', { 'helm.sh/hook': events }), sharesName: true });
+  const objects = [hook('pre-upgrade,post-upgrade'), hook('post-upgrade')];
+  expect(deletionCausesOf(objects[0], { ...upgrade, objects })).toEqual(['recreate', 'next-stage', 'succeeded']);
+});
+
 test('a manifest that does not deploy deletes nothing', () => {
   expect(deletionCausesOf(planned('unchanged', 'succeeded'), { ...upgrade, status: 'unchanged' })).toEqual([]);
 });

@@ -34,16 +34,17 @@ function replacesNamesake(object: ObjectPlan, { objects }: ManifestContext): boo
   return objects.some((other) => other !== object && other.id === object.id && isChange(other));
 }
 
-function goesBeforeNextStage(object: ObjectPlan, { deployType }: ManifestContext): boolean {
+function goesBeforeNextStage(object: ObjectPlan, manifest: ManifestContext): boolean {
   const { stages, deletePolicies, resourcePolicies } = object.directives;
   const isCreated = object.action === 'create' || object.action === 'recreate';
   return (
     isCreated &&
     isWrittenInStages(object) &&
-    stages[deployType].length > 1 &&
+    stages[manifest.deployType].length > 1 &&
     deletePolicies.some((policy) => policy === 'before-creation' || policy === 'succeeded') &&
     !resourcePolicies.includes('skip-recreate') &&
-    !goesOnSuccess(object)
+    // Its own cleanup has freed the name, unless another definition is written in between.
+    (!goesOnSuccess(object) || replacesNamesake(object, manifest))
   );
 }
 
