@@ -22,6 +22,8 @@ export interface ExecutionContext extends Omit<PerformerContext, 'tracker'> {
 export interface Outcome {
   outcome: Exclude<StepDocument['outcome'], 'not-attempted'>;
   error?: unknown;
+  /** Why a wait ended before its object was ready: it waits for a person. */
+  pause?: string;
 }
 
 export interface Execution {
@@ -125,7 +127,7 @@ export async function execute(operations: Operation[], context: ExecutionContext
       if (manifest && type === 'begin') policy.unfinished.add(manifest);
       await performer.perform(operation, signal);
       if (manifest && type === 'commit') policy.unfinished.delete(manifest);
-      execution.outcomes.set(operation, { outcome: 'done' });
+      execution.outcomes.set(operation, { outcome: 'done', pause: performer.pauses.get(operation) });
       return true;
     } catch (error) {
       if (signal.aborted && error === signal.reason) return false;

@@ -1,5 +1,6 @@
 // Carries out single operations.
 import { type DeletionCause, PAST_TENSE } from '../model/documents.ts';
+import type { HealthCheck } from '../model/health/readiness.ts';
 import type { Log } from '../model/log.ts';
 import { describeRef, type KubeObject } from '../model/object.ts';
 import { managerOf } from '../plan/intent.ts';
@@ -9,12 +10,14 @@ import { deletionCausesOf } from '../plan/removal/deletion-causes.ts';
 import { runClusterTest } from './cluster-test.ts';
 import { Deleter } from './deleter.ts';
 import { Recorder, type RecorderContext } from './recorder.ts';
+import type { Pause } from './tracking/ready-wait.ts';
 import type { Tracker } from './tracking/tracker.ts';
 import { WaitError } from './tracking/wait-error.ts';
 import { type WriteContext, writeObject } from './write-object.ts';
 
 export interface PerformerContext extends RecorderContext {
   tracker: Tracker;
+  healthChecks: readonly HealthCheck[];
   /** The deadline of each wait, where the manifest sets none. */
   timeoutMs?: number;
 }
@@ -34,6 +37,8 @@ export class Performer {
   readonly #recorders = new Map<ManifestPlan, Recorder>();
   /** By manifest and object id, so that hooks which share a name see each other's writes. */
   readonly #written = new Map<string, KubeObject>();
+  /** The waits that ended because their object waits for a person. */
+  readonly pauses = new Map<Operation, Pause | undefined>();
   readonly #deleter = new Deleter();
 
   constructor(context: PerformerContext) {
@@ -66,14 +71,18 @@ export class Performer {
       case 'write':
         return this.#write(operation, manifest, context);
       case 'ready':
-        return this.#awaitReadiness(operation, manifest, context);
+        this.pauses.set(operation, await this.#awaitReadiness(operation, manifest, context));
+        return;
       case 'external': {
         const tracking = { ...object.directives.tracking, noActivityTimeoutMs: timeoutMs, showEvents: false };
-        return tracker.ready(operation.target, {
+        const pause = await tracker.ready(operation.target, {
+          healthChecks: this.#context.healthChecks,
           tracking: { ...tracking, logs: { ...tracking.logs, skip: true } },
           timeoutMs,
           signal,
         });
+        this.pauses.set(operation, pause);
+        return;
       }
       case 'cleanup':
         await this.#delete(object, manifest, operation.cause, context);
@@ -118,13 +127,22 @@ export class Performer {
     { object, required, succeededHooks }: Extract<Operation, { type: 'ready' }>,
     manifest: ManifestPlan,
     context: WriteContext,
-  ): Promise<void> {
+  ): Promise<Pause | undefined> {
+    const { healthChecks } = this.#context;
     const { tracker, timeoutMs, signal, log } = context;
     const { ref, directives } = object;
     const written = this.#written.get(keyOf(manifest, object));
     try {
-      await tracker.ready(ref, { tracking: directives.tracking, timeoutMs, signal, written });
+      const pause = await tracker.ready(ref, {
+        tracking: directives.tracking,
+        timeoutMs,
+        signal,
+        written,
+        before: object.live,
+        healthChecks,
+      });
       this.recorderOf(manifest).awaited(object, true);
+      return pause;
     } catch (error) {
       if (!(error instanceof WaitError)) throw error;
       this.recorderOf(manifest).awaited(object, false);

@@ -4,7 +4,13 @@ import { messageOf, TazunaError } from '../model/errors.ts';
 import { isMap, type Json } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
 
-const REMEDY = 'Write a CEL expression over `object` that is true or false, such as object.status.readyReplicas >= 1.';
+/** What an expression can name: the whole `object`, or its top-level fields, as in Flux. */
+type Variables = 'object' | 'fields';
+
+const REMEDIES: Record<Variables, string> = {
+  object: 'Write a CEL expression over `object` that is true or false, such as object.status.readyReplicas >= 1.',
+  fields: "Write a CEL expression over the object's fields that is true or false, such as status.phase == 'Ready'.",
+};
 
 /** The library takes a JavaScript number for a double, but in Kubernetes a JSON integer is a CEL int. */
 function toCel(value: Json | undefined): unknown {
@@ -34,8 +40,14 @@ function reasonOf(thrown: unknown): string {
 }
 
 /** Throws when `cel` is no condition. The result throws when it cannot be evaluated, as over a missing key. */
-export function compileCondition(cel: string): (object: KubeObject) => boolean {
-  const environment = new Environment({ homogeneousAggregateLiterals: false })
+export function compileCondition(cel: string, variables: Variables = 'object'): (object: KubeObject) => boolean {
+  const remedy = REMEDIES[variables];
+  const byField = variables === 'fields';
+  const environment = new Environment({
+    homogeneousAggregateLiterals: false,
+    unlistedVariablesAreDyn: byField,
+    enableOptionalTypes: byField,
+  })
     .registerVariable('object', 'dyn')
     .registerFunction('string.re2Find(string): bool', re2Find)
     .registerFunction('re2Find(string, string): bool', re2Find);
@@ -43,17 +55,19 @@ export function compileCondition(cel: string): (object: KubeObject) => boolean {
   const { valid, type, error } = environment.check(expression);
   if (!valid || (type !== 'bool' && type !== 'dyn')) {
     const reason = valid ? `its type is ${type}, not bool` : reasonOf(error);
-    throw new TazunaError('config', `the condition is not valid: ${reason}`, { remedy: REMEDY });
+    throw new TazunaError('config', `the condition is not valid: ${reason}`, { remedy });
   }
   const evaluate = environment.parse(expression);
   return (object) => {
     let result: unknown;
     try {
-      result = evaluate({ object: toCel(object) });
+      result = evaluate(
+        Object.fromEntries(Object.entries(byField ? object : { object }).map(([name, value]) => [name, toCel(value)])),
+      );
     } catch (cause) {
       throw new TazunaError('apply', `the condition cannot be evaluated: ${reasonOf(cause)}`, { cause });
     }
     if (typeof result === 'boolean') return result;
-    throw new TazunaError('apply', 'the condition is neither true nor false', { remedy: REMEDY });
+    throw new TazunaError('apply', 'the condition is neither true nor false', { remedy });
   };
 }

@@ -9,6 +9,7 @@ import { resolveTests } from './resolve/cluster-tests.ts';
 import { checkDependencies } from './resolve/dependencies.ts';
 import { checkGenesisSecrets } from './resolve/genesis-secrets.ts';
 import { resolveGuard } from './resolve/guard.ts';
+import { resolveHealthChecks } from './resolve/health-checks.ts';
 import { resolveManifest } from './resolve/manifest.ts';
 import { checkMinimumVersion } from './resolve/minimum-version.ts';
 import { nameEntries } from './resolve/names.ts';
@@ -65,6 +66,7 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
     stateNamespace: spec.stateNamespace ?? DEFAULT_STATE_NAMESPACE,
     guard: await resolveGuard(spec, options, findings),
     protectedKinds: spec.protectedKinds ?? [],
+    healthChecks: await resolveHealthChecks(spec.healthChecks ?? [], findings),
     providers,
     manifests,
     includes: new Map(named.map(({ entry, name }) => [name, files.includes.get(entry)])),

@@ -1,3 +1,4 @@
+import type { HealthCheck } from '../model/health/readiness.ts';
 import type { ClusterTest, Manifest, Provider } from '../model/manifest.ts';
 
 /** The rules for the selected environment. Empty lists allow any cluster. */
@@ -28,6 +29,7 @@ export interface Project {
   guard: ContextGuard;
   /** Each is `Kind` or `Kind.group`. */
   protectedKinds: string[];
+  healthChecks: HealthCheck[];
   providers: Provider[];
   manifests: Manifest[];
   /** By manifest: the included file that lists it, if the root file does not. */

@@ -9,6 +9,7 @@ import { acquireLock } from '../state/lock.ts';
 import { rollBackFailures } from './auto-rollback.ts';
 import { type Gates, refusalOf } from './gates.ts';
 import type { Goal } from './goal.ts';
+import { healthOf } from './health-report.ts';
 import type { Pacing } from './ordering.ts';
 import { recordOrigins } from './ownership/shared-state.ts';
 import { makePlan, type Plan } from './planning.ts';
@@ -38,7 +39,7 @@ const STILL_FRESH_MS = 1000;
 /** Keeps the project's record far below the size of a Secret. */
 const ACCEPTED_FINGERPRINTS = 20_000;
 
-type Ending = Partial<Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks'>> &
+type Ending = Partial<Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' | 'paused' | 'unhealthy'>> &
   Pick<ResultDocument, 'outcome'> & { error?: unknown };
 
 /** Comes before the first change, so that an older commit cannot pass for current once this one is partly deployed. */
@@ -94,6 +95,7 @@ async function carryOut(
     provenance,
     timeoutMs,
     stateNamespace: project.stateNamespace,
+    healthChecks: project.healthChecks,
   };
   const run = ({ graph }: Plan): Promise<Execution> =>
     execute(graph.operations, { ...context, redact: (text) => redactor.text(text) });
@@ -103,9 +105,9 @@ async function carryOut(
   if (signal.aborted) return { outcome: lockLost.aborted ? 'failed' : 'cancelled', steps, error: signal.reason };
   const error =
     failureOf(execution) ?? (await recordSuccess(site, plan, deployment.commit).catch((thrown: unknown) => thrown));
-  if (error === undefined) return { outcome: 'succeeded', steps };
+  if (error === undefined) return { outcome: 'succeeded', steps, ...(await healthOf(site, plan.manifests, execution)) };
   const rollbacks = deployment.autoRollback ? await rollBackFailures(site, { plan, execution }, run) : [];
-  return { outcome: 'failed', steps, rollbacks, error };
+  return { outcome: 'failed', steps, rollbacks, error, ...(await healthOf(site, plan.manifests, execution)) };
 }
 
 /** The same site, with every request ended by `signal`. */

@@ -74,7 +74,7 @@ export function orderOperations(
   orderRun(manifests, shape, {
     graph,
     wait,
-    hasReadiness,
+    hasReadiness: (type) => hasReadiness(type, project.healthChecks),
     resolveExternal,
     note: (manifest, note) => manifest.notes.push(note),
   });

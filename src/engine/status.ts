@@ -11,17 +11,17 @@ import type { Site } from './site.ts';
 
 type ObjectStatus = StatusDocument['manifests'][number]['objects'][number];
 
-const STATUS_WORDS = { ready: 'Ready', waiting: 'NotReady', failed: 'Error' } as const;
+const STATUS_WORDS = { ready: 'Ready', waiting: 'NotReady', paused: 'NotReady', failed: 'Error' } as const;
 
 /** Nothing for an object that is meant to be gone, such as a hook that has run. */
-async function statusOf({ cluster, discovery }: Site, entry: InventoryEntry): Promise<ObjectStatus[]> {
+async function statusOf({ cluster, discovery, project }: Site, entry: InventoryEntry): Promise<ObjectStatus[]> {
   const { apiVersion, kind, namespace, name } = entry;
   const ref = { apiVersion, kind, namespace, name };
   try {
     const served = discovery.findAnyVersion(ref);
     const live = served && (await cluster.get({ ...ref, apiVersion: served.apiVersion }));
     if (live) {
-      const { state, reason } = readinessOf(live);
+      const { state, reason } = readinessOf(live, project.healthChecks);
       return [{ ...ref, status: STATUS_WORDS[state], detail: state === 'ready' ? undefined : reason }];
     }
     const { directives } = parseAnnotations(entry, entry.annotations);

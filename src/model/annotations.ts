@@ -32,6 +32,10 @@ const FAIL_MODES = [
 ];
 const DEFAULT_NO_ACTIVITY_MS = 4 * 60_000;
 
+function noActivityTimeout(ms: number | undefined): Pick<Tracking, 'noActivityTimeoutMs' | 'hasNoActivityTimeout'> {
+  return { noActivityTimeoutMs: ms || DEFAULT_NO_ACTIVITY_MS, hasNoActivityTimeout: Boolean(ms) };
+}
+
 function readStages(reader: AnnotationReader): Directives['stages'] {
   const hookEvents = readHookEvents(reader);
   const events = reader.read('werf.io/deploy-on', value.listOf(DEPLOY_EVENTS)) ?? hookEvents;
@@ -125,7 +129,7 @@ function readTracking(reader: AnnotationReader): Tracking {
     blocking: mode !== 'NonBlocking',
     ignoreFailure: reader.read('werf.io/fail-mode', value.oneOf(FAIL_MODES)) === 'IgnoreAndContinueDeployProcess',
     failuresAllowedPerReplica: reader.read('werf.io/failures-allowed-per-replica', value.count),
-    noActivityTimeoutMs: reader.read('werf.io/no-activity-timeout', value.duration) || DEFAULT_NO_ACTIVITY_MS,
+    ...noActivityTimeout(reader.read('werf.io/no-activity-timeout', value.duration)),
     probeGraceMsByContainer: reader.readAll('werf.io/ignore-readiness-probe-fails-for-*', value.duration),
     showEvents: reader.read('werf.io/show-service-messages', value.flag) ?? false,
     logs: {

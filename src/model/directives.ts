@@ -45,6 +45,8 @@ export interface Tracking {
   /** Absent: the kind's default. */
   failuresAllowedPerReplica?: number;
   noActivityTimeoutMs: number;
+  /** Whether the annotation gives that time, as opposed to the default. */
+  hasNoActivityTimeout: boolean;
   probeGraceMsByContainer: Map<string, number>;
   showEvents: boolean;
   logs: LogFilter;

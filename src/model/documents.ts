@@ -169,6 +169,13 @@ export interface UnreviewedChange extends ObjectRef {
   reasons: string[];
 }
 
+/** An object that did not fail the run, and yet is not healthy. */
+export interface HealthNotice {
+  manifest: string;
+  object: ObjectRef;
+  reason: string;
+}
+
 export interface ResultDocument extends Versioned {
   kind: 'result';
   command: 'apply' | 'rollback' | 'destroy';
@@ -177,6 +184,10 @@ export interface ResultDocument extends Versioned {
   plan: PlanDocument;
   steps: StepDocument[];
   unreviewed: UnreviewedChange[];
+  /** Objects that wait for a person. Absent when there is none. */
+  paused?: HealthNotice[];
+  /** Objects that the run left unchanged, and that are not healthy. Absent when there is none. */
+  unhealthy?: HealthNotice[];
   /** What `--auto-rollback` did. */
   rollbacks: { manifest: string; toRevision: number; error?: string }[];
   error?: ErrorReport;

@@ -97,7 +97,7 @@ export async function apply(started: Job): Promise<ErrorReport | undefined> {
     tellPullRequests(job, progress.evidence, {
       target: result.plan.target.id,
       succeeded: !failure,
-      changedNothing: !failure && !result.plan.hasChanges,
+      changedNothing: !failure && !result.plan.hasChanges && !result.unhealthy && !result.paused,
       render: resultView(job, result),
     }),
   );

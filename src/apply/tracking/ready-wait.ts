@@ -3,17 +3,19 @@ import { KubeError } from '../../kube/kube-error.ts';
 import type { Tracking } from '../../model/directives.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { reportedReadiness } from '../../model/health/custom-readiness.ts';
-import { hasReadiness, readinessOf } from '../../model/health/readiness.ts';
+import { type HealthCheck, hasReadiness, healthCheckOf, readinessOf } from '../../model/health/readiness.ts';
 import { failed, type Readiness, ready, waiting } from '../../model/health/verdict.ts';
-import { dig, stringAt } from '../../model/json.ts';
+import { dig, jsonEqual, stringAt } from '../../model/json.ts';
 import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../model/object.ts';
 import { type ObjectState, statesOf, type TrackingContext } from './object-states.ts';
 import { describeTrouble, type Trouble } from './pod-status.ts';
 import { runsOnce, Surroundings } from './surroundings.ts';
 import { WaitError } from './wait-error.ts';
-import { inheritsFailure, needsSettling, predates, writtenAt } from './written.ts';
+import { hasUndatedStatus, inheritsFailure, needsSettling, predates, writtenAt } from './written.ts';
 
 const SETTLING_MS = 2000;
+/** How long a failure from before a new spec is doubted. Some controllers look only once a minute. */
+const OLD_FAILURE_MS = 90_000;
 /** For the last logs and the diagnosis, once the outcome is known. */
 const WRAP_UP_MS = 10_000;
 
@@ -23,7 +25,13 @@ export interface ReadyOptions {
   signal: AbortSignal;
   /** The server's answer to our write. Without it, the object may not exist yet. */
   written?: KubeObject;
+  /** The object as it was before that write. */
+  before?: KubeObject;
+  healthChecks?: readonly HealthCheck[];
 }
+
+/** What an object says when it waits for a person. */
+export type Pause = string;
 
 interface Failure {
   /** Follows the object's name: `failed`, `is not ready after 5m`. */
@@ -47,6 +55,9 @@ export class ReadyWait {
   #surroundings: Surroundings | undefined;
   #silence: NodeJS.Timeout | undefined;
   #settling = false;
+  /** Set while a status that equals the one at our write may describe the previous spec. */
+  #doubtsStatus = false;
+  #pause: Pause | undefined;
 
   constructor(context: TrackingContext, ref: ObjectRef, options: ReadyOptions) {
     this.#context = context;
@@ -54,15 +65,18 @@ export class ReadyWait {
     this.#options = options;
   }
 
-  async run(): Promise<void> {
-    const { written, signal } = this.#options;
-    if (written && !needsSettling(written) && readinessOf(written).state === 'ready') return;
+  async run(): Promise<Pause | undefined> {
+    const { written, before, signal, healthChecks } = this.#options;
+    this.#doubtsStatus = written !== undefined && hasUndatedStatus(written, before);
+    if (written && !this.#needsSettling(written) && readinessOf(written, healthChecks).state === 'ready')
+      return undefined;
     try {
       if (written) this.#hold(written);
       await this.#awaitOutcome();
       const overdue = new AbortController();
       this.#after(WRAP_UP_MS, () => overdue.abort());
       await this.#wrapUp(AbortSignal.any([signal, overdue.signal]));
+      return this.#pause;
     } finally {
       for (const timer of this.#timers) clearTimeout(timer);
       this.#surroundings?.stop();
@@ -103,8 +117,16 @@ export class ReadyWait {
     if (!this.#decided.signal.aborted || this.#failure || (written && runsOnce(state))) this.#follow(state);
   }
 
+  #needsSettling(object: KubeObject): boolean {
+    return this.#doubtsStatus || needsSettling(object, this.#options.healthChecks);
+  }
+
   #hold(object: KubeObject): void {
-    if (!this.#object && needsSettling(object)) {
+    if (!this.#object && this.#needsSettling(object)) {
+      this.#after(OLD_FAILURE_MS, () => {
+        this.#doubtsStatus = false;
+        this.#judge();
+      });
       this.#settling = true;
       this.#after(SETTLING_MS, () => {
         this.#settling = false;
@@ -115,9 +137,14 @@ export class ReadyWait {
   }
 
   #readiness(object: KubeObject): Readiness {
-    const { written } = this.#options;
-    const readiness = readinessOf(object);
-    if (this.#settling && (readiness.state === 'failed' || !reportedReadiness(object))) {
+    const { written, healthChecks = [] } = this.#options;
+    const readiness = readinessOf(object, healthChecks);
+    const mayBeOld = this.#doubtsStatus && jsonEqual(object.status, written?.status);
+    if (mayBeOld && readiness.state === 'failed') {
+      return waiting(`its status has not changed since this write: ${readiness.reason}`);
+    }
+    const isSilent = !healthCheckOf(object, healthChecks) && !reportedReadiness(object);
+    if (this.#settling && (readiness.state === 'failed' || mayBeOld || isSilent)) {
       return waiting('its controller has not reported yet');
     }
     if (readiness.state === 'failed' && written && inheritsFailure(object, written))
@@ -133,6 +160,7 @@ export class ReadyWait {
   #conclude({ state, reason }: Readiness): void {
     if (this.#decided.signal.aborted) return;
     this.#reason = reason;
+    if (state === 'paused') this.#pause = reason;
     if (state === 'waiting') {
       const trouble = this.#surroundings?.trouble();
       this.#context.log.waiting(describeRef(this.#ref), trouble ? `${reason}; ${describeTrouble(trouble)}` : reason);
@@ -152,7 +180,7 @@ export class ReadyWait {
   }
 
   #follow(object: KubeObject): void {
-    if (!hasReadiness(object) || isCrd(object)) return;
+    if (!hasReadiness(object, this.#options.healthChecks) || isCrd(object)) return;
     this.#surroundings ??= this.#startFollowing(object);
     this.#surroundings.update(object);
   }
@@ -174,7 +202,8 @@ export class ReadyWait {
     this.#silence = this.#after(tracking.noActivityTimeoutMs, () => {
       const what = `showed no activity for ${formatDuration(tracking.noActivityTimeoutMs)}`;
       const remedy = 'If it is expected to be silent for so long, raise werf.io/no-activity-timeout.';
-      if (!surroundings.isBlind()) this.#decide({ what, reason: this.#reason, remedy });
+      const isExcused = surroundings.isBlind() || (!tracking.hasNoActivityTimeout && surroundings.isWorking());
+      if (!isExcused) this.#decide({ what, reason: this.#reason, remedy });
     });
     if (!this.#decided.signal.aborted) surroundings.start();
     return surroundings;
@@ -210,7 +239,7 @@ function unlessRefused(thrown: unknown): undefined {
 }
 
 /** Such a claim binds only once a pod uses it, and that pod may be waiting for this very wait. */
-async function awaitsConsumer(object: KubeObject, cluster: Cluster): Promise<boolean> {
+export async function awaitsConsumer(object: KubeObject, cluster: Cluster): Promise<boolean> {
   const name = stringAt(object, 'spec', 'storageClassName');
   if (!name || !isClaim(object) || stringAt(object, 'status', 'phase') !== 'Pending') return false;
   const storageClass = await cluster

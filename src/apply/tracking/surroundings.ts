@@ -74,6 +74,12 @@ export class Surroundings {
     return this.#incomplete || this.#logs.forbidden;
   }
 
+  /** Whether the object is a Job or Pod with a running container, which may work for long without a word. */
+  isWorking(): boolean {
+    if (!isJob(this.#object) && groupKindOf(this.#object) !== 'Pod') return false;
+    return this.#currentPods().some((pod) => containerStatuses(pod).some(({ runningSince }) => runningSince));
+  }
+
   hasEvent(reason: string): boolean {
     return this.#eventsOf([this.#object]).some((event) => event.reason === reason);
   }

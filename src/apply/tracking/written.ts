@@ -1,7 +1,8 @@
 // What the server's answer to our own write says about the states that follow it.
 
 import { isObserved } from '../../model/health/built-in-readiness.ts';
-import { readinessOf } from '../../model/health/readiness.ts';
+import { recordsGeneration } from '../../model/health/generations.ts';
+import { type HealthCheck, readinessOf } from '../../model/health/readiness.ts';
 import { jsonEqual, mapAt, mapsAt, stringAt } from '../../model/json.ts';
 import { conditionOf, groupKindOf, isCustomResource, type KubeObject } from '../../model/object.ts';
 
@@ -25,10 +26,16 @@ export function writtenAt({ metadata }: KubeObject): number {
 }
 
 /** Whether a custom resource's controller deserves a moment: to report for the first time, or to withdraw a failure. */
-export function needsSettling(object: KubeObject): boolean {
+export function needsSettling(object: KubeObject, checks: readonly HealthCheck[] | undefined): boolean {
   if (!isCustomResource(object)) return false;
   const unreported = object.metadata.generation === 1 && Object.keys(mapAt(object, 'status')).length === 0;
-  return unreported || readinessOf(object).state === 'failed';
+  return unreported || readinessOf(object, checks).state === 'failed';
+}
+
+/** Whether a custom resource has a new spec, and a status from before it that does not say so. */
+export function hasUndatedStatus(written: KubeObject, before: KubeObject | undefined): boolean {
+  if (!before || !isCustomResource(written) || before.metadata.generation === written.metadata.generation) return false;
+  return Object.keys(mapAt(written, 'status')).length > 0 && !recordsGeneration(written);
 }
 
 /** A Deployment keeps its missed deadline for a while after a new spec, most of all after a rollback. */

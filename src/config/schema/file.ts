@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { ignoresHeader, matching, noted, optional, required } from '../reader/field-notes.ts';
 import { testSchema } from './cluster-test.ts';
+import { healthCheckSchema } from './health-check.ts';
 import { manifestSchema } from './manifest.ts';
 import { NO_TFSTATE, namespaceName } from './sources.ts';
 
@@ -42,6 +43,7 @@ const specShape = {
     z.array(matching(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'Kind or Kind.group, such as Cluster.postgresql.cnpg.io')),
     'More kinds whose deletion is destructive, each as Kind or Kind.group.',
   ),
+  healthChecks: optional(z.array(healthCheckSchema), "When objects of a kind are healthy, as Flux's healthCheckExprs."),
   providers: optional(z.array(providerSchema), 'Where GenesisSecret files get their values, besides default-op.'),
   manifests,
   tests: optional(z.array(testSchema), 'Run once every manifest is applied.'),

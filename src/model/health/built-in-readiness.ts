@@ -1,6 +1,15 @@
 import { dig, type JsonMap, mapAt, numberAt, stringAt } from '../json.ts';
 import { conditionOf, type KubeObject } from '../object.ts';
-import { describeCondition, explanationOf, failed, type Readiness, type Rule, ready, UNOBSERVED, waiting } from './verdict.ts';
+import {
+  describeCondition,
+  explanationOf,
+  failed,
+  type Readiness,
+  type Rule,
+  ready,
+  UNOBSERVED,
+  waiting,
+} from './verdict.ts';
 
 const count = (object: KubeObject, field: string): number => numberAt(object, 'status', field) ?? 0;
 const wanted = (object: KubeObject): number => numberAt(object, 'spec', 'replicas') ?? 1;

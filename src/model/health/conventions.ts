@@ -3,21 +3,34 @@ import { dig, isMap, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt 
 import type { KubeObject } from '../object.ts';
 import { isStale } from './generations.ts';
 import { meaningOf, wordsOf } from './status-words.ts';
-import { describeCondition, describeField, failed, paused, type Readiness, ready, UNOBSERVED, waiting } from './verdict.ts';
+import {
+  describeCondition,
+  describeField,
+  failed,
+  paused,
+  type Readiness,
+  ready,
+  UNOBSERVED,
+  waiting,
+} from './verdict.ts';
 
 /** Conditions about the whole object. Each one that is present must be true. */
 const OVERALL = /^(ready|available|synced|reconciled|accepted|programmed|healthy|established|succeeded|resolvedrefs)$/i;
 /** Overall conditions that sum up the others, so that a false condition about one part does not count. */
-const SUMMARY = /^(ready|available|healthy|succeeded)$/i;
+const SUMMARY = /^(ready|available|healthy|succeeded|successful|completed?)$/i;
+/** Conditions of work or pause that count even beside a true summary. */
+const OVERALL_ACTIVITY =
+  /^(reconciling|progressing|updating|upgrading|rollingout|scaling(up|down)?|paused|suspended)$|inprogress$/i;
 /** Conditions that end all attempts, as opposed to `ReconcileFailed` or `BackupFailed`, which are retried. */
 const FINAL_CONDITION = /^(stalled|failed|invalid|invalidspec|terminal)$/i;
 /** The reason of a false condition about something that is turned off or idle. */
 const NOT_WANTED = /disabled|not(required|needed|enabled|configured|applicable|requested)|skipped|idle|notraffic/i;
 const STATE_FIELD = /(^s|^p|^h|S|P|H)(tate|tatus|hase|ealth)$/;
 const MAIN_STATE_FIELD = /^(current)?(phase|state|status|health)$/i;
-const ERROR_FIELD = /^(error|errors|errorMessage|errorMsg|failureMessage|failureReason|(validation|reconcile|sync)Errors?)$/;
+const ERROR_FIELD =
+  /^(error|errors|errorMessage|errorMsg|errorDescription|errorReason|failureMessage|failureReason|(validation|reconcile|sync)Errors?)$/;
 /** Parts of a status that describe the past, or other objects. */
-const NOT_CURRENT = /^(last|previous|conditions$|atProvider$)|history/i;
+const NOT_CURRENT = /^(last(?!Operation)|previous|conditions$|atProvider$)|history/i;
 const NESTING = 3;
 
 const typeOf = (condition: JsonMap): string => stringAt(condition, 'type') ?? '';
@@ -35,8 +48,9 @@ function judgeAbnormal(condition: JsonMap, isSummedUp: boolean): Readiness | und
   const [type, text] = [typeOf(condition), describeCondition(condition)];
   const meaning = meaningOf(type);
   if (FINAL_CONDITION.test(type)) return isSummedUp && type !== 'Stalled' ? waiting(text) : failed(text);
-  if (meaning === 'paused') return paused(text);
   if (meaning === 'final' || meaning === 'bad') return waiting(text);
+  if (isSummedUp && !OVERALL_ACTIVITY.test(type)) return undefined;
+  if (meaning === 'paused') return /^(reconciliation)?(paused|suspended)$/i.test(type) ? paused(text) : undefined;
   // As in a Deployment, `Progressing` can stay true at the end, with a reason that says so.
   return meaning === 'busy' && meaningOf(stringAt(condition, 'reason') ?? '') !== 'good' ? waiting(text) : undefined;
 }
@@ -44,37 +58,64 @@ function judgeAbnormal(condition: JsonMap, isSummedUp: boolean): Readiness | und
 /** For a condition about one part of the object, which is not true. */
 function isPartUnmet(condition: JsonMap): boolean {
   const [type, reason] = [typeOf(condition), stringAt(condition, 'reason') ?? ''];
-  if (condition.severity === 'Info' || NOT_WANTED.test(reason) || /^(active$|no[A-Z])/i.test(type.replace(/^No(?=[a-z])/, '_'))) return false;
+  if (
+    condition.severity === 'Info' ||
+    NOT_WANTED.test(reason) ||
+    /^(active$|no[A-Z])/i.test(type.replace(/^No(?=[a-z])/, '_'))
+  )
+    return false;
   const meaning = meaningOf(type);
-  if (meaning === 'good') return true;
+  if (meaning === 'good' || (type === 'Progressing' && statusOf(condition) === 'unknown')) return true;
   const isNeutral = meaning === undefined || type === 'Progressing';
   return isNeutral && ['final', 'bad'].includes(meaningOf(reason) ?? '');
+}
+
+/** For a true condition that sounds good, while its reason or message says otherwise. */
+function isContradicted(condition: JsonMap): boolean {
+  // Operators built with Ansible say `Running` about their own playbook.
+  if (condition.message === 'Running reconciliation') return true;
+  return (
+    meaningOf(typeOf(condition)) === 'good' && /(?<!Not?)(Failed|Error)$/.test(stringAt(condition, 'reason') ?? '')
+  );
+}
+
+function judgeOverall(condition: JsonMap, object: KubeObject): Readiness {
+  if (isStale(condition, object)) return UNOBSERVED;
+  if (condition.type === 'Available' && numberAt(object, 'spec', 'replicas') === 0) return ready('it has no replicas');
+  const holds = statusOf(condition) === 'true' && !isContradicted(condition);
+  return (holds ? ready : waiting)(describeCondition(condition));
 }
 
 function judgeCondition(condition: JsonMap, object: KubeObject, isSummedUp: boolean): Readiness | undefined {
   const [type, text] = [typeOf(condition), describeCondition(condition)];
   const isTrue = statusOf(condition) === 'true';
-  if (OVERALL.test(type)) return isStale(condition, object) ? UNOBSERVED : (isTrue ? ready : waiting)(text);
-  if (isStale(condition, object)) return isSummedUp ? undefined : UNOBSERVED;
+  if (OVERALL.test(type)) return judgeOverall(condition, object);
+  if (isStale(condition, object) || condition.status === undefined) return undefined;
+  if (isTrue && isContradicted(condition)) return waiting(text);
   if (isTrue) return judgeAbnormal(condition, isSummedUp) ?? (meaningOf(type) === 'good' ? ready(text) : undefined);
-  if (condition.status === undefined) return undefined;
   const counts = !isSummedUp || type === 'Progressing' || type === 'UpToDate';
   return counts && isPartUnmet(condition) ? waiting(text) : undefined;
 }
 
-function isSummedUp(conditions: JsonMap[]): boolean {
-  return conditions.some((condition) => SUMMARY.test(typeOf(condition)) && statusOf(condition) === 'true');
+/** Whether a true condition, or the phase, says that the whole is well. */
+function isSummedUp(holder: Json | undefined): boolean {
+  const holding = conditionsIn(holder).filter((condition) => statusOf(condition) === 'true');
+  const claims = [...holding.map(typeOf), stringAt(holder, 'phase'), stringAt(holder, 'state')];
+  return claims.some((claim) => SUMMARY.test(claim ?? ''));
 }
 
 function byConditions(holder: Json | undefined, object: KubeObject): Readiness[] {
   const conditions = conditionsIn(holder);
-  return conditions.flatMap((condition) => judgeCondition(condition, object, isSummedUp(conditions)) ?? []);
+  if (conditions.length > 0 && conditions.every((condition) => isStale(condition, object))) return [UNOBSERVED];
+  return conditions.flatMap((condition) => judgeCondition(condition, object, isSummedUp(holder)) ?? []);
 }
 
 /** The maps below `holder`, such as each listener of a Gateway or each ancestor of a policy. */
 function partsOf(holder: JsonMap, depth: number): JsonMap[] {
   if (depth === 0) return [];
-  const parts = Object.entries(holder).flatMap(([key, value]) => (NOT_CURRENT.test(key) ? [] : [value].flat().filter(isMap)));
+  const parts = Object.entries(holder).flatMap(([key, value]) =>
+    NOT_CURRENT.test(key) ? [] : [value].flat().filter(isMap),
+  );
   return parts.flatMap((part) => [part, ...partsOf(part, depth - 1)]);
 }
 
@@ -85,20 +126,22 @@ function judgeWord(path: string, value: string, holder: JsonMap, isMain: boolean
       // A sentence may only mention a failure, so it does not end the wait.
       return [isMain && wordsOf(value).length <= 2 ? failed(text) : waiting(text)];
     case 'bad':
-    case 'busy':
       return [waiting(text)];
+    case 'busy':
+      // Parts that nothing checks stay unknown for ever.
+      return isMain || !/^unknown$/i.test(value) ? [waiting(text)] : [];
     case 'paused':
       return isMain ? [paused(text)] : [];
     case 'good':
       return [ready(text)];
     default:
-      return [];
+      return wordsOf(value).some((word) => ['not', 'warn', 'warning'].includes(word)) ? [waiting(text)] : [];
   }
 }
 
 /** Fields such as `phase` and `clusterState`, also one level down, as in `health.status`. */
-function byStateFields(holder: JsonMap, path: string, depth = 1): Readiness[] {
-  return Object.entries(holder).flatMap(([key, value]) => {
+function byStateFields(holder: JsonMap, path: string, depth: number, fields = Object.entries(holder)): Readiness[] {
+  return fields.flatMap(([key, value]) => {
     if (!STATE_FIELD.test(key) || NOT_CURRENT.test(key)) return [];
     if (isMap(value)) return depth > 0 ? byStateFields(value, `${path}.${key}`, depth - 1) : [];
     const isMain = depth > 0 && MAIN_STATE_FIELD.test(key);
@@ -117,7 +160,9 @@ function byErrorFields(status: JsonMap): Readiness[] {
 function byFlags(status: JsonMap): Readiness[] {
   return ['ready', 'readyToUse', 'healthy', 'available', 'synced', 'valid'].flatMap((key) => {
     const value = status[key];
-    return typeof value === 'boolean' ? (value ? ready : waiting)(describeField(`status.${key}`, String(value), status)) : [];
+    return typeof value === 'boolean'
+      ? (value ? ready : waiting)(describeField(`status.${key}`, String(value), status))
+      : [];
   });
 }
 
@@ -132,21 +177,26 @@ function byReplicas(object: KubeObject): Readiness[] {
   });
 }
 
+/** A part that has failed or is paused does not decide for the whole object, so it only keeps the wait going. */
+function byParts(object: KubeObject): Readiness[] {
+  return partsOf(mapAt(object, 'status'), NESTING)
+    .flatMap((part) => [...byConditions(part, object), ...byStateFields(part, 'status.*', 0)])
+    .map((verdict) => (verdict.state === 'ready' ? verdict : waiting(verdict.reason)));
+}
+
 /** Undefined when the status says nothing that is understood. */
 export function conventionalReadiness(object: KubeObject): Readiness | undefined {
   const status = mapAt(object, 'status');
   const conditions = conditionsIn(status);
   if (conditions.some((condition) => OVERALL.test(typeOf(condition)) && isStale(condition, object))) return UNOBSERVED;
-  // One part that has failed or is paused does not decide for the whole object.
-  const nested = (isSummedUp(conditions) ? [] : partsOf(status, NESTING))
-    .flatMap((part) => byConditions(part, object))
-    .map((verdict) => (verdict.state === 'ready' ? verdict : waiting(verdict.reason)));
+  const isWhole = isSummedUp(status);
+  const fields = Object.entries(status).filter(([key]) => !isWhole || MAIN_STATE_FIELD.test(key));
   const verdicts = [
     ...byConditions(status, object),
-    ...byStateFields(status, 'status'),
+    ...byStateFields(status, 'status', 1, fields),
     ...byErrorFields(status),
     ...byFlags(status),
-    ...nested,
+    ...(isWhole ? [] : byParts(object)),
     ...byReplicas(object),
   ];
   const first = (wanted: Readiness['state']): Readiness | undefined => verdicts.find(({ state }) => state === wanted);

@@ -1,9 +1,18 @@
 // The form in which known-kinds.ts describes a kind, and how an object is judged by it.
-import { dig, type JsonMap, mapsAt, stringAt } from '../json.ts';
+import { dig, type JsonMap, mapAt, mapsAt, stringAt } from '../json.ts';
 import type { KubeObject } from '../object.ts';
 import { conventionalReadiness } from './conventions.ts';
 import { isStale } from './generations.ts';
-import { describeCondition, describeField, failed, paused, type Readiness, ready, UNOBSERVED, waiting } from './verdict.ts';
+import {
+  describeCondition,
+  describeField,
+  failed,
+  paused,
+  type Readiness,
+  ready,
+  UNOBSERVED,
+  waiting,
+} from './verdict.ts';
 
 /** A condition with this status, `True` unless given, and a matching reason. */
 interface ConditionSignal {
@@ -27,8 +36,12 @@ export interface KindRule {
   failed?: Signal[];
   paused?: Signal[];
   waiting?: Signal[];
-  /** All must hold. Without this list, the conventions decide, once there is a status that they understand. */
+  /** All must hold. Without this list, the conventions decide, once there is a status. */
   ready?: Signal[];
+  /** The conventions must agree as well. */
+  conventions?: true;
+  /** The controller can be set up to write no status, so an object without one is ready. */
+  statusIsOptional?: true;
   /** A route has one set of conditions for each of its `spec.parentRefs`. */
   perParent?: true;
 }
@@ -54,13 +67,25 @@ function readCondition(signal: ConditionSignal, conditions: JsonMap[], object: K
   const found = conditions.findLast(({ type }) => type === signal.condition);
   if (!found) return { holds: false, stale: false, text: `it has no ${signal.condition} condition yet` };
   const stale = isStale(found, object);
-  const matches = found.status === (signal.is ?? 'True') && (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true);
+  const matches =
+    found.status === (signal.is ?? 'True') && (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true);
   return { holds: matches && !stale, stale, text: describeCondition(found) };
+}
+
+function hasStatus(object: KubeObject): boolean {
+  return Object.values(mapAt(object, 'status')).some((value) => (Array.isArray(value) ? value.length > 0 : value));
+}
+
+function byConventions(object: KubeObject): Readiness {
+  if (!hasStatus(object)) return waiting('its controller has not reported yet');
+  return conventionalReadiness(object) ?? ready('it reports no problem');
 }
 
 function judge(rule: KindRule, conditions: JsonMap[], object: KubeObject): Readiness {
   const read = (signals: Signal[] = []): Reading[] =>
-    signals.map((signal) => ('field' in signal ? readField(signal, object) : readCondition(signal, conditions, object)));
+    signals.map((signal) =>
+      'field' in signal ? readField(signal, object) : readCondition(signal, conditions, object),
+    );
   const first = (signals: Signal[] | undefined, verdict: (reason: string) => Readiness): Readiness | undefined => {
     const reading = read(signals).find(({ holds }) => holds);
     return reading && verdict(reading.text);
@@ -72,15 +97,11 @@ function judge(rule: KindRule, conditions: JsonMap[], object: KubeObject): Readi
     first(rule.paused, paused) ??
     first(rule.waiting, waiting);
   if (early) return early;
-  if (!rule.ready) {
-    const usual = conventionalReadiness(object) ?? waiting('its controller has not reported yet');
-    // Only the table says what is final for a known kind.
-    return usual.state === 'failed' ? waiting(usual.reason) : usual;
-  }
+  if (!rule.ready) return byConventions(object);
   const required = read(rule.ready);
   const unmet = required.find(({ holds }) => !holds);
-  if (!unmet) return ready(required.map(({ text }) => text).join(', '));
-  return unmet.stale ? UNOBSERVED : waiting(unmet.text);
+  if (unmet) return unmet.stale ? UNOBSERVED : waiting(unmet.text);
+  return rule.conventions ? byConventions(object) : ready(required.map(({ text }) => text).join(', '));
 }
 
 function judgeParents(rule: KindRule, route: KubeObject): Readiness {
@@ -91,7 +112,7 @@ function judgeParents(rule: KindRule, route: KubeObject): Readiness {
       ({ parentRef }) =>
         dig(parentRef, 'name') === ref.name &&
         namespaceOf(parentRef) === namespaceOf(ref) &&
-        [undefined, ref.sectionName].includes(dig(parentRef, 'sectionName')),
+        (dig(parentRef, 'sectionName') ?? ref.sectionName) === (ref.sectionName ?? dig(parentRef, 'sectionName')),
     );
     if (entries.length === 0) return waiting(`its parent ${ref.name} has not reported yet`);
     return entries.map((entry) => judge(rule, mapsAt(entry, 'conditions'), route));
@@ -99,6 +120,7 @@ function judgeParents(rule: KindRule, route: KubeObject): Readiness {
   return verdicts.find(({ state }) => state !== 'ready') ?? verdicts[0] ?? ready('it has no parents');
 }
 
-export function judgeKnownKind(rule: KindRule, object: KubeObject): Readiness {
+export function judgeKnownKind(rule: KindRule, object: KubeObject): Readiness | undefined {
+  if (rule.statusIsOptional && !hasStatus(object)) return undefined;
   return rule.perParent ? judgeParents(rule, object) : judge(rule, mapsAt(object, 'status', 'conditions'), object);
 }

@@ -6,16 +6,17 @@ const FINAL = set('failed failure abort aborted rejected rejection invalid denie
 const BAD = set(`error errors errored err fail failing failures degraded unhealthy unavailable unready unreachable
   unschedulable unsatisfied unresolved unsynced missing lost broken offline down crash crashed backoff timeout exceeded
   conflict conflicted blocked stuck faulted disconnected misconfigured unauthorized forbidden expired exception red
-  yellow critical partially`);
+  yellow critical partially noncompliant unsuccessful unsupported unable cannot insufficient mismatch orphan orphaned`);
 const BUSY = set(`pending progress progressing creating updating upgrading waiting awaiting wait starting restarting
   initializing initialising initialization init provisioning deploying installing reconciling scaling rolling resizing
   deleting terminating stopping migrating restoring recovering preparing processing building configuring applying
   syncing issuing queued submitted retrying finishing finalizing readying approving bootstrapping importing
-  cloning scheduling modifying unknown`);
-const GOOD = set(`ready available healthy synced synchronized reconciled accepted programmed established succeeded success
+  cloning expanding launching pausing resuming draining scheduling modifying unknown`);
+const GOOD =
+  set(`ready available healthy synced synchronized reconciled accepted programmed established succeeded success
   successful successfully complete completed finished finalized done running ok active live started initialized approved
   valid validated resolved deployed installed provisioned applied created configured admitted bound connected online green
-  stable`);
+  stable operational compliant`);
 const PAUSED = set('paused suspended');
 
 export type Meaning = 'final' | 'bad' | 'paused' | 'busy' | 'good';
@@ -35,8 +36,9 @@ export function meaningOf(text: string): Meaning | undefined {
     return has(GOOD) || words.includes('found') ? 'bad' : undefined;
   }
   if (has(FINAL)) return 'final';
-  if (has(BAD) || /^(outofsync|notready)$/.test(words.join(''))) return 'bad';
+  if (has(BAD) || /^(outofsync|notready|noncompliant)$/.test(words.join(''))) return 'bad';
   if (has(PAUSED)) return 'paused';
-  if (has(BUSY)) return 'busy';
+  // In `ProvisioningSucceeded`, the work is over.
+  if (has(BUSY) && !GOOD.has(words.at(-1) ?? '')) return 'busy';
   return has(GOOD) ? 'good' : undefined;
 }

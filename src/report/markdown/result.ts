@@ -1,7 +1,8 @@
-import type { ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
+import type { HealthNotice, ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
 import { formatDuration } from '../../model/duration.ts';
 import { enumerate } from '../../model/enumerate.ts';
 import { refId } from '../../model/object.ts';
+import { healthNoticesOf } from '../health-notices.ts';
 import { printable, shorten } from '../printable.ts';
 import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
@@ -28,6 +29,10 @@ function stepLine(step: StepDocument): string {
 
 function failureLine(step: StepDocument): string {
   return stepLine(step) + (step.error ? `: ${sentence(step.error)}` : '');
+}
+
+function noticeLine({ manifest, object, reason }: HealthNotice): string {
+  return `${nameText(manifest)}: ${refMarkdown(object)}: ${sentence(reason)}`;
 }
 
 /** The end of a log tells why it ended. */
@@ -88,6 +93,11 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
       { block: unreviewedDiffs(result), rank: 5 },
       { block: stack(diagnosed), rank: 2, share: 0.25 },
       { block: titledList('More failures', failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
+      ...healthNoticesOf(result).map(({ title, notices }) => ({
+        block: titledList(title, notices, noticeLine),
+        rank: 4,
+        share: 0.1,
+      })),
       { block: titledList('Failed, but ignored', ignored, failureLine), rank: 6, share: 0.05 },
       { block: titledList('Not attempted', steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
       { block: titledList('Done', applied, stepLine, true), rank: 8, share: 0.05 },

@@ -1,11 +1,13 @@
 import {
   type Diagnosis,
+  type HealthNotice,
   PAST_TENSE,
   type ResultDocument,
   type StepDocument,
   type UnreviewedChange,
 } from '../../model/documents.ts';
 import { formatDuration } from '../../model/duration.ts';
+import { healthNoticesOf } from '../health-notices.ts';
 import { oneLine } from '../printable.ts';
 import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
 import { actionSign, hanging, joinParagraphs, type Paint, paintFor, slashedRef, type TextOptions } from './style.ts';
@@ -47,6 +49,10 @@ function unreviewedLines(change: UnreviewedChange, paint: Paint): string[] {
   ];
 }
 
+function noticeLines({ manifest, object, reason }: HealthNotice, paint: Paint): string[] {
+  return [`  ${slashedRef(object)}${inManifest(manifest, paint)}`, `    ${hanging(reason, 4)}`];
+}
+
 /** What a run did. It repeats neither the plan nor `result.error`. */
 export function resultText(result: ResultDocument, options: TextOptions): string {
   const paint = paintFor(options);
@@ -65,6 +71,12 @@ export function resultText(result: ResultDocument, options: TextOptions): string
   return joinParagraphs([
     section(paint.bold('Applied:'), applied),
     section(paint.bold('Not attempted:'), skipped),
+    ...healthNoticesOf(result).map(({ title, notices }) =>
+      section(
+        paint.yellow(`${title}:`),
+        notices.flatMap((notice) => noticeLines(notice, paint)),
+      ),
+    ),
     section(paint.yellow('Failed, but ignored:'), failures('ignored')),
     section(paint.red('Failed:'), failures('failed')),
     section(paint.red('Not in the reviewed plan:'), unreviewed),

@@ -84,10 +84,10 @@ test.each([
   [WIDGET, {}, { state: 'IN_PROGRESS' }, 'waiting'],
   [WIDGET, {}, { currentPhase: 'Rejected' }, 'failed'],
   [WIDGET, {}, { health: 'yellow' }, 'waiting'],
-  [WIDGET, {}, { health: 'red', phase: 'Ready' }, 'ready'],
+  [WIDGET, {}, { health: 'red', phase: 'Ready' }, 'waiting'],
   ['example.com/v1 Job', {}, {}, 'ready'],
   ['cert-manager.io/v1 Certificate', {}, {}, 'waiting'],
-  ['external-secrets.io/v1 ExternalSecret', {}, conditions('Ready', 'False'), 'failed'],
+  ['external-secrets.io/v1 ExternalSecret', {}, conditions('Ready', 'False'), 'waiting'],
   ['argoproj.io/v1alpha1 Application', {}, { health: { status: 'Degraded' } }, 'failed'],
   ['flagger.app/v1beta1 Canary', {}, { phase: 'Initialized' }, 'ready'],
 ])('%s with spec %j and status %j is %s', (type, spec, status, state) => {

@@ -1,0 +1,71 @@
+import { messageOf, reportOf } from '../../model/errors.ts';
+import type { HealthCheck } from '../../model/health/readiness.ts';
+import { describeCondition, failed, type Rule, ready, waiting } from '../../model/health/verdict.ts';
+import { mapsAt, stringAt } from '../../model/json.ts';
+import { groupOf, type KubeObject } from '../../model/object.ts';
+import type { Findings } from '../reader/findings.ts';
+import type { HealthCheckInput } from '../schema/health-check.ts';
+
+/** In the order in which Flux tries them. */
+const VERDICTS = [
+  ['inProgress', waiting],
+  ['failed', failed],
+  ['current', ready],
+] as const;
+
+interface Expression {
+  name: string;
+  verdict: typeof ready;
+  holds(object: KubeObject): boolean;
+}
+
+/** What the object says about itself, to go with a verdict that only an expression explains. */
+function ownMessageOf(object: KubeObject): string {
+  const explained = mapsAt(object, 'status', 'conditions').filter((condition) => condition.message);
+  const condition = explained.find(({ status }) => status !== 'True') ?? explained.at(-1);
+  const message = stringAt(object, 'status', 'message') || (condition && describeCondition(condition));
+  return message ? `: ${message}` : '';
+}
+
+function ruleOf(expressions: Expression[]): Rule {
+  return (object) => {
+    for (const { name, verdict, holds } of expressions) {
+      try {
+        if (holds(object)) return verdict(`"${name}" of its health check is true${ownMessageOf(object)}`);
+      } catch (thrown) {
+        // Usually a field that the controller has not written yet.
+        return waiting(`"${name}" of its health check: ${messageOf(thrown)}`);
+      }
+    }
+    return waiting(`"current" of its health check is false${ownMessageOf(object)}`);
+  };
+}
+
+async function compile(input: HealthCheckInput, findings: Findings): Promise<Rule> {
+  const { compileCondition } = await import('../condition.ts');
+  const expressions = VERDICTS.flatMap(([name, verdict]) => {
+    const cel = input[name];
+    try {
+      return cel ? { name, verdict, holds: compileCondition(cel, 'fields') } : [];
+    } catch (thrown) {
+      const { message, remedy } = reportOf(thrown);
+      findings.error([input, name], message, remedy);
+      return [];
+    }
+  });
+  return ruleOf(expressions);
+}
+
+export async function resolveHealthChecks(inputs: HealthCheckInput[], findings: Findings): Promise<HealthCheck[]> {
+  const checks: HealthCheck[] = [];
+  for (const input of inputs) {
+    const kind = input.kind || undefined;
+    const group = groupOf({ apiVersion: input.apiVersion, kind: kind ?? '' });
+    if (checks.some((other) => other.group === group && other.kind === kind)) {
+      const message = `${kind ?? 'every kind'} of ${input.apiVersion} already has a health check`;
+      findings.error([input, 'apiVersion'], message, 'Keep one. A check applies to every version of its group.');
+    }
+    checks.push({ group, kind, rule: await compile(input, findings) });
+  }
+  return checks;
+}

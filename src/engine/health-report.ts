@@ -1,0 +1,52 @@
+// What the outcome of a deploy says about objects that did not fail it, and yet are not healthy.
+import type { Execution } from '../apply/executor.ts';
+import { awaitsConsumer } from '../apply/tracking/ready-wait.ts';
+import { KubeError } from '../kube/kube-error.ts';
+import type { HealthNotice, ResultDocument } from '../model/documents.ts';
+import { readinessOf } from '../model/health/readiness.ts';
+import { type Readiness, waiting } from '../model/health/verdict.ts';
+import { isTransient } from '../plan/objects/lifecycle.ts';
+import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
+import type { Site } from './site.ts';
+
+/** Reads the object again only if it looked unhealthy to the plan, since the deploy may have cured it. */
+async function troubleOf({ cluster, project, host }: Site, { live, ref }: ObjectPlan): Promise<Readiness | undefined> {
+  const planned = live && readinessOf(live, project.healthChecks);
+  if (!planned || planned.state === 'ready') return undefined;
+  try {
+    const now = await cluster.get(ref);
+    if (!now) return waiting('it no longer exists');
+    const readiness = readinessOf(now, project.healthChecks);
+    return readiness.state === 'ready' || (await awaitsConsumer(now, cluster)) ? undefined : readiness;
+  } catch (thrown) {
+    if (thrown instanceof KubeError || host.signal.aborted) return planned;
+    throw thrown;
+  }
+}
+
+export async function healthOf(
+  site: Site,
+  manifests: ManifestPlan[],
+  { outcomes }: Execution,
+): Promise<Pick<ResultDocument, 'paused' | 'unhealthy'>> {
+  const paused: HealthNotice[] = [];
+  const unhealthy: HealthNotice[] = [];
+  const awaited = new Set<ObjectPlan>();
+  for (const [operation, { pause }] of outcomes) {
+    if (operation.type === 'ready') awaited.add(operation.object);
+    if (!pause || !operation.manifest || !('object' in operation)) continue;
+    const object = operation.type === 'external' ? operation.target : operation.object.ref;
+    paused.push({ manifest: operation.manifest.intent.manifest.name, object, reason: pause });
+  }
+  const unchanged = manifests.flatMap(({ intent, objects, status }) =>
+    (status === 'removed' ? [] : objects)
+      .filter((object) => object.action === 'unchanged' && !awaited.has(object) && !isTransient(object.directives))
+      .map((object) => ({ manifest: intent.manifest.name, object })),
+  );
+  const judged = unchanged.map(async (one) => ({ ...one, trouble: await troubleOf(site, one.object) }));
+  for (const { manifest, object, trouble } of await Promise.all(judged)) {
+    if (!trouble) continue;
+    (trouble.state === 'paused' ? paused : unhealthy).push({ manifest, object: object.ref, reason: trouble.reason });
+  }
+  return { ...(paused.length > 0 && { paused }), ...(unhealthy.length > 0 && { unhealthy }) };
+}
