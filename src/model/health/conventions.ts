@@ -120,6 +120,7 @@ function partsOf(holder: JsonMap, depth: number): JsonMap[] {
 }
 
 function judgeWord(path: string, value: string, holder: JsonMap, isMain: boolean): Readiness[] {
+  if (NOT_WANTED.test(wordsOf(value).join(''))) return [];
   const text = describeField(path, value, holder);
   switch (meaningOf(value)) {
     case 'final':

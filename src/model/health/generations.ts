@@ -9,7 +9,9 @@ function generationIn(report: Json | undefined): number | undefined {
   // External Secrets writes `<generation>-<hash>`.
   const observed = dig(report, 'observedGeneration') ?? stringAt(report, 'syncedResourceVersion')?.split('-')[0];
   if (typeof observed === 'string') return GENERATION_TEXT.test(observed) ? Number(observed) : undefined;
-  return typeof observed === 'number' ? observed : undefined;
+  // A controller that never sets the field still writes its zero value beside what it reports.
+  const isUnset = observed === 0 && ['type', 'conditions', 'phase', 'state'].some((field) => dig(report, field));
+  return typeof observed === 'number' && !isUnset ? observed : undefined;
 }
 
 /** Whether a status, or one condition, says that it describes an earlier spec. */

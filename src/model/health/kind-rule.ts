@@ -68,7 +68,8 @@ function readCondition(signal: ConditionSignal, conditions: JsonMap[], object: K
   if (!found) return { holds: false, stale: false, text: `it has no ${signal.condition} condition yet` };
   const stale = isStale(found, object);
   const matches =
-    found.status === (signal.is ?? 'True') && (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true);
+    String(found.status).toLowerCase() === (signal.is ?? 'True').toLowerCase() &&
+    (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true);
   return { holds: matches && !stale, stale, text: describeCondition(found) };
 }
 

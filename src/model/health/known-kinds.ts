@@ -149,7 +149,7 @@ const TABLE: [string, string, KindRule][] = [
     'Prometheus PrometheusAgent Alertmanager ThanosRuler',
     { waiting: isFalse('Reconciled'), ready: isTrue('Available') },
   ],
-  ['kyverno.io', 'Policy ClusterPolicy', READY],
+  ['kyverno.io', 'Policy ClusterPolicy', BY_CONVENTION],
 
   // Messaging and databases
   [
@@ -255,7 +255,7 @@ const TABLE: [string, string, KindRule][] = [
     'SparkApplication',
     {
       failed: status('applicationState.state', 'FAILED'),
-      ready: status('applicationState.state', 'RUNNING', 'COMPLETED'),
+      ready: status('applicationState.state', 'RUNNING', 'SUCCEEDING', 'COMPLETED'),
     },
   ],
   ['minio.min.io', 'Tenant', { ready: status('currentState', 'Initialized') }],
@@ -333,7 +333,8 @@ const KNOWN_GROUPS: [RegExp, KindRule][] = [
 const MANAGED_RESOURCE: KindRule = {
   paused: falseFor('Synced', /^ReconcilePaused$/),
   waiting: isFalse('LastAsyncOperation'),
-  ready: isTrue('Synced', 'Ready'),
+  ready: isTrue('Ready'),
+  conventions: true,
 };
 
 /** Whether an Argo Rollout is at a canary step whose pause has a duration. */

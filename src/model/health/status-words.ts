@@ -4,7 +4,7 @@ const set = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
 const FINAL = set('failed failure abort aborted rejected rejection invalid denied terminated fatal terminal stalled');
 const BAD = set(`error errors errored err fail failing failures degraded unhealthy unavailable unready unreachable
-  unschedulable unsatisfied unresolved unsynced missing lost broken offline down crash crashed backoff timeout exceeded
+  unschedulable unsatisfied unresolved unsynced missing lost broken offline crash crashed backoff timeout exceeded
   conflict conflicted blocked stuck faulted disconnected misconfigured unauthorized forbidden expired exception red
   yellow critical partially noncompliant unsuccessful unsupported unable cannot insufficient mismatch orphan orphaned`);
 const BUSY = set(`pending progress progressing creating updating upgrading waiting awaiting wait starting restarting
@@ -27,16 +27,18 @@ export function wordsOf(text: string): string[] {
   return spaced.toLowerCase().match(/[a-z]+/g) ?? [];
 }
 
+function negatedMeaningOf(words: string[]): Meaning | undefined {
+  if (words.some((word) => FINAL.has(word) || BAD.has(word))) return 'good';
+  return words.some((word) => GOOD.has(word) || word === 'found') ? 'bad' : undefined;
+}
+
 /** The gravest meaning among the words. `NotReady` is bad, and `NoErrors` is good. */
 export function meaningOf(text: string): Meaning | undefined {
   const words = wordsOf(text);
   const has = (list: ReadonlySet<string>): boolean => words.some((word) => list.has(word));
-  if (words.includes('not') || words.includes('no')) {
-    if (has(FINAL) || has(BAD)) return 'good';
-    return has(GOOD) || words.includes('found') ? 'bad' : undefined;
-  }
+  if (words.includes('not') || words.includes('no')) return negatedMeaningOf(words);
   if (has(FINAL)) return 'final';
-  if (has(BAD) || /^(outofsync|notready|noncompliant)$/.test(words.join(''))) return 'bad';
+  if (has(BAD) || /^(outofsync|notready|noncompliant|down)$/.test(words.join(''))) return 'bad';
   if (has(PAUSED)) return 'paused';
   // In `ProvisioningSucceeded`, the work is over.
   if (has(BUSY) && !GOOD.has(words.at(-1) ?? '')) return 'busy';
