@@ -107,7 +107,10 @@ function isSummedUp(holder: Json | undefined): boolean {
 function byConditions(holder: Json | undefined, object: KubeObject): Readiness[] {
   const conditions = conditionsIn(holder);
   if (conditions.length > 0 && conditions.every((condition) => isStale(condition, object))) return [UNOBSERVED];
-  return conditions.flatMap((condition) => judgeCondition(condition, object, isSummedUp(holder)) ?? []);
+  // The health of a part is unknown for as long as that part is paused on purpose.
+  const hasPause = conditions.some((one) => statusOf(one) === 'true' && meaningOf(typeOf(one)) === 'paused');
+  const telling = conditions.filter((one) => !hasPause || statusOf(one) !== 'unknown' || OVERALL.test(typeOf(one)));
+  return telling.flatMap((condition) => judgeCondition(condition, object, isSummedUp(holder)) ?? []);
 }
 
 /** The maps below `holder`, such as each listener of a Gateway or each ancestor of a policy. */

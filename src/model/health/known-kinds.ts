@@ -354,6 +354,10 @@ export function knownKindOf(object: KubeObject): KindRule | undefined {
     if (dig(object, 'status', 'phase') === undefined) return { ...rule, ready: isTrue('Available'), conventions: true };
     if (isInTimedPause(object)) return { ...rule, paused: [] };
   }
+  // Manual approval is how an installed operator is kept at its version, so an upgrade on offer is normal.
+  if (groupKind === 'Subscription.operators.coreos.com' && dig(object, 'status', 'installedCSV')) {
+    return { ...rule, exempt: rule?.paused };
+  }
   // Every Crossplane provider names its own groups, but all managed resources have this field.
   return rule ?? (dig(object, 'spec', 'forProvider') === undefined ? undefined : MANAGED_RESOURCE);
 }

@@ -67,6 +67,12 @@ test.each([
   ['SQLInstance.sql.cnrm.cloud.google.com', 'waiting', undefined],
   ['ConfigConnectorContext.core.cnrm.cloud.google.com', 'ready', undefined],
   ['Bucket.s3.services.k8s.aws', 'failed', said('ACK.Terminal')],
+  ['Subscription.operators.coreos.com', 'paused', said('InstallPlanPending=True:RequiresApproval')],
+  [
+    'Subscription.operators.coreos.com',
+    'ready',
+    { installedCSV: 'a.v1', ...said('InstallPlanPending=True:RequiresApproval') },
+  ],
   ['InstallPlan.operators.coreos.com', 'paused', { phase: 'RequiresApproval' }],
   ['KongPlugin.configuration.konghq.com', 'ready', undefined],
 ])('%s is %s with the status %j', (groupKind, state, status, spec = {}) => {
@@ -99,6 +105,7 @@ test.each([
   ['waiting', { error: { message: 'quota' } }],
   ['ready', { error: '', errors: [] }],
   ['waiting', { ready: false }],
+  ['ready', said('WorkersPaused WorkersHealthy=Unknown')],
   ['ready', { backupState: 'NotConfigured' }],
   ['ready', { observedGeneration: 0, phase: 'Ready' }],
   ['waiting', { observedGeneration: 0 }],
