@@ -73,6 +73,16 @@ function reviewRefusal(
   );
 }
 
+/** Helm's `keep` stops only a prune. It stops neither a recreate nor a hook's delete policy. */
+function adviceOnKeeping(changes: { action: string }[]): string {
+  const advice = changes.map(({ action }) =>
+    action === 'delete'
+      ? 'To keep an object that is pruned, annotate it with helm.sh/resource-policy: keep.'
+      : 'To keep an object that a delete policy removes, annotate it with werf.io/resource-policy: skip-recreate,skip-delete.',
+  );
+  return [...new Set(advice)].join(' ');
+}
+
 export function refusalOf(plan: DescribedPlan, gates: Gates, project: ProjectRecord): Refusal | undefined {
   const { manifests } = plan.document;
   const commits = commitsInCluster(plan.document);
@@ -81,12 +91,12 @@ export function refusalOf(plan: DescribedPlan, gates: Gates, project: ProjectRec
     return { unreviewed: [], error: new TazunaError('superseded', message, { remedy: 'Plan again.' }) };
   }
   const unreviewed = reviewRefusal(plan, gates, project);
-  const losses = manifests.flatMap(({ changes }) => changes.flatMap(({ destructive }) => destructive ?? []));
+  const lossy = manifests.flatMap(({ changes }) => changes.filter(({ destructive }) => destructive));
+  const losses = lossy.flatMap(({ destructive }) => destructive ?? []);
   if (unreviewed || gates.allowDestructive || gates.overrideReason || losses.length === 0) return unreviewed;
   const error = new TazunaError('destructive', 'the plan is destructive; nothing was changed', {
     problems: losses.map((message) => ({ severity: 'error', message })),
-    remedy:
-      'If that is intended, add --allow-destructive. To keep an object, annotate it with helm.sh/resource-policy: keep.',
+    remedy: `If that is intended, add --allow-destructive. ${adviceOnKeeping(lossy)}`,
   });
   return { error, unreviewed: [] };
 }
