@@ -5,8 +5,8 @@ import { eventually } from '../../support/eventually.ts';
 import { READ_ONLY } from '../../support/github/access.ts';
 import { ACTIONS_BOT } from '../../support/github/repository.ts';
 import { startAction } from '../../support/github/runner.ts';
-import { claim, configMap, deployment } from '../../support/objects.ts';
-import { app, outcomeOf, planComment, projectFile, settings, test } from './scenario.ts';
+import { claim, configMap, deployment, job } from '../../support/objects.ts';
+import { app, infra, outcomeOf, planComment, projectFile, settings, test } from './scenario.ts';
 
 const statesOf = ({ statuses }: { statuses: { state: string }[] }) => statuses.map(({ state }) => state);
 
@@ -190,6 +190,31 @@ test.concurrent('rollback and destroy run only by hand', async ({ scenario, sand
   await scenario.passes(dispatch, { inputs: destroy, env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
   expect(await sandbox.live(settings(''))).toBeUndefined();
   expect(repository.deployments.map(statesOf).at(-1)).toEqual(['in_progress', 'inactive']);
+});
+
+test.concurrent('skip-uninstall-hooks gets a prune and a destroy past a failing hook', async ({
+  scenario,
+  sandbox,
+}) => {
+  const failing = (name: string) =>
+    job(name, { annotations: { 'helm.sh/hook': 'pre-delete' }, image: 'testbed/crash' });
+  const inputs = { 'skip-uninstall-hooks': 'true' };
+  await scenario.deployed({
+    ...app(settings('one'), failing('app-hook')),
+    ...infra(configMap('base'), failing('infra-hook')),
+  });
+
+  const manifests = [{ name: 'infra', type: 'kustomize', path: 'infra' }];
+  const pull = await scenario.propose(projectFile(sandbox, { manifests }), { inputs });
+  await scenario.passes(scenario.repository.merge(pull, 'squash'), { inputs });
+  expect(await scenario.data('settings')).toBeUndefined();
+
+  await scenario.passes(scenario.repository.branchEvent('workflow_dispatch'), {
+    inputs: { ...inputs, command: 'destroy' },
+    env: { TAZUNA_DESTROY_EXECUTABLE: 'true' },
+  });
+  expect(await scenario.data('base')).toBeUndefined();
+  expect((await sandbox.writes()).filter(({ name }) => name?.endsWith('-hook'))).toEqual([]);
 });
 
 test.concurrent('a rerun of a job that rolled back deploys again', async ({ scenario, sandbox }) => {
