@@ -4,7 +4,7 @@ import { failedWith } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
 import { TazunaError } from '../model/errors.ts';
 import type { Log } from '../model/log.ts';
-import { describeRef, type KubeObject } from '../model/object.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
 import { consolidatedManagedFields } from '../plan/objects/ownership.ts';
 import type { ObjectPlan, Write } from '../plan/plan.ts';
 import type { Tracker } from './tracking/tracker.ts';
@@ -52,11 +52,19 @@ async function patiently<T>(object: ObjectPlan, context: WriteContext, request: 
 /** Deletes the object with this UID, if it is still there, and waits until it is gone. */
 export async function deleteObject(object: ObjectPlan, uid: string, context: WriteContext): Promise<void> {
   const { cluster, tracker, timeoutMs, signal } = context;
-  const { ref, directives } = object;
-  const deleted = await patiently(object, context, () =>
-    cluster.delete(ref, { uid, propagation: directives.propagation }),
-  );
-  if (deleted) await tracker.absent(ref, { uid, timeoutMs, signal });
+  const deleteAt = async (ref: ObjectRef): Promise<void> => {
+    const options = { uid, propagation: object.directives.propagation };
+    const deleted = await patiently(object, context, () => cluster.delete(ref, options));
+    if (deleted) await tracker.absent(ref, { uid, timeoutMs, signal });
+  };
+  try {
+    await deleteAt(object.ref);
+  } catch (thrown) {
+    if (!failedWith(thrown, 'unknown-type')) throw thrown;
+    // This run may have changed the object's CRD. If no version of the kind is left, the object went with it.
+    const served = (await cluster.discovery()).findAnyVersion(object.ref);
+    if (served) await deleteAt({ ...object.ref, apiVersion: served.apiVersion });
+  }
 }
 
 function consolidate(

@@ -3,7 +3,8 @@
 import type { Directives } from '../../model/directives.ts';
 import type { DeletionCause } from '../../model/documents.ts';
 import { enumerate } from '../../model/enumerate.ts';
-import { describeRef, isNamespace, type ObjectRef, refId } from '../../model/object.ts';
+import { dig } from '../../model/json.ts';
+import { describeRef, isCrd, isNamespace, type ObjectRef, refId } from '../../model/object.ts';
 import { info, warning } from '../notes.ts';
 import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
 import { assess, assessNew, type Run } from './data-loss.ts';
@@ -41,10 +42,17 @@ async function spare(object: ObjectPlan, run: Run): Promise<ObjectPlan> {
   };
 }
 
-/** The objects in a recreated Namespace would be lost, and this run would not restore those that it takes as unchanged. */
-function updatedInPlace(namespace: ObjectPlan, blockers: string[]): ObjectPlan {
+/** A CRD's scope and kind are immutable. If either changes, its objects get new identities and are created anew. */
+function canBeUpdatedInPlace({ ref, live, source }: ObjectPlan): boolean {
+  if (live?.metadata.deletionTimestamp) return false;
+  const isSame = (...path: string[]): boolean => dig(live, 'spec', ...path) === dig(source, 'spec', ...path);
+  return isNamespace(ref) || (isCrd(ref) && isSame('scope') && isSame('names', 'kind'));
+}
+
+/** Recreating a Namespace or a CRD deletes its objects, and the run would not restore those that it takes as unchanged. */
+function updatedInPlace(container: ObjectPlan, blockers: string[]): ObjectPlan {
   const note = warning('lifecycle', `It is updated and not recreated, because it holds ${enumerate(blockers)}.`);
-  return { ...namespace, action: 'update', notes: [...namespace.notes, note] };
+  return { ...container, action: 'update', notes: [...container.notes, note] };
 }
 
 async function guardManifest(manifest: ManifestPlan, shared: Omit<Run, 'causesOf'>): Promise<ManifestPlan> {
@@ -69,12 +77,7 @@ async function guardManifest(manifest: ManifestPlan, shared: Omit<Run, 'causesOf
   const guard = async (object: ObjectPlan): Promise<ObjectPlan | undefined> => {
     if (run.causesOf(object).every((cause) => cause === 'failed')) return object;
     const { loss = lossOf(object), blockers = [] } = await assess(object, run);
-    if (
-      object.action === 'recreate' &&
-      isNamespace(object.ref) &&
-      !object.live?.metadata.deletionTimestamp &&
-      blockers.length > 0
-    ) {
+    if (object.action === 'recreate' && blockers.length > 0 && canBeUpdatedInPlace(object)) {
       return spare(updatedInPlace(object, blockers), run).then(guard);
     }
     const name = describeRef(object.ref);
