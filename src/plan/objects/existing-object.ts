@@ -12,7 +12,7 @@ import { liveHashOf } from './comparison.ts';
 import { recreateIfImmutable } from './creation.ts';
 import type { Desired } from './desired.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
-import { keptFields, withLiveValues } from './kept-fields.ts';
+import { ignoredPaths, keptFields, withLiveValues } from './kept-fields.ts';
 import { editFacts, editNotes, fieldsDropped, findLiveEdits } from './live-edits.ts';
 import { gitOpsToolBlocksRemoval, hasChangedManager, ownerOf, predecessorsOf } from './ownership.ts';
 import { planCompleteUpdate } from './replacement.ts';
@@ -78,6 +78,7 @@ export async function planExisting(
   const compared = await noteIgnoredChanges(await planCompleteUpdate(proposal, context, manager), context, {
     manager,
     recorded,
+    pinned: ignoredPaths(source, intent.manifest.ignoreFields),
   });
   if (compared.action === 'unchanged') return compared;
   const notes = [...compared.notes, ...editNotes(edits, compared.live ?? live, compared.preview)];

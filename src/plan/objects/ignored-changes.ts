@@ -2,7 +2,7 @@
 import { holdsPath, managersOf } from '../../kube/managed-fields.ts';
 import type { Note } from '../../model/documents.ts';
 import { enumerate } from '../../model/enumerate.ts';
-import { type FieldPath, formatPath, leavesOf, parsePath, valueAt } from '../../model/field-path.ts';
+import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } from '../../model/field-path.ts';
 import { jsonEqual } from '../../model/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
@@ -43,6 +43,12 @@ export function discardedFields(body: KubeObject, result: KubeObject): FieldPath
 }
 
 /** Records the paths in the inventory, so that later plans check them again and repeat the warning. */
+function recording<T extends ObjectPlan>(plan: T, paths: FieldPath[]): T {
+  if (paths.length === 0 || !plan.entry) return plan;
+  const ignoredPaths = [...new Set([...(plan.entry.ignoredPaths ?? []), ...paths.map(formatPath)])];
+  return { ...plan, entry: { ...plan.entry, ignoredPaths } };
+}
+
 export function withIgnoredChanges<T extends ObjectPlan>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
   if (discarded.length + kept.length === 0) return plan;
   const warn = (paths: FieldPath[], message: (names: string) => string): Note[] =>
@@ -56,11 +62,7 @@ export function withIgnoredChanges<T extends ObjectPlan>(plan: T, discarded: Fie
         `The server keeps the old value of ${names}, so that change has no effect. Set the live value in the source, or delete the object and apply again.`,
     ),
   ];
-  return {
-    ...plan,
-    notes,
-    entry: plan.entry && { ...plan.entry, ignoredPaths: [...discarded, ...kept].map(formatPath) },
-  };
+  return recording({ ...plan, notes }, [...discarded, ...kept]);
 }
 
 /** The fields that the source removes or changes, and that the write leaves as they are. */
@@ -75,6 +77,15 @@ function unmovedFields(plan: ObjectPlan, body: KubeObject, live: KubeObject, man
   return [...removedButPresent(previous, body, preview), ...changed, ...takenOver];
 }
 
+interface IgnoredChangesInput {
+  manager: string;
+  recorded: InventoryEntry | undefined;
+  /** The paths that `ignoreFields` leaves to others. */
+  pinned: FieldPath[];
+  /** What a new object is made from, if the plan's write also holds fields that the server filled in. */
+  source?: KubeObject;
+}
+
 /**
  * An unmoved field may only be at its default, or normalised. It counts as ignored when a new object
  * made from the same source would get another value.
@@ -82,7 +93,7 @@ function unmovedFields(plan: ObjectPlan, body: KubeObject, live: KubeObject, man
 export async function noteIgnoredChanges<T extends ObjectPlan>(
   plan: T,
   context: PlanContext,
-  { manager, recorded }: { manager: string; recorded: InventoryEntry | undefined },
+  { manager, recorded, pinned, source }: IgnoredChangesInput,
 ): Promise<T> {
   const { live, write } = plan;
   if (!live || !write || plan.rejection) return plan;
@@ -97,6 +108,7 @@ export async function noteIgnoredChanges<T extends ObjectPlan>(
   ];
   const unmoved = [...new Map(candidates.map((path) => [formatPath(path), path])).values()].filter(
     (path) =>
+      !isWithin(path, pinned) &&
       !isUnset(result, path) &&
       jsonEqual(valueAt(live, path), valueAt(result, path)) &&
       !jsonEqual(valueAt(write.body, path), valueAt(result, path)),
@@ -107,17 +119,16 @@ export async function noteIgnoredChanges<T extends ObjectPlan>(
       .map((entry) => entry.manager);
   // A dry run of a takeover still lists the tool before us.
   const shared = plan.takeover ? [] : unmoved.filter((path) => isUnset(write.body, path) && holdersOf(path).length > 0);
-  const fresh = unmoved.length > 0 ? await dryRunAsNew(context.cluster, write.body, manager) : undefined;
+  const fresh = unmoved.length > 0 ? await dryRunAsNew(context.cluster, source ?? write.body, manager) : undefined;
   const differing = unmoved.filter((path) => {
     if (ALLOCATED.test(formatPath(path))) return true;
     return fresh ? !jsonEqual(valueAt(fresh, path), valueAt(result, path)) : known.includes(formatPath(path));
   });
   const held = differing.filter((path) => shared.includes(path));
   const names = held.map((path) => `${formatPath(path)} (${holdersOf(path).join(', ')})`);
-  const notes =
-    held.length > 0
-      ? [warning('field-owner', `Stays, because another manager also sets it: ${enumerate(names)}.`)]
-      : [];
+  const message = `Stays, because another manager also sets it: ${enumerate(names)}. Remove it there, or list it in ignoreFields.`;
+  const notes = held.length > 0 ? [warning('field-owner', message)] : [];
   const kept = differing.filter((path) => !shared.includes(path));
-  return withIgnoredChanges({ ...plan, notes: [...plan.notes, ...notes] }, discardedFields(write.body, result), kept);
+  const noted = recording({ ...plan, notes: [...plan.notes, ...notes] }, held);
+  return withIgnoredChanges(noted, discardedFields(write.body, result), kept);
 }

@@ -1,11 +1,12 @@
 import { type FieldPath, isWithin, valueAt } from '../../model/field-path.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { type KubeObject, withoutServerFields } from '../../model/object.ts';
 import { managerOf } from '../intent.ts';
 import { warning } from '../notes.ts';
-import { planCreate, planUpdate } from '../objects/compare-with-server.ts';
+import { planCreate, planUpdate, type WritePlan } from '../objects/compare-with-server.ts';
 import { creationBody, RESTORED, recreateIfImmutable, whatTheServerLacks } from '../objects/creation.ts';
 import type { Desired } from '../objects/desired.ts';
-import { controllerPaths, withLiveValues } from '../objects/kept-fields.ts';
+import { noteIgnoredChanges } from '../objects/ignored-changes.ts';
+import { controllerPaths, ignoredPaths, withLiveValues } from '../objects/kept-fields.ts';
 import { hasSteadyChange, unboundPaths } from '../objects/source-change.ts';
 import { sourceFacts } from '../objects/source-facts.ts';
 import type { Surroundings } from '../objects/surroundings.ts';
@@ -35,6 +36,19 @@ function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: Fi
   };
 }
 
+/** The policy asks for the step from the live object to its result, so that is the change that the server may ignore. */
+async function withIgnoredNotes(plan: WritePlan, result: KubeObject, around: Surroundings): Promise<ObjectPlan> {
+  const { manifest } = around.intent;
+  const step = { ...plan, previous: plan.live, write: { body: withoutServerFields(result) } };
+  const { notes } = await noteIgnoredChanges(step, around.context, {
+    manager: managerOf(manifest),
+    recorded: undefined,
+    source: plan.write.body,
+    pinned: ignoredPaths(result, manifest.ignoreFields),
+  });
+  return { ...plan, notes };
+}
+
 /** The upgrade policy has merged the source into the live object; what it changes there is what gets reviewed. */
 export async function planUpgraded(
   start: ObjectPlan,
@@ -61,5 +75,6 @@ export async function planUpgraded(
   const passive =
     facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(start.id, intent);
   const proposal = { ...noted, live, facts, passive, write: target.write, rewrite: target.rewrite };
-  return recreateIfImmutable(await planUpdate(proposal, context, manager), desired, around, target.recreation);
+  const compared = await withIgnoredNotes(await planUpdate(proposal, context, manager), target.result, around);
+  return recreateIfImmutable(compared, desired, around, target.recreation);
 }
