@@ -652,6 +652,7 @@ function problemItem(problem) {
   const lines = [
     isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(" at ")}: ${lead}`,
     ...rest ? fence(shorten(rest, LONGEST_PROBLEM)).split("\n") : [],
+    ...problem.diff ? fence(shorten(problem.diff, LONGEST_PROBLEM), "diff").split("\n") : [],
     ...problem.remedy ? [sentence(problem.remedy)] : []
   ];
   return `- ${lines.join("\n  ")}`;
@@ -3667,10 +3668,10 @@ async function placeKubeconfig(input, folder, mask) {
     await writeFile(file, found.text, { mode: 384 });
     return file;
   }
-  const paths = input.split(delimiter).map((path) => resolve(path));
-  if (paths.every(existsSync)) return paths.join(delimiter);
+  const paths = input.split(delimiter).filter(Boolean).map((path) => resolve(path));
+  if (paths.length > 0 && paths.every(existsSync)) return paths.join(delimiter);
   throw new TazunaError("usage", "The kubeconfig input is neither a kubeconfig, its base64, nor the path of a file.", {
-    remedy: "Store the output of `kubectl config view --minify --flatten` in a secret, and pass that."
+    remedy: "Store the output of `kubectl config view --minify --flatten -o json | jq -c .` in a secret, and pass that. Keep it on one line, since the runner masks each line of a secret in the log."
   });
 }
 
@@ -3704,7 +3705,7 @@ var Engine = class _Engine {
     annotate(problems);
     const { env } = engine.process;
     const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
-    const { ensureTools } = await import("./action/ensure-tools-MQTNN247.js");
+    const { ensureTools } = await import("./action/ensure-tools-FV65N3IQ.js");
     const folders = await ensureTools(tools, { versions, mirror, env });
     const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
     env[path] = [...folders, env[path]].join(delimiter2);
@@ -3741,7 +3742,8 @@ var Engine = class _Engine {
     return this.ask("result", ["rollback"], flags, ["--", manifest, ...revision ? [revision] : []]);
   }
   destroy() {
-    return this.ask("result", ["destroy"], { ...this.selection, force: true, timeout: this.job.inputs.timeout });
+    const { timeout, skipUninstallHooks } = this.job.inputs;
+    return this.ask("result", ["destroy"], { ...this.selection, force: true, timeout, "no-hooks": skipUninstallHooks });
   }
   drift() {
     return this.ask("drift", ["state", "drift"], this.selection);
@@ -3750,9 +3752,17 @@ var Engine = class _Engine {
     return { tags: this.job.inputs.tags, only: this.job.inputs.only };
   }
   get planning() {
-    const { prune, images, forceAdoption } = this.job.inputs;
+    const { prune, images, forceAdoption, skipUninstallHooks } = this.job.inputs;
     const { commit } = this.job.run;
-    return { ...this.selection, commit, sync: true, prune, image: images, "force-adoption": forceAdoption };
+    return {
+      ...this.selection,
+      commit,
+      sync: true,
+      prune,
+      image: images,
+      "force-adoption": forceAdoption,
+      "skip-uninstall-hooks": skipUninstallHooks
+    };
   }
   get writing() {
     const { inputs, run: run2 } = this.job;
@@ -3977,12 +3987,14 @@ function identityOf(inputs, step) {
   const file = relative(".", inputs.file).replaceAll(sep, "/");
   const [tags, only] = [inputs.tags.toSorted(), inputs.only.toSorted()];
   const instance = instanceNames(inputs.instance);
-  const parts = [file === "tazuna.yaml" ? "" : file, inputs.environment, ...tags, ...only, inputs.context, ...instance];
-  const label = [...new Set(parts.filter(Boolean))].join(", ");
+  const given = [file === "tazuna.yaml" ? "" : file, inputs.environment, ...tags, ...only, inputs.context];
+  const matrixValues = [...new Set(instance.filter(Boolean))];
+  const label = [...new Set([...given, ...instance].filter(Boolean))].join(", ");
   return {
     slot: shortHash([file, inputs.environment ?? "", tags, only]),
     step: shortHash([step, inputs.context ?? "", instance]),
-    label: label.length > LONGEST_LABEL ? shortHash(label) : label
+    label: label.length > LONGEST_LABEL ? shortHash(label) : label,
+    incidental: matrixValues.length > 1 ? matrixValues.filter((value) => !given.includes(value)) : []
   };
 }
 
@@ -4230,6 +4242,17 @@ function enumerate(items, most = 8) {
   return items.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
+// src/report/health-notices.ts
+function healthNoticesOf({
+  paused = [],
+  unhealthy = []
+}) {
+  return [
+    { title: "Paused, waiting for a person", notices: paused },
+    { title: "Unchanged, but not healthy", notices: unhealthy }
+  ].filter(({ notices }) => notices.length > 0);
+}
+
 // src/report/markdown/diffs.ts
 var RISKS = ["replacement", "access", "edit", "removal", "addition", "schema"];
 var MOST_UNGROUPED = 15;
@@ -4310,6 +4333,9 @@ function stepLine(step) {
 function failureLine(step) {
   return stepLine(step) + (step.error ? `: ${sentence(step.error)}` : "");
 }
+function noticeLine({ manifest, object: object2, reason }) {
+  return `${nameText(manifest)}: ${refMarkdown(object2)}: ${sentence(reason)}`;
+}
 function tail(title, lines) {
   const last = lines.slice(-MOST_LOG_LINES).map((line) => `  ${shorten(line, LONGEST_LOG_LINE)}`);
   return last.length > 0 ? ["", title, ...last] : [];
@@ -4358,6 +4384,11 @@ ${counts}`],
       { block: unreviewedDiffs(result), rank: 5 },
       { block: stack(diagnosed), rank: 2, share: 0.25 },
       { block: titledList("More failures", failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
+      ...healthNoticesOf(result).map(({ title, notices }) => ({
+        block: titledList(title, notices, noticeLine),
+        rank: 4,
+        share: 0.1
+      })),
       { block: titledList("Failed, but ignored", ignored, failureLine), rank: 6, share: 0.05 },
       { block: titledList("Not attempted", steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
       { block: titledList("Done", applied, stepLine, true), rank: 8, share: 0.05 }
@@ -4397,6 +4428,9 @@ function unreviewedLines(change, paint) {
     ...change.reasons.map((reason) => `    ${oneLine(reason)}`)
   ];
 }
+function noticeLines({ manifest, object: object2, reason }, paint) {
+  return [`  ${slashedRef(object2)}${inManifest(manifest, paint)}`, `    ${hanging(reason, 4)}`];
+}
 function resultText(result, options) {
   const paint = paintFor(options);
   const { steps, outcome, command } = result;
@@ -4409,6 +4443,12 @@ function resultText(result, options) {
   return joinParagraphs([
     section(paint.bold("Applied:"), applied),
     section(paint.bold("Not attempted:"), skipped),
+    ...healthNoticesOf(result).map(
+      ({ title, notices }) => section(
+        paint.yellow(`${title}:`),
+        notices.flatMap((notice2) => noticeLines(notice2, paint))
+      )
+    ),
     section(paint.yellow("Failed, but ignored:"), failures("ignored")),
     section(paint.red("Failed:"), failures("failed")),
     section(paint.red("Not in the reviewed plan:"), unreviewed),
@@ -4419,6 +4459,7 @@ function resultText(result, options) {
 
 // src/action/publish-result.ts
 var LONGEST_REASON = 1e3;
+var MOST_NAMED2 = 5;
 function resultView({ run: run2, inputs }, result) {
   const reason = inputs.overrideReason && shorten(inputs.overrideReason, LONGEST_REASON);
   const lead = reason && inlineText(`Gates overridden by ${run2.actor}: ${reason}`);
@@ -4427,6 +4468,10 @@ function resultView({ run: run2, inputs }, result) {
 async function publishResult(job, result) {
   const { command, outcome, plan: plan2, error } = result;
   await logText(resultText(result, { color: true }));
+  for (const { title, notices } of healthNoticesOf(result)) {
+    const named = notices.map(({ object: object2, reason }) => `${describeRef(object2)} (${shorten(reason, LONGEST_REASON)})`);
+    warning(oneLine(`${title}: ${enumerate(named, MOST_NAMED2)}`));
+  }
   await setPlanOutputs(plan2, job.env);
   setOutput("applied", outcome === "succeeded");
   await writeSummary(resultView(job, result));
@@ -4497,7 +4542,7 @@ async function apply(started) {
     tellPullRequests(job, progress.evidence, {
       target: result.plan.target.id,
       succeeded: !failure,
-      changedNothing: !failure && !result.plan.hasChanges,
+      changedNothing: !failure && !result.plan.hasChanges && !result.unhealthy && !result.paused,
       render: resultView(job, result)
     })
   );
@@ -4631,8 +4676,14 @@ async function drift(job) {
 async function reportStatus({ github, run: run2, identity }, status) {
   const context = identity.label ? `tazuna (${identity.label})` : "tazuna";
   const where = { sha: run2.pullRequest?.head ?? run2.commit, context, target_url: run2.url };
+  const adviseInstance = () => {
+    if (identity.incidental.length === 0) return;
+    notice(
+      `The commit status "${context}" is named after these matrix values: ${identity.incidental.join(", ")}. Changing one renames the status, and branch protection then waits for the old name. Set the instance input to the value that names the cluster, and require the resulting status.`
+    );
+  };
   await warnOnFailure(
-    setCommitStatus(github, where, status).catch((thrown) => {
+    setCommitStatus(github, where, status).then(adviseInstance, (thrown) => {
       if (!failedAs("forbidden", thrown)) throw thrown;
       info("No commit status was set. To get one, add `statuses: write` to the job's permissions.");
     })
@@ -5234,6 +5285,7 @@ function readInputs(getInput2) {
     deployBranch: text2("deploy-branch")?.replace(/^refs\/heads\//, ""),
     prune: flag("prune", true),
     forceAdoption: flag("force-adoption", false),
+    skipUninstallHooks: flag("skip-uninstall-hooks", false),
     autoRollback: flag("auto-rollback", false),
     timeout: checked("timeout", (value) => isCount(value) || parseDuration(value) !== void 0, DURATION_FORM),
     revision: checked("revision", isCount, "a revision number that `tazuna history` lists"),

@@ -3,24 +3,23 @@
 import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
-  repositoryRoot
-} from "./tazuna/chunk-LUD35TMR.js";
-import {
   Redactor,
   formatColumns,
   parseBoolean
 } from "./tazuna/chunk-465I5AQQ.js";
 import {
+  repositoryRoot
+} from "./tazuna/chunk-LUD35TMR.js";
+import {
   errorText
-} from "./tazuna/chunk-TYZWHM45.js";
+} from "./tazuna/chunk-KBYVK23G.js";
 import {
   require_picocolors
-} from "./tazuna/chunk-ZKKOMFPO.js";
+} from "./tazuna/chunk-TYGBEM4Q.js";
 import "./tazuna/chunk-PHDH7W4X.js";
 import {
   DOCUMENT_FORMAT
 } from "./tazuna/chunk-OOZTFTJU.js";
-import "./tazuna/chunk-IYEUD5YE.js";
 import {
   oneLine,
   printable,
@@ -34,14 +33,15 @@ import {
 import {
   VERSION
 } from "./tazuna/chunk-F5HNZJRO.js";
-import {
-  stringifyJson
-} from "./tazuna/chunk-UUBFROEZ.js";
+import "./tazuna/chunk-IYEUD5YE.js";
 import {
   TazunaError,
   messageOf,
   reportOf
 } from "./tazuna/chunk-P4DAWUCC.js";
+import {
+  stringifyJson
+} from "./tazuna/chunk-UUBFROEZ.js";
 import {
   __commonJS,
   __require,
@@ -3550,15 +3550,15 @@ function withNoWait(command) {
   return command.option("--no-wait", "do not wait for rollouts, except where order needs it");
 }
 function withPlanFlags(command) {
-  withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--force-adoption", "take objects that belong to another project or Helm release").option("--commit <sha>", "the commit that is being deployed; an apply records it");
+  withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--skip-uninstall-hooks", "prune a manifest that left the file without running its uninstall hooks").option("--force-adoption", "take objects that belong to another project or Helm release").option("--commit <sha>", "the commit that is being deployed; an apply records it");
   return withNoWait(command);
 }
 function planSiteOptions({ sync = false, concurrency }) {
   return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
 }
 function applyRequestOf(flags) {
-  const { sync = false, prune = false, forceAdoption = false, commit } = flags;
-  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit };
+  const { sync = false, prune = false, forceAdoption = false, commit, skipUninstallHooks } = flags;
+  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
 }
 function withWriteFlags(command) {
   return command.option(
@@ -3727,7 +3727,7 @@ async function inSession(command, body) {
 // src/cli/commands/apply.ts
 async function apply(session, flags) {
   if (flags.atomic && !flags.sync) throw new TazunaError("usage", "--atomic needs --sync", { remedy: "Add --sync." });
-  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-2T453EVV.js");
   const review = flags.plan === void 0 ? void 0 : await readReviewFile(flags.plan);
   await withSite(
     session,
@@ -3752,7 +3752,7 @@ function register(program2) {
 
 // src/cli/commands/build.ts
 async function printObjects(session, flags) {
-  const { build, toYaml } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { build, toYaml } = await import("./tazuna/pipeline-2T453EVV.js");
   const { manifests } = await build(session, buildRequestOf(flags));
   session.printUnredacted(
     manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join("---\n")
@@ -3770,7 +3770,7 @@ function shown(path) {
   return isAbsolute(path) ? relative(".", path) || "." : path;
 }
 async function list(session, { checkLatest = false }) {
-  const { projectCharts } = await import("./tazuna/charts-PKQQMHC6.js");
+  const { projectCharts } = await import("./tazuna/charts-ML5ZLMX7.js");
   const charts = await projectCharts(session, checkLatest);
   const rows = charts.map(({ chart, release, file, version = "", latest = "" }) => [
     shown(chart),
@@ -3791,7 +3791,7 @@ function register3(program2) {
 
 // src/cli/commands/check.ts
 async function fix({ file, environment, output, print, log }) {
-  const { fixNames } = await import("./tazuna/fix-names-LTE44KGA.js");
+  const { fixNames } = await import("./tazuna/fix-names-KD6RBSMD.js");
   const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
   const contents = await fixNames(file, environment);
   replaceFiles(contents);
@@ -3802,9 +3802,9 @@ async function fix({ file, environment, output, print, log }) {
 }
 async function check(session, flags) {
   if (flags.fix) await fix(session);
-  const { checkProject } = await import("./tazuna/check-DLTWWMUQ.js");
-  const { checkText } = await import("./tazuna/check-2XG2OKBR.js");
-  const { checkMarkdown } = await import("./tazuna/check-WID6IGCQ.js");
+  const { checkProject } = await import("./tazuna/check-4BXFOW3Z.js");
+  const { checkText } = await import("./tazuna/check-JRN3UONV.js");
+  const { checkMarkdown } = await import("./tazuna/check-L2C7OH3C.js");
   const document = await checkProject(session.file, session.environment, selectionOf(flags));
   session.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
@@ -3825,7 +3825,7 @@ async function confirm(question, signal) {
   throw new TazunaError("usage", "destroy got no answer; nothing was deleted", { remedy: "In a script, add --force." });
 }
 async function destroy(session, flags) {
-  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-2T453EVV.js");
   const options = sourcelessSiteOptions(flags);
   await withSite(session, options, async (site) => {
     if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
@@ -3841,7 +3841,7 @@ async function destroy(session, flags) {
     }
     return runDeployment(session, site, flags, {
       command: "destroy",
-      goalOf: (current) => destroyGoal(current, selectionOf(flags)),
+      goalOf: (current) => destroyGoal(current, selectionOf(flags), !flags.hooks),
       allowDestructive: true
     });
   });
@@ -3851,13 +3851,13 @@ function register5(program2) {
     program2.command("destroy"),
     "TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force"
   );
-  withWriteFlags(withConcurrency(withOutput(withSelection(command)))).description("delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true").option("--force", "do not ask").action((flags) => inSession(command, (session) => destroy(session, flags)));
+  withWriteFlags(withConcurrency(withOutput(withSelection(command)))).description("delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true").option("--force", "do not ask").option("--no-hooks", "do not run uninstall hooks").action((flags) => inSession(command, (session) => destroy(session, flags)));
   withIgnored(command, IGNORED);
 }
 
 // src/cli/commands/graph.ts
 async function graph(session, flags) {
-  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-2T453EVV.js");
   const order = await fullOrder(session, buildRequestOf(flags), flags.upgrade ? "upgrade" : "install");
   session.printUnredacted(orderMermaid(session.redactor.document(order)));
 }
@@ -3868,7 +3868,7 @@ function register6(program2) {
 // src/cli/commands/history.ts
 var HEADER2 = ["REVISION", "STARTED", "STATUS", "TYPE", "COMMIT", "ACTOR", "DESCRIPTION"];
 async function history(session, name) {
-  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-2T453EVV.js");
   const { revisions, heldSource } = await withSite(session, READING_STATE, async (site) => recordOf(site, name));
   const rows = revisions.map(
     ({ number, startedAt, status: status2, type, commit = "", actor = "", description, overrideReason }) => {
@@ -3885,9 +3885,10 @@ function register7(program2) {
 
 // src/cli/commands/init.ts
 import { existsSync } from "node:fs";
-import { basename, dirname, join, relative as relative2, resolve } from "node:path";
+import { dirname, join, relative as relative2, resolve } from "node:path";
+var REPLACED_WARNING = "If the replaced file was deployed, keep its metadata.name, spec.stateNamespace and manifest names: they find its state.";
 async function currentContext({ kubeconfig, context, env, log }) {
-  const { resolveContext } = await import("./tazuna/context-A6QJAXDO.js");
+  const { resolveContext } = await import("./tazuna/context-J6RAGU3K.js");
   try {
     return (await resolveContext({ kubeconfig, context, env })).name;
   } catch (thrown) {
@@ -3900,32 +3901,37 @@ function refuseToReplace(path) {
   if (!existsSync(path)) return;
   throw new TazunaError("usage", `${path} already exists`, { remedy: "Add --force to replace it." });
 }
+async function existingProject(file) {
+  const { declaredEnvironments } = await import("./tazuna/load-3ZJN47CN.js");
+  return { environments: await declaredEnvironments(file), sources: [] };
+}
+async function newProject(session) {
+  const { checkoutOf } = await import("./tazuna/checkout-SVJSB35H.js");
+  const { projectIdentity, projectWord } = await import("./tazuna/project-identity-FCMWPZT3.js");
+  const { findSources } = await import("./tazuna/find-sources-7XQKYDFH.js");
+  const { layOut } = await import("./tazuna/layout-UVXP2HVZ.js");
+  const { starterFile } = await import("./tazuna/starter-file-4G2M3KY3.js");
+  const { file, log } = session;
+  const sources = await findSources(dirname(resolve(file)));
+  const checkout = await checkoutOf(file, session);
+  const layout = layOut(sources, projectWord(checkout));
+  const identity = projectIdentity(checkout, layout.environments);
+  const { text, todo } = starterFile(layout, identity, await currentContext(session));
+  if (existsSync(file)) log.warn(REPLACED_WARNING);
+  for (const message of todo) log.warn(message);
+  return { text, environments: layout.environments, sources };
+}
 async function init(flags, session) {
-  const { findSources } = await import("./tazuna/find-sources-PV75YMB6.js");
-  const { layOut } = await import("./tazuna/layout-OQEU4W7O.js");
-  const { starterFile } = await import("./tazuna/starter-file-IVPP3ESR.js");
-  const { starterWorkflow } = await import("./tazuna/starter-workflow-ULEBCZYC.js");
+  const { starterWorkflow } = await import("./tazuna/starter-workflow-GO7ENJ3X.js");
   const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
-  const { file, log, print } = session;
+  const { file, print } = session;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve(".");
   const workflowFile = relative2(".", join(root, ".github", "workflows", "tazuna.yml"));
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
-  const contents = /* @__PURE__ */ new Map();
-  let environments;
-  let sources = [];
-  if (keepProject) {
-    const { declaredEnvironments } = await import("./tazuna/load-HMXIAJLZ.js");
-    environments = await declaredEnvironments(file);
-  } else {
-    sources = await findSources(directory);
-    const layout = layOut(sources, basename(directory));
-    const { text, todo } = starterFile(layout, await currentContext(session));
-    for (const message of todo) log.warn(message);
-    contents.set(file, text);
-    environments = layout.environments;
-  }
+  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(session));
+  const contents = new Map(text ? [[file, text]] : []);
   const workflow = starterWorkflow(relative2(root, file), environments);
   if (flags.workflow) contents.set(workflowFile, workflow);
   replaceFiles(contents);
@@ -3947,7 +3953,7 @@ function register8(program2) {
 import { writeFile } from "node:fs/promises";
 var IGNORED2 = ["--allow-destructive", "--auto-rollback", "--atomic", "--timeout <duration>"];
 async function plan(session, flags) {
-  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-2T453EVV.js");
   const { document } = await withSite(
     session,
     planSiteOptions(flags),
@@ -3983,7 +3989,7 @@ function subjectOf({ name = "tazuna-planner", serviceAccount: serviceAccount2, u
   return serviceAccount2 ?? { kind: "ServiceAccount", namespace: stateNamespace, name };
 }
 async function rbac(session, flags) {
-  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-2T453EVV.js");
   const objects = await withSite(session, { ...READING_STATE, expectsState: false }, async (site) => {
     const { stateNamespace } = site.project;
     const { name = `${stateNamespace}-planner` } = flags;
@@ -4003,7 +4009,7 @@ function register10(program2) {
 
 // src/cli/commands/rollback.ts
 async function rollback(session, name, revision, flags) {
-  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-2T453EVV.js");
   const options = sourcelessSiteOptions(flags);
   await withSite(
     session,
@@ -4028,7 +4034,7 @@ var KINDS = {
   values: { summary: "the values of a YAML file", plain: "~/values.yaml", sealed: "chart/secret-values.yaml" }
 };
 function perform(command, body) {
-  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-J3F6A7RJ.js"), session));
+  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-GLH4Z3IP.js"), session));
 }
 function registerKey(secret) {
   const creating = 'export NELM_SECRET_KEY="$(tazuna secret key create)"';
@@ -4081,7 +4087,7 @@ function resourceOf(key) {
   return key.slice(key.indexOf("/") + 1);
 }
 async function list2(session, flags) {
-  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-2T453EVV.js");
   const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
   for (const { name } of selectManifests(project, selectionOf(flags))) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
@@ -4095,8 +4101,8 @@ async function list2(session, flags) {
   }
 }
 async function diff(session, flags) {
-  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-B4XKQY6Y.js");
-  const request = { ...buildRequestOf(flags), sync: false, prune: false, forceAdoption: false };
+  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-2T453EVV.js");
+  const request = { ...buildRequestOf(flags), sync: true, prune: false, forceAdoption: false };
   const blocks = await withSite(
     session,
     { ...READING_STATE, requirePaths: true },
@@ -4113,7 +4119,7 @@ async function diff(session, flags) {
   session.print(blocks.join("") || "No changes detected.");
 }
 async function drift(session, flags) {
-  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-2T453EVV.js");
   const options = sourcelessSiteOptions(flags);
   const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
   session.show(document, { text: driftText, markdown: driftMarkdown });
@@ -4135,7 +4141,7 @@ function register14(program2) {
 
 // src/cli/commands/status.ts
 async function status(session, flags) {
-  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-B4XKQY6Y.js");
+  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-2T453EVV.js");
   const document = await withSite(session, READING_STATE, (site) => readStatus(site, selectionOf(flags)));
   session.show(document, { text: statusText, markdown: statusMarkdown });
 }
@@ -4145,7 +4151,7 @@ function register15(program2) {
 
 // src/cli/commands/tags.ts
 async function listTags({ file, environment, log, print }, flags) {
-  const { loadProject } = await import("./tazuna/load-HMXIAJLZ.js");
+  const { loadProject } = await import("./tazuna/load-3ZJN47CN.js");
   const { printable: printable2 } = await import("./tazuna/printable-I5M2Q4OY.js");
   const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
   const { manifests } = await loadProject({ file, environment, ...lenient }, log);
