@@ -1,0 +1,7 @@
+chunks: 0
+goTazuna: []
+heads:
+  - name: tazuna.project
+    record:
+      deployedCommits: {}
+helm: []
