@@ -2,21 +2,21 @@
 import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import * as core from '@actions/core';
-import { type ErrorReport, reportOf, TazunaError } from '../model/errors.ts';
+import { type ErrorReport, reportOf, TazunaError } from '../base/errors.ts';
 import { errorMarkdown } from '../report/markdown/error.ts';
 import { apply } from './commands/apply.ts';
 import { check } from './commands/check.ts';
 import { drift } from './commands/drift.ts';
 import { plan } from './commands/plan.ts';
 import { destroy, rollback } from './commands/recover.ts';
-import { CANCEL_SIGNALS } from './engine-process.ts';
+import { CANCEL_SIGNALS } from './engine/process.ts';
 import { GitHubClient } from './github/client.ts';
-import { identityOf } from './identity.ts';
-import { readInputs } from './inputs.ts';
-import { PRIVATE_FOLDER } from './leftovers.ts';
-import { chooseTask } from './task.ts';
-import { failStep, makeTempFolder, writeErrorSummary } from './workflow-output.ts';
-import { readWorkflowRun } from './workflow-run.ts';
+import { PRIVATE_FOLDER } from './publish/saved-state.ts';
+import { readWorkflowRun } from './workflow/event.ts';
+import { identityOf } from './workflow/identity.ts';
+import { readInputs } from './workflow/inputs.ts';
+import { failStep, makeTempFolder, writeErrorSummary } from './workflow/log.ts';
+import { chooseTask } from './workflow/task.ts';
 
 /** A command throws, or returns a failure that it has already put in the job summary. */
 const COMMANDS = { check, plan, apply, drift, rollback, destroy };

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { formatDuration } from '../base/duration.ts';
+import { TazunaError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import type { ClusterTest, TestCheck } from '../config/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { formatDuration } from '../model/duration.ts';
-import { TazunaError } from '../model/errors.ts';
-import type { Log } from '../model/log.ts';
-import type { ClusterTest, TestCheck } from '../model/manifest.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 
 interface TestOptions {
   /** For a test that has no timeout of its own. */

@@ -1,10 +1,11 @@
 // The one place where a run deletes a deployed object.
+
+import { TazunaError } from '../base/errors.ts';
+import type { DeletionCause } from '../contract/documents.ts';
 import { failedWith } from '../kube/kube-error.ts';
-import type { DeletionCause } from '../model/documents.ts';
-import { TazunaError } from '../model/errors.ts';
-import { describeRef, type KubeObject, type ObjectId } from '../model/object.ts';
+import { describeRef, type KubeObject, type ObjectId } from '../objects/object.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
-import { deletionCausesOf } from '../plan/removal/deletion-causes.ts';
+import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { deleteObject, type WriteContext } from './write-object.ts';
 
 /** The deletions that come after a write, and so hit whichever object the write landed on. */

@@ -1,14 +1,14 @@
 // Runs an operation graph, and decides what a failure stops.
 import { setMaxListeners } from 'node:events';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import type { StepDocument } from '../contract/documents.ts';
 import { cancellation } from '../kube/waiting.ts';
-import type { StepDocument } from '../model/documents.ts';
-import { messageOf, TazunaError } from '../model/errors.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { Performer, type PerformerContext } from './performer.ts';
 import { runGraph } from './scheduler.ts';
-import { createTracker } from './tracking/tracker.ts';
-import { WaitError } from './tracking/wait-error.ts';
+import { createTracker } from './wait/tracker.ts';
+import { WaitError } from './wait/wait-error.ts';
 
 export interface ExecutionContext extends Omit<PerformerContext, 'tracker'> {
   /** Aborts on cancellation and when the lock is lost. */

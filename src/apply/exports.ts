@@ -1,10 +1,11 @@
 // The copies of our state that Go Tazuna and Helm read.
+
+import type { Log } from '../base/log.ts';
+import type { Intent } from '../desired/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith } from '../kube/kube-error.ts';
-import type { Log } from '../model/log.ts';
-import { type KubeObject, objectId } from '../model/object.ts';
-import type { ReleaseName } from '../model/rendered.ts';
-import type { Intent } from '../plan/intent.ts';
+import { type KubeObject, objectId } from '../objects/object.ts';
+import type { ReleaseName } from '../objects/rendered.ts';
 import { deleteHelmRelease, readHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
 import type { Revision } from '../state/records.ts';
 import { deleteTazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';

@@ -1,18 +1,19 @@
 // Carries out single operations.
-import { type DeletionCause, PAST_TENSE } from '../model/documents.ts';
-import type { HealthCheck } from '../model/health/readiness.ts';
-import type { Log } from '../model/log.ts';
-import { describeRef, type KubeObject } from '../model/object.ts';
-import { managerOf } from '../plan/intent.ts';
+
+import type { Log } from '../base/log.ts';
+import { type DeletionCause, PAST_TENSE } from '../contract/documents.ts';
+import { managerOf } from '../desired/manifest.ts';
+import type { HealthCheck } from '../objects/health/readiness.ts';
+import { describeRef, type KubeObject } from '../objects/object.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
-import { deletionCausesOf } from '../plan/removal/deletion-causes.ts';
+import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { runClusterTest } from './cluster-test.ts';
 import { Deleter } from './deleter.ts';
 import { Recorder, type RecorderContext } from './recorder.ts';
-import type { Pause } from './tracking/ready-wait.ts';
-import type { Tracker } from './tracking/tracker.ts';
-import { WaitError } from './tracking/wait-error.ts';
+import type { Pause } from './wait/ready-wait.ts';
+import type { Tracker } from './wait/tracker.ts';
+import { WaitError } from './wait/wait-error.ts';
 import { type WriteContext, writeObject } from './write-object.ts';
 
 export interface PerformerContext extends RecorderContext {

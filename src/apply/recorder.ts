@@ -1,13 +1,14 @@
 // Keeps state in step with a run. An object is listed before it is written, and until its deletion is confirmed.
-import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../model/object.ts';
-import type { Origin } from '../model/origin.ts';
-import type { RenderedObject } from '../model/rendered.ts';
-import { managerOf, previousOf } from '../plan/intent.ts';
-import { liveHashOf } from '../plan/objects/comparison.ts';
-import { withLiveValues } from '../plan/objects/kept-fields.ts';
+
+import type { Origin } from '../contract/origin.ts';
+import { managerOf, previousOf } from '../desired/manifest.ts';
+import { byDefinition } from '../desired/source/repeats.ts';
+import { pathsIn } from '../desired/source/unstable.ts';
+import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
+import type { RenderedObject } from '../objects/rendered.ts';
+import { liveHashOf } from '../plan/changes/comparison.ts';
+import { withLiveValues } from '../plan/changes/kept-fields.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
-import { byDefinition } from '../plan/source/repeats.ts';
-import { pathsIn } from '../plan/source/unstable.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
 import { type ExportContext, exportRevision, removeExports } from './exports.ts';

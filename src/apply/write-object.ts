@@ -1,13 +1,14 @@
 // One object's write or deletion, with the retries that a changing cluster needs.
+
+import { TazunaError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
-import { TazunaError } from '../model/errors.ts';
-import type { Log } from '../model/log.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
-import { consolidatedManagedFields } from '../plan/objects/ownership.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
+import { consolidatedManagedFields } from '../objects/ownership.ts';
 import type { ObjectPlan, Write } from '../plan/plan.ts';
-import type { Tracker } from './tracking/tracker.ts';
+import type { Tracker } from './wait/tracker.ts';
 
 export interface WriteContext {
   cluster: Cluster;

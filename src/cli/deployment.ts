@@ -1,11 +1,11 @@
 // What apply, rollback and destroy print.
 import { type Deployment, deploy } from '../engine/deploy.ts';
-import type { Site } from '../engine/site.ts';
+import type { Site } from '../engine/session/session.ts';
 import { resultMarkdown } from '../report/markdown/result.ts';
 import { planText } from '../report/text/plan.ts';
 import { resultText } from '../report/text/result.ts';
 import type { WriteFlags } from './run-flags.ts';
-import type { Session } from './session.ts';
+import type { Session } from './terminal.ts';
 
 type Details = Pick<Deployment, 'command' | 'goalOf'> & Partial<Deployment>;
 

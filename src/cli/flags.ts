@@ -1,8 +1,8 @@
 // Flags that several commands share.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DURATION_FORM, parseTimeout } from '../base/duration.ts';
 import type { Selection } from '../config/selection.ts';
-import { DURATION_FORM, parseTimeout } from '../model/duration.ts';
 
 export function withExample(command: Command, example: string): Command {
   return command.addHelpText('after', `\nExample:\n  ${example}`);

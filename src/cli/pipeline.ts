@@ -1,16 +1,17 @@
 // All that the cluster commands use, behind one dynamic import: `check` and `--help` start without it.
+
+export { toYaml } from '../base/yaml/print.ts';
 export { selectManifests } from '../config/selection.ts';
-export { build, fullOrder } from '../engine/build.ts';
-export { findDrift } from '../engine/drift.ts';
-export { applyGoal, destroyGoal, rollbackGoal } from '../engine/goal.ts';
-export { plannerRole } from '../engine/planner-role.ts';
+export { readReviewFile } from '../contract/review-file.ts';
+export { applyGoal, destroyGoal, rollbackGoal } from '../desired/desired-state.ts';
+export { recordOf } from '../desired/from-state.ts';
+export { build, fullOrder } from '../engine/commands/build.ts';
+export { findDrift } from '../engine/commands/drift.ts';
+export { plannerRole } from '../engine/commands/planner-role.ts';
+export { stateDifferences } from '../engine/commands/state-diff.ts';
+export { readStatus } from '../engine/commands/status.ts';
 export { makePlan } from '../engine/planning.ts';
-export { readReviewFile } from '../engine/review-file.ts';
-export { READING_STATE, withSite } from '../engine/site.ts';
-export { stateDifferences } from '../engine/state-diff.ts';
-export { readStatus } from '../engine/status.ts';
-export { recordOf } from '../engine/stored-intents.ts';
-export { toYaml } from '../model/yaml-print.ts';
+export { READING_STATE, withSite } from '../engine/session/session.ts';
 export { driftMarkdown } from '../report/markdown/drift.ts';
 export { planMarkdown } from '../report/markdown/plan.ts';
 export { statusMarkdown } from '../report/markdown/status.ts';

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { parseBoolean } from '../model/boolean.ts';
+import { parseBoolean } from '../base/boolean.ts';
 import { register as apply } from './commands/apply.ts';
 import { register as build } from './commands/build.ts';
 import { register as chart } from './commands/chart.ts';

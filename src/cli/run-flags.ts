@@ -1,9 +1,9 @@
 // The flags of the commands that render, plan or write, and their translation for the engine.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { BuildRequest } from '../engine/build.ts';
-import type { ApplyRequest } from '../engine/goal.ts';
-import type { SiteOptions } from '../engine/site.ts';
+import type { ApplyRequest } from '../desired/desired-state.ts';
+import type { BuildRequest } from '../engine/commands/build.ts';
+import type { SiteOptions } from '../engine/session/session.ts';
 import { durationMs, positiveInteger, type SelectionFlags, selectionOf, withOutput, withSelection } from './flags.ts';
 
 function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {

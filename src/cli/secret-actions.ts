@@ -1,14 +1,14 @@
 // What the `secret` commands do. Kept apart from their flags, so that other commands need not load it.
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import { replaceFiles } from '../model/system/replace-files.ts';
-import { readTextFile } from '../model/system/text.ts';
-import { editSecret } from '../secrets/edit-secret.ts';
-import { rotateKey } from '../secrets/rotate-key.ts';
-import { MAX_PLAIN_BYTES, SECRET_FORMATS, tooLargeToEncrypt } from '../secrets/secret-formats.ts';
-import { findSecretKey, generateSecretKey, parseSecretKey } from '../secrets/secret-key.ts';
-import type { Session } from './session.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import { replaceFiles } from '../base/system/replace-files.ts';
+import { readTextFile } from '../base/system/text.ts';
+import { editSecret } from '../secrets/files/edit-secret.ts';
+import { rotateKey } from '../secrets/files/rotate-key.ts';
+import { MAX_PLAIN_BYTES, SECRET_FORMATS, tooLargeToEncrypt } from '../secrets/files/secret-formats.ts';
+import { findSecretKey, generateSecretKey, parseSecretKey } from '../secrets/files/secret-key.ts';
+import type { Session } from './terminal.ts';
 
 export type SecretKind = keyof typeof SECRET_FORMATS;
 

@@ -1,8 +1,8 @@
 import colors from 'picocolors';
-import { formatDuration } from '../model/duration.ts';
-import type { Log } from '../model/log.ts';
-import { oneLine, printable, shorten } from '../report/printable.ts';
-import type { Redactor } from '../report/redaction/redactor.ts';
+import { formatDuration } from '../base/duration.ts';
+import type { Log } from '../base/log.ts';
+import { oneLine, printable, shorten } from '../base/printable.ts';
+import type { Redactor } from '../secrets/redaction/redactor.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 export type LogLevel = (typeof LEVELS)[number];

@@ -1,7 +1,7 @@
-import { type CheckDocument, DOCUMENT_FORMAT } from '../model/documents.ts';
-import { TazunaError } from '../model/errors.ts';
-import type { Manifest } from '../model/manifest.ts';
+import { TazunaError } from '../base/errors.ts';
+import { type CheckDocument, DOCUMENT_FORMAT } from '../contract/documents.ts';
 import { inspectProject } from './load.ts';
+import type { Manifest } from './manifest.ts';
 import { neededTools } from './needed-tools.ts';
 import { type Selection, selectManifests } from './selection.ts';
 

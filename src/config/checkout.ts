@@ -1,10 +1,10 @@
 // What git and the CI runner know about the repository that holds a tazuna.yaml. Nothing here needs either of them.
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { TazunaError } from '../model/errors.ts';
-import type { FileLocation } from '../model/origin.ts';
-import { runTool } from '../model/system/process.ts';
-import { repositoryRoot } from '../model/system/repository-root.ts';
+import { TazunaError } from '../base/errors.ts';
+import { runTool } from '../base/system/process.ts';
+import { repositoryRoot } from '../base/system/repository-root.ts';
+import type { FileLocation } from '../contract/origin.ts';
 
 interface Caller {
   env: NodeJS.ProcessEnv;

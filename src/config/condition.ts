@@ -1,8 +1,8 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { RE2JS } from 're2js';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import { isMap, type Json } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import { isMap, type Json } from '../base/json.ts';
+import type { KubeObject } from '../objects/object.ts';
 
 /** What an expression can name: the whole `object`, or its top-level fields, as in Flux. */
 type Variables = 'object' | 'fields';

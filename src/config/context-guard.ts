@@ -1,4 +1,4 @@
-import { messageOf, TazunaError } from '../model/errors.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
 import type { ContextGuard } from './project.ts';
 
 /** `pattern`, free to have anything before it, after it, or both. */

@@ -1,8 +1,8 @@
 import { dirname, relative, resolve } from 'node:path';
-import { describePosition, type Problem } from '../model/errors.ts';
-import type { Log } from '../model/log.ts';
-import type { Manifest } from '../model/manifest.ts';
+import { describePosition, type Problem } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
 import { readProjectFiles } from './files.ts';
+import type { Manifest } from './manifest.ts';
 import type { Project } from './project.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
 import { resolveTests } from './resolve/cluster-tests.ts';

@@ -1,6 +1,6 @@
-import type { CheckDocument } from '../model/documents.ts';
-import type { HelmfileOptions, Manifest, Provider, Source } from '../model/manifest.ts';
+import type { CheckDocument } from '../contract/documents.ts';
 import { inspectGenesisSecretFile } from './genesis-secret-file.ts';
+import type { HelmfileOptions, Manifest, Provider, Source } from './manifest.ts';
 import { Findings } from './reader/findings.ts';
 
 type Tools = CheckDocument['tools'];

@@ -1,5 +1,5 @@
-import type { HealthCheck } from '../model/health/readiness.ts';
-import type { ClusterTest, Manifest, Provider } from '../model/manifest.ts';
+import type { HealthCheck } from '../objects/health/readiness.ts';
+import type { ClusterTest, Manifest, Provider } from './manifest.ts';
 
 /** The rules for the selected environment. Empty lists allow any cluster. */
 export interface ContextGuard {
@@ -36,4 +36,11 @@ export interface Project {
   includes: ReadonlyMap<string, string | undefined>;
   blankFiles: BlankFile[];
   tests: ClusterTest[];
+}
+
+/** With no `dependsOn` anywhere, a manifest follows all that are declared before it. */
+export function dependenciesOf({ manifests }: Project, name: string): string[] {
+  const index = manifests.findIndex((manifest) => manifest.name === name);
+  if (manifests.some(({ dependsOn }) => dependsOn.length > 0)) return manifests[index]?.dependsOn ?? [];
+  return manifests.slice(0, Math.max(index, 0)).map((manifest) => manifest.name);
 }

@@ -1,6 +1,6 @@
-import { TazunaError } from '../model/errors.ts';
-import type { Manifest } from '../model/manifest.ts';
-import { nearest, suggestion } from '../model/nearest.ts';
+import { TazunaError } from '../base/errors.ts';
+import { nearest, suggestion } from '../base/nearest.ts';
+import type { Manifest } from './manifest.ts';
 import type { Project } from './project.ts';
 import type { Field, Findings } from './reader/findings.ts';
 

@@ -1,13 +1,13 @@
 import type { Execution } from '../apply/executor.ts';
-import type { ResultDocument } from '../model/documents.ts';
-import { messageOf, TazunaError } from '../model/errors.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import type { ResultDocument } from '../contract/documents.ts';
+import { rollbackGoal } from '../desired/desired-state.ts';
+import { lastSuccessOf } from '../desired/history.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { planRun } from '../plan/planner.ts';
-import { rollbackGoal } from './goal.ts';
-import { lastSuccessOf } from './history.ts';
 import { finishPlan, outsideOf, type Plan, planContextOf } from './planning.ts';
 import { failureOf } from './result-document.ts';
-import type { Site } from './site.ts';
+import type { Site } from './session/session.ts';
 
 /** The manifests whose own deploy failed. A failed test of the whole project is blamed on every one that deployed. */
 function culpritsOf({ manifests }: Plan, { failures, outcomes }: Execution): ManifestPlan[] {

@@ -2,20 +2,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Execution, execute } from '../apply/executor.ts';
 import type { Provenance } from '../apply/recorder.ts';
-import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../model/documents.ts';
-import { reportOf } from '../model/errors.ts';
-import { fingerprintsOf } from '../model/review.ts';
+import { reportOf } from '../base/errors.ts';
+import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../contract/documents.ts';
+import { fingerprintsOf } from '../contract/review.ts';
+import type { Goal } from '../desired/desired-state.ts';
+import { recordOrigins } from '../desired/ownership/shared-state.ts';
+import type { Pacing } from '../plan/order/ordering.ts';
 import { acquireLock } from '../state/lock.ts';
+import { readState } from '../state/state.ts';
 import { rollBackFailures } from './auto-rollback.ts';
-import { type Gates, refusalOf } from './gates.ts';
-import type { Goal } from './goal.ts';
+import { type Gates, refusalOf } from './checks/gates.ts';
 import { healthOf } from './health-report.ts';
-import type { Pacing } from './ordering.ts';
-import { recordOrigins } from './ownership/shared-state.ts';
 import { makePlan, type Plan } from './planning.ts';
 import { type Caller, lockHolderOf, provenanceOf } from './provenance.ts';
 import { failureOf, stepsOf } from './result-document.ts';
-import { readState, refuseForeignState, type Site } from './site.ts';
+import { refuseForeignState, type Site } from './session/session.ts';
 
 export interface Deployment extends Gates, Caller, Pacing {
   command: ResultDocument['command'];
@@ -159,7 +160,7 @@ export async function deploy(unlocked: Site, deployment: Deployment): Promise<De
   });
   try {
     const site = stoppedBy(
-      { ...unlocked, ...(await readState(unlocked, project)) },
+      { ...unlocked, ...(await readState(unlocked.cluster, project.stateNamespace)) },
       AbortSignal.any([host.signal, lock.lost]),
     );
     const moved = site.store.stamp !== unlocked.store.stamp;

@@ -1,13 +1,13 @@
 // What the outcome of a deploy says about objects that did not fail it, and yet are not healthy.
 import type { Execution } from '../apply/executor.ts';
-import { awaitsConsumer } from '../apply/tracking/ready-wait.ts';
+import { awaitsConsumer } from '../apply/wait/ready-wait.ts';
+import type { HealthNotice, ResultDocument } from '../contract/documents.ts';
 import { KubeError } from '../kube/kube-error.ts';
-import type { HealthNotice, ResultDocument } from '../model/documents.ts';
-import { readinessOf } from '../model/health/readiness.ts';
-import { type Readiness, waiting } from '../model/health/verdict.ts';
-import { isTransient } from '../plan/objects/lifecycle.ts';
+import { isTransient } from '../objects/annotations/policies.ts';
+import { readinessOf } from '../objects/health/readiness.ts';
+import { type Readiness, waiting } from '../objects/health/result.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
-import type { Site } from './site.ts';
+import type { Site } from './session/session.ts';
 
 /** Reads the object again only if it looked unhealthy to the plan, since the deploy may have cured it. */
 async function troubleOf({ cluster, project, host }: Site, { live, ref }: ObjectPlan): Promise<Readiness | undefined> {

@@ -1,14 +1,14 @@
-import type { PlanDocument } from '../model/documents.ts';
-import type { DiffOf } from '../plan/objects/rejections.ts';
+import type { PlanDocument } from '../contract/documents.ts';
+import type { Goal } from '../desired/desired-state.ts';
+import { inventoryOf } from '../desired/history.ts';
+import type { DiffOf } from '../plan/changes/rejections.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
+import { orderOperations, type Pacing } from '../plan/order/ordering.ts';
 import type { ManifestPlan, PlanContext } from '../plan/plan.ts';
 import { type Outside, planRun } from '../plan/planner.ts';
-import { viewOfChange } from './change-view.ts';
-import type { Goal } from './goal.ts';
-import { inventoryOf } from './history.ts';
-import { orderOperations, type Pacing } from './ordering.ts';
-import { type DescribedPlan, describePlan } from './plan-document.ts';
-import type { Site } from './site.ts';
+import { viewOfChange } from '../plan/review/change-view.ts';
+import { type DescribedPlan, describePlan } from '../plan/review/plan-document.ts';
+import type { Site } from './session/session.ts';
 
 export interface Plan extends DescribedPlan {
   manifests: ManifestPlan[];

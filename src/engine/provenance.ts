@@ -1,7 +1,7 @@
 import { hostname, userInfo } from 'node:os';
 import type { Provenance } from '../apply/recorder.ts';
-import { runTool } from '../model/system/process.ts';
-import type { Site } from './site.ts';
+import { runTool } from '../base/system/process.ts';
+import type { Site } from './session/session.ts';
 
 export type Caller = Pick<Provenance, 'commit' | 'actor' | 'overrideReason'>;
 

@@ -1,8 +1,8 @@
 import type { Execution } from '../apply/executor.ts';
-import { WaitError } from '../apply/tracking/wait-error.ts';
-import type { StepDocument } from '../model/documents.ts';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import { SKIP_UNINSTALL_HOOKS } from '../plan/notes.ts';
+import { WaitError } from '../apply/wait/wait-error.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import type { StepDocument } from '../contract/documents.ts';
+import { SKIP_UNINSTALL_HOOKS } from '../contract/notes.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { isChange } from '../plan/plan.ts';

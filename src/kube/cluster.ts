@@ -1,6 +1,6 @@
-import type { Propagation } from '../model/directives.ts';
-import type { Json } from '../model/json.ts';
-import type { KubeObject, ObjectRef, TypeRef } from '../model/object.ts';
+import type { Json } from '../base/json.ts';
+import type { Propagation } from '../objects/annotations/directives.ts';
+import type { KubeObject, ObjectRef, TypeRef } from '../objects/object.ts';
 
 export interface ApiResource extends TypeRef {
   plural: string;

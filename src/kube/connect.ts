@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { DURATION_FORM, parseDuration } from '../model/duration.ts';
-import { TazunaError } from '../model/errors.ts';
-import type { Log, SecretRegistry } from '../model/log.ts';
+import { DURATION_FORM, parseDuration } from '../base/duration.ts';
+import { TazunaError } from '../base/errors.ts';
+import type { Log, SecretRegistry } from '../base/log.ts';
 import { DiscoveryCache } from './api/discovery.ts';
 import { RestCluster } from './api/rest-cluster.ts';
 import type { Cluster } from './cluster.ts';

@@ -1,4 +1,4 @@
-import { TazunaError } from '../model/errors.ts';
+import { TazunaError } from '../base/errors.ts';
 
 /** What a caller can do about a failed request. */
 export type KubeFailure =

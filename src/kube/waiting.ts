@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TazunaError } from '../model/errors.ts';
+import { TazunaError } from '../base/errors.ts';
 
 /** What to throw for an aborted signal: its reason, where that already says why. */
 export function cancellation({ reason }: AbortSignal): TazunaError {

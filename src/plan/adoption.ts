@@ -1,14 +1,14 @@
 // Objects of a manifest that another tool or project put into the cluster.
 
-import type { DeployType } from '../model/directives.ts';
-import type { Note } from '../model/documents.ts';
-import { enumerate } from '../model/enumerate.ts';
-import type { Problem } from '../model/errors.ts';
-import { describeObject, isCrd, isNamespace } from '../model/object.ts';
-import { problem, warning } from './notes.ts';
-import type { Desired } from './objects/desired.ts';
-import { foreignOwnerOf, ownerOf, predecessorsOf } from './objects/ownership.ts';
-import type { Surroundings } from './objects/surroundings.ts';
+import { enumerate } from '../base/enumerate.ts';
+import type { Problem } from '../base/errors.ts';
+import type { Note } from '../contract/documents.ts';
+import { problem, warning } from '../contract/notes.ts';
+import type { Desired } from '../desired/object.ts';
+import type { DeployType } from '../objects/annotations/directives.ts';
+import { describeObject, isCrd, isNamespace } from '../objects/object.ts';
+import { foreignOwnerOf, ownerOf, predecessorsOf } from '../objects/ownership.ts';
+import type { Surroundings } from './manifest-context.ts';
 
 /** Another deploy tool's objects are a running application, so install hooks must not run. */
 export function deployTypeOf(desired: Desired[], { intent, live }: Surroundings): DeployType {

@@ -1,10 +1,10 @@
 // The plans of manifests that `--sync` leaves alone.
 
-import { type Json, jsonEqual } from '../model/json.ts';
-import { type ObjectId, refId } from '../model/object.ts';
+import { type Json, jsonEqual } from '../base/json.ts';
+import { warning } from '../contract/notes.ts';
+import { type Intent, lastRunIsUnfinished, recordedOf, summaryHash } from '../desired/manifest.ts';
+import { type ObjectId, refId } from '../objects/object.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
-import { type Intent, lastRunIsUnfinished, recordedOf, summaryHash } from './intent.ts';
-import { warning } from './notes.ts';
 import { changesOf, isChange, type ManifestPlan, type ObjectPlan, type PlanOptions } from './plan.ts';
 import { withUnstableNote } from './value-notes.ts';
 

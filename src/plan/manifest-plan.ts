@@ -1,23 +1,23 @@
 // Plans one manifest: its objects, what it no longer renders, and whether it deploys at all.
 
-import { parseAnnotations } from '../model/annotations.ts';
-import type { Note } from '../model/documents.ts';
-import type { Problem } from '../model/errors.ts';
-import { type ObjectId, refId } from '../model/object.ts';
+import type { Problem } from '../base/errors.ts';
+import type { Note } from '../contract/documents.ts';
+import { enumerateObjects, info, warning } from '../contract/notes.ts';
+import { lastRunIsUnfinished, managerOf } from '../desired/manifest.ts';
+import type { Desired } from '../desired/object.ts';
+import { parseAnnotations } from '../objects/annotations/parse.ts';
+import { namespaceRef, type ObjectId, refId } from '../objects/object.ts';
 import { adoptionNotes, adoptionProblems, deployTypeOf } from './adoption.ts';
+import { planCreate } from './changes/compare-with-server.ts';
+import { planObject } from './changes/plan-object.ts';
+import { planDefinition, sharedNames, withoutReplacedContainers } from './changes/shared-name.ts';
+import { type UpgradeTargets, upgradeTargets } from './changes/upgrade-targets.ts';
 import { baselineWithout, restIfIdle } from './idle-manifest.ts';
-import { lastRunIsUnfinished, managerOf } from './intent.ts';
-import { enumerateObjects, info, warning } from './notes.ts';
-import { planCreate } from './objects/compare-with-server.ts';
-import type { Desired } from './objects/desired.ts';
-import { namespaceRef } from './objects/live-objects.ts';
-import { planObject } from './objects/object-plan.ts';
-import { planDefinition, sharedNames, withoutReplacedContainers } from './objects/shared-name.ts';
-import type { Surroundings } from './objects/surroundings.ts';
+import type { Surroundings } from './manifest-context.ts';
+import type { Claims } from './other-owners.ts';
 import type { ManifestPlan, ObjectPlan } from './plan.ts';
-import { type Claims, planLeftovers } from './removal/leftovers.ts';
-import { withFactsAtFirstRevision } from './revision-facts.ts';
-import { type UpgradeTargets, upgradeTargets } from './upgrade/targets.ts';
+import { planLeftovers } from './prune/stale-objects.ts';
+import { withFactsAtFirstRevision } from './review/revision-facts.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
 
 /** A release's namespace is created when it is missing, and is nobody's afterwards. */

@@ -1,12 +1,12 @@
+import type { Json } from '../base/json.ts';
+import type { ChangeAction, HeldChange, ManifestDocument, Note } from '../contract/documents.ts';
+import type { Intent } from '../desired/manifest.ts';
 import type { Cluster, Discovery } from '../kube/cluster.ts';
 import type { KubeError } from '../kube/kube-error.ts';
-import type { DeployType, Directives } from '../model/directives.ts';
-import type { ChangeAction, HeldChange, ManifestDocument, Note } from '../model/documents.ts';
-import type { FieldPath } from '../model/field-path.ts';
-import type { Json } from '../model/json.ts';
-import type { KubeObject, ObjectId, ObjectRef } from '../model/object.ts';
+import type { DeployType, Directives } from '../objects/annotations/directives.ts';
+import type { FieldPath } from '../objects/field-path.ts';
+import type { KubeObject, ObjectId, ObjectRef } from '../objects/object.ts';
 import type { InventoryEntry } from '../state/records.ts';
-import type { Intent } from './intent.ts';
 
 export interface PlanOptions {
   /** Marks objects as ours: the state namespace, which no two projects or environments share. */

@@ -1,7 +1,10 @@
 // Plans a whole run. Reads the cluster and asks it for dry runs; never writes.
-import type { Problem } from '../model/errors.ts';
-import { groupBy } from '../model/group-by.ts';
-import { jsonEqual } from '../model/json.ts';
+import type { Problem } from '../base/errors.ts';
+import { groupBy } from '../base/group-by.ts';
+import { jsonEqual } from '../base/json.ts';
+import { problem, refuseIfAny } from '../contract/notes.ts';
+import { type Intent, previousOf, prunes, recordedOf } from '../desired/manifest.ts';
+import { type Desired, desiredObjects, sourcesById } from '../desired/object.ts';
 import {
   describeObject,
   isNamespace,
@@ -10,19 +13,16 @@ import {
   type ObjectRef,
   refId,
   refOf,
-} from '../model/object.ts';
+} from '../objects/object.ts';
+import { autoscalerFinder } from './changes/autoscalers.ts';
+import { readLiveObjects } from './changes/live-objects.ts';
+import { type DiffOf, settleRejections } from './changes/rejections.ts';
 import { heldManifestPlan, restIfIdle } from './idle-manifest.ts';
-import { type Intent, previousOf, prunes, recordedOf } from './intent.ts';
+import type { Surroundings } from './manifest-context.ts';
 import { planManifest } from './manifest-plan.ts';
-import { problem, refuseIfAny } from './notes.ts';
-import { autoscalerFinder } from './objects/autoscalers.ts';
-import { type Desired, desiredObjects, sourcesById } from './objects/desired.ts';
-import { readLiveObjects } from './objects/live-objects.ts';
-import { type DiffOf, settleRejections } from './objects/rejections.ts';
-import type { Surroundings } from './objects/surroundings.ts';
+import type { Claims } from './other-owners.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
-import { guardDestructiveChanges } from './removal/destructive.ts';
-import type { Claims } from './removal/leftovers.ts';
+import { guardDestructiveChanges } from './prune/destructive.ts';
 
 /** The part of the project that a run leaves alone. */
 export interface Outside {

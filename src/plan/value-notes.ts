@@ -1,14 +1,15 @@
 // Notes about values that a diff hides, or that nobody chose.
-import type { Note } from '../model/documents.ts';
-import { enumerate } from '../model/enumerate.ts';
-import { type FieldPath, formatPath, isWithin, valueAt } from '../model/field-path.ts';
-import { jsonEqual } from '../model/json.ts';
-import { describeRef, isSecret } from '../model/object.ts';
-import type { Intent } from './intent.ts';
-import { info, warning } from './notes.ts';
-import { ignoredPaths } from './objects/kept-fields.ts';
+
+import { enumerate } from '../base/enumerate.ts';
+import { jsonEqual } from '../base/json.ts';
+import type { Note } from '../contract/documents.ts';
+import { info, warning } from '../contract/notes.ts';
+import type { Intent } from '../desired/manifest.ts';
+import { pathsIn } from '../desired/source/unstable.ts';
+import { type FieldPath, formatPath, isWithin, valueAt } from '../objects/field-path.ts';
+import { describeRef, isSecret } from '../objects/object.ts';
+import { ignoredPaths } from './changes/kept-fields.ts';
 import { isChange, type ObjectPlan } from './plan.ts';
-import { pathsIn } from './source/unstable.ts';
 
 function changesValueAt(object: ObjectPlan, path: FieldPath): boolean {
   return isChange(object) && !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));

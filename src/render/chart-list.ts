@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import { mapsAt, stringAt } from '../model/json.ts';
-import type { HelmfileOptions, HelmOptions, Manifest } from '../model/manifest.ts';
-import { ToolFailure } from '../model/system/process.ts';
-import { parseYamlDocuments } from '../model/yaml.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import { mapsAt, stringAt } from '../base/json.ts';
+import { ToolFailure } from '../base/system/process.ts';
+import { parseYamlDocuments } from '../base/yaml/parse.ts';
+import type { HelmfileOptions, HelmOptions, Manifest } from '../config/manifest.ts';
 import { loadChart } from './helm/chart.ts';
 import { type RemoteChart, runOnRemoteChart } from './helm/repositories.ts';
 import type { HelmContext } from './helm/run-helm.ts';

@@ -1,8 +1,8 @@
 // Keeps SOPS ciphertext from being deployed as if it were the secret itself.
-import { TazunaError } from '../model/errors.ts';
-import type { InputFile } from '../model/input-words.ts';
-import { describeObject, type KubeObject } from '../model/object.ts';
-import type { Rendered } from '../model/rendered.ts';
+import { TazunaError } from '../base/errors.ts';
+import type { InputFile } from '../base/input-words.ts';
+import { describeObject, type KubeObject } from '../objects/object.ts';
+import type { Rendered } from '../objects/rendered.ts';
 import {
   encryptedError,
   holdsCiphertext,

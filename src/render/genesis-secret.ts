@@ -1,16 +1,16 @@
 import { relative } from 'node:path';
+import { TazunaError } from '../base/errors.ts';
+import { readTextFile } from '../base/system/text.ts';
 import {
   DEFAULT_PROVIDER,
   readGenesisSecretFile,
   type SecretOutput,
   type SecretSource,
 } from '../config/genesis-secret-file.ts';
-import { TazunaError } from '../model/errors.ts';
-import type { KubeObject } from '../model/object.ts';
-import type { Rendered } from '../model/rendered.ts';
-import { readTextFile } from '../model/system/text.ts';
-import { parseEnvFile } from '../secrets/env-file.ts';
-import { readOnePasswordField } from '../secrets/one-password.ts';
+import type { KubeObject } from '../objects/object.ts';
+import type { Rendered } from '../objects/rendered.ts';
+import { parseEnvFile } from '../secrets/providers/env-file.ts';
+import { readOnePasswordField } from '../secrets/providers/one-password.ts';
 import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
 import { readInputFiles } from './input-files.ts';
 import type { RenderContext } from './render-context.ts';

@@ -1,6 +1,6 @@
-import type { KustomizeOptions } from '../model/manifest.ts';
-import type { Rendered } from '../model/rendered.ts';
-import { findTool } from '../model/system/process.ts';
+import { findTool } from '../base/system/process.ts';
+import type { KustomizeOptions } from '../config/manifest.ts';
+import type { Rendered } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
 import { kustomizeInputs } from './input-files.ts';
 import type { RenderContext } from './render-context.ts';

@@ -1,6 +1,6 @@
 // Removes the nulls that only mean "not set". Those whose meaning depends on the cluster stay for plan/source/nulls.ts.
-import { isMap, type Json, type JsonMap, setField } from '../model/json.ts';
-import { ANNOTATION_PREFIX, groupKindOf, isCrd, isCustomResource, type KubeObject } from '../model/object.ts';
+import { isMap, type Json, type JsonMap, setField } from '../base/json.ts';
+import { ANNOTATION_PREFIX, groupKindOf, isCrd, isCustomResource, type KubeObject } from '../objects/object.ts';
 
 /** In a CRD's schema these hold sample values, where a null means something. */
 const SCHEMA_LITERALS = new Set(['default', 'enum', 'example']);

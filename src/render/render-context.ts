@@ -1,6 +1,6 @@
+import type { Log, SecretRegistry } from '../base/log.ts';
+import type { Provider } from '../config/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { Log, SecretRegistry } from '../model/log.ts';
-import type { Provider } from '../model/manifest.ts';
 
 /** The cluster as charts see it. */
 export interface RenderCluster {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { TazunaError } from '../model/errors.ts';
-import type { HelmOptions, Manifest, Source } from '../model/manifest.ts';
-import type { Rendered } from '../model/rendered.ts';
+import { TazunaError } from '../base/errors.ts';
+import type { HelmOptions, Manifest, Source } from '../config/manifest.ts';
+import type { Rendered } from '../objects/rendered.ts';
 import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
 import { readInputFiles } from './input-files.ts';
 import { renderKustomize } from './kustomize.ts';

@@ -1,5 +1,5 @@
 // Gives each environment variable one entry, and the container the same environment as the kubelet would.
-import { isMap, type Json, type JsonMap, stringAt } from '../model/json.ts';
+import { isMap, type Json, type JsonMap, stringAt } from '../base/json.ts';
 
 /** `$(NAME)` refers to an earlier variable, and `$$` is an escaped dollar sign. */
 const TOKEN = /\$\$|\$\(([^)]*)\)/g;

@@ -10,8 +10,15 @@ import {
   mapAt,
   mapsAt,
   stringsAt,
-} from '../model/json.ts';
-import { containersOf, describeObject, groupKindOf, type KubeObject, podSpecOf, podSpecPath } from '../model/object.ts';
+} from '../base/json.ts';
+import {
+  containersOf,
+  describeObject,
+  groupKindOf,
+  type KubeObject,
+  podSpecOf,
+  podSpecPath,
+} from '../objects/object.ts';
 import { withoutRepeatedEnv } from './repeated-env.ts';
 
 interface KeyedList {

@@ -1,6 +1,6 @@
-import type { InputFile } from '../model/input-words.ts';
-import { withoutQuotedInput } from '../model/quoted-input.ts';
-import { runTool, ToolFailure, type ToolOptions } from '../model/system/process.ts';
+import type { InputFile } from '../base/input-words.ts';
+import { withoutQuotedInput } from '../base/quoted-input.ts';
+import { runTool, ToolFailure, type ToolOptions } from '../base/system/process.ts';
 import type { RenderContext } from './render-context.ts';
 
 /**

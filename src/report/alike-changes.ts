@@ -1,7 +1,7 @@
 // A new chart version relabels every object. Shown one by one, those diffs bury the few that matter.
 
-import type { ChangeDocument } from '../model/documents.ts';
-import { groupBy } from '../model/group-by.ts';
+import { groupBy } from '../base/group-by.ts';
+import type { ChangeDocument } from '../contract/documents.ts';
 
 export interface AlikeChanges {
   change: ChangeDocument;

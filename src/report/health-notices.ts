@@ -1,4 +1,4 @@
-import type { HealthNotice, ResultDocument } from '../model/documents.ts';
+import type { HealthNotice, ResultDocument } from '../contract/documents.ts';
 
 /** The objects that did not fail a run and yet need attention, under their titles. No list is empty. */
 export function healthNoticesOf({

@@ -1,6 +1,6 @@
-import type { OrderGraph } from '../model/documents.ts';
-import { groupBy } from '../model/group-by.ts';
-import { oneLine, shorten } from './printable.ts';
+import { groupBy } from '../base/group-by.ts';
+import { oneLine, shorten } from '../base/printable.ts';
+import type { OrderGraph } from '../contract/documents.ts';
 
 const LONGEST_LABEL = 100;
 

@@ -1,4 +1,6 @@
 // Phrases that the text and Markdown views share.
+
+import type { Problem } from '../base/errors.ts';
 import {
   CHANGE_ACTIONS,
   type Diagnosis,
@@ -8,8 +10,7 @@ import {
   type PlanDocument,
   type ResultDocument,
   type StepDocument,
-} from '../model/documents.ts';
-import type { Problem } from '../model/errors.ts';
+} from '../contract/documents.ts';
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

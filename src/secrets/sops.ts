@@ -1,7 +1,7 @@
 // Recognises what SOPS encrypted. Nothing here decrypts it.
-import { TazunaError } from '../model/errors.ts';
-import { isMap, type Json } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
+import { TazunaError } from '../base/errors.ts';
+import { isMap, type Json } from '../base/json.ts';
+import type { KubeObject } from '../objects/object.ts';
 
 /** One encrypted value. The lengths of `iv` and `tag` are exact, so a shortened example in a text does not match. */
 const VALUE = String.raw`ENC\[AES256_GCM,data:[\w+/=]*,iv:[\w+/]{43}=,tag:[\w+/]{22}==,type:\w+\]`;

@@ -1,6 +1,6 @@
 import type { Cluster, Scope } from '../kube/cluster.ts';
 import { failedWith, KubeError } from '../kube/kube-error.ts';
-import type { KubeObject } from '../model/object.ts';
+import type { KubeObject } from '../objects/object.ts';
 
 /** Lists objects in the state namespace. Someone who may not read that namespace is told how to choose another. */
 export async function listState(cluster: Cluster, scope: Scope & { namespace: string }): Promise<KubeObject[]> {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type * as z from 'zod';
 import type { Cluster } from '../kube/cluster.ts';
-import { describeRef, type ObjectRef } from '../model/object.ts';
+import { describeRef, type ObjectRef } from '../objects/object.ts';
 import {
   AS_TAZUNA,
   assertKnownFormat,

@@ -1,10 +1,10 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type * as z from 'zod';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import { type Json, type JsonMap, parseJson, stringAt } from '../model/json.ts';
-import { assertKnownValues } from '../model/newer-release.ts';
-import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import { type Json, type JsonMap, parseJson, stringAt } from '../base/json.ts';
+import { assertKnownValues } from '../base/newer-release.ts';
+import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 
 /** Raise this only for a change that older releases would misread. They keep fields that they do not know. */
 const FORMAT = 1;

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
+import { TazunaError } from '../base/errors.ts';
+import { hashJson } from '../base/json.ts';
+import { fromNewerRelease } from '../base/newer-release.ts';
 import { failedWith } from '../kube/kube-error.ts';
-import { TazunaError } from '../model/errors.ts';
-import { hashJson } from '../model/json.ts';
-import { fromNewerRelease } from '../model/newer-release.ts';
-import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
+import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef, refOf } from '../objects/object.ts';
 import { listState } from './access.ts';
 import { newBlobId, type Place, readBlob, writeBlob } from './blobs.ts';
 import {

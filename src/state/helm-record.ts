@@ -1,11 +1,11 @@
 import { gunzipSync } from 'node:zlib';
-import { withTextScalars } from '../model/chart-metadata.ts';
-import { parseHookWeight } from '../model/helm-annotations.ts';
-import { isMap, type Json, type JsonMap, mapAt, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../model/json.ts';
-import { describeObject, type KubeObject, refOf } from '../model/object.ts';
-import type { ChartRelease, ReleaseName } from '../model/rendered.ts';
-import { parseYamlDocuments } from '../model/yaml.ts';
-import { toYaml } from '../model/yaml-print.ts';
+import { isMap, type Json, type JsonMap, mapAt, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../base/json.ts';
+import { parseYamlDocuments } from '../base/yaml/parse.ts';
+import { toYaml } from '../base/yaml/print.ts';
+import { parseHookWeight } from '../objects/annotations/helm.ts';
+import { withTextScalars } from '../objects/chart-metadata.ts';
+import { describeObject, type KubeObject, refOf } from '../objects/object.ts';
+import type { ChartRelease, ReleaseName } from '../objects/rendered.ts';
 import { bytesAt, compress, damaged } from './format.ts';
 
 export interface HelmRevision {

@@ -1,7 +1,7 @@
+import { type JsonMap, mapAt, stringAt } from '../base/json.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { type JsonMap, mapAt, stringAt } from '../model/json.ts';
-import { type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
-import type { ReleaseName } from '../model/rendered.ts';
+import { type KubeObject, type ObjectRef, refOf } from '../objects/object.ts';
+import type { ReleaseName } from '../objects/rendered.ts';
 import { SECRET_TYPE } from './format.ts';
 import {
   contentOfHelmRecord,

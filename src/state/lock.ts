@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { formatDuration } from '../base/duration.ts';
+import { messageOf, TazunaError } from '../base/errors.ts';
+import { type JsonMap, numberAt, stringAt } from '../base/json.ts';
+import type { Log } from '../base/log.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
-import { formatDuration } from '../model/duration.ts';
-import { messageOf, TazunaError } from '../model/errors.ts';
-import { type JsonMap, numberAt, stringAt } from '../model/json.ts';
-import type { Log } from '../model/log.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../model/object.ts';
+import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 import { AS_TAZUNA } from './format.ts';
 import { diedOnThisMachine, leaveMarker, removeMarker } from './lock-marker.ts';
 

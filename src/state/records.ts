@@ -1,9 +1,9 @@
-import type { DeployType } from '../model/directives.ts';
-import type { Json } from '../model/json.ts';
-import type { ManifestType } from '../model/manifest.ts';
-import type { ObjectRef } from '../model/object.ts';
-import type { Origin } from '../model/origin.ts';
-import type { ChartRelease, PathsByObject, ReleaseValues, RenderedObject } from '../model/rendered.ts';
+import type { Json } from '../base/json.ts';
+import type { ManifestType } from '../contract/manifest-type.ts';
+import type { Origin } from '../contract/origin.ts';
+import type { DeployType } from '../objects/annotations/directives.ts';
+import type { ObjectRef } from '../objects/object.ts';
+import type { ChartRelease, PathsByObject, ReleaseValues, RenderedObject } from '../objects/rendered.ts';
 
 /** An object that we wrote, or are about to. It stays listed until its deletion is confirmed. */
 export interface InventoryEntry extends ObjectRef {

@@ -1,9 +1,9 @@
 // What a stored record must look like. `format.ts` says when a change here needs a new format.
 
 import * as z from 'zod';
-import type { Json } from '../model/json.ts';
-import { MANIFEST_TYPES } from '../model/manifest.ts';
-import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../model/upgrade-policy.ts';
+import type { Json } from '../base/json.ts';
+import { MANIFEST_TYPES } from '../contract/manifest-type.ts';
+import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../contract/upgrade-policy.ts';
 import type { ManifestRecord, ProjectRecord, RevisionContent } from './records.ts';
 
 const name = z.string().min(1);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { hashJson, parseJson, stringifyJson } from '../base/json.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
-import { hashJson, parseJson, stringifyJson } from '../model/json.ts';
 import { deleteBlobs, listBlobIds, newBlobId, type Place, readBlob, writeBlob } from './blobs.ts';
 import { assertStorable, compress } from './format.ts';
 import { commitHead, deleteHead, headRef, manifestAnnotation, readSnapshot, type Snapshot } from './heads.ts';

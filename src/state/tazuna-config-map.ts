@@ -1,8 +1,8 @@
+import { hashJson, mapAt, parseJsonMap, stringAt } from '../base/json.ts';
+import type { Log } from '../base/log.ts';
 import type { Cluster, Discovery } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
-import { hashJson, mapAt, parseJsonMap, stringAt } from '../model/json.ts';
-import type { Log } from '../model/log.ts';
-import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../model/object.ts';
+import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../objects/object.ts';
 import { listState } from './access.ts';
 import { AS_TAZUNA, damaged } from './format.ts';
 import { decodeKey, encodeKey, refOfKey, type TazunaEntry } from './tazuna-entries.ts';

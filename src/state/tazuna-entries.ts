@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isMap, type Json, mapAt, unicodeEscape } from '../model/json.ts';
+import { isMap, type Json, mapAt, unicodeEscape } from '../base/json.ts';
 import {
   groupOf,
   isSecret,
@@ -8,7 +8,7 @@ import {
   refOf,
   versionOf,
   withoutServerFields,
-} from '../model/object.ts';
+} from '../objects/object.ts';
 
 /** One object in Go Tazuna's state. */
 export interface TazunaEntry {

@@ -1,5 +1,7 @@
 // Turns a target into a server-side apply. Omitting what we own deletes it, and sending what others own takes it from
 // them, so the body has exactly what we already own and what this upgrade changes.
+
+import { dig, isMap, type Json, type JsonMap, jsonEqual, mapsAt } from '../base/json.ts';
 import {
   childFields,
   type FieldSet,
@@ -8,9 +10,8 @@ import {
   itemKeyOf,
   managersOf,
   unionOf,
-} from '../kube/managed-fields.ts';
-import { dig, isMap, type Json, type JsonMap, jsonEqual, mapsAt } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
+} from '../objects/managed-fields.ts';
+import type { KubeObject } from '../objects/object.ts';
 import { isDefault } from './units/server-defaults.ts';
 
 export interface Write {

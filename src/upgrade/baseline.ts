@@ -1,10 +1,10 @@
 // The policy's memory of the source as it was last acted on. It holds digests, never values.
 import * as z from 'zod';
-import { TazunaError } from '../model/errors.ts';
-import { type Json, numberAt, parseJson, stringifyJson } from '../model/json.ts';
-import { assertKnownValues } from '../model/newer-release.ts';
-import type { ObjectId } from '../model/object.ts';
-import { UPGRADE_ROWS, type UpgradeRow } from '../model/upgrade-policy.ts';
+import { TazunaError } from '../base/errors.ts';
+import { type Json, numberAt, parseJson, stringifyJson } from '../base/json.ts';
+import { assertKnownValues } from '../base/newer-release.ts';
+import { UPGRADE_ROWS, type UpgradeRow } from '../contract/upgrade-policy.ts';
+import type { ObjectId } from '../objects/object.ts';
 
 const BASELINE_FORMAT = 1;
 

@@ -1,16 +1,16 @@
 // Decides which objects will exist, and merges each of them.
-import { stringAt } from '../model/json.ts';
-import { describeObject, type KubeObject, type ObjectId } from '../model/object.ts';
-import type { UpgradeRow } from '../model/upgrade-policy.ts';
-import { mainContainer } from './cut/containers.ts';
-import { unitsOf } from './cut/object.ts';
-import { mergeConnections, mergeEdges, yieldToOwnVariables } from './repairs/connections.ts';
-import { dropShadowedVariables, orderVariables } from './repairs/env-order.ts';
-import { followPortRenames, makePortNamesUnique } from './repairs/port-names.ts';
-import { componentPasses, hold, objectionTo, passes, refereeFor } from './rules/referee.ts';
-import { addNote, type Draft, type Role, type Scene } from './scene.ts';
-import { isOwnershipKey } from './survey/marks.ts';
-import { podReferences, referenceId } from './survey/references.ts';
+import { stringAt } from '../base/json.ts';
+import type { UpgradeRow } from '../contract/upgrade-policy.ts';
+import { describeObject, type KubeObject, type ObjectId } from '../objects/object.ts';
+import { isOwnershipKey } from './classify/marks.ts';
+import { podReferences, referenceId } from './classify/references.ts';
+import { addNote, type Draft, type Role, type Scene } from './merge-state.ts';
+import { mergeConnections, mergeEdges, yieldToOwnVariables } from './repair/connections.ts';
+import { dropShadowedVariables, orderVariables } from './repair/env-order.ts';
+import { followPortRenames, makePortNamesUnique } from './repair/port-names.ts';
+import { componentPasses, hold, objectionTo, passes, refereeFor } from './rules/evaluator.ts';
+import { mainContainer } from './split/containers.ts';
+import { unitsOf } from './split/object.ts';
 import { admitUnits, mergeUnits } from './units/merge-units.ts';
 
 /** Pods read data, Services select pods, and routes and monitors use Services: each is merged after what it needs. */

@@ -1,15 +1,12 @@
 // The upgrade policy: a pure merge of the previous source, the new source and the live objects.
-import type { HeldChange } from '../model/documents.ts';
-import { canonicalJson, type Json, jsonEqual } from '../model/json.ts';
-import { isNamespace, type KubeObject, type ObjectId, objectId } from '../model/object.ts';
-import type { UpgradePolicy } from '../model/upgrade-policy.ts';
+
+import { canonicalJson, type Json, jsonEqual } from '../base/json.ts';
+import type { HeldChange } from '../contract/documents.ts';
+import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
+import { isNamespace, type KubeObject, type ObjectId, objectId } from '../objects/object.ts';
 import { type Write, writeOf } from './apply-body.ts';
 import { type Baseline, type ObjectMemory, readBaseline, writeBaseline } from './baseline.ts';
-import { mergeObjects, settleObjects } from './drafts.ts';
-import { dropShadowedVariables } from './repairs/env-order.ts';
-import { replaceMissingClasses, type StorageClasses } from './repairs/storage-class.ts';
-import { addNote, type Draft, type Findings, type Inputs, type Scene } from './scene.ts';
-import { announceSelection, checkComponentNames, surveyComponents } from './survey/components.ts';
+import { announceSelection, checkComponentNames, surveyComponents } from './classify/components.ts';
 import {
   asSuccessor,
   currentGenerations,
@@ -19,8 +16,12 @@ import {
   scopedName,
   stableIdOf,
   stableNames,
-} from './survey/generations.ts';
-import { assignRoles } from './survey/roles.ts';
+} from './classify/generations.ts';
+import { assignRoles } from './classify/roles.ts';
+import { mergeObjects, settleObjects } from './drafts.ts';
+import { addNote, type Draft, type Findings, type Inputs, type Scene } from './merge-state.ts';
+import { dropShadowedVariables } from './repair/env-order.ts';
+import { replaceMissingClasses, type StorageClasses } from './repair/storage-class.ts';
 
 export interface UpgradeInput {
   policy: UpgradePolicy;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { withLead } from '../../src/action/comments/framing.ts';
-import { markedPosts, markerOf, postAt } from '../../src/action/comments/marker.ts';
-import { preparePlanComment } from '../../src/action/comments/plan-comment.ts';
-import { destructiveBeyond, isNewerThan, nextRecord, trustedRecord } from '../../src/action/comments/plan-record.ts';
+import { destructiveBeyond, isNewerThan, nextRecord, trustedRecord } from '../../src/action/gates/plan-record.ts';
+import { markedPosts, markerOf, postAt } from '../../src/action/github/marker.ts';
+import { withLead } from '../../src/action/publish/framing.ts';
+import { preparePlanComment } from '../../src/action/publish/plan-comment.ts';
 import { ADDRESS, at, commentFor, merged, ORIGIN, planOf, post } from './fixtures.ts';
 
 const FORMAT_1 =

@@ -4,7 +4,7 @@ import { encodeRecord, nextRecord } from '../../src/action/comments/plan-record.
 import type { Post } from '../../src/action/github/posts.ts';
 import type { PullRequest, Review } from '../../src/action/github/pull-requests.ts';
 import { shortHash } from '../../src/action/identity.ts';
-import type { PlanDocument } from '../../src/model/documents.ts';
+import type { PlanDocument } from '../../src/contract/documents.ts';
 
 export const ORIGIN = { head: 'head', commit: 'merge', run: 7, startedAt: 1000 };
 export const ADDRESS = { slot: 'slot', step: 'step', target: 'target' };

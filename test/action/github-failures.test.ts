@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { GitHubClient } from '../../src/action/github/client.ts';
 import { classifyFailure } from '../../src/action/github/failures.ts';
 import { setCommitStatus } from '../../src/action/github/statuses.ts';
-import type { WorkflowRun } from '../../src/action/workflow-run.ts';
+import type { WorkflowRun } from '../../src/action/workflow/event.ts';
 import { GitHub } from '../support/github/server.ts';
 
 const failure = (status: number, message: string, headers = {}) =>

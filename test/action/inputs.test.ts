@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { identityOf } from '../../src/action/identity.ts';
-import { readInputs } from '../../src/action/inputs.ts';
+import { identityOf } from '../../src/action/workflow/identity.ts';
+import { readInputs } from '../../src/action/workflow/inputs.ts';
 
 const read = (given: Record<string, string> = {}) => readInputs((name) => given[name] ?? '');
 const declared: Record<string, { default?: string }> = parse(readFileSync('action.yml', 'utf8')).inputs;

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { placeKubeconfig } from '../../src/action/kubeconfig.ts';
+import { placeKubeconfig } from '../../src/action/engine/kubeconfig.ts';
 
 const KUBECONFIG = `clusters: []
 users:

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseTask } from '../../src/action/task.ts';
+import { chooseTask } from '../../src/action/workflow/task.ts';
 
 const pull = (state: string, fromFork = false) => ({ pullRequest: { state, fromFork } });
 

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { createTerminalLog, type TerminalLogOptions } from '../../src/cli/terminal-log.ts';
-import { Redactor } from '../../src/report/redaction/redactor.ts';
+import { Redactor } from '../../src/secrets/redaction/redactor.ts';
 
 beforeEach(() => vi.useFakeTimers({ now: 0 }));
 afterEach(() => vi.useRealTimers());

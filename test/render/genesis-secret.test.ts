@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { renderGenesisSecret } from '../../src/render/genesis-secret.ts';
-import { readOnePasswordField } from '../../src/secrets/one-password.ts';
+import { readOnePasswordField } from '../../src/secrets/providers/one-password.ts';
 import { checkout } from '../support/charts.ts';
 import { standInForOp } from '../support/op/stand-in.ts';
 

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { describeChange } from '../../src/report/diff/object-diff.ts';
+import { describeChange } from '../../src/plan/review/diff/object-diff.ts';
 import { planMarkdown } from '../../src/report/markdown/plan.ts';
-import { Redactor } from '../../src/report/redaction/redactor.ts';
 import { planText } from '../../src/report/text/plan.ts';
+import { Redactor } from '../../src/secrets/redaction/redactor.ts';
 import * as sample from './samples.ts';
 
 function relabelled(name: string, value = 'old') {

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import type { JsonMap } from '../../src/model/json.ts';
-import type { KubeObject } from '../../src/model/object.ts';
-import { highlightsOf } from '../../src/report/diff/highlights.ts';
+import type { JsonMap } from '../../src/base/json.ts';
+import type { KubeObject } from '../../src/objects/object.ts';
+import { highlightsOf } from '../../src/plan/review/diff/highlights.ts';
 import { planMarkdown } from '../../src/report/markdown/plan.ts';
 import * as sample from './samples.ts';
 

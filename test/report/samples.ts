@@ -1,4 +1,7 @@
 // Documents of a small shop, with diffs that the real differ made.
+
+import type { ErrorReport } from '../../src/base/errors.ts';
+import type { JsonMap } from '../../src/base/json.ts';
 import type {
   ChangeAction,
   ChangeDocument,
@@ -8,12 +11,10 @@ import type {
   PlanDocument,
   ResultDocument,
   StatusDocument,
-} from '../../src/model/documents.ts';
-import type { ErrorReport } from '../../src/model/errors.ts';
-import type { JsonMap } from '../../src/model/json.ts';
-import { type KubeObject, refOf } from '../../src/model/object.ts';
-import { describeChange } from '../../src/report/diff/object-diff.ts';
-import { Redactor } from '../../src/report/redaction/redactor.ts';
+} from '../../src/contract/documents.ts';
+import { type KubeObject, refOf } from '../../src/objects/object.ts';
+import { describeChange } from '../../src/plan/review/diff/object-diff.ts';
+import { Redactor } from '../../src/secrets/redaction/redactor.ts';
 
 export function object(apiVersion: string, kind: string, name: string, fields: JsonMap = {}): KubeObject {
   return { apiVersion, kind, metadata: { name, namespace: 'shop' }, ...fields };

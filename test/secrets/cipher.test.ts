@@ -1,6 +1,6 @@
 import { createCipheriv } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
-import { decrypt, encrypt } from '../../src/secrets/cipher.ts';
+import { decrypt, encrypt } from '../../src/secrets/files/cipher.ts';
 
 const K16 = '000102030405060708090a0b0c0d0e0f';
 const K24 = `${K16}1011121314151617`;

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { findSecretKey, generateSecretKey } from '../../src/secrets/secret-key.ts';
+import { findSecretKey, generateSecretKey } from '../../src/secrets/files/secret-key.ts';
 
 it("looks for the key in Nelm's order", async () => {
   const home = mkdtempSync(join(tmpdir(), 'tazuna-key-'));

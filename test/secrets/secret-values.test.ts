@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { decrypt, encrypt } from '../../src/secrets/cipher.ts';
-import { decryptValues, decryptValuesText, encryptValuesText } from '../../src/secrets/secret-values.ts';
+import { decrypt, encrypt } from '../../src/secrets/files/cipher.ts';
+import { decryptValues, decryptValuesText, encryptValuesText } from '../../src/secrets/files/secret-values.ts';
 
 const KEY = '000102030405060708090a0b0c0d0e0f';
 const seal = (text, previous?) => encryptValuesText(text, KEY, 'values.yaml', previous);

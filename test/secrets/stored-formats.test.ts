@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { decrypt } from '../../src/secrets/cipher.ts';
-import { decryptValues } from '../../src/secrets/secret-values.ts';
+import { decrypt } from '../../src/secrets/files/cipher.ts';
+import { decryptValues } from '../../src/secrets/files/secret-values.ts';
 
 const KEY = '000102030405060708090a0b0c0d0e0f';
 const sample = (name) => readFileSync(new URL(`fixtures/format-1/${name}`, import.meta.url), 'utf8');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UPGRADE_ROWS, UPGRADE_VERBS } from '../../src/model/upgrade-policy.ts';
+import { UPGRADE_ROWS, UPGRADE_VERBS } from '../../src/contract/upgrade-policy.ts';
 import type { Loose } from '../support/api.ts';
 import { claim, configMap, object, service } from '../support/objects.ts';
 import { env, heldIn, marks, offered, Site, workload } from './site.ts';

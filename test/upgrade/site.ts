@@ -1,8 +1,8 @@
 // An installation on paper: each merge's targets become the next one's live objects.
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { objectId } from '../../src/model/object.ts';
-import type { UpgradePolicy } from '../../src/model/upgrade-policy.ts';
+import type { UpgradePolicy } from '../../src/contract/upgrade-policy.ts';
+import { objectId } from '../../src/objects/object.ts';
 import { advanceBaseline } from '../../src/upgrade/baseline.ts';
 import { mergeUpgrade, type Upgrade, type UpgradeInput } from '../../src/upgrade/merge.ts';
 import type { Loose } from '../support/api.ts';

@@ -1,20 +1,20 @@
 import * as core from '@actions/core';
-import { commitsInCluster, type ResultDocument } from '../../model/documents.ts';
-import { type ErrorReport, reportOf } from '../../model/errors.ts';
+import { type ErrorReport, reportOf } from '../../base/errors.ts';
+import { commitsInCluster, type ResultDocument } from '../../contract/documents.ts';
 import { errorMarkdown } from '../../report/markdown/error.ts';
 import { planText } from '../../report/text/plan.ts';
-import { forCheckedOutCommit } from '../checkout.ts';
-import { failureTitle, reportEnding } from '../comments/framing.ts';
-import { type Outcome, reportOutcome } from '../comments/outcome-comment.ts';
-import { asDeployment } from '../deployment.ts';
-import { Engine } from '../engine.ts';
-import { type Judgement, judge, ownPullRequest } from '../gates/evidence.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { forCheckedOutCommit } from '../gates/checkout.ts';
+import type { Evidence } from '../gates/evaluate.ts';
+import { type Judgement, judge, ownPullRequest } from '../gates/merged-pull-requests.ts';
 import { shownPlans } from '../gates/shown-plans.ts';
 import { StaleRunError } from '../gates/undeployed.ts';
-import type { Evidence } from '../gates/verdict.ts';
-import type { Job } from '../job.ts';
-import { publishResult, resultView } from '../publish-result.ts';
-import { logText, setPlanOutputs, warnOnFailure } from '../workflow-output.ts';
+import { asDeployment } from '../publish/deployment.ts';
+import { failureTitle, reportEnding } from '../publish/framing.ts';
+import { type Outcome, reportOutcome } from '../publish/outcome-comment.ts';
+import { publishResult, resultView } from '../publish/result.ts';
+import { logText, setPlanOutputs, warnOnFailure } from '../workflow/log.ts';
 
 /** How often the gates are evaluated when the cluster keeps changing between the plan and the lock. */
 const MOST_ATTEMPTS = 3;

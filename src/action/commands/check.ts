@@ -1,9 +1,9 @@
-import type { ErrorReport } from '../../model/errors.ts';
+import type { ErrorReport } from '../../base/errors.ts';
 import { checkMarkdown } from '../../report/markdown/check.ts';
-import { reportEnding } from '../comments/framing.ts';
-import { Engine } from '../engine.ts';
-import type { Job } from '../job.ts';
-import { annotate, writeSummary } from '../workflow-output.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { reportEnding } from '../publish/framing.ts';
+import { annotate, writeSummary } from '../workflow/log.ts';
 
 export async function check(job: Job): Promise<ErrorReport | undefined> {
   const document = await (await Engine.open(job)).check();

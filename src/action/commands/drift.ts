@@ -1,13 +1,13 @@
 import * as core from '@actions/core';
-import type { DriftDocument } from '../../model/documents.ts';
+import type { DriftDocument } from '../../contract/documents.ts';
 import { driftMarkdown } from '../../report/markdown/drift.ts';
 import { driftText } from '../../report/text/drift.ts';
-import { reportEnding } from '../comments/framing.ts';
-import { markedPosts, markerOf, postAt } from '../comments/marker.ts';
-import { Engine } from '../engine.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { markedPosts, markerOf, postAt } from '../github/marker.ts';
 import { closeIssue, listOwnOpenIssues, POST_LIMIT, writeIssue } from '../github/posts.ts';
-import type { Job } from '../job.ts';
-import { logText, warnOnFailure, writeSummary } from '../workflow-output.ts';
+import { reportEnding } from '../publish/framing.ts';
+import { logText, warnOnFailure, writeSummary } from '../workflow/log.ts';
 
 const LONGEST_TITLE = 256;
 const ADVICE = 'Undo the edits, or put them in a pull request. This issue closes when the drift is gone';

@@ -1,14 +1,14 @@
 import * as core from '@actions/core';
-import type { PlanDocument } from '../../model/documents.ts';
-import { reportOf, TazunaError } from '../../model/errors.ts';
+import { reportOf, TazunaError } from '../../base/errors.ts';
+import type { PlanDocument } from '../../contract/documents.ts';
 import { alert } from '../../report/markdown/markup.ts';
 import { planText } from '../../report/text/plan.ts';
-import { checkedOutCommit } from '../checkout.ts';
-import { reportStatus } from '../commit-status.ts';
-import { Engine } from '../engine.ts';
-import type { Job } from '../job.ts';
-import { publishFailure, publishPlan } from '../publish-plan.ts';
-import { logText, setPlanOutputs, writeSummary } from '../workflow-output.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { checkedOutCommit } from '../gates/checkout.ts';
+import { reportStatus } from '../publish/commit-status.ts';
+import { publishFailure, publishPlan } from '../publish/plan.ts';
+import { logText, setPlanOutputs, writeSummary } from '../workflow/log.ts';
 
 /** Under `pull_request_target`, a plain checkout is the base branch, whose plan would pass for the pull request's. */
 async function assertPullRequestCheckedOut({ run, env }: Job): Promise<void> {

@@ -1,9 +1,9 @@
 // The commands that a person starts by hand, and that work from the cluster's state without rendering.
-import { type ErrorReport, TazunaError } from '../../model/errors.ts';
-import { asDeployment } from '../deployment.ts';
-import { Engine } from '../engine.ts';
-import type { Job } from '../job.ts';
-import { publishResult } from '../publish-result.ts';
+import { type ErrorReport, TazunaError } from '../../base/errors.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Job } from '../engine/job.ts';
+import { asDeployment } from '../publish/deployment.ts';
+import { publishResult } from '../publish/result.ts';
 
 export async function rollback(job: Job): Promise<ErrorReport | undefined> {
   const [manifest, ...others] = job.inputs.only;

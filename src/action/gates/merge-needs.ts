@@ -1,10 +1,10 @@
 // What an open pull request still lacks for its merge to pass the gates.
-import type { PlanDocument } from '../../model/documents.ts';
-import type { PlanRecord } from '../comments/plan-record.ts';
+import type { PlanDocument } from '../../contract/documents.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
 import { approvalsText, countApprovals } from './approvals.ts';
-import { hasLabel, type Policy } from './verdict.ts';
+import { hasLabel, type Policy } from './evaluate.ts';
+import type { PlanRecord } from './plan-record.ts';
 
 /** A sentence, or undefined when nothing is needed. `quote` formats the label. */
 export function mergeNeeds(

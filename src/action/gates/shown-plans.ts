@@ -1,9 +1,9 @@
 // What a pull request showed its reviewers for one target, and whether that counts.
-import { type MarkedPost, markedPosts } from '../comments/marker.ts';
-import { trustedRecord } from '../comments/plan-record.ts';
+import { type MarkedPost, markedPosts } from '../github/marker.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
-import { shortSha } from '../workflow-run.ts';
+import { shortSha } from '../workflow/event.ts';
 import { approvalsText, countApprovals } from './approvals.ts';
+import { trustedRecord } from './plan-record.ts';
 
 export interface ShownPlan {
   /** Empty when the comment cannot be trusted to say. */

@@ -1,9 +1,9 @@
 // GitHub renews a pull request's test merge on a push, or after 12 hours. A run for a review or a label, and any rerun,
 // may therefore render an old base, and its plan would undo all that was deployed since.
-import { commitsInCluster, type PlanDocument } from '../../model/documents.ts';
-import { checkedOutCommit } from '../checkout.ts';
+import { commitsInCluster, type PlanDocument } from '../../contract/documents.ts';
+import type { Job } from '../engine/job.ts';
 import { branchTip, relationOf } from '../github/history.ts';
-import type { Job } from '../job.ts';
+import { checkedOutCommit } from './checkout.ts';
 
 async function lacksAny(job: Job, commits: string[] | undefined): Promise<boolean> {
   const { github, run } = job;

@@ -1,10 +1,11 @@
 // The commits between what is deployed and what this run would deploy, and the guard against going backwards.
-import type { PlanDocument } from '../../model/documents.ts';
-import { TazunaError } from '../../model/errors.ts';
+
+import { TazunaError } from '../../base/errors.ts';
+import type { PlanDocument } from '../../contract/documents.ts';
+import type { Job } from '../engine/job.ts';
 import { failedAs } from '../github/client.ts';
 import { branchTip, type CommitRef, type Comparison, compareCommits, relationOf } from '../github/history.ts';
-import type { Job } from '../job.ts';
-import { shortSha } from '../workflow-run.ts';
+import { shortSha } from '../workflow/event.ts';
 
 const OVERRIDE = 'To deploy this commit anyway, run the workflow by hand with override-reason.';
 

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as core from '@actions/core';
 import { getOctokit } from '@actions/github';
-import { formatDuration } from '../../model/duration.ts';
-import { messageOf, TazunaError } from '../../model/errors.ts';
-import type { WorkflowRun } from '../workflow-run.ts';
+import { formatDuration } from '../../base/duration.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
+import type { WorkflowRun } from '../workflow/event.ts';
 import { BrokenAnswer, classifyFailure, type Failure } from './failures.ts';
 
 type Octokit = ReturnType<typeof getOctokit>;

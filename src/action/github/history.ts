@@ -1,5 +1,5 @@
 // Commits, and the pull requests that merged them. Asked of GitHub, because a checkout is usually shallow.
-import { shortSha } from '../workflow-run.ts';
+import { shortSha } from '../workflow/event.ts';
 import type { GitHubClient } from './client.ts';
 
 export interface CommitRef {

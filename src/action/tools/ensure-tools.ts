@@ -1,6 +1,6 @@
-import type { CheckDocument } from '../../model/documents.ts';
-import { TazunaError } from '../../model/errors.ts';
-import { findTool } from '../../model/system/process.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { findTool } from '../../base/system/process.ts';
+import type { CheckDocument } from '../../contract/documents.ts';
 import { installTool } from './install-tool.ts';
 import { DEFAULT_VERSIONS, type InstallableTool } from './releases.ts';
 

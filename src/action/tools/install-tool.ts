@@ -3,7 +3,7 @@ import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cacheFile, downloadTool, extractTar, find } from '@actions/tool-cache';
-import { messageOf, TazunaError } from '../../model/errors.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
 import { type InstallableTool, platformOf, releaseOf } from './releases.ts';
 
 /** The SHA-256 that a list in the format of `sha256sum` gives for `fileName`. */

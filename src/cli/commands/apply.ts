@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { TazunaError } from '../../model/errors.ts';
+import { TazunaError } from '../../base/errors.ts';
 import { commaList, withExample } from '../flags.ts';
 import {
   applyRequestOf,
@@ -10,7 +10,7 @@ import {
   withPlanFlags,
   withWriteFlags,
 } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags extends PlanFlags, WriteFlags {
   plan?: string;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { outputOption, withExample } from '../flags.ts';
 import { buildRequestOf, type RenderFlags, withRenderFlags } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 async function printObjects(session: Session, flags: RenderFlags): Promise<void> {
   const { build, toYaml } = await import('../pipeline.ts');

@@ -2,7 +2,7 @@ import { isAbsolute, relative } from 'node:path';
 import type { Command } from 'commander';
 import { formatColumns } from '../../report/text/columns.ts';
 import { withExample } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags {
   checkLatest?: boolean;
@@ -15,7 +15,7 @@ function shown(path: string): string {
 }
 
 async function list(session: Session, { checkLatest = false }: Flags): Promise<void> {
-  const { projectCharts } = await import('../../engine/charts.ts');
+  const { projectCharts } = await import('../../engine/commands/charts.ts');
   const charts = await projectCharts(session, checkLatest);
   const rows = charts.map(({ chart, release, file, version = '', latest = '' }) => [
     shown(chart),

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags extends SelectionFlags {
   fix?: boolean;
@@ -8,7 +8,7 @@ interface Flags extends SelectionFlags {
 
 async function fix({ file, environment, output, print, log }: Session): Promise<void> {
   const { fixNames } = await import('../../config/fix-names.ts');
-  const { replaceFiles } = await import('../../model/system/replace-files.ts');
+  const { replaceFiles } = await import('../../base/system/replace-files.ts');
   const contents = await fixNames(file, environment);
   replaceFiles(contents);
   for (const path of contents.keys()) {

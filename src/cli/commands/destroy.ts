@@ -1,10 +1,10 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { parseBoolean } from '../../model/boolean.ts';
-import { TazunaError } from '../../model/errors.ts';
+import { parseBoolean } from '../../base/boolean.ts';
+import { TazunaError } from '../../base/errors.ts';
 import { type SelectionFlags, selectionOf, withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
 import { sourcelessSiteOptions, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags extends SelectionFlags, WriteFlags {
   force?: boolean;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { withExample } from '../flags.ts';
 import { buildRequestOf, type RenderFlags, withRenderFlags } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags extends RenderFlags {
   upgrade?: boolean;

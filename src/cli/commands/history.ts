@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatColumns } from '../../report/text/columns.ts';
 import { withExample } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 const HEADER = ['REVISION', 'STARTED', 'STATUS', 'TYPE', 'COMMIT', 'ACTOR', 'DESCRIPTION'];
 

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { messageOf, TazunaError } from '../../base/errors.ts';
+import { oneLine } from '../../base/printable.ts';
+import { repositoryRoot } from '../../base/system/repository-root.ts';
 import type { FoundSource } from '../../config/init/find-sources.ts';
-import { messageOf, TazunaError } from '../../model/errors.ts';
-import { repositoryRoot } from '../../model/system/repository-root.ts';
-import { oneLine } from '../../report/printable.ts';
 import { withExample } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface InitFlags {
   force?: boolean;
@@ -63,7 +63,7 @@ async function newProject(session: Session): Promise<StarterProject> {
 
 async function init(flags: InitFlags, session: Session): Promise<void> {
   const { starterWorkflow } = await import('../../config/init/starter-workflow.ts');
-  const { replaceFiles } = await import('../../model/system/replace-files.ts');
+  const { replaceFiles } = await import('../../base/system/replace-files.ts');
   const { file, print } = session;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve('.');

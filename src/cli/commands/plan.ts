@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { messageOf, TazunaError } from '../../model/errors.ts';
-import { stringifyJson } from '../../model/json.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
+import { stringifyJson } from '../../base/json.ts';
 import { withExample, withIgnored } from '../flags.ts';
 import { applyRequestOf, type PlanFlags, planSiteOptions, withPlanFlags } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags extends PlanFlags {
   out?: string;

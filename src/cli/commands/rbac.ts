@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Subject } from '../../engine/planner-role.ts';
+import type { Subject } from '../../engine/commands/planner-role.ts';
 import { commaList, withExample } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags {
   name?: string;

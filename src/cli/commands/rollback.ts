@@ -8,7 +8,7 @@ import {
   withNoWait,
   withWriteFlags,
 } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags extends WriteFlags {
   wait: boolean;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { TazunaError } from '../../model/errors.ts';
-import { inSession } from '../session.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { inSession } from '../terminal.ts';
 
 /** Upstream's migration command, which is refused by name. */
 export function register(program: Command): void {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { withExample } from '../flags.ts';
 import type * as actions from '../secret-actions.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 const KINDS = {
   file: { summary: "a file of a chart's secret/ folder", plain: '~/tls.key', sealed: 'chart/secret/tls.key' },

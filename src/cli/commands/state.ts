@@ -8,7 +8,7 @@ import {
   withConcurrency,
   withRenderFlags,
 } from '../run-flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface DriftFlags extends SelectionFlags {
   detailedExitcode?: boolean;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 async function status(session: Session, flags: SelectionFlags): Promise<void> {
   const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import('../pipeline.ts');

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { commaList, withExample } from '../flags.ts';
-import { inSession, type Session } from '../session.ts';
+import { inSession, type Session } from '../terminal.ts';
 
 interface Flags {
   tags?: string[];
@@ -8,7 +8,7 @@ interface Flags {
 
 async function listTags({ file, environment, log, print }: Session, flags: Flags): Promise<void> {
   const { loadProject } = await import('../../config/load.ts');
-  const { printable } = await import('../../report/printable.ts');
+  const { printable } = await import('../../base/printable.ts');
   const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
   const { manifests } = await loadProject({ file, environment, ...lenient }, log);
   for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {

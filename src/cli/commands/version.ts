@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { VERSION } from '../../model/version.ts';
+import { VERSION } from '../../base/version.ts';
 import { withExample } from '../flags.ts';
 
 /** Upstream's layout. The bundle is committed, so it cannot hold its own commit or a build date. */

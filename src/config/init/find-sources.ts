@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { dig, type Json, mapsAt, stringAt } from '../../model/json.ts';
-import { readTextFile } from '../../model/system/text.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
+import { dig, type Json, mapsAt, stringAt } from '../../base/json.ts';
+import { readTextFile } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { HELMFILES, KUSTOMIZATION_FILES } from '../resolve/paths.ts';
 import { type FoundValues, findValues } from './find-values.ts';
 

@@ -1,6 +1,6 @@
-import { groupBy } from '../../model/group-by.ts';
-import { VERSION } from '../../model/version.ts';
-import { toYaml } from '../../model/yaml-print.ts';
+import { groupBy } from '../../base/group-by.ts';
+import { VERSION } from '../../base/version.ts';
+import { toYaml } from '../../base/yaml/print.ts';
 import { escapePattern } from './find-sources.ts';
 import type { Layout, StarterManifest } from './layout.ts';
 import type { ProjectIdentity } from './project-identity.ts';

@@ -1,6 +1,6 @@
 // Reads YAML by a zod schema, one value at a time, so that one mistake hides no other and each has its position.
 import * as z from 'zod/mini';
-import { suggestion } from '../../model/nearest.ts';
+import { suggestion } from '../../base/nearest.ts';
 import { notesOf } from './field-notes.ts';
 import type { Findings } from './findings.ts';
 import { freeValue } from './free-value.ts';

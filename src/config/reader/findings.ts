@@ -1,4 +1,4 @@
-import { type Problem, TazunaError } from '../../model/errors.ts';
+import { type Problem, TazunaError } from '../../base/errors.ts';
 import { type Place, type Position, positionOf } from './source-file.ts';
 
 /** A map or list that `conform` returned, and optionally one of its keys or indexes. */

@@ -1,5 +1,5 @@
-import type { Json } from '../../model/json.ts';
-import { resolvePlainScalar } from '../../model/yaml-scalar.ts';
+import type { Json } from '../../base/json.ts';
+import { resolvePlainScalar } from '../../base/yaml/scalar.ts';
 import type { Findings } from './findings.ts';
 import type { YamlNode } from './yaml-tree.ts';
 

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import { readTextFile } from '../../model/system/text.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { readTextFile } from '../../base/system/text.ts';
 import type { Findings, Where } from './findings.ts';
 import { type SourceFile, untemplated } from './source-file.ts';
 

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { nearest } from '../../model/nearest.ts';
+import { nearest } from '../../base/nearest.ts';
 import type { Findings } from './findings.ts';
 import type { YamlEntry, YamlNode } from './yaml-tree.ts';
 

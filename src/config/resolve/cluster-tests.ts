@@ -1,6 +1,6 @@
-import { LONGEST_WAIT_MS } from '../../model/duration.ts';
-import { reportOf } from '../../model/errors.ts';
-import type { ClusterTest, TestCheck } from '../../model/manifest.ts';
+import { LONGEST_WAIT_MS } from '../../base/duration.ts';
+import { reportOf } from '../../base/errors.ts';
+import type { ClusterTest, TestCheck } from '../manifest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { TestInput } from '../schema/cluster-test.ts';
 

@@ -1,4 +1,4 @@
-import { nearest } from '../../model/nearest.ts';
+import { nearest } from '../../base/nearest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { NamedEntry } from './names.ts';
 

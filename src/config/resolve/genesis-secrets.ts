@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import type { Manifest, Provider } from '../../model/manifest.ts';
-import { suggestion } from '../../model/nearest.ts';
+import { suggestion } from '../../base/nearest.ts';
 import { DEFAULT_PROVIDER, INVALID_URI, inspectGenesisSecretFile } from '../genesis-secret-file.ts';
+import type { Manifest, Provider } from '../manifest.ts';
 import { Findings } from '../reader/findings.ts';
 import { statOf } from './paths.ts';
 

@@ -1,4 +1,4 @@
-import { suggestion } from '../../model/nearest.ts';
+import { suggestion } from '../../base/nearest.ts';
 import { intendedPattern, patternFault } from '../context-guard.ts';
 import type { ContextGuard } from '../project.ts';
 import type { Findings } from '../reader/findings.ts';

@@ -1,8 +1,8 @@
-import { messageOf, reportOf } from '../../model/errors.ts';
-import type { HealthCheck } from '../../model/health/readiness.ts';
-import { describeCondition, failed, type Rule, ready, waiting } from '../../model/health/verdict.ts';
-import { mapsAt, stringAt } from '../../model/json.ts';
-import { groupOf, type KubeObject } from '../../model/object.ts';
+import { messageOf, reportOf } from '../../base/errors.ts';
+import { mapsAt, stringAt } from '../../base/json.ts';
+import type { HealthCheck } from '../../objects/health/readiness.ts';
+import { describeCondition, failed, type Rule, ready, waiting } from '../../objects/health/result.ts';
+import { groupOf, type KubeObject } from '../../objects/object.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { HealthCheckInput } from '../schema/health-check.ts';
 

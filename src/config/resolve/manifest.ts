@@ -1,7 +1,7 @@
-import { DURATION_FORM, parseTimeout } from '../../model/duration.ts';
-import { type FieldPath, parsePath } from '../../model/field-path.ts';
-import type { Manifest } from '../../model/manifest.ts';
-import type { UpgradePolicy } from '../../model/upgrade-policy.ts';
+import { DURATION_FORM, parseTimeout } from '../../base/duration.ts';
+import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
+import { type FieldPath, parsePath } from '../../objects/field-path.ts';
+import type { Manifest } from '../manifest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { UpgradePolicyInput } from '../schema/upgrade-policy.ts';

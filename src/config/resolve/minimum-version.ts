@@ -1,5 +1,5 @@
 import parse from 'semver/functions/parse.js';
-import { VERSION } from '../../model/version.ts';
+import { VERSION } from '../../base/version.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { SpecInput } from '../schema/file.ts';
 

@@ -1,7 +1,7 @@
 // Guesses what was meant by a path that leads nowhere.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { nearest } from '../../model/nearest.ts';
+import { nearest } from '../../base/nearest.ts';
 
 export function namesIn(directory: string): string[] {
   try {

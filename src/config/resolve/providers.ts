@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { Provider } from '../../model/manifest.ts';
 import { DEFAULT_PROVIDER } from '../genesis-secret-file.ts';
+import type { Provider } from '../manifest.ts';
 import type { ProviderInput } from '../schema/file.ts';
 import type { Resolving } from './resolving.ts';
 

@@ -1,12 +1,6 @@
 import { join, resolve } from 'node:path';
-import {
-  type HelmfileOptions,
-  type HelmfileVar,
-  type HelmOptions,
-  MANIFEST_TYPES,
-  type OrasOptions,
-  type Source,
-} from '../../model/manifest.ts';
+import { MANIFEST_TYPES } from '../../contract/manifest-type.ts';
+import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } from '../manifest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';

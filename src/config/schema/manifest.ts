@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { MANIFEST_TYPES } from '../../model/manifest.ts';
+import { MANIFEST_TYPES } from '../../contract/manifest-type.ts';
 import { blocksChosenBy, fieldOf, noted, optional, required } from '../reader/field-notes.ts';
 import type { YamlMap } from '../reader/yaml-tree.ts';
 import { testSchema } from './cluster-test.ts';

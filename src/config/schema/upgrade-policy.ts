@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../../model/upgrade-policy.ts';
+import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../../contract/upgrade-policy.ts';
 import { matching, noted, optional } from '../reader/field-notes.ts';
 
 const acceptanceSchema = z.object({

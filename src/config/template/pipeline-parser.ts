@@ -1,4 +1,4 @@
-import { suggestion } from '../../model/nearest.ts';
+import { suggestion } from '../../base/nearest.ts';
 import { FUNCTION_NAMES } from './functions.ts';
 import type { Token } from './lexer.ts';
 import { characterLiteral, numberLiteral, stringLiteral } from './literals.ts';

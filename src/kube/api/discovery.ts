@@ -1,5 +1,5 @@
-import { dig, type JsonMap, mapsAt, stringAt, stringsAt } from '../../model/json.ts';
-import { groupKindOf, groupOf, type TypeRef, versionOf } from '../../model/object.ts';
+import { dig, type JsonMap, mapsAt, stringAt, stringsAt } from '../../base/json.ts';
+import { groupKindOf, groupOf, type TypeRef, versionOf } from '../../objects/object.ts';
 import type { ApiResource, Discovery } from '../cluster.ts';
 import type { Transport } from '../http/transport.ts';
 import { failedWith, KubeError } from '../kube-error.ts';

@@ -1,5 +1,5 @@
-import { groupBy } from '../../model/group-by.ts';
-import { type KubeObject, type ObjectRef, refId } from '../../model/object.ts';
+import { groupBy } from '../../base/group-by.ts';
+import { type KubeObject, type ObjectRef, refId } from '../../objects/object.ts';
 import type { Cluster, Scope } from '../cluster.ts';
 import { failedWith } from '../kube-error.ts';
 import type { Listing } from './watch.ts';

@@ -1,5 +1,5 @@
-import { dig, isMap, type Json, jsonEqual } from '../../model/json.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
+import type { KubeObject } from '../../objects/object.ts';
 
 /** Whether `live` is what creating `sent` gave. Asked when a retry conflicts, perhaps with its own first try. */
 export function isResultOfCreate(sent: KubeObject, live: KubeObject): boolean {

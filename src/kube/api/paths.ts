@@ -1,4 +1,4 @@
-import { describeRef, groupOf, type ObjectRef } from '../../model/object.ts';
+import { describeRef, groupOf, type ObjectRef } from '../../objects/object.ts';
 import type { ApiResource } from '../cluster.ts';
 import { KubeError } from '../kube-error.ts';
 

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import type { Propagation } from '../../model/directives.ts';
-import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../model/json.ts';
-import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../model/object.ts';
+import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../base/json.ts';
+import type { Propagation } from '../../objects/annotations/directives.ts';
+import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../objects/object.ts';
 import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
 import { linesOf } from '../http/lines.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { isMap, numberAt, parseJsonMap, stringAt } from '../../model/json.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { isMap, numberAt, parseJsonMap, stringAt } from '../../base/json.ts';
+import type { KubeObject } from '../../objects/object.ts';
 import type { WatchEvent } from '../cluster.ts';
 import { linesOf } from '../http/lines.ts';
 import { KubeError } from '../kube-error.ts';

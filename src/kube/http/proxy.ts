@@ -2,7 +2,7 @@ import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { BlockList, isIP } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import { TazunaError } from '../../model/errors.ts';
+import { TazunaError } from '../../base/errors.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import { tlsOptions } from './tls-options.ts';
 

@@ -1,5 +1,5 @@
-import { firstLines } from '../../model/excerpts.ts';
-import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { firstLines } from '../../base/excerpts.ts';
+import { type JsonMap, mapsAt, stringAt } from '../../base/json.ts';
 import { KubeError, type KubeFailure } from '../kube-error.ts';
 
 /** What a request was for, in the words of its error message. */

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
-import { formatDuration } from '../../model/duration.ts';
-import { messageOf } from '../../model/errors.ts';
-import { type JsonMap, parseJsonMap } from '../../model/json.ts';
-import type { Log } from '../../model/log.ts';
+import { formatDuration } from '../../base/duration.ts';
+import { messageOf } from '../../base/errors.ts';
+import { type JsonMap, parseJsonMap } from '../../base/json.ts';
+import type { Log } from '../../base/log.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Credentials } from '../kubeconfig/credentials.ts';

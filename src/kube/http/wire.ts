@@ -2,8 +2,8 @@ import { type Agent, request as httpRequest, type IncomingMessage } from 'node:h
 import { request as httpsRequest } from 'node:https';
 import type { SecureContext } from 'node:tls';
 import { gunzipSync } from 'node:zlib';
-import { formatDuration } from '../../model/duration.ts';
-import { VERSION } from '../../model/version.ts';
+import { formatDuration } from '../../base/duration.ts';
+import { VERSION } from '../../base/version.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Identity } from '../kubeconfig/credentials.ts';
 import { type AgentFactory, hostOf, portOf } from './proxy.ts';

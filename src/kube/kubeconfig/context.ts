@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import { stringifyJson } from '../../model/json.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { stringifyJson } from '../../base/json.ts';
 import { type ClusterEntry, type KubeconfigFile, readKubeconfigFile, type UserEntry } from './file.ts';
 
 export type Environment = Record<string, string | undefined>;

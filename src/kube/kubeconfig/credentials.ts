@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { createSecureContext, type SecureContext } from 'node:tls';
-import { messageOf, type TazunaError } from '../../model/errors.ts';
-import type { SecretRegistry } from '../../model/log.ts';
+import { messageOf, type TazunaError } from '../../base/errors.ts';
+import type { SecretRegistry } from '../../base/log.ts';
 import { unlessAborted } from '../waiting.ts';
 import { certificatesIn, isCertificate, systemAuthorities } from './authorities.ts';
 import type { KubeContext } from './context.ts';

@@ -1,9 +1,9 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import * as z from 'zod';
-import { TazunaError } from '../../model/errors.ts';
-import { lastLines } from '../../model/excerpts.ts';
-import { stringifyJson } from '../../model/json.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { lastLines } from '../../base/excerpts.ts';
+import { stringifyJson } from '../../base/json.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from './context.ts';
 import type { ExecEntry } from './file.ts';

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import { messageOf, TazunaError } from '../../model/errors.ts';
-import { decodeText } from '../../model/system/text.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
+import { decodeText } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 
 const CHECK_WITH_KUBECTL = 'Check it with `kubectl config view`.';
 

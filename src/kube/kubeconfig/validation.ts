@@ -1,6 +1,6 @@
 // The combinations of settings that kubectl refuses. Guessing which was meant could pick another identity.
 import { existsSync } from 'node:fs';
-import { TazunaError } from '../../model/errors.ts';
+import { TazunaError } from '../../base/errors.ts';
 import type { KubeContext } from './context.ts';
 import type { ClusterEntry, ExecEntry, UserEntry } from './file.ts';
 

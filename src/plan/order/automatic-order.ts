@@ -1,5 +1,5 @@
 // Order that nobody asked for. It yields to weights and explicit dependencies, so it never causes a cycle.
-import { isCustomResource, isSecret } from '../../model/object.ts';
+import { isCustomResource, isSecret } from '../../objects/object.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
 import { prerequisitesAmong } from './prerequisites.ts';

@@ -1,5 +1,5 @@
 // The order of one manifest's deletions: the reverse of what a deploy would need.
-import { isCrd, isCustomResource, isNamespace, podSpecPath } from '../../model/object.ts';
+import { isCrd, isCustomResource, isNamespace, podSpecPath } from '../../objects/object.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan.ts';
 import { matchesOf } from './dependencies.ts';
 import type { Operation } from './operation.ts';

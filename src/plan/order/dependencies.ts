@@ -1,9 +1,10 @@
 // Finds the objects that a dependency annotation means.
-import type { Dependency, ObjectSelector } from '../../model/directives.ts';
-import type { Note } from '../../model/documents.ts';
-import { suggestion } from '../../model/nearest.ts';
-import { describeRef, groupOf, type ObjectRef, versionOf } from '../../model/object.ts';
-import { warning } from '../notes.ts';
+
+import { suggestion } from '../../base/nearest.ts';
+import type { Note } from '../../contract/documents.ts';
+import { warning } from '../../contract/notes.ts';
+import type { Dependency, ObjectSelector } from '../../objects/annotations/directives.ts';
+import { describeRef, groupOf, type ObjectRef, versionOf } from '../../objects/object.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan.ts';
 
 function selects(selector: ObjectSelector, ref: ObjectRef): boolean {

@@ -1,11 +1,12 @@
 // The order of one manifest's writes: stages, weights, then explicit and automatic dependencies.
-import type { ExternalDependency } from '../../model/directives.ts';
-import type { Note } from '../../model/documents.ts';
-import { describeRef, isCrd, isNamespace, type ObjectRef, refOf } from '../../model/object.ts';
-import { lastRunIsUnfinished } from '../intent.ts';
-import { warning } from '../notes.ts';
+
+import type { Note } from '../../contract/documents.ts';
+import { warning } from '../../contract/notes.ts';
+import { lastRunIsUnfinished } from '../../desired/manifest.ts';
+import type { ExternalDependency } from '../../objects/annotations/directives.ts';
+import { describeRef, isCrd, isNamespace, type ObjectRef, refOf } from '../../objects/object.ts';
 import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
-import { deletionCausesOf } from '../removal/deletion-causes.ts';
+import { deletionCausesOf } from '../prune/deletion-causes.ts';
 import { addAutomaticOrder } from './automatic-order.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
 import { inHookOrder } from './hook-order.ts';

@@ -1,5 +1,5 @@
 // The order of hooks that have the same stage and weight.
-import { groupBy } from '../../model/group-by.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { referencesOf, referenceTo, subjectsOf } from './references.ts';
 import type { Step } from './step.ts';
 

@@ -1,6 +1,6 @@
-import type { ExternalDependency } from '../../model/directives.ts';
-import type { ClusterTest } from '../../model/manifest.ts';
-import { describeRef, type ObjectRef } from '../../model/object.ts';
+import type { ClusterTest } from '../../config/manifest.ts';
+import type { ExternalDependency } from '../../objects/annotations/directives.ts';
+import { describeRef, type ObjectRef } from '../../objects/object.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan.ts';
 
 export type Task =

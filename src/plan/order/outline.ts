@@ -1,5 +1,5 @@
 // The operation graph as people should see it.
-import type { OrderGraph } from '../../model/documents.ts';
+import type { OrderGraph } from '../../contract/documents.ts';
 import { describeOperation, type Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
 

@@ -1,6 +1,6 @@
 // The objects that act on others without being named by them. Admission applies a default or a limit only on creation.
-import { dig, mapAt, stringAt } from '../../model/json.ts';
-import { groupKindOf, isCustomResource, type KubeObject, podSpecPath } from '../../model/object.ts';
+import { dig, mapAt, stringAt } from '../../base/json.ts';
+import { groupKindOf, isCustomResource, type KubeObject, podSpecPath } from '../../objects/object.ts';
 
 /** A custom resource counts, because its operator may create pods and claims at once. */
 function makesPods(object: KubeObject): boolean {

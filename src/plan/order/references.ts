@@ -1,6 +1,6 @@
 // The objects that an object names, and so should find in place.
-import { type JsonMap, mapAt, mapsAt, stringAt } from '../../model/json.ts';
-import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecOf, type TypeRef } from '../../model/object.ts';
+import { type JsonMap, mapAt, mapsAt, stringAt } from '../../base/json.ts';
+import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecOf, type TypeRef } from '../../objects/object.ts';
 
 /** `Kind/namespace/name`. A reference carries no API group that could be trusted. */
 export type Reference = string;

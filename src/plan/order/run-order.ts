@@ -1,10 +1,10 @@
 // The order of a whole run: deploy, await, test, and only then prune.
-import type { Problem } from '../../model/errors.ts';
-import type { ClusterTest } from '../../model/manifest.ts';
-import { describeRef, groupKindOf, isNamespace } from '../../model/object.ts';
-import { problem, refuseIfAny } from '../notes.ts';
+import type { Problem } from '../../base/errors.ts';
+import type { ClusterTest } from '../../config/manifest.ts';
+import { problem, refuseIfAny } from '../../contract/notes.ts';
+import { typesDefinedBy } from '../../objects/defined-types.ts';
+import { describeRef, groupKindOf, isNamespace } from '../../objects/object.ts';
 import type { ManifestPlan, ObjectPlan } from '../plan.ts';
-import { typesDefinedBy } from '../source/scope.ts';
 import { orderDeletions } from './delete-order.ts';
 import { type OrderContext, orderDeploy } from './deploy-order.ts';
 import { describeOperation, type Operation } from './operation.ts';

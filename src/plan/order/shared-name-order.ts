@@ -1,4 +1,4 @@
-import { groupBy } from '../../model/group-by.ts';
+import { groupBy } from '../../base/group-by.ts';
 import type { OperationGraph } from './operation-graph.ts';
 import type { Chain, Step } from './step.ts';
 

@@ -1,5 +1,5 @@
-import type { Dependency, Stage } from '../../model/directives.ts';
-import type { ObjectRef } from '../../model/object.ts';
+import type { Dependency, Stage } from '../../objects/annotations/directives.ts';
+import type { ObjectRef } from '../../objects/object.ts';
 import type { ObjectPlan } from '../plan.ts';
 import type { Operation } from './operation.ts';
 

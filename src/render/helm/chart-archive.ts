@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { Header, Parser, Pax, type ReadEntry } from 'tar';
-import { messageOf, TazunaError } from '../../model/errors.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
 
 const BLOCK_BYTES = 512;
 /** Helm's own limit. */

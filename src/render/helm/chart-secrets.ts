@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { isMap, type Json, type JsonMap } from '../../model/json.ts';
-import type { SecretRegistry } from '../../model/log.ts';
-import { decodeText, readTextFile } from '../../model/system/text.ts';
+import { isMap, type Json, type JsonMap } from '../../base/json.ts';
+import type { SecretRegistry } from '../../base/log.ts';
+import { decodeText, readTextFile } from '../../base/system/text.ts';
 import type { RenderContext } from '../render-context.ts';
 import type { ChartFiles } from './chart.ts';
 import { mergeValues } from './values.ts';
@@ -34,9 +34,9 @@ export async function decryptChartSecrets(
   if (encryptedFiles.length + encryptedValues.length === 0) return { values: {}, files: new Map() };
 
   const [{ findSecretKey }, { decrypt }, { decryptValues }] = await Promise.all([
-    import('../../secrets/secret-key.ts'),
-    import('../../secrets/cipher.ts'),
-    import('../../secrets/secret-values.ts'),
+    import('../../secrets/files/secret-key.ts'),
+    import('../../secrets/files/cipher.ts'),
+    import('../../secrets/files/secret-values.ts'),
   ]);
   const key = await findSecretKey(context.env, context.directory);
   context.secrets.add(key);

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { withTextScalars } from '../../model/chart-metadata.ts';
-import { TazunaError } from '../../model/errors.ts';
-import { isMap, type JsonMap } from '../../model/json.ts';
-import { decodeText } from '../../model/system/text.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { isMap, type JsonMap } from '../../base/json.ts';
+import { decodeText } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
+import { withTextScalars } from '../../objects/chart-metadata.ts';
 
 const SKIPPED_FOLDERS = new Set(['.git', 'node_modules']);
 const PACKED_SUBCHART = /^((?:charts\/[^/]+\/)*charts\/[^/._][^/]*)\.tgz$/;

@@ -4,11 +4,11 @@
 import { randomUUID } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import { groupBy } from '../../base/group-by.ts';
+import { mapAt } from '../../base/json.ts';
 import type { ApiResource } from '../../kube/cluster.ts';
-import { messageOf } from '../../model/errors.ts';
-import { groupBy } from '../../model/group-by.ts';
-import { mapAt } from '../../model/json.ts';
-import { groupOf, isSecret, type KubeObject, type TypeRef, versionOf } from '../../model/object.ts';
+import { groupOf, isSecret, type KubeObject, type TypeRef, versionOf } from '../../objects/object.ts';
 import type { RenderContext } from '../render-context.ts';
 import { type LoopbackReply, withLoopbackServer } from './loopback.ts';
 

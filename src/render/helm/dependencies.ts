@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdtemp } from 'node:fs/promises';
 import { basename, isAbsolute, join, resolve } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import { type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { type JsonMap, mapsAt, stringAt } from '../../base/json.ts';
 import { type Chart, loadChart, readChartYaml } from './chart.ts';
 import { oncePerRun } from './once-per-run.ts';
 import { withRepositories } from './repositories.ts';

@@ -1,6 +1,6 @@
-import { jsonEqual } from '../../model/json.ts';
-import { isCrd, type KubeObject } from '../../model/object.ts';
-import type { ReleaseName, RenderedObject } from '../../model/rendered.ts';
+import { jsonEqual } from '../../base/json.ts';
+import { isCrd, type KubeObject } from '../../objects/object.ts';
+import type { ReleaseName, RenderedObject } from '../../objects/rendered.ts';
 import { parseStream } from '../stream.ts';
 
 const SOURCE_HEADER = /^---\r?\n# Source: ([^/\n]+)\/(?:charts\/[^/\n]+\/)*(crds|templates)\/.*$/gm;

@@ -1,4 +1,4 @@
-import { ToolFailure, type ToolOptions } from '../../model/system/process.ts';
+import { ToolFailure, type ToolOptions } from '../../base/system/process.ts';
 import type { ChartTraits } from './chart-traits.ts';
 import { oncePerRun } from './once-per-run.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';

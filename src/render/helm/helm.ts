@@ -1,8 +1,8 @@
-import { type JsonMap, stringifyJson } from '../../model/json.ts';
-import type { HelmOptions } from '../../model/manifest.ts';
-import type { Rendered, RenderedObject } from '../../model/rendered.ts';
-import { requireTool } from '../../model/system/process.ts';
-import { toYaml } from '../../model/yaml-print.ts';
+import { type JsonMap, stringifyJson } from '../../base/json.ts';
+import { requireTool } from '../../base/system/process.ts';
+import { toYaml } from '../../base/yaml/print.ts';
+import type { HelmOptions } from '../../config/manifest.ts';
+import type { Rendered, RenderedObject } from '../../objects/rendered.ts';
 import type { RenderContext } from '../render-context.ts';
 import { rendererEnv } from '../renderer-env.ts';
 import { readChartYaml } from './chart.ts';

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { messageOf } from '../../model/errors.ts';
-import { stringifyJson } from '../../model/json.ts';
+import { messageOf } from '../../base/errors.ts';
+import { stringifyJson } from '../../base/json.ts';
 
 /** A chart's debug output travels in the URL. */
 const MAX_HEADER_BYTES = 64 * 1024 * 1024;

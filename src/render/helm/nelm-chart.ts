@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ToolFailure } from '../../model/system/process.ts';
+import { ToolFailure } from '../../base/system/process.ts';
 import { type Chart, type ChartFiles, loadChart } from './chart.ts';
 import { packChart } from './chart-archive.ts';
 import type { ChartTraits } from './chart-traits.ts';

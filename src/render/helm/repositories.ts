@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import { hashJson, type JsonMap, mapsAt, stringAt } from '../../model/json.ts';
-import { readTextFile } from '../../model/system/text.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
-import { toYaml } from '../../model/yaml-print.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { hashJson, type JsonMap, mapsAt, stringAt } from '../../base/json.ts';
+import { readTextFile } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
+import { toYaml } from '../../base/yaml/print.ts';
 import { oncePerRun } from './once-per-run.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 

@@ -1,4 +1,4 @@
-import { runTool, ToolFailure, type ToolOptions } from '../../model/system/process.ts';
+import { runTool, ToolFailure, type ToolOptions } from '../../base/system/process.ts';
 import type { RenderContext } from '../render-context.ts';
 import { runRenderer } from '../run-renderer.ts';
 import { skippedHookWarnings } from './skipped-hooks.ts';

@@ -1,7 +1,7 @@
-import { TazunaError } from '../../model/errors.ts';
-import { dig, isMap, type JsonMap } from '../../model/json.ts';
-import { readTextFile } from '../../model/system/text.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { dig, isMap, type JsonMap } from '../../base/json.ts';
+import { readTextFile } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 
 function mergeTwo(base: JsonMap, over: JsonMap): JsonMap {
   const merged = Object.entries(over).map(([key, value]) => {

@@ -2,7 +2,7 @@
 // serves. So it is given a `helm` that hands the calls that matter back to this process and passes on the rest.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../model/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { withLoopbackServer } from '../helm/loopback.ts';
 
 /** Dependencies are built when a chart is rendered, and `repo add` has just fetched each index. */

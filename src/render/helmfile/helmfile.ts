@@ -1,10 +1,10 @@
 import { dirname, join, resolve } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../model/json.ts';
-import type { HelmfileOptions } from '../../model/manifest.ts';
-import type { Rendered, RenderedObject } from '../../model/rendered.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
-import { toYaml } from '../../model/yaml-print.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../base/json.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
+import { toYaml } from '../../base/yaml/print.ts';
+import type { HelmfileOptions } from '../../config/manifest.ts';
+import type { Rendered, RenderedObject } from '../../objects/rendered.ts';
 import { isEncryptedFile } from '../../secrets/sops.ts';
 import { encryptedAmong } from '../ciphertext.ts';
 import { parseHelmOutput, type ReleaseOutput, withoutRepeatedCrds } from '../helm/helm-output.ts';

@@ -1,11 +1,11 @@
 // tazuna.hint.yaml: what a helmfile expects of its vars.
 import { isIP } from 'node:net';
 import * as z from 'zod';
-import { TazunaError } from '../../model/errors.ts';
-import { isMap, type Json, type JsonMap } from '../../model/json.ts';
-import type { HelmfileVar } from '../../model/manifest.ts';
-import { readTextFile } from '../../model/system/text.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { isMap, type Json, type JsonMap } from '../../base/json.ts';
+import { readTextFile } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
+import type { HelmfileVar } from '../../config/manifest.ts';
 
 const matches =
   (schema: z.ZodType) =>

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import type { ReleaseName } from '../../model/rendered.ts';
+import { TazunaError } from '../../base/errors.ts';
+import type { ReleaseName } from '../../objects/rendered.ts';
 import { blameEncryptedFiles, encryptedAmong } from '../ciphertext.ts';
 import { traitsOf } from '../helm/chart-traits.ts';
 import { loadWithDependencies } from '../helm/dependencies.ts';

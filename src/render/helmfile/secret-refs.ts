@@ -3,11 +3,11 @@
 // their templates filled in. Then it resolves only these references, and the results are registered as secrets.
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import type { InputFile } from '../../model/input-words.ts';
-import { isMap, type Json, mapsAt } from '../../model/json.ts';
-import { parseYamlDocuments } from '../../model/yaml.ts';
-import { toYaml } from '../../model/yaml-print.ts';
+import { TazunaError } from '../../base/errors.ts';
+import type { InputFile } from '../../base/input-words.ts';
+import { isMap, type Json, mapsAt } from '../../base/json.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
+import { toYaml } from '../../base/yaml/print.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
 import { writeMirror } from './mirror.ts';
 

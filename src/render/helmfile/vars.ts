@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import type { Json, JsonMap } from '../../model/json.ts';
-import type { HelmfileVar } from '../../model/manifest.ts';
-import { readOnePasswordField } from '../../secrets/one-password.ts';
+import { TazunaError } from '../../base/errors.ts';
+import type { Json, JsonMap } from '../../base/json.ts';
+import type { HelmfileVar } from '../../config/manifest.ts';
+import { readOnePasswordField } from '../../secrets/providers/one-password.ts';
 import type { RenderContext } from '../render-context.ts';
 
 async function valueOfVar(name: string, source: HelmfileVar, context: RenderContext): Promise<Json> {

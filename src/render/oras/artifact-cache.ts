@@ -5,7 +5,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, TazunaError } from '../../model/errors.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
 
 const CACHE_FORMAT = 'v1';
 const ABANDONED_AFTER_MS = 24 * 60 * 60_000;

@@ -1,8 +1,8 @@
 import { mkdtemp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, TazunaError } from '../../model/errors.ts';
-import type { OrasOptions } from '../../model/manifest.ts';
-import type { Rendered } from '../../model/rendered.ts';
+import { messageOf, TazunaError } from '../../base/errors.ts';
+import type { OrasOptions } from '../../config/manifest.ts';
+import type { Rendered } from '../../objects/rendered.ts';
 import { renderHelmfile } from '../helmfile/helmfile.ts';
 import { renderKustomize } from '../kustomize.ts';
 import type { RenderContext } from '../render-context.ts';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { TazunaError } from '../../model/errors.ts';
-import { mapsAt, numberAt, parseJsonMap, stringAt } from '../../model/json.ts';
-import type { OrasOptions } from '../../model/manifest.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { mapsAt, numberAt, parseJsonMap, stringAt } from '../../base/json.ts';
+import type { OrasOptions } from '../../config/manifest.ts';
 import type { RenderContext } from '../render-context.ts';
 import { ArtifactCache, DIGEST } from './artifact-cache.ts';
 import { fetchFromRegistry } from './registry-client.ts';

@@ -1,8 +1,8 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TazunaError } from '../../model/errors.ts';
-import type { OrasOptions } from '../../model/manifest.ts';
-import { runTool, ToolFailure } from '../../model/system/process.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { runTool, ToolFailure } from '../../base/system/process.ts';
+import type { OrasOptions } from '../../config/manifest.ts';
 import type { RenderContext } from '../render-context.ts';
 
 type Credentials = NonNullable<OrasOptions['auth']>;

@@ -3,7 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
-import { messageOf } from '../../model/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 
 const MAX_CONTENT_BYTES = 2 ** 30;
 const MAX_ENTRIES = 10_000;

@@ -1,4 +1,4 @@
-import type { CheckDocument } from '../../model/documents.ts';
+import type { CheckDocument } from '../../contract/documents.ts';
 import { plural } from '../wording.ts';
 import { problemsBlock } from './error.ts';
 import { fitMarkdown, type MarkdownOptions } from './fit.ts';

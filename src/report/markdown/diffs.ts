@@ -1,6 +1,6 @@
 // The folded diffs of a body, and the choice of which to show when not all fit.
-import type { ChangeDocument, Note } from '../../model/documents.ts';
-import { isCrd, type ObjectRef } from '../../model/object.ts';
+import type { ChangeDocument, Note } from '../../contract/documents.ts';
+import { isCrd, type ObjectRef } from '../../objects/object.ts';
 import { groupAlike } from '../alike-changes.ts';
 import { BLOCK_GAP, type Block, framed, stack, titledList, whole } from './fit.ts';
 import { details } from './markup.ts';

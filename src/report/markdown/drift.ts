@@ -1,6 +1,6 @@
-import type { DriftDocument } from '../../model/documents.ts';
-import { enumerate } from '../../model/enumerate.ts';
-import { isCrd } from '../../model/object.ts';
+import { enumerate } from '../../base/enumerate.ts';
+import type { DriftDocument } from '../../contract/documents.ts';
+import { isCrd } from '../../objects/object.ts';
 import { plural } from '../wording.ts';
 import { type DiffEntry, diffsBlock } from './diffs.ts';
 import { fitMarkdown, type MarkdownOptions, tableBlock, titledList } from './fit.ts';

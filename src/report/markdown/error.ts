@@ -1,5 +1,5 @@
-import { describePosition, type ErrorReport, type Problem } from '../../model/errors.ts';
-import { printable, shorten } from '../printable.ts';
+import { describePosition, type ErrorReport, type Problem } from '../../base/errors.ts';
+import { printable, shorten } from '../../base/printable.ts';
 import { isBareError } from '../wording.ts';
 import {
   type Block,

@@ -1,6 +1,6 @@
 // Fits Markdown into a size limit. Parts shrink themselves, so nothing is ever cut in the middle of its markup.
 
-import { shorten } from '../printable.ts';
+import { shorten } from '../../base/printable.ts';
 import { plural } from '../wording.ts';
 import { details, fence, tableRow } from './markup.ts';
 

@@ -1,5 +1,5 @@
 // Puts foreign text into GitHub's Markdown so that it stays text.
-import { oneLine, withVisibleControls } from '../printable.ts';
+import { oneLine, withVisibleControls } from '../../base/printable.ts';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 

@@ -1,7 +1,8 @@
 // The pieces that several Markdown views share. Each bounds its foreign text, so that one item cannot fill a body.
-import type { Note, Target } from '../../model/documents.ts';
-import { type ObjectRef, qualifiedName } from '../../model/object.ts';
-import { shorten } from '../printable.ts';
+
+import { shorten } from '../../base/printable.ts';
+import type { Note, Target } from '../../contract/documents.ts';
+import { type ObjectRef, qualifiedName } from '../../objects/object.ts';
 import { type Block, fenceBlock, listBlock, stack, whole } from './fit.ts';
 import { codeSpan, htmlCode, htmlText, inlineText } from './markup.ts';
 

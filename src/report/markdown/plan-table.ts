@@ -1,12 +1,13 @@
 // The comment's table: a row of counts and highlights for each manifest.
+
+import { enumerate } from '../../base/enumerate.ts';
+import { groupBy } from '../../base/group-by.ts';
 import {
   CHANGE_ACTIONS,
   type ChangeDocument,
   type ManifestDocument,
   type PlanDocument,
-} from '../../model/documents.ts';
-import { enumerate } from '../../model/enumerate.ts';
-import { groupBy } from '../../model/group-by.ts';
+} from '../../contract/documents.ts';
 import { chartChange, plural } from '../wording.ts';
 import { type Block, listBlock } from './fit.ts';
 import { tableRow } from './markup.ts';

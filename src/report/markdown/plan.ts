@@ -1,6 +1,7 @@
 // The pull request comment. What decides a review comes first, and everything long is folded.
-import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../model/documents.ts';
-import { enumerate } from '../../model/enumerate.ts';
+
+import { enumerate } from '../../base/enumerate.ts';
+import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../contract/documents.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
 import { describeHeld, plannedCounts, plural } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';

@@ -1,9 +1,9 @@
-import type { HealthNotice, ResultDocument, StepDocument, UnreviewedChange } from '../../model/documents.ts';
-import { formatDuration } from '../../model/duration.ts';
-import { enumerate } from '../../model/enumerate.ts';
-import { refId } from '../../model/object.ts';
+import { formatDuration } from '../../base/duration.ts';
+import { enumerate } from '../../base/enumerate.ts';
+import { printable, shorten } from '../../base/printable.ts';
+import type { HealthNotice, ResultDocument, StepDocument, UnreviewedChange } from '../../contract/documents.ts';
+import { refId } from '../../objects/object.ts';
 import { healthNoticesOf } from '../health-notices.ts';
-import { printable, shorten } from '../printable.ts';
 import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { errorParts } from './error.ts';

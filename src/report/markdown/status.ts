@@ -1,4 +1,4 @@
-import type { StatusDocument } from '../../model/documents.ts';
+import type { StatusDocument } from '../../contract/documents.ts';
 import { plural } from '../wording.ts';
 import { fitMarkdown, type MarkdownOptions, tableBlock, titledList } from './fit.ts';
 import { nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';

@@ -1,4 +1,4 @@
-import type { CheckDocument } from '../../model/documents.ts';
+import type { CheckDocument } from '../../contract/documents.ts';
 import { problemLines } from './error.ts';
 import { joinLines, paintFor, type TextOptions } from './style.ts';
 

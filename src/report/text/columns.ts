@@ -1,4 +1,4 @@
-import { oneLine } from '../printable.ts';
+import { oneLine } from '../../base/printable.ts';
 
 interface ColumnOptions {
   /** The least width of each column. */

@@ -1,6 +1,6 @@
 // The table keeps Tazuna's columns, which scripts may read.
-import type { DriftDocument } from '../../model/documents.ts';
-import { qualifiedName } from '../../model/object.ts';
+import type { DriftDocument } from '../../contract/documents.ts';
+import { qualifiedName } from '../../objects/object.ts';
 import { formatColumns } from './columns.ts';
 import { diffLines, joinParagraphs, manifestLine, noteLines, type Paint, paintFor, type TextOptions } from './style.ts';
 

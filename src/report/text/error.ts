@@ -1,5 +1,5 @@
-import { describePosition, type ErrorReport, type Problem } from '../../model/errors.ts';
-import { oneLine } from '../printable.ts';
+import { describePosition, type ErrorReport, type Problem } from '../../base/errors.ts';
+import { oneLine } from '../../base/printable.ts';
 import { isBareError } from '../wording.ts';
 import { diffLines, hanging, joinLines, type Paint, paintFor, type TextOptions } from './style.ts';
 

@@ -1,3 +1,4 @@
+import { oneLine } from '../../base/printable.ts';
 import {
   CHANGE_ACTIONS,
   type ChangeDocument,
@@ -5,9 +6,8 @@ import {
   type ManifestDocument,
   PAST_TENSE,
   type PlanDocument,
-} from '../../model/documents.ts';
+} from '../../contract/documents.ts';
 import { groupAlike } from '../alike-changes.ts';
-import { oneLine } from '../printable.ts';
 import { chartChange, describeHeld, plannedCounts, plural } from '../wording.ts';
 import {
   actionSign,

@@ -1,3 +1,5 @@
+import { formatDuration } from '../../base/duration.ts';
+import { oneLine } from '../../base/printable.ts';
 import {
   type Diagnosis,
   type HealthNotice,
@@ -5,10 +7,8 @@ import {
   type ResultDocument,
   type StepDocument,
   type UnreviewedChange,
-} from '../../model/documents.ts';
-import { formatDuration } from '../../model/duration.ts';
+} from '../../contract/documents.ts';
 import { healthNoticesOf } from '../health-notices.ts';
-import { oneLine } from '../printable.ts';
 import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
 import { actionSign, hanging, joinParagraphs, type Paint, paintFor, slashedRef, type TextOptions } from './style.ts';
 

@@ -1,8 +1,8 @@
 // The table keeps Tazuna's columns, which scripts may read.
 
-import type { StatusDocument } from '../../model/documents.ts';
-import { qualifiedName } from '../../model/object.ts';
-import { oneLine } from '../printable.ts';
+import { oneLine } from '../../base/printable.ts';
+import type { StatusDocument } from '../../contract/documents.ts';
+import { qualifiedName } from '../../objects/object.ts';
 import { formatColumns } from './columns.ts';
 import { joinParagraphs, manifestLine, type Paint, paintFor, type TextOptions } from './style.ts';
 

@@ -1,7 +1,7 @@
 import colors from 'picocolors';
-import type { ChangeAction, Note } from '../../model/documents.ts';
-import { type ObjectRef, qualifiedName } from '../../model/object.ts';
-import { oneLine, printable, withVisibleControls } from '../printable.ts';
+import { oneLine, printable, withVisibleControls } from '../../base/printable.ts';
+import type { ChangeAction, Note } from '../../contract/documents.ts';
+import { type ObjectRef, qualifiedName } from '../../objects/object.ts';
 
 export interface TextOptions {
   color: boolean;

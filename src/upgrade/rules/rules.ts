@@ -4,7 +4,7 @@ import {
   type UpgradePolicy,
   type UpgradeRow,
   type UpgradeVerb,
-} from '../../model/upgrade-policy.ts';
+} from '../../contract/upgrade-policy.ts';
 
 interface Rule {
   /** In the plural, as it reads inside a sentence. */

@@ -1,5 +1,5 @@
 // The three-way merge of the previous source (as remembered), the new source and the live object.
-import { hashJson, type Json, type JsonMap, jsonEqual } from '../../model/json.ts';
+import { hashJson, type Json, type JsonMap, jsonEqual } from '../../base/json.ts';
 import type { UnitMemory } from '../baseline.ts';
 import { covers, withoutDefaults } from './server-defaults.ts';
 import type { Attempt, Unit } from './unit.ts';

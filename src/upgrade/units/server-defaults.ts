@@ -1,6 +1,6 @@
 // The API server fills in defaults and rewrites quantities, so a live value seldom equals the one that was sent.
-import { dig, isMap, type Json, jsonEqual } from '../../model/json.ts';
-import { quantityOf } from '../../model/quantity.ts';
+import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
+import { quantityOf } from '../../objects/quantity.ts';
 
 /** By field name. One value each, so that two values that are equal without them mean the same. */
 const DEFAULTS = new Map<string, Json>(

@@ -1,8 +1,8 @@
 // An object is cut into units: the smallest things that a rule adds, updates or deletes.
 
-import { formatPath } from '../../model/field-path.ts';
-import { dig, isMap, type Json, type JsonMap, mapAt, setField } from '../../model/json.ts';
-import type { UpgradeRow, UpgradeVerb } from '../../model/upgrade-policy.ts';
+import { dig, isMap, type Json, type JsonMap, mapAt, setField } from '../../base/json.ts';
+import type { UpgradeRow, UpgradeVerb } from '../../contract/upgrade-policy.ts';
+import { formatPath } from '../../objects/field-path.ts';
 
 /** A change about to be made. `holder` is the map in the target that has, or would get, the unit. */
 export interface Attempt {

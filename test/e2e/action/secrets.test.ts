@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { expect } from 'vitest';
-import { encrypt } from '../../../src/secrets/cipher.ts';
+import { encrypt } from '../../../src/secrets/files/cipher.ts';
 import type { StepResult } from '../../support/github/runner.ts';
 import { base64 } from '../../support/kubeconfig.ts';
 import { configMap, deployment, object, secret } from '../../support/objects.ts';

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { encrypt } from '../../../src/secrets/cipher.ts';
+import { encrypt } from '../../../src/secrets/files/cipher.ts';
 import { chartFiles, HELMS, serveCharts, snapshot, under } from '../../support/charts.ts';
 import { test } from '../../support/e2e.ts';
 import { configMap, crd, deployment, job, object, secret } from '../../support/objects.ts';

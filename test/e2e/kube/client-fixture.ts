@@ -1,7 +1,7 @@
+import type { Log } from '../../../src/base/log.ts';
 import type { Cluster } from '../../../src/kube/cluster.ts';
 import { connect } from '../../../src/kube/connect.ts';
 import { resolveContext } from '../../../src/kube/kubeconfig/context.ts';
-import type { Log } from '../../../src/model/log.ts';
 import type { Loose } from '../../support/api.ts';
 import { test as base } from '../../support/e2e.ts';
 import { eventually } from '../../support/eventually.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { refId, refOf } from '../../../src/model/object.ts';
+import { refId, refOf } from '../../../src/objects/object.ts';
 import type { Loose } from '../../support/api.ts';
 import { eventually } from '../../support/eventually.ts';
 import * as make from '../../support/objects.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import type { Cluster } from '../../../src/kube/cluster.ts';
-import { refOf } from '../../../src/model/object.ts';
+import { refOf } from '../../../src/objects/object.ts';
 import { freePort } from '../../support/daemon.ts';
 import { eventually } from '../../support/eventually.ts';
 import type { Fault } from '../../support/fault-proxy.ts';

@@ -1,6 +1,6 @@
 // A repository that feeds a recognisable secret through every source, and a search for it in all that a run shows.
 import { readFileSync } from 'node:fs';
-import { SECRET_FORMATS } from '../../../src/secrets/secret-formats.ts';
+import { SECRET_FORMATS } from '../../../src/secrets/files/secret-formats.ts';
 import { pushArtifact, startRegistryFront, tgzOf } from '../../support/artifacts.ts';
 import type { Files, WorkflowEvent } from '../../support/github/repository.ts';
 import type { StepOptions, StepResult } from '../../support/github/runner.ts';

@@ -2,8 +2,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { decrypt } from '../../../src/secrets/cipher.ts';
-import { decryptValues } from '../../../src/secrets/secret-values.ts';
+import { decrypt } from '../../../src/secrets/files/cipher.ts';
+import { decryptValues } from '../../../src/secrets/files/secret-values.ts';
 import { test } from '../../support/e2e.ts';
 import { REPO_ROOT } from '../../support/tools.ts';
 

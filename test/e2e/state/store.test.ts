@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
-import { parseJson } from '../../../src/model/json.ts';
+import { parseJson } from '../../../src/base/json.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../../../src/state/records.ts';
 import { openState } from '../../../src/state/store.ts';
 import { readTazunaStates } from '../../../src/state/tazuna-config-map.ts';

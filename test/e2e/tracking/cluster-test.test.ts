@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { runClusterTest } from '../../../src/apply/cluster-test.ts';
-import type { ClusterTest } from '../../../src/model/manifest.ts';
+import type { ClusterTest } from '../../../src/config/manifest.ts';
 import { configMap } from '../../support/objects.ts';
 import { test as base } from './rig.ts';
 

@@ -1,7 +1,7 @@
-import { createTracker } from '../../../src/apply/tracking/tracker.ts';
+import { createTracker } from '../../../src/apply/wait/tracker.ts';
 import type { Cluster } from '../../../src/kube/cluster.ts';
-import { parseAnnotations } from '../../../src/model/annotations.ts';
-import { refOf } from '../../../src/model/object.ts';
+import { parseAnnotations } from '../../../src/objects/annotations/parse.ts';
+import { refOf } from '../../../src/objects/object.ts';
 import type { Loose } from '../../support/api.ts';
 import { eventually } from '../../support/eventually.ts';
 import type { Sandbox } from '../../support/sandbox.ts';

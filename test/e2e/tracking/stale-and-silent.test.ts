@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { parseAnnotations } from '../../../src/model/annotations.ts';
+import { parseAnnotations } from '../../../src/objects/annotations/parse.ts';
 import { crd, job, object } from '../../support/objects.ts';
 import { failureOf } from '../kube/client-fixture.ts';
 import { test } from './rig.ts';

@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { refOf } from '../../../src/model/object.ts';
+import { refOf } from '../../../src/objects/object.ts';
 import { startControlPlane } from '../../support/control-plane.ts';
 import { eventually } from '../../support/eventually.ts';
 import { claim, configMap, crd, deployment, job, namespace, object, service } from '../../support/objects.ts';

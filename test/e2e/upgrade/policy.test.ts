@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
-import { encryptValuesText } from '../../../src/secrets/secret-values.ts';
+import { encryptValuesText } from '../../../src/secrets/files/secret-values.ts';
 import type { Loose } from '../../support/api.ts';
 import { test } from '../../support/e2e.ts';
 import { claim, configMap, job, object, service, statefulSet } from '../../support/objects.ts';

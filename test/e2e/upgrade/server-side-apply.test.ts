@@ -1,6 +1,6 @@
 // The merge's bodies against a real API server: what it stores must be the target, and others must keep their fields.
 import { expect } from 'vitest';
-import { objectId } from '../../../src/model/object.ts';
+import { objectId } from '../../../src/objects/object.ts';
 import { mergeUpgrade } from '../../../src/upgrade/merge.ts';
 import { withoutDefaults } from '../../../src/upgrade/units/server-defaults.ts';
 import type { Loose } from '../../support/api.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { refusalOf } from '../../../src/kube/http/refusal.ts';
-import { Redactor } from '../../../src/report/redaction/redactor.ts';
+import { Redactor } from '../../../src/secrets/redaction/redactor.ts';
 
 const SECRET = `hunter2 ${'0123456789 '.repeat(300)}end`;
 

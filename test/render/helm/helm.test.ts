@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { renderHelm } from '../../../src/render/helm/helm.ts';
-import { encrypt } from '../../../src/secrets/cipher.ts';
+import { encrypt } from '../../../src/secrets/files/cipher.ts';
 import {
   archiveOf,
   chartFiles,

@@ -1,0 +1,75 @@
+// The engine as a child process: what it may see, and how it is heard and stopped.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { TazunaError } from '../../base/errors.ts';
+import { DOCUMENT_FORMAT, type EngineDocument } from '../../contract/documents.ts';
+import { withoutCommands } from '../workflow/log.ts';
+
+export const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** Inputs, tokens, and the files through which a process could steer later steps. */
+const WITHHELD =
+  /^(INPUT_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
+
+/** `ACTIONS_ID_TOKEN_REQUEST_*` stay, because credential plugins trade them for a cluster's token. */
+export function engineEnvironment(env: NodeJS.ProcessEnv, githubToken: string | undefined): NodeJS.ProcessEnv {
+  const holdsToken = (value = ''): boolean => githubToken !== undefined && value.includes(githubToken);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !WITHHELD.test(name) && !holdsToken(value)));
+}
+
+export interface EngineProcess {
+  path: string;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+}
+
+export interface EngineExit {
+  /** The exit code, or the signal that ended it. */
+  status: number | string;
+  /** Never log it: `build` prints secrets. */
+  stdout: string;
+}
+
+export async function runEngine({ path, env, signal }: EngineProcess, args: string[]): Promise<EngineExit> {
+  signal.throwIfAborted();
+  return withoutCommands(async () => {
+    const child = spawn(process.execPath, [path, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    // On one stream with the commands that fence it, so that no line can overtake them.
+    child.stderr.pipe(process.stdout, { end: false });
+    const forward = (name: NodeJS.Signals): boolean => child.kill(name);
+    for (const name of CANCEL_SIGNALS) process.on(name, forward);
+    try {
+      const [stdout, [code, killedBy]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+      return { status: code ?? killedBy, stdout };
+    } finally {
+      for (const name of CANCEL_SIGNALS) process.off(name, forward);
+    }
+  });
+}
+
+function parseDocument(stdout: string): EngineDocument | undefined {
+  try {
+    const document = JSON.parse(stdout) as EngineDocument;
+    return document.formatVersion === DOCUMENT_FORMAT ? document : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Why the engine gave no document of the expected kind. */
+export function failureOf({ status, stdout }: EngineExit): TazunaError {
+  const document = parseDocument(stdout);
+  if (document?.kind === 'error') return new TazunaError(document.error.code, document.error.message, document.error);
+  return new TazunaError('internal', `The engine ended (${status}) without a report.`, {
+    remedy: "See the job's log. Running the job again is safe.",
+  });
+}
+
+export type DocumentOf<Kind> = Extract<EngineDocument, { kind: Kind }>;
+
+export function documentOf<Kind extends EngineDocument['kind']>(exit: EngineExit, kind: Kind): DocumentOf<Kind> {
+  const document = parseDocument(exit.stdout);
+  if (document?.kind === kind) return document as DocumentOf<Kind>;
+  throw failureOf(exit);
+}

@@ -1,0 +1,139 @@
+// Decides what an apply may do, from its plan and the pull requests merged since the last deploy.
+
+import type { ErrorReport } from '../../base/errors.ts';
+import type { PlanDocument } from '../../contract/documents.ts';
+import { reviewOf, uncoveredChanges } from '../../contract/review.ts';
+import { describeRef } from '../../objects/object.ts';
+import type { Permit } from '../engine/engine.ts';
+import { markedPosts } from '../github/marker.ts';
+import type { PullRequest } from '../github/pull-requests.ts';
+import type { Inputs } from '../workflow/inputs.ts';
+import { destructiveBeyond, destructiveChanges } from './plan-record.ts';
+import { type ShownPlan, shownPlans } from './shown-plans.ts';
+
+export type Policy = Pick<Inputs, 'requireReviewedPlan' | 'requiredApprovals' | 'destructiveLabel' | 'planDigest'>;
+
+export interface Evidence {
+  /** The pull request whose merge is the commit being applied. */
+  own?: PullRequest;
+  /** Others since the deployed commit, newest first. */
+  earlier: PullRequest[];
+}
+
+export interface Verdict {
+  /** Safe to hand to the engine even with a refusal: it then refuses too, and names the changes. */
+  permit: Permit;
+  refusal?: ErrorReport;
+}
+
+const MOST_NAMED = 10;
+const OTHER_TARGET =
+  'Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.';
+const NO_UID = 'This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.';
+
+export function hasLabel({ labels }: Pick<PullRequest, 'labels'>, label: string): boolean {
+  return labels.some((name) => name.toLowerCase() === label.toLowerCase());
+}
+
+function hasFacts(plan: PlanDocument): boolean {
+  return uncoveredChanges(plan, new Set()).length > 0;
+}
+
+function checksReview({ planDigest, requireReviewedPlan, requiredApprovals }: Policy): boolean {
+  return !planDigest && (requireReviewedPlan || requiredApprovals > 0);
+}
+
+export function needsEvidence(plan: PlanDocument, policy: Policy): boolean {
+  return (checksReview(policy) && hasFacts(plan)) || destructiveChanges(plan).length > 0;
+}
+
+function pullsOf({ own, earlier }: Evidence): PullRequest[] {
+  return own ? [own, ...earlier] : earlier;
+}
+
+function fingerprintsIn(plans: ShownPlan[]): Set<string> {
+  return new Set(plans.flatMap(({ fingerprints }) => fingerprints));
+}
+
+function ownObjection({ target }: PlanDocument, { own }: Evidence, ownPlans: ShownPlan[]): string[] {
+  if (!own) return ['This commit did not come from a pull request.'];
+  if (ownPlans.length > 0) return [];
+  const hints = markedPosts(own.ownComments, 'plan').length === 0 ? [] : [target.clusterUid ? OTHER_TARGET : NO_UID];
+  return [`#${own.number} showed no plan for this cluster.`, ...hints];
+}
+
+function reviewRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): Verdict | undefined {
+  const plansOf = (pull: PullRequest): ShownPlan[] => shownPlans(pull, plan.target.id, policy.requiredApprovals);
+  const shown = pullsOf(evidence).flatMap(plansOf);
+  const accepted = fingerprintsIn(shown.filter(({ objection }) => !objection));
+  const uncovered = uncoveredChanges(plan, accepted);
+  if (uncovered.length === 0) return undefined;
+
+  // A pull request that lacks approvals is in the way only if it showed something that is still to be applied.
+  const pending = new Set(uncovered.flatMap(({ change }) => [change.fingerprint, ...change.facts]));
+  for (const { name, fingerprint } of plan.manifests) {
+    if (uncovered.some(({ manifest }) => manifest === name)) pending.add(fingerprint);
+  }
+  const inTheWay = shown.filter(({ objection, unapproved, fingerprints }) =>
+    unapproved ? fingerprints.some((one) => pending.has(one)) : objection,
+  );
+  const ownPlans = evidence.own ? plansOf(evidence.own) : [];
+  const ownApproved = ownPlans.some(({ objection }) => !objection);
+  if (!policy.requireReviewedPlan && ownApproved && !inTheWay.some(({ unapproved }) => unapproved)) return undefined;
+
+  const objections = [...ownPlans, ...inTheWay].flatMap(({ objection }) => objection ?? []);
+  const reasons = [...new Set([...ownObjection(plan, evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
+  const why = reasons.join(' ') || 'The cluster or the branch has changed since the plan was shown.';
+  const count = uncovered.length === 1 ? '1 change was' : `${uncovered.length} changes were`;
+  return {
+    permit: { within: reviewOf(plan.target.id, accepted), allowDestructive: false },
+    refusal: {
+      code: 'not-reviewed',
+      message: `${count} not reviewed. ${why}`,
+      remedy:
+        `To apply exactly this plan, run the workflow by hand with plan-digest ${plan.digest}. ` +
+        'Or merge a new pull request: its plan will show these changes.',
+    },
+  };
+}
+
+function destructiveRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): ErrorReport | undefined {
+  const { destructiveLabel: label, planDigest } = policy;
+  // A digest names the whole plan, and a later stage's plan is often on no pull request.
+  if (planDigest && evidence.own && hasLabel(evidence.own, label)) return undefined;
+  const keysOf = (pull: PullRequest): string[] =>
+    shownPlans(pull, plan.target.id, planDigest ? 0 : policy.requiredApprovals)
+      .filter(({ objection }) => !objection)
+      .flatMap(({ destructive }) => destructive);
+  const beyond = (pulls: PullRequest[]): number => destructiveBeyond(plan, new Set(pulls.flatMap(keysOf))).length;
+  const pulls = pullsOf(evidence);
+  const labelled = pulls.filter((pull) => hasLabel(pull, label));
+  const refused = destructiveBeyond(plan, new Set(labelled.flatMap(keysOf)));
+  if (refused.length === 0) return undefined;
+
+  const helpful = pulls.filter((pull) => beyond([...labelled, pull]) < refused.length);
+  const toLabel = planDigest && evidence.own ? [evidence.own] : beyond(pulls) === 0 ? helpful : [];
+  const named = refused.slice(0, MOST_NAMED).map((change) => `${change.action} ${describeRef(change)}`);
+  const more = refused.length > MOST_NAMED ? `, and ${refused.length - MOST_NAMED} more` : '';
+  return {
+    code: 'destructive',
+    message: `No labelled pull request allows these destructive changes: ${named.join(', ')}${more}.`,
+    remedy:
+      toLabel.length > 0
+        ? `Add the label ${label} to ${toLabel.map(({ number }) => `#${number}`).join(' and ')}, and run this job again.`
+        : `Merge a new pull request with the label ${label}, or run the workflow by hand with override-reason.`,
+  };
+}
+
+export function verdictOn(plan: PlanDocument, evidence: Evidence, policy: Policy): Verdict {
+  const unreviewed = checksReview(policy) ? reviewRefusal(plan, evidence, policy) : undefined;
+  if (unreviewed) return unreviewed;
+
+  const isDestructive = destructiveChanges(plan).length > 0;
+  const refusal = isDestructive ? destructiveRefusal(plan, evidence, policy) : undefined;
+  const allowDestructive = isDestructive && !refusal;
+  if (policy.planDigest) return { permit: { digest: policy.planDigest, allowDestructive }, refusal };
+  // Holding the engine to the plan that was judged keeps a label from covering what changes in the meantime.
+  const within = checksReview(policy) || allowDestructive ? plan : undefined;
+  return { permit: { within, allowDestructive }, refusal };
+}

@@ -1,0 +1,87 @@
+// Gathers from GitHub what the verdict needs.
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as core from '@actions/core';
+import type { PlanDocument } from '../../contract/documents.ts';
+import type { Job } from '../engine/job.ts';
+import { type CommitRef, mergesAmong, recentCommits } from '../github/history.ts';
+import { type PullRequest, queuedUpTo, readPullRequest } from '../github/pull-requests.ts';
+import { deployBranchOf } from '../workflow/task.ts';
+import { type Evidence, needsEvidence, type Verdict, verdictOn } from './evaluate.ts';
+import { undeployedCommits } from './undeployed.ts';
+
+/** Just after a merge, GitHub may not yet know which pull request a commit came from. */
+const LOOKUP_WAITS_MS = [1000, 2000, 4000, 8000];
+/** Before the first deploy there is no commit to count from, and earlier runs may still have been dropped. */
+const FIRST_DEPLOY_COMMITS = 100;
+const BATCH_SIZE = 10;
+/** Reading one costs two of the token's 1,000 hourly points. */
+const MOST_PULL_REQUESTS = 200;
+
+export interface Judgement extends Verdict {
+  /** Absent when the verdict needed none. */
+  evidence?: Evidence;
+}
+
+interface Candidates {
+  own?: number;
+  earlier: number[];
+  /** Whether asking again could find more. */
+  mayLag: boolean;
+}
+
+/** For a tag, the pull requests are those of the deploy branch. */
+function branchOf({ inputs, run }: Job): string {
+  return run.branch ?? deployBranchOf(inputs, run) ?? '';
+}
+
+async function candidatesAmong(job: Job, undeployed: CommitRef[]): Promise<Candidates> {
+  const { github, run } = job;
+  // A commit that is deployed already keeps its own review, for jobs that apply other manifests.
+  const commits = undeployed.length > 0 ? undeployed : await recentCommits(github, run.commit, 1);
+  // The queue first: a pull request that lands in between is then in both lists, not in neither.
+  const queue = run.queued ? await queuedUpTo(github, branchOf(job), run.queued) : [];
+  const linked = await mergesAmong(github, commits, branchOf(job));
+  const merges = linked.filter(({ isMergeCommit }) => isMergeCommit);
+  const own = run.queued ?? run.pullRequest?.number ?? merges.find(({ commit }) => commit === run.commit)?.number;
+  const numbers = new Set([...queue, ...merges.map(({ number }) => number)]);
+  const earlier = [...numbers].filter((number) => number !== own).slice(0, MOST_PULL_REQUESTS);
+  const unlinked = commits.filter(({ sha }) => !linked.some(({ commit }) => commit === sha));
+  // Each pull request in the queue has at least one commit that is not merged yet.
+  const mayLag = run.queued ? unlinked.length > queue.length : unlinked.some(({ sha }) => run.pushed.includes(sha));
+  return { own, earlier, mayLag: mayLag || (run.event === 'push' && !own) };
+}
+
+/** Reads the newest pull requests first, and older ones only while they could change the verdict. */
+async function judgeBy({ github, inputs }: Job, plan: PlanDocument, { own, earlier }: Candidates): Promise<Judgement> {
+  const evidence: Evidence = { own: own ? await readPullRequest(github, own) : undefined, earlier: [] };
+  const strictest = { ...inputs, requireReviewedPlan: inputs.requireReviewedPlan || inputs.requiredApprovals > 0 };
+  for (let start = 0; start < earlier.length; start += BATCH_SIZE) {
+    const batch = earlier.slice(start, start + BATCH_SIZE);
+    evidence.earlier.push(...(await Promise.all(batch.map((number) => readPullRequest(github, number)))));
+    if (!verdictOn(plan, evidence, strictest).refusal) break;
+  }
+  return { ...verdictOn(plan, evidence, inputs), evidence };
+}
+
+/** Throws when a gate cannot be evaluated, which closes it. */
+export async function judge(job: Job, plan: PlanDocument): Promise<Judgement> {
+  const { github, inputs, run, signal } = job;
+  const sinceDeployed = await undeployedCommits(job, plan, branchOf(job));
+  if (!needsEvidence(plan, inputs)) return verdictOn(plan, { earlier: [] }, inputs);
+  const undeployed = sinceDeployed ?? (await recentCommits(github, run.commit, FIRST_DEPLOY_COMMITS));
+
+  for (let attempt = 0; ; attempt++) {
+    const candidates = await candidatesAmong(job, undeployed);
+    const judgement = await judgeBy(job, plan, candidates);
+    const waitMs = LOOKUP_WAITS_MS[attempt];
+    if (!judgement.refusal || !candidates.mayLag || waitMs === undefined) return judgement;
+    core.info('GitHub may not have linked every commit to its pull request yet. Asking again.');
+    await sleep(waitMs, undefined, { signal });
+  }
+}
+
+/** The pull request whose merge is this run's commit. */
+export async function ownPullRequest(job: Job): Promise<PullRequest | undefined> {
+  const { own } = await candidatesAmong(job, []);
+  return own ? readPullRequest(job.github, own) : undefined;
+}

@@ -1,0 +1,86 @@
+// What a plan comment remembers for the merge.
+import * as z from 'zod';
+import type { ChangeDocument, PlanDocument } from '../../contract/documents.ts';
+import { FINGERPRINT_LENGTH, fingerprintsOf } from '../../contract/review.ts';
+import { refId } from '../../objects/object.ts';
+import type { MarkedPost } from '../github/marker.ts';
+import { shortHash } from '../workflow/identity.ts';
+
+/** Together these take less than half of a comment. */
+const FINGERPRINT_BUDGET = 2000;
+const DESTRUCTIVE_BUDGET = 300;
+
+const hashes = z.codec(z.string(), z.array(z.string()), {
+  decode: (joined) => joined.match(new RegExp(`.{${FINGERPRINT_LENGTH}}`, 'g')) ?? [],
+  encode: (list) => list.join(''),
+});
+
+const recordSchema = z.object({
+  format: z.literal(1),
+  /** The pull request's head, and the test merge that was rendered. */
+  head: z.string(),
+  commit: z.string(),
+  run: z.number(),
+  startedAt: z.number(),
+  /** Since when these facts have been shown. No `at` means since the comment was last written. */
+  shown: z.object({ facts: z.string(), at: z.string().optional() }).optional(),
+  /** Absent when planning failed. */
+  plan: z.object({ fingerprints: hashes, destructive: hashes }).optional(),
+});
+
+export type PlanRecord = z.output<typeof recordSchema>;
+export type Origin = Pick<PlanRecord, 'head' | 'commit' | 'run' | 'startedAt'>;
+
+export function encodeRecord(record: PlanRecord): object {
+  return recordSchema.encode(record);
+}
+
+/** Undefined unless the comment is as this action left it, in a format that this release reads. */
+export function trustedRecord(comment: MarkedPost | undefined): PlanRecord | undefined {
+  if (!comment || comment.editedBy) return undefined;
+  const record = recordSchema.safeParse(comment.data).data;
+  if (record?.shown) record.shown.at ??= comment.writtenAt;
+  return record;
+}
+
+export function destructiveChanges(plan: Pick<PlanDocument, 'manifests'>): ChangeDocument[] {
+  return plan.manifests.flatMap(({ changes }) => changes).filter((change) => change.destructive);
+}
+
+function destructiveKeys(changes: ChangeDocument[]): { each: string[]; all: string } {
+  const each = changes.map((change) => shortHash([change.action, refId(change)]));
+  return { each, all: shortHash(each.toSorted()) };
+}
+
+/** Those of the plan's destructive changes that none of the recorded keys names. */
+export function destructiveBeyond(plan: Pick<PlanDocument, 'manifests'>, keys: ReadonlySet<string>): ChangeDocument[] {
+  const changes = destructiveChanges(plan);
+  const { each, all } = destructiveKeys(changes);
+  return keys.has(all) ? [] : changes.filter((_, index) => !keys.has(each[index] ?? ''));
+}
+
+/** `plan` is absent after a failure. Approvals outlive a new plan only if it shows nothing new. */
+export function nextRecord(
+  origin: Origin,
+  plan: Pick<PlanDocument, 'manifests'> | undefined,
+  previous: PlanRecord | undefined,
+): PlanRecord {
+  if (!plan) return { format: 1, ...origin, shown: previous?.shown };
+  const fingerprints = fingerprintsOf(plan, FINGERPRINT_BUDGET);
+  const facts = shortHash(fingerprints.toSorted());
+  const earlier = new Set(previous?.plan?.fingerprints);
+  const nothingNew = previous?.shown?.facts === facts || fingerprints.every((one) => earlier.has(one));
+  const { each, all } = destructiveKeys(destructiveChanges(plan));
+  return {
+    format: 1,
+    ...origin,
+    shown: { facts, at: nothingNew ? previous?.shown?.at : undefined },
+    plan: { fingerprints, destructive: each.length > DESTRUCTIVE_BUDGET ? [all] : each },
+  };
+}
+
+/** Whether `record` comes from a run that saw the same head later, or merged it with a later base. */
+export function isNewerThan(record: PlanRecord, origin: Origin): boolean {
+  if (record.head !== origin.head) return false;
+  return record.startedAt > origin.startedAt || (record.run > origin.run && record.commit !== origin.commit);
+}

@@ -1,0 +1,65 @@
+// The one comment that shows a pull request's plan for a target, and records it for the merge.
+import * as core from '@actions/core';
+import type { PlanDocument } from '../../contract/documents.ts';
+import type { Job } from '../engine/job.ts';
+import { encodeRecord, isNewerThan, nextRecord, type PlanRecord, trustedRecord } from '../gates/plan-record.ts';
+import { type Address, type MarkedPost, markedPosts, markerOf, postAt } from '../github/marker.ts';
+import { deleteComment, POST_LIMIT, writeComment } from '../github/posts.ts';
+import type { PullRequest } from '../github/pull-requests.ts';
+import { warnOnFailure } from '../workflow/log.ts';
+
+export interface PlanComment {
+  pullRequest: number;
+  address: Address;
+  record: PlanRecord;
+  existing?: MarkedPost;
+  /** What `existing` records, if it visibly shows a plan of the same head. */
+  standing?: PlanRecord;
+  /** Twins of `existing`: posted by runs that raced, or by a failed run that could not tell it was its own. */
+  leftovers: MarkedPost[];
+}
+
+/** What to write for `plan`, or for a failure. Undefined when a reviewer should no longer see this run's result. */
+export function preparePlanComment(
+  { run, identity, startedAt }: Job,
+  pullRequest: PullRequest,
+  plan: PlanDocument | undefined,
+): PlanComment | undefined {
+  if (!pullRequest.open || pullRequest.head !== run.pullRequest?.head) return undefined;
+  const comments = markedPosts(pullRequest.ownComments, 'plan');
+  const { slot, step } = identity;
+  const existing = postAt(comments, { slot, step, target: plan?.target.id });
+  const previous = trustedRecord(existing);
+  const origin = { head: pullRequest.head, commit: run.commit, run: run.id, startedAt };
+  if (previous && isNewerThan(previous, origin)) return undefined;
+  // While a pull request has conflicts, its test merge stays that of an earlier head.
+  const isOldMerge = previous?.commit === origin.commit && previous.head !== origin.head;
+  if (isOldMerge && run.event === 'pull_request_review') return undefined;
+
+  const target = plan?.target.id ?? existing?.address.target;
+  const isTwin = ({ address }: MarkedPost): boolean =>
+    address.slot === slot && (address.target === undefined ? address.step === step : address.target === target);
+  return {
+    pullRequest: pullRequest.number,
+    address: { slot, step, target },
+    record: nextRecord(origin, plan, previous),
+    existing,
+    standing: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : undefined,
+    leftovers: comments.filter((comment) => comment !== existing && !comment.hidden && isTwin(comment)),
+  };
+}
+
+/** Writes nothing if `render` finds no room. */
+export async function writePlanComment(
+  { github }: Job,
+  { pullRequest, address, record, existing, leftovers }: PlanComment,
+  render: (limit: number) => string | undefined,
+): Promise<void> {
+  const marker = markerOf('plan', address, encodeRecord(record));
+  const text = render(POST_LIMIT - marker.length);
+  if (text === undefined) return;
+  const body = marker + text;
+  // Nobody would see an edit of a hidden comment.
+  core.setOutput('comment-url', await writeComment(github, pullRequest, body, existing?.hidden ? undefined : existing));
+  for (const leftover of leftovers) await warnOnFailure(deleteComment(github, pullRequest, leftover));
+}

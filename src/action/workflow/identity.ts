@@ -1,0 +1,55 @@
+// How this step's comments and commit status are told from those of other steps.
+import { createHash } from 'node:crypto';
+import { relative, sep } from 'node:path';
+import { isMap, type Json } from '../../base/json.ts';
+import { FINGERPRINT_LENGTH } from '../../contract/review.ts';
+import type { Inputs } from './inputs.ts';
+
+export interface Identity {
+  /** Hash of the file, environment and selection. With the cluster's target ID, it names a comment. */
+  slot: string;
+  /** Hash of the step and its matrix entry. It finds the comment when a failure keeps the cluster unknown. */
+  step: string;
+  /** Such as `production, tokyo`; empty for a lone project. No failure can hide it, so a status can be named by it. */
+  label: string;
+  /** The values that only a matrix entry of several values put into `label`. Some may have nothing to do with the cluster. */
+  incidental: string[];
+}
+
+const LONGEST_LABEL = 200;
+
+export function shortHash(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, FINGERPRINT_LENGTH);
+}
+
+function valuesIn(value: Json | undefined): string[] {
+  if (value === null || value === undefined) return [];
+  return isMap(value) || Array.isArray(value) ? Object.values(value).flatMap(valuesIn) : [String(value)];
+}
+
+/** The values of a matrix entry, or the text as it is. */
+function instanceNames(instance = 'null'): string[] {
+  try {
+    return valuesIn(JSON.parse(instance));
+  } catch {
+    return [instance];
+  }
+}
+
+export function identityOf(
+  inputs: Pick<Inputs, 'file' | 'environment' | 'tags' | 'only' | 'context' | 'instance'>,
+  step: string[],
+): Identity {
+  const file = relative('.', inputs.file).replaceAll(sep, '/');
+  const [tags, only] = [inputs.tags.toSorted(), inputs.only.toSorted()];
+  const instance = instanceNames(inputs.instance);
+  const given = [file === 'tazuna.yaml' ? '' : file, inputs.environment, ...tags, ...only, inputs.context];
+  const matrixValues = [...new Set(instance.filter(Boolean))];
+  const label = [...new Set([...given, ...instance].filter(Boolean))].join(', ');
+  return {
+    slot: shortHash([file, inputs.environment ?? '', tags, only]),
+    step: shortHash([step, inputs.context ?? '', instance]),
+    label: label.length > LONGEST_LABEL ? shortHash(label) : label,
+    incidental: matrixValues.length > 1 ? matrixValues.filter((value) => !given.includes(value)) : [],
+  };
+}

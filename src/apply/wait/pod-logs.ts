@@ -1,0 +1,120 @@
+import { RE2JS } from 're2js';
+import { messageOf } from '../../base/errors.ts';
+import { stringAt } from '../../base/json.ts';
+import type { LogRequest } from '../../kube/cluster.ts';
+import { failedWith } from '../../kube/kube-error.ts';
+import type { LogFilter } from '../../objects/annotations/directives.ts';
+import type { KubeObject } from '../../objects/object.ts';
+import type { TrackingContext } from './object-states.ts';
+import { containerStatuses } from './pod-status.ts';
+
+const TAIL_SEARCHED = 500;
+const TAIL_SHOWN = 20;
+const RECONNECT_MS = 2000;
+
+type Range = Pick<LogRequest, 'sinceTime' | 'tailLines' | 'previous' | 'follow'>;
+
+/** The log of one run of a container. */
+interface Stream {
+  pod: KubeObject;
+  container: string;
+  range: Range;
+  /** How many lines of `range` have been dealt with. */
+  position: number;
+  reading?: Promise<void>;
+}
+
+/** Which of a container's lines may be shown; undefined when none may. */
+export function lineFilter(filter: LogFilter, container: string): ((line: string) => boolean) | undefined {
+  const excluded = filter.skipContainers.includes(container) || filter.onlyContainers?.includes(container) === false;
+  if (filter.skip || filter.replicas === 0 || excluded) return undefined;
+  const compile = (...sources: (string | undefined)[]): RE2JS[] => sources.flatMap((s) => (s ? RE2JS.compile(s) : []));
+  const keep = compile(filter.keep, filter.keepByContainer.get(container));
+  const drop = compile(filter.drop, filter.dropByContainer.get(container));
+  return (line) => keep.every((re) => re.matcher(line).find()) && !drop.some((re) => re.matcher(line).find());
+}
+
+/** The logs of one object's pods. A log that cannot be read never fails a wait. */
+export class PodLogs {
+  readonly #context: TrackingContext;
+  readonly #filter: LogFilter;
+  readonly #range: Range;
+  readonly #onLine: () => void;
+  /** The UIDs of the pods whose logs are shown. */
+  readonly #chosen = new Set<string | undefined>();
+  readonly #streams = new Map<string, Stream>();
+  #running = new Set<Stream>();
+  forbidden = false;
+
+  constructor(context: TrackingContext, filter: LogFilter, range: Range, onLine: () => void) {
+    this.#context = context;
+    this.#filter = filter;
+    this.#range = range;
+    this.#onLine = onLine;
+  }
+
+  /** Starts printing every container run among `pods` that is not printed yet. */
+  follow(pods: KubeObject[], signal: AbortSignal): void {
+    // A pod that failed or went away gives its place to its successor.
+    const holdsPlace = (pod: KubeObject): boolean =>
+      this.#chosen.has(pod.metadata.uid) && stringAt(pod, 'status', 'phase') !== 'Failed';
+    this.#running = new Set();
+    for (const pod of pods) {
+      const { uid } = pod.metadata;
+      const runs = containerStatuses(pod).filter(({ hasRun }) => hasRun);
+      if (runs.length > 0 && pods.filter(holdsPlace).length < this.#filter.replicas) this.#chosen.add(uid);
+      for (const { name, restarts, runningSince } of this.#chosen.has(uid) ? runs : []) {
+        const key = `${uid}/${name}/${restarts}`;
+        const stream = this.#streams.get(key) ?? { pod, container: name, range: this.#range, position: 0 };
+        stream.reading ??= this.#print(stream, signal);
+        this.#streams.set(key, stream);
+        if (runningSince) this.#running.add(stream);
+      }
+    }
+  }
+
+  /** Resolves when every stream has ended. */
+  async drained(): Promise<void> {
+    await Promise.all([...this.#streams.values()].map(({ reading }) => reading));
+  }
+
+  /** The container's last lines that pass the filters: of its previous run, if the current one has only just begun. */
+  async tail(pod: KubeObject, container: string, signal: AbortSignal): Promise<string[]> {
+    const status = containerStatuses(pod).find(({ name }) => name === container);
+    const passes = lineFilter(this.#filter, container);
+    if (!passes || !status?.hasRun) return [];
+    const lines: string[] = [];
+    const range = { tailLines: TAIL_SEARCHED, previous: Boolean(status.runningSince && status.problem) };
+    for await (const line of this.#read(pod, container, range, signal)) lines.push(line);
+    return lines.filter(passes).slice(-TAIL_SHOWN);
+  }
+
+  async #print(stream: Stream, signal: AbortSignal): Promise<void> {
+    const { pod, container, range } = stream;
+    const passes = lineFilter(this.#filter, container);
+    if (!passes) return;
+    let position = 0;
+    for await (const line of this.#read(pod, container, { ...range, follow: true }, signal)) {
+      if (++position <= stream.position) continue;
+      stream.position = position;
+      this.#onLine();
+      if (passes(line)) this.#context.log.info(`${pod.metadata.name}/${container} | ${line}`);
+    }
+    // A tail is a moving window, so it can only be resumed by time.
+    if (range.tailLines) Object.assign(stream, { range: { sinceTime: new Date().toISOString() }, position: 0 });
+    // If the container still runs, the connection broke: load balancers drop idle ones.
+    setTimeout(() => {
+      if (this.#running.has(stream) && !signal.aborted && !this.forbidden) stream.reading = this.#print(stream, signal);
+    }, RECONNECT_MS).unref();
+  }
+
+  async *#read(pod: KubeObject, container: string, range: Range, signal: AbortSignal): AsyncGenerator<string> {
+    const { namespace = '', name } = pod.metadata;
+    try {
+      yield* this.#context.cluster.logs({ ...range, namespace, pod: name, container }, signal);
+    } catch (thrown) {
+      this.forbidden ||= failedWith(thrown, 'forbidden');
+      this.#context.log.debug(`cannot read the log of ${name}/${container}: ${messageOf(thrown)}`);
+    }
+  }
+}

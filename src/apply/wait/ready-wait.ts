@@ -1,0 +1,267 @@
+import { formatDuration } from '../../base/duration.ts';
+import { dig, jsonEqual, stringAt } from '../../base/json.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { KubeError } from '../../kube/kube-error.ts';
+import type { Tracking } from '../../objects/annotations/directives.ts';
+import { reportedReadiness } from '../../objects/health/custom-readiness.ts';
+import { type HealthCheck, hasReadiness, healthCheckOf, readinessOf } from '../../objects/health/readiness.ts';
+import { failed, type Readiness, ready, waiting } from '../../objects/health/result.ts';
+import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../objects/object.ts';
+import { type ObjectState, statesOf, type TrackingContext } from './object-states.ts';
+import { describeTrouble, type Trouble } from './pod-status.ts';
+import { runsOnce, Surroundings } from './pod-watcher.ts';
+import { WaitError } from './wait-error.ts';
+import { hasUndatedStatus, inheritsFailure, needsSettling, predates, writtenAt } from './written.ts';
+
+const SETTLING_MS = 2000;
+/** How long a failure from before a new spec is doubted. Some controllers look only once a minute. */
+const OLD_FAILURE_MS = 90_000;
+/** For the last logs and the diagnosis, once the outcome is known. */
+const WRAP_UP_MS = 10_000;
+
+export interface ReadyOptions {
+  tracking: Tracking;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** The server's answer to our write. Without it, the object may not exist yet. */
+  written?: KubeObject;
+  /** The object as it was before that write. */
+  before?: KubeObject;
+  healthChecks?: readonly HealthCheck[];
+}
+
+/** What an object says when it waits for a person. */
+export type Pause = string;
+
+interface Failure {
+  /** Follows the object's name: `failed`, `is not ready after 5m`. */
+  what: string;
+  reason: string;
+  trouble?: Trouble;
+  remedy?: string;
+}
+
+/** One wait for one object to be ready. */
+export class ReadyWait {
+  readonly #context: TrackingContext;
+  readonly #ref: ObjectRef;
+  readonly #options: ReadyOptions;
+  /** Aborts when the outcome is known. */
+  readonly #decided = new AbortController();
+  readonly #timers: NodeJS.Timeout[] = [];
+  #failure: Failure | undefined;
+  #object: KubeObject | undefined;
+  #reason = 'its state has not been read yet';
+  #surroundings: Surroundings | undefined;
+  #silence: NodeJS.Timeout | undefined;
+  #settling = false;
+  /** Set while a status that equals the one at our write may describe the previous spec. */
+  #doubtsStatus = false;
+  #pause: Pause | undefined;
+
+  constructor(context: TrackingContext, ref: ObjectRef, options: ReadyOptions) {
+    this.#context = context;
+    this.#ref = ref;
+    this.#options = options;
+  }
+
+  async run(): Promise<Pause | undefined> {
+    const { written, before, signal, healthChecks } = this.#options;
+    this.#doubtsStatus = written !== undefined && hasUndatedStatus(written, before);
+    if (written && !this.#needsSettling(written) && readinessOf(written, healthChecks).state === 'ready')
+      return undefined;
+    try {
+      if (written) this.#hold(written);
+      await this.#awaitOutcome();
+      const overdue = new AbortController();
+      this.#after(WRAP_UP_MS, () => overdue.abort());
+      await this.#wrapUp(AbortSignal.any([signal, overdue.signal]));
+      return this.#pause;
+    } finally {
+      for (const timer of this.#timers) clearTimeout(timer);
+      this.#surroundings?.stop();
+      this.#context.log.waiting(describeRef(this.#ref), undefined);
+    }
+  }
+
+  async #awaitOutcome(): Promise<void> {
+    const { timeoutMs } = this.#options;
+    const signal = AbortSignal.any([this.#options.signal, this.#decided.signal]);
+    this.#after(timeoutMs, () => {
+      const remedy = 'If it only needs more time, raise the timeout of the run or of its manifest.';
+      this.#decide({ what: `is not ready after ${formatDuration(timeoutMs)}`, reason: this.#reason, remedy });
+    });
+    try {
+      for await (const state of statesOf(this.#context, this.#ref, signal)) {
+        await this.#take(state, this.#context.cluster.withSignal(signal));
+        if (signal.aborted) return;
+      }
+    } catch (thrown) {
+      if (!signal.aborted) throw thrown;
+    }
+  }
+
+  async #take(state: ObjectState, cluster: Cluster): Promise<void> {
+    const { written } = this.#options;
+    if (typeof state === 'string') {
+      if (written && state === 'absent') return this.#conclude(await fateOf(written, cluster));
+      this.#object = undefined;
+      return this.#conclude(waiting(state === 'absent' ? 'it does not exist yet' : 'its kind is not served yet'));
+    }
+    if (this.#object && predates(state, this.#object)) return;
+    const changed = state.metadata.resourceVersion !== this.#object?.metadata.resourceVersion;
+    this.#hold(state);
+    if (!this.#surroundings && (await awaitsConsumer(state, cluster))) return this.#decide();
+    if (changed) this.#silence?.refresh();
+    this.#judge();
+    if (!this.#decided.signal.aborted || this.#failure || (written && runsOnce(state))) this.#follow(state);
+  }
+
+  #needsSettling(object: KubeObject): boolean {
+    return this.#doubtsStatus || needsSettling(object, this.#options.healthChecks);
+  }
+
+  #hold(object: KubeObject): void {
+    if (!this.#object && this.#needsSettling(object)) {
+      this.#after(OLD_FAILURE_MS, () => {
+        this.#doubtsStatus = false;
+        this.#judge();
+      });
+      this.#settling = true;
+      this.#after(SETTLING_MS, () => {
+        this.#settling = false;
+        this.#judge();
+      });
+    }
+    this.#object = object;
+  }
+
+  #readiness(object: KubeObject): Readiness {
+    const { written, healthChecks = [] } = this.#options;
+    const readiness = readinessOf(object, healthChecks);
+    const mayBeOld = this.#doubtsStatus && jsonEqual(object.status, written?.status);
+    if (mayBeOld && readiness.state === 'failed') {
+      return waiting(`its status has not changed since this write: ${readiness.reason}`);
+    }
+    const isSilent = !healthCheckOf(object, healthChecks) && !reportedReadiness(object);
+    if (this.#settling && (readiness.state === 'failed' || mayBeOld || isSilent)) {
+      return waiting('its controller has not reported yet');
+    }
+    if (readiness.state === 'failed' && written && inheritsFailure(object, written))
+      return waiting('it is rolling out');
+    if (isClaim(object) && this.#surroundings?.hasEvent('WaitForFirstConsumer')) return ready('it awaits a consumer');
+    return readiness;
+  }
+
+  #judge(): void {
+    if (this.#object) this.#conclude(this.#readiness(this.#object));
+  }
+
+  #conclude({ state, reason }: Readiness): void {
+    if (this.#decided.signal.aborted) return;
+    this.#reason = reason;
+    if (state === 'paused') this.#pause = reason;
+    if (state === 'waiting') {
+      const trouble = this.#surroundings?.trouble();
+      this.#context.log.waiting(describeRef(this.#ref), trouble ? `${reason}; ${describeTrouble(trouble)}` : reason);
+    } else this.#decide(state === 'failed' ? { what: 'failed', reason } : undefined);
+  }
+
+  #decide(failure?: Failure): void {
+    if (this.#decided.signal.aborted) return;
+    this.#failure = failure;
+    this.#decided.abort();
+  }
+
+  #after(ms: number, action: () => void): NodeJS.Timeout {
+    const timer = setTimeout(action, ms);
+    this.#timers.push(timer);
+    return timer;
+  }
+
+  #follow(object: KubeObject): void {
+    if (!hasReadiness(object, this.#options.healthChecks) || isCrd(object)) return;
+    this.#surroundings ??= this.#startFollowing(object);
+    this.#surroundings.update(object);
+  }
+
+  #startFollowing(object: KubeObject): Surroundings {
+    const { tracking, written } = this.#options;
+    const surroundings = new Surroundings(this.#context, object, {
+      tracking,
+      since: written ? writtenAt(written) : Date.now(),
+      onActivity: (): void => {
+        this.#silence?.refresh();
+        this.#judge();
+      },
+      onBudgetSpent: (trouble, allowed): void => {
+        const remedy = `Fix the cause, or raise werf.io/failures-allowed-per-replica (now ${allowed}) if such failures are expected while it starts.`;
+        this.#decide({ what: 'failed', reason: this.#reason, trouble, remedy });
+      },
+    });
+    this.#silence = this.#after(tracking.noActivityTimeoutMs, () => {
+      const what = `showed no activity for ${formatDuration(tracking.noActivityTimeoutMs)}`;
+      const remedy = 'If it is expected to be silent for so long, raise werf.io/no-activity-timeout.';
+      const isExcused = surroundings.isBlind() || (!tracking.hasNoActivityTimeout && surroundings.isWorking());
+      if (!isExcused) this.#decide({ what, reason: this.#reason, remedy });
+    });
+    if (!this.#decided.signal.aborted) surroundings.start();
+    return surroundings;
+  }
+
+  async #wrapUp(signal: AbortSignal): Promise<void> {
+    const [object, failure] = [this.#object, this.#failure];
+    this.#options.signal.throwIfAborted();
+    if (object && hasFinished(object)) await this.#surroundings?.catchUp(signal, { drain: true });
+    if (failure) await this.#surroundings?.catchUp(signal, { drain: false });
+    const diagnosis = failure && (await this.#surroundings?.diagnose(failure.trouble, failure.reason, signal));
+    this.#options.signal.throwIfAborted();
+    if (!failure) return;
+    const visible = this.#surroundings?.trouble();
+    const causes = failure.trouble ? [failure.trouble] : [{ reason: failure.reason }, ...(visible ? [visible] : [])];
+    const message = `${describeRef(this.#ref)} ${failure.what}: ${causes.map(describeTrouble).join('; ')}`;
+    throw new WaitError(message, { diagnosis, remedy: failure.remedy });
+  }
+}
+
+function hasFinished(object: KubeObject): boolean {
+  if (!runsOnce(object) || readinessOf(object).state === 'waiting') return false;
+  return isJob(object) || stringAt(object, 'status', 'phase') !== 'Running';
+}
+
+function isClaim(object: KubeObject): boolean {
+  return groupKindOf(object) === 'PersistentVolumeClaim';
+}
+
+function unlessRefused(thrown: unknown): undefined {
+  if (thrown instanceof KubeError) return undefined;
+  throw thrown;
+}
+
+/** Such a claim binds only once a pod uses it, and that pod may be waiting for this very wait. */
+export async function awaitsConsumer(object: KubeObject, cluster: Cluster): Promise<boolean> {
+  const name = stringAt(object, 'spec', 'storageClassName');
+  if (!name || !isClaim(object) || stringAt(object, 'status', 'phase') !== 'Pending') return false;
+  const storageClass = await cluster
+    .get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name })
+    .catch(unlessRefused);
+  return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
+}
+
+/** The outcome of an object that is gone. A Job's TTL can remove it before its wait begins; its events remain. */
+async function fateOf(written: KubeObject, cluster: Cluster): Promise<Readiness> {
+  if (!isJob(written) || dig(written, 'spec', 'ttlSecondsAfterFinished') === undefined) {
+    return failed('it was deleted before it became ready');
+  }
+  const { namespace, uid } = written.metadata;
+  const scope = {
+    apiVersion: 'v1',
+    kind: 'Event',
+    namespace,
+    fieldSelector: `involvedObject.uid=${uid},reason=Completed`,
+  };
+  const completions = await cluster.list(scope).catch(unlessRefused);
+  return completions?.length
+    ? ready('it is complete')
+    : failed('it was removed with no sign of success; a longer ttlSecondsAfterFinished would keep its status');
+}

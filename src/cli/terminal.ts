@@ -1,0 +1,113 @@
+import type { Command } from 'commander';
+import { reportOf, TazunaError } from '../base/errors.ts';
+import { stringifyJson } from '../base/json.ts';
+import { DOCUMENT_FORMAT, type EngineDocument, type ErrorDocument } from '../contract/documents.ts';
+import type { Host } from '../engine/session/run-context.ts';
+import { errorText } from '../report/text/error.ts';
+import { Redactor } from '../secrets/redaction/redactor.ts';
+import type { OutputFormat } from './flags.ts';
+import { createTerminalLog } from './terminal-log.ts';
+
+interface GlobalFlags {
+  filePath: string;
+  environment?: string;
+  tags?: string[];
+  logLevel: string;
+  kubeconfig?: string;
+  context?: string;
+  color: 'auto' | 'on' | 'off';
+  otlpEndpoint?: string;
+  output?: OutputFormat;
+}
+
+interface Views<T> {
+  text(document: T, options: { color: boolean }): string;
+  markdown(document: T, options: { limit: number }): string;
+}
+
+/** One run of a command: its global flags, and the only ways to its standard output. SIGINT and SIGTERM abort it. */
+export interface Session extends Host {
+  output: OutputFormat;
+  print(text: string): void;
+  /** Only for what the user asked to see in clear: `build`, `secret` and a `stdout` output. */
+  printUnredacted(data: string | Uint8Array): void;
+  /** Prints a document in the format that `--output` names. */
+  show<T extends EngineDocument>(document: T, views: Views<T>): void;
+}
+
+/** GitHub's runner sends its next signal after 7.5 s. */
+const SHUTDOWN_MS = 7000;
+/** The size of a GitHub job summary. */
+const MARKDOWN_LIMIT = 1_000_000;
+
+function abortOnSignals(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(name, () => {
+      controller.abort(
+        new TazunaError('cancelled', `stopped by ${name}`, { remedy: 'Run the command again to finish.' }),
+      );
+      setTimeout(() => process.exit(1), SHUTDOWN_MS).unref();
+    });
+  }
+  return controller.signal;
+}
+
+function writeLine(stream: NodeJS.WriteStream, text: string): void {
+  if (text) stream.write(text.endsWith('\n') ? text : `${text}\n`);
+}
+
+/** Runs a command's body, which may return an exit code. Whatever it throws is reported here, and exits 1. */
+export async function inSession(command: Command, body: (session: Session) => Promise<unknown>): Promise<void> {
+  const flags = command.optsWithGlobals<GlobalFlags>();
+  const { env, stdout, stderr } = process;
+  const output = flags.output ?? 'text';
+  const isTerminal = (stream: NodeJS.WriteStream): boolean => Boolean(stream.isTTY) && env.TERM !== 'dumb';
+  const colours = (stream: NodeJS.WriteStream): boolean =>
+    flags.color === 'on' || (flags.color === 'auto' && isTerminal(stream) && !env.NO_COLOR);
+  const level = (['debug', 'warn', 'error'] as const).find((name) => name === flags.logLevel.toLowerCase()) ?? 'info';
+  const redactor = new Redactor();
+  const log = createTerminalLog({ stream: stderr, level, color: colours(stderr), live: isTerminal(stderr), redactor });
+  // A reader that leaves early, such as `head`, must not stop an apply halfway.
+  for (const stream of [stdout, stderr]) stream.on('error', () => {});
+
+  let shown = false;
+  const session: Session = {
+    file: flags.filePath,
+    environment: flags.environment || undefined,
+    tags: flags.tags,
+    kubeconfig: flags.kubeconfig,
+    context: flags.context,
+    output,
+    env,
+    log,
+    redactor,
+    signal: abortOnSignals(),
+    print: (text) => writeLine(stdout, redactor.text(text)),
+    printUnredacted: (data) => void stdout.write(data),
+    show<T extends EngineDocument>(document: T, views: Views<T>): void {
+      const safe = redactor.document(document);
+      shown = true;
+      if (output === 'json') writeLine(stdout, stringifyJson(safe, 2));
+      else if (output === 'markdown') writeLine(stdout, views.markdown(safe, { limit: MARKDOWN_LIMIT }));
+      else writeLine(stdout, views.text(safe, { color: colours(stdout) }));
+    },
+  };
+
+  try {
+    if (flags.otlpEndpoint) {
+      throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
+    }
+    const code = await body(session);
+    process.exitCode = typeof code === 'number' ? code : 0;
+    log.close();
+  } catch (thrown) {
+    if (thrown instanceof Error && !(thrown instanceof TazunaError)) log.debug(thrown.stack ?? '');
+    log.close();
+    const error = reportOf(session.signal.aborted ? session.signal.reason : thrown);
+    const document: ErrorDocument = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: 'error', error });
+    if (output === 'json' && !shown) writeLine(stdout, stringifyJson(document, 2));
+    writeLine(stderr, errorText(document.error, { color: colours(stderr) }));
+    process.exitCode = 1;
+  }
+}

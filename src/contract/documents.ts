@@ -1,0 +1,245 @@
+// The JSON that the engine prints. A public contract: add fields, never change or remove one.
+
+import type { ErrorReport, Problem } from '../base/errors.ts';
+import type { DeployType } from '../objects/annotations/directives.ts';
+import type { ObjectRef } from '../objects/object.ts';
+import type { ManifestType } from './manifest-type.ts';
+import type { UpgradeRow, UpgradeVerb } from './upgrade-policy.ts';
+
+export const DOCUMENT_FORMAT = 1;
+
+interface Versioned {
+  formatVersion: typeof DOCUMENT_FORMAT;
+}
+
+export const CHANGE_ACTIONS = ['create', 'update', 'recreate', 'delete'] as const;
+export type ChangeAction = (typeof CHANGE_ACTIONS)[number];
+export type Summary = Record<ChangeAction | 'unchanged', number>;
+
+/** Where a plan applies. */
+export interface Target {
+  /** Hash of the cluster's UID (else its address), the state namespace and the environment. Fingerprints are tied to it. */
+  id: string;
+  project?: string;
+  environment?: string;
+  context: string;
+  /** UID of `kube-system`; absent when the identity may not read it. */
+  clusterUid?: string;
+  stateNamespace: string;
+}
+
+/** Something that a reviewer should know. Plain text, never Markdown. */
+export interface Note {
+  severity: 'info' | 'warning';
+  topic:
+    | 'not-checked'
+    | 'approximate'
+    | 'takeover'
+    | 'field-owner'
+    | 'reverts-edit'
+    | 'kept-field'
+    | 'ignored-change'
+    | 'unstable'
+    | 'lifecycle'
+    | 'annotation'
+    | 'dependency'
+    | 'not-pruned'
+    | 'hold'
+    | 'upgrade-policy'
+    | 'source';
+  message: string;
+}
+
+export interface Highlight {
+  topic: 'image' | 'restart' | 'replicas' | 'rbac' | 'exposure';
+  /** The object's name. */
+  subject: string;
+  /** Such as `image 1.4.1 → 1.5.0`. */
+  text: string;
+}
+
+export interface ChangeDocument extends ObjectRef {
+  action: ChangeAction;
+  /** Redacted unified diff of the object as YAML, without file headers. Empty when no value changes. */
+  diff: string;
+  /** What would be lost, as a sentence. Present only on a destructive change. */
+  destructive?: string;
+  /** On the create and the delete of a hash-suffixed pair. The create's diff is against the old object. */
+  renamedFrom?: string;
+  renamedTo?: string;
+  highlights: Highlight[];
+  notes: Note[];
+  /** One fingerprint for each fact of this change, and one for them all. Without facts there is nothing to review. */
+  facts: string[];
+  fingerprint: string;
+}
+
+/** A vendor's change that the upgrade policy keeps back. Never holds a value. */
+export interface HeldChange {
+  object: ObjectRef;
+  row: UpgradeRow;
+  verb: UpgradeVerb;
+  /** The variable, key, port or field; empty for a whole object. */
+  item: string;
+  /** The rule that holds it, as a sentence. */
+  reason: string;
+  /** One line of YAML for `upgradePolicy` that lets it through; absent where nothing can. */
+  accept?: string;
+}
+
+/** Why a run deletes an object. `failed` happens only if the object's own wait fails. */
+export type DeletionCause = 'prune' | 'recreate' | 'next-stage' | 'succeeded' | 'uninstall' | 'failed';
+
+export interface ManifestDocument {
+  name: string;
+  type: ManifestType;
+  /** `held`: left alone after a rollback. `removed`: no longer in tazuna.yaml. */
+  status: 'deploy' | 'unchanged' | 'held' | 'removed';
+  deployType: DeployType;
+  origin?: string;
+  /** That of the last successful revision, where it was another. */
+  previousOrigin?: string;
+  /** Of a `type: helm` manifest. `previousVersion` is absent on a first install. */
+  chart?: { name: string; version: string; previousVersion?: string };
+  changes: ChangeDocument[];
+  /** Every object that the run may delete, also after writing it. Absent when there is none. */
+  deletions?: (ObjectRef & { causes: DeletionCause[] })[];
+  unchanged: number;
+  held: HeldChange[];
+  /** Nothing deploys, yet there is news: the upgrade policy holds a changed source, or is turned on or off. */
+  upgradeNews?: true;
+  notes: Note[];
+  /** Fingerprint of all the manifest's facts. */
+  fingerprint: string;
+}
+
+/** `from` goes before `to`. Edges that other edges imply are left out. */
+export interface OrderGraph {
+  nodes: { id: string; manifest: string; label: string }[];
+  edges: { from: string; to: string }[];
+}
+
+export interface PlanDocument extends Versioned {
+  kind: 'plan';
+  target: Target;
+  digest: string;
+  /** Whether an apply would deploy anything: an object changes, or a manifest's last run must be finished. */
+  hasChanges: boolean;
+  summary: Summary;
+  /** The commits at which the selected manifests were last deployed successfully, without repeats. */
+  deployedCommits: string[];
+  /** The commits of runs that have begun to change them since, and have failed or are still going. */
+  unfinishedCommits: string[];
+  manifests: ManifestDocument[];
+  notes: Note[];
+  order: OrderGraph;
+}
+
+/** The commits that are deployed wholly or in part, sorted. */
+export function commitsInCluster({ deployedCommits, unfinishedCommits }: PlanDocument): string[] {
+  return [...new Set([...deployedCommits, ...unfinishedCommits])].sort();
+}
+
+/** Why a wait failed, as far as a pod shows it. */
+export interface Diagnosis {
+  pod?: string;
+  container?: string;
+  reason: string;
+  events: string[];
+  logs: string[];
+}
+
+export interface StepDocument {
+  /** Absent for the project's own tests. */
+  manifest?: string;
+  action: ChangeAction | 'wait' | 'test';
+  object: ObjectRef;
+  /** No change of the plan: a hook's removal after it has run, or its run in a second stage. */
+  incidental?: true;
+  /** `ignored`: it failed, and its `fail-mode` lets the run go on. */
+  outcome: 'done' | 'failed' | 'ignored' | 'not-attempted';
+  error?: string;
+  diagnosis?: Diagnosis;
+}
+
+/** A change that the reviewed plan lacks. */
+export interface UnreviewedChange extends ObjectRef {
+  manifest: string;
+  action: ChangeAction;
+  /** Such as `sets spec.replicas` or `reverts an edit of data.mode`. Empty when only whole objects were reviewed. */
+  reasons: string[];
+}
+
+/** An object that did not fail the run, and yet is not healthy. */
+export interface HealthNotice {
+  manifest: string;
+  object: ObjectRef;
+  reason: string;
+}
+
+export interface ResultDocument extends Versioned {
+  kind: 'result';
+  command: 'apply' | 'rollback' | 'destroy';
+  /** `refused`: a gate stopped the run before any write. */
+  outcome: 'succeeded' | 'failed' | 'refused' | 'cancelled';
+  plan: PlanDocument;
+  steps: StepDocument[];
+  unreviewed: UnreviewedChange[];
+  /** Objects that wait for a person. Absent when there is none. */
+  paused?: HealthNotice[];
+  /** Objects that the run left unchanged, and that are not healthy. Absent when there is none. */
+  unhealthy?: HealthNotice[];
+  /** What `--auto-rollback` did. */
+  rollbacks: { manifest: string; toRevision: number; error?: string }[];
+  error?: ErrorReport;
+  durationMs: number;
+}
+
+export interface CheckDocument extends Versioned {
+  kind: 'check';
+  ok: boolean;
+  problems: Problem[];
+  manifests: { name: string; type: ManifestType; tags: string[] }[];
+  /** The programs that rendering the selected manifests runs. */
+  tools: ('kustomize' | 'helm' | 'helmfile' | 'oras' | 'op')[];
+}
+
+export interface DriftDocument extends Versioned {
+  kind: 'drift';
+  target: Target;
+  hasDrift: boolean;
+  manifests: {
+    name: string;
+    /** Absent when nothing was ever applied. */
+    revision?: number;
+    /** `diff` goes from what was applied to what is live. */
+    objects: (ObjectRef & { drift: 'modified' | 'missing'; diff: string; managers: string[] })[];
+    notes: Note[];
+  }[];
+}
+
+export interface StatusDocument extends Versioned {
+  kind: 'status';
+  target: Target;
+  manifests: {
+    name: string;
+    revision?: number;
+    objects: (ObjectRef & { status: 'Ready' | 'NotReady' | 'Missing' | 'Error'; detail?: string })[];
+  }[];
+}
+
+/** Printed under `--output json` by a command that fails before it has a document of its own. */
+export interface ErrorDocument extends Versioned {
+  kind: 'error';
+  error: ErrorReport;
+}
+
+export type EngineDocument =
+  PlanDocument | ResultDocument | CheckDocument | DriftDocument | StatusDocument | ErrorDocument;
+
+export const PAST_TENSE: Record<ChangeAction, string> = {
+  create: 'created',
+  update: 'updated',
+  recreate: 'recreated',
+  delete: 'deleted',
+};

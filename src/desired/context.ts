@@ -1,0 +1,12 @@
+import type { Checkout } from '../config/checkout.ts';
+import type { Project } from '../config/project.ts';
+import type { Connection } from '../kube/connection.ts';
+import type { RendererContext } from '../render/renderer.ts';
+import type { State } from '../state/state.ts';
+
+/** What is needed to work out a desired state: the project, its cluster, and the state stored there. */
+export interface DesiredContext extends Connection, State {
+  host: RendererContext;
+  project: Project;
+  checkout?: Checkout;
+}

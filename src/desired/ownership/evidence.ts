@@ -1,0 +1,80 @@
+// Gathers what `owners.ts` decides by. Git and other files are read only where an origin in state leaves doubt.
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { type Checkout, commitsAmong, isLeftOut, projectFileCandidates } from '../../config/checkout.ts';
+import { checkContext } from '../../config/context-guard.ts';
+import { inspectProject } from '../../config/load.ts';
+import { isNamespace, objectId, refId } from '../../objects/object.ts';
+import type { ManifestRecord } from '../../state/records.ts';
+import type { DesiredContext } from '../context.ts';
+import type { Intent } from '../manifest.ts';
+import { needsEvidence, type OwnerEvidence } from './owners.ts';
+
+/** The manifests that another file would keep in this run's state. Undefined if it uses other state, or is invalid. */
+async function manifestsSharingState({ project, target }: DesiredContext, file: string): Promise<string[] | undefined> {
+  const { environment } = project;
+  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
+  const { project: other } = await inspectProject({ file, environment, ...lenient });
+  if (other?.stateNamespace !== project.stateNamespace) return undefined;
+  if (other.name !== undefined && other.name !== project.name) return undefined;
+  const { clusterUids } = other.guard;
+  if (clusterUids.length > 0 && !clusterUids.includes(target.clusterUid ?? '')) return undefined;
+  return checkContext(other.guard, target.context).then(
+    () => other.manifests.map(({ name }) => name),
+    () => undefined,
+  );
+}
+
+async function readOtherFiles(
+  site: DesiredContext,
+  { root, location }: Checkout,
+  paths: string[],
+): Promise<OwnerEvidence['otherFiles']> {
+  const files = new Map<string, string[] | undefined>();
+  for (const path of new Set(paths)) {
+    if (!root || isAbsolute(path) || path === location.path) continue;
+    if (existsSync(join(root, path))) files.set(path, await manifestsSharingState(site, join(root, path)));
+    else if (await isLeftOut(root, path, site.host)) files.set(path, undefined);
+  }
+  return files;
+}
+
+function commitsOf({ revisions }: ManifestRecord): string[] {
+  return revisions.flatMap(({ commit }) => (commit && /^[0-9a-f]{40,64}$/.test(commit) ? commit : []));
+}
+
+export async function gatherEvidence(
+  site: DesiredContext,
+  checkout: Checkout,
+  records: ManifestRecord[],
+  rendered: Intent[],
+): Promise<OwnerEvidence> {
+  const { project, host } = site;
+  const doubtful = records.filter(({ origin }) => needsEvidence(origin, checkout));
+  const searched = doubtful.length > 0 ? checkout.root : undefined;
+  const [candidates, commits] = searched
+    ? await Promise.all([
+        projectFileCandidates(searched, host),
+        commitsAmong(searched, [...new Set(doubtful.flatMap(commitsOf))], host),
+      ])
+    : [];
+  const paths = [...records.flatMap(({ origin }) => origin?.path ?? []), ...(candidates ?? [])];
+  const ids = new Set(rendered.flatMap(({ content }) => content.objects.map(({ object }) => objectId(object))));
+  const sharesObjects = ({ inventory }: ManifestRecord): boolean => {
+    // Unrelated projects often declare the same Namespace, so it counts only where there is nothing else.
+    const telling = inventory.filter((entry) => !isNamespace(entry));
+    return inventory.length === 0 || (telling.length > 0 ? telling : inventory).some((entry) => ids.has(refId(entry)));
+  };
+  return {
+    checkout,
+    listed: new Set(project.manifests.map(({ name }) => name)),
+    movedFrom: project.movedFrom,
+    otherFiles: await readOtherFiles(site, checkout, paths),
+    records: records.map((record) => ({
+      name: record.name,
+      origin: record.origin,
+      sharesObjects: sharesObjects(record),
+      hasCommit: commits && commitsOf(record).length > 0 ? commitsOf(record).some((id) => commits.has(id)) : undefined,
+    })),
+  };
+}

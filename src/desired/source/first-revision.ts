@@ -1,0 +1,85 @@
+// A plan must have the same fingerprints at any `.Release.Revision`, so objects are reviewed as they are at revision 1.
+import { dig, isMap, type Json, type JsonMap, jsonEqual } from '../../base/json.ts';
+import type { KubeObject } from '../../objects/object.ts';
+import type { RenderedObject } from '../../objects/rendered.ts';
+import { byDefinition } from './repeats.ts';
+
+/** One value in three renders of one source: at this revision, at the next, and at revision 1. */
+interface Versions {
+  now: Json;
+  next: Json | undefined;
+  first: Json | undefined;
+}
+
+/** `now` with its numbers counted back to revision 1. Undefined unless `next` differs only by numbers that are one higher. */
+function countedBack(now: Json, next: Json | undefined, revision: number): Json | undefined {
+  if (typeof now === 'number') return next === now + 1 ? now + 1 - revision : undefined;
+  if (typeof now !== 'string' || typeof next !== 'string') return undefined;
+  const [parts, others] = [now.split(/(\d+)/), next.split(/(\d+)/)];
+  const counts = (part: string, index: number): boolean =>
+    part === others[index] || (index % 2 === 1 && Number(others[index]) === Number(part) + 1);
+  if (parts.length !== others.length || !parts.every(counts)) return undefined;
+  const back = (part: string): string =>
+    String(Number(part) + 1 - revision).padStart(/^0/.test(part) ? part.length : 0, '0');
+  return parts.map((part, index) => (part === others[index] ? part : back(part))).join('');
+}
+
+function mapAtFirst(now: JsonMap, next: JsonMap, first: Json | undefined, revision: number): JsonMap {
+  const steady = Object.entries(now).filter(([key]) => key in next);
+  const rebuilt = steady.map(([key, value]) => [
+    key,
+    atFirst({ now: value ?? null, next: next[key], first: dig(first, key) }, revision),
+  ]);
+  // Keys that hold the revision are taken from revision 1.
+  const renamed = steady.length < Object.keys(now).length && isMap(first) ? first : {};
+  return Object.fromEntries([...Object.entries(renamed).filter(([key]) => !(key in next)), ...rebuilt]);
+}
+
+/** Only what changes from one revision to the next is replaced, so a part that revision 1 lacks is still reviewed. */
+function atFirst({ now, next, first }: Versions, revision: number): Json {
+  if (jsonEqual(now, next)) return now;
+  if (isMap(now) && isMap(next)) return mapAtFirst(now, next, first, revision);
+  if (Array.isArray(now) && Array.isArray(next) && now.length === next.length) {
+    const firsts = Array.isArray(first) ? first : [];
+    return now.map((item, index) => atFirst({ now: item, next: next[index], first: firsts[index] }, revision));
+  }
+  return countedBack(now, next, revision) ?? first ?? '';
+}
+
+function definitionsOf(objects: RenderedObject[]): Map<string, KubeObject> {
+  return byDefinition(
+    objects.map(({ object }) => object),
+    (object) => object,
+  );
+}
+
+/** Finds each definition in another render. One whose name holds the revision is paired by its position in its kind. */
+function partnersIn(
+  other: RenderedObject[],
+  now: Map<string, KubeObject>,
+  isRenamed: (key: string) => boolean,
+): (KubeObject | undefined)[] {
+  const others = definitionsOf(other);
+  const unpaired = [...others].filter(([key]) => !now.has(key)).map(([, object]) => object);
+  return [...now].map(([key, { kind }]) => {
+    if (others.has(key) || !isRenamed(key)) return others.get(key);
+    const index = unpaired.findIndex((object) => object.kind === kind);
+    return index < 0 ? undefined : unpaired.splice(index, 1)[0];
+  });
+}
+
+/** Gives `atFirstRevision` to each object of `now` that depends on the revision. */
+export function withFirstRevision(
+  renders: Record<keyof Versions, RenderedObject[]>,
+  revision: number,
+): RenderedObject[] {
+  const [now, later] = [definitionsOf(renders.now), definitionsOf(renders.next)];
+  const isRenamed = (key: string): boolean => !later.has(key);
+  const [nexts, firsts] = [partnersIn(renders.next, now, isRenamed), partnersIn(renders.first, now, isRenamed)];
+  return renders.now.map((rendered, index) => {
+    const next = nexts[index];
+    if (!next || jsonEqual(rendered.object, next)) return rendered;
+    const atFirstRevision = atFirst({ now: rendered.object, next, first: firsts[index] }, revision) as KubeObject;
+    return { ...rendered, atFirstRevision };
+  });
+}

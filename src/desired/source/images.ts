@@ -1,0 +1,82 @@
+import { type FieldPath, formatPath, leavesOf, withValueAt } from '../../objects/field-path.ts';
+import { isCrd, type KubeObject, objectId } from '../../objects/object.ts';
+import type { PathsByObject, RenderedObject } from '../../objects/rendered.ts';
+import type { ImageOverride } from '../../state/records.ts';
+
+interface ImageField {
+  path: FieldPath;
+  container: string;
+  image: string;
+}
+
+/** The images of container lists at any depth, so that custom workloads are covered too. */
+function imageFields(object: KubeObject): ImageField[] {
+  if (isCrd(object)) return [];
+  return [...leavesOf(object).values()].flatMap(({ path, value }) => {
+    const [list, item, field] = path.slice(-3);
+    const isImage = field === 'image' && (list === 'containers' || list === 'initContainers');
+    return isImage && typeof item === 'object' && typeof value === 'string'
+      ? [{ path, container: item.value, image: value }]
+      : [];
+  });
+}
+
+function repositoryOf(image: string): string {
+  return image.replace(/@.*$/, '').replace(/:[^/]*$/, '');
+}
+
+/** What `--image NAME=REF` may call an image, most exact first. */
+const NAMINGS: ((field: ImageField) => string)[] = [
+  ({ image }): string => repositoryOf(image),
+  ({ image }): string => repositoryOf(image).replace(/^.*\//, ''),
+  ({ container }): string => container,
+];
+
+/** Finds the images that each `--image` names, by the most exact naming that matches anything. */
+export function matchImages(given: ReadonlyMap<string, string>, objects: RenderedObject[]): ImageOverride[] {
+  const fields = given.size > 0 ? objects.flatMap(({ object }) => imageFields(object)) : [];
+  return [...given].map(([name, ref]) => {
+    const matches = NAMINGS.map((naming) => fields.filter((field) => naming(field) === name));
+    const images = (matches.find((found) => found.length > 0) ?? []).map((field) => field.image);
+    return { name, ref, sourceValues: [...new Set(images)].sort() };
+  });
+}
+
+export function usesImage(object: KubeObject, ref: string): boolean {
+  return imageFields(object).some(({ image }) => image === ref);
+}
+
+export function imageRepositories(objects: RenderedObject[]): string[] {
+  return [...new Set(objects.flatMap(({ object }) => imageFields(object).map(({ image }) => repositoryOf(image))))];
+}
+
+/**
+ * Sets this run's images, and the recorded ones whose source value is still the same.
+ * `images` are the overrides now in force, and `paths` where they landed.
+ */
+export function overrideImages(
+  objects: RenderedObject[],
+  given: ImageOverride[],
+  recorded: ImageOverride[],
+): { objects: RenderedObject[]; images: ImageOverride[]; paths: PathsByObject } {
+  const overrides = [...given, ...recorded];
+  const paths: PathsByObject = {};
+  const replaced = new Map<ImageOverride, Set<string>>();
+  const override = (object: KubeObject): KubeObject =>
+    imageFields(object).reduce((result, field) => {
+      const { path, image } = field;
+      // Containers that share a source value may still be named, and set, one by one.
+      const match = overrides.find(
+        ({ name, sourceValues }) => sourceValues.includes(image) && NAMINGS.some((naming) => naming(field) === name),
+      );
+      if (!match) return result;
+      replaced.set(match, (replaced.get(match) ?? new Set<string>()).add(image));
+      paths[objectId(object)] = [...(paths[objectId(object)] ?? []), formatPath(path)];
+      return withValueAt(result, path, match.ref);
+    }, object);
+  return {
+    objects: overrides.length > 0 ? objects.map((item) => ({ ...item, object: override(item.object) })) : objects,
+    images: [...replaced].map(([match, values]) => ({ ...match, sourceValues: [...values].sort() })),
+    paths,
+  };
+}

@@ -1,0 +1,108 @@
+// What needs a render, but no state: the objects themselves, and their order.
+
+import { loadProject } from '../../config/load.ts';
+import type { Manifest } from '../../config/manifest.ts';
+import type { Project } from '../../config/project.ts';
+import { type Selection, selectManifests } from '../../config/selection.ts';
+import type { OrderGraph } from '../../contract/documents.ts';
+import { refuseIfAny } from '../../contract/notes.ts';
+import { settingsOf } from '../../desired/from-state.ts';
+import { EMPTY_CONTENT } from '../../desired/history.ts';
+import type { Intent } from '../../desired/manifest.ts';
+import { desiredObjects } from '../../desired/object.ts';
+import { matchImages, overrideImages } from '../../desired/source/images.ts';
+import { resolveNamespaces } from '../../desired/source/scope.ts';
+import type { DeployType } from '../../objects/annotations/directives.ts';
+import { typesDefinedBy } from '../../objects/defined-types.ts';
+import { refOf } from '../../objects/object.ts';
+import type { RenderedObject } from '../../objects/rendered.ts';
+import { orderOperations } from '../../plan/order/ordering.ts';
+import { outlineOf } from '../../plan/order/outline.ts';
+import type { ManifestPlan, ObjectPlan } from '../../plan/plan.ts';
+import { refuseCiphertext } from '../../render/ciphertext.ts';
+import { type CacheMode, Renderer } from '../../render/renderer.ts';
+import { withOptionalConnection } from '../session/connect.ts';
+import type { Host } from '../session/run-context.ts';
+
+export interface BuildRequest extends Selection {
+  images: ReadonlyMap<string, string>;
+  cache: CacheMode;
+}
+
+interface Built {
+  project: Project;
+  manifests: { manifest: Manifest; objects: RenderedObject[] }[];
+}
+
+export async function build(host: Host, request: BuildRequest, isUpgrade = false): Promise<Built> {
+  const { file, environment, tags, log } = host;
+  const project = await loadProject(
+    { file, environment, tags, requireEnvironment: false, requirePaths: true, strictNames: false },
+    log,
+  );
+  const selected = selectManifests(project, request);
+  const renders = await withOptionalConnection(host, { ...project, manifests: selected }, (connection) =>
+    new Renderer(host, project, connection, request.cache).renderAll(selected, () => isUpgrade),
+  );
+  for (const [{ name }, rendered] of renders) refuseCiphertext(name, rendered);
+  for (const [{ name }, { warnings }] of renders)
+    for (const warning of warnings) log.warn(`manifest ${name}: ${warning}`);
+  const images = matchImages(
+    request.images,
+    [...renders.values()].flatMap(({ objects }) => objects),
+  );
+  return {
+    project,
+    manifests: [...renders].map(([manifest, { objects }]) => ({
+      manifest,
+      objects: overrideImages(objects, images, []).objects,
+    })),
+  };
+}
+
+/** The order of a deploy in which every object is written. */
+export async function fullOrder(host: Host, request: BuildRequest, deployType: DeployType): Promise<OrderGraph> {
+  const { project, manifests } = await build(host, request, deployType !== 'install');
+  const definedTypes = manifests.flatMap(({ objects }) => objects.flatMap(({ object }) => typesDefinedBy(object)));
+  const read = manifests.map(({ manifest, objects }) => {
+    const intent: Intent = {
+      manifest: settingsOf(manifest),
+      content: { ...EMPTY_CONTENT, objects: resolveNamespaces(manifest.name, objects, { definedTypes }).objects },
+      history: { inventory: [], attempts: [], previousIsImported: false },
+      ...{ deployType, imagePaths: {}, keptPaths: {}, held: false, notes: [] },
+    };
+    return { intent, ...desiredObjects(intent, project.stateNamespace) };
+  });
+  refuseIfAny(read.flatMap(({ problems }) => problems));
+  const plans = read.map(({ intent, desired, notes }): ManifestPlan => {
+    const objects = desired
+      .filter(({ directives }) => directives.stages[deployType].length > 0)
+      .map(
+        ({ id, source, directives }): ObjectPlan => ({
+          id,
+          source,
+          directives,
+          ref: refOf(source),
+          action: 'create',
+          passive: false,
+          facts: [],
+          notes: [],
+        }),
+      );
+    return {
+      intent,
+      status: 'deploy',
+      deployType,
+      objects,
+      deletions: [],
+      carried: [],
+      released: [],
+      needsRecording: false,
+      held: [],
+      notes,
+    };
+  });
+  const graph = orderOperations(plans, { project, tests: project.tests, wait: true });
+  for (const { message } of plans.flatMap(({ notes }) => notes)) host.log.warn(message);
+  return outlineOf(graph);
+}

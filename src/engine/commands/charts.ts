@@ -1,0 +1,36 @@
+// The charts that a project uses. Needs no cluster.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { loadProject } from '../../config/load.ts';
+import { type ChartRow, listCharts } from '../../render/chart-list.ts';
+import type { RenderContext } from '../../render/render-context.ts';
+import type { Host } from '../session/run-context.ts';
+
+/** `file` is the helmfile that names a release, or else the project's root file. */
+export async function projectCharts(host: Host, checkLatest: boolean): Promise<(ChartRow & { file: string })[]> {
+  const { file, environment, env, log, signal, redactor } = host;
+  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
+  const project = await loadProject({ file, environment, ...lenient }, log);
+  const scratch = await mkdtemp(join(tmpdir(), 'tazuna-'));
+  const context: RenderContext = {
+    directory: project.directory,
+    environment,
+    providers: project.providers,
+    plannedApiVersions: [],
+    isUpgrade: false,
+    cache: 'use',
+    env,
+    scratch,
+    secrets: redactor,
+    log,
+    signal,
+  };
+  try {
+    const rows: ChartRow[] = [];
+    for (const manifest of project.manifests) rows.push(...(await listCharts(manifest, checkLatest, context)));
+    return rows.map((row) => ({ ...row, file: row.file ?? project.file }));
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,83 @@
+// Reaches the one cluster that a command works on, behind the context guard.
+
+import { TazunaError } from '../../base/errors.ts';
+import { hashJson } from '../../base/json.ts';
+import { checkClusterUid, checkContext } from '../../config/context-guard.ts';
+import type { Project } from '../../config/project.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { connect } from '../../kube/connect.ts';
+import type { Connection } from '../../kube/connection.ts';
+import { failedWith } from '../../kube/kube-error.ts';
+import { resolveContext } from '../../kube/kubeconfig/context.ts';
+import { namespaceRef } from '../../objects/object.ts';
+import type { Host } from './run-context.ts';
+
+interface ConnectionOptions {
+  /** False only for commands that merely read state. */
+  guarded: boolean;
+  concurrency?: number;
+}
+
+const DEFAULT_CONCURRENCY = 16;
+
+async function clusterUidOf(cluster: Cluster): Promise<string | undefined> {
+  try {
+    return (await cluster.get(namespaceRef('kube-system')))?.metadata.uid;
+  } catch (error) {
+    if (failedWith(error, 'forbidden')) return undefined;
+    throw error;
+  }
+}
+
+async function open(
+  host: Host,
+  project: Project,
+  { guarded, concurrency = DEFAULT_CONCURRENCY }: ConnectionOptions,
+): Promise<Connection> {
+  const { log, signal, redactor } = host;
+  const kubeContext = await resolveContext(host);
+  if (guarded) await checkContext(project.guard, kubeContext.name, kubeContext.siblings);
+  const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor });
+  try {
+    const [discovery, clusterUid] = await Promise.all([cluster.discovery(), clusterUidOf(cluster)]);
+    if (guarded) checkClusterUid(project.guard, clusterUid);
+    const { name, environment, stateNamespace } = project;
+    const server = clusterUid === undefined ? { server: kubeContext.server.href } : {};
+    const id = hashJson({ ...server, clusterUid, stateNamespace, environment }).slice(0, 16);
+    const target = { id, project: name, environment, context: kubeContext.name, clusterUid, stateNamespace };
+    return { kubeContext, cluster, discovery, target };
+  } catch (error) {
+    cluster.close();
+    throw error;
+  }
+}
+
+export async function withConnection<T>(
+  host: Host,
+  project: Project,
+  options: ConnectionOptions,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const connection = await open(host, project, options);
+  return work(connection).finally(() => connection.cluster.close());
+}
+
+/** For commands that only render. Charts see the cluster if there is one that the guard accepts. */
+export async function withOptionalConnection<T>(
+  host: Host,
+  project: Project,
+  work: (connection: Connection | undefined) => Promise<T>,
+): Promise<T> {
+  const hasCharts = project.manifests.some(
+    ({ source }) => source.type !== 'kustomize' && source.type !== 'genesissecret',
+  );
+  const goWithout = (error: unknown): undefined => {
+    if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
+    host.log.warn(
+      `Rendering without a cluster, so charts see default capabilities and lookup finds nothing: ${error.message}`,
+    );
+    return undefined;
+  };
+  const connection = hasCharts ? await open(host, project, { guarded: true }).catch(goWithout) : undefined;
+  return work(connection).finally(() => connection?.cluster.close());
+}

@@ -1,0 +1,16 @@
+import type { Log } from '../../base/log.ts';
+import type { Redactor } from '../../secrets/redaction/redactor.ts';
+
+/** What the engine needs from the program that runs it. */
+export interface Host {
+  file: string;
+  environment?: string;
+  /** Those of `--tags`, for loading to check. */
+  tags?: string[];
+  kubeconfig?: string;
+  context?: string;
+  env: NodeJS.ProcessEnv;
+  log: Log;
+  redactor: Redactor;
+  signal: AbortSignal;
+}

@@ -1,0 +1,73 @@
+import { TazunaError } from '../../base/errors.ts';
+import { type Checkout, checkoutOf } from '../../config/checkout.ts';
+import { type LoadOptions, loadProject } from '../../config/load.ts';
+import type { Project } from '../../config/project.ts';
+import type { Connection } from '../../kube/connection.ts';
+import { readState, type State } from '../../state/state.ts';
+import { withConnection } from './connect.ts';
+import type { Host } from './run-context.ts';
+
+/** A loaded project, its cluster, and the state there. */
+export interface Site extends Connection, State {
+  host: Host;
+  project: Project;
+  /** Where the project's file is. Absent for commands that only show state. */
+  checkout?: Checkout;
+}
+
+export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
+  /** False for commands that only show state: they work in any context, and on any project's state. */
+  guarded: boolean;
+  /** Whether to warn when no manifest has any state. */
+  expectsState?: boolean;
+  concurrency?: number;
+}
+
+export const READING_STATE: SiteOptions = {
+  guarded: false,
+  expectsState: true,
+  requirePaths: false,
+  strictNames: false,
+};
+
+/** Staging must never prune production on a shared cluster. */
+export function refuseForeignState({ project, store }: Site): void {
+  const listed = new Set(project.manifests.map(({ name }) => name));
+  for (const record of store.records.values()) {
+    const concernsUs = project.name !== undefined || listed.has(record.name);
+    const otherProject = concernsUs && record.project !== undefined && record.project !== project.name;
+    const otherEnvironment = record.environment !== undefined && record.environment !== project.environment;
+    if (!otherProject && !otherEnvironment) continue;
+    const [owner, claim] = otherProject
+      ? [`project ${record.project}`, `set metadata.name to ${record.project}`]
+      : [`environment ${record.environment}`, `pass -e ${record.environment}`];
+    throw new TazunaError('state', `the state in namespace ${project.stateNamespace} belongs to ${owner}`, {
+      remedy: `Give this one its own spec.stateNamespace, such as tazuna-{{ .Environment }}. If that state is the one you mean, ${claim}.`,
+    });
+  }
+}
+
+/** Commands that only show state pass no guard, so nothing else would reveal a wrong context or a forgotten `-e`. */
+function warnIfNoState({ host, project, target, store, tazuna }: Site): void {
+  if (project.manifests.some(({ name }) => store.records.has(name) || tazuna.has(name))) return;
+  host.log.warn(
+    `Namespace ${project.stateNamespace} of context "${target.context}" has no state of these manifests. ` +
+      'If they are deployed, check the context and -e.',
+  );
+}
+
+/** Loads the project, passes the guards and reads state. Nothing is written. */
+export async function withSite<T>(host: Host, options: SiteOptions, work: (site: Site) => Promise<T>): Promise<T> {
+  const { file, environment, tags, log } = host;
+  const project = await loadProject({ ...options, file, environment, tags, requireEnvironment: options.guarded }, log);
+  return withConnection(host, project, options, async (connection) => {
+    const [state, checkout] = await Promise.all([
+      readState(connection.cluster, project.stateNamespace),
+      options.guarded ? checkoutOf(project.file, host) : undefined,
+    ]);
+    const site = { host, project, checkout, ...connection, ...state };
+    if (options.guarded) refuseForeignState(site);
+    if (options.expectsState) warnIfNoState(site);
+    return work(site);
+  });
+}

@@ -1,0 +1,117 @@
+import { dig, isMap, type Json, type JsonMap } from '../base/json.ts';
+
+/** Selects the item of a list whose `key` field is `value`. */
+export interface ItemKey {
+  key: string;
+  value: string;
+}
+export type PathStep = string | ItemKey;
+export type FieldPath = readonly PathStep[];
+
+export interface Leaf {
+  path: FieldPath;
+  value: Json;
+}
+
+const LIST_KEYS = ['name', 'mountPath', 'containerPort', 'port'];
+
+/** The field that tells a list's items apart. A list without one is a single value. */
+export function listKeyOf(list: Json[]): string | undefined {
+  if (list.length === 0 || !list.every(isMap)) return undefined;
+  return LIST_KEYS.find((key) => {
+    const values = list.map((item) => item[key]);
+    const scalar = values.every((value) => typeof value === 'string' || typeof value === 'number');
+    return scalar && new Set(values.map(String)).size === list.length;
+  });
+}
+
+const PLAIN_KEY = /^[A-Za-z_][\w-]*$/;
+const PLAIN_VALUE = /^[\w./-]+$/;
+
+function formatStep(step: PathStep, first: boolean): string {
+  if (typeof step !== 'string') {
+    return `[${step.key}=${PLAIN_VALUE.test(step.value) ? step.value : JSON.stringify(step.value)}]`;
+  }
+  if (!PLAIN_KEY.test(step)) return `[${JSON.stringify(step)}]`;
+  return first ? step : `.${step}`;
+}
+
+/** `spec.containers[name=api].image`, `data["tls.key"]`. Fingerprints and state depend on this exact form. */
+export function formatPath(path: FieldPath): string {
+  return path.map((step, index) => formatStep(step, index === 0)).join('');
+}
+
+const STEP = /\.?([A-Za-z_][\w-]*)|\[("(?:[^"\\]|\\.)*")\]|\[(\w+)=("(?:[^"\\]|\\.)*"|[^\]"]+)\]/y;
+
+/** The inverse of `formatPath`; undefined for text that is no path. */
+export function parsePath(text: string): FieldPath | undefined {
+  const unquote = (word: string): string => (word.startsWith('"') ? (JSON.parse(word) as string) : word);
+  const path: PathStep[] = [];
+  STEP.lastIndex = 0;
+  try {
+    while (STEP.lastIndex < text.length) {
+      const match = STEP.exec(text);
+      if (!match) return undefined;
+      const [, plain, quoted, key, value = ''] = match;
+      path.push(key ? { key, value: unquote(value) } : unquote(plain ?? quoted ?? ''));
+    }
+  } catch {
+    return undefined;
+  }
+  return path.length > 0 ? path : undefined;
+}
+
+/** Every leaf of a value by its formatted path. Scalars, empty maps and unkeyed lists are leaves. */
+export function leavesOf(root: Json | undefined): Map<string, Leaf> {
+  const leaves = new Map<string, Leaf>();
+  const visit = (value: Json | undefined, path: FieldPath, text: string): void => {
+    if (value === undefined) return;
+    const descend = (child: Json | undefined, step: PathStep): void =>
+      visit(child, [...path, step], text + formatStep(step, path.length === 0));
+    const key = Array.isArray(value) ? listKeyOf(value) : undefined;
+    if (key) for (const item of value as JsonMap[]) descend(item, { key, value: String(item[key]) });
+    else if (isMap(value) && Object.keys(value).length > 0) for (const name in value) descend(value[name], name);
+    else leaves.set(text, { path, value });
+  };
+  visit(root, [], '');
+  return leaves;
+}
+
+function indexOfItem(list: Json[], { key, value }: ItemKey): number {
+  return list.findIndex((item) => isMap(item) && item[key] !== undefined && String(item[key]) === value);
+}
+
+export function valueAt(root: Json | undefined, path: FieldPath): Json | undefined {
+  let current = root;
+  for (const step of path) {
+    if (typeof step === 'string') current = dig(current, step);
+    else current = Array.isArray(current) ? current[indexOfItem(current, step)] : undefined;
+  }
+  return current;
+}
+
+/**
+ * A copy of `root` with `value` at `path`, sharing all that is untouched. `undefined` removes the field.
+ * Missing maps on the way are created; a missing list item on the way leaves `root` as it is.
+ */
+export function withValueAt<T extends Json>(root: T, path: FieldPath, value: Json | undefined): T {
+  const put = (current: Json | undefined, [step, ...rest]: FieldPath): Json | undefined => {
+    if (step === undefined) return value;
+    if (typeof step === 'string') {
+      const child = put(dig(current, step), rest);
+      if (child !== undefined) return { ...(isMap(current) ? current : {}), [step]: child };
+      return isMap(current) ? Object.fromEntries(Object.entries(current).filter(([key]) => key !== step)) : current;
+    }
+    const list = Array.isArray(current) ? current : [];
+    const index = indexOfItem(list, step);
+    if (index < 0) return rest.length === 0 && value !== undefined ? [...list, value] : current;
+    const child = put(list[index], rest);
+    return child === undefined ? list.toSpliced(index, 1) : list.with(index, child);
+  };
+  return put(root, path) as T;
+}
+
+/** Whether `path` is one of `prefixes` or lies under one. */
+export function isWithin(path: FieldPath, prefixes: FieldPath[]): boolean {
+  return prefixes.some((prefix) => formatPath(path.slice(0, prefix.length)) === formatPath(prefix));
+}

@@ -1,0 +1,133 @@
+import { dig, type JsonMap, mapAt, numberAt, stringAt } from '../../base/json.ts';
+import { conditionOf, type KubeObject } from '../object.ts';
+import {
+  describeCondition,
+  explanationOf,
+  failed,
+  type Readiness,
+  type Rule,
+  ready,
+  UNOBSERVED,
+  waiting,
+} from './result.ts';
+
+const count = (object: KubeObject, field: string): number => numberAt(object, 'status', field) ?? 0;
+const wanted = (object: KubeObject): number => numberAt(object, 'spec', 'replicas') ?? 1;
+
+function holding(object: KubeObject, type: string): JsonMap | undefined {
+  const condition = conditionOf(object, type);
+  return condition?.status === 'True' ? condition : undefined;
+}
+
+/** Whether a workload's status describes its current spec. */
+export function isObserved(workload: KubeObject): boolean {
+  return count(workload, 'observedGeneration') >= (workload.metadata.generation ?? 1);
+}
+
+function onceObserved(rule: Rule): Rule {
+  return (workload) => {
+    if (wanted(workload) === 0 && workload.metadata.generation === 1) return ready('it has no replicas');
+    return isObserved(workload) ? rule(workload) : UNOBSERVED;
+  };
+}
+
+/** Undefined once the status field has reached the goal. */
+function short(workload: KubeObject, field: string, goal: number, what: string): Readiness | undefined {
+  if (count(workload, field) >= goal) return undefined;
+  const obstacle = explanationOf(holding(workload, 'ReplicaFailure'));
+  return waiting(`${count(workload, field)} of ${goal} ${what}${obstacle ? ` (${obstacle})` : ''}`);
+}
+
+function surplus(workload: KubeObject): Readiness | undefined {
+  const extra = count(workload, 'replicas') - wanted(workload);
+  return extra > 0 ? waiting(`${extra} old ${extra === 1 ? 'replica is' : 'replicas are'} still running`) : undefined;
+}
+
+function rollout(deployment: KubeObject): Readiness {
+  const goal = wanted(deployment);
+  const progress = conditionOf(deployment, 'Progressing');
+  const unfinished =
+    short(deployment, 'updatedReplicas', goal, 'replicas are updated') ??
+    surplus(deployment) ??
+    short(deployment, 'availableReplicas', goal, 'replicas are available');
+  if (!unfinished) return ready('it has rolled out');
+  return progress?.reason === 'ProgressDeadlineExceeded' ? failed(explanationOf(progress)) : unfinished;
+}
+
+function deployment(object: KubeObject): Readiness {
+  return dig(object, 'spec', 'paused') === true ? ready('it is paused') : onceObserved(rollout)(object);
+}
+
+function statefulSet(object: KubeObject): Readiness {
+  const strategy = mapAt(object, 'spec', 'updateStrategy');
+  // Pods below the partition, and all under OnDelete, keep their revision until someone steps in.
+  const held = strategy.type === 'OnDelete' ? wanted(object) : (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0);
+  const switching = held === 0 && dig(object, 'status', 'updateRevision') !== dig(object, 'status', 'currentRevision');
+  return (
+    short(object, 'updatedReplicas', wanted(object) - held, 'replicas are updated') ??
+    short(object, 'readyReplicas', wanted(object), 'replicas are ready') ??
+    surplus(object) ??
+    (switching ? waiting('its last replica is being updated') : ready('it has rolled out'))
+  );
+}
+
+function daemonSet(object: KubeObject): Readiness {
+  if (stringAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete') return ready('it updates only on delete');
+  if (!isObserved(object)) return UNOBSERVED;
+  const nodes = count(object, 'desiredNumberScheduled');
+  return (
+    short(object, 'updatedNumberScheduled', nodes, 'pods are updated') ??
+    short(object, 'numberAvailable', nodes, 'pods are available') ??
+    ready('it has rolled out')
+  );
+}
+
+function replicaSet(object: KubeObject): Readiness {
+  const unavailable = short(object, 'availableReplicas', wanted(object), 'replicas are available');
+  return unavailable ?? surplus(object) ?? ready('its replicas are available');
+}
+
+function job(object: KubeObject): Readiness {
+  const failure = holding(object, 'Failed');
+  if (failure) return failed(explanationOf(failure) || 'it has failed');
+  if (holding(object, 'Complete')) return ready('it is complete');
+  if (dig(object, 'spec', 'suspend') === true) return ready('it is suspended');
+  const failures = count(object, 'failed');
+  return waiting(`it is not complete${failures > 0 ? ` (failed attempts: ${failures})` : ''}`);
+}
+
+function pod(object: KubeObject): Readiness {
+  const status = mapAt(object, 'status');
+  if (status.phase === 'Succeeded') return ready('it has succeeded');
+  if (status.phase === 'Failed') return failed(explanationOf(status) || 'its phase is Failed');
+  // Helm waits for a hook to finish. Going on earlier could delete it in the middle of its work.
+  if (object.metadata.annotations?.['helm.sh/hook'] && dig(object, 'spec', 'restartPolicy') !== 'Always') {
+    return waiting('it has not finished');
+  }
+  return holding(object, 'Ready') ? ready('it is ready') : waiting('it is not ready');
+}
+
+function claim(object: KubeObject): Readiness {
+  const phase = stringAt(object, 'status', 'phase');
+  if (phase === 'Lost') return failed('its volume is lost');
+  return phase === 'Bound' ? ready('it is bound') : waiting('it is not bound');
+}
+
+function definition(object: KubeObject): Readiness {
+  if (holding(object, 'Established')) return ready('it is established');
+  const names = conditionOf(object, 'NamesAccepted');
+  return names?.status === 'False' ? failed(describeCondition(names)) : waiting('it is not established');
+}
+
+/** By `groupKindOf`. Every other built-in kind is ready by existing. */
+export const BUILT_IN_RULES: ReadonlyMap<string, Rule> = new Map([
+  ['Deployment.apps', deployment],
+  ['StatefulSet.apps', onceObserved(statefulSet)],
+  ['DaemonSet.apps', daemonSet],
+  ['ReplicaSet.apps', onceObserved(replicaSet)],
+  ['ReplicationController', onceObserved(replicaSet)],
+  ['Job.batch', job],
+  ['Pod', pod],
+  ['PersistentVolumeClaim', claim],
+  ['CustomResourceDefinition.apiextensions.k8s.io', definition],
+]);

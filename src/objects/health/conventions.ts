@@ -1,0 +1,208 @@
+// Judges a custom resource of an unknown kind by the conventions that most operators share.
+import { dig, isMap, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../../base/json.ts';
+import type { KubeObject } from '../object.ts';
+import { isStale } from './generations.ts';
+import {
+  describeCondition,
+  describeField,
+  failed,
+  paused,
+  type Readiness,
+  ready,
+  UNOBSERVED,
+  waiting,
+} from './result.ts';
+import { meaningOf, wordsOf } from './status-words.ts';
+
+/** Conditions about the whole object. Each one that is present must be true. */
+const OVERALL = /^(ready|available|synced|reconciled|accepted|programmed|healthy|established|succeeded|resolvedrefs)$/i;
+/** Overall conditions that sum up the others, so that a false condition about one part does not count. */
+const SUMMARY = /^(ready|available|healthy|succeeded|successful|completed?)$/i;
+/** Conditions of work or pause that count even beside a true summary. */
+const OVERALL_ACTIVITY =
+  /^(reconciling|progressing|updating|upgrading|rollingout|scaling(up|down)?|paused|suspended)$|inprogress$/i;
+/** Conditions that end all attempts, as opposed to `ReconcileFailed` or `BackupFailed`, which are retried. */
+const FINAL_CONDITION = /^(stalled|failed|invalid|invalidspec|terminal)$/i;
+/** The reason of a false condition about something that is turned off or idle. */
+const NOT_WANTED = /disabled|not(required|needed|enabled|configured|applicable|requested)|skipped|idle|notraffic/i;
+const STATE_FIELD = /(^s|^p|^h|S|P|H)(tate|tatus|hase|ealth)$/;
+const MAIN_STATE_FIELD = /^(current)?(phase|state|status|health)$/i;
+const ERROR_FIELD =
+  /^(error|errors|errorMessage|errorMsg|errorDescription|errorReason|failureMessage|failureReason|(validation|reconcile|sync)Errors?)$/;
+/** Parts of a status that describe the past, or other objects. */
+const NOT_CURRENT = /^(last(?!Operation)|previous|conditions$|atProvider$)|history/i;
+const NESTING = 3;
+
+const typeOf = (condition: JsonMap): string => stringAt(condition, 'type') ?? '';
+const statusOf = (condition: JsonMap): string => String(condition.status).toLowerCase();
+
+/** The latest of each type, since some controllers append to their list. */
+function conditionsIn(holder: Json | undefined): JsonMap[] {
+  const found = dig(holder, 'conditions');
+  const all = isMap(found) ? Object.values(found).filter(isMap) : mapsAt(holder, 'conditions');
+  return [...new Map(all.map((condition) => [typeOf(condition), condition])).values()];
+}
+
+/** For a true condition whose type names a problem, a pause or work in progress. */
+function judgeAbnormal(condition: JsonMap, isSummedUp: boolean): Readiness | undefined {
+  const [type, text] = [typeOf(condition), describeCondition(condition)];
+  const meaning = meaningOf(type);
+  if (FINAL_CONDITION.test(type)) return isSummedUp && type !== 'Stalled' ? waiting(text) : failed(text);
+  if (meaning === 'final' || meaning === 'bad') return waiting(text);
+  if (isSummedUp && !OVERALL_ACTIVITY.test(type)) return undefined;
+  if (meaning === 'paused') return /^(reconciliation)?(paused|suspended)$/i.test(type) ? paused(text) : undefined;
+  // As in a Deployment, `Progressing` can stay true at the end, with a reason that says so.
+  return meaning === 'busy' && meaningOf(stringAt(condition, 'reason') ?? '') !== 'good' ? waiting(text) : undefined;
+}
+
+/** For a condition about one part of the object, which is not true. */
+function isPartUnmet(condition: JsonMap): boolean {
+  const [type, reason] = [typeOf(condition), stringAt(condition, 'reason') ?? ''];
+  if (
+    condition.severity === 'Info' ||
+    NOT_WANTED.test(reason) ||
+    /^(active$|no[A-Z])/i.test(type.replace(/^No(?=[a-z])/, '_'))
+  )
+    return false;
+  const meaning = meaningOf(type);
+  if (meaning === 'good' || (type === 'Progressing' && statusOf(condition) === 'unknown')) return true;
+  const isNeutral = meaning === undefined || type === 'Progressing';
+  return isNeutral && ['final', 'bad'].includes(meaningOf(reason) ?? '');
+}
+
+/** For a true condition that sounds good, while its reason or message says otherwise. */
+function isContradicted(condition: JsonMap): boolean {
+  // Operators built with Ansible say `Running` about their own playbook.
+  if (condition.message === 'Running reconciliation') return true;
+  return (
+    meaningOf(typeOf(condition)) === 'good' && /(?<!Not?)(Failed|Error)$/.test(stringAt(condition, 'reason') ?? '')
+  );
+}
+
+function judgeOverall(condition: JsonMap, object: KubeObject): Readiness {
+  if (isStale(condition, object)) return UNOBSERVED;
+  if (condition.type === 'Available' && numberAt(object, 'spec', 'replicas') === 0) return ready('it has no replicas');
+  const holds = statusOf(condition) === 'true' && !isContradicted(condition);
+  return (holds ? ready : waiting)(describeCondition(condition));
+}
+
+function judgeCondition(condition: JsonMap, object: KubeObject, isSummedUp: boolean): Readiness | undefined {
+  const [type, text] = [typeOf(condition), describeCondition(condition)];
+  const isTrue = statusOf(condition) === 'true';
+  if (OVERALL.test(type)) return judgeOverall(condition, object);
+  if (isStale(condition, object) || condition.status === undefined) return undefined;
+  if (isTrue && isContradicted(condition)) return waiting(text);
+  if (isTrue) return judgeAbnormal(condition, isSummedUp) ?? (meaningOf(type) === 'good' ? ready(text) : undefined);
+  const counts = !isSummedUp || type === 'Progressing' || type === 'UpToDate';
+  return counts && isPartUnmet(condition) ? waiting(text) : undefined;
+}
+
+/** Whether a true condition, or the phase, says that the whole is well. */
+function isSummedUp(holder: Json | undefined): boolean {
+  const holding = conditionsIn(holder).filter((condition) => statusOf(condition) === 'true');
+  const claims = [...holding.map(typeOf), stringAt(holder, 'phase'), stringAt(holder, 'state')];
+  return claims.some((claim) => SUMMARY.test(claim ?? ''));
+}
+
+function byConditions(holder: Json | undefined, object: KubeObject): Readiness[] {
+  const conditions = conditionsIn(holder);
+  if (conditions.length > 0 && conditions.every((condition) => isStale(condition, object))) return [UNOBSERVED];
+  // The health of a part is unknown for as long as that part is paused on purpose.
+  const hasPause = conditions.some((one) => statusOf(one) === 'true' && meaningOf(typeOf(one)) === 'paused');
+  const telling = conditions.filter((one) => !hasPause || statusOf(one) !== 'unknown' || OVERALL.test(typeOf(one)));
+  return telling.flatMap((condition) => judgeCondition(condition, object, isSummedUp(holder)) ?? []);
+}
+
+/** The maps below `holder`, such as each listener of a Gateway or each ancestor of a policy. */
+function partsOf(holder: JsonMap, depth: number): JsonMap[] {
+  if (depth === 0) return [];
+  const parts = Object.entries(holder).flatMap(([key, value]) =>
+    NOT_CURRENT.test(key) ? [] : [value].flat().filter(isMap),
+  );
+  return parts.flatMap((part) => [part, ...partsOf(part, depth - 1)]);
+}
+
+function judgeWord(path: string, value: string, holder: JsonMap, isMain: boolean): Readiness[] {
+  if (NOT_WANTED.test(wordsOf(value).join(''))) return [];
+  const text = describeField(path, value, holder);
+  switch (meaningOf(value)) {
+    case 'final':
+      // A sentence may only mention a failure, so it does not end the wait.
+      return [isMain && wordsOf(value).length <= 2 ? failed(text) : waiting(text)];
+    case 'bad':
+      return [waiting(text)];
+    case 'busy':
+      // Parts that nothing checks stay unknown for ever.
+      return isMain || !/^unknown$/i.test(value) ? [waiting(text)] : [];
+    case 'paused':
+      return isMain ? [paused(text)] : [];
+    case 'good':
+      return [ready(text)];
+    default:
+      return wordsOf(value).some((word) => ['not', 'warn', 'warning'].includes(word)) ? [waiting(text)] : [];
+  }
+}
+
+/** Fields such as `phase` and `clusterState`, also one level down, as in `health.status`. */
+function byStateFields(holder: JsonMap, path: string, depth: number, fields = Object.entries(holder)): Readiness[] {
+  return fields.flatMap(([key, value]) => {
+    if (!STATE_FIELD.test(key) || NOT_CURRENT.test(key)) return [];
+    if (isMap(value)) return depth > 0 ? byStateFields(value, `${path}.${key}`, depth - 1) : [];
+    const isMain = depth > 0 && MAIN_STATE_FIELD.test(key);
+    return typeof value === 'string' ? judgeWord(`${path}.${key}`, value, holder, isMain) : [];
+  });
+}
+
+function byErrorFields(status: JsonMap): Readiness[] {
+  return Object.entries(status).flatMap(([key, value]) => {
+    const [first] = ERROR_FIELD.test(key) ? [value].flat() : [];
+    const message = typeof first === 'string' ? first : stringAt(first, 'message');
+    return message ? waiting(`status.${key} is ${message}`) : [];
+  });
+}
+
+function byFlags(status: JsonMap): Readiness[] {
+  return ['ready', 'readyToUse', 'healthy', 'available', 'synced', 'valid'].flatMap((key) => {
+    const value = status[key];
+    return typeof value === 'boolean'
+      ? (value ? ready : waiting)(describeField(`status.${key}`, String(value), status))
+      : [];
+  });
+}
+
+/** For kinds that count their replicas as a Deployment does. */
+function byReplicas(object: KubeObject): Readiness[] {
+  const goal = numberAt(object, 'spec', 'replicas') ?? numberAt(object, 'status', 'desiredNumberScheduled') ?? 0;
+  return ['updatedReplicas', 'readyReplicas', 'availableReplicas', 'numberReady'].flatMap((key) => {
+    const count = numberAt(object, 'status', key);
+    // A partition keeps some replicas at their old version on purpose.
+    const isPartial = key === 'updatedReplicas' && dig(object, 'spec', 'updateStrategy') !== undefined;
+    return count !== undefined && count < goal && !isPartial ? waiting(`status.${key} is ${count} of ${goal}`) : [];
+  });
+}
+
+/** A part that has failed or is paused does not decide for the whole object, so it only keeps the wait going. */
+function byParts(object: KubeObject): Readiness[] {
+  return partsOf(mapAt(object, 'status'), NESTING)
+    .flatMap((part) => [...byConditions(part, object), ...byStateFields(part, 'status.*', 0)])
+    .map((verdict) => (verdict.state === 'ready' ? verdict : waiting(verdict.reason)));
+}
+
+/** Undefined when the status says nothing that is understood. */
+export function conventionalReadiness(object: KubeObject): Readiness | undefined {
+  const status = mapAt(object, 'status');
+  const conditions = conditionsIn(status);
+  if (conditions.some((condition) => OVERALL.test(typeOf(condition)) && isStale(condition, object))) return UNOBSERVED;
+  const isWhole = isSummedUp(status);
+  const fields = Object.entries(status).filter(([key]) => !isWhole || MAIN_STATE_FIELD.test(key));
+  const verdicts = [
+    ...byConditions(status, object),
+    ...byStateFields(status, 'status', 1, fields),
+    ...byErrorFields(status),
+    ...byFlags(status),
+    ...(isWhole ? [] : byParts(object)),
+    ...byReplicas(object),
+  ];
+  const first = (wanted: Readiness['state']): Readiness | undefined => verdicts.find(({ state }) => state === wanted);
+  return first('failed') ?? first('paused') ?? first('waiting') ?? first('ready');
+}

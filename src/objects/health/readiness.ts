@@ -1,0 +1,31 @@
+import { groupKindOf, groupOf, isCustomResource, type KubeObject, type TypeRef } from '../object.ts';
+import { BUILT_IN_RULES } from './built-in-readiness.ts';
+import { reportedReadiness } from './custom-readiness.ts';
+import { isStale } from './generations.ts';
+import { type Readiness, type Rule, ready, UNOBSERVED, waiting } from './result.ts';
+
+/** An entry of `spec.healthChecks`, compiled. Without `kind`, it is for the whole group. */
+export interface HealthCheck {
+  group: string;
+  kind?: string;
+  rule: Rule;
+}
+
+export function healthCheckOf(type: TypeRef, checks: readonly HealthCheck[]): HealthCheck | undefined {
+  const ofGroup = checks.filter(({ group }) => group === groupOf(type));
+  return ofGroup.find(({ kind }) => kind === type.kind) ?? ofGroup.find(({ kind }) => kind === undefined);
+}
+
+/** False for the kinds that are ready by existing, which need no wait. */
+export function hasReadiness(type: TypeRef, checks: readonly HealthCheck[] = []): boolean {
+  return isCustomResource(type) || BUILT_IN_RULES.has(groupKindOf(type)) || healthCheckOf(type, checks) !== undefined;
+}
+
+/** Judges one state of an object by its own status. */
+export function readinessOf(object: KubeObject, checks: readonly HealthCheck[] = []): Readiness {
+  if (object.metadata.deletionTimestamp) return waiting('it is being deleted');
+  const check = healthCheckOf(object, checks);
+  if (check) return isStale(object.status, object) ? UNOBSERVED : check.rule(object);
+  const rule = isCustomResource(object) ? reportedReadiness : BUILT_IN_RULES.get(groupKindOf(object));
+  return rule?.(object) ?? ready('it exists');
+}

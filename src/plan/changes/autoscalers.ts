@@ -1,0 +1,121 @@
+// Finds the object that scales a workload: an autoscaler, an Argo Rollout or a Flagger Canary.
+
+import { groupBy } from '../../base/group-by.ts';
+import { type JsonMap, mapAt, stringAt } from '../../base/json.ts';
+import { failedWith } from '../../kube/kube-error.ts';
+import { type FieldPath, valueAt } from '../../objects/field-path.ts';
+import { holdsPath, managersOf } from '../../objects/managed-fields.ts';
+import {
+  describeObject,
+  groupKindOf,
+  type KubeObject,
+  type ObjectId,
+  objectId,
+  type TypeRef,
+} from '../../objects/object.ts';
+import type { PlanContext } from '../plan.ts';
+import { SELECTOR } from './filled-fields.ts';
+
+export const REPLICAS: FieldPath = ['spec', 'replicas'];
+
+interface Scaler {
+  type: TypeRef;
+  /** References to the objects that it controls. */
+  targets(spec: JsonMap): JsonMap[];
+  /** Its controller's field manager, which is the only evidence for an identity that may not list the type. */
+  manager?: string;
+}
+
+const SCALERS: Scaler[] = [
+  {
+    type: { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' },
+    targets: (spec) => [mapAt(spec, 'scaleTargetRef')],
+    manager: 'kube-controller-manager',
+  },
+  // KEDA makes a HorizontalPodAutoscaler, so only a rendered ScaledObject needs a look.
+  {
+    type: { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject' },
+    targets: (spec) => [mapAt(spec, 'scaleTargetRef')],
+  },
+  {
+    type: { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout' },
+    // Without `scaleDown`, the user scales the Deployment down in the source.
+    targets: (spec) =>
+      (stringAt(spec, 'workloadRef', 'scaleDown') ?? 'never') === 'never' ? [] : [mapAt(spec, 'workloadRef')],
+    manager: 'rollouts-controller',
+  },
+  {
+    type: { apiVersion: 'flagger.app/v1beta1', kind: 'Canary' },
+    targets: (spec) => [
+      mapAt(spec, 'targetRef'),
+      { kind: 'Service', name: stringAt(spec, 'service', 'name') ?? stringAt(spec, 'targetRef', 'name') },
+    ],
+    manager: 'flagger',
+  },
+];
+
+/** The field that a scaler controls: a workload's replicas, or the selector of the Service in front of a Canary. */
+export function scaledPath(type: TypeRef): FieldPath {
+  return groupKindOf(type) === 'Service' ? SELECTOR : REPLICAS;
+}
+
+function controls(scaler: Scaler, candidate: KubeObject, live: KubeObject): boolean {
+  return (
+    candidate.metadata.namespace === live.metadata.namespace &&
+    scaler
+      .targets(mapAt(candidate, 'spec'))
+      .some(({ name, kind = 'Deployment' }) => name === live.metadata.name && kind === live.kind)
+  );
+}
+
+/** Names the autoscaler of a live object, and says whether this run prunes it. */
+export type FindAutoscaler = (live: KubeObject) => Promise<Autoscaler | undefined>;
+interface Autoscaler {
+  name: string;
+  isPruned: boolean;
+}
+
+export function autoscalerFinder(
+  { cluster, discovery }: PlanContext,
+  rendered: KubeObject[],
+  pruned: ReadonlySet<ObjectId>,
+): FindAutoscaler {
+  const planned = groupBy(rendered, groupKindOf);
+  const renderedIds = new Set(rendered.map(objectId));
+  const listings = new Map<string, Promise<KubeObject[] | undefined>>();
+  const list = async (scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> => {
+    try {
+      const type = scaler.manager && discovery.findAnyVersion(scaler.type);
+      return type ? await cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }) : [];
+    } catch (error) {
+      if (failedWith(error, 'forbidden')) return undefined;
+      throw error;
+    }
+  };
+  const find = async (scaler: Scaler, live: KubeObject, namespace: string): Promise<Autoscaler[]> => {
+    const key = `${scaler.type.kind}/${namespace}`;
+    if (!listings.has(key)) listings.set(key, list(scaler, namespace));
+    const existing = await listings.get(key);
+    // A live scaler that the source points elsewhere goes on scaling until the apply, as a pruned one does.
+    const isLeaving = (object: KubeObject): boolean =>
+      pruned.has(objectId(object)) || renderedIds.has(objectId(object));
+    const found = [
+      ...(planned.get(groupKindOf(scaler.type)) ?? []).map((object) => ({ object, isPruned: false })),
+      ...(existing ?? []).map((object) => ({ object, isPruned: isLeaving(object) })),
+    ]
+      .filter(({ object }) => controls(scaler, object, live))
+      .map(({ object, isPruned }) => ({ name: describeObject(object), isPruned }));
+    if (found.length > 0 || existing) return found;
+    const hasWritten = managersOf(live).some(
+      ({ manager, fields }) => manager === scaler.manager && holdsPath(fields, live, scaledPath(live)),
+    );
+    return hasWritten ? [{ name: `a ${scaler.type.kind}`, isPruned: false }] : [];
+  };
+  return async (live) => {
+    const { namespace } = live.metadata;
+    if (!namespace || valueAt(live, scaledPath(live)) === undefined) return undefined;
+    const scalers = SCALERS.filter(({ type }) => scaledPath(live) === REPLICAS || type.kind === 'Canary');
+    const found = (await Promise.all(scalers.map((scaler) => find(scaler, live, namespace)))).flat();
+    return found.find(({ isPruned }) => !isPruned) ?? found[0];
+  };
+}

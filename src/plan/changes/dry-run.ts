@@ -1,0 +1,106 @@
+// Asks the server what a write would do. Every request here carries `dryRun`.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hashJson, type Json, jsonEqual } from '../../base/json.ts';
+import type { Cluster } from '../../kube/cluster.ts';
+import { failedWith, type KubeError } from '../../kube/kube-error.ts';
+import { appliedFields, managersOf, unionOf, withoutFields } from '../../objects/managed-fields.ts';
+import { type KubeObject, refOf, withoutServerFields } from '../../objects/object.ts';
+import { predecessorsOf } from '../../objects/ownership.ts';
+import type { Write } from '../plan.ts';
+
+export type DryRun = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };
+
+/** Enough for a webhook that is restarting. No longer, because it may be one that this run has yet to start. */
+const WEBHOOK_RETRIES_MS = [500, 1000, 2000];
+const WEBHOOK_PATIENCE_MS = 10_000;
+
+async function pastWebhookRestart(request: () => Promise<KubeObject>): Promise<KubeObject> {
+  const deadline = Date.now() + WEBHOOK_PATIENCE_MS;
+  for (const delay of WEBHOOK_RETRIES_MS) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!failedWith(error, 'webhook-down') || Date.now() > deadline) throw error;
+      await sleep(delay);
+    }
+  }
+  return request();
+}
+
+async function attempt(request: () => Promise<KubeObject>): Promise<DryRun> {
+  try {
+    return { result: await pastWebhookRestart(request) };
+  } catch (error) {
+    const isAnswer = failedWith(error, 'forbidden', 'not-found', 'conflict', 'immutable', 'webhook-down', 'rejected');
+    if (isAnswer) return { rejection: error };
+    throw error;
+  }
+}
+
+/** A replacement as a JSON patch, so that planning needs no verb but `patch`. */
+function previewReplacement(
+  cluster: Cluster,
+  live: KubeObject,
+  target: KubeObject,
+  manager: string,
+): Promise<KubeObject> {
+  const { labels = {}, annotations = {}, finalizers = [] } = target.metadata;
+  const fields = [...new Set([...Object.keys(live), ...Object.keys(target)])].filter(
+    (field) => !['apiVersion', 'kind', 'metadata', 'status'].includes(field),
+  );
+  const set = (path: string, value: Json | undefined): Json =>
+    value === undefined ? { op: 'remove', path } : { op: 'add', path, value };
+  const patch = [
+    ...Object.entries({ labels, annotations, finalizers }).map(([field, value]) => set(`/metadata/${field}`, value)),
+    ...fields.map((field) => set(`/${field}`, target[field])),
+  ];
+  return cluster.patch(refOf(live), 'json', patch, { manager, dryRun: true });
+}
+
+/** A dry run leaves the fields of the tool before us; the real takeover removes those that the source lacks. */
+function afterTakeover(applied: KubeObject, manager: string): KubeObject {
+  const { names, fields } = predecessorsOf(applied, manager);
+  const others = managersOf(applied).filter((entry) => entry.subresource || !names.includes(entry.manager));
+  const kept = unionOf([appliedFields(applied, manager), ...others.map((entry) => entry.fields)]);
+  return withoutFields(applied, fields, { 'f:metadata': {}, ...kept }) as KubeObject;
+}
+
+export function dryRunWrite(
+  cluster: Cluster,
+  { body, replacement }: Write,
+  { live, manager, takeover }: { live?: KubeObject; manager: string; takeover?: boolean },
+): Promise<DryRun> {
+  return attempt(async () => {
+    if (live && replacement) return previewReplacement(cluster, live, replacement, manager);
+    const applied = await cluster.apply(withoutServerFields(body), { manager, dryRun: true });
+    const target = takeover ? afterTakeover(applied, manager) : applied;
+    // The server puts its defaults back where the predecessor merely held them.
+    return live && !jsonEqual(target, applied) ? previewReplacement(cluster, live, target, manager) : applied;
+  });
+}
+
+/** Checks the object that a recreate will make, so that nothing is deleted for a replacement that is invalid. */
+export async function dryRunRecreate(
+  cluster: Cluster,
+  body: KubeObject,
+  manager: string,
+): Promise<KubeError | undefined> {
+  const { rejection } = await attempt(() => cluster.create(withoutServerFields(body), { manager, dryRun: true }));
+  // The name, and any address, port or quota, are taken until the old object is gone.
+  const isTaken =
+    rejection?.failure === 'conflict' || /already allocated|exceeded quota/.test(rejection?.message ?? '');
+  return isTaken || rejection?.failure === 'forbidden' ? undefined : rejection;
+}
+
+/** What the server would make of `body` if the object did not exist yet. Undefined if it will not say. */
+export async function dryRunAsNew(
+  cluster: Cluster,
+  body: KubeObject,
+  manager: string,
+): Promise<KubeObject | undefined> {
+  const metadata = { ...body.metadata, name: `dry-run-${hashJson(body.metadata.name).slice(0, 12)}` };
+  const { result } = await attempt(() =>
+    cluster.create(withoutServerFields({ ...body, metadata }), { manager, dryRun: true }),
+  );
+  return result;
+}

@@ -1,0 +1,207 @@
+// Puts a manifest's objects through its upgrade policy.
+
+import { enumerate } from '../../base/enumerate.ts';
+import { dig, type Json } from '../../base/json.ts';
+import type { HeldChange, Note } from '../../contract/documents.ts';
+import { warning } from '../../contract/notes.ts';
+import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
+import { managerOf, policyOf, previousOf } from '../../desired/manifest.ts';
+import { type Desired, desiredObjects } from '../../desired/object.ts';
+import { parseAnnotations } from '../../objects/annotations/parse.ts';
+import { isTransient } from '../../objects/annotations/policies.ts';
+import { type FieldPath, withValueAt } from '../../objects/field-path.ts';
+import {
+  ANNOTATION_PREFIX,
+  describeRef,
+  isJob,
+  type KubeObject,
+  type ObjectId,
+  objectId,
+  refId,
+  withoutServerFields,
+} from '../../objects/object.ts';
+import { markAsOurs } from '../../objects/ownership.ts';
+import type { RevisionContent } from '../../state/records.ts';
+import { advanceBaseline } from '../../upgrade/baseline.ts';
+import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts';
+import type { Surroundings } from '../manifest-context.ts';
+import type { Claims } from '../other-owners.ts';
+import type { Write } from '../plan.ts';
+import { pinnedPaths, withLiveValues } from './kept-fields.ts';
+
+export interface UpgradeTarget {
+  /** The object after the upgrade. */
+  result: KubeObject;
+  /** The same as a new object, for when it has to be recreated. */
+  recreation: KubeObject;
+  /** Undefined where the upgrade leaves the object alone. */
+  write?: Write;
+  rewrite(live: KubeObject): Write | undefined;
+  /** The items whose customisation the write overwrites. */
+  overwritten: string[];
+  notes: Note[];
+}
+
+export interface UpgradeTargets {
+  targets: Map<ObjectId, UpgradeTarget>;
+  /** Rendered, but not to be created or adopted, as the objects of a component that is not selected. */
+  skipped: ReadonlySet<ObjectId>;
+  /** Of the components that are not selected, as rendered now or last time. */
+  unselected: ReadonlySet<ObjectId>;
+  /** No longer rendered, and never pruned. */
+  retained: ReadonlySet<ObjectId>;
+  /** Retained objects that the upgrade must write. */
+  additional: Desired[];
+  held: HeldChange[];
+  notes: Note[];
+  baseline?: Json;
+}
+
+/** What the server adds to tie a Job's pods to that one Job. */
+const JOB_IDENTITY: FieldPath[] = [
+  ['spec', 'selector'],
+  ...['controller-uid', 'batch.kubernetes.io/controller-uid'].flatMap((label) => [
+    ['metadata', 'labels', label],
+    ['spec', 'template', 'metadata', 'labels', label],
+  ]),
+];
+
+function recreationOf(target: KubeObject): KubeObject {
+  const generated = isJob(target) && dig(target, 'spec', 'manualSelector') !== true ? JOB_IDENTITY : [];
+  return generated.reduce((object, path) => withValueAt(object, path, undefined), withoutServerFields(target));
+}
+
+function writeOf(object: MergedObject | undefined): Write | undefined {
+  if (!object || object.write === 'none') return undefined;
+  return { body: object.body, replacement: object.write === 'replace-then-apply' ? object.target : undefined };
+}
+
+function isTransientObject(object: KubeObject): boolean {
+  return isTransient(parseAnnotations(object, object.metadata.annotations).directives);
+}
+
+function governedOf(desired: Desired[]): Desired[] {
+  return desired.filter(({ directives }) => !isTransient(directives));
+}
+
+/** Hooks bypass the rules, but those marked with a component wait for it to be selected. */
+function isUnselected({ source }: Desired, { select }: UpgradePolicy): boolean {
+  const component = source.metadata.annotations?.[`${ANNOTATION_PREFIX}component`];
+  return component !== undefined && select !== undefined && !select.includes(component);
+}
+
+function withoutPolicy({ intent }: Surroundings): UpgradeTargets {
+  const { record, inventory } = intent.history;
+  const notes: Note[] = [];
+  if (record?.upgradeBaseline !== undefined && intent.deployType !== 'delete') {
+    const retained = inventory.filter((entry) => entry.retained).map(describeRef);
+    const pruned = retained.length > 0 ? ` Retained objects can now be pruned: ${enumerate(retained)}.` : '';
+    const message =
+      'upgradePolicy is turned off: the source now overwrites customisations, and held changes are applied.';
+    notes.push(warning('upgrade-policy', message + pruned));
+  }
+  const none = new Set<ObjectId>();
+  return { targets: new Map(), skipped: none, unselected: none, retained: none, additional: [], held: [], notes };
+}
+
+/** The live objects of the manifest. One that is being deleted is as good as gone, and one that moved is not ours. */
+function governedLive(governed: Desired[], around: Surroundings, claims: Claims): Map<ObjectId, KubeObject> {
+  const isLeftOver = (id: ObjectId, object: KubeObject): boolean =>
+    around.recorded.has(id) &&
+    !claims.rendered.has(id) &&
+    !claims.listedElsewhere.has(id) &&
+    !isTransientObject(object);
+  const rendered = new Set(governed.map(({ id }) => id));
+  const isGoverned = ([id, object]: [ObjectId, KubeObject]): boolean =>
+    !object.metadata.deletionTimestamp && (rendered.has(id) || isLeftOver(id, object));
+  return new Map([...around.live.objects].filter(isGoverned));
+}
+
+/** The merge as a function of the live objects, so that a concurrent edit can be merged again. */
+async function mergerOf(
+  governed: Desired[],
+  planned: ReadonlyMap<ObjectId, KubeObject>,
+  policy: UpgradePolicy,
+  { context, intent }: Surroundings,
+  { rendered }: Claims,
+): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
+  const { manifest, history, content, fromState } = intent;
+  const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
+    import('../../upgrade/merge.ts'),
+    import('./cluster-facts.ts'),
+  ]);
+  const [storageClasses, absentClaims] = await Promise.all([
+    storageClassesOf(context, rendered),
+    absentClaimsOf(
+      context,
+      governed.map(({ source }) => source),
+      rendered,
+    ),
+  ]);
+  const previous = [...previousOf(intent).values()]
+    .filter((object) => !isTransientObject(object))
+    .map((object) => markAsOurs(object, context.owner, content.chart));
+  const inherited = [
+    ...new Set([...(intent.inherited?.values() ?? [])].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
+  ];
+  const inputOf = (objects: Desired[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
+    const source = objects.map((object) => {
+      const current = live.get(object.id);
+      return current ? withLiveValues(object.body, current, pinnedPaths(object, current, intent)) : object.body;
+    });
+    return { source, live, manager: managerOf(manifest), previous, inherited, storageClasses, absentClaims, fromState };
+  };
+  // A killed run saves no baseline, so what it wrote would pass for the operator's edits, and never be undone.
+  const catchUp = (baseline: Json | undefined, attempt: RevisionContent): Json | undefined => {
+    const policy = policyOf(attempt);
+    if (!policy) return baseline;
+    const { desired } = desiredObjects({ ...intent, content: attempt }, context.owner);
+    const input = { ...inputOf(governedOf(desired), planned), storageClasses: undefined, fromState: true };
+    const again = mergeUpgrade({ ...input, policy, baseline });
+    const unwritten = again.objects.filter(writeOf).map(({ target }) => objectId(target));
+    return advanceBaseline(baseline, again.baseline, new Set(unwritten));
+  };
+  const baseline = history.attempts.reduce(catchUp, history.record?.upgradeBaseline);
+  return (live) => mergeUpgrade({ ...inputOf(governed, live), policy, baseline });
+}
+
+export async function upgradeTargets(
+  desired: Desired[],
+  around: Surroundings,
+  claims: Claims,
+): Promise<UpgradeTargets> {
+  const { manifest, history, deployType } = around.intent;
+  const policy = manifest.upgradePolicy;
+  if (!policy || deployType === 'delete') return withoutPolicy(around);
+
+  const governed = governedOf(desired);
+  const live = governedLive(governed, around, claims);
+  const merge = await mergerOf(governed, live, policy, around, claims);
+  const merged = merge(live);
+  const targets = new Map(
+    merged.objects.map((object): [ObjectId, UpgradeTarget] => {
+      const { target, overwritten } = object;
+      const id = objectId(target);
+      const rewrite = (current: KubeObject): Write | undefined =>
+        writeOf(merge(new Map(live).set(id, current)).objects.find((other) => objectId(other.target) === id));
+      const write = writeOf(object);
+      const notes = merged.notes.filter((note) => write && note.object === id).map(({ note }) => note);
+      return [id, { result: target, recreation: recreationOf(target), write, rewrite, overwritten, notes }];
+    }),
+  );
+  const retained = new Set(merged.retained);
+  const additional = history.inventory.flatMap((entry): Desired[] => {
+    const id = refId(entry);
+    const body = retained.has(id) ? targets.get(id)?.recreation : undefined;
+    if (!body) return [];
+    const { directives } = parseAnnotations(entry, entry.annotations);
+    return [{ id, source: body, body, directives, entry: { ...entry, retained: true } }];
+  });
+  const isSkipped = (object: Desired): boolean =>
+    isTransient(object.directives) ? isUnselected(object, policy) : !targets.has(object.id);
+  const skipped = new Set(desired.filter(isSkipped).map(({ id }) => id));
+  // Only a change shows its object's notes.
+  const notes = merged.notes.filter(({ object }) => !object || !targets.get(object)?.write).map(({ note }) => note);
+  const unselected = new Set(merged.unselected);
+  return { targets, skipped, unselected, retained, additional, held: merged.held, notes, baseline: merged.baseline };
+}

@@ -1,0 +1,80 @@
+// What of a planned change may be shown, and what may be fingerprinted.
+
+import { jsonEqual } from '../../base/json.ts';
+import type { Highlight } from '../../contract/documents.ts';
+import type { Intent } from '../../desired/manifest.ts';
+import { pathsIn } from '../../desired/source/unstable.ts';
+import { isTransient } from '../../objects/annotations/policies.ts';
+import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
+import { isSecret, type KubeObject, withoutServerFields } from '../../objects/object.ts';
+import { registerSensitiveValues, sensitivityOf } from '../../secrets/redaction/known-secrets.ts';
+import type { Redactor } from '../../secrets/redaction/redactor.ts';
+import { sensitiveFieldPaths } from '../../secrets/redaction/sensitive-fields.ts';
+import type { Fact, ObjectPlan } from '../plan.ts';
+import { describeChange } from './diff/object-diff.ts';
+
+/** Where a provider's value is, was, or was about to be. */
+function providedPaths({ id }: ObjectPlan, { content, history }: Intent): FieldPath[] {
+  return [content, history.previous, ...history.attempts].flatMap((revision) =>
+    pathsIn(revision?.secretPaths ?? {}, id),
+  );
+}
+
+/** A checksum annotation may be the hash of a secret. */
+function isChecksum({ path, value }: Fact): boolean {
+  return path.at(-2) === 'annotations' && typeof value === 'string' && /^[\da-f]{32,}$/.test(value);
+}
+
+/** The object's facts without any secret: those are reviewed by their path alone. */
+export function publicFacts(object: ObjectPlan, intent: Intent, redactor: Redactor): Fact[] {
+  const { source, previous, live, facts } = object;
+  if (facts.length === 0) return [];
+  const { sensitive, sensitivePaths } = sensitivityOf(source, previous, live);
+  const secret = [
+    ...(isSecret(object.ref) ? [['data']] : []),
+    ...[source, live].flatMap((version) => (version ? sensitiveFieldPaths(version, sensitivePaths) : [])),
+  ];
+  const provided = providedPaths(object, intent);
+  return facts.map((fact) => {
+    const { kind, path, value } = fact;
+    const isSecretValue =
+      sensitive || isChecksum(fact) || isWithin(path, secret) || (kind === 'reverts' && isWithin(path, provided));
+    return value === undefined || isSecretValue ? { kind, path } : { kind, path, value: redactor.value(value) };
+  });
+}
+
+/**
+ * A create shows the source, without the server's defaults and our marks; a delete shows what was deployed.
+ * What every deploy makes anew, as it does a hook, shows how its source differs from last time.
+ */
+function sidesOf(object: ObjectPlan): { before?: KubeObject; after?: KubeObject } {
+  const { action, source, previous, live, preview, directives } = object;
+  const before = live && withoutServerFields(live);
+  if (action === 'delete') return { before: previous ?? before };
+  if (action === 'create' && previous && isTransient(directives)) return { before: previous, after: source };
+  const after = preview && withoutServerFields(preview);
+  return action === 'create' && after && source
+    ? { after: { ...after, metadata: source.metadata } }
+    : { before, after };
+}
+
+/** `predecessor` is the deleted object that a create replaces under another name. `reversed` shows drift. */
+export function viewOfChange(
+  object: ObjectPlan,
+  intent: Intent,
+  redactor: Redactor,
+  { predecessor, reversed }: { predecessor?: ObjectPlan; reversed?: boolean } = {},
+): { diff: string; highlights: Highlight[] } {
+  const old = predecessor ?? object;
+  const { before } = sidesOf(old);
+  const { after } = sidesOf(object);
+  if (old.live) registerSensitiveValues(old.live, redactor);
+  // Known secrets are hidden by value. One that was put there by hand is known only by its place.
+  const isUnknown = (path: FieldPath): boolean =>
+    valueAt(before, path) !== undefined &&
+    ![old.previous, object.source].some((known) => jsonEqual(valueAt(known, path), valueAt(before, path)));
+  const provided = [...providedPaths(object, intent), ...(predecessor ? providedPaths(predecessor, intent) : [])];
+  const hiddenPaths = intent.history.previousIsImported ? provided : provided.filter(isUnknown);
+  const sides = reversed ? { before: after, after: before } : { before, after };
+  return describeChange({ ...sides, ...sensitivityOf(object.source, old.previous, old.live), hiddenPaths }, redactor);
+}

@@ -1,0 +1,72 @@
+// Restates what is reviewed as it would be at `.Release.Revision` 1, so that a review outlasts other deploys.
+
+import type { Intent } from '../../desired/manifest.ts';
+import { hookEventsOf } from '../../desired/source/repeats.ts';
+import { pathsIn } from '../../desired/source/unstable.ts';
+import { formatPath, isWithin } from '../../objects/field-path.ts';
+import { type KubeObject, objectId, refId } from '../../objects/object.ts';
+import type { RenderedObject } from '../../objects/rendered.ts';
+import { differenceFacts } from '../changes/source-facts.ts';
+import type { Fact, ManifestPlan, ObjectPlan } from '../plan.ts';
+
+function reviewedForm({ object, atFirstRevision }: RenderedObject): KubeObject {
+  return atFirstRevision ?? object;
+}
+
+function byField(facts: Fact[]): Map<string, Fact> {
+  return new Map(facts.map((fact) => [`${fact.kind} ${formatPath(fact.path)}`, fact]));
+}
+
+/** The object as last deployed, in its reviewed form. It had another name then, if its name holds the revision. */
+function reviewedBefore({ previous }: ObjectPlan, after: KubeObject, { history }: Intent): KubeObject | undefined {
+  const isIt = (each: RenderedObject): boolean =>
+    previous
+      ? each.object === previous
+      : objectId(reviewedForm(each)) === objectId(after) && hookEventsOf(each.object) === hookEventsOf(after);
+  const found = history.previous?.objects.find(isIt);
+  return found ? reviewedForm(found) : previous;
+}
+
+function restated(plan: ObjectPlan, intent: Intent): ObjectPlan {
+  const { id, source, previous } = plan;
+  const rendered = intent.content.objects.find(({ object }) => object === source);
+  if (!source || !rendered) return plan;
+  const after = reviewedForm(rendered);
+  const before = reviewedBefore(plan, after, intent);
+  if (after === source && before === previous) return plan;
+  const [actual, reviewed] = [byField(differenceFacts(previous, source)), byField(differenceFacts(before, after))];
+  const shared = plan.facts.flatMap((fact): Fact[] => {
+    const key = `${fact.kind} ${formatPath(fact.path)}`;
+    const counterpart = actual.has(key) ? reviewed.get(key) : fact;
+    return counterpart ? [fact.value === undefined ? fact : counterpart] : [];
+  });
+  const unbound = [...pathsIn(intent.content.unstablePaths, id), ...pathsIn(intent.imagePaths, id)];
+  const others = [...reviewed]
+    .filter(([key]) => plan.action !== 'unchanged' && !actual.has(key))
+    .map(([, fact]) => (isWithin(fact.path, unbound) ? { kind: fact.kind, path: fact.path } : fact));
+  return { ...plan, facts: [...shared, ...others], reviewId: (plan.reviewId ?? id).replace(id, () => objectId(after)) };
+}
+
+/** Deleting `migrate-2` in favour of `migrate-3` follows from any deploy, and so needs no review of its own. */
+function restatedDeletion(plan: ObjectPlan, { content, history, deployType }: Intent): ObjectPlan {
+  const entry = history.inventory.find((each) => refId(each) === plan.id);
+  const reviewId = refId({ ...plan.ref, name: entry?.nameAtFirstRevision ?? plan.ref.name });
+  const isSuccessor = (each: RenderedObject): boolean =>
+    objectId(reviewedForm(each)) === reviewId && objectId(each.object) !== plan.id;
+  const isSucceeded = deployType !== 'delete' && content.objects.some(isSuccessor);
+  return { ...plan, reviewId, facts: isSucceeded ? [] : plan.facts };
+}
+
+export function withFactsAtFirstRevision(plan: ManifestPlan): ManifestPlan {
+  const { intent } = plan;
+  const { content, history } = intent;
+  const dependsOnRevision =
+    [content, history.previous].some((each) => each?.objects.some(({ atFirstRevision }) => atFirstRevision)) ||
+    history.inventory.some(({ nameAtFirstRevision }) => nameAtFirstRevision);
+  if (!dependsOnRevision) return plan;
+  return {
+    ...plan,
+    objects: plan.objects.map((object) => restated(object, intent)),
+    deletions: plan.deletions.map((object) => restatedDeletion(object, intent)),
+  };
+}

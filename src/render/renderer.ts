@@ -1,0 +1,116 @@
+// Renders manifests concurrently, and learns their secrets on the way.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Manifest } from '../config/manifest.ts';
+import type { Project } from '../config/project.ts';
+import type { Connection } from '../kube/connection.ts';
+import { typesDefinedBy } from '../objects/defined-types.ts';
+import type { TypeRef } from '../objects/object.ts';
+import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
+import { ProvidedSecrets, registerSensitiveValues } from '../secrets/redaction/known-secrets.ts';
+import type { Redactor } from '../secrets/redaction/redactor.ts';
+import { renderManifest } from './render.ts';
+import type { RenderCluster, RenderContext } from './render-context.ts';
+
+export type RendererContext = Pick<RenderContext, 'env' | 'log' | 'signal'> & { redactor: Redactor };
+
+export type CacheMode = RenderContext['cache'];
+
+function apiVersionsOf(types: TypeRef[]): string[] {
+  return [...new Set(types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
+}
+
+/** Waits for every render, so that none still writes to the scratch folder when it is removed. */
+async function all<T>(renders: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(renders);
+  return Promise.all(renders);
+}
+
+export class Renderer {
+  readonly provided: ProvidedSecrets;
+  readonly #host: RendererContext;
+  readonly #project: Project;
+  readonly #connection: Connection | undefined;
+  readonly #cache: CacheMode;
+  readonly #limit = pLimit(availableParallelism() * 2);
+  #scratch: string | undefined;
+  #cluster: Promise<RenderCluster> | undefined;
+
+  constructor(host: RendererContext, project: Project, connection: Connection | undefined, cache: CacheMode) {
+    this.#host = host;
+    this.#project = project;
+    this.#connection = connection;
+    this.#cache = cache;
+    this.provided = new ProvidedSecrets(host.redactor);
+  }
+
+  /** Renders again those charts that look at API versions, if the run's CRDs add any. */
+  async renderAll(
+    manifests: Manifest[],
+    isUpgrade: (manifest: Manifest) => boolean,
+    revisionOf?: (manifest: Manifest) => number,
+  ): Promise<Map<Manifest, Rendered>> {
+    const renderEach = (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> =>
+      all(
+        chosen.map(
+          async (manifest): Promise<[Manifest, Rendered]> => [
+            manifest,
+            await this.#render(
+              manifest,
+              { isUpgrade: isUpgrade(manifest), revision: revisionOf?.(manifest) ?? 1 },
+              planned,
+            ),
+          ],
+        ),
+      );
+    const first = new Map(await renderEach(manifests, []));
+    const defined = [...first.values()].flatMap(({ objects }) =>
+      objects.flatMap(({ object }) => typesDefinedBy(object)),
+    );
+    const planned = apiVersionsOf(defined.filter((type) => !this.#connection?.discovery.find(type)));
+    const affected = planned.length > 0 ? manifests.filter((manifest) => first.get(manifest)?.seesApiVersions) : [];
+    return new Map([...first, ...(await renderEach(affected, planned))]);
+  }
+
+  /** Lasts until the process exits, however that comes about. */
+  #scratchFolder(): string {
+    if (this.#scratch) return this.#scratch;
+    const folder = mkdtempSync(join(tmpdir(), 'tazuna-'));
+    process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+    this.#scratch = folder;
+    return folder;
+  }
+
+  async #describeCluster({ kubeContext, cluster, discovery }: Connection): Promise<RenderCluster> {
+    const [kubeconfigPath, version] = await Promise.all([
+      kubeContext.writeKubeconfig(this.#scratchFolder()),
+      cluster.version(),
+    ]);
+    return { kubeconfigPath, version, apiVersions: apiVersionsOf(discovery.resources), reader: cluster };
+  }
+
+  async #render(manifest: Manifest, values: ReleaseValues, plannedApiVersions: string[]): Promise<Rendered> {
+    const { env, log, signal, redactor } = this.#host;
+    const { directory, environment, providers } = this.#project;
+    const seesCluster = manifest.source.type !== 'kustomize' && manifest.source.type !== 'genesissecret';
+    if (seesCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);
+    const context: RenderContext = {
+      ...{ directory, environment, providers, env, log, signal, plannedApiVersions },
+      ...values,
+      cluster: seesCluster ? await this.#cluster : undefined,
+      cache: this.#cache,
+      scratch: this.#scratchFolder(),
+      secrets: this.provided,
+    };
+    const rendered = await this.#limit(() => renderManifest(manifest, context));
+    for (const { object } of rendered.objects) registerSensitiveValues(object, redactor);
+    const { again } = rendered;
+    return {
+      ...rendered,
+      again: again && ((): Promise<RenderedObject[]> => this.#limit(again)),
+      withValues: (other: ReleaseValues): Promise<Rendered> => this.#render(manifest, other, plannedApiVersions),
+    };
+  }
+}

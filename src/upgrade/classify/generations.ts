@@ -1,0 +1,89 @@
+// kustomize names a generated ConfigMap or Secret after its content, so each change makes a new object. The merge
+// sees all generations under one stable name, and the real names are put back afterwards.
+import { isMap, type Json, stringAt } from '../../base/json.ts';
+import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../../objects/object.ts';
+
+const HASH_SUFFIX = /-[2456789bcdfghkmt]{10}$/;
+const STABLE_SUFFIX = /#(?:ConfigMap|Secret)/g;
+
+/** New names by `namespace/name`. */
+export type Renames = Map<string, string>;
+
+export function scopedName(namespace: string | undefined, name: string): string {
+  return `${namespace ?? ''}/${name}`;
+}
+
+function stableName(object: KubeObject): string | undefined {
+  const { name } = object.metadata;
+  const isGenerated = ['ConfigMap', 'Secret'].includes(groupKindOf(object)) && HASH_SUFFIX.test(name);
+  return isGenerated ? name.replace(HASH_SUFFIX, `#${object.kind}`) : undefined;
+}
+
+/** Text with stable names as people write them: without a suffix. */
+export function displayName(text: string): string {
+  return text.replaceAll(STABLE_SUFFIX, '');
+}
+
+/** The stable names of generated objects. Two in the source with one base name are different things, and get none. */
+export function stableNames(source: KubeObject[], others: Iterable<KubeObject>): Renames {
+  const baseOf = (object: KubeObject): string => scopedName(object.metadata.namespace, stableName(object) ?? '');
+  const bases = source.filter(stableName).map(baseOf);
+  const renames: Renames = new Map();
+  for (const object of [...source, ...others]) {
+    const stable = stableName(object);
+    if (!stable || bases.indexOf(baseOf(object)) !== bases.lastIndexOf(baseOf(object))) continue;
+    renames.set(scopedName(object.metadata.namespace, object.metadata.name), stable);
+  }
+  return renames;
+}
+
+/** Replaces the names wherever they stand: the hash makes them unmistakable, and any kind may refer to them. */
+export function renamed(object: KubeObject, renames: Renames): KubeObject {
+  const visit = (value: Json): Json => {
+    if (typeof value === 'string') return renames.get(scopedName(object.metadata.namespace, value)) ?? value;
+    if (Array.isArray(value)) return value.map(visit);
+    if (!isMap(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, child = null]) => [key, visit(child)]));
+  };
+  return renames.size === 0 ? object : (visit(object) as KubeObject);
+}
+
+export function mentions(value: Json | undefined, name: string): boolean {
+  if (typeof value !== 'object' || value === null) return value === name;
+  return Object.values(value).some((child) => mentions(child, name));
+}
+
+/** By stable id, the live generation to merge into: the first of `preferred` that is in use, or exists, else the newest. */
+export function currentGenerations(
+  live: ReadonlyMap<ObjectId, KubeObject>,
+  renames: Renames,
+  preferred: ObjectId[],
+): Map<ObjectId, KubeObject> {
+  const createdAt = (object: KubeObject): string => stringAt(object.metadata, 'creationTimestamp') ?? '';
+  const oldestFirst = [...live.values()].sort((a, b) => createdAt(a).localeCompare(createdAt(b)));
+  const candidates = preferred.toReversed().flatMap((id) => live.get(id) ?? []);
+  // The operator edits the one that pods read, not one that was left unpruned. An immutable one cannot take edits over.
+  const isInUse = (object: KubeObject): boolean =>
+    stableName(object) !== undefined &&
+    (object.immutable === true || oldestFirst.some((other) => mentions(other.spec, object.metadata.name)));
+  const rising = [...oldestFirst, ...candidates, ...candidates.filter(isInUse)];
+  return new Map(rising.map((object) => [stableIdOf(object, renames), object]));
+}
+
+export function stableIdOf(object: KubeObject, renames: Renames): ObjectId {
+  const { namespace, name } = object.metadata;
+  return objectId({ ...object, metadata: { namespace, name: renames.get(scopedName(namespace, name)) ?? name } });
+}
+
+/** What of one generation goes into the next, which may exist already. */
+export function asSuccessor(object: KubeObject, existing?: KubeObject): KubeObject {
+  const { name, namespace, labels, annotations } = object.metadata;
+  const metadata = {
+    ...existing?.metadata,
+    name,
+    ...(namespace && { namespace }),
+    ...(labels && { labels }),
+    ...(annotations && { annotations }),
+  };
+  return { ...object, metadata };
+}
