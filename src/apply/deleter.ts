@@ -4,7 +4,7 @@ import { TazunaError } from '../base/errors.ts';
 import type { DeletionCause } from '../contract/documents.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { describeRef, type KubeObject, type ObjectId } from '../objects/object.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
+import type { Change, ManifestPlan } from '../plan/plan.ts';
 import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { deleteObject, type WriteContext } from './write-object.ts';
 
@@ -12,7 +12,7 @@ import { deleteObject, type WriteContext } from './write-object.ts';
 const AFTER_WRITE: DeletionCause[] = ['next-stage', 'succeeded', 'uninstall', 'failed'];
 
 export interface Deletion {
-  object: ObjectPlan;
+  object: Change;
   manifest: ManifestPlan;
   cause: DeletionCause;
   /** The object as this run wrote it, or else as the plan saw it. */
@@ -39,7 +39,7 @@ export class Deleter {
    * Call before a write. Throws if the run would go on to delete an object that someone created after the plan was
    * made, because the destructive gate has not seen that one.
    */
-  async checkBeforeWrite(object: ObjectPlan, manifest: ManifestPlan, { cluster }: WriteContext): Promise<void> {
+  async checkBeforeWrite(object: Change, manifest: ManifestPlan, { cluster }: WriteContext): Promise<void> {
     const { id, ref, live, unchecked } = object;
     const isDeletedLater =
       object.sharesName || deletionCausesOf(object, manifest).some((cause) => AFTER_WRITE.includes(cause));

@@ -1,7 +1,7 @@
 // The copies of our state that Go Tazuna and Helm read.
 
 import type { Log } from '../base/log.ts';
-import type { Intent } from '../desired/manifest.ts';
+import type { DesiredManifest } from '../desired/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { type KubeObject, objectId } from '../objects/object.ts';
@@ -22,7 +22,7 @@ function isHook({ metadata }: KubeObject): boolean {
 }
 
 /** Go Tazuna drops hooks, and would prune one that its state listed. */
-export function tazunaEntriesOf({ manifest, content }: Pick<Intent, 'manifest' | 'content'>): TazunaEntry[] {
+export function tazunaEntriesOf({ manifest, content }: Pick<DesiredManifest, 'manifest' | 'content'>): TazunaEntry[] {
   const objects = content.objects.map(({ object }) => object).filter((object) => !isHook(object));
   const bearsSecret = (object: KubeObject): boolean =>
     objectId(object) in content.secretPaths ||
@@ -35,8 +35,8 @@ function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
 }
 
 /** Deletes Helm's record of each release that the manifest has been, unless it is `current` or was handed on. */
-async function deleteFormerReleases(cluster: Cluster, intent: Intent, current?: ReleaseName): Promise<void> {
-  const { history, content, releasesInUse = [] } = intent;
+async function deleteFormerReleases(cluster: Cluster, desired: DesiredManifest, current?: ReleaseName): Promise<void> {
+  const { history, content, releasesInUse = [] } = desired;
   const ours = [history.previous?.chart, content.chart];
   const releases = [history.previous, ...history.attempts].flatMap((revision) => revision?.chart ?? []);
   for (const [index, release] of releases.entries()) {
@@ -52,15 +52,15 @@ async function deleteFormerReleases(cluster: Cluster, intent: Intent, current?: 
 /** Exports a revision that has ended. Returns the number that it has in Helm's history, if it is a release. */
 export async function exportRevision(
   { cluster, stateNamespace, log }: ExportContext,
-  intent: Intent,
+  desired: DesiredManifest,
   revision: Revision,
 ): Promise<number | undefined> {
-  const { manifest, content } = intent;
+  const { manifest, content } = desired;
   const succeeded = revision.status === 'succeeded';
   const exportForTazuna = async (): Promise<void> => {
     if (!succeeded) return;
-    await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(intent), revision.commit, log);
-    await deleteFormerReleases(cluster, intent, content.chart);
+    await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(desired), revision.commit, log);
+    await deleteFormerReleases(cluster, desired, content.chart);
   };
   const exportForHelm = async (): Promise<number | undefined> => {
     if (!content.chart) return undefined;
@@ -84,7 +84,10 @@ export async function exportRevision(
   return (await Promise.all([exportForHelm(), exportForTazuna()]))[0];
 }
 
-export async function removeExports({ cluster, stateNamespace }: ExportContext, intent: Intent): Promise<void> {
-  await deleteTazunaState(cluster, stateNamespace, intent.manifest.name);
-  await deleteFormerReleases(cluster, intent);
+export async function removeExports(
+  { cluster, stateNamespace }: ExportContext,
+  desired: DesiredManifest,
+): Promise<void> {
+  await deleteTazunaState(cluster, stateNamespace, desired.manifest.name);
+  await deleteFormerReleases(cluster, desired);
 }

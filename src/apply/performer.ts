@@ -6,7 +6,7 @@ import { managerOf } from '../desired/manifest.ts';
 import type { HealthCheck } from '../objects/health/readiness.ts';
 import { describeRef, type KubeObject } from '../objects/object.ts';
 import type { Operation } from '../plan/order/operation.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
+import type { Change, ManifestPlan } from '../plan/plan.ts';
 import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { runClusterTest } from './cluster-test.ts';
 import { Deleter } from './deleter.ts';
@@ -25,12 +25,12 @@ export interface PerformerContext extends RecorderContext {
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
-function announce(log: Log, { intent: { manifest } }: ManifestPlan, suffix = ''): void {
+function announce(log: Log, { desired: { manifest } }: ManifestPlan, suffix = ''): void {
   log.info(`[${manifest.type}] ${manifest.name}${manifest.description ? ` - ${manifest.description}` : ''}${suffix}`);
 }
 
-function keyOf({ intent }: ManifestPlan, { id }: ObjectPlan): string {
-  return `${intent.manifest.name} ${id}`;
+function keyOf({ desired }: ManifestPlan, { id }: Change): string {
+  return `${desired.manifest.name} ${id}`;
 }
 
 export class Performer {
@@ -56,7 +56,7 @@ export class Performer {
   async perform(operation: Operation, signal: AbortSignal): Promise<void> {
     const { manifest } = operation;
     const { cluster, tracker, log } = this.#context;
-    const configured = manifest?.intent.manifest.timeoutMs ?? this.#context.timeoutMs;
+    const configured = manifest?.desired.manifest.timeoutMs ?? this.#context.timeoutMs;
     if (operation.type === 'test') {
       const timeoutMs = operation.test.timeoutMs ?? configured ?? DEFAULT_TIMEOUT_MS;
       return runClusterTest(cluster, operation.test, { timeoutMs, log, signal });
@@ -67,7 +67,7 @@ export class Performer {
     const { object } = operation;
     // An object that is allowed a long silence must not run into the default deadline first.
     const timeoutMs = configured ?? Math.max(DEFAULT_TIMEOUT_MS, 2 * object.directives.tracking.noActivityTimeoutMs);
-    const context = { cluster, tracker, log, manager: managerOf(manifest.intent.manifest), timeoutMs, signal };
+    const context = { cluster, tracker, log, manager: managerOf(manifest.desired.manifest), timeoutMs, signal };
     switch (operation.type) {
       case 'write':
         return this.#write(operation, manifest, context);
@@ -96,7 +96,7 @@ export class Performer {
     }
   }
 
-  #delete(object: ObjectPlan, manifest: ManifestPlan, cause: DeletionCause, context: WriteContext): Promise<void> {
+  #delete(object: Change, manifest: ManifestPlan, cause: DeletionCause, context: WriteContext): Promise<void> {
     return this.#deleter.delete(
       { object, manifest, cause, target: this.#written.get(keyOf(manifest, object)) ?? object.live },
       context,
@@ -147,7 +147,7 @@ export class Performer {
     } catch (error) {
       if (!(error instanceof WaitError)) throw error;
       this.recorderOf(manifest).awaited(object, false);
-      const cleanUp = (target: ObjectPlan, cause: DeletionCause): Promise<void> =>
+      const cleanUp = (target: Change, cause: DeletionCause): Promise<void> =>
         this.#delete(target, manifest, cause, context).catch((failure: Error) => log.warn(failure.message));
       if (deletionCausesOf(object, manifest).includes('failed')) await cleanUp(object, 'failed');
       const endsStage = required || !directives.tracking.ignoreFailure;

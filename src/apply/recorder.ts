@@ -8,7 +8,7 @@ import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../objec
 import type { RenderedObject } from '../objects/rendered.ts';
 import { liveHashOf } from '../plan/changes/comparison.ts';
 import { withLiveValues } from '../plan/changes/kept-fields.ts';
-import { isChange, type ManifestPlan, type ObjectPlan } from '../plan/plan.ts';
+import { type Change, isChange, type ManifestPlan } from '../plan/plan.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
 import { type ExportContext, exportRevision, removeExports } from './exports.ts';
@@ -26,8 +26,8 @@ export interface RecorderContext extends ExportContext {
   provenance: Provenance;
 }
 
-function pendingInventory({ objects, carried, intent }: ManifestPlan): Map<ObjectId, InventoryEntry> {
-  const recorded = new Map(intent.history.inventory.map((entry) => [refId(entry), entry]));
+function pendingInventory({ objects, carried, desired }: ManifestPlan): Map<ObjectId, InventoryEntry> {
+  const recorded = new Map(desired.history.inventory.map((entry) => [refId(entry), entry]));
   const entries = objects.flatMap((object) => {
     if (!object.entry) return [];
     const before = recorded.get(object.id);
@@ -41,7 +41,7 @@ function pendingInventory({ objects, carried, intent }: ManifestPlan): Map<Objec
 }
 
 /** What the run deploys: a component that is not selected stays as it was, and a rollback must find it so. */
-function contentDeployed({ intent: { content, history }, unselected }: ManifestPlan): RevisionContent {
+function contentDeployed({ desired: { content, history }, unselected }: ManifestPlan): RevisionContent {
   if (!unselected?.size) return content;
   const isBehind = ({ object }: RenderedObject): boolean => unselected.has(objectId(object));
   const secretPaths = Object.entries(history.previous?.secretPaths ?? {}).filter(([id]) => unselected.has(id));
@@ -56,9 +56,9 @@ function contentDeployed({ intent: { content, history }, unselected }: ManifestP
 }
 
 /** A revision that deploys nothing must keep the random values that the cluster has. */
-function contentAtRest(content: RevisionContent, intent: ManifestPlan['intent']): RevisionContent {
-  const previous = previousOf(intent);
-  const definitions = byDefinition(intent.history.previous?.objects ?? [], ({ object }) => object);
+function contentAtRest(content: RevisionContent, desired: ManifestPlan['desired']): RevisionContent {
+  const previous = previousOf(desired);
+  const definitions = byDefinition(desired.history.previous?.objects ?? [], ({ object }) => object);
   const objects = [...byDefinition(content.objects, ({ object }) => object)].map(([key, rendered]) => {
     const id = objectId(rendered.object);
     const deployed = definitions.get(key)?.object ?? previous.get(id);
@@ -82,7 +82,7 @@ export class Recorder {
     this.#plan = plan;
     this.#inventory = pendingInventory(plan);
     this.#unwritten = new Set(plan.objects.filter(isChange).map(({ id }) => id));
-    this.#record = plan.intent.history.record;
+    this.#record = plan.desired.history.record;
     this.#content = contentDeployed(plan);
   }
 
@@ -90,11 +90,11 @@ export class Recorder {
     await this.#save(context, await this.#withNewRevision(context));
   }
 
-  written(object: ObjectPlan, result: KubeObject): void {
+  written(object: Change, result: KubeObject): void {
     this.#unwritten.delete(object.id);
     if (!object.entry) return;
     // A write that holds live values is no image of the source, so it may not stand in for a dry run.
-    const liveHash = object.rewrite ? undefined : liveHashOf(result, managerOf(this.#plan.intent.manifest));
+    const liveHash = object.rewrite ? undefined : liveHashOf(result, managerOf(this.#plan.desired.manifest));
     const { adopted } = this.#inventory.get(object.id) ?? {};
     this.#inventory.set(object.id, {
       ...object.entry,
@@ -105,7 +105,7 @@ export class Recorder {
     });
   }
 
-  awaited(object: ObjectPlan, ready: boolean): void {
+  awaited(object: Change, ready: boolean): void {
     const entry = this.#inventory.get(object.id);
     if (entry && isJob(entry)) this.#inventory.set(object.id, { ...entry, completed: ready });
   }
@@ -118,13 +118,13 @@ export class Recorder {
     await this.#uninstalling;
   }
 
-  pruned(object: ObjectPlan): void {
+  pruned(object: Change): void {
     this.#inventory.delete(object.id);
   }
 
   async commit(context: RecorderContext): Promise<void> {
     if (this.#plan.status === 'deploy') return this.#end(context, this.#record, 'succeeded');
-    this.#content = contentAtRest(this.#content, this.#plan.intent);
+    this.#content = contentAtRest(this.#content, this.#plan.desired);
     const record = await this.#withNewRevision(context);
     // An export without a record would pass for Go Tazuna's state, whose objects are never pruned.
     if (!this.#record) await this.#save(context, record);
@@ -137,10 +137,10 @@ export class Recorder {
 
   /** After pruning. */
   async settle(context: RecorderContext): Promise<void> {
-    const { status, intent, deletions, released } = this.#plan;
+    const { status, desired, deletions, released } = this.#plan;
     if (status === 'removed') {
-      await removeExports(context, intent);
-      return context.store.remove(intent.manifest.name);
+      await removeExports(context, desired);
+      return context.store.remove(desired.manifest.name);
     }
     if (!this.#record || deletions.length + released.length === 0) return;
     for (const id of released) this.#inventory.delete(id);
@@ -148,8 +148,8 @@ export class Recorder {
   }
 
   async #withNewRevision({ store, provenance }: RecorderContext): Promise<ManifestRecord> {
-    const { intent, deployType } = this.#plan;
-    const { manifest, history, rollback } = intent;
+    const { desired, deployType } = this.#plan;
+    const { manifest, history, rollback } = desired;
     const { project, environment, origins: _, ...who } = provenance;
     const revisions = (this.#record?.revisions ?? []).map(
       (revision): Revision =>
@@ -199,7 +199,7 @@ export class Recorder {
     if (!record || last?.status !== 'pending') return;
     const description = [last.description, reason].filter(Boolean).join(': ') || undefined;
     const revision = { ...last, status, description };
-    const helmRevision = await exportRevision(context, { ...this.#plan.intent, content: this.#content }, revision);
+    const helmRevision = await exportRevision(context, { ...this.#plan.desired, content: this.#content }, revision);
     const revisions = record.revisions.with(-1, revision);
     await this.#save(context, {
       ...record,

@@ -7,7 +7,7 @@ import { failedWith } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 import { consolidatedManagedFields } from '../objects/ownership.ts';
-import type { ObjectPlan, Write } from '../plan/plan.ts';
+import type { Change, Write } from '../plan/plan.ts';
 import type { Tracker } from './wait/tracker.ts';
 
 export interface WriteContext {
@@ -25,13 +25,13 @@ const WEBHOOK_PATIENCE_MS = 4 * 60_000;
 const CACHE_PATIENCE_MS = 10_000;
 const CONFLICT_PATIENCE_MS = 15_000;
 
-function patienceFor(error: unknown, object: ObjectPlan): number {
+function patienceFor(error: unknown, object: Change): number {
   if (failedWith(error, 'webhook-down')) return WEBHOOK_PATIENCE_MS;
   if (failedWith(error, 'conflict')) return CONFLICT_PATIENCE_MS;
   return object.unchecked && failedWith(error, 'unknown-type', 'not-found', 'rejected') ? CACHE_PATIENCE_MS : 0;
 }
 
-async function patiently<T>(object: ObjectPlan, context: WriteContext, request: () => Promise<T>): Promise<T> {
+async function patiently<T>(object: Change, context: WriteContext, request: () => Promise<T>): Promise<T> {
   const { log, signal, timeoutMs } = context;
   const key = describeRef(object.ref);
   const started = Date.now();
@@ -51,7 +51,7 @@ async function patiently<T>(object: ObjectPlan, context: WriteContext, request: 
 }
 
 /** Deletes the object with this UID, if it is still there, and waits until it is gone. */
-export async function deleteObject(object: ObjectPlan, uid: string, context: WriteContext): Promise<void> {
+export async function deleteObject(object: Change, uid: string, context: WriteContext): Promise<void> {
   const { cluster, tracker, timeoutMs, signal } = context;
   const deleteAt = async (ref: ObjectRef): Promise<void> => {
     const options = { uid, propagation: object.directives.propagation };
@@ -69,7 +69,7 @@ export async function deleteObject(object: ObjectPlan, uid: string, context: Wri
 }
 
 function consolidate(
-  { ref, takeover }: ObjectPlan,
+  { ref, takeover }: Change,
   current: KubeObject,
   { cluster, manager }: WriteContext,
 ): Promise<KubeObject> {
@@ -81,7 +81,7 @@ function consolidate(
 }
 
 async function send(
-  object: ObjectPlan,
+  object: Change,
   { body, replacement, consolidates }: Write,
   context: WriteContext,
 ): Promise<KubeObject> {
@@ -93,7 +93,7 @@ async function send(
 }
 
 /** For a write that depends on the object's present state: a concurrent edit makes it fail with a conflict. */
-async function sendAgainstCurrent(object: ObjectPlan, planned: Write, context: WriteContext): Promise<KubeObject> {
+async function sendAgainstCurrent(object: Change, planned: Write, context: WriteContext): Promise<KubeObject> {
   const { cluster } = context;
   const { ref, live, rewrite, takeover } = object;
   let current = await cluster.get(ref);
@@ -115,7 +115,7 @@ async function sendAgainstCurrent(object: ObjectPlan, planned: Write, context: W
 }
 
 /** Returns the object as the server stored it. `repeat`: an earlier stage of this run has written it. */
-export async function writeObject(object: ObjectPlan, repeat: boolean, context: WriteContext): Promise<KubeObject> {
+export async function writeObject(object: Change, repeat: boolean, context: WriteContext): Promise<KubeObject> {
   const { write, action } = object;
   if (!write) throw new Error(`${describeRef(object.ref)} has nothing to write`);
   const readsFirst = !repeat && action === 'update' && (object.takeover || object.rewrite);

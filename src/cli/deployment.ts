@@ -1,22 +1,27 @@
 // What apply, rollback and destroy print.
-import { type Deployment, deploy } from '../engine/deploy.ts';
-import type { Site } from '../engine/session/session.ts';
+import { type DeployOptions, deploy } from '../engine/deploy.ts';
+import type { Session } from '../engine/session/session.ts';
 import { resultMarkdown } from '../report/markdown/result.ts';
 import { planText } from '../report/text/plan.ts';
 import { resultText } from '../report/text/result.ts';
 import type { WriteFlags } from './run-flags.ts';
-import type { Session } from './terminal.ts';
+import type { Terminal } from './terminal.ts';
 
-type Details = Pick<Deployment, 'command' | 'goalOf'> & Partial<Deployment>;
+type Details = Pick<DeployOptions, 'command' | 'desiredStateOf'> & Partial<DeployOptions>;
 
 /** Throws what stopped the run, once its result is shown. */
-export async function runDeployment(session: Session, site: Site, flags: WriteFlags, details: Details): Promise<void> {
-  const isText = session.output === 'text';
+export async function runDeployment(
+  terminal: Terminal,
+  session: Session,
+  flags: WriteFlags,
+  details: Details,
+): Promise<void> {
+  const isText = terminal.output === 'text';
   const { timeout: timeoutMs, actor, overrideReason, allowDestructive = false } = flags;
   const destructiveAllowed = (details.allowDestructive ?? allowDestructive) || overrideReason !== undefined;
-  const announce: Deployment['announce'] = (plan) => {
+  const announce: DeployOptions['announce'] = (plan) => {
     if (!isText) return;
-    session.show(plan, {
+    terminal.show(plan, {
       text: (shown, options) => `${planText(shown, { ...options, destructiveAllowed })}\n`,
       markdown: () => '',
     });
@@ -31,10 +36,10 @@ export async function runDeployment(session: Session, site: Site, flags: WriteFl
     announce,
     ...details,
   };
-  const { result, error, stdout } = await deploy(site, deployment);
+  const { result, error, stdout } = await deploy(session, deployment);
   if (result.outcome === 'refused') announce(result.plan);
-  session.show(result, { text: resultText, markdown: resultMarkdown });
+  terminal.show(result, { text: resultText, markdown: resultMarkdown });
   if (error !== undefined) throw error;
-  if (stdout && isText) session.printUnredacted(stdout);
-  else if (stdout) session.log.warn("A GenesisSecret's stdout output is printed only with --output text.");
+  if (stdout && isText) terminal.printUnredacted(stdout);
+  else if (stdout) terminal.log.warn("A GenesisSecret's stdout output is printed only with --output text.");
 }

@@ -3,7 +3,7 @@
 export { toYaml } from '../base/yaml/print.ts';
 export { selectManifests } from '../config/selection.ts';
 export { readReviewFile } from '../contract/review-file.ts';
-export { applyGoal, destroyGoal, rollbackGoal } from '../desired/desired-state.ts';
+export { desiredForApply, desiredForDestroy, desiredForRollback } from '../desired/desired-state.ts';
 export { recordOf } from '../desired/from-state.ts';
 export { build, fullOrder } from '../engine/commands/build.ts';
 export { findDrift } from '../engine/commands/drift.ts';
@@ -11,7 +11,7 @@ export { plannerRole } from '../engine/commands/planner-role.ts';
 export { stateDifferences } from '../engine/commands/state-diff.ts';
 export { readStatus } from '../engine/commands/status.ts';
 export { makePlan } from '../engine/planning.ts';
-export { READING_STATE, withSite } from '../engine/session/session.ts';
+export { READING_STATE, withSession } from '../engine/session/session.ts';
 export { driftMarkdown } from '../report/markdown/drift.ts';
 export { planMarkdown } from '../report/markdown/plan.ts';
 export { statusMarkdown } from '../report/markdown/status.ts';

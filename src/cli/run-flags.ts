@@ -3,7 +3,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ApplyRequest } from '../desired/desired-state.ts';
 import type { BuildRequest } from '../engine/commands/build.ts';
-import type { SiteOptions } from '../engine/session/session.ts';
+import type { SessionOptions } from '../engine/session/session.ts';
 import { durationMs, positiveInteger, type SelectionFlags, selectionOf, withOutput, withSelection } from './flags.ts';
 
 function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
@@ -35,7 +35,7 @@ export function withConcurrency(command: Command): Command {
 }
 
 /** For the commands that compare with or change the cluster from state alone, and so need no sources. */
-export function sourcelessSiteOptions({ concurrency }: { concurrency?: number }): SiteOptions {
+export function sourcelessSiteOptions({ concurrency }: { concurrency?: number }): SessionOptions {
   return { guarded: true, requirePaths: false, strictNames: false, concurrency };
 }
 
@@ -64,7 +64,7 @@ export function withPlanFlags(command: Command): Command {
 }
 
 /** One for `plan` and `apply`, so that a plan predicts the apply with the same flags. */
-export function planSiteOptions({ sync = false, concurrency }: PlanFlags): SiteOptions {
+export function planSessionOptions({ sync = false, concurrency }: PlanFlags): SessionOptions {
   return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
 }
 

@@ -8,7 +8,7 @@ import { editSecret } from '../secrets/files/edit-secret.ts';
 import { rotateKey } from '../secrets/files/rotate-key.ts';
 import { MAX_PLAIN_BYTES, SECRET_FORMATS, tooLargeToEncrypt } from '../secrets/files/secret-formats.ts';
 import { findSecretKey, generateSecretKey, parseSecretKey } from '../secrets/files/secret-key.ts';
-import type { Session } from './terminal.ts';
+import type { Terminal } from './terminal.ts';
 
 export type SecretKind = keyof typeof SECRET_FORMATS;
 
@@ -36,34 +36,34 @@ export async function encryptCommand(
   kind: SecretKind,
   path: string,
   out: string | undefined,
-  session: Session,
+  terminal: Terminal,
 ): Promise<void> {
-  const key = await findSecretKey(session.env, '.');
-  const plain = await readInput(path, MAX_PLAIN_BYTES, session.signal);
+  const key = await findSecretKey(terminal.env, '.');
+  const plain = await readInput(path, MAX_PLAIN_BYTES, terminal.signal);
   if (plain.length > MAX_PLAIN_BYTES) throw tooLargeToEncrypt(nameOf(path));
   const sealed = SECRET_FORMATS[kind].seal(plain, key, nameOf(path));
   if (out) replaceFiles(new Map([[out, sealed]]));
-  else session.printUnredacted(sealed);
+  else terminal.printUnredacted(sealed);
 }
 
-export async function decryptCommand(kind: SecretKind, path: string, session: Session): Promise<void> {
-  const key = await findSecretKey(session.env, '.');
+export async function decryptCommand(kind: SecretKind, path: string, terminal: Terminal): Promise<void> {
+  const key = await findSecretKey(terminal.env, '.');
   const sealed = await readTextFile(path);
-  session.printUnredacted(SECRET_FORMATS[kind].open(sealed, key, path));
+  terminal.printUnredacted(SECRET_FORMATS[kind].open(sealed, key, path));
 }
 
 export async function editCommand(
   kind: SecretKind,
   path: string,
   resume: string | undefined,
-  session: Session,
+  terminal: Terminal,
 ): Promise<void> {
-  const key = await findSecretKey(session.env, '.');
-  const changed = await editSecret({ path, format: SECRET_FORMATS[kind], key, resume }, session);
-  session.print(changed ? `Saved ${path}.` : `${path} is unchanged.`);
+  const key = await findSecretKey(terminal.env, '.');
+  const changed = await editSecret({ path, format: SECRET_FORMATS[kind], key, resume }, terminal);
+  terminal.print(changed ? `Saved ${path}.` : `${path} is unchanged.`);
 }
 
-export async function rotateCommand(paths: string[], { env, print }: Session): Promise<void> {
+export async function rotateCommand(paths: string[], { env, print }: Terminal): Promise<void> {
   if (!env.NELM_NEW_SECRET_KEY) {
     throw new TazunaError('usage', 'NELM_NEW_SECRET_KEY is not set.', {
       remedy: 'Make a key with "tazuna secret key create", store it safely, and put it in that variable.',
@@ -74,6 +74,6 @@ export async function rotateCommand(paths: string[], { env, print }: Session): P
   print('Now replace the old key wherever it is stored, and commit the files.');
 }
 
-export function createKeyCommand(session: Session): void {
-  session.printUnredacted(`${generateSecretKey()}\n`);
+export function createKeyCommand(terminal: Terminal): void {
+  terminal.printUnredacted(`${generateSecretKey()}\n`);
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { reportOf, TazunaError } from '../base/errors.ts';
 import { stringifyJson } from '../base/json.ts';
 import { DOCUMENT_FORMAT, type EngineDocument, type ErrorDocument } from '../contract/documents.ts';
-import type { Host } from '../engine/session/run-context.ts';
+import type { RunContext } from '../engine/session/run-context.ts';
 import { errorText } from '../report/text/error.ts';
 import { Redactor } from '../secrets/redaction/redactor.ts';
 import type { OutputFormat } from './flags.ts';
@@ -26,7 +26,7 @@ interface Views<T> {
 }
 
 /** One run of a command: its global flags, and the only ways to its standard output. SIGINT and SIGTERM abort it. */
-export interface Session extends Host {
+export interface Terminal extends RunContext {
   output: OutputFormat;
   print(text: string): void;
   /** Only for what the user asked to see in clear: `build`, `secret` and a `stdout` output. */
@@ -58,7 +58,7 @@ function writeLine(stream: NodeJS.WriteStream, text: string): void {
 }
 
 /** Runs a command's body, which may return an exit code. Whatever it throws is reported here, and exits 1. */
-export async function inSession(command: Command, body: (session: Session) => Promise<unknown>): Promise<void> {
+export async function inTerminal(command: Command, body: (terminal: Terminal) => Promise<unknown>): Promise<void> {
   const flags = command.optsWithGlobals<GlobalFlags>();
   const { env, stdout, stderr } = process;
   const output = flags.output ?? 'text';
@@ -72,7 +72,7 @@ export async function inSession(command: Command, body: (session: Session) => Pr
   for (const stream of [stdout, stderr]) stream.on('error', () => {});
 
   let shown = false;
-  const session: Session = {
+  const terminal: Terminal = {
     file: flags.filePath,
     environment: flags.environment || undefined,
     tags: flags.tags,
@@ -98,13 +98,13 @@ export async function inSession(command: Command, body: (session: Session) => Pr
     if (flags.otlpEndpoint) {
       throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
     }
-    const code = await body(session);
+    const code = await body(terminal);
     process.exitCode = typeof code === 'number' ? code : 0;
     log.close();
   } catch (thrown) {
     if (thrown instanceof Error && !(thrown instanceof TazunaError)) log.debug(thrown.stack ?? '');
     log.close();
-    const error = reportOf(session.signal.aborted ? session.signal.reason : thrown);
+    const error = reportOf(terminal.signal.aborted ? terminal.signal.reason : thrown);
     const document: ErrorDocument = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: 'error', error });
     if (output === 'json' && !shown) writeLine(stdout, stringifyJson(document, 2));
     writeLine(stderr, errorText(document.error, { color: colours(stderr) }));

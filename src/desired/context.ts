@@ -6,7 +6,7 @@ import type { State } from '../state/state.ts';
 
 /** What is needed to work out a desired state: the project, its cluster, and the state stored there. */
 export interface DesiredContext extends Connection, State {
-  host: RendererContext;
+  runContext: RendererContext;
   project: Project;
   checkout?: Checkout;
 }

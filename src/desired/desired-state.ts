@@ -9,10 +9,10 @@ import { warning } from '../contract/notes.ts';
 import { type ObjectId, objectId } from '../objects/object.ts';
 import { type CacheMode, Renderer } from '../render/renderer.ts';
 import type { DesiredContext } from './context.ts';
-import { sourceIntents } from './from-source.ts';
-import { removalIntent, rollbackIntent } from './from-state.ts';
+import { manifestsFromSource } from './from-source.ts';
+import { manifestToRollBack, manifestToUninstall } from './from-state.ts';
 import { inventoryOf } from './history.ts';
-import type { Intent } from './manifest.ts';
+import type { DesiredManifest } from './manifest.ts';
 import { prunableManifests } from './ownership/dropped-manifests.ts';
 import { checkOwnership, type Ownership } from './ownership/shared-state.ts';
 import { resolveNamespaces } from './source/scope.ts';
@@ -27,8 +27,8 @@ export interface SyncOptions {
 /** Renders the manifests that a filter left out. Returns their objects, or why they could not be rendered. */
 export type RenderOutside = () => Promise<ReadonlySet<ObjectId> | { error: string }>;
 
-export interface Goal {
-  intents: Intent[];
+export interface DesiredState {
+  desiredManifests: DesiredManifest[];
   options: SyncOptions;
   renderedOutside: RenderOutside;
   tests: ClusterTest[];
@@ -53,12 +53,12 @@ function isFiltered({ tags, only }: Selection): boolean {
 
 /** Manifests with state that the file no longer lists. Only a project's own, named state may be removed. */
 function unlistedManifests(
-  site: DesiredContext,
+  context: DesiredContext,
   selection: Selection,
   prune: boolean,
   { foreign }: Ownership,
 ): { removed: string[]; notes: Note[] } {
-  const { project, store, tazuna } = site;
+  const { project, store, tazuna } = context;
   const listed = new Set(project.manifests.map(({ name }) => name));
   const unlisted = isFiltered(selection)
     ? []
@@ -106,31 +106,31 @@ function lazyRenderOf({ discovery, store }: DesiredContext, renderer: Renderer, 
   };
 }
 
-async function removalIntents(site: DesiredContext, names: string[], skipHooks = false): Promise<Intent[]> {
-  const removals = await Promise.all(names.map((name) => removalIntent(site, name)));
+async function removalIntents(context: DesiredContext, names: string[], skipHooks = false): Promise<DesiredManifest[]> {
+  const removals = await Promise.all(names.map((name) => manifestToUninstall(context, name)));
   return skipHooks ? removals.map(withoutUninstallHooks) : removals;
 }
 
-export async function applyGoal(site: DesiredContext, request: ApplyRequest): Promise<Goal> {
-  const { project } = site;
+export async function desiredForApply(context: DesiredContext, request: ApplyRequest): Promise<DesiredState> {
+  const { project } = context;
   const manifests = selectManifests(project, request);
-  const renderer = new Renderer(site.host, project, site, request.cache);
-  const { intents, stdout } = await sourceIntents(site, renderer, { ...request, manifests });
-  const ownership = await checkOwnership(site, {
+  const renderer = new Renderer(context.runContext, project, context, request.cache);
+  const { desiredManifests, stdout } = await manifestsFromSource(context, renderer, { ...request, manifests });
+  const ownership = await checkOwnership(context, {
     selected: manifests.map(({ name }) => name),
     removesUnlisted: request.prune && !isFiltered(request),
-    rendered: intents,
+    rendered: desiredManifests,
   });
-  const unlisted = unlistedManifests(site, request, request.prune, ownership);
-  const dropped = unlisted.removed.flatMap((name) => site.store.records.get(name) ?? []);
+  const unlisted = unlistedManifests(context, request, request.prune, ownership);
+  const dropped = unlisted.removed.flatMap((name) => context.store.records.get(name) ?? []);
   const { removed, notes } = prunableManifests(dropped, project);
-  const removals = await removalIntents(site, removed, request.skipUninstallHooks);
-  const releasesInUse = intents.flatMap(({ content }) => content.chart ?? []);
+  const removals = await removalIntents(context, removed, request.skipUninstallHooks);
+  const releasesInUse = desiredManifests.flatMap(({ content }) => content.chart ?? []);
   return {
-    intents: [...intents, ...removals].map((intent) => ({ ...intent, releasesInUse })),
+    desiredManifests: [...desiredManifests, ...removals].map((desired) => ({ ...desired, releasesInUse })),
     options: request,
     renderedOutside: lazyRenderOf(
-      site,
+      context,
       renderer,
       project.manifests.filter((manifest) => !manifests.includes(manifest)),
     ),
@@ -141,22 +141,33 @@ export async function applyGoal(site: DesiredContext, request: ApplyRequest): Pr
   };
 }
 
-export function storedGoal(intents: Intent[], notes: Note[] = []): Goal {
+export function storedDesiredState(desiredManifests: DesiredManifest[], notes: Note[] = []): DesiredState {
   const options = { sync: false, prune: true, forceAdoption: false };
-  return { intents, options, renderedOutside: async () => new Set(), tests: [], notes, stdout: '' };
+  return { desiredManifests, options, renderedOutside: async () => new Set(), tests: [], notes, stdout: '' };
 }
 
-export async function destroyGoal(site: DesiredContext, selection: Selection, skipHooks = false): Promise<Goal> {
-  const listed = selectManifests(site.project, selection).map(({ name }) => name);
+export async function desiredForDestroy(
+  context: DesiredContext,
+  selection: Selection,
+  skipHooks = false,
+): Promise<DesiredState> {
+  const listed = selectManifests(context.project, selection).map(({ name }) => name);
   const scope = { selected: listed, removesUnlisted: !isFiltered(selection), rendered: [] };
-  const ownership = await checkOwnership(site, scope);
-  const { removed, notes } = unlistedManifests(site, selection, true, ownership);
-  const deployed = listed.filter((name) => site.store.records.has(name) || inventoryOf(site, name).length > 0);
-  return storedGoal(await removalIntents(site, [...deployed, ...removed], skipHooks), [...ownership.notes, ...notes]);
+  const ownership = await checkOwnership(context, scope);
+  const { removed, notes } = unlistedManifests(context, selection, true, ownership);
+  const deployed = listed.filter((name) => context.store.records.has(name) || inventoryOf(context, name).length > 0);
+  return storedDesiredState(await removalIntents(context, [...deployed, ...removed], skipHooks), [
+    ...ownership.notes,
+    ...notes,
+  ]);
 }
 
-export async function rollbackGoal(site: DesiredContext, name: string, revision?: number): Promise<Goal> {
-  const intents = [await rollbackIntent(site, name, revision)];
-  await checkOwnership(site, { selected: [name], removesUnlisted: false, rendered: intents });
-  return storedGoal(intents);
+export async function desiredForRollback(
+  context: DesiredContext,
+  name: string,
+  revision?: number,
+): Promise<DesiredState> {
+  const desiredManifests = [await manifestToRollBack(context, name, revision)];
+  await checkOwnership(context, { selected: [name], removesUnlisted: false, rendered: desiredManifests });
+  return storedDesiredState(desiredManifests);
 }

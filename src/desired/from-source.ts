@@ -12,10 +12,10 @@ import type { ImageOverride, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { lastDeployOf, settingsOf, underPolicy } from './from-state.ts';
 import { contentOf } from './history.ts';
-import { type Intent, lastRunIsUnfinished } from './manifest.ts';
+import { type DesiredManifest, lastRunIsUnfinished } from './manifest.ts';
 import { inheritanceOf } from './moves.ts';
 import { renderAsStored, withReviewedForms } from './release-values.ts';
-import { renderSources, type Source } from './rendered-manifests.ts';
+import { type RenderedManifest, renderSources } from './rendered-manifests.ts';
 import { imageRepositories, matchImages, overrideImages } from './source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from './source/unstable.ts';
 
@@ -28,8 +28,8 @@ export interface SourceRequest {
 }
 
 function imageOverrides(
-  { host, project }: DesiredContext,
-  sources: Source[],
+  { runContext, project }: DesiredContext,
+  sources: RenderedManifest[],
   given: ReadonlyMap<string, string>,
 ): ImageOverride[] {
   const objects = sources.flatMap((source) => source.objects);
@@ -37,7 +37,7 @@ function imageOverrides(
   for (const { name } of overrides.filter(({ sourceValues }) => sourceValues.length === 0)) {
     const message = `--image ${name} matches no image of the selected manifests`;
     // The jobs of a matrix share their images, and each selects other manifests.
-    if (sources.length < project.manifests.length) host.log.warn(message);
+    if (sources.length < project.manifests.length) runContext.log.warn(message);
     else
       throw new TazunaError('usage', message, {
         remedy: `Name a container, or one of: ${enumerate(imageRepositories(objects)) || 'no images'}.`,
@@ -47,14 +47,14 @@ function imageOverrides(
 }
 
 /** A render that equals the last one needs no second look. */
-async function findInstability({ rendered, objects, history, resolve }: Source): Promise<Instability> {
+async function findInstability({ rendered, objects, history, resolve }: RenderedManifest): Promise<Instability> {
   const { previous } = history;
   if (!rendered.again || (previous && !history.previousIsImported && sourceHashOf(objects, {}) === previous.sourceHash))
     return { unstablePaths: {} };
   return instabilityOf(objects, resolve(await rendered.again()));
 }
 
-type Deployable = Pick<Intent, 'content' | 'imagePaths'>;
+type Deployable = Pick<DesiredManifest, 'content' | 'imagePaths'>;
 
 /** Renders the source with the release values of a stored revision. Undefined unless the result is that revision's. */
 type AsStored = (stored: RevisionContent) => Promise<Deployable | undefined>;
@@ -63,16 +63,16 @@ type AsStored = (stored: RevisionContent) => Promise<Deployable | undefined>;
  * True while the render equals the one that was rolled back. A new image, a new upgrade policy or a rerun of the failed
  * commit deploys again.
  */
-async function isHeld(
-  site: DesiredContext,
-  { history: { record } }: Source,
+async function isSuspended(
+  context: DesiredContext,
+  { history: { record } }: RenderedManifest,
   content: RevisionContent,
   { given, commit, asStored }: { given: ImageOverride[]; commit?: string; asStored: AsStored },
 ): Promise<boolean> {
   if (record?.heldSource === undefined) return false;
-  if (commit && site.store.project.unfinishedCommits?.[record.name] === commit) return false;
+  if (commit && context.store.project.unfinishedCommits?.[record.name] === commit) return false;
   const last = lastDeployOf(record);
-  const undone = last ? await contentOf(site, last) : { ...content, images: [] };
+  const undone = last ? await contentOf(context, last) : { ...content, images: [] };
   const isSameSource =
     record.heldSource === content.sourceHash || (record.heldSource === undone.sourceHash && (await asStored(undone)));
   if (!isSameSource || !jsonEqual(undone.upgradePolicy, content.upgradePolicy)) return false;
@@ -82,7 +82,7 @@ async function isHeld(
 
 async function deployableOf(
   renderer: Renderer,
-  source: Source,
+  source: RenderedManifest,
   given: ImageOverride[],
   recorded: ImageOverride[],
 ): Promise<Deployable> {
@@ -103,16 +103,16 @@ async function deployableOf(
   return { content: underPolicy(content, manifest.upgradePolicy, history), imagePaths: paths };
 }
 
-async function intentOf(
-  site: DesiredContext,
+async function desiredManifestOf(
+  context: DesiredContext,
   renderer: Renderer,
-  source: Source,
+  source: RenderedManifest,
   given: ImageOverride[],
   { sync, commit }: SourceRequest,
-): Promise<Intent> {
+): Promise<DesiredManifest> {
   const { manifest, history } = source;
   const { previous } = history;
-  const { inherited, images: moved } = await inheritanceOf(site, manifest.name, history, source.objects);
+  const { inherited, images: moved } = await inheritanceOf(context, manifest.name, history, source.objects);
   const recorded = [...(previous?.images ?? []), ...moved];
   const fresh = await deployableOf(renderer, source, given, recorded);
   const withImages = (objects: RenderedObject[]): RenderedObject[] => overrideImages(objects, given, recorded).objects;
@@ -131,11 +131,11 @@ async function intentOf(
     }));
     return { ...deployable, content: { ...deployable.content, objects } };
   };
-  const held = sync && (await isHeld(site, source, fresh.content, { given, commit, asStored }));
+  const held = sync && (await isSuspended(context, source, fresh.content, { given, commit, asStored }));
   const mayRest = sync && !held && previous && !history.previousIsImported && !lastRunIsUnfinished(history);
   const deployed = mayRest && previous.sourceHash !== fresh.content.sourceHash && (await asStored(previous));
   return {
-    manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(site.project, manifest.name) },
+    manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(context.project, manifest.name) },
     history,
     inherited,
     ...(deployed ? { ...deployed, forDeploy } : await forDeploy()),
@@ -147,13 +147,15 @@ async function intentOf(
 }
 
 /** `stdout` holds the GenesisSecret outputs of that name. */
-export async function sourceIntents(
-  site: DesiredContext,
+export async function manifestsFromSource(
+  context: DesiredContext,
   renderer: Renderer,
   request: SourceRequest,
-): Promise<{ intents: Intent[]; stdout: string }> {
-  const sources = await renderSources(site, renderer, request.manifests);
-  const given = imageOverrides(site, sources, request.images);
-  const intents = await Promise.all(sources.map((source) => intentOf(site, renderer, source, given, request)));
-  return { intents, stdout: sources.map(({ rendered }) => rendered.stdout ?? '').join('') };
+): Promise<{ desiredManifests: DesiredManifest[]; stdout: string }> {
+  const sources = await renderSources(context, renderer, request.manifests);
+  const given = imageOverrides(context, sources, request.images);
+  const desiredManifests = await Promise.all(
+    sources.map((source) => desiredManifestOf(context, renderer, source, given, request)),
+  );
+  return { desiredManifests, stdout: sources.map(({ rendered }) => rendered.stdout ?? '').join('') };
 }

@@ -14,7 +14,7 @@ import { rotationTest } from '../secrets/redaction/known-secrets.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { contentOf, EMPTY_CONTENT, lastSuccessOf, loadHistory } from './history.ts';
-import { type History, type Intent, type ManifestSettings, policyOf, summaryHash } from './manifest.ts';
+import { type DesiredManifest, type History, type ManifestSettings, policyOf, summaryHash } from './manifest.ts';
 import { sourcesById } from './object.ts';
 import { resolveNamespaces } from './source/scope.ts';
 
@@ -58,8 +58,13 @@ export function underPolicy(
 }
 
 /** Asks for nothing but `content`, under the upgrade policy that it was deployed with. */
-export function storedIntent(site: DesiredContext, name: string, history: History, content: RevisionContent): Intent {
-  const settings = storedSettings(site, name);
+export function manifestFromState(
+  context: DesiredContext,
+  name: string,
+  history: History,
+  content: RevisionContent,
+): DesiredManifest {
+  const settings = storedSettings(context, name);
   // A revision that Helm made says nothing of the policy.
   const upgradePolicy = policyOf(content) ?? (history.previousIsImported ? settings.upgradePolicy : undefined);
   return {
@@ -76,10 +81,10 @@ export function storedIntent(site: DesiredContext, name: string, history: Histor
   };
 }
 
-export async function removalIntent(site: DesiredContext, name: string): Promise<Intent> {
-  const history = await loadHistory(site, name);
+export async function manifestToUninstall(context: DesiredContext, name: string): Promise<DesiredManifest> {
+  const history = await loadHistory(context, name);
   const content = history.attempts.at(-1) ?? history.previous ?? EMPTY_CONTENT;
-  return { ...storedIntent(site, name, history, content), deployType: 'delete' };
+  return { ...manifestFromState(context, name, history, content), deployType: 'delete' };
 }
 
 export function recordOf({ store, project }: DesiredContext, name: string): ManifestRecord {
@@ -123,25 +128,29 @@ export function lastDeployOf({ revisions }: ManifestRecord): Revision | undefine
   return revisions.findLast(({ type }) => type !== 'rollback');
 }
 
-export async function rollbackIntent(site: DesiredContext, name: string, number?: number): Promise<Intent> {
-  const record = recordOf(site, name);
+export async function manifestToRollBack(
+  context: DesiredContext,
+  name: string,
+  number?: number,
+): Promise<DesiredManifest> {
+  const record = recordOf(context, name);
   const history = await loadHistory(
-    site,
+    context,
     name,
-    site.project.manifests.find((manifest) => manifest.name === name),
+    context.project.manifests.find((manifest) => manifest.name === name),
   );
   const target = rollbackTarget(record, history, number);
   const lastDeploy = lastDeployOf(record);
   const [content, undoneContent] = await Promise.all([
-    contentOf(site, target),
-    lastDeploy && contentOf(site, lastDeploy),
+    contentOf(context, target),
+    lastDeploy && contentOf(context, lastDeploy),
   ]);
   const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
-  refuseIfAny(resolveNamespaces(name, content.objects, { discovery: site.discovery, definedTypes }).problems);
+  refuseIfAny(resolveNamespaces(name, content.objects, { discovery: context.discovery, definedTypes }).problems);
 
   const latest = history.attempts.at(-1) ?? history.previous;
   // A rescue must not cost the customisations, so a policy that is in force stays in force.
-  const policy = storedSettings(site, name).upgradePolicy ?? policyOf(latest);
+  const policy = storedSettings(context, name).upgradePolicy ?? policyOf(latest);
   const undone = new Set(
     [history.previous, ...history.attempts].flatMap((revision) => [...sourcesById(revision).keys()]),
   );
@@ -157,7 +166,7 @@ export async function rollbackIntent(site: DesiredContext, name: string, number?
   const undoesNothing = undoneContent !== undefined && summaryHash(undoneContent) === summaryHash(content);
   const heldSource = undoesNothing ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
   return {
-    ...storedIntent(site, name, history, underPolicy(restored, policy, history)),
+    ...manifestFromState(context, name, history, underPolicy(restored, policy, history)),
     deployType: 'rollback',
     keptPaths,
     notes,

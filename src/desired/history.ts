@@ -26,9 +26,9 @@ export const EMPTY_CONTENT: RevisionContent = {
   secretValues: [],
 };
 
-export async function contentOf({ store, host }: DesiredContext, revision: Revision): Promise<RevisionContent> {
+export async function contentOf({ store, runContext }: DesiredContext, revision: Revision): Promise<RevisionContent> {
   const content = await store.content(revision);
-  registerRevision(content, host.redactor);
+  registerRevision(content, runContext.redactor);
   return content;
 }
 
@@ -50,11 +50,11 @@ export function inventoryOf({ store, tazuna }: State, name: string): InventoryEn
 }
 
 async function newerHelmRevision(
-  site: DesiredContext,
+  context: DesiredContext,
   release: ReleaseName,
   record: ManifestRecord | undefined,
 ): Promise<{ helmRevision?: number; content?: RevisionContent }> {
-  const found = await readHelmRelease(site.cluster, release);
+  const found = await readHelmRelease(context.cluster, release);
   if (found?.pending) {
     throw new TazunaError(
       'state',
@@ -71,27 +71,27 @@ async function newerHelmRevision(
   if (!found?.deployed || isOurs) return { helmRevision: found?.revision };
   for (const object of found.deployed.objects) normalise(object, found.deployed.objects);
   const rendered = found.deployed.objects.map((object) => ({ object, release, defaultNamespace: release.namespace }));
-  const placed = resolveNamespaces('', rendered, { discovery: site.discovery, definedTypes: [] }).objects;
-  const schemaOf = await readSchemas(site, found.deployed.objects.filter(needsSchema), found.deployed.objects);
+  const placed = resolveNamespaces('', rendered, { discovery: context.discovery, definedTypes: [] }).objects;
+  const schemaOf = await readSchemas(context, found.deployed.objects.filter(needsSchema), found.deployed.objects);
   const objects = resolveNulls(placed, schemaOf, []);
   const chart = { ...release, ...found.deployed.chart };
   const content = { ...EMPTY_CONTENT, objects, chart, sourceHash: sourceHashOf(objects, {}) };
-  registerRevision(content, site.host.redactor);
+  registerRevision(content, context.runContext.redactor);
   return { helmRevision: found.revision, content };
 }
 
 /** `manifest` is absent for one that the file no longer lists. */
-export async function loadHistory(site: DesiredContext, name: string, manifest?: Manifest): Promise<History> {
-  const record = site.store.records.get(name);
+export async function loadHistory(context: DesiredContext, name: string, manifest?: Manifest): Promise<History> {
+  const record = context.store.records.get(name);
   const revisions = record?.revisions ?? [];
   const success = lastSuccessOf(revisions);
   const options = manifest?.source.type === 'helm' ? manifest.source.options : undefined;
   const [previous, attempts, helm] = await Promise.all([
-    success && contentOf(site, success),
+    success && contentOf(context, success),
     Promise.all(
-      revisions.filter(({ number }) => number > (success?.number ?? 0)).map((revision) => contentOf(site, revision)),
+      revisions.filter(({ number }) => number > (success?.number ?? 0)).map((revision) => contentOf(context, revision)),
     ),
-    options && newerHelmRevision(site, { name: options.releaseName, namespace: options.namespace }, record),
+    options && newerHelmRevision(context, { name: options.releaseName, namespace: options.namespace }, record),
   ]);
   const imported = helm?.content && {
     ...helm.content,
@@ -100,7 +100,7 @@ export async function loadHistory(site: DesiredContext, name: string, manifest?:
   };
   return {
     record,
-    inventory: withImported(inventoryOf(site, name), imported?.objects.map(({ object }) => refOf(object)) ?? []),
+    inventory: withImported(inventoryOf(context, name), imported?.objects.map(({ object }) => refOf(object)) ?? []),
     previous: imported ?? previous,
     previousIsImported: imported !== undefined,
     helmRevision: helm?.helmRevision,

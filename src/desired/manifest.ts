@@ -34,7 +34,7 @@ export interface Inherited {
 }
 
 /** What one manifest should become. Apply, rollback and destroy differ only in this. */
-export interface Intent {
+export interface DesiredManifest {
   manifest: ManifestSettings;
   history: History;
   /** Of the objects that have moved here. */
@@ -52,7 +52,7 @@ export interface Intent {
    * Set where `content` was rendered with the release values of the last deploy, to tell whether anything has changed.
    * Gives the render with the next ones, which a deploy must use.
    */
-  forDeploy?: () => Promise<Pick<Intent, 'content' | 'imagePaths'>>;
+  forDeploy?: () => Promise<Pick<DesiredManifest, 'content' | 'imagePaths'>>;
   /** `content` is a stored revision, not a render. */
   fromState?: boolean;
   /** The Helm releases that the run deploys. One that this manifest gives up may have been handed on. */
@@ -79,19 +79,19 @@ export function summaryHash({ sourceHash, chart, images, upgradePolicy }: Revisi
   return hashJson({ sourceHash, chart, images, upgradePolicy });
 }
 
-export function prunes({ deployType, manifest }: Intent, options: { prune: boolean }): boolean {
+export function prunes({ deployType, manifest }: DesiredManifest, options: { prune: boolean }): boolean {
   return options.prune || deployType === 'delete' || manifest.type === 'helm';
 }
 
 /** Each object as it was last deployed successfully, by this manifest or by the one that it comes from. */
-export function previousOf({ history, inherited }: Intent): Map<ObjectId, KubeObject> {
+export function previousOf({ history, inherited }: DesiredManifest): Map<ObjectId, KubeObject> {
   const previous = new Map(history.previous?.objects.map(({ object }) => [objectId(object), object]));
   for (const [id, { source }] of inherited ?? []) if (!previous.has(id)) previous.set(id, source);
   return previous;
 }
 
 /** Each object's inventory entry, likewise. */
-export function recordedOf({ history, inherited }: Intent): Map<ObjectId, InventoryEntry> {
+export function recordedOf({ history, inherited }: DesiredManifest): Map<ObjectId, InventoryEntry> {
   const moved = [...(inherited?.values() ?? [])].flatMap(({ entry }) => entry ?? []);
   return new Map([...moved, ...history.inventory].map((entry) => [refId(entry), entry]));
 }

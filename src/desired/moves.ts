@@ -29,7 +29,7 @@ export function isRenamed(
 
 /** What other manifests last deployed of `objects`, and the image overrides in force there. */
 export async function inheritanceOf(
-  site: DesiredContext,
+  context: DesiredContext,
   name: string,
   { previous, record }: History,
   objects: RenderedObject[],
@@ -43,7 +43,7 @@ export async function inheritanceOf(
     // A filtered or failed run leaves an object listed after its manifest's latest revision has dropped it.
     for (const revision of revisions.filter(({ status }) => status === 'succeeded').toReversed()) {
       if (![...wanted].some((id) => entries.has(id))) return;
-      const content = await contentOf(site, revision);
+      const content = await contentOf(context, revision);
       for (const [id, source] of sourcesById(content)) {
         if (!wanted.delete(id)) continue;
         inherited.set(id, { source, entry: entries.get(id), baseline: upgradeBaseline });
@@ -51,6 +51,6 @@ export async function inheritanceOf(
       }
     }
   };
-  for (const other of site.store.records.values()) if (other.name !== name) await inheritFrom(other);
+  for (const other of context.store.records.values()) if (other.name !== name) await inheritFrom(other);
   return { inherited, images: [...images] };
 }

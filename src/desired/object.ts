@@ -9,10 +9,10 @@ import { describeObject, type KubeObject, type ObjectId, objectId, refOf } from 
 import { markAsOurs } from '../objects/ownership.ts';
 import type { ReleaseName, RenderedObject } from '../objects/rendered.ts';
 import type { InventoryEntry, RevisionContent } from '../state/records.ts';
-import type { Intent } from './manifest.ts';
+import type { DesiredManifest } from './manifest.ts';
 
 /** A rendered object with its annotations read. */
-export interface Desired {
+export interface DesiredObject {
   id: ObjectId;
   source: KubeObject;
   /** The source with our ownership marks. */
@@ -37,13 +37,13 @@ function effectiveAnnotations(
   return { ...annotations, 'werf.io/ownership': 'anyone', ...frozen };
 }
 
-export function desiredObjects(
-  { manifest, content, deployType }: Pick<Intent, 'manifest' | 'content' | 'deployType'>,
+export function readDesiredObjects(
+  { manifest, content, deployType }: Pick<DesiredManifest, 'manifest' | 'content' | 'deployType'>,
   owner: string,
-): { desired: Desired[]; problems: Problem[]; notes: Note[] } {
+): { desiredObjects: DesiredObject[]; problems: Problem[]; notes: Note[] } {
   const problems: Problem[] = [];
   const notes: Note[] = [];
-  const desired = content.objects.map((rendered): Desired => {
+  const desiredObjects = content.objects.map((rendered): DesiredObject => {
     const { object: source, release, atFirstRevision } = rendered;
     const annotations = effectiveAnnotations(rendered, deployType);
     const { directives, errors, warnings } = parseAnnotations(source, annotations);
@@ -60,7 +60,7 @@ export function desiredObjects(
     };
     return { id: objectId(source), source, body, directives, release, entry };
   });
-  return { desired, problems, notes };
+  return { desiredObjects, problems, notes };
 }
 
 export function sourcesById(content: RevisionContent | undefined): Map<ObjectId, KubeObject> {

@@ -2,12 +2,15 @@
 import { TazunaError } from '../base/errors.ts';
 import type { ReleaseValues, RenderedObject } from '../objects/rendered.ts';
 import type { RevisionContent } from '../state/records.ts';
-import type { Source } from './rendered-manifests.ts';
+import type { RenderedManifest } from './rendered-manifests.ts';
 import { withFirstRevision } from './source/first-revision.ts';
 import { sourceHashOf } from './source/unstable.ts';
 
 /** Undefined if the chart refuses, as it may refuse to render an install over itself. */
-async function renderWith(source: Source, releaseValues: ReleaseValues): Promise<Source | undefined> {
+async function renderWith(
+  source: RenderedManifest,
+  releaseValues: ReleaseValues,
+): Promise<RenderedManifest | undefined> {
   try {
     const rendered = await source.rendered.withValues?.(releaseValues);
     return rendered && { ...source, releaseValues, rendered, objects: source.resolve(rendered.objects) };
@@ -23,7 +26,10 @@ function candidatesFor(stored: RevisionContent): ReleaseValues[] {
 }
 
 /** The source under the release values of `stored`, if it then renders the same, apart from random values. */
-export async function renderAsStored(source: Source, stored: RevisionContent): Promise<Source | undefined> {
+export async function renderAsStored(
+  source: RenderedManifest,
+  stored: RevisionContent,
+): Promise<RenderedManifest | undefined> {
   const { seesUpgrade, seesRevision } = source.rendered;
   const visible = ({ isUpgrade, revision }: ReleaseValues): string =>
     `${seesUpgrade && isUpgrade} ${seesRevision && revision}`;
@@ -38,7 +44,7 @@ export async function renderAsStored(source: Source, stored: RevisionContent): P
 
 /** `objects`, each with its form at revision 1. `prepare` does to another render what was done to them. */
 export async function withReviewedForms(
-  source: Source,
+  source: RenderedManifest,
   objects: RenderedObject[],
   prepare: (objects: RenderedObject[]) => RenderedObject[],
 ): Promise<RenderedObject[]> {

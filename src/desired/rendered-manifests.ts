@@ -17,7 +17,7 @@ import { mergeRepeats } from './source/repeats.ts';
 import { readSchemas } from './source/schemas.ts';
 import { resolveNamespaces } from './source/scope.ts';
 
-export interface Source {
+export interface RenderedManifest {
   manifest: Manifest;
   history: History;
   releaseValues: ReleaseValues;
@@ -46,33 +46,33 @@ function nextRevision({ source }: Manifest, history: History | undefined): numbe
 }
 
 /** A helmfile's releases are known only from its render. */
-async function wasInstalledByHelm(site: DesiredContext, { objects, chart }: Rendered): Promise<boolean> {
+async function wasInstalledByHelm(context: DesiredContext, { objects, chart }: Rendered): Promise<boolean> {
   const releases = new Map(
     objects.flatMap(({ release }) =>
       release && !chart ? [[`${release.namespace}/${release.name}`, release] as const] : [],
     ),
   );
-  const found = await Promise.all([...releases.values()].map((release) => readHelmRelease(site.cluster, release)));
+  const found = await Promise.all([...releases.values()].map((release) => readHelmRelease(context.cluster, release)));
   return found.some((release) => release?.deployed);
 }
 
 /** The objects of the last success, of the attempts since, and of the revision that a rollback holds back. */
 async function deployedObjects(
-  site: DesiredContext,
+  context: DesiredContext,
   { previous, attempts, record }: History,
 ): Promise<RenderedObject[]> {
   const undone = record?.heldSource === undefined ? undefined : lastDeployOf(record);
-  return [previous, ...attempts, undone && (await contentOf(site, undone))].flatMap(
+  return [previous, ...attempts, undone && (await contentOf(context, undone))].flatMap(
     (content) => content?.objects ?? [],
   );
 }
 
 export async function renderSources(
-  site: DesiredContext,
+  context: DesiredContext,
   renderer: Renderer,
   manifests: Manifest[],
-): Promise<Source[]> {
-  const histories = await Promise.all(manifests.map((manifest) => loadHistory(site, manifest.name, manifest)));
+): Promise<RenderedManifest[]> {
+  const histories = await Promise.all(manifests.map((manifest) => loadHistory(context, manifest.name, manifest)));
   const upgrades = new Set(manifests.filter((_, index) => histories[index] && isUpgradeAfter(histories[index])));
   const revisionOf = (manifest: Manifest): number => nextRevision(manifest, histories[manifests.indexOf(manifest)]);
   const renderAll = (): Promise<Map<Manifest, Rendered>> =>
@@ -81,16 +81,16 @@ export async function renderSources(
   const known = upgrades.size;
   for (const [manifest, rendered] of renders) {
     if (upgrades.has(manifest)) continue;
-    if (isRenamed(site, manifest.name, rendered.objects) || (await wasInstalledByHelm(site, rendered)))
+    if (isRenamed(context, manifest.name, rendered.objects) || (await wasInstalledByHelm(context, rendered)))
       upgrades.add(manifest);
   }
   if (upgrades.size > known) renders = await renderAll();
   for (const [{ name }, rendered] of renders) refuseCiphertext(name, rendered);
 
   const all = [...renders.values()].flatMap(({ objects }) => objects.map(({ object }) => object));
-  const types = { discovery: site.discovery, definedTypes: all.flatMap(typesDefinedBy) };
-  const schemaOf = await readSchemas(site, all.filter(needsSchema), all);
-  const deployed = await Promise.all(histories.map((history) => deployedObjects(site, history)));
+  const types = { discovery: context.discovery, definedTypes: all.flatMap(typesDefinedBy) };
+  const schemaOf = await readSchemas(context, all.filter(needsSchema), all);
+  const deployed = await Promise.all(histories.map((history) => deployedObjects(context, history)));
   const sources = [...renders].flatMap(([manifest, rendered], index) => {
     const history = histories[index];
     const resolve = (objects: RenderedObject[]): RenderedObject[] => {

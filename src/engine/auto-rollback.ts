@@ -1,13 +1,13 @@
 import type { Execution } from '../apply/executor.ts';
 import { messageOf, TazunaError } from '../base/errors.ts';
 import type { ResultDocument } from '../contract/documents.ts';
-import { rollbackGoal } from '../desired/desired-state.ts';
+import { desiredForRollback } from '../desired/desired-state.ts';
 import { lastSuccessOf } from '../desired/history.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { planRun } from '../plan/planner.ts';
 import { finishPlan, outsideOf, type Plan, planContextOf } from './planning.ts';
 import { failureOf } from './result-document.ts';
-import type { Site } from './session/session.ts';
+import type { Session } from './session/session.ts';
 
 /** The manifests whose own deploy failed. A failed test of the whole project is blamed on every one that deployed. */
 function culpritsOf({ manifests }: Plan, { failures, outcomes }: Execution): ManifestPlan[] {
@@ -23,9 +23,13 @@ function culpritsOf({ manifests }: Plan, { failures, outcomes }: Execution): Man
 }
 
 /** Nobody is there to confirm a loss, so what the failed revision added is left if deleting it would be destructive. */
-async function planRescue(site: Site, name: string, revision: number): Promise<Plan> {
-  const goal = await rollbackGoal(site, name, revision);
-  const manifests = await planRun(planContextOf(site, goal, false), goal.intents, outsideOf(site, goal));
+async function planRescue(session: Session, name: string, revision: number): Promise<Plan> {
+  const desiredState = await desiredForRollback(session, name, revision);
+  const manifests = await planRun(
+    planContextOf(session, desiredState, false),
+    desiredState.desiredManifests,
+    outsideOf(session, desiredState),
+  );
   const loss = manifests.flatMap(({ objects }) => objects).find(({ destructive }) => destructive);
   if (loss)
     throw new TazunaError(
@@ -36,22 +40,22 @@ async function planRescue(site: Site, name: string, revision: number): Promise<P
     ...plan,
     deletions: plan.deletions.filter(({ destructive }) => !destructive),
   }));
-  return finishPlan(site, goal, spared, { wait: true });
+  return finishPlan(session, desiredState, spared, { wait: true });
 }
 
 /** Rolls back in reverse order. A failed first install has nothing to return to, and stays. */
 export async function rollBackFailures(
-  site: Site,
+  session: Session,
   failed: { plan: Plan; execution: Execution },
   run: (plan: Plan) => Promise<Execution>,
 ): Promise<ResultDocument['rollbacks']> {
   const rollbacks: ResultDocument['rollbacks'] = [];
-  for (const { intent } of culpritsOf(failed.plan, failed.execution).toReversed()) {
-    const { name, type } = intent.manifest;
-    const target = lastSuccessOf(site.store.records.get(name)?.revisions.slice(0, -1));
-    if (!target || type === 'genesissecret' || site.host.signal.aborted) continue;
-    site.host.log.info(`rolling ${name} back to revision ${target.number}`);
-    const error = await planRescue(site, name, target.number)
+  for (const { desired } of culpritsOf(failed.plan, failed.execution).toReversed()) {
+    const { name, type } = desired.manifest;
+    const target = lastSuccessOf(session.store.records.get(name)?.revisions.slice(0, -1));
+    if (!target || type === 'genesissecret' || session.runContext.signal.aborted) continue;
+    session.runContext.log.info(`rolling ${name} back to revision ${target.number}`);
+    const error = await planRescue(session, name, target.number)
       .then(run)
       .then(failureOf, (thrown: unknown) => thrown);
     const details = error instanceof TazunaError ? (error.problems ?? []).map(({ message }) => message) : [];

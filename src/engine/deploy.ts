@@ -5,7 +5,7 @@ import type { Provenance } from '../apply/recorder.ts';
 import { reportOf } from '../base/errors.ts';
 import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../contract/documents.ts';
 import { fingerprintsOf } from '../contract/review.ts';
-import type { Goal } from '../desired/desired-state.ts';
+import type { DesiredState } from '../desired/desired-state.ts';
 import { recordOrigins } from '../desired/ownership/shared-state.ts';
 import type { Pacing } from '../plan/order/ordering.ts';
 import { acquireLock } from '../state/lock.ts';
@@ -16,11 +16,11 @@ import { healthOf } from './health-report.ts';
 import { makePlan, type Plan } from './planning.ts';
 import { type Caller, lockHolderOf, provenanceOf } from './provenance.ts';
 import { failureOf, stepsOf } from './result-document.ts';
-import { refuseForeignState, type Site } from './session/session.ts';
+import { refuseForeignState, type Session } from './session/session.ts';
 
-export interface Deployment extends Gates, Caller, Pacing {
+export interface DeployOptions extends Gates, Caller, Pacing {
   command: ResultDocument['command'];
-  goalOf(site: Site): Promise<Goal>;
+  desiredStateOf(session: Session): Promise<DesiredState>;
   autoRollback: boolean;
   timeoutMs?: number;
   /** Called with the plan that is about to run. */
@@ -45,27 +45,27 @@ type Ending = Partial<Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' 
 
 /** Comes before the first change, so that an older commit cannot pass for current once this one is partly deployed. */
 async function recordStart(
-  { store }: Site,
+  { store }: Session,
   { document, manifests }: Plan,
-  { commit, digest }: Deployment,
+  { commit, digest }: DeployOptions,
 ): Promise<void> {
   if (!document.hasChanges) return;
   const project = { ...store.project };
   if (digest === document.digest) {
     project.accepted = { digest, fingerprints: fingerprintsOf(document, ACCEPTED_FINGERPRINTS) };
   }
-  for (const { status, intent } of manifests) {
+  for (const { status, desired } of manifests) {
     if (!commit || (status !== 'deploy' && status !== 'removed')) continue;
-    project.unfinishedCommits = { ...project.unfinishedCommits, [intent.manifest.name]: commit };
+    project.unfinishedCommits = { ...project.unfinishedCommits, [desired.manifest.name]: commit };
   }
   if (!isDeepStrictEqual(project, store.project)) await store.saveProject(project);
 }
 
-async function recordSuccess({ store }: Site, { manifests }: Plan, commit: string | undefined): Promise<void> {
+async function recordSuccess({ store }: Session, { manifests }: Plan, commit: string | undefined): Promise<void> {
   const deployedCommits = { ...store.project.deployedCommits };
   const unfinishedCommits = { ...store.project.unfinishedCommits };
-  for (const { status, intent } of manifests) {
-    const { name } = intent.manifest;
+  for (const { status, desired } of manifests) {
+    const { name } = desired.manifest;
     if (status === 'removed') delete deployedCommits[name];
     else if (commit) deployedCommits[name] = commit;
     if (status === 'removed' || commit) delete unfinishedCommits[name];
@@ -75,17 +75,17 @@ async function recordSuccess({ store }: Site, { manifests }: Plan, commit: strin
 }
 
 async function carryOut(
-  site: Site,
+  session: Session,
   plan: Plan,
-  deployment: Deployment,
+  deployment: DeployOptions,
   provenance: Provenance,
   lockLost: AbortSignal,
 ): Promise<Ending> {
-  const { host, store, cluster, project } = site;
-  const { log, signal, redactor } = host;
+  const { runContext, store, cluster, project } = session;
+  const { log, signal, redactor } = runContext;
   const { document } = plan;
-  await recordStart(site, plan, deployment);
-  if (provenance.origins) await recordOrigins(site, provenance.origins);
+  await recordStart(session, plan, deployment);
+  if (provenance.origins) await recordOrigins(session, provenance.origins);
   const { timeoutMs } = deployment;
   const context = {
     cluster,
@@ -105,25 +105,34 @@ async function carryOut(
   const steps = stepsOf(plan.graph, execution);
   if (signal.aborted) return { outcome: lockLost.aborted ? 'failed' : 'cancelled', steps, error: signal.reason };
   const error =
-    failureOf(execution) ?? (await recordSuccess(site, plan, deployment.commit).catch((thrown: unknown) => thrown));
-  if (error === undefined) return { outcome: 'succeeded', steps, ...(await healthOf(site, plan.manifests, execution)) };
-  const rollbacks = deployment.autoRollback ? await rollBackFailures(site, { plan, execution }, run) : [];
-  return { outcome: 'failed', steps, rollbacks, error, ...(await healthOf(site, plan.manifests, execution)) };
+    failureOf(execution) ?? (await recordSuccess(session, plan, deployment.commit).catch((thrown: unknown) => thrown));
+  if (error === undefined)
+    return { outcome: 'succeeded', steps, ...(await healthOf(session, plan.manifests, execution)) };
+  const rollbacks = deployment.autoRollback ? await rollBackFailures(session, { plan, execution }, run) : [];
+  return { outcome: 'failed', steps, rollbacks, error, ...(await healthOf(session, plan.manifests, execution)) };
 }
 
 /** The same site, with every request ended by `signal`. */
-function stoppedBy(site: Site, signal: AbortSignal): Site {
-  const cluster = site.cluster.withSignal(signal);
-  return { ...site, cluster, store: site.store.withCluster(cluster), host: { ...site.host, signal } };
+function stoppedBy(session: Session, signal: AbortSignal): Session {
+  const cluster = session.cluster.withSignal(signal);
+  return {
+    ...session,
+    cluster,
+    store: session.store.withCluster(cluster),
+    runContext: { ...session.runContext, signal },
+  };
 }
 
 /** Throws if it fails before it has a plan; after that, the result says what happened. */
-export async function deploy(unlocked: Site, deployment: Deployment): Promise<Deployed> {
-  const { host, project } = unlocked;
+export async function deploy(unlocked: Session, deployment: DeployOptions): Promise<Deployed> {
+  const { runContext, project } = unlocked;
   const started = Date.now();
   const planning = { willApply: true, wait: deployment.wait, atomic: deployment.atomic };
   // Rendering comes before the lock, so that a broken source writes nothing at all.
-  let [goal, provenance] = await Promise.all([deployment.goalOf(unlocked), provenanceOf(unlocked, deployment)]);
+  let [desiredState, provenance] = await Promise.all([
+    deployment.desiredStateOf(unlocked),
+    provenanceOf(unlocked, deployment),
+  ]);
   const conclude = ({ document }: Plan, { error, ...ending }: Ending): Deployed => ({
     result: {
       formatVersion: DOCUMENT_FORMAT,
@@ -138,42 +147,46 @@ export async function deploy(unlocked: Site, deployment: Deployment): Promise<De
       durationMs: Date.now() - started,
     },
     error,
-    stdout: goal.stdout,
+    stdout: desiredState.stdout,
   });
-  const refusal = (site: Site, plan: Plan): Deployed | undefined => {
-    const refused = refusalOf(plan, deployment, site.store.project);
+  const refusal = (session: Session, plan: Plan): Deployed | undefined => {
+    const refused = refusalOf(plan, deployment, session.store.project);
     return refused && conclude(plan, { outcome: 'refused', ...refused });
   };
 
   // Taking the first lock creates the state namespace, which a run that will be refused must not do.
-  const early = unlocked.store.records.size === 0 ? await makePlan(unlocked, goal, planning) : undefined;
+  const early = unlocked.store.records.size === 0 ? await makePlan(unlocked, desiredState, planning) : undefined;
   const refusedEarly = early && refusal(unlocked, early);
   if (refusedEarly) return refusedEarly;
-  if (early && goal.intents.length + goal.tests.length === 0) return conclude(early, { outcome: 'succeeded' });
+  if (early && desiredState.desiredManifests.length + desiredState.tests.length === 0)
+    return conclude(early, { outcome: 'succeeded' });
 
   const asked = Date.now();
   const lock = await acquireLock(unlocked.cluster, project.stateNamespace, {
     holder: lockHolderOf(provenance),
     timeoutMs: deployment.timeoutMs ?? DEFAULT_LOCK_WAIT_MS,
-    log: host.log,
-    signal: host.signal,
+    log: runContext.log,
+    signal: runContext.signal,
   });
   try {
-    const site = stoppedBy(
+    const session = stoppedBy(
       { ...unlocked, ...(await readState(unlocked.cluster, project.stateNamespace)) },
-      AbortSignal.any([host.signal, lock.lost]),
+      AbortSignal.any([runContext.signal, lock.lost]),
     );
-    const moved = site.store.stamp !== unlocked.store.stamp;
+    const moved = session.store.stamp !== unlocked.store.stamp;
     if (moved) {
-      refuseForeignState(site);
-      site.discovery = await site.cluster.discovery(true);
-      goal = await deployment.goalOf(site);
+      refuseForeignState(session);
+      session.discovery = await session.cluster.discovery(true);
+      desiredState = await deployment.desiredStateOf(session);
     }
     const isFresh = !moved && Date.now() - asked < STILL_FRESH_MS;
-    const plan = early && isFresh ? early : await makePlan(site, goal, planning);
+    const plan = early && isFresh ? early : await makePlan(session, desiredState, planning);
     return (
-      refusal(site, plan) ??
-      conclude(plan, await carryOut(site, plan, deployment, { ...provenance, origins: goal.origins }, lock.lost))
+      refusal(session, plan) ??
+      conclude(
+        plan,
+        await carryOut(session, plan, deployment, { ...provenance, origins: desiredState.origins }, lock.lost),
+      )
     );
   } finally {
     await lock.release();

@@ -6,11 +6,14 @@ import { KubeError } from '../kube/kube-error.ts';
 import { isTransient } from '../objects/annotations/policies.ts';
 import { readinessOf } from '../objects/health/readiness.ts';
 import { type Readiness, waiting } from '../objects/health/result.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan/plan.ts';
-import type { Site } from './session/session.ts';
+import type { Change, ManifestPlan } from '../plan/plan.ts';
+import type { Session } from './session/session.ts';
 
 /** Reads the object again only if it looked unhealthy to the plan, since the deploy may have cured it. */
-async function troubleOf({ cluster, project, host }: Site, { live, ref }: ObjectPlan): Promise<Readiness | undefined> {
+async function troubleOf(
+  { cluster, project, runContext }: Session,
+  { live, ref }: Change,
+): Promise<Readiness | undefined> {
   const planned = live && readinessOf(live, project.healthChecks);
   if (!planned || planned.state === 'ready') return undefined;
   try {
@@ -19,31 +22,31 @@ async function troubleOf({ cluster, project, host }: Site, { live, ref }: Object
     const readiness = readinessOf(now, project.healthChecks);
     return readiness.state === 'ready' || (await awaitsConsumer(now, cluster)) ? undefined : readiness;
   } catch (thrown) {
-    if (thrown instanceof KubeError || host.signal.aborted) return planned;
+    if (thrown instanceof KubeError || runContext.signal.aborted) return planned;
     throw thrown;
   }
 }
 
 export async function healthOf(
-  site: Site,
+  session: Session,
   manifests: ManifestPlan[],
   { outcomes }: Execution,
 ): Promise<Pick<ResultDocument, 'paused' | 'unhealthy'>> {
   const paused: HealthNotice[] = [];
   const unhealthy: HealthNotice[] = [];
-  const awaited = new Set<ObjectPlan>();
+  const awaited = new Set<Change>();
   for (const [operation, { pause }] of outcomes) {
     if (operation.type === 'ready') awaited.add(operation.object);
     if (!pause || !operation.manifest || !('object' in operation)) continue;
     const object = operation.type === 'external' ? operation.target : operation.object.ref;
-    paused.push({ manifest: operation.manifest.intent.manifest.name, object, reason: pause });
+    paused.push({ manifest: operation.manifest.desired.manifest.name, object, reason: pause });
   }
-  const unchanged = manifests.flatMap(({ intent, objects, status }) =>
+  const unchanged = manifests.flatMap(({ desired, objects, status }) =>
     (status === 'removed' ? [] : objects)
       .filter((object) => object.action === 'unchanged' && !awaited.has(object) && !isTransient(object.directives))
-      .map((object) => ({ manifest: intent.manifest.name, object })),
+      .map((object) => ({ manifest: desired.manifest.name, object })),
   );
-  const judged = unchanged.map(async (one) => ({ ...one, trouble: await troubleOf(site, one.object) }));
+  const judged = unchanged.map(async (one) => ({ ...one, trouble: await troubleOf(session, one.object) }));
   for (const { manifest, object, trouble } of await Promise.all(judged)) {
     if (!trouble) continue;
     (trouble.state === 'paused' ? paused : unhealthy).push({ manifest, object: object.ref, reason: trouble.reason });

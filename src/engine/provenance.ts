@@ -1,7 +1,7 @@
 import { hostname, userInfo } from 'node:os';
 import type { Provenance } from '../apply/recorder.ts';
 import { runTool } from '../base/system/process.ts';
-import type { Site } from './session/session.ts';
+import type { Session } from './session/session.ts';
 
 export type Caller = Pick<Provenance, 'commit' | 'actor' | 'overrideReason'>;
 
@@ -15,12 +15,12 @@ function localUser(): string | undefined {
 }
 
 /** What the caller left out comes from git and the operating system, where they know it. */
-export async function provenanceOf({ host, project }: Site, caller: Caller): Promise<Provenance> {
+export async function provenanceOf({ runContext, project }: Session, caller: Caller): Promise<Provenance> {
   const head = (): Promise<string | undefined> =>
     runTool('git', ['rev-parse', '--verify', 'HEAD'], {
-      env: host.env,
+      env: runContext.env,
       cwd: project.directory,
-      signal: host.signal,
+      signal: runContext.signal,
     }).then(
       ({ stdout }) => stdout.trim(),
       () => undefined,

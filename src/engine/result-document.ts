@@ -39,7 +39,7 @@ export function stepsOf(graph: OperationGraph, { outcomes }: Execution): StepDoc
     if (!subject) return [];
     const { outcome = 'not-attempted', error } = outcomes.get(operation) ?? {};
     return {
-      manifest: operation.manifest?.intent.manifest.name,
+      manifest: operation.manifest?.desired.manifest.name,
       ...subject,
       outcome,
       error: error === undefined ? undefined : messageOf(error),
@@ -57,7 +57,7 @@ export function failureOf({ failures }: Execution): unknown {
   const [first, ...others] = failures;
   if (!(first?.error instanceof TazunaError)) return first?.error;
   const { message, remedy = 'Correct the cause and run the command again: it goes on from here.' } = first.error;
-  const manifest = first.operation.manifest?.intent.manifest.name;
+  const manifest = first.operation.manifest?.desired.manifest.name;
   const more = others.length > 0 ? ` (and ${others.length} more)` : '';
   return new TazunaError('apply', `${manifest ? `manifest ${manifest}: ` : ''}${message}${more}`, {
     remedy: isUninstallHook(first.operation) ? `${remedy} ${SKIP_UNINSTALL_HOOKS}` : remedy,

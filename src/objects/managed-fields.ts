@@ -70,7 +70,7 @@ export function childFields(set: FieldSet, field: string): FieldSet | undefined 
 }
 
 /** What the set holds of the object's field at `path`: that path, or the shorter one of an atomic value around it. */
-export function heldPart(fields: FieldSet, object: KubeObject, path: FieldPath): FieldPath | undefined {
+export function ownedPart(fields: FieldSet, object: KubeObject, path: FieldPath): FieldPath | undefined {
   let set: FieldSet | undefined = fields;
   let value: Json | undefined = object;
   for (const [index, step] of path.entries()) {
@@ -89,22 +89,22 @@ export function heldPart(fields: FieldSet, object: KubeObject, path: FieldPath):
 }
 
 export function holdsPath(fields: FieldSet, object: KubeObject, path: FieldPath): boolean {
-  return heldPart(fields, object, path) !== undefined;
+  return ownedPart(fields, object, path) !== undefined;
 }
 
 /** The parts of `value` that the set holds. */
-export function heldValues(value: Json | undefined, set: FieldSet): Json | undefined {
+export function ownedValues(value: Json | undefined, set: FieldSet): Json | undefined {
   if (isWhole(set)) return value;
   if (Array.isArray(value)) {
     return value.flatMap((item) => {
       const fields = itemFields(set, item);
-      return fields ? [heldValues(item, fields) ?? null] : [];
+      return fields ? [ownedValues(item, fields) ?? null] : [];
     });
   }
   if (!isMap(value)) return value;
   const held: JsonMap = {};
   for (const key of Object.keys(set)) {
-    if (key.startsWith('f:')) held[key.slice(2)] = heldValues(dig(value, key.slice(2)), mapAt(set, key));
+    if (key.startsWith('f:')) held[key.slice(2)] = ownedValues(dig(value, key.slice(2)), mapAt(set, key));
   }
   return held;
 }

@@ -1,4 +1,4 @@
-import type { Intent } from '../desired/manifest.ts';
+import type { DesiredManifest } from '../desired/manifest.ts';
 import type { KubeObject, ObjectId } from '../objects/object.ts';
 import type { InventoryEntry } from '../state/records.ts';
 import type { FindAutoscaler } from './changes/autoscalers.ts';
@@ -6,9 +6,9 @@ import type { LiveObjects } from './changes/live-objects.ts';
 import type { PlanContext } from './plan.ts';
 
 /** What the objects of one manifest are planned against. */
-export interface Surroundings {
+export interface ManifestContext {
   context: PlanContext;
-  intent: Intent;
+  desired: DesiredManifest;
   live: LiveObjects;
   /** The namespaces that exist after this run's creates. */
   plannedNamespaces: ReadonlySet<string>;

@@ -4,7 +4,7 @@ import type { Problem } from '../base/errors.ts';
 import type { Note } from '../contract/documents.ts';
 import { enumerateObjects, info, warning } from '../contract/notes.ts';
 import { lastRunIsUnfinished, managerOf } from '../desired/manifest.ts';
-import type { Desired } from '../desired/object.ts';
+import type { DesiredObject } from '../desired/object.ts';
 import { parseAnnotations } from '../objects/annotations/parse.ts';
 import { namespaceRef, type ObjectId, refId } from '../objects/object.ts';
 import { adoptionNotes, adoptionProblems, deployTypeOf } from './adoption.ts';
@@ -13,41 +13,41 @@ import { planObject } from './changes/plan-object.ts';
 import { planDefinition, sharedNames, withoutReplacedContainers } from './changes/shared-name.ts';
 import { type UpgradeTargets, upgradeTargets } from './changes/upgrade-targets.ts';
 import { baselineWithout, restIfIdle } from './idle-manifest.ts';
-import type { Surroundings } from './manifest-context.ts';
-import type { Claims } from './other-owners.ts';
-import type { ManifestPlan, ObjectPlan } from './plan.ts';
-import { planLeftovers } from './prune/stale-objects.ts';
+import type { ManifestContext } from './manifest-context.ts';
+import type { OtherOwners } from './other-owners.ts';
+import type { Change, ManifestPlan } from './plan.ts';
+import { planStaleObjects } from './prune/stale-objects.ts';
 import { withFactsAtFirstRevision } from './review/revision-facts.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
 
 /** A release's namespace is created when it is missing, and is nobody's afterwards. */
-function planNamespaces({ context, intent, live }: Surroundings, claims: Claims): Promise<ObjectPlan>[] {
-  const names = intent.deployType === 'delete' ? [] : intent.content.createNamespaces;
+function planNamespaces({ context, desired, live }: ManifestContext, otherOwners: OtherOwners): Promise<Change>[] {
+  const names = desired.deployType === 'delete' ? [] : desired.content.createNamespaces;
   return names
     .map(namespaceRef)
-    .filter((ref) => live.missingNamespaces.has(ref.name) && !claims.rendered.has(refId(ref)))
+    .filter((ref) => live.missingNamespaces.has(ref.name) && !otherOwners.rendered.has(refId(ref)))
     .map((ref) => {
       const source = { apiVersion: ref.apiVersion, kind: ref.kind, metadata: { name: ref.name } };
       const { directives } = parseAnnotations(ref);
       const plan = { id: refId(ref), ref, directives, source, write: { body: source }, facts: [], notes: [] };
       return planCreate({ ...plan, action: 'create', passive: false }, context, {
-        manager: managerOf(intent.manifest),
+        manager: managerOf(desired.manifest),
       });
     });
 }
 
 /** An uninstall creates no namespace or CRD, and could never finish if its hooks needed one. */
-function hasLostItsPlace({ source }: Desired, { context, live }: Surroundings): boolean {
+function hasLostItsPlace({ source }: DesiredObject, { context, live }: ManifestContext): boolean {
   const { namespace = '' } = source.metadata;
   const isGoing = live.objects.get(refId(namespaceRef(namespace)))?.metadata.deletionTimestamp !== undefined;
   return isGoing || live.missingNamespaces.has(namespace) || !context.discovery.find(source);
 }
 
 /** A resumed uninstall is past its early hooks. A component that is not selected is neither rerun nor awaited. */
-function narrowed(object: Desired, { intent }: Surroundings, { unselected }: UpgradeTargets): Desired {
+function narrowed(object: DesiredObject, { desired }: ManifestContext, { unselected }: UpgradeTargets): DesiredObject {
   const directives = { ...object.directives };
   const { stages, resourcePolicies, tracking } = directives;
-  if (intent.history.record?.uninstalling) {
+  if (desired.history.record?.uninstalling) {
     directives.stages = { ...stages, delete: stages.delete.filter((stage) => stage === 'post') };
   }
   if (unselected.has(object.id)) {
@@ -58,23 +58,23 @@ function narrowed(object: Desired, { intent }: Surroundings, { unselected }: Upg
 }
 
 export async function planManifest(
-  desired: Desired[],
-  around: Surroundings,
-  claims: Claims,
+  desiredObjects: DesiredObject[],
+  around: ManifestContext,
+  otherOwners: OtherOwners,
 ): Promise<{ plan: ManifestPlan; problems: Problem[] }> {
-  const { context, intent } = around;
-  const deployType = deployTypeOf(desired, around);
-  const upgrade = await upgradeTargets(desired, around, claims);
-  const shared = sharedNames(desired);
-  const planOne = (object: Desired): Promise<ObjectPlan> => {
+  const { context, desired } = around;
+  const deployType = deployTypeOf(desiredObjects, around);
+  const upgrade = await upgradeTargets(desiredObjects, around, otherOwners);
+  const shared = sharedNames(desiredObjects);
+  const planOne = (object: DesiredObject): Promise<Change> => {
     const [group, target] = [shared.get(object.id), upgrade.targets.get(object.id)];
     return group
       ? planDefinition(object, group, { ...around, deployType }, target)
       : planObject(object, around, target);
   };
   // What another manifest renders lives on there, and so takes no part in an uninstall.
-  const hasMoved = (id: ObjectId): boolean => deployType === 'delete' && claims.rendered.has(id);
-  const staged = desired
+  const hasMoved = (id: ObjectId): boolean => deployType === 'delete' && otherOwners.rendered.has(id);
+  const staged = desiredObjects
     .map((object) => narrowed(object, around, upgrade))
     .filter(
       ({ id, directives }) => directives.stages[deployType].length > 0 && !upgrade.skipped.has(id) && !hasMoved(id),
@@ -82,18 +82,18 @@ export async function planManifest(
   const homeless = deployType === 'delete' ? staged.filter((object) => hasLostItsPlace(object, around)) : [];
   const handled = [...staged.filter((object) => !homeless.includes(object)), ...upgrade.additional];
   const objects = await Promise.all([
-    ...planNamespaces(around, claims),
+    ...planNamespaces(around, otherOwners),
     ...withoutReplacedContainers(handled).map(planOne),
   ]);
   const handledIds = new Set<ObjectId>(handled.map(({ id }) => id));
-  const leftovers = await planLeftovers(around, claims, { desired, handled: handledIds, upgrade });
-  const unfinished = lastRunIsUnfinished(intent.history);
+  const stale = await planStaleObjects(around, otherOwners, { desiredObjects, handled: handledIds, upgrade });
+  const unfinished = lastRunIsUnfinished(desired.history);
   const notes: Note[] = [
-    ...intent.notes,
+    ...desired.notes,
     ...adoptionNotes(handled, around),
-    ...revertedSecretNotes(objects, intent),
+    ...revertedSecretNotes(objects, desired),
     ...upgrade.notes,
-    ...leftovers.notes,
+    ...stale.notes,
   ];
   if (homeless.length > 0) {
     const names = enumerateObjects(homeless.map(({ entry }) => entry));
@@ -105,19 +105,19 @@ export async function planManifest(
   const written = new Set(objects.filter(({ write }) => write).map(({ id }) => id));
   const forgone = [...upgrade.targets].filter(([id, { write }]) => write && !written.has(id)).map(([id]) => id);
   const plan = withFactsAtFirstRevision({
-    ...leftovers,
-    intent,
+    ...stale,
+    desired,
     status: deployType === 'delete' ? 'removed' : 'deploy',
     deployType,
     objects,
     needsRecording: false,
     held: upgrade.held,
     unselected: upgrade.unselected,
-    upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, intent) : upgrade.baseline,
+    upgradeBaseline: forgone.length > 0 ? baselineWithout(forgone, upgrade.baseline, desired) : upgrade.baseline,
     notes,
   });
   return {
-    plan: restIfIdle({ ...plan, objects: plan.objects.map((object) => withUnstableNote(object, intent)) }, context),
+    plan: restIfIdle({ ...plan, objects: plan.objects.map((object) => withUnstableNote(object, desired)) }, context),
     problems: adoptionProblems(handled, around),
   };
 }

@@ -1,7 +1,7 @@
 import type { ObjectId } from '../objects/object.ts';
 
 /** Who else wants an object. */
-export interface Claims {
+export interface OtherOwners {
   /** Rendered by a manifest of this run. */
   rendered: ReadonlySet<ObjectId>;
   /** Listed in the state of a manifest that this run leaves alone. */

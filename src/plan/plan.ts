@@ -1,6 +1,6 @@
 import type { Json } from '../base/json.ts';
 import type { ChangeAction, HeldChange, ManifestDocument, Note } from '../contract/documents.ts';
-import type { Intent } from '../desired/manifest.ts';
+import type { DesiredManifest } from '../desired/manifest.ts';
 import type { Cluster, Discovery } from '../kube/cluster.ts';
 import type { KubeError } from '../kube/kube-error.ts';
 import type { DeployType, Directives } from '../objects/annotations/directives.ts';
@@ -41,7 +41,7 @@ export interface Write {
   consolidates?: boolean;
 }
 
-export interface ObjectPlan {
+export interface Change {
   id: ObjectId;
   /** Stands for `id` in fingerprints, where that is shared by several hooks or derives from the revision. */
   reviewId?: string;
@@ -77,13 +77,13 @@ export interface ObjectPlan {
 }
 
 export interface ManifestPlan {
-  intent: Intent;
+  desired: DesiredManifest;
   status: ManifestDocument['status'];
   /** The intent's, except that taking objects over makes an install an upgrade. */
   deployType: DeployType;
   /** The objects that this type of deploy handles. */
-  objects: ObjectPlan[];
-  deletions: ObjectPlan[];
+  objects: Change[];
+  deletions: Change[];
   /** The inventory's other entries. All stay listed until the end of the run. */
   carried: InventoryEntry[];
   /** Those of `carried` that leave the inventory without being deleted. */
@@ -97,14 +97,14 @@ export interface ManifestPlan {
   notes: Note[];
 }
 
-export function isChange(object: ObjectPlan): object is ObjectPlan & { action: ChangeAction } {
+export function isChange(object: Change): object is Change & { action: ChangeAction } {
   return object.action !== 'unchanged';
 }
 
-export function isCheckedByServer({ unchecked, notes }: ObjectPlan): boolean {
+export function isCheckedByServer({ unchecked, notes }: Change): boolean {
   return !unchecked && !notes.some(({ topic }) => topic === 'approximate');
 }
 
-export function changesOf(manifest: ManifestPlan): (ObjectPlan & { action: ChangeAction })[] {
+export function changesOf(manifest: ManifestPlan): (Change & { action: ChangeAction })[] {
   return [...manifest.objects, ...manifest.deletions].filter(isChange);
 }

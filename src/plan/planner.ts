@@ -3,8 +3,8 @@ import type { Problem } from '../base/errors.ts';
 import { groupBy } from '../base/group-by.ts';
 import { jsonEqual } from '../base/json.ts';
 import { problem, refuseIfAny } from '../contract/notes.ts';
-import { type Intent, previousOf, prunes, recordedOf } from '../desired/manifest.ts';
-import { type Desired, desiredObjects, sourcesById } from '../desired/object.ts';
+import { type DesiredManifest, previousOf, prunes, recordedOf } from '../desired/manifest.ts';
+import { type DesiredObject, readDesiredObjects, sourcesById } from '../desired/object.ts';
 import {
   describeObject,
   isNamespace,
@@ -17,10 +17,10 @@ import {
 import { autoscalerFinder } from './changes/autoscalers.ts';
 import { readLiveObjects } from './changes/live-objects.ts';
 import { type DiffOf, settleRejections } from './changes/rejections.ts';
-import { heldManifestPlan, restIfIdle } from './idle-manifest.ts';
-import type { Surroundings } from './manifest-context.ts';
+import { restIfIdle, suspendedManifestPlan } from './idle-manifest.ts';
+import type { ManifestContext } from './manifest-context.ts';
 import { planManifest } from './manifest-plan.ts';
-import type { Claims } from './other-owners.ts';
+import type { OtherOwners } from './other-owners.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
 import { guardDestructiveChanges } from './prune/destructive.ts';
 
@@ -28,19 +28,19 @@ import { guardDestructiveChanges } from './prune/destructive.ts';
 export interface Outside {
   /** The inventories of its manifests. */
   listed: ObjectRef[];
-  rendered: Claims['renderedElsewhere'];
+  rendered: OtherOwners['renderedElsewhere'];
 }
 
 interface Prepared {
-  intent: Intent;
-  desired: Desired[];
+  desired: DesiredManifest;
+  desiredObjects: DesiredObject[];
 }
 
 /** Two manifests may share an object, such as a namespace, if they agree on it. Within one, only hooks may share a name. */
 function duplicateProblems(prepared: Prepared[]): Problem[] {
   const seen = new Map<ObjectId, { manifest: string; bodies: KubeObject[] }>();
-  return prepared.flatMap(({ intent: { manifest }, desired }) =>
-    [...groupBy(desired, ({ id }) => id)].flatMap(([id, definitions]) => {
+  return prepared.flatMap(({ desired: { manifest }, desiredObjects }) =>
+    [...groupBy(desiredObjects, ({ id }) => id)].flatMap(([id, definitions]) => {
       const [first, bodies] = [seen.get(id), definitions.map(({ body }) => body)];
       seen.set(id, { manifest: manifest.name, bodies });
       const isRepeated = definitions.filter(({ directives }) => !directives.hook).length > 1;
@@ -65,28 +65,30 @@ function withoutRepeatedDeletions(manifests: ManifestPlan[]): ManifestPlan[] {
 /** Compares each manifest with the cluster. A rejected write stays in the result, as a change with its `rejection`. */
 export async function compareWithCluster(
   context: PlanContext,
-  intents: Intent[],
+  desiredManifests: DesiredManifest[],
   outside: Outside,
 ): Promise<{ manifests: ManifestPlan[]; problems: Problem[] }> {
-  const read = intents.map((intent) => ({ intent, ...desiredObjects(intent, context.owner) }));
-  const active = read.filter(({ intent }) => !intent.held);
-  const deploying = active.filter(({ intent }) => intent.deployType !== 'delete');
+  const read = desiredManifests.map((desired) => ({ desired, ...readDesiredObjects(desired, context.owner) }));
+  const active = read.filter(({ desired }) => !desired.held);
+  const deploying = active.filter(({ desired }) => desired.deployType !== 'delete');
   refuseIfAny([...deploying.flatMap(({ problems }) => problems), ...duplicateProblems(deploying)]);
 
-  const sources = deploying.flatMap(({ desired }) => desired.map(({ source }) => source));
-  const inventory = active.flatMap(({ intent }) => intent.history.inventory);
-  const namespaces = deploying.flatMap(({ intent }) => intent.content.createNamespaces);
-  const refs = active.flatMap(({ desired }) => desired.map(({ source }) => refOf(source)));
+  const sources = deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ source }) => source));
+  const inventory = active.flatMap(({ desired }) => desired.history.inventory);
+  const namespaces = deploying.flatMap(({ desired }) => desired.content.createNamespaces);
+  const refs = active.flatMap(({ desiredObjects }) => desiredObjects.map(({ source }) => refOf(source)));
   const live = await readLiveObjects(context, [...refs, ...inventory], namespaces);
 
-  const rendered = new Set(deploying.flatMap(({ desired }) => desired.map(({ id }) => id)));
-  const claims: Claims = {
+  const rendered = new Set(deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ id }) => id)));
+  const otherOwners: OtherOwners = {
     rendered,
     listedElsewhere: new Set(outside.listed.map(refId)),
-    held: new Set(read.flatMap(({ intent, desired }) => (intent.held ? desired.map(({ id }) => id) : []))),
+    held: new Set(
+      read.flatMap(({ desired, desiredObjects }) => (desired.held ? desiredObjects.map(({ id }) => id) : [])),
+    ),
     renderedElsewhere: outside.rendered,
   };
-  const prunable = active.flatMap(({ intent }) => (prunes(intent, context) ? intent.history.inventory : []));
+  const prunable = active.flatMap(({ desired }) => (prunes(desired, context) ? desired.history.inventory : []));
   const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
   const shared = {
     context,
@@ -95,16 +97,16 @@ export async function compareWithCluster(
     findAutoscaler: autoscalerFinder(context, sources, pruned),
   };
   const planned = await Promise.all(
-    read.map(({ intent, desired, notes }) => {
-      if (intent.held) return { plan: heldManifestPlan(intent), problems: [] };
-      const around: Surroundings = {
+    read.map(({ desired, desiredObjects, notes }) => {
+      if (desired.held) return { plan: suspendedManifestPlan(desired), problems: [] };
+      const around: ManifestContext = {
         ...shared,
-        intent: { ...intent, notes: [...intent.notes, ...notes] },
-        recorded: recordedOf(intent),
-        previous: previousOf(intent),
-        attempts: intent.history.attempts.map(sourcesById),
+        desired: { ...desired, notes: [...desired.notes, ...notes] },
+        recorded: recordedOf(desired),
+        previous: previousOf(desired),
+        attempts: desired.history.attempts.map(sourcesById),
       };
-      return planManifest(desired, around, claims);
+      return planManifest(desiredObjects, around, otherOwners);
     }),
   );
   return { manifests: planned.map(({ plan }) => plan), problems: planned.flatMap(({ problems }) => problems) };
@@ -112,12 +114,15 @@ export async function compareWithCluster(
 
 async function planOnce(
   context: PlanContext,
-  intents: Intent[],
+  desiredManifests: DesiredManifest[],
   outside: Outside,
   diffOf?: DiffOf,
 ): Promise<ManifestPlan[]> {
-  const listed = [...outside.listed, ...intents.flatMap((intent) => (intent.held ? intent.history.inventory : []))];
-  const compared = await compareWithCluster(context, intents, { ...outside, listed });
+  const listed = [
+    ...outside.listed,
+    ...desiredManifests.flatMap((desired) => (desired.held ? desired.history.inventory : [])),
+  ];
+  const compared = await compareWithCluster(context, desiredManifests, { ...outside, listed });
   const { manifests, problems } = settleRejections(compared.manifests, diffOf);
   refuseIfAny([...compared.problems, ...problems]);
   const guarded = await guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
@@ -128,18 +133,20 @@ async function planOnce(
 /** What an apply of these intents would do. Throws with every problem that would stop it. */
 export async function planRun(
   context: PlanContext,
-  intents: Intent[],
+  desiredManifests: DesiredManifest[],
   outside: Outside,
   diffOf?: DiffOf,
 ): Promise<ManifestPlan[]> {
-  const plans = await planOnce(context, intents, outside, diffOf);
+  const plans = await planOnce(context, desiredManifests, outside, diffOf);
   const due = new Set(
-    plans.filter(({ status, intent }) => status === 'deploy' && intent.forDeploy).map(({ intent }) => intent.manifest),
+    plans
+      .filter(({ status, desired }) => status === 'deploy' && desired.forDeploy)
+      .map(({ desired }) => desired.manifest),
   );
   if (due.size === 0) return plans;
   // These charts deploy although their source is unchanged, as after drift, and so need the next release values.
-  const next = intents.map(async (intent) =>
-    due.has(intent.manifest) ? { ...intent, ...(await intent.forDeploy?.()), forDeploy: undefined } : intent,
+  const next = desiredManifests.map(async (desired) =>
+    due.has(desired.manifest) ? { ...desired, ...(await desired.forDeploy?.()), forDeploy: undefined } : desired,
   );
   return planRun(context, await Promise.all(next), outside, diffOf);
 }

@@ -4,22 +4,22 @@ import { enumerate } from '../base/enumerate.ts';
 import { jsonEqual } from '../base/json.ts';
 import type { Note } from '../contract/documents.ts';
 import { info, warning } from '../contract/notes.ts';
-import type { Intent } from '../desired/manifest.ts';
+import type { DesiredManifest } from '../desired/manifest.ts';
 import { pathsIn } from '../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, valueAt } from '../objects/field-path.ts';
 import { describeRef, isSecret } from '../objects/object.ts';
 import { ignoredPaths } from './changes/kept-fields.ts';
-import { isChange, type ObjectPlan } from './plan.ts';
+import { type Change, isChange } from './plan.ts';
 
-function changesValueAt(object: ObjectPlan, path: FieldPath): boolean {
+function changesValueAt(object: Change, path: FieldPath): boolean {
   return isChange(object) && !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));
 }
 
 /** A stored revision is not rendered again, so nothing in it is unstable. */
-export function withUnstableNote(object: ObjectPlan, intent: Intent): ObjectPlan {
-  const ignored = object.live && object.source ? ignoredPaths(object.source, intent.manifest.ignoreFields) : [];
-  const paths = pathsIn(intent.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
-  if (paths.length === 0 || intent.fromState) return object;
+export function withUnstableNote(object: Change, desired: DesiredManifest): Change {
+  const ignored = object.live && object.source ? ignoredPaths(object.source, desired.manifest.ignoreFields) : [];
+  const paths = pathsIn(desired.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
+  if (paths.length === 0 || desired.fromState) return object;
   const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
   const rewritesSecret =
     isSecret(object.ref) && object.action === 'update' && paths.some((path) => changesValueAt(object, path));
@@ -33,7 +33,7 @@ export function withUnstableNote(object: ObjectPlan, intent: Intent): ObjectPlan
 }
 
 /** Names the Secrets whose data a rollback changes. */
-export function revertedSecretNotes(objects: ObjectPlan[], { rollback }: Intent): Note[] {
+export function revertedSecretNotes(objects: Change[], { rollback }: DesiredManifest): Note[] {
   const reverted = objects.filter((object) => rollback && isSecret(object.ref) && changesValueAt(object, ['data']));
   const names = reverted.map(({ ref }) => describeRef(ref));
   return names.length > 0 ? [warning('lifecycle', `Reverts ${enumerate(names)}.`)] : [];

@@ -30,7 +30,7 @@ async function all<T>(renders: Promise<T>[]): Promise<T[]> {
 
 export class Renderer {
   readonly provided: ProvidedSecrets;
-  readonly #host: RendererContext;
+  readonly #runContext: RendererContext;
   readonly #project: Project;
   readonly #connection: Connection | undefined;
   readonly #cache: CacheMode;
@@ -38,12 +38,12 @@ export class Renderer {
   #scratch: string | undefined;
   #cluster: Promise<RenderCluster> | undefined;
 
-  constructor(host: RendererContext, project: Project, connection: Connection | undefined, cache: CacheMode) {
-    this.#host = host;
+  constructor(runContext: RendererContext, project: Project, connection: Connection | undefined, cache: CacheMode) {
+    this.#runContext = runContext;
     this.#project = project;
     this.#connection = connection;
     this.#cache = cache;
-    this.provided = new ProvidedSecrets(host.redactor);
+    this.provided = new ProvidedSecrets(runContext.redactor);
   }
 
   /** Renders again those charts that look at API versions, if the run's CRDs add any. */
@@ -92,7 +92,7 @@ export class Renderer {
   }
 
   async #render(manifest: Manifest, values: ReleaseValues, plannedApiVersions: string[]): Promise<Rendered> {
-    const { env, log, signal, redactor } = this.#host;
+    const { env, log, signal, redactor } = this.#runContext;
     const { directory, environment, providers } = this.#project;
     const seesCluster = manifest.source.type !== 'kustomize' && manifest.source.type !== 'genesissecret';
     if (seesCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);

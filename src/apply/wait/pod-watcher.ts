@@ -36,7 +36,7 @@ interface SurroundingsOptions {
 }
 
 /** Follows the pods, events and logs of one object for the length of a wait. Whatever it cannot read, it does without. */
-export class Surroundings {
+export class PodWatcher {
   readonly #context: TrackingContext;
   readonly #options: SurroundingsOptions;
   readonly #budget: FailureBudget;

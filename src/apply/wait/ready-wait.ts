@@ -9,7 +9,7 @@ import { failed, type Readiness, ready, waiting } from '../../objects/health/res
 import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../objects/object.ts';
 import { type ObjectState, statesOf, type TrackingContext } from './object-states.ts';
 import { describeTrouble, type Trouble } from './pod-status.ts';
-import { runsOnce, Surroundings } from './pod-watcher.ts';
+import { PodWatcher, runsOnce } from './pod-watcher.ts';
 import { WaitError } from './wait-error.ts';
 import { hasUndatedStatus, inheritsFailure, needsSettling, predates, writtenAt } from './written.ts';
 
@@ -52,7 +52,7 @@ export class ReadyWait {
   #failure: Failure | undefined;
   #object: KubeObject | undefined;
   #reason = 'its state has not been read yet';
-  #surroundings: Surroundings | undefined;
+  #podWatcher: PodWatcher | undefined;
   #silence: NodeJS.Timeout | undefined;
   #settling = false;
   /** Set while a status that equals the one at our write may describe the previous spec. */
@@ -79,7 +79,7 @@ export class ReadyWait {
       return this.#pause;
     } finally {
       for (const timer of this.#timers) clearTimeout(timer);
-      this.#surroundings?.stop();
+      this.#podWatcher?.stop();
       this.#context.log.waiting(describeRef(this.#ref), undefined);
     }
   }
@@ -111,7 +111,7 @@ export class ReadyWait {
     if (this.#object && predates(state, this.#object)) return;
     const changed = state.metadata.resourceVersion !== this.#object?.metadata.resourceVersion;
     this.#hold(state);
-    if (!this.#surroundings && (await awaitsConsumer(state, cluster))) return this.#decide();
+    if (!this.#podWatcher && (await awaitsConsumer(state, cluster))) return this.#decide();
     if (changed) this.#silence?.refresh();
     this.#judge();
     if (!this.#decided.signal.aborted || this.#failure || (written && runsOnce(state))) this.#follow(state);
@@ -149,7 +149,7 @@ export class ReadyWait {
     }
     if (readiness.state === 'failed' && written && inheritsFailure(object, written))
       return waiting('it is rolling out');
-    if (isClaim(object) && this.#surroundings?.hasEvent('WaitForFirstConsumer')) return ready('it awaits a consumer');
+    if (isClaim(object) && this.#podWatcher?.hasEvent('WaitForFirstConsumer')) return ready('it awaits a consumer');
     return readiness;
   }
 
@@ -162,7 +162,7 @@ export class ReadyWait {
     this.#reason = reason;
     if (state === 'paused') this.#pause = reason;
     if (state === 'waiting') {
-      const trouble = this.#surroundings?.trouble();
+      const trouble = this.#podWatcher?.trouble();
       this.#context.log.waiting(describeRef(this.#ref), trouble ? `${reason}; ${describeTrouble(trouble)}` : reason);
     } else this.#decide(state === 'failed' ? { what: 'failed', reason } : undefined);
   }
@@ -181,13 +181,13 @@ export class ReadyWait {
 
   #follow(object: KubeObject): void {
     if (!hasReadiness(object, this.#options.healthChecks) || isCrd(object)) return;
-    this.#surroundings ??= this.#startFollowing(object);
-    this.#surroundings.update(object);
+    this.#podWatcher ??= this.#startFollowing(object);
+    this.#podWatcher.update(object);
   }
 
-  #startFollowing(object: KubeObject): Surroundings {
+  #startFollowing(object: KubeObject): PodWatcher {
     const { tracking, written } = this.#options;
-    const surroundings = new Surroundings(this.#context, object, {
+    const podWatcher = new PodWatcher(this.#context, object, {
       tracking,
       since: written ? writtenAt(written) : Date.now(),
       onActivity: (): void => {
@@ -202,22 +202,22 @@ export class ReadyWait {
     this.#silence = this.#after(tracking.noActivityTimeoutMs, () => {
       const what = `showed no activity for ${formatDuration(tracking.noActivityTimeoutMs)}`;
       const remedy = 'If it is expected to be silent for so long, raise werf.io/no-activity-timeout.';
-      const isExcused = surroundings.isBlind() || (!tracking.hasNoActivityTimeout && surroundings.isWorking());
+      const isExcused = podWatcher.isBlind() || (!tracking.hasNoActivityTimeout && podWatcher.isWorking());
       if (!isExcused) this.#decide({ what, reason: this.#reason, remedy });
     });
-    if (!this.#decided.signal.aborted) surroundings.start();
-    return surroundings;
+    if (!this.#decided.signal.aborted) podWatcher.start();
+    return podWatcher;
   }
 
   async #wrapUp(signal: AbortSignal): Promise<void> {
     const [object, failure] = [this.#object, this.#failure];
     this.#options.signal.throwIfAborted();
-    if (object && hasFinished(object)) await this.#surroundings?.catchUp(signal, { drain: true });
-    if (failure) await this.#surroundings?.catchUp(signal, { drain: false });
-    const diagnosis = failure && (await this.#surroundings?.diagnose(failure.trouble, failure.reason, signal));
+    if (object && hasFinished(object)) await this.#podWatcher?.catchUp(signal, { drain: true });
+    if (failure) await this.#podWatcher?.catchUp(signal, { drain: false });
+    const diagnosis = failure && (await this.#podWatcher?.diagnose(failure.trouble, failure.reason, signal));
     this.#options.signal.throwIfAborted();
     if (!failure) return;
-    const visible = this.#surroundings?.trouble();
+    const visible = this.#podWatcher?.trouble();
     const causes = failure.trouble ? [failure.trouble] : [{ reason: failure.reason }, ...(visible ? [visible] : [])];
     const message = `${describeRef(this.#ref)} ${failure.what}: ${causes.map(describeTrouble).join('; ')}`;
     throw new WaitError(message, { diagnosis, remedy: failure.remedy });

@@ -4,13 +4,13 @@ import { commaList, withExample } from '../flags.ts';
 import {
   applyRequestOf,
   type PlanFlags,
-  planSiteOptions,
+  planSessionOptions,
   type WriteFlags,
   withGateFlags,
   withPlanFlags,
   withWriteFlags,
 } from '../run-flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends PlanFlags, WriteFlags {
   plan?: string;
@@ -20,14 +20,14 @@ interface Flags extends PlanFlags, WriteFlags {
   atomic?: boolean;
 }
 
-async function apply(session: Session, flags: Flags): Promise<void> {
+async function apply(terminal: Terminal, flags: Flags): Promise<void> {
   if (flags.atomic && !flags.sync) throw new TazunaError('usage', '--atomic needs --sync', { remedy: 'Add --sync.' });
-  const { withSite, applyGoal, readReviewFile, runDeployment } = await import('../pipeline.ts');
+  const { withSession, desiredForApply, readReviewFile, runDeployment } = await import('../pipeline.ts');
   const review = flags.plan === undefined ? undefined : await readReviewFile(flags.plan);
-  await withSite(session, planSiteOptions(flags), (site) =>
-    runDeployment(session, site, flags, {
+  await withSession(terminal, planSessionOptions(flags), (session) =>
+    runDeployment(terminal, session, flags, {
       command: 'apply',
-      goalOf: (current) => applyGoal(current, applyRequestOf(flags)),
+      desiredStateOf: (current) => desiredForApply(current, applyRequestOf(flags)),
       review,
       digest: flags.planDigest?.trim(),
       ifDeployed: flags.ifDeployed?.filter((commit) => commit !== 'none'),
@@ -48,5 +48,5 @@ export function register(program: Command): void {
     .option('--auto-rollback', 'return a manifest that fails to its last successful revision')
     .option('--atomic', 'record no manifest as succeeded until all have; rolls nothing back')
     .option('--if-deployed <shas>', 'refuse unless these are the deployed and unfinished commits, or "none"', commaList)
-    .action((flags: Flags) => inSession(command, (session) => apply(session, flags)));
+    .action((flags: Flags) => inTerminal(command, (terminal) => apply(terminal, flags)));
 }

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { outputOption, withExample } from '../flags.ts';
 import { buildRequestOf, type RenderFlags, withRenderFlags } from '../run-flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
-async function printObjects(session: Session, flags: RenderFlags): Promise<void> {
+async function printObjects(terminal: Terminal, flags: RenderFlags): Promise<void> {
   const { build, toYaml } = await import('../pipeline.ts');
-  const { manifests } = await build(session, buildRequestOf(flags));
-  session.printUnredacted(
+  const { manifests } = await build(terminal, buildRequestOf(flags));
+  terminal.printUnredacted(
     manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join('---\n'),
   );
 }
@@ -14,7 +14,7 @@ async function printObjects(session: Session, flags: RenderFlags): Promise<void>
 export function register(program: Command): void {
   const command = withRenderFlags(withExample(program.command('build'), 'tazuna build -e staging --only app'))
     .description('print the rendered objects as YAML, secrets included; needs no cluster')
-    .action((flags: RenderFlags) => inSession(command, (session) => printObjects(session, flags)));
+    .action((flags: RenderFlags) => inTerminal(command, (terminal) => printObjects(terminal, flags)));
   // The action asks for its errors as JSON.
   command.addOption(outputOption().hideHelp());
 }

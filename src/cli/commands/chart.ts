@@ -2,7 +2,7 @@ import { isAbsolute, relative } from 'node:path';
 import type { Command } from 'commander';
 import { formatColumns } from '../../report/text/columns.ts';
 import { withExample } from '../flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags {
   checkLatest?: boolean;
@@ -14,9 +14,9 @@ function shown(path: string): string {
   return isAbsolute(path) ? relative('.', path) || '.' : path;
 }
 
-async function list(session: Session, { checkLatest = false }: Flags): Promise<void> {
+async function list(terminal: Terminal, { checkLatest = false }: Flags): Promise<void> {
   const { projectCharts } = await import('../../engine/commands/charts.ts');
-  const charts = await projectCharts(session, checkLatest);
+  const charts = await projectCharts(terminal, checkLatest);
   const rows = charts.map(({ chart, release, file, version = '', latest = '' }) => [
     shown(chart),
     release,
@@ -25,7 +25,7 @@ async function list(session: Session, { checkLatest = false }: Flags): Promise<v
     latest,
   ]);
   const table = [HEADER, ...rows].map((row) => (checkLatest ? row : row.slice(0, -1)));
-  session.print(formatColumns(table).join('\n'));
+  terminal.print(formatColumns(table).join('\n'));
 }
 
 export function register(program: Command): void {
@@ -35,5 +35,5 @@ export function register(program: Command): void {
   const command = withExample(chart.command('list'), 'tazuna chart list -e production --check-latest')
     .description('list the releases of the helm and helmfile manifests, with their charts')
     .option('--check-latest', "add each chart's latest version, from its repository or registry")
-    .action((flags: Flags) => inSession(command, (session) => list(session, flags)));
+    .action((flags: Flags) => inTerminal(command, (terminal) => list(terminal, flags)));
 }

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends SelectionFlags {
   fix?: boolean;
 }
 
-async function fix({ file, environment, output, print, log }: Session): Promise<void> {
+async function fix({ file, environment, output, print, log }: Terminal): Promise<void> {
   const { fixNames } = await import('../../config/fix-names.ts');
   const { replaceFiles } = await import('../../base/system/replace-files.ts');
   const contents = await fixNames(file, environment);
@@ -17,13 +17,13 @@ async function fix({ file, environment, output, print, log }: Session): Promise<
   }
 }
 
-async function check(session: Session, flags: Flags): Promise<number> {
-  if (flags.fix) await fix(session);
+async function check(terminal: Terminal, flags: Flags): Promise<number> {
+  if (flags.fix) await fix(terminal);
   const { checkProject } = await import('../../config/check.ts');
   const { checkText } = await import('../../report/text/check.ts');
   const { checkMarkdown } = await import('../../report/markdown/check.ts');
-  const document = await checkProject(session.file, session.environment, selectionOf(flags));
-  session.show(document, { text: checkText, markdown: checkMarkdown });
+  const document = await checkProject(terminal.file, terminal.environment, selectionOf(flags));
+  terminal.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
 }
 
@@ -31,5 +31,5 @@ export function register(program: Command): void {
   const command = withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
     .description('validate tazuna.yaml, without a cluster')
     .option('--fix', 'first give a name to each manifest that has none')
-    .action((flags: Flags) => inSession(command, (session) => check(session, flags)));
+    .action((flags: Flags) => inTerminal(command, (terminal) => check(terminal, flags)));
 }

@@ -4,7 +4,7 @@ import { parseBoolean } from '../../base/boolean.ts';
 import { TazunaError } from '../../base/errors.ts';
 import { type SelectionFlags, selectionOf, withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
 import { sourcelessSiteOptions, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends SelectionFlags, WriteFlags {
   force?: boolean;
@@ -23,24 +23,24 @@ async function confirm(question: string, signal: AbortSignal): Promise<boolean> 
   throw new TazunaError('usage', 'destroy got no answer; nothing was deleted', { remedy: 'In a script, add --force.' });
 }
 
-async function destroy(session: Session, flags: Flags): Promise<void> {
-  const { withSite, destroyGoal, runDeployment } = await import('../pipeline.ts');
+async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
+  const { withSession, desiredForDestroy, runDeployment } = await import('../pipeline.ts');
   const options = sourcelessSiteOptions(flags);
-  await withSite(session, options, async (site) => {
-    if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
+  await withSession(terminal, options, async (session) => {
+    if (!parseBoolean(terminal.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
       throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
         remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
       });
     }
     if (!flags.force) {
-      const { intents } = await destroyGoal(site, selectionOf(flags));
-      const names = intents.map(({ manifest }) => manifest.name).join(', ') || 'no manifest';
-      const question = `Delete the objects of ${names} from context ${site.target.context}, with their data?`;
-      if (!(await confirm(question, session.signal))) return session.log.info('Nothing was deleted.');
+      const { desiredManifests } = await desiredForDestroy(session, selectionOf(flags));
+      const names = desiredManifests.map(({ manifest }) => manifest.name).join(', ') || 'no manifest';
+      const question = `Delete the objects of ${names} from context ${session.target.context}, with their data?`;
+      if (!(await confirm(question, terminal.signal))) return terminal.log.info('Nothing was deleted.');
     }
-    return runDeployment(session, site, flags, {
+    return runDeployment(terminal, session, flags, {
       command: 'destroy',
-      goalOf: (current) => destroyGoal(current, selectionOf(flags), !flags.hooks),
+      desiredStateOf: (current) => desiredForDestroy(current, selectionOf(flags), !flags.hooks),
       allowDestructive: true,
     });
   });
@@ -55,6 +55,6 @@ export function register(program: Command): void {
     .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
     .option('--force', 'do not ask')
     .option('--no-hooks', 'do not run uninstall hooks')
-    .action((flags: Flags) => inSession(command, (session) => destroy(session, flags)));
+    .action((flags: Flags) => inTerminal(command, (terminal) => destroy(terminal, flags)));
   withIgnored(command, IGNORED);
 }

@@ -6,7 +6,7 @@ import { oneLine } from '../../base/printable.ts';
 import { repositoryRoot } from '../../base/system/repository-root.ts';
 import type { FoundSource } from '../../config/init/find-sources.ts';
 import { withExample } from '../flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface InitFlags {
   force?: boolean;
@@ -23,7 +23,7 @@ interface StarterProject {
 const REPLACED_WARNING =
   'If the replaced file was deployed, keep its metadata.name, spec.stateNamespace and manifest names: they find its state.';
 
-async function currentContext({ kubeconfig, context, env, log }: Session): Promise<string | undefined> {
+async function currentContext({ kubeconfig, context, env, log }: Terminal): Promise<string | undefined> {
   const { resolveContext } = await import('../../kube/kubeconfig/context.ts');
   try {
     return (await resolveContext({ kubeconfig, context, env })).name;
@@ -44,27 +44,27 @@ async function existingProject(file: string): Promise<StarterProject> {
   return { environments: await declaredEnvironments(file), sources: [] };
 }
 
-async function newProject(session: Session): Promise<StarterProject> {
+async function newProject(terminal: Terminal): Promise<StarterProject> {
   const { checkoutOf } = await import('../../config/checkout.ts');
   const { projectIdentity, projectWord } = await import('../../config/init/project-identity.ts');
   const { findSources } = await import('../../config/init/find-sources.ts');
   const { layOut } = await import('../../config/init/layout.ts');
   const { starterFile } = await import('../../config/init/starter-file.ts');
-  const { file, log } = session;
+  const { file, log } = terminal;
   const sources = await findSources(dirname(resolve(file)));
-  const checkout = await checkoutOf(file, session);
+  const checkout = await checkoutOf(file, terminal);
   const layout = layOut(sources, projectWord(checkout));
   const identity = projectIdentity(checkout, layout.environments);
-  const { text, todo } = starterFile(layout, identity, await currentContext(session));
+  const { text, todo } = starterFile(layout, identity, await currentContext(terminal));
   if (existsSync(file)) log.warn(REPLACED_WARNING);
   for (const message of todo) log.warn(message);
   return { text, environments: layout.environments, sources };
 }
 
-async function init(flags: InitFlags, session: Session): Promise<void> {
+async function init(flags: InitFlags, terminal: Terminal): Promise<void> {
   const { starterWorkflow } = await import('../../config/init/starter-workflow.ts');
   const { replaceFiles } = await import('../../base/system/replace-files.ts');
-  const { file, print } = session;
+  const { file, print } = terminal;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve('.');
   const workflowFile = relative('.', join(root, '.github', 'workflows', 'tazuna.yml'));
@@ -72,7 +72,7 @@ async function init(flags: InitFlags, session: Session): Promise<void> {
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
 
-  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(session));
+  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(terminal));
   const contents = new Map<string, string>(text ? [[file, text]] : []);
   const workflow = starterWorkflow(relative(root, file), environments);
   if (flags.workflow) contents.set(workflowFile, workflow);
@@ -91,5 +91,5 @@ export function register(program: Command): void {
     .description('write a tazuna.yaml for the kustomizations, helmfiles and charts in its directory')
     .option('--workflow', 'also write .github/workflows/tazuna.yml')
     .option('--force', 'replace files that exist')
-    .action((flags: InitFlags, command: Command) => inSession(command, (session) => init(flags, session)));
+    .action((flags: InitFlags, command: Command) => inTerminal(command, (terminal) => init(flags, terminal)));
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Subject } from '../../engine/commands/planner-role.ts';
 import { commaList, withExample } from '../flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags {
   name?: string;
@@ -23,16 +23,19 @@ function subjectOf({ name = 'tazuna-planner', serviceAccount, user, group }: Fla
   return serviceAccount ?? { kind: 'ServiceAccount', namespace: stateNamespace, name };
 }
 
-async function rbac(session: Session, flags: Flags): Promise<void> {
-  const { withSite, READING_STATE, plannerRole, toYaml } = await import('../pipeline.ts');
-  const objects = await withSite(session, { ...READING_STATE, expectsState: false }, async (site) => {
-    const { stateNamespace } = site.project;
+async function rbac(terminal: Terminal, flags: Flags): Promise<void> {
+  const { withSession, READING_STATE, plannerRole, toYaml } = await import('../pipeline.ts');
+  const objects = await withSession(terminal, { ...READING_STATE, expectsState: false }, async (session) => {
+    const { stateNamespace } = session.project;
     const { name = `${stateNamespace}-planner` } = flags;
     const namespaces = flags.namespaces ? [...new Set([...flags.namespaces, stateNamespace])] : [];
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: stateNamespace } };
-    return [namespace, ...(await plannerRole(site, { name, subject: subjectOf(flags, stateNamespace), namespaces }))];
+    return [
+      namespace,
+      ...(await plannerRole(session, { name, subject: subjectOf(flags, stateNamespace), namespaces })),
+    ];
   });
-  session.print(objects.map(toYaml).join('---\n'));
+  terminal.print(objects.map(toYaml).join('---\n'));
 }
 
 export function register(program: Command): void {
@@ -47,5 +50,5 @@ export function register(program: Command): void {
     .addOption(new Option('--user <name>', 'a user instead').conflicts(['serviceAccount', 'group']))
     .addOption(new Option('--group <name>', 'a group instead').conflicts('serviceAccount'))
     .option('--namespaces <names>', 'limit it to these namespaces and that of the state', commaList)
-    .action((flags: Flags) => inSession(command, (session) => rbac(session, flags)));
+    .action((flags: Flags) => inTerminal(command, (terminal) => rbac(terminal, flags)));
 }

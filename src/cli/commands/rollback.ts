@@ -8,19 +8,19 @@ import {
   withNoWait,
   withWriteFlags,
 } from '../run-flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends WriteFlags {
   wait: boolean;
 }
 
-async function rollback(session: Session, name: string, revision: number | undefined, flags: Flags): Promise<void> {
-  const { withSite, rollbackGoal, runDeployment } = await import('../pipeline.ts');
+async function rollback(terminal: Terminal, name: string, revision: number | undefined, flags: Flags): Promise<void> {
+  const { withSession, desiredForRollback, runDeployment } = await import('../pipeline.ts');
   const options = sourcelessSiteOptions(flags);
-  await withSite(session, options, (site) =>
-    runDeployment(session, site, flags, {
+  await withSession(terminal, options, (session) =>
+    runDeployment(terminal, session, flags, {
       command: 'rollback',
-      goalOf: (current) => rollbackGoal(current, name, revision),
+      desiredStateOf: (current) => desiredForRollback(current, name, revision),
       wait: flags.wait,
     }),
   );
@@ -33,6 +33,6 @@ export function register(program: Command): void {
     .argument('<name>', 'the manifest')
     .argument('[revision]', 'from `tazuna history` (default: the last success before the current one)', positiveInteger)
     .action((name: string, revision: number | undefined, flags: Flags) =>
-      inSession(command, (session) => rollback(session, name, revision, flags)),
+      inTerminal(command, (terminal) => rollback(terminal, name, revision, flags)),
     );
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { TazunaError } from '../../base/errors.ts';
-import { inSession } from '../terminal.ts';
+import { inTerminal } from '../terminal.ts';
 
 /** Upstream's migration command, which is refused by name. */
 export function register(program: Command): void {
@@ -9,7 +9,7 @@ export function register(program: Command): void {
     .allowUnknownOption()
     .allowExcessArguments()
     .action(() =>
-      inSession(command, async () => {
+      inTerminal(command, async () => {
         const remedy = 'Run it once with Go Tazuna: the GenesisSecret files that it writes work here.';
         throw new TazunaError('usage', 'secret-to-genesissecret is not supported', { remedy });
       }),

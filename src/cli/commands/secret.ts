@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { withExample } from '../flags.ts';
 import type * as actions from '../secret-actions.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 const KINDS = {
   file: { summary: "a file of a chart's secret/ folder", plain: '~/tls.key', sealed: 'chart/secret/tls.key' },
   values: { summary: 'the values of a YAML file', plain: '~/values.yaml', sealed: 'chart/secret-values.yaml' },
 };
 
-function perform(command: Command, body: (loaded: typeof actions, session: Session) => unknown): Promise<void> {
-  return inSession(command, async (session) => body(await import('../secret-actions.ts'), session));
+function perform(command: Command, body: (loaded: typeof actions, terminal: Terminal) => unknown): Promise<void> {
+  return inTerminal(command, async (terminal) => body(await import('../secret-actions.ts'), terminal));
 }
 
 function registerKey(secret: Command): void {
@@ -18,13 +18,13 @@ function registerKey(secret: Command): void {
   withExample(key.command('create'), creating)
     .description('print a new key')
     .action((_flags: unknown, command: Command) =>
-      perform(command, ({ createKeyCommand }, session) => createKeyCommand(session)),
+      perform(command, ({ createKeyCommand }, terminal) => createKeyCommand(terminal)),
     );
   withExample(key.command('rotate'), 'tazuna secret key rotate chart production/secret-values.yaml')
     .description('re-encrypt files, all or none, from the current key to NELM_NEW_SECRET_KEY')
     .argument('<paths...>', "charts' folders, and further encrypted values files")
     .action((paths: string[], _flags: unknown, command: Command) =>
-      perform(command, ({ rotateCommand }, session) => rotateCommand(paths, session)),
+      perform(command, ({ rotateCommand }, terminal) => rotateCommand(paths, terminal)),
     );
 }
 
@@ -37,20 +37,20 @@ function registerKind(secret: Command, kind: actions.SecretKind): void {
     .argument('<file>', 'the plain file, or - for standard input')
     .option('--out <file>', 'write here, which may be the same file, instead of printing')
     .action((path: string, { out }: { out?: string }, command: Command) =>
-      perform(command, ({ encryptCommand }, session) => encryptCommand(kind, path, out, session)),
+      perform(command, ({ encryptCommand }, terminal) => encryptCommand(kind, path, out, terminal)),
     );
   withExample(group.command('decrypt'), `tazuna secret ${kind} decrypt ${sealed}`)
     .description('print the plain text')
     .argument('<file>', 'the encrypted file')
     .action((path: string, _flags: unknown, command: Command) =>
-      perform(command, ({ decryptCommand }, session) => decryptCommand(kind, path, session)),
+      perform(command, ({ decryptCommand }, terminal) => decryptCommand(kind, path, terminal)),
     );
   withExample(group.command('edit'), editing)
     .description('change or create an encrypted file in $VISUAL or $EDITOR')
     .argument('<file>', 'the encrypted file')
     .option('--resume <draft>', 'go on with the draft that a failed edit left')
     .action((path: string, { resume }: { resume?: string }, command: Command) =>
-      perform(command, ({ editCommand }, session) => editCommand(kind, path, resume, session)),
+      perform(command, ({ editCommand }, terminal) => editCommand(kind, path, resume, terminal)),
     );
 }
 

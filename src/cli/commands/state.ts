@@ -8,7 +8,7 @@ import {
   withConcurrency,
   withRenderFlags,
 } from '../run-flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface DriftFlags extends SelectionFlags {
   detailedExitcode?: boolean;
@@ -23,9 +23,9 @@ function resourceOf(key: string): string {
   return key.slice(key.indexOf('/') + 1);
 }
 
-async function list(session: Session, flags: SelectionFlags): Promise<void> {
-  const { withSite, READING_STATE, selectManifests } = await import('../pipeline.ts');
-  const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
+async function list(terminal: Terminal, flags: SelectionFlags): Promise<void> {
+  const { withSession, READING_STATE, selectManifests } = await import('../pipeline.ts');
+  const { project, tazuna } = await withSession(terminal, READING_STATE, async (session) => session);
   for (const { name } of selectManifests(project, selectionOf(flags))) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
     const rows = entries.map(({ key, hash }) => [resourceOf(key), hash]).sort(([a = ''], [b = '']) => (a < b ? -1 : 1));
@@ -34,33 +34,33 @@ async function list(session: Session, flags: SelectionFlags): Promise<void> {
       ...(commit ? [`Git commit: ${commit}`] : []),
     ];
     const table = formatColumns([['RESOURCE', 'HASH'], ...rows], { widths: [60], gap: 1 });
-    session.print(block(name, rows.length > 0 ? [...facts, ...table] : ['No state found']));
+    terminal.print(block(name, rows.length > 0 ? [...facts, ...table] : ['No state found']));
   }
 }
 
-async function diff(session: Session, flags: RenderFlags): Promise<void> {
-  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import('../pipeline.ts');
+async function diff(terminal: Terminal, flags: RenderFlags): Promise<void> {
+  const { withSession, READING_STATE, desiredForApply, stateDifferences } = await import('../pipeline.ts');
   // With sync, a chart's next release values alone are no difference.
   const request = { ...buildRequestOf(flags), sync: true, prune: false, forceAdoption: false };
-  const blocks = await withSite(session, { ...READING_STATE, requirePaths: true }, async (site) =>
-    (await applyGoal(site, request)).intents.flatMap((intent) => {
-      const rows = stateDifferences(site, intent).map(({ status, key, hash }) => [
+  const blocks = await withSession(terminal, { ...READING_STATE, requirePaths: true }, async (session) =>
+    (await desiredForApply(session, request)).desiredManifests.flatMap((desired) => {
+      const rows = stateDifferences(session, desired).map(({ status, key, hash }) => [
         status,
         resourceOf(key),
         status === 'removed' ? `(was: ${hash})` : hash,
       ]);
       const table = formatColumns([['STATUS', 'RESOURCE', 'HASH'], ...rows], { widths: [14, 60], gap: 1 });
-      return rows.length > 0 ? block(intent.manifest.name, table) : [];
+      return rows.length > 0 ? block(desired.manifest.name, table) : [];
     }),
   );
-  session.print(blocks.join('') || 'No changes detected.');
+  terminal.print(blocks.join('') || 'No changes detected.');
 }
 
-async function drift(session: Session, flags: DriftFlags): Promise<number> {
-  const { withSite, findDrift, driftText, driftMarkdown } = await import('../pipeline.ts');
+async function drift(terminal: Terminal, flags: DriftFlags): Promise<number> {
+  const { withSession, findDrift, driftText, driftMarkdown } = await import('../pipeline.ts');
   const options = sourcelessSiteOptions(flags);
-  const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
-  session.show(document, { text: driftText, markdown: driftMarkdown });
+  const document = await withSession(terminal, options, (session) => findDrift(session, selectionOf(flags)));
+  terminal.show(document, { text: driftText, markdown: driftMarkdown });
   return flags.detailedExitcode && document.hasDrift ? 2 : 0;
 }
 
@@ -71,12 +71,12 @@ export function register(program: Command): void {
   const add = (name: string, description: string): Command =>
     withExample(state.command(name), `tazuna state ${name} -e production`).description(description);
   withSelection(add('list', 'list the recorded objects')).action((flags: SelectionFlags, command: Command) =>
-    inSession(command, (session) => list(session, flags)),
+    inTerminal(command, (terminal) => list(terminal, flags)),
   );
   withRenderFlags(add('diff', 'compare the render with the recorded state')).action(
-    (flags: RenderFlags, command: Command) => inSession(command, (session) => diff(session, flags)),
+    (flags: RenderFlags, command: Command) => inTerminal(command, (terminal) => diff(terminal, flags)),
   );
   withConcurrency(withOutput(withSelection(add('drift', 'compare the cluster with the last applied revision'))))
     .option('--detailed-exitcode', 'exit with 2 when there is drift')
-    .action((flags: DriftFlags, command: Command) => inSession(command, (session) => drift(session, flags)));
+    .action((flags: DriftFlags, command: Command) => inTerminal(command, (terminal) => drift(terminal, flags)));
 }

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { commaList, withExample } from '../flags.ts';
-import { inSession, type Session } from '../terminal.ts';
+import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags {
   tags?: string[];
 }
 
-async function listTags({ file, environment, log, print }: Session, flags: Flags): Promise<void> {
+async function listTags({ file, environment, log, print }: Terminal, flags: Flags): Promise<void> {
   const { loadProject } = await import('../../config/load.ts');
   const { printable } = await import('../../base/printable.ts');
   const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
@@ -22,5 +22,5 @@ export function register(program: Command): void {
   const command = withExample(program.command('tags'), 'tazuna tags --tags infra')
     .description('list each tag with its manifests')
     .option('-t, --tags <tags>', 'only these tags', commaList)
-    .action((flags: Flags) => inSession(command, (session) => listTags(session, flags)));
+    .action((flags: Flags) => inTerminal(command, (terminal) => listTags(terminal, flags)));
 }

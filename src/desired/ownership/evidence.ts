@@ -7,7 +7,7 @@ import { inspectProject } from '../../config/load.ts';
 import { isNamespace, objectId, refId } from '../../objects/object.ts';
 import type { ManifestRecord } from '../../state/records.ts';
 import type { DesiredContext } from '../context.ts';
-import type { Intent } from '../manifest.ts';
+import type { DesiredManifest } from '../manifest.ts';
 import { needsEvidence, type OwnerEvidence } from './owners.ts';
 
 /** The manifests that another file would keep in this run's state. Undefined if it uses other state, or is invalid. */
@@ -26,15 +26,15 @@ async function manifestsSharingState({ project, target }: DesiredContext, file: 
 }
 
 async function readOtherFiles(
-  site: DesiredContext,
+  context: DesiredContext,
   { root, location }: Checkout,
   paths: string[],
 ): Promise<OwnerEvidence['otherFiles']> {
   const files = new Map<string, string[] | undefined>();
   for (const path of new Set(paths)) {
     if (!root || isAbsolute(path) || path === location.path) continue;
-    if (existsSync(join(root, path))) files.set(path, await manifestsSharingState(site, join(root, path)));
-    else if (await isLeftOut(root, path, site.host)) files.set(path, undefined);
+    if (existsSync(join(root, path))) files.set(path, await manifestsSharingState(context, join(root, path)));
+    else if (await isLeftOut(root, path, context.runContext)) files.set(path, undefined);
   }
   return files;
 }
@@ -44,18 +44,18 @@ function commitsOf({ revisions }: ManifestRecord): string[] {
 }
 
 export async function gatherEvidence(
-  site: DesiredContext,
+  context: DesiredContext,
   checkout: Checkout,
   records: ManifestRecord[],
-  rendered: Intent[],
+  rendered: DesiredManifest[],
 ): Promise<OwnerEvidence> {
-  const { project, host } = site;
+  const { project, runContext } = context;
   const doubtful = records.filter(({ origin }) => needsEvidence(origin, checkout));
   const searched = doubtful.length > 0 ? checkout.root : undefined;
   const [candidates, commits] = searched
     ? await Promise.all([
-        projectFileCandidates(searched, host),
-        commitsAmong(searched, [...new Set(doubtful.flatMap(commitsOf))], host),
+        projectFileCandidates(searched, runContext),
+        commitsAmong(searched, [...new Set(doubtful.flatMap(commitsOf))], runContext),
       ])
     : [];
   const paths = [...records.flatMap(({ origin }) => origin?.path ?? []), ...(candidates ?? [])];
@@ -69,7 +69,7 @@ export async function gatherEvidence(
     checkout,
     listed: new Set(project.manifests.map(({ name }) => name)),
     movedFrom: project.movedFrom,
-    otherFiles: await readOtherFiles(site, checkout, paths),
+    otherFiles: await readOtherFiles(context, checkout, paths),
     records: records.map((record) => ({
       name: record.name,
       origin: record.origin,

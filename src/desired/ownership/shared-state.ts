@@ -7,7 +7,7 @@ import type { Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import type { Origin } from '../../contract/origin.ts';
 import type { DesiredContext } from '../context.ts';
-import type { Intent } from '../manifest.ts';
+import type { DesiredManifest } from '../manifest.ts';
 import { gatherEvidence } from './evidence.ts';
 import { locationToRecord, needsEvidence, type OtherOwner, otherOwnerOf } from './owners.ts';
 
@@ -17,7 +17,7 @@ export interface RunScope {
   /** Whether it also removes those that the file does not list. */
   removesUnlisted: boolean;
   /** What it would deploy. */
-  rendered: Intent[];
+  rendered: DesiredManifest[];
 }
 
 export interface Ownership {
@@ -48,17 +48,17 @@ function foreignNotes(owners: ReadonlyMap<string, OtherOwner>): Note[] {
 
 /** Throws if the run would change or remove a manifest of another file. */
 export async function checkOwnership(
-  site: DesiredContext,
+  context: DesiredContext,
   { selected, removesUnlisted, rendered }: RunScope,
 ): Promise<Ownership> {
-  const { project, store, checkout } = site;
+  const { project, store, checkout } = context;
   if (!checkout) return { foreign: new Set(), origins: new Map(), notes: [] };
   const listed = new Set(project.manifests.map(({ name }) => name));
   const records = [...store.records.values()].filter(
     ({ name, project: owner }) =>
       listed.has(name) || selected.includes(name) || (owner !== undefined && owner === project.name),
   );
-  const evidence = await gatherEvidence(site, checkout, records, rendered);
+  const evidence = await gatherEvidence(context, checkout, records, rendered);
   const owners = new Map<string, OtherOwner>();
   const origins = new Map<string, Origin>();
   for (const record of evidence.records) {
@@ -75,7 +75,7 @@ export async function checkOwnership(
   const endangered = [...owners].find(
     ([name, { isActive }]) => isNewcomer || selected.includes(name) || (removesUnlisted && isActive),
   );
-  if (endangered) throw collision(site, ...endangered);
+  if (endangered) throw collision(context, ...endangered);
   for (const name of selected) {
     const location = locationToRecord(store.records.get(name)?.origin, checkout);
     origins.set(name, { ...location, include: project.includes.get(name) });

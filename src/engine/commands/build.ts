@@ -8,8 +8,8 @@ import type { OrderGraph } from '../../contract/documents.ts';
 import { refuseIfAny } from '../../contract/notes.ts';
 import { settingsOf } from '../../desired/from-state.ts';
 import { EMPTY_CONTENT } from '../../desired/history.ts';
-import type { Intent } from '../../desired/manifest.ts';
-import { desiredObjects } from '../../desired/object.ts';
+import type { DesiredManifest } from '../../desired/manifest.ts';
+import { readDesiredObjects } from '../../desired/object.ts';
 import { matchImages, overrideImages } from '../../desired/source/images.ts';
 import { resolveNamespaces } from '../../desired/source/scope.ts';
 import type { DeployType } from '../../objects/annotations/directives.ts';
@@ -18,11 +18,11 @@ import { refOf } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
 import { orderOperations } from '../../plan/order/ordering.ts';
 import { outlineOf } from '../../plan/order/outline.ts';
-import type { ManifestPlan, ObjectPlan } from '../../plan/plan.ts';
+import type { Change, ManifestPlan } from '../../plan/plan.ts';
 import { refuseCiphertext } from '../../render/ciphertext.ts';
 import { type CacheMode, Renderer } from '../../render/renderer.ts';
 import { withOptionalConnection } from '../session/connect.ts';
-import type { Host } from '../session/run-context.ts';
+import type { RunContext } from '../session/run-context.ts';
 
 export interface BuildRequest extends Selection {
   images: ReadonlyMap<string, string>;
@@ -34,15 +34,15 @@ interface Built {
   manifests: { manifest: Manifest; objects: RenderedObject[] }[];
 }
 
-export async function build(host: Host, request: BuildRequest, isUpgrade = false): Promise<Built> {
-  const { file, environment, tags, log } = host;
+export async function build(runContext: RunContext, request: BuildRequest, isUpgrade = false): Promise<Built> {
+  const { file, environment, tags, log } = runContext;
   const project = await loadProject(
     { file, environment, tags, requireEnvironment: false, requirePaths: true, strictNames: false },
     log,
   );
   const selected = selectManifests(project, request);
-  const renders = await withOptionalConnection(host, { ...project, manifests: selected }, (connection) =>
-    new Renderer(host, project, connection, request.cache).renderAll(selected, () => isUpgrade),
+  const renders = await withOptionalConnection(runContext, { ...project, manifests: selected }, (connection) =>
+    new Renderer(runContext, project, connection, request.cache).renderAll(selected, () => isUpgrade),
   );
   for (const [{ name }, rendered] of renders) refuseCiphertext(name, rendered);
   for (const [{ name }, { warnings }] of renders)
@@ -61,24 +61,28 @@ export async function build(host: Host, request: BuildRequest, isUpgrade = false
 }
 
 /** The order of a deploy in which every object is written. */
-export async function fullOrder(host: Host, request: BuildRequest, deployType: DeployType): Promise<OrderGraph> {
-  const { project, manifests } = await build(host, request, deployType !== 'install');
+export async function fullOrder(
+  runContext: RunContext,
+  request: BuildRequest,
+  deployType: DeployType,
+): Promise<OrderGraph> {
+  const { project, manifests } = await build(runContext, request, deployType !== 'install');
   const definedTypes = manifests.flatMap(({ objects }) => objects.flatMap(({ object }) => typesDefinedBy(object)));
   const read = manifests.map(({ manifest, objects }) => {
-    const intent: Intent = {
+    const desired: DesiredManifest = {
       manifest: settingsOf(manifest),
       content: { ...EMPTY_CONTENT, objects: resolveNamespaces(manifest.name, objects, { definedTypes }).objects },
       history: { inventory: [], attempts: [], previousIsImported: false },
       ...{ deployType, imagePaths: {}, keptPaths: {}, held: false, notes: [] },
     };
-    return { intent, ...desiredObjects(intent, project.stateNamespace) };
+    return { desired, ...readDesiredObjects(desired, project.stateNamespace) };
   });
   refuseIfAny(read.flatMap(({ problems }) => problems));
-  const plans = read.map(({ intent, desired, notes }): ManifestPlan => {
-    const objects = desired
+  const plans = read.map(({ desired, desiredObjects, notes }): ManifestPlan => {
+    const objects = desiredObjects
       .filter(({ directives }) => directives.stages[deployType].length > 0)
       .map(
-        ({ id, source, directives }): ObjectPlan => ({
+        ({ id, source, directives }): Change => ({
           id,
           source,
           directives,
@@ -90,7 +94,7 @@ export async function fullOrder(host: Host, request: BuildRequest, deployType: D
         }),
       );
     return {
-      intent,
+      desired,
       status: 'deploy',
       deployType,
       objects,
@@ -103,6 +107,6 @@ export async function fullOrder(host: Host, request: BuildRequest, deployType: D
     };
   });
   const graph = orderOperations(plans, { project, tests: project.tests, wait: true });
-  for (const { message } of plans.flatMap(({ notes }) => notes)) host.log.warn(message);
+  for (const { message } of plans.flatMap(({ notes }) => notes)) runContext.log.warn(message);
   return outlineOf(graph);
 }

@@ -5,11 +5,14 @@ import { join } from 'node:path';
 import { loadProject } from '../../config/load.ts';
 import { type ChartRow, listCharts } from '../../render/chart-list.ts';
 import type { RenderContext } from '../../render/render-context.ts';
-import type { Host } from '../session/run-context.ts';
+import type { RunContext } from '../session/run-context.ts';
 
 /** `file` is the helmfile that names a release, or else the project's root file. */
-export async function projectCharts(host: Host, checkLatest: boolean): Promise<(ChartRow & { file: string })[]> {
-  const { file, environment, env, log, signal, redactor } = host;
+export async function projectCharts(
+  runContext: RunContext,
+  checkLatest: boolean,
+): Promise<(ChartRow & { file: string })[]> {
+  const { file, environment, env, log, signal, redactor } = runContext;
   const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
   const project = await loadProject({ file, environment, ...lenient }, log);
   const scratch = await mkdtemp(join(tmpdir(), 'tazuna-'));

@@ -5,51 +5,51 @@ import { jsonEqual } from '../../base/json.ts';
 import { type Selection, selectManifests } from '../../config/selection.ts';
 import { DOCUMENT_FORMAT, type DriftDocument } from '../../contract/documents.ts';
 import { info, warning } from '../../contract/notes.ts';
-import { storedGoal } from '../../desired/desired-state.ts';
-import { providedPathsOf, storedIntent } from '../../desired/from-state.ts';
+import { storedDesiredState } from '../../desired/desired-state.ts';
+import { manifestFromState, providedPathsOf } from '../../desired/from-state.ts';
 import { lastSuccessOf, loadHistory } from '../../desired/history.ts';
-import { type Intent, lastRunIsUnfinished } from '../../desired/manifest.ts';
+import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
 import { sourcesById } from '../../desired/object.ts';
 import { type KubeObject, type ObjectId, objectId } from '../../objects/object.ts';
 import { markAsOurs } from '../../objects/ownership.ts';
 import { hasFailed } from '../../plan/changes/lifecycle.ts';
-import { isChange, type ManifestPlan, type ObjectPlan } from '../../plan/plan.ts';
+import { type Change, isChange, type ManifestPlan } from '../../plan/plan.ts';
 import { compareWithCluster } from '../../plan/planner.ts';
 import { viewOfChange } from '../../plan/review/change-view.ts';
 import { outsideOf, planContextOf } from '../planning.ts';
-import type { Site } from '../session/session.ts';
+import type { Session } from '../session/session.ts';
 
 type ManifestDrift = DriftDocument['manifests'][number];
 
-async function appliedIntent(site: Site, name: string): Promise<Intent | undefined> {
-  const history = await loadHistory(site, name);
+async function lastDeployedManifest(session: Session, name: string): Promise<DesiredManifest | undefined> {
+  const history = await loadHistory(session, name);
   const revision = lastSuccessOf(history.record?.revisions);
   if (!history.previous || !revision) return undefined;
   // Earlier attempts explain nothing here: what they left is no more the last success than an edit is.
-  const intent = storedIntent(site, name, { ...history, attempts: [] }, history.previous);
-  const keptPaths = revision.type === 'rollback' ? providedPathsOf(intent.manifest.type, history.previous) : {};
-  return { ...intent, deployType: revision.type, keptPaths };
+  const desired = manifestFromState(session, name, { ...history, attempts: [] }, history.previous);
+  const keptPaths = revision.type === 'rollback' ? providedPathsOf(desired.manifest.type, history.previous) : {};
+  return { ...desired, deployType: revision.type, keptPaths };
 }
 
 /** After a filtered run or a rollback, two revisions may disagree on an object that moved. The later one counts. */
-function withoutSuperseded(intents: Intent[]): Intent[] {
-  const startOf = ({ history }: Intent): string => lastSuccessOf(history.record?.revisions)?.startedAt ?? '';
+function withoutSuperseded(desiredManifests: DesiredManifest[]): DesiredManifest[] {
+  const startOf = ({ history }: DesiredManifest): string => lastSuccessOf(history.record?.revisions)?.startedAt ?? '';
   const latest = new Map<ObjectId, KubeObject>();
-  for (const { content } of intents.toSorted((a, b) => startOf(a).localeCompare(startOf(b)))) {
+  for (const { content } of desiredManifests.toSorted((a, b) => startOf(a).localeCompare(startOf(b)))) {
     for (const { object } of content.objects) latest.set(objectId(object), markAsOurs(object, '', content.chart));
   }
-  return intents.map(({ content, ...intent }) => {
+  return desiredManifests.map(({ content, ...desired }) => {
     // Hooks that share an object's name count or go with it.
     const lasting = sourcesById(content);
     const objects = content.objects.filter(({ object }) => {
       const id = objectId(object);
       return jsonEqual(markAsOurs(lasting.get(id) ?? object, '', content.chart), latest.get(id));
     });
-    return { ...intent, content: { ...content, objects } };
+    return { ...desired, content: { ...content, objects } };
   });
 }
 
-function hasDrifted(object: ObjectPlan): boolean {
+function hasDrifted(object: Change): boolean {
   const { action, passive, rejection, live } = object;
   if (rejection && rejection.failure !== 'immutable' && live && object.facts.length === 0) {
     throw new TazunaError('cluster', `drift cannot be checked: ${rejection.message}`, { remedy: rejection.remedy });
@@ -58,34 +58,37 @@ function hasDrifted(object: ObjectPlan): boolean {
   return isChange(object) && !passive && !isRetry && object.entry !== undefined;
 }
 
-function driftOf({ host }: Site, { intent, objects }: ManifestPlan): ManifestDrift {
+function driftOf({ runContext }: Session, { desired, objects }: ManifestPlan): ManifestDrift {
   const approximate = objects.flatMap(({ notes }) => notes).find(({ topic }) => topic === 'approximate');
   const unfinished = warning('lifecycle', 'Its last run did not succeed; this compares with the revision before.');
   return {
-    name: intent.manifest.name,
-    revision: lastSuccessOf(intent.history.record?.revisions)?.number,
+    name: desired.manifest.name,
+    revision: lastSuccessOf(desired.history.record?.revisions)?.number,
     objects: objects.filter(hasDrifted).map((object) => ({
       ...object.ref,
       drift: object.live ? 'modified' : 'missing',
-      diff: object.live ? viewOfChange(object, intent, host.redactor, { reversed: true }).diff : '',
+      diff: object.live ? viewOfChange(object, desired, runContext.redactor, { reversed: true }).diff : '',
       managers: [...new Set(object.editors)],
     })),
-    notes: [...(approximate ? [approximate] : []), ...(lastRunIsUnfinished(intent.history) ? [unfinished] : [])],
+    notes: [...(approximate ? [approximate] : []), ...(lastRunIsUnfinished(desired.history) ? [unfinished] : [])],
   };
 }
 
-export async function findDrift(site: Site, selection: Selection): Promise<DriftDocument> {
-  const names = selectManifests(site.project, selection).map(({ name }) => name);
-  const intents = await Promise.all(names.map((name) => appliedIntent(site, name)));
-  const goal = storedGoal(withoutSuperseded(intents.filter((intent) => intent !== undefined)));
-  const context = { ...planContextOf(site, goal, true), prune: false };
-  const plans = (await compareWithCluster(context, goal.intents, outsideOf(site, goal))).manifests;
+export async function findDrift(session: Session, selection: Selection): Promise<DriftDocument> {
+  const names = selectManifests(session.project, selection).map(({ name }) => name);
+  const desiredManifests = await Promise.all(names.map((name) => lastDeployedManifest(session, name)));
+  const desiredState = storedDesiredState(
+    withoutSuperseded(desiredManifests.filter((desired) => desired !== undefined)),
+  );
+  const context = { ...planContextOf(session, desiredState, true), prune: false };
+  const plans = (await compareWithCluster(context, desiredState.desiredManifests, outsideOf(session, desiredState)))
+    .manifests;
   const manifests = names.map((name): ManifestDrift => {
-    const plan = plans.find(({ intent }) => intent.manifest.name === name);
+    const plan = plans.find(({ desired }) => desired.manifest.name === name);
     return plan
-      ? driftOf(site, plan)
+      ? driftOf(session, plan)
       : { name, objects: [], notes: [info('lifecycle', 'It has no successful revision to compare with.')] };
   });
   const hasDrift = manifests.some(({ objects }) => objects.length > 0);
-  return { formatVersion: DOCUMENT_FORMAT, kind: 'drift', target: site.target, hasDrift, manifests };
+  return { formatVersion: DOCUMENT_FORMAT, kind: 'drift', target: session.target, hasDrift, manifests };
 }

@@ -1,11 +1,11 @@
 // Compares the render with the state in Go Tazuna's format, without looking at live objects.
 import { tazunaEntriesOf } from '../../apply/exports.ts';
 import { jsonEqual } from '../../base/json.ts';
-import type { Intent } from '../../desired/manifest.ts';
+import type { DesiredManifest } from '../../desired/manifest.ts';
 import { sourcesById } from '../../desired/object.ts';
 import { refId } from '../../objects/object.ts';
 import { isContentHashOf, type TazunaEntry } from '../../state/tazuna-entries.ts';
-import type { Site } from '../session/session.ts';
+import type { Session } from '../session/session.ts';
 
 export interface StateDifference extends TazunaEntry {
   status: 'added' | 'modified' | 'removed' | 'always-sync';
@@ -13,12 +13,12 @@ export interface StateDifference extends TazunaEntry {
 
 const STATUS_ORDER: StateDifference['status'][] = ['added', 'modified', 'removed', 'always-sync'];
 
-export function stateDifferences({ tazuna }: Site, intent: Intent): StateDifference[] {
-  const stored = new Map(tazuna.get(intent.manifest.name)?.entries.map((entry) => [entry.key, entry]));
-  const rendered = tazunaEntriesOf(intent);
-  const [before, after] = [sourcesById(intent.history.previous), sourcesById(intent.content)];
+export function stateDifferences({ tazuna }: Session, desired: DesiredManifest): StateDifference[] {
+  const stored = new Map(tazuna.get(desired.manifest.name)?.entries.map((entry) => [entry.key, entry]));
+  const rendered = tazunaEntriesOf(desired);
+  const [before, after] = [sourcesById(desired.history.previous), sourcesById(desired.content)];
   const statusOf = ({ key, hash, ref }: TazunaEntry): StateDifference['status'] | undefined => {
-    if (intent.manifest.type === 'genesissecret') return 'always-sync';
+    if (desired.manifest.type === 'genesissecret') return 'always-sync';
     const storedHash = stored.get(key)?.hash;
     if (storedHash === undefined) return 'added';
     // The entry of a cluster-scoped object may have the default namespace.
@@ -28,7 +28,7 @@ export function stateDifferences({ tazuna }: Site, intent: Intent): StateDiffere
     const isSame =
       storedHash === hash
         ? !before.has(id) || jsonEqual(before.get(id), object)
-        : object && isContentHashOf(storedHash, object, intent.manifest.defaultNamespace);
+        : object && isContentHashOf(storedHash, object, desired.manifest.defaultNamespace);
     return isSame ? undefined : 'modified';
   };
   const keys = new Set(rendered.map(({ key }) => key));

@@ -7,14 +7,14 @@ import { isTransient } from '../../objects/annotations/policies.ts';
 import { readinessOf } from '../../objects/health/readiness.ts';
 import { refId } from '../../objects/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
-import type { Site } from '../session/session.ts';
+import type { Session } from '../session/session.ts';
 
 type ObjectStatus = StatusDocument['manifests'][number]['objects'][number];
 
 const STATUS_WORDS = { ready: 'Ready', waiting: 'NotReady', paused: 'NotReady', failed: 'Error' } as const;
 
 /** Nothing for an object that is meant to be gone, such as a hook that has run. */
-async function statusOf({ cluster, discovery, project }: Site, entry: InventoryEntry): Promise<ObjectStatus[]> {
+async function statusOf({ cluster, discovery, project }: Session, entry: InventoryEntry): Promise<ObjectStatus[]> {
   const { apiVersion, kind, namespace, name } = entry;
   const ref = { apiVersion, kind, namespace, name };
   try {
@@ -34,16 +34,16 @@ async function statusOf({ cluster, discovery, project }: Site, entry: InventoryE
   }
 }
 
-export async function readStatus(site: Site, selection: Selection): Promise<StatusDocument> {
-  const manifests = selectManifests(site.project, selection).map(async ({ name }) => {
-    const entries = inventoryOf(site, name).toSorted((a, b) => (refId(a) < refId(b) ? -1 : 1));
-    const objects = await Promise.all(entries.map((entry) => statusOf(site, entry)));
-    return { name, revision: site.store.records.get(name)?.revisions.at(-1)?.number, objects: objects.flat() };
+export async function readStatus(session: Session, selection: Selection): Promise<StatusDocument> {
+  const manifests = selectManifests(session.project, selection).map(async ({ name }) => {
+    const entries = inventoryOf(session, name).toSorted((a, b) => (refId(a) < refId(b) ? -1 : 1));
+    const objects = await Promise.all(entries.map((entry) => statusOf(session, entry)));
+    return { name, revision: session.store.records.get(name)?.revisions.at(-1)?.number, objects: objects.flat() };
   });
   return {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'status',
-    target: site.target,
+    target: session.target,
     manifests: await Promise.all(manifests),
   };
 }

@@ -10,7 +10,7 @@ import type { Connection } from '../../kube/connection.ts';
 import { failedWith } from '../../kube/kube-error.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
 import { namespaceRef } from '../../objects/object.ts';
-import type { Host } from './run-context.ts';
+import type { RunContext } from './run-context.ts';
 
 interface ConnectionOptions {
   /** False only for commands that merely read state. */
@@ -30,12 +30,12 @@ async function clusterUidOf(cluster: Cluster): Promise<string | undefined> {
 }
 
 async function open(
-  host: Host,
+  runContext: RunContext,
   project: Project,
   { guarded, concurrency = DEFAULT_CONCURRENCY }: ConnectionOptions,
 ): Promise<Connection> {
-  const { log, signal, redactor } = host;
-  const kubeContext = await resolveContext(host);
+  const { log, signal, redactor } = runContext;
+  const kubeContext = await resolveContext(runContext);
   if (guarded) await checkContext(project.guard, kubeContext.name, kubeContext.siblings);
   const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor });
   try {
@@ -53,18 +53,18 @@ async function open(
 }
 
 export async function withConnection<T>(
-  host: Host,
+  runContext: RunContext,
   project: Project,
   options: ConnectionOptions,
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
-  const connection = await open(host, project, options);
+  const connection = await open(runContext, project, options);
   return work(connection).finally(() => connection.cluster.close());
 }
 
 /** For commands that only render. Charts see the cluster if there is one that the guard accepts. */
 export async function withOptionalConnection<T>(
-  host: Host,
+  runContext: RunContext,
   project: Project,
   work: (connection: Connection | undefined) => Promise<T>,
 ): Promise<T> {
@@ -73,11 +73,11 @@ export async function withOptionalConnection<T>(
   );
   const goWithout = (error: unknown): undefined => {
     if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
-    host.log.warn(
+    runContext.log.warn(
       `Rendering without a cluster, so charts see default capabilities and lookup finds nothing: ${error.message}`,
     );
     return undefined;
   };
-  const connection = hasCharts ? await open(host, project, { guarded: true }).catch(goWithout) : undefined;
+  const connection = hasCharts ? await open(runContext, project, { guarded: true }).catch(goWithout) : undefined;
   return work(connection).finally(() => connection?.cluster.close());
 }

@@ -2,7 +2,7 @@ import type { Log } from '../../base/log.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 
 /** What the engine needs from the program that runs it. */
-export interface Host {
+export interface RunContext {
   file: string;
   environment?: string;
   /** Those of `--tags`, for loading to check. */

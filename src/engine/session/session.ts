@@ -5,17 +5,17 @@ import type { Project } from '../../config/project.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { readState, type State } from '../../state/state.ts';
 import { withConnection } from './connect.ts';
-import type { Host } from './run-context.ts';
+import type { RunContext } from './run-context.ts';
 
 /** A loaded project, its cluster, and the state there. */
-export interface Site extends Connection, State {
-  host: Host;
+export interface Session extends Connection, State {
+  runContext: RunContext;
   project: Project;
   /** Where the project's file is. Absent for commands that only show state. */
   checkout?: Checkout;
 }
 
-export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
+export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
   /** False for commands that only show state: they work in any context, and on any project's state. */
   guarded: boolean;
   /** Whether to warn when no manifest has any state. */
@@ -23,7 +23,7 @@ export interface SiteOptions extends Pick<LoadOptions, 'requirePaths' | 'strictN
   concurrency?: number;
 }
 
-export const READING_STATE: SiteOptions = {
+export const READING_STATE: SessionOptions = {
   guarded: false,
   expectsState: true,
   requirePaths: false,
@@ -31,7 +31,7 @@ export const READING_STATE: SiteOptions = {
 };
 
 /** Staging must never prune production on a shared cluster. */
-export function refuseForeignState({ project, store }: Site): void {
+export function refuseForeignState({ project, store }: Session): void {
   const listed = new Set(project.manifests.map(({ name }) => name));
   for (const record of store.records.values()) {
     const concernsUs = project.name !== undefined || listed.has(record.name);
@@ -48,26 +48,30 @@ export function refuseForeignState({ project, store }: Site): void {
 }
 
 /** Commands that only show state pass no guard, so nothing else would reveal a wrong context or a forgotten `-e`. */
-function warnIfNoState({ host, project, target, store, tazuna }: Site): void {
+function warnIfNoState({ runContext, project, target, store, tazuna }: Session): void {
   if (project.manifests.some(({ name }) => store.records.has(name) || tazuna.has(name))) return;
-  host.log.warn(
+  runContext.log.warn(
     `Namespace ${project.stateNamespace} of context "${target.context}" has no state of these manifests. ` +
       'If they are deployed, check the context and -e.',
   );
 }
 
 /** Loads the project, passes the guards and reads state. Nothing is written. */
-export async function withSite<T>(host: Host, options: SiteOptions, work: (site: Site) => Promise<T>): Promise<T> {
-  const { file, environment, tags, log } = host;
+export async function withSession<T>(
+  runContext: RunContext,
+  options: SessionOptions,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { file, environment, tags, log } = runContext;
   const project = await loadProject({ ...options, file, environment, tags, requireEnvironment: options.guarded }, log);
-  return withConnection(host, project, options, async (connection) => {
+  return withConnection(runContext, project, options, async (connection) => {
     const [state, checkout] = await Promise.all([
       readState(connection.cluster, project.stateNamespace),
-      options.guarded ? checkoutOf(project.file, host) : undefined,
+      options.guarded ? checkoutOf(project.file, runContext) : undefined,
     ]);
-    const site = { host, project, checkout, ...connection, ...state };
-    if (options.guarded) refuseForeignState(site);
-    if (options.expectsState) warnIfNoState(site);
-    return work(site);
+    const session = { runContext, project, checkout, ...connection, ...state };
+    if (options.guarded) refuseForeignState(session);
+    if (options.expectsState) warnIfNoState(session);
+    return work(session);
   });
 }

@@ -7,12 +7,12 @@ import type { Leftover } from './local-merge.ts';
 export type Trial = (removed: Leftover[]) => Promise<KubeError | undefined>;
 
 /** The leftovers inside the refused fields or, with `levelsUp` of 1, beside them. List positions are ignored. */
-function leftoversNear(leftovers: Leftover[], fields: string[], levelsUp: number): Leftover[] {
+function leftoversNear(stale: Leftover[], fields: string[], levelsUp: number): Leftover[] {
   const scopes = fields.map((field) => {
     const names = field.replace(/\[[^\]]*\]/g, '').split('.');
     return names.slice(0, names.length - levelsUp);
   });
-  return leftovers.filter(({ path }) => {
+  return stale.filter(({ path }) => {
     const names = path.filter((step) => typeof step === 'string');
     return scopes.some((scope) => scope.every((name, index) => names[index] === name));
   });
@@ -35,7 +35,7 @@ async function putBack(
  * The fewest leftovers that must go, or undefined if removing leftovers does not help.
  * A change that also touches an immutable field counts as solved, so that it is reported or recreated as one.
  */
-export async function findBlockingFields(leftovers: Leftover[], trial: Trial): Promise<Leftover[] | undefined> {
+export async function findBlockingFields(stale: Leftover[], trial: Trial): Promise<Leftover[] | undefined> {
   const refusal = await trial([]);
   if (!refusal || refusal.failure === 'immutable') return [];
   const passes = async (removed: Leftover[]): Promise<boolean> => {
@@ -46,7 +46,7 @@ export async function findBlockingFields(leftovers: Leftover[], trial: Trial): P
   };
   let tried = 0;
   for (const levelsUp of [0, 1]) {
-    const suspects = leftoversNear(leftovers, refusal.fields, levelsUp);
+    const suspects = leftoversNear(stale, refusal.fields, levelsUp);
     if (suspects.length > tried && (await passes(suspects))) return putBack(suspects, suspects, passes);
     tried = suspects.length;
   }

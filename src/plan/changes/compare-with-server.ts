@@ -2,12 +2,12 @@ import { jsonEqual } from '../../base/json.ts';
 import { info, warning } from '../../contract/notes.ts';
 import { appliedFields } from '../../objects/managed-fields.ts';
 import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
-import type { ObjectPlan, PlanContext, Write } from '../plan.ts';
+import type { Change, PlanContext, Write } from '../plan.ts';
 import { approximateApply, liveHashOf } from './comparison.ts';
 import { dryRunRecreate, dryRunWrite } from './dry-run.ts';
 import { discardedFields, withIgnoredChanges } from './ignored-changes.ts';
 
-export type WritePlan = ObjectPlan & { write: Write };
+export type WritePlan = Change & { write: Write };
 
 const READS = 4;
 
@@ -26,7 +26,7 @@ function withoutDryRun(plan: WritePlan, reason: string): WritePlan {
   return { ...plan, notes: [...plan.notes, warning('approximate', message)] };
 }
 
-export function notChecked<T extends ObjectPlan>(plan: T, reason: string): T {
+export function notChecked<T extends Change>(plan: T, reason: string): T {
   const note = info('not-checked', `Not checked by the server: ${reason}.`);
   return { ...plan, unchecked: true, rejection: undefined, notes: [...plan.notes, note] };
 }
@@ -36,7 +36,7 @@ export async function planCreate(
   plan: WritePlan,
   context: PlanContext,
   { manager, missing }: { manager: string; missing?: string },
-): Promise<ObjectPlan> {
+): Promise<Change> {
   const created: WritePlan = { ...plan, action: 'create', preview: plan.write.body };
   if (missing) return notChecked(created, missing);
   const { result, rejection } = await dryRunWrite(context.cluster, plan.write, { manager });
@@ -45,10 +45,10 @@ export async function planCreate(
 }
 
 export async function planRecreate(
-  plan: ObjectPlan & { live: KubeObject },
+  plan: Change & { live: KubeObject },
   context: PlanContext,
   { manager, body }: { manager: string; body: KubeObject },
-): Promise<ObjectPlan> {
+): Promise<Change> {
   const rejection = context.discovery.find(body) && (await dryRunRecreate(context.cluster, body, manager));
   const preview = approximateApply(plan.live, body, plan.previous);
   return { ...plan, action: 'recreate', write: { body }, rewrite: undefined, takeover: false, preview, rejection };

@@ -2,14 +2,14 @@
 
 import { dig, hashJson, isMap, type Json, type JsonMap } from '../../base/json.ts';
 import { listKeyOf } from '../../objects/field-path.ts';
-import { appliedFields, heldValues } from '../../objects/managed-fields.ts';
+import { appliedFields, ownedValues } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { quantityOf } from '../../objects/quantity.ts';
 
 /** Changes whenever anyone edits, takes or removes a field that `manager` applied. */
 export function liveHashOf(live: KubeObject, manager: string): string {
   const fields = appliedFields(live, manager);
-  return hashJson([live.metadata.uid, fields, heldValues(live, fields)]);
+  return hashJson([live.metadata.uid, fields, ownedValues(live, fields)]);
 }
 
 function isZero(value: Json | undefined): boolean {

@@ -4,13 +4,13 @@ import { enumerate } from '../../base/enumerate.ts';
 import { jsonEqual } from '../../base/json.ts';
 import { info } from '../../contract/notes.ts';
 import { managerOf } from '../../desired/manifest.ts';
-import type { Desired } from '../../desired/object.ts';
+import type { DesiredObject } from '../../desired/object.ts';
 import { type FieldPath, formatPath, isWithin, parsePath } from '../../objects/field-path.ts';
 import { managersOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { gitOpsToolBlocksRemoval, hasChangedManager, ownerOf, predecessorsOf } from '../../objects/ownership.ts';
-import type { Surroundings } from '../manifest-context.ts';
-import type { Fact, ObjectPlan, Write } from '../plan.ts';
+import type { ManifestContext } from '../manifest-context.ts';
+import type { Change, Fact, Write } from '../plan.ts';
 import { liveHashOf } from './comparison.ts';
 import { recreateIfImmutable } from './creation.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
@@ -23,14 +23,14 @@ import { sourceFacts } from './source-facts.ts';
 const WHOLE_OBJECT: FieldPath = [];
 
 export async function planExisting(
-  start: ObjectPlan,
-  desired: Desired,
+  start: Change,
+  desiredObject: DesiredObject,
   live: KubeObject,
-  around: Surroundings,
-): Promise<ObjectPlan> {
-  const { context, intent } = around;
-  const { source, body, directives } = desired;
-  const manager = managerOf(intent.manifest);
+  around: ManifestContext,
+): Promise<Change> {
+  const { context, desired } = around;
+  const { source, body, directives } = desiredObject;
+  const manager = managerOf(desired.manifest);
   const recorded = around.recorded.get(start.id);
   const isNew = directives.ownership === 'release' && ownerOf(live) !== context.owner;
   const predecessors = predecessorsOf(live, manager).names;
@@ -39,16 +39,17 @@ export async function planExisting(
   const needsTakeover = wasOurManager || gitOpsToolBlocksRemoval(live, earlier, body);
   const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && needsTakeover));
   // What an upgrade policy left in our fields is no image of the source.
-  const leavesPolicy = intent.history.record?.upgradeBaseline !== undefined;
+  const leavesPolicy = desired.history.record?.upgradeBaseline !== undefined;
   const mayTrustRecord = context.sync && !takeover && !leavesPolicy && !recorded?.ignoredPaths;
   const hasLiveHash = recorded?.liveHash !== undefined;
   const wasImpersonated = hasLiveHash && recorded.liveHash !== liveHashOf(live, manager);
   // Under `--sync`, it needs no dry run if source and live fields are both what the last apply left.
-  const untouched = mayTrustRecord && hasLiveHash && !wasImpersonated && recorded.sentHash === desired.entry.sentHash;
+  const untouched =
+    mayTrustRecord && hasLiveHash && !wasImpersonated && recorded.sentHash === desiredObject.entry.sentHash;
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
 
-  const { kept, unreviewed, filled, notes: keptNotes } = await keptFields(desired, live, around);
+  const { kept, unreviewed, filled, notes: keptNotes } = await keptFields(desiredObject, live, around);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
   const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
@@ -60,7 +61,7 @@ export async function planExisting(
     notFromSource.length > 0 ? fieldsDropped(live, body, manager).filter((path) => isWithin(path, notFromSource)) : [];
   const overwrites = [...editFacts(edits), ...dropped.map((path): Fact => ({ kind: 'removes', path }))];
   const facts = [
-    ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desired, around) }),
+    ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desiredObject, around) }),
     ...overwrites.filter(({ path }) => !isWithin(path, unreviewed)),
   ];
   if (untouched) return { ...start, facts, entry: asRecorded };
@@ -78,7 +79,7 @@ export async function planExisting(
   const compared = await noteIgnoredChanges(await planCompleteUpdate(proposal, context, manager), context, {
     manager,
     recorded,
-    pinned: ignoredPaths(source, intent.manifest.ignoreFields),
+    pinned: ignoredPaths(source, desired.manifest.ignoreFields),
   });
   if (compared.action === 'unchanged') return compared;
   const notes = [...compared.notes, ...editNotes(edits, compared.live ?? live, compared.preview)];
@@ -89,7 +90,7 @@ export async function planExisting(
     const from = tools.length > 0 ? ` from ${enumerate(tools)}` : '';
     notes.unshift(info('takeover', `Takes over the existing object${from}.`));
   }
-  const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desired, start.previous, around);
+  const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desiredObject, start.previous, around);
   const passive = onlyUnstable && edits.length === 0 && !isNew && !takeover;
   const editors = edits.flatMap(({ managers }) => managers);
   const recreation = withLiveValues(
@@ -97,5 +98,5 @@ export async function planExisting(
     compared.live ?? live,
     kept.filter((path) => !filled.includes(path)),
   );
-  return recreateIfImmutable({ ...compared, notes, passive, editors }, desired, around, recreation);
+  return recreateIfImmutable({ ...compared, notes, passive, editors }, desiredObject, around, recreation);
 }

@@ -2,7 +2,7 @@
 
 import { jsonEqual, mapAt, mapsAt } from '../../base/json.ts';
 import { type FieldPath, formatPath, leavesOf, valueAt } from '../../objects/field-path.ts';
-import { heldPart, managersOf } from '../../objects/managed-fields.ts';
+import { managersOf, ownedPart } from '../../objects/managed-fields.ts';
 import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
 import { predecessorsOf } from '../../objects/ownership.ts';
 import { couldBeStoredAs } from './comparison.ts';
@@ -76,7 +76,7 @@ function holdersOf(live: KubeObject, path: FieldPath, manager: string): string[]
   const inside = [...path, ''];
   return managersOf(live)
     .filter((entry) => entry.manager !== manager && entry.subresource !== 'status')
-    .filter(({ fields }) => heldPart(fields, live, inside) !== undefined)
+    .filter(({ fields }) => ownedPart(fields, live, inside) !== undefined)
     .map((entry) => entry.manager);
 }
 

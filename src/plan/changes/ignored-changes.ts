@@ -8,7 +8,7 @@ import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } fr
 import { holdsPath, managersOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
-import { isCheckedByServer, type ObjectPlan, type PlanContext } from '../plan.ts';
+import { type Change, isCheckedByServer, type PlanContext } from '../plan.ts';
 import { couldBeStoredAs } from './comparison.ts';
 import { dryRunAsNew } from './dry-run.ts';
 import { fieldsDropped } from './live-edits.ts';
@@ -44,13 +44,13 @@ export function discardedFields(body: KubeObject, result: KubeObject): FieldPath
 }
 
 /** Records the paths in the inventory, so that later plans check them again and repeat the warning. */
-function recording<T extends ObjectPlan>(plan: T, paths: FieldPath[]): T {
+function recording<T extends Change>(plan: T, paths: FieldPath[]): T {
   if (paths.length === 0 || !plan.entry) return plan;
   const ignoredPaths = [...new Set([...(plan.entry.ignoredPaths ?? []), ...paths.map(formatPath)])];
   return { ...plan, entry: { ...plan.entry, ignoredPaths } };
 }
 
-export function withIgnoredChanges<T extends ObjectPlan>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
+export function withIgnoredChanges<T extends Change>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
   if (discarded.length + kept.length === 0) return plan;
   const warn = (paths: FieldPath[], message: (names: string) => string): Note[] =>
     paths.length > 0 ? [warning('ignored-change', message(enumerate(paths.map(formatPath))))] : [];
@@ -67,7 +67,7 @@ export function withIgnoredChanges<T extends ObjectPlan>(plan: T, discarded: Fie
 }
 
 /** The fields that the source removes or changes, and that the write leaves as they are. */
-function unmovedFields(plan: ObjectPlan, body: KubeObject, live: KubeObject, manager: string): FieldPath[] {
+function unmovedFields(plan: Change, body: KubeObject, live: KubeObject, manager: string): FieldPath[] {
   const { previous, takeover, preview = live } = plan;
   const changed = pathsOf(body).filter((path) => {
     const value = valueAt(body, path);
@@ -91,7 +91,7 @@ interface IgnoredChangesInput {
  * An unmoved field may only be at its default, or normalised. It counts as ignored when a new object
  * made from the same source would get another value.
  */
-export async function noteIgnoredChanges<T extends ObjectPlan>(
+export async function noteIgnoredChanges<T extends Change>(
   plan: T,
   context: PlanContext,
   { manager, recorded, pinned, source }: IgnoredChangesInput,

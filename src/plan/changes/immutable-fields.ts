@@ -3,7 +3,7 @@ import { enumerate } from '../../base/enumerate.ts';
 import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
 import { formatPath, listKeyOf } from '../../objects/field-path.ts';
 import { groupKindOf } from '../../objects/object.ts';
-import type { ObjectPlan } from '../plan.ts';
+import type { Change } from '../plan.ts';
 
 /** What may change in the kinds whose whole `spec` the server names. Matched against paths without list items. */
 const MUTABLE: Record<string, RegExp> = {
@@ -41,7 +41,7 @@ export function immutableFieldsOf({
   live,
   preview,
   rejection,
-}: Pick<ObjectPlan, 'ref' | 'live' | 'preview' | 'rejection'>): string[] {
+}: Pick<Change, 'ref' | 'live' | 'preview' | 'rejection'>): string[] {
   const withoutItems = (path: string): string => path.replace(/\[[^\]]*\]/g, '');
   const mutable = MUTABLE[groupKindOf(ref)];
   const changed = changedPaths(live, preview, '').filter((path) => !mutable?.test(withoutItems(path)));
@@ -52,6 +52,6 @@ export function immutableFieldsOf({
   return [...new Set(fields)];
 }
 
-export function describeImmutableFields(plan: ObjectPlan): string {
+export function describeImmutableFields(plan: Change): string {
   return enumerate(immutableFieldsOf(plan)) || 'a field';
 }

@@ -4,12 +4,12 @@ import { jsonEqual } from '../../base/json.ts';
 import type { IgnoreRule } from '../../config/manifest.ts';
 import type { Note } from '../../contract/documents.ts';
 import { info } from '../../contract/notes.ts';
-import { type Intent, managerOf } from '../../desired/manifest.ts';
-import type { Desired } from '../../desired/object.ts';
+import { type DesiredManifest, managerOf } from '../../desired/manifest.ts';
+import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../objects/field-path.ts';
 import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
-import type { Surroundings } from '../manifest-context.ts';
+import type { ManifestContext } from '../manifest-context.ts';
 import { REPLICAS, scaledPath } from './autoscalers.ts';
 import { type FilledFieldsInput, filledPaths, isSetByController } from './filled-fields.ts';
 
@@ -22,42 +22,53 @@ export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath
 }
 
 /** A provider's value may be a mere word of a field, as a user name is of an image. That alone does not hold it. */
-function heldPaths({ id, source }: Desired, live: KubeObject, { keptPaths, isRotated }: Intent): FieldPath[] {
+function providerPaths(
+  { id, source }: DesiredObject,
+  live: KubeObject,
+  { keptPaths, isRotated }: DesiredManifest,
+): FieldPath[] {
   return pathsIn(keptPaths, id).filter((path) => {
     const current = valueAt(live, path);
     return current !== undefined && (isSecret(source) || (isRotated?.(valueAt(source, path), current) ?? true));
   });
 }
 
-function heldNotes(desired: Desired, live: KubeObject, intent: Intent): Note[] {
-  if (intent.deployType !== 'rollback') return [];
-  return heldPaths(desired, live, intent)
-    .filter((path) => !jsonEqual(valueAt(desired.source, path), valueAt(live, path)))
+function heldNotes(desiredObject: DesiredObject, live: KubeObject, desired: DesiredManifest): Note[] {
+  if (desired.deployType !== 'rollback') return [];
+  return providerPaths(desiredObject, live, desired)
+    .filter((path) => !jsonEqual(valueAt(desiredObject.source, path), valueAt(live, path)))
     .map((path) => info('kept-field', `${formatPath(path)} is not rolled back, because it holds a provider's value.`));
 }
 
 /** The paths of `ignoreFields`, and those that the intent keeps and the live object has. */
-export function pinnedPaths(desired: Desired, live: KubeObject, intent: Intent): FieldPath[] {
-  return [...ignoredPaths(desired.source, intent.manifest.ignoreFields), ...heldPaths(desired, live, intent)];
+export function pinnedPaths(desiredObject: DesiredObject, live: KubeObject, desired: DesiredManifest): FieldPath[] {
+  return [
+    ...ignoredPaths(desiredObject.source, desired.manifest.ignoreFields),
+    ...providerPaths(desiredObject, live, desired),
+  ];
 }
 
 export function withLiveValues(body: KubeObject, live: KubeObject, paths: FieldPath[]): KubeObject {
   return paths.reduce((result, path) => withValueAt(result, path, valueAt(live, path)), body);
 }
 
-function filledFieldsInput({ id, source }: Desired, live: KubeObject, around: Surroundings): FilledFieldsInput {
+function filledFieldsInput(
+  { id, source }: DesiredObject,
+  live: KubeObject,
+  around: ManifestContext,
+): FilledFieldsInput {
   return {
     source,
     live,
-    manager: managerOf(around.intent.manifest),
+    manager: managerOf(around.desired.manifest),
     earlier: [around.previous, ...around.attempts].map((objects) => objects.get(id)),
     wasKept: around.recorded.get(id)?.keptPaths ?? [],
   };
 }
 
 /** The paths at which a controller has filled in the live object. */
-export function controllerPaths(desired: Desired, live: KubeObject, around: Surroundings): FieldPath[] {
-  return filledPaths(filledFieldsInput(desired, live, around));
+export function controllerPaths(desiredObject: DesiredObject, live: KubeObject, around: ManifestContext): FieldPath[] {
+  return filledPaths(filledFieldsInput(desiredObject, live, around));
 }
 
 export interface KeptFields {
@@ -71,15 +82,19 @@ export interface KeptFields {
 
 type ScaledField = Omit<KeptFields, 'filled'>;
 
-async function scaledField(desired: Desired, live: KubeObject, around: Surroundings): Promise<ScaledField> {
+async function scaledField(
+  desiredObject: DesiredObject,
+  live: KubeObject,
+  around: ManifestContext,
+): Promise<ScaledField> {
   const path = scaledPath(live);
-  const [wanted, actual] = [valueAt(desired.source, path), valueAt(live, path)];
+  const [wanted, actual] = [valueAt(desiredObject.source, path), valueAt(live, path)];
   const none = { kept: [], unreviewed: [], notes: [] };
   // Leaving out the replicas that our own create set would reset them to the server's default.
-  if (path === REPLICAS && desired.directives.replicasOnCreation !== undefined && wanted === undefined) {
+  if (path === REPLICAS && desiredObject.directives.replicasOnCreation !== undefined && wanted === undefined) {
     return { kept: [path], unreviewed: [path], notes: [] };
   }
-  if (path !== REPLICAS && !isSetByController(filledFieldsInput(desired, live, around), path)) return none;
+  if (path !== REPLICAS && !isSetByController(filledFieldsInput(desiredObject, live, around), path)) return none;
   const autoscaler = await around.findAutoscaler(live);
   if (!autoscaler) return none;
   if (autoscaler.isPruned) return { ...none, unreviewed: [path] };
@@ -91,18 +106,22 @@ async function scaledField(desired: Desired, live: KubeObject, around: Surroundi
   return { kept: [path], unreviewed: [path], notes };
 }
 
-export async function keptFields(desired: Desired, live: KubeObject, around: Surroundings): Promise<KeptFields> {
-  const pinned = pinnedPaths(desired, live, around.intent);
-  const filled = controllerPaths(desired, live, around).filter((path) => !isWithin(path, pinned));
+export async function keptFields(
+  desiredObject: DesiredObject,
+  live: KubeObject,
+  around: ManifestContext,
+): Promise<KeptFields> {
+  const pinned = pinnedPaths(desiredObject, live, around.desired);
+  const filled = controllerPaths(desiredObject, live, around).filter((path) => !isWithin(path, pinned));
   const kept = [...pinned, ...filled];
-  const scaled = isWithin(scaledPath(live), kept) ? undefined : await scaledField(desired, live, around);
+  const scaled = isWithin(scaledPath(live), kept) ? undefined : await scaledField(desiredObject, live, around);
   const filledNotes = filled
-    .filter((path) => !jsonEqual(valueAt(desired.source, path), valueAt(live, path)))
+    .filter((path) => !jsonEqual(valueAt(desiredObject.source, path), valueAt(live, path)))
     .map((path) => info('kept-field', `${formatPath(path)} keeps its live value, because a controller fills it in.`));
   return {
     kept: [...kept, ...(scaled?.kept ?? [])],
     unreviewed: [...kept, ...(scaled?.unreviewed ?? [])],
     filled,
-    notes: [...heldNotes(desired, live, around.intent), ...filledNotes, ...(scaled?.notes ?? [])],
+    notes: [...heldNotes(desiredObject, live, around.desired), ...filledNotes, ...(scaled?.notes ?? [])],
   };
 }

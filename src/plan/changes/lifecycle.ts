@@ -1,5 +1,5 @@
 import { dig } from '../../base/json.ts';
-import type { Desired } from '../../desired/object.ts';
+import type { DesiredObject } from '../../desired/object.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
 import { conditionOf, groupKindOf, isJob, type KubeObject } from '../../objects/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
@@ -21,7 +21,7 @@ function expires(source: KubeObject): boolean {
   return isJob(source) && dig(source, 'spec', 'ttlSecondsAfterFinished') !== undefined;
 }
 
-function jobHasRun({ source, directives, entry }: Desired, recorded: InventoryEntry | undefined): boolean {
+function jobHasRun({ source, directives, entry }: DesiredObject, recorded: InventoryEntry | undefined): boolean {
   if (!isJob(source) || directives.hook || directives.deletePolicies.includes('before-creation')) return false;
   if (!recorded || recorded.sentHash !== entry.sentHash) return false;
   // A Job that nobody waited for, and that its TTL has removed, has finished one way or the other.
@@ -30,13 +30,13 @@ function jobHasRun({ source, directives, entry }: Desired, recorded: InventoryEn
 }
 
 /** Whether the object's absence may be its TTL's doing, or that of a run that stopped in mid-recreate. */
-export function goesByItself({ source, directives }: Desired, lastRunIsUnfinished: boolean): boolean {
+export function goesByItself({ source, directives }: DesiredObject, lastRunIsUnfinished: boolean): boolean {
   return expires(source) || (lastRunIsUnfinished && directives.deletePolicies.length > 0);
 }
 
-function decideAbsent(desired: Desired, recorded: InventoryEntry | undefined): LifecycleDecision {
-  const { directives } = desired;
-  if (directives.resourcePolicies.includes('skip-create') || jobHasRun(desired, recorded)) {
+function decideAbsent(desiredObject: DesiredObject, recorded: InventoryEntry | undefined): LifecycleDecision {
+  const { directives } = desiredObject;
+  if (directives.resourcePolicies.includes('skip-create') || jobHasRun(desiredObject, recorded)) {
     return { action: 'unchanged', routine: false };
   }
   const skippedByInstall = recorded === undefined && directives.stages.install.length === 0;
@@ -46,15 +46,15 @@ function decideAbsent(desired: Desired, recorded: InventoryEntry | undefined): L
 
 /** Undefined where the object exists and only a comparison can tell. */
 export function decideByLifecycle(
-  desired: Desired,
+  desiredObject: DesiredObject,
   live: KubeObject | undefined,
   recorded: InventoryEntry | undefined,
 ): LifecycleDecision | undefined {
-  if (!live) return decideAbsent(desired, recorded);
-  const { deletePolicies, resourcePolicies, tracking } = desired.directives;
+  if (!live) return decideAbsent(desiredObject, recorded);
+  const { deletePolicies, resourcePolicies, tracking } = desiredObject.directives;
   const mayRecreate = !resourcePolicies.includes('skip-recreate');
   if (live.metadata.deletionTimestamp) {
-    const absent = decideAbsent(desired, recorded);
+    const absent = decideAbsent(desiredObject, recorded);
     const reason = 'It is being deleted, and is created again once it is gone.';
     return absent.action === 'create' ? { action: 'recreate', routine: absent.routine, reason } : absent;
   }

@@ -3,7 +3,7 @@ import { isMap, type Json, jsonEqual } from '../../base/json.ts';
 import type { Note } from '../../contract/documents.ts';
 import { info, warning } from '../../contract/notes.ts';
 import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../objects/field-path.ts';
-import { appliedFields, heldPart, holdsPath, managersOf, unionOf } from '../../objects/managed-fields.ts';
+import { appliedFields, holdsPath, managersOf, ownedPart, unionOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { predecessorsOf } from '../../objects/ownership.ts';
 import type { Fact } from '../plan.ts';
@@ -42,7 +42,7 @@ export function findLiveEdits({ live, source, earlier, manager, distrusted }: Co
     if (leaf[0] === 'status' || leaf[0] === 'apiVersion') continue;
     const held = holdsPath(ours, live, leaf);
     const holders = others
-      .map((entry) => ({ entry, part: heldPart(entry.fields, live, leaf) }))
+      .map((entry) => ({ entry, part: ownedPart(entry.fields, live, leaf) }))
       .filter(({ part }) => part);
     // What differs in a field that is ours alone came from the server or a mutating webhook.
     if (held && holders.length === 0 && !isWithin(leaf, distrusted)) continue;

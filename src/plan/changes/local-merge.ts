@@ -120,16 +120,16 @@ export function mergeLocally(
   body: KubeObject,
   ownership: Ownership,
   removed: Leftover[] = [],
-): { merged: KubeObject; leftovers: Leftover[] } {
-  const leftovers: Leftover[] = [];
+): { merged: KubeObject; stale: Leftover[] } {
+  const stale: Leftover[] = [];
   const removedIds = new Set(removed.map(({ id }) => id));
   const keeps = (leftover: Leftover): boolean => {
     if (leftover.path[0] === 'metadata' || leftover.path[0] === 'status') return true;
-    leftovers.push(leftover);
+    stale.push(leftover);
     return !removedIds.has(leftover.id);
   };
   const merged = merge(live, body, { ...ownership, id: '', path: [], keeps }) as KubeObject;
   const { resourceVersion, uid, creationTimestamp, managedFields } = live.metadata;
   const metadata = { ...merged.metadata, resourceVersion, uid, creationTimestamp, managedFields };
-  return { merged: { ...merged, metadata, status: live.status }, leftovers };
+  return { merged: { ...merged, metadata, status: live.status }, stale };
 }

@@ -3,10 +3,10 @@
 import type { Note } from '../../contract/documents.ts';
 import { info, warning } from '../../contract/notes.ts';
 import { lastRunIsUnfinished, managerOf } from '../../desired/manifest.ts';
-import type { Desired } from '../../desired/object.ts';
+import type { DesiredObject } from '../../desired/object.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
-import type { Surroundings } from '../manifest-context.ts';
-import type { ObjectPlan } from '../plan.ts';
+import type { ManifestContext } from '../manifest-context.ts';
+import type { Change } from '../plan.ts';
 import { planCreate, planRecreate } from './compare-with-server.ts';
 import { creationBody, RESTORED, whatTheServerLacks } from './creation.ts';
 import { planExisting } from './existing-object.ts';
@@ -19,44 +19,64 @@ import type { UpgradeTarget } from './upgrade-targets.ts';
 import { planUpgraded } from './upgraded-object.ts';
 
 /** Without this, a changed hook reads as a new and lasting object whose diff somehow has two sides. */
-function transienceNotes({ directives, previous, live }: ObjectPlan): Note[] {
+function transienceNotes({ directives, previous, live }: Change): Note[] {
   const diff = previous && !live ? ' The diff shows how its source changed.' : '';
   if (directives.hook) return [info('lifecycle', `A hook, made anew for this run.${diff}`)];
   return diff && isTransient(directives) ? [info('lifecycle', `Made anew with each deploy.${diff}`)] : [];
 }
 
 async function planByLifecycle(
-  plan: ObjectPlan,
-  desired: Desired,
+  plan: Change,
+  desiredObject: DesiredObject,
   { action, routine, reason }: LifecycleDecision,
-  around: Surroundings,
-): Promise<ObjectPlan> {
+  around: ManifestContext,
+): Promise<Change> {
   if (action === 'unchanged') return plan;
-  const { context, intent } = around;
-  const manager = managerOf(intent.manifest);
+  const { context, desired } = around;
+  const manager = managerOf(desired.manifest);
   const standing = plan.live?.metadata.deletionTimestamp ? undefined : plan.live;
-  const kept = standing ? pinnedPaths(desired, standing, intent) : [];
-  const body = creationBody(desired, standing ? withLiveValues(desired.body, standing, kept) : desired.body);
-  const facts = sourceFacts(plan.previous, desired.source, { kept, unbound: unboundPaths(desired, around) });
+  const kept = standing ? pinnedPaths(desiredObject, standing, desired) : [];
+  const body = creationBody(
+    desiredObject,
+    standing ? withLiveValues(desiredObject.body, standing, kept) : desiredObject.body,
+  );
+  const facts = sourceFacts(plan.previous, desiredObject.source, {
+    kept,
+    unbound: unboundPaths(desiredObject, around),
+  });
   const notes = reason ? [info('lifecycle', reason)] : [];
-  if (intent.deployType === 'delete') facts.push({ kind: 'runs', path: [] });
-  else if (!standing && !routine && plan.previous && !goesByItself(desired, lastRunIsUnfinished(intent.history))) {
+  if (desired.deployType === 'delete') facts.push({ kind: 'runs', path: [] });
+  else if (
+    !standing &&
+    !routine &&
+    plan.previous &&
+    !goesByItself(desiredObject, lastRunIsUnfinished(desired.history))
+  ) {
     facts.push({ kind: 'restores', path: [] });
     const existed = around.recorded.get(plan.id)?.uid !== undefined;
     if (existed) notes.push(warning('reverts-edit', RESTORED));
   }
-  const passive = routine && isSameSource(desired, plan.previous, around);
+  const passive = routine && isSameSource(desiredObject, plan.previous, around);
   if (!passive) notes.push(...transienceNotes(plan));
   const decided = { ...plan, facts, notes, passive };
   if (plan.live) return planRecreate({ ...decided, live: plan.live }, context, { manager, body });
   return planCreate({ ...decided, write: { body } }, context, { manager, missing: whatTheServerLacks(plan, around) });
 }
 
-export async function planObject(desired: Desired, around: Surroundings, target?: UpgradeTarget): Promise<ObjectPlan> {
-  const start = startingPoint(desired, around);
-  const decision = decideByLifecycle(desired, start.live, around.recorded.get(desired.id));
-  if (target && (!decision || decision.action === 'create')) return planUpgraded(start, desired, target, around);
+export async function planObject(
+  desiredObject: DesiredObject,
+  around: ManifestContext,
+  target?: UpgradeTarget,
+): Promise<Change> {
+  const start = startingPoint(desiredObject, around);
+  const decision = decideByLifecycle(desiredObject, start.live, around.recorded.get(desiredObject.id));
+  if (target && (!decision || decision.action === 'create')) return planUpgraded(start, desiredObject, target, around);
   if (decision)
-    return planByLifecycle(start, { ...desired, body: target?.recreation ?? desired.body }, decision, around);
-  return start.live ? planExisting(start, desired, start.live, around) : start;
+    return planByLifecycle(
+      start,
+      { ...desiredObject, body: target?.recreation ?? desiredObject.body },
+      decision,
+      around,
+    );
+  return start.live ? planExisting(start, desiredObject, start.live, around) : start;
 }

@@ -2,23 +2,23 @@
 
 import type { Problem } from '../../base/errors.ts';
 import { problem, SKIP_UNINSTALL_HOOKS } from '../../contract/notes.ts';
-import type { Intent } from '../../desired/manifest.ts';
+import type { DesiredManifest } from '../../desired/manifest.ts';
 import type { KubeError } from '../../kube/kube-error.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../objects/object.ts';
 import { isWebhookConfiguration } from '../order/references.ts';
-import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
+import { type Change, isChange, type ManifestPlan } from '../plan.ts';
 import { notChecked } from './compare-with-server.ts';
 import { describeImmutableFields } from './immutable-fields.ts';
 
 /** Gives the redacted diff of a change. */
-export type DiffOf = (object: ObjectPlan, intent: Intent) => string;
+export type DiffOf = (object: Change, desired: DesiredManifest) => string;
 
 /** Kinds that admission looks up by name, and then quotes in its refusal. */
 const CONSULTED_KINDS =
   /^(ServiceAccount|Role|ClusterRole|PriorityClass|RuntimeClass|StorageClass|IngressClass|ResourceQuota|ValidatingAdmissionPolicy(Binding)?)$/;
 
-function mayCure(write: ObjectPlan, rejected: ObjectPlan, { failure, message }: KubeError): boolean {
+function mayCure(write: Change, rejected: Change, { failure, message }: KubeError): boolean {
   const { ref, source } = write;
   if (write === rejected || write.rejection || !source || failure === 'immutable' || failure === 'forbidden')
     return false;
@@ -39,7 +39,7 @@ function mayCure(write: ObjectPlan, rejected: ObjectPlan, { failure, message }: 
   return CONSULTED_KINDS.test(ref.kind) && message.split(/[\s"'/,]+|: /).includes(ref.name);
 }
 
-function problemOf(manifest: string, object: ObjectPlan, rejection: KubeError): Problem {
+function problemOf(manifest: string, object: Change, rejection: KubeError): Problem {
   const { ref } = object;
   const name = describeRef(ref);
   if (rejection.failure === 'immutable') {
@@ -62,8 +62,8 @@ function problemOf(manifest: string, object: ObjectPlan, rejection: KubeError): 
 }
 
 /** An uninstall's hooks come from state, so they cannot simply be corrected. */
-function problemIn({ intent, status }: ManifestPlan, object: ObjectPlan, rejection: KubeError): Problem {
-  const found = problemOf(intent.manifest.name, object, rejection);
+function problemIn({ desired, status }: ManifestPlan, object: Change, rejection: KubeError): Problem {
+  const found = problemOf(desired.manifest.name, object, rejection);
   return status === 'removed' ? { ...found, remedy: SKIP_UNINSTALL_HOOKS } : found;
 }
 
@@ -87,7 +87,7 @@ export function settleRejections(
           `it is refused until this run has applied ${describeRef(cure.ref)} (${rejection.message})`,
         );
       // A custom rule may word an immutable field in any way, so every invalid update shows its diff.
-      const diff = object.live && rejection.fields.length > 0 ? diffOf?.(object, manifest.intent) : undefined;
+      const diff = object.live && rejection.fields.length > 0 ? diffOf?.(object, manifest.desired) : undefined;
       problems.push({ ...problemIn(manifest, object, rejection), ...(diff && { diff }) });
       return object;
     }),

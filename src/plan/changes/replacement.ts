@@ -45,7 +45,7 @@ function ownershipOf(live: KubeObject, { proposal, manager, applied }: Attempt):
 
 function leftoversOf(attempt: Attempt): Leftover[] {
   const { live, write } = attempt.proposal;
-  return mergeLocally(live, write.body, ownershipOf(live, attempt)).leftovers;
+  return mergeLocally(live, write.body, ownershipOf(live, attempt)).stale;
 }
 
 function replacementOf(live: KubeObject, attempt: Attempt, removed: Leftover[]): Write {
@@ -80,8 +80,8 @@ function withRemovalNote(plan: WritePlan, { proposal, manager: us }: Attempt, re
 async function pastRefusal(attempt: Attempt): Promise<WritePlan | undefined> {
   const { proposal, context, manager } = attempt;
   const { live } = proposal;
-  const removed = await findBlockingFields(leftoversOf(attempt), async (leftovers) => {
-    const write = replacementOf(live, attempt, leftovers);
+  const removed = await findBlockingFields(leftoversOf(attempt), async (stale) => {
+    const write = replacementOf(live, attempt, stale);
     return (await dryRunWrite(context.cluster, write, { live, manager })).rejection;
   });
   return removed && withRemovalNote(await planReplacement(attempt, removed), attempt, removed);

@@ -6,7 +6,7 @@ import type { HeldChange, Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
 import { managerOf, policyOf, previousOf } from '../../desired/manifest.ts';
-import { type Desired, desiredObjects } from '../../desired/object.ts';
+import { type DesiredObject, readDesiredObjects } from '../../desired/object.ts';
 import { parseAnnotations } from '../../objects/annotations/parse.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
 import { type FieldPath, withValueAt } from '../../objects/field-path.ts';
@@ -24,8 +24,8 @@ import { markAsOurs } from '../../objects/ownership.ts';
 import type { RevisionContent } from '../../state/records.ts';
 import { advanceBaseline } from '../../upgrade/baseline.ts';
 import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts';
-import type { Surroundings } from '../manifest-context.ts';
-import type { Claims } from '../other-owners.ts';
+import type { ManifestContext } from '../manifest-context.ts';
+import type { OtherOwners } from '../other-owners.ts';
 import type { Write } from '../plan.ts';
 import { pinnedPaths, withLiveValues } from './kept-fields.ts';
 
@@ -51,7 +51,7 @@ export interface UpgradeTargets {
   /** No longer rendered, and never pruned. */
   retained: ReadonlySet<ObjectId>;
   /** Retained objects that the upgrade must write. */
-  additional: Desired[];
+  additional: DesiredObject[];
   held: HeldChange[];
   notes: Note[];
   baseline?: Json;
@@ -80,20 +80,20 @@ function isTransientObject(object: KubeObject): boolean {
   return isTransient(parseAnnotations(object, object.metadata.annotations).directives);
 }
 
-function governedOf(desired: Desired[]): Desired[] {
-  return desired.filter(({ directives }) => !isTransient(directives));
+function governedOf(desiredObjects: DesiredObject[]): DesiredObject[] {
+  return desiredObjects.filter(({ directives }) => !isTransient(directives));
 }
 
 /** Hooks bypass the rules, but those marked with a component wait for it to be selected. */
-function isUnselected({ source }: Desired, { select }: UpgradePolicy): boolean {
+function isUnselected({ source }: DesiredObject, { select }: UpgradePolicy): boolean {
   const component = source.metadata.annotations?.[`${ANNOTATION_PREFIX}component`];
   return component !== undefined && select !== undefined && !select.includes(component);
 }
 
-function withoutPolicy({ intent }: Surroundings): UpgradeTargets {
-  const { record, inventory } = intent.history;
+function withoutPolicy({ desired }: ManifestContext): UpgradeTargets {
+  const { record, inventory } = desired.history;
   const notes: Note[] = [];
-  if (record?.upgradeBaseline !== undefined && intent.deployType !== 'delete') {
+  if (record?.upgradeBaseline !== undefined && desired.deployType !== 'delete') {
     const retained = inventory.filter((entry) => entry.retained).map(describeRef);
     const pruned = retained.length > 0 ? ` Retained objects can now be pruned: ${enumerate(retained)}.` : '';
     const message =
@@ -105,11 +105,15 @@ function withoutPolicy({ intent }: Surroundings): UpgradeTargets {
 }
 
 /** The live objects of the manifest. One that is being deleted is as good as gone, and one that moved is not ours. */
-function governedLive(governed: Desired[], around: Surroundings, claims: Claims): Map<ObjectId, KubeObject> {
+function governedLive(
+  governed: DesiredObject[],
+  around: ManifestContext,
+  otherOwners: OtherOwners,
+): Map<ObjectId, KubeObject> {
   const isLeftOver = (id: ObjectId, object: KubeObject): boolean =>
     around.recorded.has(id) &&
-    !claims.rendered.has(id) &&
-    !claims.listedElsewhere.has(id) &&
+    !otherOwners.rendered.has(id) &&
+    !otherOwners.listedElsewhere.has(id) &&
     !isTransientObject(object);
   const rendered = new Set(governed.map(({ id }) => id));
   const isGoverned = ([id, object]: [ObjectId, KubeObject]): boolean =>
@@ -119,13 +123,13 @@ function governedLive(governed: Desired[], around: Surroundings, claims: Claims)
 
 /** The merge as a function of the live objects, so that a concurrent edit can be merged again. */
 async function mergerOf(
-  governed: Desired[],
+  governed: DesiredObject[],
   planned: ReadonlyMap<ObjectId, KubeObject>,
   policy: UpgradePolicy,
-  { context, intent }: Surroundings,
-  { rendered }: Claims,
+  { context, desired }: ManifestContext,
+  { rendered }: OtherOwners,
 ): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
-  const { manifest, history, content, fromState } = intent;
+  const { manifest, history, content, fromState } = desired;
   const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
     import('../../upgrade/merge.ts'),
     import('./cluster-facts.ts'),
@@ -138,16 +142,16 @@ async function mergerOf(
       rendered,
     ),
   ]);
-  const previous = [...previousOf(intent).values()]
+  const previous = [...previousOf(desired).values()]
     .filter((object) => !isTransientObject(object))
     .map((object) => markAsOurs(object, context.owner, content.chart));
   const inherited = [
-    ...new Set([...(intent.inherited?.values() ?? [])].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
+    ...new Set([...(desired.inherited?.values() ?? [])].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
   ];
-  const inputOf = (objects: Desired[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
+  const inputOf = (objects: DesiredObject[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
     const source = objects.map((object) => {
       const current = live.get(object.id);
-      return current ? withLiveValues(object.body, current, pinnedPaths(object, current, intent)) : object.body;
+      return current ? withLiveValues(object.body, current, pinnedPaths(object, current, desired)) : object.body;
     });
     return { source, live, manager: managerOf(manifest), previous, inherited, storageClasses, absentClaims, fromState };
   };
@@ -155,8 +159,8 @@ async function mergerOf(
   const catchUp = (baseline: Json | undefined, attempt: RevisionContent): Json | undefined => {
     const policy = policyOf(attempt);
     if (!policy) return baseline;
-    const { desired } = desiredObjects({ ...intent, content: attempt }, context.owner);
-    const input = { ...inputOf(governedOf(desired), planned), storageClasses: undefined, fromState: true };
+    const { desiredObjects } = readDesiredObjects({ ...desired, content: attempt }, context.owner);
+    const input = { ...inputOf(governedOf(desiredObjects), planned), storageClasses: undefined, fromState: true };
     const again = mergeUpgrade({ ...input, policy, baseline });
     const unwritten = again.objects.filter(writeOf).map(({ target }) => objectId(target));
     return advanceBaseline(baseline, again.baseline, new Set(unwritten));
@@ -166,17 +170,17 @@ async function mergerOf(
 }
 
 export async function upgradeTargets(
-  desired: Desired[],
-  around: Surroundings,
-  claims: Claims,
+  desiredObjects: DesiredObject[],
+  around: ManifestContext,
+  otherOwners: OtherOwners,
 ): Promise<UpgradeTargets> {
-  const { manifest, history, deployType } = around.intent;
+  const { manifest, history, deployType } = around.desired;
   const policy = manifest.upgradePolicy;
   if (!policy || deployType === 'delete') return withoutPolicy(around);
 
-  const governed = governedOf(desired);
-  const live = governedLive(governed, around, claims);
-  const merge = await mergerOf(governed, live, policy, around, claims);
+  const governed = governedOf(desiredObjects);
+  const live = governedLive(governed, around, otherOwners);
+  const merge = await mergerOf(governed, live, policy, around, otherOwners);
   const merged = merge(live);
   const targets = new Map(
     merged.objects.map((object): [ObjectId, UpgradeTarget] => {
@@ -190,16 +194,16 @@ export async function upgradeTargets(
     }),
   );
   const retained = new Set(merged.retained);
-  const additional = history.inventory.flatMap((entry): Desired[] => {
+  const additional = history.inventory.flatMap((entry): DesiredObject[] => {
     const id = refId(entry);
     const body = retained.has(id) ? targets.get(id)?.recreation : undefined;
     if (!body) return [];
     const { directives } = parseAnnotations(entry, entry.annotations);
     return [{ id, source: body, body, directives, entry: { ...entry, retained: true } }];
   });
-  const isSkipped = (object: Desired): boolean =>
+  const isSkipped = (object: DesiredObject): boolean =>
     isTransient(object.directives) ? isUnselected(object, policy) : !targets.has(object.id);
-  const skipped = new Set(desired.filter(isSkipped).map(({ id }) => id));
+  const skipped = new Set(desiredObjects.filter(isSkipped).map(({ id }) => id));
   // Only a change shows its object's notes.
   const notes = merged.notes.filter(({ object }) => !object || !targets.get(object)?.write).map(({ note }) => note);
   const unselected = new Set(merged.unselected);

@@ -1,11 +1,11 @@
 import { warning } from '../../contract/notes.ts';
 import { managerOf } from '../../desired/manifest.ts';
-import type { Desired } from '../../desired/object.ts';
+import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
 import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
-import type { Surroundings } from '../manifest-context.ts';
-import type { Fact, ObjectPlan, Write } from '../plan.ts';
+import type { ManifestContext } from '../manifest-context.ts';
+import type { Change, Fact, Write } from '../plan.ts';
 import { planCreate, planUpdate, type WritePlan } from './compare-with-server.ts';
 import { creationBody, RESTORED, recreateIfImmutable, whatTheServerLacks } from './creation.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
@@ -37,8 +37,8 @@ function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: Fi
 }
 
 /** The policy asks for the step from the live object to its result, so that is the change that the server may ignore. */
-async function withIgnoredNotes(plan: WritePlan, result: KubeObject, around: Surroundings): Promise<ObjectPlan> {
-  const { manifest } = around.intent;
+async function withIgnoredNotes(plan: WritePlan, result: KubeObject, around: ManifestContext): Promise<Change> {
+  const { manifest } = around.desired;
   const step = { ...plan, previous: plan.live, write: { body: withoutServerFields(result) } };
   const { notes } = await noteIgnoredChanges(step, around.context, {
     manager: managerOf(manifest),
@@ -51,30 +51,30 @@ async function withIgnoredNotes(plan: WritePlan, result: KubeObject, around: Sur
 
 /** The upgrade policy has merged the source into the live object; what it changes there is what gets reviewed. */
 export async function planUpgraded(
-  start: ObjectPlan,
-  desired: Desired,
+  start: Change,
+  desiredObject: DesiredObject,
   merged: UpgradeTarget,
-  around: Surroundings,
-): Promise<ObjectPlan> {
-  const { context, intent } = around;
+  around: ManifestContext,
+): Promise<Change> {
+  const { context, desired } = around;
   const { live } = start;
-  const target = live ? keepingFilledFields(merged, live, controllerPaths(desired, live, around)) : merged;
-  const manager = managerOf(intent.manifest);
+  const target = live ? keepingFilledFields(merged, live, controllerPaths(desiredObject, live, around)) : merged;
+  const manager = managerOf(desired.manifest);
   const noted = { ...start, notes: target.notes };
   if (!target.write) return noted;
   const facts = [
-    ...sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desired, around) }),
+    ...sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desiredObject, around) }),
     ...target.overwritten.map((item): Fact => ({ kind: 'reverts', path: [item] })),
   ];
   if (!live) {
     if (around.recorded.get(start.id)?.uid) noted.notes = [...target.notes, warning('reverts-edit', RESTORED)];
-    const write = { body: creationBody(desired, target.write.body) };
+    const write = { body: creationBody(desiredObject, target.write.body) };
     return planCreate({ ...noted, facts, write }, context, { manager, missing: whatTheServerLacks(start, around) });
   }
-  const unstable = pathsIn(intent.content.unstablePaths, start.id);
+  const unstable = pathsIn(desired.content.unstablePaths, start.id);
   const passive =
-    facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(start.id, intent);
+    facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(start.id, desired);
   const proposal = { ...noted, live, facts, passive, write: target.write, rewrite: target.rewrite };
   const compared = await withIgnoredNotes(await planUpdate(proposal, context, manager), target.result, around);
-  return recreateIfImmutable(compared, desired, around, target.recreation);
+  return recreateIfImmutable(compared, desiredObject, around, target.recreation);
 }

@@ -1,13 +1,13 @@
 // The order of one manifest's deletions: the reverse of what a deploy would need.
 import { isCrd, isCustomResource, isNamespace, podSpecPath } from '../../objects/object.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { Change, ManifestPlan } from '../plan.ts';
 import { matchesOf } from './dependencies.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
 import { isWebhookConfiguration } from './references.ts';
 
 /** Custom resources go while their controller can still finalize them, and workloads before what they use. */
-function tierOf({ ref }: ObjectPlan): number {
+function tierOf({ ref }: Change): number {
   if (isCustomResource(ref)) return 0;
   if (isWebhookConfiguration(ref) || ref.kind === 'APIService') return 1;
   if (podSpecPath(ref)) return 2;
@@ -18,7 +18,7 @@ const LAST = Number.POSITIVE_INFINITY;
 const TIERS = 5;
 
 /** Higher weights go first. Namespaces and CRDs go last of all. */
-function rankOf(object: ObjectPlan): number {
+function rankOf(object: Change): number {
   return isCrd(object.ref) || isNamespace(object.ref) ? LAST : tierOf(object) - object.directives.weight * TIERS;
 }
 

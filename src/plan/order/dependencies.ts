@@ -5,7 +5,7 @@ import type { Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import type { Dependency, ObjectSelector } from '../../objects/annotations/directives.ts';
 import { describeRef, groupOf, type ObjectRef, versionOf } from '../../objects/object.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { Change, ManifestPlan } from '../plan.ts';
 
 function selects(selector: ObjectSelector, ref: ObjectRef): boolean {
   const { name, kind, namespace = '' } = ref;
@@ -22,12 +22,12 @@ export function matchesOf<T extends { ref: ObjectRef }>(
   const matching = (tried: ObjectSelector): T[] => candidates.filter(({ ref }) => selects(tried, ref));
   const exact = matching(selector);
   if (exact.length > 0 || selector.name === undefined) return exact;
-  const { manifest: settings, content } = manifest.intent;
+  const { manifest: settings, content } = manifest.desired;
   const releases = new Set([settings.name, ...content.objects.flatMap(({ release }) => release?.name ?? [])]);
   return [...releases].flatMap((release) => matching({ ...selector, name: `${release}-${selector.name}` }));
 }
 
-export function unmatchedNote(object: ObjectPlan, { annotation, selector }: Dependency, refs: ObjectRef[]): Note {
+export function unmatchedNote(object: Change, { annotation, selector }: Dependency, refs: ObjectRef[]): Note {
   const names = refs.filter((ref) => ref.kind === (selector.kind ?? ref.kind)).map((ref) => ref.name);
   const advice = selector.name === undefined ? '' : suggestion(selector.name, names);
   return warning(

@@ -5,7 +5,7 @@ import { warning } from '../../contract/notes.ts';
 import { lastRunIsUnfinished } from '../../desired/manifest.ts';
 import type { ExternalDependency } from '../../objects/annotations/directives.ts';
 import { describeRef, isCrd, isNamespace, type ObjectRef, refOf } from '../../objects/object.ts';
-import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
+import { type Change, isChange, type ManifestPlan } from '../plan.ts';
 import { deletionCausesOf } from '../prune/deletion-causes.ts';
 import { addAutomaticOrder } from './automatic-order.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
@@ -21,7 +21,7 @@ export interface OrderContext {
   wait: boolean;
   /** Whether a kind can exist without being ready. */
   hasReadiness(ref: ObjectRef): boolean;
-  resolveExternal(dependency: ExternalDependency, object: ObjectPlan, manifest: ManifestPlan): ObjectRef;
+  resolveExternal(dependency: ExternalDependency, object: Change, manifest: ManifestPlan): ObjectRef;
   /** Receives what the manifest's plan should say about its order. */
   note(manifest: ManifestPlan, note: Note): void;
 }
@@ -40,7 +40,7 @@ function stepsOf(manifest: ManifestPlan): Step[] {
 }
 
 function linkDependencies(steps: Step[], manifest: ManifestPlan, { note }: OrderContext): void {
-  const rendered = manifest.intent.content.objects.map(({ object }) => ({ ref: refOf(object) }));
+  const rendered = manifest.desired.content.objects.map(({ object }) => ({ ref: refOf(object) }));
   for (const step of steps.filter(({ stage }) => stage !== 'foundation')) {
     for (const dependency of step.object.directives.deployDependencies) {
       const matches = matchesOf(
@@ -97,10 +97,10 @@ function readinessWaitOf(
   if (isCrd(step.ref)) return writes ? 'inline' : 'never';
   if (!context.hasReadiness(step.ref) || !(writes || object.live)) return 'never';
   if (required) return 'inline';
-  const isDue = writes || lastRunIsUnfinished(manifest.intent.history);
+  const isDue = writes || lastRunIsUnfinished(manifest.desired.history);
   if (!isDue || !object.directives.tracking.blocking) return 'never';
   if (ordering || stage !== 'main' || cleanupOf(step, manifest)) return 'inline';
-  return context.wait ? manifest.intent.manifest.wait : 'never';
+  return context.wait ? manifest.desired.manifest.wait : 'never';
 }
 
 /** `waits` are what the step's write follows. `first` is absent for a step without external dependencies. */
@@ -127,7 +127,7 @@ export interface DeployOrder {
   postStart: Operation;
   /** Readiness waits for the end of the run. */
   deferred: Operation[];
-  writes: Map<ObjectPlan, Operation>;
+  writes: Map<Change, Operation>;
 }
 
 export function orderDeploy(manifest: ManifestPlan, start: Operation, context: OrderContext): DeployOrder {
@@ -145,7 +145,7 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
   const deferred: Operation[] = [];
   const chains = new Map<Step, Chain>();
 
-  const addChain = (step: Step, after: Operation, succeededHooks: ObjectPlan[] = []): Chain => {
+  const addChain = (step: Step, after: Operation, succeededHooks: Change[] = []): Chain => {
     const { object, writes, repeat, required } = step;
     const { first, waits } = addExternalWaits(step, after, manifest, context);
     const task = writes
@@ -177,7 +177,7 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
   const addStage = (stage: Phase, stageStart: Operation): Operation => {
     const inStage = steps.filter((step) => step.stage === stage);
     const weights = [...new Set(inStage.map(weightOf))].filter((weight) => weight !== undefined).sort((a, b) => a - b);
-    const succeededHooks: ObjectPlan[] = [];
+    const succeededHooks: Change[] = [];
     const addHook = (after: Operation, step: Step): Operation => {
       const { last } = addChain(step, after, [...succeededHooks]);
       if (cleanupOf(step, manifest) === 'succeeded') succeededHooks.push(step.object);

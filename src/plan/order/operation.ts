@@ -1,7 +1,7 @@
 import type { ClusterTest } from '../../config/manifest.ts';
 import type { ExternalDependency } from '../../objects/annotations/directives.ts';
 import { describeRef, type ObjectRef } from '../../objects/object.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { Change, ManifestPlan } from '../plan.ts';
 
 export type Task =
   /** Does nothing: joins what comes before it. */
@@ -9,17 +9,17 @@ export type Task =
   /** Records a pending revision, marks it as succeeded, and drops what was pruned from the inventory. */
   | { type: 'begin' | 'commit' | 'settle' }
   /** `repeat`: the object was written in an earlier stage of this run. */
-  | { type: 'write'; object: ObjectPlan; repeat: boolean }
+  | { type: 'write'; object: Change; repeat: boolean }
   /**
    * `required`: something depends on it, so its `fail-mode` cannot excuse a failure.
    * `succeededHooks`: the earlier hooks of its stage that are deleted on success, which happens even if this one fails.
    */
-  | { type: 'ready'; object: ObjectPlan; required: boolean; deferred: boolean; succeededHooks: ObjectPlan[] }
-  | { type: 'external'; dependency: ExternalDependency; target: ObjectRef; object: ObjectPlan }
+  | { type: 'ready'; object: Change; required: boolean; deferred: boolean; succeededHooks: Change[] }
+  | { type: 'external'; dependency: ExternalDependency; target: ObjectRef; object: Change }
   /** Deletes an object whose stage is done. */
-  | { type: 'cleanup'; object: ObjectPlan; cause: 'succeeded' | 'uninstall' }
+  | { type: 'cleanup'; object: Change; cause: 'succeeded' | 'uninstall' }
   /** Prunes an object. */
-  | { type: 'delete'; object: ObjectPlan }
+  | { type: 'delete'; object: Change }
   | { type: 'test'; test: ClusterTest };
 
 export type Operation = Task & {
@@ -36,7 +36,7 @@ export function describeOperation(operation: Operation): string {
     case 'begin':
     case 'commit':
     case 'settle':
-      return `${operation.type} manifest ${operation.manifest?.intent.manifest.name}`;
+      return `${operation.type} manifest ${operation.manifest?.desired.manifest.name}`;
     case 'write':
       return describeRef(operation.object.ref);
     case 'ready':

@@ -16,7 +16,7 @@ import { OperationGraph } from './operation-graph.ts';
 import { orderRun, type RunShape } from './run-order.ts';
 
 function prerequisitesOf(project: Project, manifests: ManifestPlan[]): RunShape['prerequisites'] {
-  const inRun = new Set(manifests.map(({ intent }) => intent.manifest.name));
+  const inRun = new Set(manifests.map(({ desired }) => desired.manifest.name));
   const dependencies = new Map(project.manifests.map(({ name }) => [name, dependenciesOf(project, name)]));
   return (name) => {
     const reached = new Set(dependencies.get(name));
@@ -51,17 +51,17 @@ export function orderOperations(
   const resolveExternal: OrderContext['resolveExternal'] = (
     { annotation, type, namespace, name },
     { ref },
-    { intent },
+    { desired },
   ) => {
     const found = discovery?.resolve(type) ?? coming.find((defined) => isNamedBy(defined, type));
     if (discovery && !found) {
       const message = `${describeRef(ref)}: annotation ${annotation} names the type "${type}", which the cluster does not serve`;
       problems.push(
-        problem(intent.manifest.name, message, 'Write it as kubectl takes it, or add its CRD to a selected manifest.'),
+        problem(desired.manifest.name, message, 'Write it as kubectl takes it, or add its CRD to a selected manifest.'),
       );
     }
     const place =
-      namespace ?? ref.namespace ?? intent.content.chart?.namespace ?? intent.manifest.defaultNamespace ?? 'default';
+      namespace ?? ref.namespace ?? desired.content.chart?.namespace ?? desired.manifest.defaultNamespace ?? 'default';
     const { apiVersion = '', kind = type, namespaced = true } = found ?? {};
     return { apiVersion, kind, ...(namespaced ? { namespace: place } : {}), name };
   };

@@ -8,7 +8,7 @@ function isShown(operation: Operation): boolean {
 }
 
 function manifestOf(operation: Operation): string {
-  return operation.manifest?.intent.manifest.name ?? '';
+  return operation.manifest?.desired.manifest.name ?? '';
 }
 
 function labelOf(operation: Operation): string {

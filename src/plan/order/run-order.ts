@@ -4,7 +4,7 @@ import type { ClusterTest } from '../../config/manifest.ts';
 import { problem, refuseIfAny } from '../../contract/notes.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { describeRef, groupKindOf, isNamespace } from '../../objects/object.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { Change, ManifestPlan } from '../plan.ts';
 import { orderDeletions } from './delete-order.ts';
 import { type OrderContext, orderDeploy } from './deploy-order.ts';
 import { describeOperation, type Operation } from './operation.ts';
@@ -26,7 +26,7 @@ interface Span {
 }
 
 function nameOf(manifest: ManifestPlan): string {
-  return manifest.intent.manifest.name;
+  return manifest.desired.manifest.name;
 }
 
 function addTests(
@@ -50,18 +50,18 @@ function linkSpans(spans: Span[], shape: RunShape, link: (prerequisite: Span, de
 interface Deploy extends Span {
   foundation: Operation;
   deferred: Operation[];
-  writes: Map<ObjectPlan, Operation>;
+  writes: Map<Change, Operation>;
 }
 
 function addDeploy(manifest: ManifestPlan, context: OrderContext): Deploy {
   const { graph } = context;
-  const { status, intent } = manifest;
+  const { status, desired } = manifest;
   const start = graph.add(
     status === 'deploy' ? { type: 'begin' } : { type: 'milestone', label: `manifest ${nameOf(manifest)}` },
     manifest,
   );
   const order = status === 'held' ? undefined : orderDeploy(manifest, start, context);
-  const tested = order ? addTests(graph, intent.manifest.tests, manifest, order.ends.post) : start;
+  const tested = order ? addTests(graph, desired.manifest.tests, manifest, order.ends.post) : start;
   const end = graph.milestone(`${nameOf(manifest)} is finished`, manifest, [tested]);
   const deferred = order?.deferred ?? [];
   if (status === 'deploy' || manifest.needsRecording) graph.add({ type: 'commit' }, manifest, [end, ...deferred]);
@@ -77,11 +77,11 @@ function addDeploy(manifest: ManifestPlan, context: OrderContext): Deploy {
 
 /** Objects wait for a namespace or CRD that another manifest brings, even without `dependsOn`. */
 function linkFoundations(graph: OperationGraph, deploys: Deploy[]): Problem[] {
-  const brought = (deploy: Deploy): [string, ObjectPlan][] =>
+  const brought = (deploy: Deploy): [string, Change][] =>
     [...deploy.writes.keys()].flatMap((object) => {
       const types = object.source ? typesDefinedBy(object.source).map(groupKindOf) : [];
       const keys = isNamespace(object.ref) ? [`namespace ${object.ref.name}`] : types;
-      return keys.map((key): [string, ObjectPlan] => [key, object]);
+      return keys.map((key): [string, Change] => [key, object]);
     });
   const providers = new Map(
     deploys
@@ -161,7 +161,7 @@ export function orderRun(manifests: ManifestPlan[], shape: RunShape, context: Or
   // The file no longer says what came before or after a manifest that it has dropped, but state does.
   for (const { manifest, start } of removals) {
     const dependents = removals.filter((other) =>
-      other.manifest.intent.history.record?.dependsOn.includes(nameOf(manifest)),
+      other.manifest.desired.history.record?.dependsOn.includes(nameOf(manifest)),
     );
     graph.orderWherePossible(
       dependents.map(({ end }) => end),

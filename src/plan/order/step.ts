@@ -1,6 +1,6 @@
 import type { Dependency, Stage } from '../../objects/annotations/directives.ts';
 import type { ObjectRef } from '../../objects/object.ts';
-import type { ObjectPlan } from '../plan.ts';
+import type { Change } from '../plan.ts';
 import type { Operation } from './operation.ts';
 
 /** Namespaces and CRDs come first, whatever their annotations say. */
@@ -9,7 +9,7 @@ export const PHASES: Phase[] = ['foundation', 'pre', 'main', 'post'];
 
 /** One object in one stage. */
 export interface Step {
-  object: ObjectPlan;
+  object: Change;
   ref: ObjectRef;
   stage: Phase;
   writes: boolean;

@@ -18,7 +18,7 @@ import {
   objectId,
 } from '../../objects/object.ts';
 import { ownerOf } from '../../objects/ownership.ts';
-import type { ObjectPlan, PlanContext } from '../plan.ts';
+import type { Change, PlanContext } from '../plan.ts';
 import { claimsByOwner, contentsOf } from './contents.ts';
 
 function contains(container: KubeObject, ref: ObjectRef): boolean {
@@ -44,7 +44,7 @@ export interface Run {
   deleted: ReadonlySet<ObjectId>;
   survivors: ObjectRef[];
   claims: Map<string | undefined, Promise<Map<string, string[]>>>;
-  causesOf(object: ObjectPlan): DeletionCause[];
+  causesOf(object: Change): DeletionCause[];
 }
 
 function survivorsIn(container: KubeObject, { context, survivors }: Run): string[] {
@@ -70,7 +70,7 @@ async function assessContainer(live: KubeObject, run: Run): Promise<Assessment> 
 }
 
 /** A new claim or volume holds older data only if it names existing storage. */
-function namesExistingStorage({ ref, source }: ObjectPlan): boolean {
+function namesExistingStorage({ ref, source }: Change): boolean {
   const spec = (field: string): unknown => dig(source, 'spec', field);
   if (groupKindOf(ref) === 'PersistentVolume') return (spec('persistentVolumeReclaimPolicy') ?? 'Retain') !== 'Retain';
   const bindsExisting = Boolean(spec('volumeName') || spec('selector')) || spec('storageClassName') === '';
@@ -82,18 +82,18 @@ function isProtected(ref: ObjectRef, { context }: Run): boolean {
 }
 
 /** For an object that the run first creates and then deletes. */
-export function assessNew(object: ObjectPlan, run: Run): Assessment {
+export function assessNew(object: Change, run: Run): Assessment {
   const { ref, source } = object;
   if (source && (isNamespace(ref) || isCrd(ref))) return { blockers: survivorsIn(source, run) };
   if (namesExistingStorage(object)) return { loss: ' and the data of the storage that it names' };
   return isProtected(ref, run) ? { loss: ', a protected kind' } : {};
 }
 
-function isDeletedAfterWrite(object: ObjectPlan, run: Run): boolean {
+function isDeletedAfterWrite(object: Change, run: Run): boolean {
   return run.causesOf(object).some((cause) => cause !== 'recreate' && cause !== 'prune');
 }
 
-export async function assess(object: ObjectPlan, run: Run): Promise<Assessment> {
+export async function assess(object: Change, run: Run): Promise<Assessment> {
   const { ref, live, directives } = object;
   if (!live || live.metadata.deletionTimestamp) return isDeletedAfterWrite(object, run) ? assessNew(object, run) : {};
   if (isNamespace(ref) || isCrd(ref)) return assessContainer(live, run);

@@ -3,23 +3,23 @@
 import type { DeletionCause } from '../../contract/documents.ts';
 import { isDeletedOnSuccess, isKeptByPolicy } from '../../objects/annotations/policies.ts';
 import { isCrd, isNamespace, refId } from '../../objects/object.ts';
-import { isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
+import { type Change, isChange, type ManifestPlan } from '../plan.ts';
 
 type ManifestContext = Pick<ManifestPlan, 'status' | 'deployType' | 'objects' | 'carried' | 'deletions'>;
 
 /** Namespaces and CRDs are written once, before the first stage. */
-function isWrittenInStages({ ref }: ObjectPlan): boolean {
+function isWrittenInStages({ ref }: Change): boolean {
   return !isCrd(ref) && !isNamespace(ref);
 }
 
 /** An unchanged object was left by a run that failed before its cleanup. If it stayed, it would never run again. */
-function goesOnSuccess(object: ObjectPlan): boolean {
+function goesOnSuccess(object: Change): boolean {
   const { directives } = object;
   return isDeletedOnSuccess(directives) && (isChange(object) || !directives.resourcePolicies.includes('skip-update'));
 }
 
 /** An object that an uninstall deploys goes after its last stage. If the inventory lists it, pruning decides that. */
-function goesWithUninstall(object: ObjectPlan, { deployType, carried, deletions }: ManifestContext): boolean {
+function goesWithUninstall(object: Change, { deployType, carried, deletions }: ManifestContext): boolean {
   const { id, live, directives } = object;
   if (deployType !== 'delete' || !isWrittenInStages(object)) return false;
   // A post-delete hook takes the place of a plain object of its name, and then stays like any hook.
@@ -29,12 +29,12 @@ function goesWithUninstall(object: ObjectPlan, { deployType, carried, deletions 
 }
 
 /** A hook first deletes what the run has written under its name, even if the cluster has no such object yet. */
-function replacesNamesake(object: ObjectPlan, { objects }: ManifestContext): boolean {
+function replacesNamesake(object: Change, { objects }: ManifestContext): boolean {
   if (!object.sharesName || !object.directives.hook || !isChange(object) || !isWrittenInStages(object)) return false;
   return objects.some((other) => other !== object && other.id === object.id && isChange(other));
 }
 
-function goesBeforeNextStage(object: ObjectPlan, manifest: ManifestContext): boolean {
+function goesBeforeNextStage(object: Change, manifest: ManifestContext): boolean {
   const { stages, deletePolicies, resourcePolicies } = object.directives;
   const isCreated = object.action === 'create' || object.action === 'recreate';
   return (
@@ -48,7 +48,7 @@ function goesBeforeNextStage(object: ObjectPlan, manifest: ManifestContext): boo
   );
 }
 
-export function deletionCausesOf(object: ObjectPlan, manifest: ManifestContext): DeletionCause[] {
+export function deletionCausesOf(object: Change, manifest: ManifestContext): DeletionCause[] {
   const { action, live, directives } = object;
   if (manifest.status === 'unchanged' || manifest.status === 'held' || !(live || isChange(object))) return [];
   if (action === 'delete') return ['prune'];

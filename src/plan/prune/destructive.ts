@@ -7,7 +7,7 @@ import { info, warning } from '../../contract/notes.ts';
 import type { Directives } from '../../objects/annotations/directives.ts';
 import { isDeletedOnSuccess, isKeptByPolicy, liveDirectives } from '../../objects/annotations/policies.ts';
 import { describeRef, isCrd, isNamespace, type ObjectRef, refId } from '../../objects/object.ts';
-import { changesOf, type ManifestPlan, type ObjectPlan, type PlanContext } from '../plan.ts';
+import { type Change, changesOf, type ManifestPlan, type PlanContext } from '../plan.ts';
 import { assess, assessNew, type Run } from './data-loss.ts';
 import { deletionCausesOf } from './deletion-causes.ts';
 
@@ -16,7 +16,7 @@ function isKeptFrom(causes: DeletionCause[], directives: Directives): boolean {
 }
 
 /** Why the deletions that follow an object's write must not happen, if so. */
-async function reasonToSpare(object: ObjectPlan, run: Run): Promise<string | undefined> {
+async function reasonToSpare(object: Change, run: Run): Promise<string | undefined> {
   const { action, live } = object;
   const causes = run.causesOf(object);
   const isCertain = causes.includes('succeeded') || causes.includes('uninstall');
@@ -31,7 +31,7 @@ async function reasonToSpare(object: ObjectPlan, run: Run): Promise<string | und
   return loss && (action === 'unchanged' || !isCertain) ? 'it holds data' : undefined;
 }
 
-async function spare(object: ObjectPlan, run: Run): Promise<ObjectPlan> {
+async function spare(object: Change, run: Run): Promise<Change> {
   const reason = await reasonToSpare(object, run);
   if (!reason) return object;
   const { directives, notes } = object;
@@ -43,14 +43,14 @@ async function spare(object: ObjectPlan, run: Run): Promise<ObjectPlan> {
 }
 
 /** A CRD's scope and kind are immutable. If either changes, its objects get new identities and are created anew. */
-function canBeUpdatedInPlace({ ref, live, source }: ObjectPlan): boolean {
+function canBeUpdatedInPlace({ ref, live, source }: Change): boolean {
   if (live?.metadata.deletionTimestamp) return false;
   const isSame = (...path: string[]): boolean => dig(live, 'spec', ...path) === dig(source, 'spec', ...path);
   return isNamespace(ref) || (isCrd(ref) && isSame('scope') && isSame('names', 'kind'));
 }
 
 /** Recreating a Namespace or a CRD deletes its objects, and the run would not restore those that it takes as unchanged. */
-function updatedInPlace(container: ObjectPlan, blockers: string[]): ObjectPlan {
+function updatedInPlace(container: Change, blockers: string[]): Change {
   const note = warning('lifecycle', `It is updated and not recreated, because it holds ${enumerate(blockers)}.`);
   return { ...container, action: 'update', notes: [...container.notes, note] };
 }
@@ -65,16 +65,16 @@ async function guardManifest(manifest: ManifestPlan, shared: Omit<Run, 'causesOf
     survivors: shared.survivors.filter((ref) => !cleanedUp.has(refId(ref))),
     causesOf: (object) => deletionCausesOf(object, manifest),
   };
-  const { intent, status } = manifest;
-  const wentEmpty = status !== 'removed' && intent.content.objects.length === 0;
-  const retained = new Set(intent.history.inventory.filter((entry) => entry.retained).map(refId));
-  const lossOf = ({ id, action }: ObjectPlan): string | undefined => {
+  const { desired, status } = manifest;
+  const wentEmpty = status !== 'removed' && desired.content.objects.length === 0;
+  const retained = new Set(desired.history.inventory.filter((entry) => entry.retained).map(refId));
+  const lossOf = ({ id, action }: Change): string | undefined => {
     if (action !== 'delete') return undefined;
     if (status === 'removed' && retained.has(id)) return ', which its upgrade policy retained';
-    return wentEmpty ? `, because manifest ${intent.manifest.name} now renders nothing` : undefined;
+    return wentEmpty ? `, because manifest ${desired.manifest.name} now renders nothing` : undefined;
   };
   const notes = [...manifest.notes];
-  const guard = async (object: ObjectPlan): Promise<ObjectPlan | undefined> => {
+  const guard = async (object: Change): Promise<Change | undefined> => {
     if (run.causesOf(object).every((cause) => cause === 'failed')) return object;
     const { loss = lossOf(object), blockers = [] } = await assess(object, run);
     if (object.action === 'recreate' && blockers.length > 0 && canBeUpdatedInPlace(object)) {
@@ -88,7 +88,7 @@ async function guardManifest(manifest: ManifestPlan, shared: Omit<Run, 'causesOf
     const verb = object.action === 'recreate' ? 'Recreates, and so deletes,' : 'Deletes';
     return loss ? { ...object, destructive: `${verb} ${name}${loss}.` } : object;
   };
-  const guardAll = async (objects: ObjectPlan[]): Promise<ObjectPlan[]> =>
+  const guardAll = async (objects: Change[]): Promise<Change[]> =>
     (await Promise.all(objects.map((object) => spare(object, run).then(guard)))).filter(
       (object) => object !== undefined,
     );

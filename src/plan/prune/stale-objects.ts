@@ -3,7 +3,7 @@
 import type { Note } from '../../contract/documents.ts';
 import { enumerateObjects, info, warning } from '../../contract/notes.ts';
 import { prunes } from '../../desired/manifest.ts';
-import type { Desired } from '../../desired/object.ts';
+import type { DesiredObject } from '../../desired/object.ts';
 import type { Directives } from '../../objects/annotations/directives.ts';
 import { parseAnnotations } from '../../objects/annotations/parse.ts';
 import { liveDirectives, outlivesManifest } from '../../objects/annotations/policies.ts';
@@ -11,9 +11,9 @@ import { type KubeObject, type ObjectId, refId, refOf } from '../../objects/obje
 import { ownerOf } from '../../objects/ownership.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import type { UpgradeTargets } from '../changes/upgrade-targets.ts';
-import type { Surroundings } from '../manifest-context.ts';
-import type { Claims } from '../other-owners.ts';
-import type { ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { ManifestContext } from '../manifest-context.ts';
+import type { OtherOwners } from '../other-owners.ts';
+import type { Change, ManifestPlan } from '../plan.ts';
 
 /** The word that each fate's note starts with; `delete` and `forget` need none. */
 const EXPLANATIONS = {
@@ -27,32 +27,32 @@ const EXPLANATIONS = {
 } as const;
 type Fate = keyof typeof EXPLANATIONS | 'delete' | 'forget' | 'carry';
 
-function isStillOurs(entry: InventoryEntry, live: KubeObject, { context, intent }: Surroundings): boolean {
+function isStillOurs(entry: InventoryEntry, live: KubeObject, { context, desired }: ManifestContext): boolean {
   const owner = ownerOf(live);
   if (owner) return owner === context.owner;
   // Without a record of ours, `destroy` works from the other tool's list, which has no UIDs.
-  return entry.uid === live.metadata.uid || (entry.imported === true && !intent.history.record);
+  return entry.uid === live.metadata.uid || (entry.imported === true && !desired.history.record);
 }
 
 interface Deployed {
-  desired: Desired[];
+  desiredObjects: DesiredObject[];
   handled: ReadonlySet<ObjectId>;
   upgrade: UpgradeTargets;
 }
 
-export async function planLeftovers(
-  around: Surroundings,
-  claims: Claims,
-  { desired, handled, upgrade }: Deployed,
+export async function planStaleObjects(
+  around: ManifestContext,
+  otherOwners: OtherOwners,
+  { desiredObjects, handled, upgrade }: Deployed,
 ): Promise<Pick<ManifestPlan, 'deletions' | 'carried' | 'released' | 'notes'>> {
-  const { context, intent } = around;
-  const removing = intent.deployType === 'delete';
-  const stillRendered = new Map(removing ? [] : desired.map(({ id, entry }) => [id, entry.annotations]));
+  const { context, desired } = around;
+  const removing = desired.deployType === 'delete';
+  const stillRendered = new Map(removing ? [] : desiredObjects.map(({ id, entry }) => [id, entry.annotations]));
   let renderError: string | undefined;
 
   const fateOfUnwanted = async (id: ObjectId): Promise<Fate> => {
-    if (claims.held.has(id)) return 'moved';
-    const elsewhere = await claims.renderedElsewhere();
+    if (otherOwners.held.has(id)) return 'moved';
+    const elsewhere = await otherOwners.renderedElsewhere();
     if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
     renderError = elsewhere.error;
     return 'unverified';
@@ -63,25 +63,25 @@ export async function planLeftovers(
     const live = around.live.objects.get(id);
     const idle = stillRendered.has(id);
     if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
-    if (!idle && (claims.rendered.has(id) || claims.listedElsewhere.has(id))) return 'forget';
+    if (!idle && (otherOwners.rendered.has(id) || otherOwners.listedElsewhere.has(id))) return 'forget';
     // A Job that has run and expired must still be known to the manifest that it moves to.
     if (!live) return idle || (entry.completed && (await fateOfUnwanted(id)) !== 'delete') ? 'carry' : 'forget';
     if (outlivesManifest(directives, removing) || outlivesManifest(liveDirectives(live), removing)) {
       if (idle) return 'carry';
       return directives.hook ? 'forget' : 'keep';
     }
-    if (entry.imported && (!removing || intent.history.record)) return idle ? 'carry' : 'imported';
+    if (entry.imported && (!removing || desired.history.record)) return idle ? 'carry' : 'imported';
     if (!isStillOurs(entry, live, around)) return 'disown';
-    if (!(intent.rollback?.undone.has(id) ?? prunes(intent, context))) return idle ? 'carry' : 'unpruned';
-    if (intent.rollback && entry.adopted) return 'adopted';
+    if (!(desired.rollback?.undone.has(id) ?? prunes(desired, context))) return idle ? 'carry' : 'unpruned';
+    if (desired.rollback && entry.adopted) return 'adopted';
     return fateOfUnwanted(id);
   };
 
   const carried: InventoryEntry[] = [];
-  const deletions: ObjectPlan[] = [];
+  const deletions: Change[] = [];
   const released: ObjectId[] = [];
   const explained = new Map<keyof typeof EXPLANATIONS, InventoryEntry[]>();
-  for (const listed of intent.history.inventory) {
+  for (const listed of desired.history.inventory) {
     const id = refId(listed);
     // What an uninstall deploys goes as well, under the same guards as the rest.
     if (handled.has(id) && !removing) continue;
@@ -94,7 +94,7 @@ export async function planLeftovers(
     if (fate === 'forget' || fate === 'keep' || fate === 'disown') released.push(id);
     if (fate === 'delete' && live) {
       const passive = stillRendered.has(id);
-      const notes = passive ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${intent.deployType}.`)] : [];
+      const notes = passive ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${desired.deployType}.`)] : [];
       const deletion = { id, ref: refOf(live), directives, live, previous: around.previous.get(id), passive, notes };
       deletions.push({ ...deletion, action: 'delete', facts: [{ kind: 'deletes', path: [] }] });
     } else if (fate !== 'delete' && fate !== 'forget' && fate !== 'carry') {

@@ -2,7 +2,7 @@
 
 import { jsonEqual } from '../../base/json.ts';
 import type { Highlight } from '../../contract/documents.ts';
-import type { Intent } from '../../desired/manifest.ts';
+import type { DesiredManifest } from '../../desired/manifest.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
 import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
@@ -10,11 +10,11 @@ import { isSecret, type KubeObject, withoutServerFields } from '../../objects/ob
 import { registerSensitiveValues, sensitivityOf } from '../../secrets/redaction/known-secrets.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import { sensitiveFieldPaths } from '../../secrets/redaction/sensitive-fields.ts';
-import type { Fact, ObjectPlan } from '../plan.ts';
+import type { Change, Fact } from '../plan.ts';
 import { describeChange } from './diff/object-diff.ts';
 
 /** Where a provider's value is, was, or was about to be. */
-function providedPaths({ id }: ObjectPlan, { content, history }: Intent): FieldPath[] {
+function providedPaths({ id }: Change, { content, history }: DesiredManifest): FieldPath[] {
   return [content, history.previous, ...history.attempts].flatMap((revision) =>
     pathsIn(revision?.secretPaths ?? {}, id),
   );
@@ -26,7 +26,7 @@ function isChecksum({ path, value }: Fact): boolean {
 }
 
 /** The object's facts without any secret: those are reviewed by their path alone. */
-export function publicFacts(object: ObjectPlan, intent: Intent, redactor: Redactor): Fact[] {
+export function publicFacts(object: Change, desired: DesiredManifest, redactor: Redactor): Fact[] {
   const { source, previous, live, facts } = object;
   if (facts.length === 0) return [];
   const { sensitive, sensitivePaths } = sensitivityOf(source, previous, live);
@@ -34,7 +34,7 @@ export function publicFacts(object: ObjectPlan, intent: Intent, redactor: Redact
     ...(isSecret(object.ref) ? [['data']] : []),
     ...[source, live].flatMap((version) => (version ? sensitiveFieldPaths(version, sensitivePaths) : [])),
   ];
-  const provided = providedPaths(object, intent);
+  const provided = providedPaths(object, desired);
   return facts.map((fact) => {
     const { kind, path, value } = fact;
     const isSecretValue =
@@ -47,7 +47,7 @@ export function publicFacts(object: ObjectPlan, intent: Intent, redactor: Redact
  * A create shows the source, without the server's defaults and our marks; a delete shows what was deployed.
  * What every deploy makes anew, as it does a hook, shows how its source differs from last time.
  */
-function sidesOf(object: ObjectPlan): { before?: KubeObject; after?: KubeObject } {
+function sidesOf(object: Change): { before?: KubeObject; after?: KubeObject } {
   const { action, source, previous, live, preview, directives } = object;
   const before = live && withoutServerFields(live);
   if (action === 'delete') return { before: previous ?? before };
@@ -60,10 +60,10 @@ function sidesOf(object: ObjectPlan): { before?: KubeObject; after?: KubeObject 
 
 /** `predecessor` is the deleted object that a create replaces under another name. `reversed` shows drift. */
 export function viewOfChange(
-  object: ObjectPlan,
-  intent: Intent,
+  object: Change,
+  desired: DesiredManifest,
   redactor: Redactor,
-  { predecessor, reversed }: { predecessor?: ObjectPlan; reversed?: boolean } = {},
+  { predecessor, reversed }: { predecessor?: Change; reversed?: boolean } = {},
 ): { diff: string; highlights: Highlight[] } {
   const old = predecessor ?? object;
   const { before } = sidesOf(old);
@@ -73,8 +73,8 @@ export function viewOfChange(
   const isUnknown = (path: FieldPath): boolean =>
     valueAt(before, path) !== undefined &&
     ![old.previous, object.source].some((known) => jsonEqual(valueAt(known, path), valueAt(before, path)));
-  const provided = [...providedPaths(object, intent), ...(predecessor ? providedPaths(predecessor, intent) : [])];
-  const hiddenPaths = intent.history.previousIsImported ? provided : provided.filter(isUnknown);
+  const provided = [...providedPaths(object, desired), ...(predecessor ? providedPaths(predecessor, desired) : [])];
+  const hiddenPaths = desired.history.previousIsImported ? provided : provided.filter(isUnknown);
   const sides = reversed ? { before: after, after: before } : { before, after };
   return describeChange({ ...sides, ...sensitivityOf(object.source, old.previous, old.live), hiddenPaths }, redactor);
 }

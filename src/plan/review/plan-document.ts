@@ -9,11 +9,11 @@ import {
 } from '../../contract/documents.ts';
 import { info } from '../../contract/notes.ts';
 import type { DesiredContext } from '../../desired/context.ts';
-import { type Intent, lastRunIsUnfinished } from '../../desired/manifest.ts';
+import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
 import { describeRef, type ObjectId } from '../../objects/object.ts';
 import type { OperationGraph } from '../order/operation-graph.ts';
 import { outlineOf } from '../order/outline.ts';
-import { changesOf, isChange, type ManifestPlan, type ObjectPlan } from '../plan.ts';
+import { type Change, changesOf, isChange, type ManifestPlan } from '../plan.ts';
 import { deletionCausesOf, describeLaterDeletions } from '../prune/deletion-causes.ts';
 import { publicFacts, viewOfChange } from './change-view.ts';
 import { describeFact, factFingerprint, planDigest, setFingerprint } from './fingerprints.ts';
@@ -26,17 +26,16 @@ export interface DescribedPlan {
 
 const HASH_SUFFIX = /-(?:[2456789bcdfghkmt]{10}|[\da-f]{8,})$/;
 
-function hasUpgradeNews({ needsRecording, held, intent: { content, history } }: ManifestPlan): boolean {
+function hasUpgradeNews({ needsRecording, held, desired: { content, history } }: ManifestPlan): boolean {
   const isSwitched = (content.upgradePolicy === undefined) !== (history.previous?.upgradePolicy === undefined);
   return needsRecording && (held.length > 0 || isSwitched);
 }
 
 /** Pairs each new hash-suffixed ConfigMap or Secret with the deleted one of the same base name. */
-function renamesOf({ objects, deletions }: ManifestPlan): Map<ObjectPlan, ObjectPlan> {
-  const isGenerated = ({ ref, id }: ObjectPlan): boolean =>
-    /^(ConfigMap|Secret)$/.test(ref.kind) && HASH_SUFFIX.test(id);
+function renamesOf({ objects, deletions }: ManifestPlan): Map<Change, Change> {
+  const isGenerated = ({ ref, id }: Change): boolean => /^(ConfigMap|Secret)$/.test(ref.kind) && HASH_SUFFIX.test(id);
   const deleted = new Map(deletions.filter(isGenerated).map((object) => [object.id.replace(HASH_SUFFIX, ''), object]));
-  const partners = new Map<ObjectPlan, ObjectPlan>();
+  const partners = new Map<Change, Change>();
   for (const created of objects.filter((object) => object.action === 'create' && isGenerated(object))) {
     const old = deleted.get(created.id.replace(HASH_SUFFIX, ''));
     if (old && !partners.has(old)) partners.set(created, old).set(old, created);
@@ -44,7 +43,7 @@ function renamesOf({ objects, deletions }: ManifestPlan): Map<ObjectPlan, Object
   return partners;
 }
 
-function deletionNotes(object: ObjectPlan, plan: ManifestPlan): Note[] {
+function deletionNotes(object: Change, plan: ManifestPlan): Note[] {
   const message = describeLaterDeletions(deletionCausesOf(object, plan));
   return message ? [info('lifecycle', message)] : [];
 }
@@ -57,7 +56,7 @@ function deletionsOf(plan: ManifestPlan): ManifestDocument['deletions'] {
 }
 
 /** What the plan says of objects that do not change. */
-function notesOfUnchanged(objects: ObjectPlan[], plan: ManifestPlan): Note[] {
+function notesOfUnchanged(objects: Change[], plan: ManifestPlan): Note[] {
   const notes = objects.flatMap((object) =>
     [...object.notes, ...deletionNotes(object, plan)].map((note) => ({
       ...note,
@@ -72,13 +71,16 @@ function notesOfUnchanged(objects: ObjectPlan[], plan: ManifestPlan): Note[] {
   ];
 }
 
-function chartOf({ content, history }: Intent): ManifestDocument['chart'] {
+function chartOf({ content, history }: DesiredManifest): ManifestDocument['chart'] {
   const [name, version] = ['name', 'version'].map((field) => stringAt(content.chart?.metadata, field));
   const previousVersion = stringAt(history.previous?.chart?.metadata, 'version');
   return name && version ? { name, version, previousVersion } : undefined;
 }
 
-function originsOf({ content: { origin }, history }: Intent): Pick<ManifestDocument, 'origin' | 'previousOrigin'> {
+function originsOf({
+  content: { origin },
+  history,
+}: DesiredManifest): Pick<ManifestDocument, 'origin' | 'previousOrigin'> {
   const previous = history.previous?.origin;
   return { origin, previousOrigin: origin && previous !== origin ? previous : undefined };
 }
@@ -93,18 +95,18 @@ function summaryOf(manifests: ManifestDocument[]): Summary {
 }
 
 export function describePlan(
-  { target, store, host }: Pick<DesiredContext, 'target' | 'store' | 'host'>,
+  { target, store, runContext }: Pick<DesiredContext, 'target' | 'store' | 'runContext'>,
   plans: ManifestPlan[],
   graph: OperationGraph,
   notes: Note[],
 ): DescribedPlan {
-  const { redactor } = host;
+  const { redactor } = runContext;
   const explanations = new Map<string, () => string>();
   // Before any diff registers a live secret, so that fingerprints do not depend on what else changes.
-  const facts = new Map<ObjectPlan, string[]>();
-  for (const { objects, deletions, intent } of plans) {
+  const facts = new Map<Change, string[]>();
+  for (const { objects, deletions, desired } of plans) {
     for (const object of [...objects, ...deletions]) {
-      const fingerprints = publicFacts(object, intent, redactor).map((fact) => {
+      const fingerprints = publicFacts(object, desired, redactor).map((fact) => {
         const fingerprint = factFingerprint(target.id, object.reviewId ?? object.id, fact);
         explanations.set(fingerprint, () => describeFact(fact));
         return fingerprint;
@@ -112,11 +114,11 @@ export function describePlan(
       facts.set(object, [...new Set(fingerprints)]);
     }
   }
-  const factsOf = (objects: ObjectPlan[]): string[] => objects.flatMap((object) => facts.get(object) ?? []);
+  const factsOf = (objects: Change[]): string[] => objects.flatMap((object) => facts.get(object) ?? []);
   const shown = new Set<ObjectId>();
 
   const describeManifest = (plan: ManifestPlan): ManifestDocument => {
-    const { intent, status, deployType, objects, deletions, held } = plan;
+    const { desired, status, deployType, objects, deletions, held } = plan;
     const partners = renamesOf(plan);
     const changes = changesOf(plan)
       .filter(({ id }) => !shown.has(id))
@@ -125,7 +127,9 @@ export function describePlan(
         const partner = partners.get(object);
         const rename =
           partner && (action === 'create' ? { renamedFrom: partner.ref.name } : { renamedTo: partner.ref.name });
-        const view = viewOfChange(object, intent, redactor, { predecessor: action === 'create' ? partner : undefined });
+        const view = viewOfChange(object, desired, redactor, {
+          predecessor: action === 'create' ? partner : undefined,
+        });
         const routine =
           passive && object.notes.length === 0 ? [info('lifecycle', 'Runs with each deploy of its manifest.')] : [];
         const own = factsOf([object]);
@@ -143,12 +147,12 @@ export function describePlan(
       });
     const unchanged = objects.filter((object) => !isChange(object));
     return {
-      name: intent.manifest.name,
-      type: intent.manifest.type,
+      name: desired.manifest.name,
+      type: desired.manifest.type,
       status,
       deployType,
-      ...originsOf(intent),
-      chart: chartOf(intent),
+      ...originsOf(desired),
+      chart: chartOf(desired),
       changes,
       deletions: deletionsOf(plan),
       unchanged: unchanged.length,
@@ -161,8 +165,8 @@ export function describePlan(
 
   const manifests = plans.map(describeManifest);
   const commitsIn = (byManifest: Record<string, string> = {}): string[] =>
-    [...new Set(plans.flatMap(({ intent }) => byManifest[intent.manifest.name] ?? []))].sort();
-  const retries = plans.some(({ status, intent }) => status === 'deploy' && lastRunIsUnfinished(intent.history));
+    [...new Set(plans.flatMap(({ desired }) => byManifest[desired.manifest.name] ?? []))].sort();
+  const retries = plans.some(({ status, desired }) => status === 'deploy' && lastRunIsUnfinished(desired.history));
   const document: PlanDocument = {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'plan',

@@ -1,13 +1,13 @@
 // Restates what is reviewed as it would be at `.Release.Revision` 1, so that a review outlasts other deploys.
 
-import type { Intent } from '../../desired/manifest.ts';
+import type { DesiredManifest } from '../../desired/manifest.ts';
 import { hookEventsOf } from '../../desired/source/repeats.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { formatPath, isWithin } from '../../objects/field-path.ts';
 import { type KubeObject, objectId, refId } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
 import { differenceFacts } from '../changes/source-facts.ts';
-import type { Fact, ManifestPlan, ObjectPlan } from '../plan.ts';
+import type { Change, Fact, ManifestPlan } from '../plan.ts';
 
 function reviewedForm({ object, atFirstRevision }: RenderedObject): KubeObject {
   return atFirstRevision ?? object;
@@ -18,7 +18,7 @@ function byField(facts: Fact[]): Map<string, Fact> {
 }
 
 /** The object as last deployed, in its reviewed form. It had another name then, if its name holds the revision. */
-function reviewedBefore({ previous }: ObjectPlan, after: KubeObject, { history }: Intent): KubeObject | undefined {
+function reviewedBefore({ previous }: Change, after: KubeObject, { history }: DesiredManifest): KubeObject | undefined {
   const isIt = (each: RenderedObject): boolean =>
     previous
       ? each.object === previous
@@ -27,12 +27,12 @@ function reviewedBefore({ previous }: ObjectPlan, after: KubeObject, { history }
   return found ? reviewedForm(found) : previous;
 }
 
-function restated(plan: ObjectPlan, intent: Intent): ObjectPlan {
+function restated(plan: Change, desired: DesiredManifest): Change {
   const { id, source, previous } = plan;
-  const rendered = intent.content.objects.find(({ object }) => object === source);
+  const rendered = desired.content.objects.find(({ object }) => object === source);
   if (!source || !rendered) return plan;
   const after = reviewedForm(rendered);
-  const before = reviewedBefore(plan, after, intent);
+  const before = reviewedBefore(plan, after, desired);
   if (after === source && before === previous) return plan;
   const [actual, reviewed] = [byField(differenceFacts(previous, source)), byField(differenceFacts(before, after))];
   const shared = plan.facts.flatMap((fact): Fact[] => {
@@ -40,7 +40,7 @@ function restated(plan: ObjectPlan, intent: Intent): ObjectPlan {
     const counterpart = actual.has(key) ? reviewed.get(key) : fact;
     return counterpart ? [fact.value === undefined ? fact : counterpart] : [];
   });
-  const unbound = [...pathsIn(intent.content.unstablePaths, id), ...pathsIn(intent.imagePaths, id)];
+  const unbound = [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(desired.imagePaths, id)];
   const others = [...reviewed]
     .filter(([key]) => plan.action !== 'unchanged' && !actual.has(key))
     .map(([, fact]) => (isWithin(fact.path, unbound) ? { kind: fact.kind, path: fact.path } : fact));
@@ -48,7 +48,7 @@ function restated(plan: ObjectPlan, intent: Intent): ObjectPlan {
 }
 
 /** Deleting `migrate-2` in favour of `migrate-3` follows from any deploy, and so needs no review of its own. */
-function restatedDeletion(plan: ObjectPlan, { content, history, deployType }: Intent): ObjectPlan {
+function restatedDeletion(plan: Change, { content, history, deployType }: DesiredManifest): Change {
   const entry = history.inventory.find((each) => refId(each) === plan.id);
   const reviewId = refId({ ...plan.ref, name: entry?.nameAtFirstRevision ?? plan.ref.name });
   const isSuccessor = (each: RenderedObject): boolean =>
@@ -58,15 +58,15 @@ function restatedDeletion(plan: ObjectPlan, { content, history, deployType }: In
 }
 
 export function withFactsAtFirstRevision(plan: ManifestPlan): ManifestPlan {
-  const { intent } = plan;
-  const { content, history } = intent;
+  const { desired } = plan;
+  const { content, history } = desired;
   const dependsOnRevision =
     [content, history.previous].some((each) => each?.objects.some(({ atFirstRevision }) => atFirstRevision)) ||
     history.inventory.some(({ nameAtFirstRevision }) => nameAtFirstRevision);
   if (!dependsOnRevision) return plan;
   return {
     ...plan,
-    objects: plan.objects.map((object) => restated(object, intent)),
-    deletions: plan.deletions.map((object) => restatedDeletion(object, intent)),
+    objects: plan.objects.map((object) => restated(object, desired)),
+    deletions: plan.deletions.map((object) => restatedDeletion(object, desired)),
   };
 }

@@ -8,7 +8,7 @@ import { immutableFieldsOf } from '../../../src/plan/changes/immutable-fields.ts
 import { errorMarkdown } from '../../../src/report/markdown/error.ts';
 import { job, object, service } from '../../support/objects.ts';
 
-const leftovers = ['spec.a.x', 'spec.a.y', 'spec.a.z', 'spec.b.x'].map((id) => ({ id, path: id.split('.'), value: 1 }));
+const stale = ['spec.a.x', 'spec.a.y', 'spec.a.z', 'spec.b.x'].map((id) => ({ id, path: id.split('.'), value: 1 }));
 
 test.each([
   ['the named field', 'spec.a.y', ['spec.a.y'], ['spec.a.y']],
@@ -17,7 +17,7 @@ test.each([
   ['no field further away', 'spec.a.new', ['spec.b.x'], undefined],
   ['nothing when the source itself is invalid', 'spec.a.new', ['spec.a.new'], undefined],
 ])('a refusal removes %s', async (_, field, blocking, expected) => {
-  const found = await findBlockingFields(leftovers, async (removed) =>
+  const found = await findBlockingFields(stale, async (removed) =>
     blocking.every((id) => removed.some((leftover) => leftover.id === id))
       ? undefined
       : new KubeError('rejected', 'invalid', { fields: [field] }),

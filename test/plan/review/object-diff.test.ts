@@ -129,7 +129,7 @@ describe('hiding', () => {
   });
 
   it('shows an edit beside a secret that stays', () => {
-    const url = (host: string) => configMap({ url: `db://app:canary-same@${host}` });
+    const url = (runContext: string) => configMap({ url: `db://app:canary-same@${runContext}` });
     expect(edits(url('a'), url('b'), { secrets: ['canary-same'] })).toEqual([
       '-url: db://app:(hidden)@a',
       '+url: db://app:(hidden)@b',
@@ -184,8 +184,8 @@ describe('highlights', () => {
       subjects: names.map((name) => ({ kind: 'User', name })),
     });
   const service = (spec: JsonMap) => object('v1', 'Service', 'a', { spec });
-  const route = (host: string) =>
-    object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'a', { spec: { hostnames: [host] } });
+  const route = (runContext: string) =>
+    object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'a', { spec: { hostnames: [runContext] } });
   const operated = (image: string) => object('example.com/v1', 'Database', 'a', { spec: { image } });
   const image = (name: string) => deployment({ image: name });
 
