@@ -1,6 +1,5 @@
 // Keeps SOPS ciphertext from being deployed as if it were the secret itself.
 import { TazunaError } from '../base/errors.ts';
-import type { InputFile } from '../base/input-words.ts';
 import { describeObject, type KubeObject } from '../objects/object.ts';
 import type { Rendered } from '../objects/rendered.ts';
 import {
@@ -10,6 +9,7 @@ import {
   isEncryptedFile,
   pathToCiphertext,
 } from '../secrets/sops.ts';
+import type { InputFile } from './errors/input-words.ts';
 
 const MOST_NAMED = 10;
 

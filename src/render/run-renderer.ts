@@ -1,6 +1,6 @@
-import type { InputFile } from '../base/input-words.ts';
-import { withoutQuotedInput } from '../base/quoted-input.ts';
 import { runTool, ToolFailure, type ToolOptions } from '../base/system/process.ts';
+import type { InputFile } from './errors/input-words.ts';
+import { rendererFailure, withoutQuotedInput } from './errors/quoted-input.ts';
 import type { RenderContext } from './render-context.ts';
 
 /**
@@ -25,8 +25,6 @@ export async function runRenderer(
     readStderr?.(stderr);
     return stdout;
   } catch (error) {
-    throw error instanceof ToolFailure
-      ? new ToolFailure(error.code, error.summary, error.stderr, await inputs())
-      : error;
+    throw error instanceof ToolFailure ? rendererFailure(error, await inputs()) : error;
   }
 }

@@ -3,16 +3,11 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { type ErrorCode, TazunaError } from '../errors.ts';
 import { lastLines } from '../excerpts.ts';
-import type { InputFile } from '../input-words.ts';
-import { withoutQuotedInput } from '../quoted-input.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const DEFAULT_OUTPUT_LIMIT = 256 * 1024 * 1024;
 const STDERR_LIMIT = 8 * 1024 * 1024;
 const REPORTED_STDERR_LIMIT = 8000;
-/** What Helm and helmfile advise in vain here: we have no such flag, and every helmfile is a template. */
-const FALSE_ADVICE =
-  /^ *Use --debug flag to render out invalid YAML$|\. Started seeing this since Helmfile v1\?[^:\n]*/gm;
 
 const INSTALL_PAGES: Record<string, string> = {
   helm: 'https://helm.sh/docs/intro/install/',
@@ -49,10 +44,10 @@ export class ToolFailure extends TazunaError {
   /** As the tool wrote it, so it may quote a secret. */
   readonly stderr: string;
 
-  /** The message quotes no value of `inputs`. */
-  constructor(code: ErrorCode, summary: string, stderr: string, inputs?: InputFile[]) {
-    const shown = lastLines(withoutQuotedInput(stderr.replace(FALSE_ADVICE, ''), inputs).trim(), REPORTED_STDERR_LIMIT);
-    super(code, shown ? `${summary}:\n${shown}` : summary);
+  /** The message ends with the last lines of `shown`: the part of `stderr` that the user may see. */
+  constructor(code: ErrorCode, summary: string, stderr: string, shown = stderr) {
+    const excerpt = lastLines(shown.trim(), REPORTED_STDERR_LIMIT);
+    super(code, excerpt ? `${summary}:\n${excerpt}` : summary);
     this.summary = summary;
     this.stderr = stderr;
   }

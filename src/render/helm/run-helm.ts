@@ -1,4 +1,5 @@
 import { runTool, ToolFailure, type ToolOptions } from '../../base/system/process.ts';
+import { rendererFailure } from '../errors/quoted-input.ts';
 import type { RenderContext } from '../render-context.ts';
 import { runRenderer } from '../run-renderer.ts';
 import { skippedHookWarnings } from './skipped-hooks.ts';
@@ -25,7 +26,9 @@ export async function runHelm(args: string[], context: HelmContext, more: Partia
     if (args[0] === 'template') {
       return await runRenderer('helm', args, options, context, () => templateInputs(args, options), noteSkippedHooks);
     }
-    const { stdout, stderr } = await runTool('helm', args, options);
+    const { stdout, stderr } = await runTool('helm', args, options).catch((error: unknown) => {
+      throw error instanceof ToolFailure ? rendererFailure(error) : error;
+    });
     if (stderr) log.debug(stderr.trimEnd());
     return stdout;
   } catch (error) {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { InputFile } from '../../base/input-words.ts';
 import type { ToolOptions } from '../../base/system/process.ts';
+import type { InputFile } from '../errors/input-words.ts';
 import { readInputFiles } from '../input-files.ts';
 import { loadChart } from './chart.ts';
 

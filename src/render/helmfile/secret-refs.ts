@@ -4,10 +4,10 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
-import type { InputFile } from '../../base/input-words.ts';
 import { isMap, type Json, mapsAt } from '../../base/json.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
+import type { InputFile } from '../errors/input-words.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
 import { writeMirror } from './mirror.ts';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { findTool, runTool, ToolFailure } from '../../../src/base/system/process.ts';
+import { findTool, runTool } from '../../../src/base/system/process.ts';
 
 const options = { env: { PATH: process.env.PATH }, signal: new AbortController().signal };
 const shell = (script, more = {}) => runTool('sh', ['-c', script], { ...options, ...more });
@@ -46,11 +46,4 @@ describe('runTool', () => {
     await shell('sleep 0.3');
     expect(readFileSync(join(cwd, 'beats')).length).toBe(beats);
   });
-});
-
-it.each([
-  ['Error: bad template\n\nUse --debug flag to render out invalid YAML\n', 'Error: bad template'],
-  ['at index 1. Started seeing this since Helmfile v1? Add the .gotmpl file extension: yaml', 'at index 1: yaml'],
-])("drops a tool's advice that does not apply here: %j", (stderr, shown) => {
-  expect(new ToolFailure('render', 'it failed', stderr).message).toBe(`it failed:\n${shown}`);
 });

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { runTool } from '../../src/base/system/process.ts';
+import { runTool, ToolFailure } from '../../src/base/system/process.ts';
+import { rendererFailure } from '../../src/render/errors/quoted-input.ts';
 import { checkout } from '../support/charts.ts';
 
 const secretWith = (value) => `apiVersion: v1\nkind: Secret\nmetadata: { name: a }\nstringData:\n  a: ${value}\n`;
@@ -28,9 +29,16 @@ it.each([
 ])('keeps the cause, and drops the value, where %s says "%s"', async (tool, cause, files) => {
   const { env, signal, directory } = checkout(files).context;
   const args = [tool === 'helm' ? 'template' : 'build', '.'];
-  const failure = await runTool(tool, args, { env, signal, cwd: directory }).catch((error) => error);
+  const failure = await runTool(tool, args, { env, signal, cwd: directory }).catch(rendererFailure);
 
   expect(failure.stderr).toContain('hunter2');
   expect(failure.message).toContain(cause);
   expect(failure.message).not.toMatch(/hunter2|104 117/);
+});
+
+it.each([
+  ['Error: bad template\n\nUse --debug flag to render out invalid YAML\n', 'Error: bad template'],
+  ['at index 1. Started seeing this since Helmfile v1? Add the .gotmpl file extension: yaml', 'at index 1: yaml'],
+])("drops a tool's advice that does not apply here: %j", (stderr, shown) => {
+  expect(rendererFailure(new ToolFailure('render', 'it failed', stderr)).message).toBe(`it failed:\n${shown}`);
 });

@@ -2,10 +2,15 @@
 // a known one, so the redactor cannot recognise it. Each word of the message therefore needs a reason to be shown.
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { ToolFailure } from '../../base/system/process.ts';
 import { COMPOUND, type InputFile, type InputWords, WORD, wordsOf } from './input-words.ts';
 import { MESSAGE_WORDS } from './message-words.ts';
 
 const LEFT_OUT = '(hidden)';
+
+/** Advice from Helm and helmfile that does not apply: we have no --debug flag, and every helmfile is a template. */
+const FALSE_ADVICE =
+  /^ *Use --debug flag to render out invalid YAML$|\. Started seeing this since Helmfile v1\?[^:\n]*/gm;
 
 /** Known quotations, which are removed whole. Each pattern matches only the quoted input. */
 const QUOTATIONS = [
@@ -77,4 +82,9 @@ function withoutInputWords(text: string, words: InputWords): string {
 export function withoutQuotedInput(stderr: string, inputs?: InputFile[]): string {
   const text = QUOTATIONS.reduce((rest, quotation) => rest.replace(quotation, LEFT_OUT), stderr);
   return inputs ? withoutInputWords(text, wordsOf([...inputs, ...existingPaths(text)])) : text;
+}
+
+/** The same failure, with a message that neither quotes the renderer's input nor gives advice that does not apply. */
+export function rendererFailure({ code, summary, stderr }: ToolFailure, inputs?: InputFile[]): ToolFailure {
+  return new ToolFailure(code, summary, stderr, withoutQuotedInput(stderr.replace(FALSE_ADVICE, ''), inputs));
 }
