@@ -15,6 +15,7 @@ export interface ExportContext {
   cluster: Cluster;
   stateNamespace: string;
   log: Log;
+  releasesInUse: ReleaseName[];
 }
 
 function isHook({ metadata }: KubeObject): boolean {
@@ -35,8 +36,11 @@ function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
 }
 
 /** Deletes Helm's record of each release that the manifest has been, unless it is `current` or was handed on. */
-async function deleteFormerReleases(cluster: Cluster, desired: DesiredManifest, current?: ReleaseName): Promise<void> {
-  const { history, content, releasesInUse = [] } = desired;
+async function deleteFormerReleases(
+  { cluster, releasesInUse }: ExportContext,
+  { history, content }: DesiredManifest,
+  current?: ReleaseName,
+): Promise<void> {
   const ours = [history.previous?.chart, content.chart];
   const releases = [history.previous, ...history.attempts].flatMap((revision) => revision?.chart ?? []);
   for (const [index, release] of releases.entries()) {
@@ -51,16 +55,17 @@ async function deleteFormerReleases(cluster: Cluster, desired: DesiredManifest, 
 
 /** Exports a revision that has ended. Returns the number that it has in Helm's history, if it is a release. */
 export async function exportRevision(
-  { cluster, stateNamespace, log }: ExportContext,
+  context: ExportContext,
   desired: DesiredManifest,
   revision: Revision,
 ): Promise<number | undefined> {
+  const { cluster, stateNamespace, log } = context;
   const { manifest, content } = desired;
   const succeeded = revision.status === 'succeeded';
   const exportForTazuna = async (): Promise<void> => {
     if (!succeeded) return;
     await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(desired), revision.commit, log);
-    await deleteFormerReleases(cluster, desired, content.chart);
+    await deleteFormerReleases(context, desired, content.chart);
   };
   const exportForHelm = async (): Promise<number | undefined> => {
     if (!content.chart) return undefined;
@@ -84,10 +89,7 @@ export async function exportRevision(
   return (await Promise.all([exportForHelm(), exportForTazuna()]))[0];
 }
 
-export async function removeExports(
-  { cluster, stateNamespace }: ExportContext,
-  desired: DesiredManifest,
-): Promise<void> {
-  await deleteTazunaState(cluster, stateNamespace, desired.manifest.name);
-  await deleteFormerReleases(cluster, desired);
+export async function removeExports(context: ExportContext, desired: DesiredManifest): Promise<void> {
+  await deleteTazunaState(context.cluster, context.stateNamespace, desired.manifest.name);
+  await deleteFormerReleases(context, desired);
 }

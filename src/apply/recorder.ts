@@ -149,7 +149,8 @@ export class Recorder {
 
   async #withNewRevision({ store, provenance }: RecorderContext): Promise<ManifestRecord> {
     const { desired, deployType } = this.#plan;
-    const { manifest, history, rollback } = desired;
+    const { manifest, history } = desired;
+    const rollback = desired.kind === 'rollback' ? desired : undefined;
     const { project, environment, origins: _, ...who } = provenance;
     const revisions = (this.#record?.revisions ?? []).map(
       (revision): Revision =>

@@ -7,6 +7,7 @@ import { type Selection, selectManifests } from '../config/selection.ts';
 import type { Note } from '../contract/documents.ts';
 import { warning } from '../contract/notes.ts';
 import { type ObjectId, objectId } from '../objects/object.ts';
+import type { ReleaseName } from '../objects/rendered.ts';
 import { type CacheMode, Renderer } from '../render/renderer.ts';
 import type { DesiredContext } from './context.ts';
 import { manifestsFromSource } from './from-source.ts';
@@ -29,6 +30,8 @@ export type RenderOutside = () => Promise<ReadonlySet<ObjectId> | { error: strin
 
 export interface DesiredState {
   desiredManifests: DesiredManifest[];
+  /** The Helm releases that the source asks for. Their records stay, even if another manifest gives them up. */
+  releasesInUse: ReleaseName[];
   options: SyncOptions;
   renderedOutside: RenderOutside;
   tests: ClusterTest[];
@@ -125,9 +128,9 @@ export async function desiredForApply(context: DesiredContext, request: ApplyReq
   const dropped = unlisted.removed.flatMap((name) => context.store.records.get(name) ?? []);
   const { removed, notes } = prunableManifests(dropped, project);
   const removals = await removalIntents(context, removed, request.skipUninstallHooks);
-  const releasesInUse = desiredManifests.flatMap(({ content }) => content.chart ?? []);
   return {
-    desiredManifests: [...desiredManifests, ...removals].map((desired) => ({ ...desired, releasesInUse })),
+    desiredManifests: [...desiredManifests, ...removals],
+    releasesInUse: desiredManifests.flatMap(({ content }) => content.chart ?? []),
     options: request,
     renderedOutside: lazyRenderOf(
       context,
@@ -143,7 +146,15 @@ export async function desiredForApply(context: DesiredContext, request: ApplyReq
 
 export function storedDesiredState(desiredManifests: DesiredManifest[], notes: Note[] = []): DesiredState {
   const options = { sync: false, prune: true, forceAdoption: false };
-  return { desiredManifests, options, renderedOutside: async () => new Set(), tests: [], notes, stdout: '' };
+  return {
+    desiredManifests,
+    releasesInUse: [],
+    options,
+    renderedOutside: async () => new Set(),
+    tests: [],
+    notes,
+    stdout: '',
+  };
 }
 
 export async function desiredForDestroy(

@@ -12,7 +12,7 @@ import type { ImageOverride, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { lastDeployOf, settingsOf, underPolicy } from './from-state.ts';
 import { contentOf } from './history.ts';
-import { type DesiredManifest, lastRunIsUnfinished } from './manifest.ts';
+import { type Deploy, type DesiredManifest, lastRunIsUnfinished } from './manifest.ts';
 import { inheritanceOf } from './moves.ts';
 import { renderAsStored, withReviewedForms } from './release-values.ts';
 import { type RenderedManifest, renderSources } from './rendered-manifests.ts';
@@ -54,7 +54,7 @@ async function findInstability({ rendered, objects, history, resolve }: Rendered
   return instabilityOf(objects, resolve(await rendered.again()));
 }
 
-type Deployable = Pick<DesiredManifest, 'content' | 'imagePaths'>;
+type Deployable = Pick<Deploy, 'content' | 'imagePaths'>;
 
 /** Renders the source with the release values of a stored revision. Undefined unless the result is that revision's. */
 type AsStored = (stored: RevisionContent) => Promise<Deployable | undefined>;
@@ -131,19 +131,18 @@ async function desiredManifestOf(
     }));
     return { ...deployable, content: { ...deployable.content, objects } };
   };
-  const held = sync && (await isSuspended(context, source, fresh.content, { given, commit, asStored }));
-  const mayRest = sync && !held && previous && !history.previousIsImported && !lastRunIsUnfinished(history);
-  const deployed = mayRest && previous.sourceHash !== fresh.content.sourceHash && (await asStored(previous));
-  return {
+  const common = {
     manifest: { ...settingsOf(manifest), dependsOn: dependenciesOf(context.project, manifest.name) },
     history,
-    inherited,
-    ...(deployed ? { ...deployed, forDeploy } : await forDeploy()),
-    deployType: source.releaseValues.isUpgrade ? 'upgrade' : 'install',
-    keptPaths: {},
-    held,
+    deployType: source.releaseValues.isUpgrade ? ('upgrade' as const) : ('install' as const),
     notes: source.warnings.map((message) => warning('source', message)),
   };
+  if (sync && (await isSuspended(context, source, fresh.content, { given, commit, asStored }))) {
+    return { ...common, kind: 'suspended', content: (await forDeploy()).content };
+  }
+  const mayRest = sync && previous && !history.previousIsImported && !lastRunIsUnfinished(history);
+  const deployed = mayRest && previous.sourceHash !== fresh.content.sourceHash && (await asStored(previous));
+  return { ...common, kind: 'deploy', inherited, ...(deployed ? { ...deployed, forDeploy } : await forDeploy()) };
 }
 
 /** `stdout` holds the GenesisSecret outputs of that name. */

@@ -4,13 +4,13 @@ import { enumerate } from '../base/enumerate.ts';
 import { TazunaError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { suggestion } from '../base/nearest.ts';
-import type { Manifest, Source } from '../config/manifest.ts';
+import type { Manifest } from '../config/manifest.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import type { ManifestType } from '../contract/manifest-type.ts';
 import { info, refuseIfAny } from '../contract/notes.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
 import type { PathsByObject } from '../objects/rendered.ts';
-import { rotationTest } from '../secrets/redaction/known-secrets.ts';
 import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { contentOf, EMPTY_CONTENT, lastSuccessOf, loadHistory } from './history.ts';
@@ -18,13 +18,8 @@ import { type DesiredManifest, type History, type ManifestSettings, policyOf, su
 import { sourcesById } from './object.ts';
 import { resolveNamespaces } from './source/scope.ts';
 
-function defaultNamespaceOf(source: Source): string | undefined {
-  if (source.type === 'oras') return source.options.delegate.options.defaultNamespace;
-  return source.type === 'kustomize' || source.type === 'helmfile' ? source.options.defaultNamespace : undefined;
-}
-
 export function settingsOf({ source, tags: _tags, ...settings }: Manifest): ManifestSettings {
-  return { ...settings, type: source.type, defaultNamespace: defaultNamespaceOf(source) };
+  return { ...settings, type: source.type, defaultNamespace: typeInfoOf(source).defaultNamespace(source) };
 }
 
 /** The file's settings without its tests, which describe the source. An unlisted manifest has the defaults. */
@@ -42,7 +37,7 @@ function withEarlierSecrets(content: RevisionContent, { previous, attempts }: Hi
 
 /** Where providers' values are. A chart's encrypted values are part of its source, and kustomize reads no provider. */
 export function providedPathsOf(type: ManifestType, content: RevisionContent): PathsByObject {
-  return type === 'helm' || type === 'kustomize' ? {} : content.secretPaths;
+  return typeInfoOf({ type }).providerValues === 'none' ? {} : content.secretPaths;
 }
 
 /**
@@ -63,20 +58,14 @@ export function manifestFromState(
   name: string,
   history: History,
   content: RevisionContent,
-): DesiredManifest {
+): Pick<DesiredManifest, 'manifest' | 'history' | 'content' | 'notes'> {
   const settings = storedSettings(context, name);
   // A revision that Helm made says nothing of the policy.
   const upgradePolicy = policyOf(content) ?? (history.previousIsImported ? settings.upgradePolicy : undefined);
   return {
     manifest: { ...settings, upgradePolicy },
-    fromState: true,
     history,
     content,
-    deployType: 'upgrade',
-    imagePaths: {},
-    keptPaths: {},
-    isRotated: rotationTest(content.secretValues),
-    held: false,
     notes: [],
   };
 }
@@ -84,7 +73,7 @@ export function manifestFromState(
 export async function manifestToUninstall(context: DesiredContext, name: string): Promise<DesiredManifest> {
   const history = await loadHistory(context, name);
   const content = history.attempts.at(-1) ?? history.previous ?? EMPTY_CONTENT;
-  return { ...manifestFromState(context, name, history, content), deployType: 'delete' };
+  return { ...manifestFromState(context, name, history, content), kind: 'uninstall', deployType: 'delete' };
 }
 
 export function recordOf({ store, project }: DesiredContext, name: string): ManifestRecord {
@@ -101,7 +90,7 @@ function rollbackTarget(
   history: History,
   number: number | undefined,
 ): Revision {
-  if (type === 'genesissecret') {
+  if (typeInfoOf({ type }).providerValues === 'all') {
     throw new TazunaError('usage', `manifest ${name} holds a provider's values, which a rollback never reverts`, {
       remedy: 'Restore them in the provider, and apply.',
     });
@@ -167,9 +156,12 @@ export async function manifestToRollBack(
   const heldSource = undoesNothing ? undefined : (undoneContent?.sourceHash ?? record.heldSource);
   return {
     ...manifestFromState(context, name, history, underPolicy(restored, policy, history)),
+    kind: 'rollback',
     deployType: 'rollback',
     keptPaths,
     notes,
-    rollback: { revision: target.number, undone, heldSource },
+    revision: target.number,
+    undone,
+    heldSource,
   };
 }

@@ -2,6 +2,7 @@
 
 import { TazunaError } from '../base/errors.ts';
 import type { Manifest } from '../config/manifest.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import { type ObjectRef, refId, refOf } from '../objects/object.ts';
 import type { ReleaseName } from '../objects/rendered.ts';
 import { normalise } from '../render/stream.ts';
@@ -85,13 +86,13 @@ export async function loadHistory(context: DesiredContext, name: string, manifes
   const record = context.store.records.get(name);
   const revisions = record?.revisions ?? [];
   const success = lastSuccessOf(revisions);
-  const options = manifest?.source.type === 'helm' ? manifest.source.options : undefined;
+  const release = manifest && typeInfoOf(manifest.source).release(manifest.source);
   const [previous, attempts, helm] = await Promise.all([
     success && contentOf(context, success),
     Promise.all(
       revisions.filter(({ number }) => number > (success?.number ?? 0)).map((revision) => contentOf(context, revision)),
     ),
-    options && newerHelmRevision(context, { name: options.releaseName, namespace: options.namespace }, record),
+    release && newerHelmRevision(context, release, record),
   ]);
   const imported = helm?.content && {
     ...helm.content,

@@ -1,11 +1,12 @@
 import { hashJson, type Json } from '../base/json.ts';
 import type { Manifest } from '../config/manifest.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Note } from '../contract/documents.ts';
 import type { ManifestType } from '../contract/manifest-type.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import type { DeployType } from '../objects/annotations/directives.ts';
 import { type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
-import type { PathsByObject, ReleaseName } from '../objects/rendered.ts';
+import type { PathsByObject } from '../objects/rendered.ts';
 import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
 
 export type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
@@ -33,40 +34,72 @@ export interface Inherited {
   baseline?: Json;
 }
 
-/** What one manifest should become. Apply, rollback and destroy differ only in this. */
-export interface DesiredManifest {
+interface ManifestBase {
   manifest: ManifestSettings;
   history: History;
-  /** Of the objects that have moved here. */
-  inherited?: ReadonlyMap<ObjectId, Inherited>;
-  deployType: DeployType;
-  /** For a `delete`, the last revision: it holds the uninstall hooks. */
   content: RevisionContent;
-  /** Where `--image` values landed, this run's or recorded ones. */
-  imagePaths: PathsByObject;
-  /** Fields that keep their live value, besides those of `ignoreFields`. */
-  keptPaths: PathsByObject;
-  /** Narrows `keptPaths`, outside Secrets, to the fields whose live value holds other secrets than the stored one. */
-  isRotated?: (stored: Json | undefined, live: Json | undefined) => boolean;
-  /**
-   * Set where `content` was rendered with the release values of the last deploy, to tell whether anything has changed.
-   * Gives the render with the next ones, which a deploy must use.
-   */
-  forDeploy?: () => Promise<Pick<DesiredManifest, 'content' | 'imagePaths'>>;
-  /** `content` is a stored revision, not a render. */
-  fromState?: boolean;
-  /** The Helm releases that the run deploys. One that this manifest gives up may have been handed on. */
-  releasesInUse?: ReleaseName[];
-  /** Left alone, because a rollback undid this very source. */
-  held: boolean;
-  /** `undone` are the objects that it may delete, and `heldSource` the source that must not come back. */
-  rollback?: { revision: number; undone: ReadonlySet<ObjectId>; heldSource?: string };
+  /** Selects the hooks and `werf.io/deploy-on` stages that run. */
+  deployType: DeployType;
   notes: Note[];
+}
+
+/** Installs or upgrades to a render of the source. */
+export interface Deploy extends ManifestBase {
+  kind: 'deploy';
+  /** The objects that have moved here from other manifests. */
+  inherited: ReadonlyMap<ObjectId, Inherited>;
+  /** The fields that `--image` set, in this run or an earlier one. */
+  imagePaths: PathsByObject;
+  /**
+   * Present if `content` was rendered with the last deploy's release values, to find out whether anything changed.
+   * Returns the render with the next release values, which a deploy must use.
+   */
+  forDeploy?: () => Promise<Pick<Deploy, 'content' | 'imagePaths'>>;
+}
+
+/** `--sync` leaves the manifest alone, because a rollback undid this very source. JSON and state call it `held`. */
+interface Suspended extends ManifestBase {
+  kind: 'suspended';
+}
+
+/** Restores an earlier revision, which is `content`. */
+export interface Rollback extends ManifestBase {
+  kind: 'rollback';
+  revision: number;
+  /** The objects that later revisions added. The rollback may delete only these. */
+  undone: ReadonlySet<ObjectId>;
+  /** The hash of the source that is rolled back. The manifest is suspended while its source has this hash. */
+  heldSource?: string;
+  /** The fields with values from secret providers, which keep their live value. */
+  keptPaths: PathsByObject;
+}
+
+/** Compares the cluster with the last successful revision, which is `content`. Never applied. */
+interface Drift extends ManifestBase {
+  kind: 'drift';
+  /** If that revision was a rollback, the fields that it left at their live value. */
+  keptPaths: PathsByObject;
+}
+
+/** Removes the manifest. `content` is its last revision, which has the uninstall hooks. */
+interface Uninstall extends ManifestBase {
+  kind: 'uninstall';
+}
+
+/** What one manifest should become. The commands differ only in this: all use the same planner and executor. */
+export type DesiredManifest = Deploy | Suspended | Rollback | Drift | Uninstall;
+
+export function imagePathsOf(desired: DesiredManifest): PathsByObject {
+  return desired.kind === 'deploy' ? desired.imagePaths : {};
+}
+
+export function inheritedOf(desired: DesiredManifest): ReadonlyMap<ObjectId, Inherited> {
+  return desired.kind === 'deploy' ? desired.inherited : new Map();
 }
 
 /** The field manager that a manifest writes as. */
 export function managerOf(manifest: ManifestSettings): string {
-  return manifest.type === 'helm' ? 'helm' : 'tazuna';
+  return typeInfoOf(manifest).fieldManager;
 }
 
 /** The upgrade policy that a revision was deployed under. */
@@ -79,21 +112,21 @@ export function summaryHash({ sourceHash, chart, images, upgradePolicy }: Revisi
   return hashJson({ sourceHash, chart, images, upgradePolicy });
 }
 
-export function prunes({ deployType, manifest }: DesiredManifest, options: { prune: boolean }): boolean {
-  return options.prune || deployType === 'delete' || manifest.type === 'helm';
+export function prunes({ kind, manifest }: DesiredManifest, options: { prune: boolean }): boolean {
+  return options.prune || kind === 'uninstall' || typeInfoOf(manifest).alwaysPrunes;
 }
 
 /** Each object as it was last deployed successfully, by this manifest or by the one that it comes from. */
-export function previousOf({ history, inherited }: DesiredManifest): Map<ObjectId, KubeObject> {
-  const previous = new Map(history.previous?.objects.map(({ object }) => [objectId(object), object]));
-  for (const [id, { source }] of inherited ?? []) if (!previous.has(id)) previous.set(id, source);
+export function previousOf(desired: DesiredManifest): Map<ObjectId, KubeObject> {
+  const previous = new Map(desired.history.previous?.objects.map(({ object }) => [objectId(object), object]));
+  for (const [id, { source }] of inheritedOf(desired)) if (!previous.has(id)) previous.set(id, source);
   return previous;
 }
 
 /** Each object's inventory entry, likewise. */
-export function recordedOf({ history, inherited }: DesiredManifest): Map<ObjectId, InventoryEntry> {
-  const moved = [...(inherited?.values() ?? [])].flatMap(({ entry }) => entry ?? []);
-  return new Map([...moved, ...history.inventory].map((entry) => [refId(entry), entry]));
+export function recordedOf(desired: DesiredManifest): Map<ObjectId, InventoryEntry> {
+  const moved = [...inheritedOf(desired).values()].flatMap(({ entry }) => entry ?? []);
+  return new Map([...moved, ...desired.history.inventory].map((entry) => [refId(entry), entry]));
 }
 
 export function lastRunIsUnfinished({ record }: History): boolean {

@@ -1,6 +1,7 @@
 // Renders each manifest as the install or upgrade that its history makes it.
 
 import type { Manifest } from '../config/manifest.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import { refuseIfAny } from '../contract/notes.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
 import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
@@ -37,10 +38,10 @@ function isUpgradeAfter({ previous, record, inventory }: History): boolean {
 
 /** The number that this deploy gets in Helm's record. It also rises where that record could not be written. */
 function nextRevision({ source }: Manifest, history: History | undefined): number {
-  if (source.type !== 'helm' || !history) return 1;
-  const { releaseName, namespace } = source.options;
+  const release = typeInfoOf(source).release(source);
+  if (!release || !history) return 1;
   const rendered = [history.previous, ...history.attempts]
-    .filter((content) => content?.chart?.name === releaseName && content.chart.namespace === namespace)
+    .filter((content) => content?.chart?.name === release.name && content.chart.namespace === release.namespace)
     .map((content) => content?.releaseValues?.revision ?? 0);
   return Math.max(history.helmRevision ?? 0, ...rendered) + 1;
 }

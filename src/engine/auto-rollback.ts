@@ -1,5 +1,6 @@
 import type { Execution } from '../apply/executor.ts';
 import { messageOf, TazunaError } from '../base/errors.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import type { ResultDocument } from '../contract/documents.ts';
 import { desiredForRollback } from '../desired/desired-state.ts';
 import { lastSuccessOf } from '../desired/history.ts';
@@ -51,9 +52,9 @@ export async function rollBackFailures(
 ): Promise<ResultDocument['rollbacks']> {
   const rollbacks: ResultDocument['rollbacks'] = [];
   for (const { desired } of culpritsOf(failed.plan, failed.execution).toReversed()) {
-    const { name, type } = desired.manifest;
+    const { name } = desired.manifest;
     const target = lastSuccessOf(session.store.records.get(name)?.revisions.slice(0, -1));
-    if (!target || type === 'genesissecret' || session.runContext.signal.aborted) continue;
+    if (!target || typeInfoOf(desired.manifest).providerValues === 'all' || session.runContext.signal.aborted) continue;
     session.runContext.log.info(`rolling ${name} back to revision ${target.number}`);
     const error = await planRescue(session, name, target.number)
       .then(run)

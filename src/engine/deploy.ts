@@ -98,8 +98,8 @@ async function carryOut(
     stateNamespace: project.stateNamespace,
     healthChecks: project.healthChecks,
   };
-  const run = ({ graph }: Plan): Promise<Execution> =>
-    execute(graph.operations, { ...context, redact: (text) => redactor.text(text) });
+  const run = ({ graph, releasesInUse }: Plan): Promise<Execution> =>
+    execute(graph.operations, { ...context, releasesInUse, redact: (text) => redactor.text(text) });
   deployment.announce(document);
   const execution = await run(plan);
   const steps = stepsOf(plan.graph, execution);

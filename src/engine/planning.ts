@@ -10,7 +10,7 @@ import { viewOfChange } from '../plan/review/change-view.ts';
 import { type DescribedPlan, describePlan } from '../plan/review/plan-document.ts';
 import type { Session } from './session/session.ts';
 
-export interface Plan extends DescribedPlan {
+export interface Plan extends DescribedPlan, Pick<DesiredState, 'releasesInUse'> {
   manifests: ManifestPlan[];
   graph: OperationGraph;
   document: PlanDocument;
@@ -41,7 +41,8 @@ export function finishPlan(
   pacing: Pacing,
 ): Plan {
   const graph = orderOperations(manifests, { ...session, tests: desiredState.tests, ...pacing });
-  return { manifests, graph, ...describePlan(session, manifests, graph, desiredState.notes) };
+  const { releasesInUse, notes } = desiredState;
+  return { manifests, graph, releasesInUse, ...describePlan(session, manifests, graph, notes) };
 }
 
 /** `willApply` is false for a plan that is only shown, and so may be approximate. */

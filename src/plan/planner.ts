@@ -69,8 +69,8 @@ export async function compareWithCluster(
   outside: Outside,
 ): Promise<{ manifests: ManifestPlan[]; problems: Problem[] }> {
   const read = desiredManifests.map((desired) => ({ desired, ...readDesiredObjects(desired, context.owner) }));
-  const active = read.filter(({ desired }) => !desired.held);
-  const deploying = active.filter(({ desired }) => desired.deployType !== 'delete');
+  const active = read.filter(({ desired }) => desired.kind !== 'suspended');
+  const deploying = active.filter(({ desired }) => desired.kind !== 'uninstall');
   refuseIfAny([...deploying.flatMap(({ problems }) => problems), ...duplicateProblems(deploying)]);
 
   const sources = deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ source }) => source));
@@ -84,7 +84,9 @@ export async function compareWithCluster(
     rendered,
     listedElsewhere: new Set(outside.listed.map(refId)),
     held: new Set(
-      read.flatMap(({ desired, desiredObjects }) => (desired.held ? desiredObjects.map(({ id }) => id) : [])),
+      read.flatMap(({ desired, desiredObjects }) =>
+        desired.kind === 'suspended' ? desiredObjects.map(({ id }) => id) : [],
+      ),
     ),
     renderedElsewhere: outside.rendered,
   };
@@ -98,7 +100,7 @@ export async function compareWithCluster(
   };
   const planned = await Promise.all(
     read.map(({ desired, desiredObjects, notes }) => {
-      if (desired.held) return { plan: suspendedManifestPlan(desired), problems: [] };
+      if (desired.kind === 'suspended') return { plan: suspendedManifestPlan(desired), problems: [] };
       const around: ManifestContext = {
         ...shared,
         desired: { ...desired, notes: [...desired.notes, ...notes] },
@@ -120,7 +122,7 @@ async function planOnce(
 ): Promise<ManifestPlan[]> {
   const listed = [
     ...outside.listed,
-    ...desiredManifests.flatMap((desired) => (desired.held ? desired.history.inventory : [])),
+    ...desiredManifests.flatMap((desired) => (desired.kind === 'suspended' ? desired.history.inventory : [])),
   ];
   const compared = await compareWithCluster(context, desiredManifests, { ...outside, listed });
   const { manifests, problems } = settleRejections(compared.manifests, diffOf);
@@ -140,13 +142,15 @@ export async function planRun(
   const plans = await planOnce(context, desiredManifests, outside, diffOf);
   const due = new Set(
     plans
-      .filter(({ status, desired }) => status === 'deploy' && desired.forDeploy)
+      .filter(({ status, desired }) => status === 'deploy' && desired.kind === 'deploy' && desired.forDeploy)
       .map(({ desired }) => desired.manifest),
   );
   if (due.size === 0) return plans;
   // These charts deploy although their source is unchanged, as after drift, and so need the next release values.
   const next = desiredManifests.map(async (desired) =>
-    due.has(desired.manifest) ? { ...desired, ...(await desired.forDeploy?.()), forDeploy: undefined } : desired,
+    desired.kind === 'deploy' && due.has(desired.manifest)
+      ? { ...desired, ...(await desired.forDeploy?.()), forDeploy: undefined }
+      : desired,
   );
   return planRun(context, await Promise.all(next), outside, diffOf);
 }

@@ -19,7 +19,7 @@ function changesValueAt(object: Change, path: FieldPath): boolean {
 export function withUnstableNote(object: Change, desired: DesiredManifest): Change {
   const ignored = object.live && object.source ? ignoredPaths(object.source, desired.manifest.ignoreFields) : [];
   const paths = pathsIn(desired.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
-  if (paths.length === 0 || desired.fromState) return object;
+  if (paths.length === 0 || desired.kind !== 'deploy') return object;
   const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
   const rewritesSecret =
     isSecret(object.ref) && object.action === 'update' && paths.some((path) => changesValueAt(object, path));
@@ -33,8 +33,10 @@ export function withUnstableNote(object: Change, desired: DesiredManifest): Chan
 }
 
 /** Names the Secrets whose data a rollback changes. */
-export function revertedSecretNotes(objects: Change[], { rollback }: DesiredManifest): Note[] {
-  const reverted = objects.filter((object) => rollback && isSecret(object.ref) && changesValueAt(object, ['data']));
+export function revertedSecretNotes(objects: Change[], { kind }: DesiredManifest): Note[] {
+  const reverted = objects.filter(
+    (object) => kind === 'rollback' && isSecret(object.ref) && changesValueAt(object, ['data']),
+  );
   const names = reverted.map(({ ref }) => describeRef(ref));
   return names.length > 0 ? [warning('lifecycle', `Reverts ${enumerate(names)}.`)] : [];
 }

@@ -1,9 +1,11 @@
 // Renders manifests concurrently, and learns their secrets on the way.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Manifest } from '../config/manifest.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Project } from '../config/project.ts';
 import type { Connection } from '../kube/connection.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
@@ -94,12 +96,12 @@ export class Renderer {
   async #render(manifest: Manifest, values: ReleaseValues, plannedApiVersions: string[]): Promise<Rendered> {
     const { env, log, signal, redactor } = this.#runContext;
     const { directory, environment, providers } = this.#project;
-    const seesCluster = manifest.source.type !== 'kustomize' && manifest.source.type !== 'genesissecret';
-    if (seesCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);
+    const { readsCluster } = typeInfoOf(manifest.source);
+    if (readsCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);
     const context: RenderContext = {
       ...{ directory, environment, providers, env, log, signal, plannedApiVersions },
       ...values,
-      cluster: seesCluster ? await this.#cluster : undefined,
+      cluster: readsCluster ? await this.#cluster : undefined,
       cache: this.#cache,
       scratch: this.#scratchFolder(),
       secrets: this.provided,

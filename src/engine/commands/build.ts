@@ -73,7 +73,11 @@ export async function fullOrder(
       manifest: settingsOf(manifest),
       content: { ...EMPTY_CONTENT, objects: resolveNamespaces(manifest.name, objects, { definedTypes }).objects },
       history: { inventory: [], attempts: [], previousIsImported: false },
-      ...{ deployType, imagePaths: {}, keptPaths: {}, held: false, notes: [] },
+      kind: 'deploy',
+      deployType,
+      inherited: new Map(),
+      imagePaths: {},
+      notes: [],
     };
     return { desired, ...readDesiredObjects(desired, project.stateNamespace) };
   });

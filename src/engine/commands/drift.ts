@@ -28,7 +28,7 @@ async function lastDeployedManifest(session: Session, name: string): Promise<Des
   // Earlier attempts explain nothing here: what they left is no more the last success than an edit is.
   const desired = manifestFromState(session, name, { ...history, attempts: [] }, history.previous);
   const keptPaths = revision.type === 'rollback' ? providedPathsOf(desired.manifest.type, history.previous) : {};
-  return { ...desired, deployType: revision.type, keptPaths };
+  return { ...desired, kind: 'drift', deployType: revision.type, keptPaths };
 }
 
 /** After a filtered run or a rollback, two revisions may disagree on an object that moved. The later one counts. */

@@ -1,6 +1,8 @@
 // Compares the render with the state in Go Tazuna's format, without looking at live objects.
+
 import { tazunaEntriesOf } from '../../apply/exports.ts';
 import { jsonEqual } from '../../base/json.ts';
+import { typeInfoOf } from '../../config/manifest-types.ts';
 import type { DesiredManifest } from '../../desired/manifest.ts';
 import { sourcesById } from '../../desired/object.ts';
 import { refId } from '../../objects/object.ts';
@@ -18,7 +20,7 @@ export function stateDifferences({ tazuna }: Session, desired: DesiredManifest):
   const rendered = tazunaEntriesOf(desired);
   const [before, after] = [sourcesById(desired.history.previous), sourcesById(desired.content)];
   const statusOf = ({ key, hash, ref }: TazunaEntry): StateDifference['status'] | undefined => {
-    if (desired.manifest.type === 'genesissecret') return 'always-sync';
+    if (typeInfoOf(desired.manifest).providerValues === 'all') return 'always-sync';
     const storedHash = stored.get(key)?.hash;
     if (storedHash === undefined) return 'added';
     // The entry of a cluster-scoped object may have the default namespace.

@@ -3,6 +3,7 @@
 import { TazunaError } from '../../base/errors.ts';
 import { hashJson } from '../../base/json.ts';
 import { checkClusterUid, checkContext } from '../../config/context-guard.ts';
+import { typeInfoOf } from '../../config/manifest-types.ts';
 import type { Project } from '../../config/project.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { connect } from '../../kube/connect.ts';
@@ -68,9 +69,7 @@ export async function withOptionalConnection<T>(
   project: Project,
   work: (connection: Connection | undefined) => Promise<T>,
 ): Promise<T> {
-  const hasCharts = project.manifests.some(
-    ({ source }) => source.type !== 'kustomize' && source.type !== 'genesissecret',
-  );
+  const hasCharts = project.manifests.some(({ source }) => typeInfoOf(source).readsCluster);
   const goWithout = (error: unknown): undefined => {
     if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
     runContext.log.warn(

@@ -9,6 +9,7 @@ import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../objects/field-path.ts';
 import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
+import { rotationTest } from '../../secrets/redaction/known-secrets.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import { REPLICAS, scaledPath } from './autoscalers.ts';
 import { type FilledFieldsInput, filledPaths, isSetByController } from './filled-fields.ts';
@@ -22,14 +23,13 @@ export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath
 }
 
 /** A provider's value may be a mere word of a field, as a user name is of an image. That alone does not hold it. */
-function providerPaths(
-  { id, source }: DesiredObject,
-  live: KubeObject,
-  { keptPaths, isRotated }: DesiredManifest,
-): FieldPath[] {
-  return pathsIn(keptPaths, id).filter((path) => {
+function providerPaths({ id, source }: DesiredObject, live: KubeObject, desired: DesiredManifest): FieldPath[] {
+  const paths = 'keptPaths' in desired ? pathsIn(desired.keptPaths, id) : [];
+  if (paths.length === 0) return [];
+  const isRotated = rotationTest(desired.content.secretValues);
+  return paths.filter((path) => {
     const current = valueAt(live, path);
-    return current !== undefined && (isSecret(source) || (isRotated?.(valueAt(source, path), current) ?? true));
+    return current !== undefined && (isSecret(source) || isRotated(valueAt(source, path), current));
   });
 }
 

@@ -1,7 +1,7 @@
 // Tells a real change of the source from values that nobody chose.
 
 import { jsonEqual } from '../../base/json.ts';
-import type { DesiredManifest } from '../../desired/manifest.ts';
+import { type DesiredManifest, imagePathsOf } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn, withoutPaths } from '../../desired/source/unstable.ts';
 import type { FieldPath } from '../../objects/field-path.ts';
@@ -9,7 +9,7 @@ import type { KubeObject, ObjectId } from '../../objects/object.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 
 export function unboundPaths({ id }: DesiredObject, { desired }: ManifestContext): FieldPath[] {
-  return [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(desired.imagePaths, id)];
+  return [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(imagePathsOf(desired), id)];
 }
 
 /** Whether the text around an object's random values has changed, such as another line of the same file. */

@@ -5,7 +5,7 @@ import { dig, type Json } from '../../base/json.ts';
 import type { HeldChange, Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
-import { managerOf, policyOf, previousOf } from '../../desired/manifest.ts';
+import { inheritedOf, managerOf, policyOf, previousOf } from '../../desired/manifest.ts';
 import { type DesiredObject, readDesiredObjects } from '../../desired/object.ts';
 import { parseAnnotations } from '../../objects/annotations/parse.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
@@ -129,7 +129,8 @@ async function mergerOf(
   { context, desired }: ManifestContext,
   { rendered }: OtherOwners,
 ): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
-  const { manifest, history, content, fromState } = desired;
+  const { manifest, history, content } = desired;
+  const fromState = desired.kind !== 'deploy';
   const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
     import('../../upgrade/merge.ts'),
     import('./cluster-facts.ts'),
@@ -146,7 +147,7 @@ async function mergerOf(
     .filter((object) => !isTransientObject(object))
     .map((object) => markAsOurs(object, context.owner, content.chart));
   const inherited = [
-    ...new Set([...(desired.inherited?.values() ?? [])].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
+    ...new Set([...inheritedOf(desired).values()].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
   ];
   const inputOf = (objects: DesiredObject[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
     const source = objects.map((object) => {

@@ -72,8 +72,9 @@ export async function planStaleObjects(
     }
     if (entry.imported && (!removing || desired.history.record)) return idle ? 'carry' : 'imported';
     if (!isStillOurs(entry, live, around)) return 'disown';
-    if (!(desired.rollback?.undone.has(id) ?? prunes(desired, context))) return idle ? 'carry' : 'unpruned';
-    if (desired.rollback && entry.adopted) return 'adopted';
+    const mayDelete = desired.kind === 'rollback' ? desired.undone.has(id) : prunes(desired, context);
+    if (!mayDelete) return idle ? 'carry' : 'unpruned';
+    if (desired.kind === 'rollback' && entry.adopted) return 'adopted';
     return fateOfUnwanted(id);
   };
 

@@ -1,6 +1,6 @@
 // Restates what is reviewed as it would be at `.Release.Revision` 1, so that a review outlasts other deploys.
 
-import type { DesiredManifest } from '../../desired/manifest.ts';
+import { type DesiredManifest, imagePathsOf } from '../../desired/manifest.ts';
 import { hookEventsOf } from '../../desired/source/repeats.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { formatPath, isWithin } from '../../objects/field-path.ts';
@@ -40,7 +40,7 @@ function restated(plan: Change, desired: DesiredManifest): Change {
     const counterpart = actual.has(key) ? reviewed.get(key) : fact;
     return counterpart ? [fact.value === undefined ? fact : counterpart] : [];
   });
-  const unbound = [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(desired.imagePaths, id)];
+  const unbound = [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(imagePathsOf(desired), id)];
   const others = [...reviewed]
     .filter(([key]) => plan.action !== 'unchanged' && !actual.has(key))
     .map(([, fact]) => (isWithin(fact.path, unbound) ? { kind: fact.kind, path: fact.path } : fact));
