@@ -32,6 +32,8 @@ export interface RenderContext {
   /** A private folder outside the checkout. It is removed when the run ends. */
   scratch: string;
   secrets: SecretRegistry;
+  /** Collects the errors that the cluster view sends to Helm. Where Helm repeats one, none of its words is hidden. */
+  refusals?: Set<string>;
   log: Log;
   signal: AbortSignal;
 }

@@ -11,13 +11,14 @@ export async function runRenderer(
   tool: string,
   args: string[],
   options: ToolOptions,
-  { log, secrets }: RenderContext,
+  { log, secrets, refusals }: RenderContext,
   findInputs: () => InputFile[] | Promise<InputFile[]>,
   readStderr?: (stderr: string) => void,
 ): Promise<string> {
   const inputs = async (): Promise<InputFile[]> => [
     ...(await findInputs()),
     { path: '', text: [...(secrets.values?.() ?? [])].join('\n'), holds: 'secret' },
+    ...[...(refusals ?? [])].map((text): InputFile => ({ path: '', text, holds: 'message' })),
   ];
   try {
     const { stdout, stderr } = await runTool(tool, args, options);

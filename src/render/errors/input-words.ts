@@ -5,8 +5,11 @@
 export interface InputFile {
   path: string;
   text: string;
-  /** `values`: whatever is not a key may be secret. `secret`: all of it is. By default the path decides. */
-  holds?: 'values' | 'secret';
+  /**
+   * `values`: whatever is not a key may be secret. `secret`: all of it is. `message`: an error of our own that the
+   * renderer may repeat, and that is shown whole. By default the path decides.
+   */
+  holds?: 'values' | 'secret' | 'message';
 }
 
 /** All in lower case. */

@@ -81,7 +81,15 @@ function withoutInputWords(text: string, words: InputWords): string {
  */
 export function withoutQuotedInput(stderr: string, inputs?: InputFile[]): string {
   const text = QUOTATIONS.reduce((rest, quotation) => rest.replace(quotation, LEFT_OUT), stderr);
-  return inputs ? withoutInputWords(text, wordsOf([...inputs, ...existingPaths(text)])) : text;
+  if (!inputs) return text;
+  const words = wordsOf([...inputs.filter(({ holds }) => holds !== 'message'), ...existingPaths(text)]);
+  const hideAround = (part: string, [message, ...others]: InputFile[]): string => {
+    if (!message) return withoutInputWords(part, words);
+    const pieces = part.split(message.text);
+    return pieces.map((piece) => hideAround(piece, others)).join(message.text);
+  };
+  const messages = inputs.filter((input) => input.holds === 'message' && input.text);
+  return hideAround(text, messages);
 }
 
 /** The same failure, with a message that neither quotes the renderer's input nor gives advice that does not apply. */

@@ -122,12 +122,15 @@ export async function withClusterView<T>(
   const messages = { ...imagined(DEBUG_TYPE.apiVersion), ...DEBUG_TYPE, namespaced: false };
   const view = { kubeVersion: settings.kubeVersion, served, all: [...served, ...extra, messages] };
   const kubeconfigPath = join(context.scratch, `view-${randomUUID()}.json`);
+  const refuse = (error: unknown): LoopbackReply => {
+    if (settings.refusalsAsAbsent) return NOT_FOUND;
+    context.refusals?.add(messageOf(error));
+    return failure(403, 'Forbidden', messageOf(error));
+  };
   return withLoopbackServer(
     async ({ method, path }) =>
       method === 'GET'
-        ? answer(path, view, context).catch((error) =>
-            settings.refusalsAsAbsent ? NOT_FOUND : failure(403, 'Forbidden', messageOf(error)),
-          )
+        ? answer(path, view, context).catch(refuse)
         : failure(405, 'MethodNotAllowed', 'rendering cannot write to the cluster'),
     async (server) => {
       const kubeconfig = {

@@ -63,8 +63,9 @@ export async function templateOnView(
     extraApiVersions: [...context.plannedApiVersions, ...apiVersions],
     refusalsAsAbsent,
   };
-  return withClusterView(settings, context, (path) =>
-    runHelm([...commonArgs(call, context), ...flags], context, { input, descriptors, env: { KUBECONFIG: path } }),
+  const onView = { ...context, refusals: new Set<string>() };
+  return withClusterView(settings, onView, (path) =>
+    runHelm([...commonArgs(call, context), ...flags], onView, { input, descriptors, env: { KUBECONFIG: path } }),
   );
 }
 

@@ -87,6 +87,10 @@ describe.each(HELMS)('the cluster as a chart sees it under $helm', ({ toolset })
     expect(dataByName(upgrade)['web-app']).toEqual({ ...expected, version: 'v1.30.1 30' });
 
     // Reading a refusal as "absent" would rotate the password that the chart meant to keep.
-    await expect(renderHelm(chart('nosy'), context)).rejects.toThrow(/error calling lookup.*kube-system/s);
+    const refused = renderHelm(chart('nosy'), context);
+    await expect(refused).rejects.toThrow(/error calling lookup.*kube-system/s);
+    await expect(refused).rejects.toThrow(
+      'cannot get resource "secrets" in API group "" in the namespace "kube-system"',
+    );
   });
 });
