@@ -4,7 +4,8 @@ import { TazunaError } from '../base/errors.ts';
 import type { DeletionCause } from '../contract/documents.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { describeRef, type KubeObject, type ObjectId } from '../objects/object.ts';
-import type { Change, ManifestPlan } from '../plan/plan.ts';
+import type { Change } from '../plan/change.ts';
+import type { ManifestPlan } from '../plan/plan.ts';
 import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { deleteObject, type WriteContext } from './write-object.ts';
 
@@ -40,13 +41,13 @@ export class Deleter {
    * made, because the destructive gate has not seen that one.
    */
   async checkBeforeWrite(object: Change, manifest: ManifestPlan, { cluster }: WriteContext): Promise<void> {
-    const { id, ref, live, unchecked } = object;
+    const { id, ref, live, dryRun } = object;
     const isDeletedLater =
       object.sharesName || deletionCausesOf(object, manifest).some((cause) => AFTER_WRITE.includes(cause));
     if (!isDeletedLater) return;
     const current = await cluster.get(ref).catch((error: unknown) => {
       // The server may not serve a kind yet whose CRD this run has just written. No such object exists then.
-      if (unchecked && failedWith(error, 'unknown-type')) return undefined;
+      if (dryRun === 'unchecked' && failedWith(error, 'unknown-type')) return undefined;
       throw error;
     });
     if (current && current.metadata.uid !== live?.metadata.uid && !this.#writing.has(id)) {

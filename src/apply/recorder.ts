@@ -6,9 +6,10 @@ import { byDefinition } from '../desired/source/repeats.ts';
 import { pathsIn } from '../desired/source/unstable.ts';
 import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
 import type { RenderedObject } from '../objects/rendered.ts';
+import { type Change, isChange } from '../plan/change.ts';
 import { liveHashOf } from '../plan/changes/comparison.ts';
 import { withLiveValues } from '../plan/changes/kept-fields.ts';
-import { type Change, isChange, type ManifestPlan } from '../plan/plan.ts';
+import type { ManifestPlan } from '../plan/plan.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
 import { type ExportContext, exportRevision, removeExports } from './exports.ts';
@@ -94,7 +95,10 @@ export class Recorder {
     this.#unwritten.delete(object.id);
     if (!object.entry) return;
     // A write that holds live values is no image of the source, so it may not stand in for a dry run.
-    const liveHash = object.rewrite ? undefined : liveHashOf(result, managerOf(this.#plan.desired.manifest));
+    const liveHash =
+      object.action === 'update' && object.rewrite
+        ? undefined
+        : liveHashOf(result, managerOf(this.#plan.desired.manifest));
     const { adopted } = this.#inventory.get(object.id) ?? {};
     this.#inventory.set(object.id, {
       ...object.entry,

@@ -7,7 +7,7 @@ import { failedWith } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 import { consolidatedManagedFields } from '../objects/ownership.ts';
-import type { Change, Write } from '../plan/plan.ts';
+import type { Change, Update, Write } from '../plan/change.ts';
 import type { Tracker } from './wait/tracker.ts';
 
 export interface WriteContext {
@@ -28,7 +28,9 @@ const CONFLICT_PATIENCE_MS = 15_000;
 function patienceFor(error: unknown, object: Change): number {
   if (failedWith(error, 'webhook-down')) return WEBHOOK_PATIENCE_MS;
   if (failedWith(error, 'conflict')) return CONFLICT_PATIENCE_MS;
-  return object.unchecked && failedWith(error, 'unknown-type', 'not-found', 'rejected') ? CACHE_PATIENCE_MS : 0;
+  return object.dryRun === 'unchecked' && failedWith(error, 'unknown-type', 'not-found', 'rejected')
+    ? CACHE_PATIENCE_MS
+    : 0;
 }
 
 async function patiently<T>(object: Change, context: WriteContext, request: () => Promise<T>): Promise<T> {
@@ -68,16 +70,14 @@ export async function deleteObject(object: Change, uid: string, context: WriteCo
   }
 }
 
-function consolidate(
-  { ref, takeover }: Change,
-  current: KubeObject,
-  { cluster, manager }: WriteContext,
-): Promise<KubeObject> {
+function consolidate(object: Change, current: KubeObject, { cluster, manager }: WriteContext): Promise<KubeObject> {
   const metadata = {
     resourceVersion: current.metadata.resourceVersion,
-    managedFields: consolidatedManagedFields(current, manager, { takeover }),
+    managedFields: consolidatedManagedFields(current, manager, {
+      takeover: object.action === 'update' && object.takeover,
+    }),
   };
-  return cluster.patch(ref, 'merge', { metadata }, { manager });
+  return cluster.patch(object.ref, 'merge', { metadata }, { manager });
 }
 
 async function send(
@@ -93,11 +93,11 @@ async function send(
 }
 
 /** For a write that depends on the object's present state: a concurrent edit makes it fail with a conflict. */
-async function sendAgainstCurrent(object: Change, planned: Write, context: WriteContext): Promise<KubeObject> {
+async function sendAgainstCurrent(object: Update, planned: Write, context: WriteContext): Promise<KubeObject> {
   const { cluster } = context;
   const { ref, live, rewrite, takeover } = object;
   let current = await cluster.get(ref);
-  if (!current || current.metadata.uid !== live?.metadata.uid) {
+  if (!current || current.metadata.uid !== live.metadata.uid) {
     throw new TazunaError('apply', `${describeRef(ref)} was deleted or replaced after it was planned`, {
       remedy: 'Run the command again.',
     });
@@ -105,7 +105,7 @@ async function sendAgainstCurrent(object: Change, planned: Write, context: Write
   if (takeover && !planned.consolidates) current = await consolidate(object, current, context);
   if (!rewrite) return send(object, planned, context);
   const { resourceVersion, uid } = current.metadata;
-  const write = resourceVersion === live?.metadata.resourceVersion ? planned : rewrite(current);
+  const write = resourceVersion === live.metadata.resourceVersion ? planned : rewrite(current);
   if (!write) return current;
   return send(
     object,
@@ -116,7 +116,8 @@ async function sendAgainstCurrent(object: Change, planned: Write, context: Write
 
 /** Returns the object as the server stored it. `repeat`: an earlier stage of this run has written it. */
 export async function writeObject(object: Change, repeat: boolean, context: WriteContext): Promise<KubeObject> {
-  const { write, action } = object;
+  const { action } = object;
+  const write = action === 'delete' ? undefined : object.write;
   if (!write) throw new Error(`${describeRef(object.ref)} has nothing to write`);
   const readsFirst = !repeat && action === 'update' && (object.takeover || object.rewrite);
   return patiently(object, context, () =>

@@ -6,7 +6,8 @@ import { KubeError } from '../kube/kube-error.ts';
 import { isTransient } from '../objects/annotations/policies.ts';
 import { readinessOf } from '../objects/health/readiness.ts';
 import { type Readiness, waiting } from '../objects/health/result.ts';
-import type { Change, ManifestPlan } from '../plan/plan.ts';
+import type { Change } from '../plan/change.ts';
+import type { ManifestPlan } from '../plan/plan.ts';
 import type { Session } from './session/session.ts';
 
 /** Reads the object again only if it looked unhealthy to the plan, since the deploy may have cured it. */

@@ -23,24 +23,24 @@ export function deployTypeOf(desiredObjects: DesiredObject[], { desired, live }:
 /** The objects that are someone else's, and whose. */
 function foreignObjects(
   desiredObjects: DesiredObject[],
-  { context, live }: ManifestContext,
+  { owner: us, live }: ManifestContext,
 ): { name: string; owner: string }[] {
   return desiredObjects.flatMap(({ id, source, directives, release }) => {
     const object = directives.ownership === 'release' ? live.objects.get(id) : undefined;
-    const owner = object && foreignOwnerOf(object, context.owner, release);
+    const owner = object && foreignOwnerOf(object, us, release);
     return owner ? { name: describeObject(source), owner } : [];
   });
 }
 
-export function adoptionProblems(desiredObjects: DesiredObject[], around: ManifestContext): Problem[] {
+export function adoptionProblems(desiredObjects: DesiredObject[], context: ManifestContext): Problem[] {
   const remedy = 'Rename it, share it with the annotation werf.io/ownership: anyone, or take it with --force-adoption.';
-  return (around.context.forceAdoption ? [] : foreignObjects(desiredObjects, around)).map(({ name, owner }) =>
-    problem(around.desired.manifest.name, `${name} belongs to ${owner}`, remedy),
+  return (context.forceAdoption ? [] : foreignObjects(desiredObjects, context)).map(({ name, owner }) =>
+    problem(context.desired.manifest.name, `${name} belongs to ${owner}`, remedy),
   );
 }
 
-export function adoptionNotes(desiredObjects: DesiredObject[], around: ManifestContext): Note[] {
-  const foreign = around.context.forceAdoption ? foreignObjects(desiredObjects, around) : [];
+export function adoptionNotes(desiredObjects: DesiredObject[], context: ManifestContext): Note[] {
+  const foreign = context.forceAdoption ? foreignObjects(desiredObjects, context) : [];
   return [...new Set(foreign.map(({ owner }) => owner))].map((owner) => {
     const names = foreign.filter((object) => object.owner === owner).map(({ name }) => name);
     return warning('takeover', `Takes ${enumerate(names)} away from ${owner}.`);

@@ -5,7 +5,8 @@ import { warning } from '../contract/notes.ts';
 import { type DesiredManifest, lastRunIsUnfinished, recordedOf, summaryHash } from '../desired/manifest.ts';
 import { type ObjectId, refId } from '../objects/object.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
-import { type Change, changesOf, isChange, type ManifestPlan, type PlanOptions } from './plan.ts';
+import { type Change, isChange, isWrite } from './change.ts';
+import { changesOf, type ManifestPlan, type PlanOptions } from './plan.ts';
 import { withUnstableNote } from './value-notes.ts';
 
 /** The upgrade policy must not remember a change as made when its write does not happen. */
@@ -24,9 +25,11 @@ export function restIfIdle(plan: ManifestPlan, { sync }: PlanOptions): ManifestP
   if (status !== 'deploy' || isDue) return plan;
   const recorded = recordedOf(desired);
   const rest = (object: Change): Change => {
-    const entry = isChange(object) ? recorded.get(object.id) : object.entry;
-    const idle: Change = { ...object, action: 'unchanged', facts: [], entry };
-    return isChange(object) ? withUnstableNote({ ...idle, notes: [] }, desired) : idle;
+    if (!isWrite(object)) return { ...object, facts: [] };
+    return withUnstableNote(
+      { ...object, action: 'unchanged', facts: [], notes: [], entry: recorded.get(object.id) },
+      desired,
+    );
   };
   const { content, history } = desired;
   const listed = new Set(history.inventory.map(refId));

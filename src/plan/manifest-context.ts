@@ -6,9 +6,10 @@ import type { LiveObjects } from './changes/live-objects.ts';
 import type { PlanContext } from './plan.ts';
 
 /** What the objects of one manifest are planned against. */
-export interface ManifestContext {
-  context: PlanContext;
+export interface ManifestContext extends PlanContext {
   desired: DesiredManifest;
+  /** The field manager that the manifest writes as. */
+  manager: string;
   live: LiveObjects;
   /** The namespaces that exist after this run's creates. */
   plannedNamespaces: ReadonlySet<string>;

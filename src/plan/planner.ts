@@ -1,9 +1,10 @@
 // Plans a whole run. Reads the cluster and asks it for dry runs; never writes.
+
 import type { Problem } from '../base/errors.ts';
 import { groupBy } from '../base/group-by.ts';
 import { jsonEqual } from '../base/json.ts';
 import { problem, refuseIfAny } from '../contract/notes.ts';
-import { type DesiredManifest, previousOf, prunes, recordedOf } from '../desired/manifest.ts';
+import { type DesiredManifest, managerOf, previousOf, prunes, recordedOf } from '../desired/manifest.ts';
 import { type DesiredObject, readDesiredObjects, sourcesById } from '../desired/object.ts';
 import {
   describeObject,
@@ -62,7 +63,7 @@ function withoutRepeatedDeletions(manifests: ManifestPlan[]): ManifestPlan[] {
   });
 }
 
-/** Compares each manifest with the cluster. A rejected write stays in the result, as a change with its `rejection`. */
+/** Compares each manifest with the cluster. A rejected write stays in the result, as a change whose `dryRun` is the error. */
 export async function compareWithCluster(
   context: PlanContext,
   desiredManifests: DesiredManifest[],
@@ -93,7 +94,7 @@ export async function compareWithCluster(
   const prunable = active.flatMap(({ desired }) => (prunes(desired, context) ? desired.history.inventory : []));
   const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
   const shared = {
-    context,
+    ...context,
     live,
     plannedNamespaces: new Set([...namespaces, ...sources.filter(isNamespace).map(({ metadata }) => metadata.name)]),
     findAutoscaler: autoscalerFinder(context, sources, pruned),
@@ -101,14 +102,15 @@ export async function compareWithCluster(
   const planned = await Promise.all(
     read.map(({ desired, desiredObjects, notes }) => {
       if (desired.kind === 'suspended') return { plan: suspendedManifestPlan(desired), problems: [] };
-      const around: ManifestContext = {
+      const manifestContext: ManifestContext = {
         ...shared,
         desired: { ...desired, notes: [...desired.notes, ...notes] },
+        manager: managerOf(desired.manifest),
         recorded: recordedOf(desired),
         previous: previousOf(desired),
         attempts: desired.history.attempts.map(sourcesById),
       };
-      return planManifest(desiredObjects, around, otherOwners);
+      return planManifest(desiredObjects, manifestContext, otherOwners);
     }),
   );
   return { manifests: planned.map(({ plan }) => plan), problems: planned.flatMap(({ problems }) => problems) };

@@ -8,11 +8,11 @@ import type { DesiredManifest } from '../desired/manifest.ts';
 import { pathsIn } from '../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, valueAt } from '../objects/field-path.ts';
 import { describeRef, isSecret } from '../objects/object.ts';
+import { type Change, isWrite } from './change.ts';
 import { ignoredPaths } from './changes/kept-fields.ts';
-import { type Change, isChange } from './plan.ts';
 
 function changesValueAt(object: Change, path: FieldPath): boolean {
-  return isChange(object) && !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));
+  return isWrite(object) && !jsonEqual(valueAt(object.live, path), valueAt(object.preview, path));
 }
 
 /** A stored revision is not rendered again, so nothing in it is unstable. */

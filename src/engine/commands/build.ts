@@ -16,9 +16,10 @@ import type { DeployType } from '../../objects/annotations/directives.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { refOf } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
+import type { Change } from '../../plan/change.ts';
 import { orderOperations } from '../../plan/order/ordering.ts';
 import { outlineOf } from '../../plan/order/outline.ts';
-import type { Change, ManifestPlan } from '../../plan/plan.ts';
+import type { ManifestPlan } from '../../plan/plan.ts';
 import { refuseCiphertext } from '../../render/ciphertext.ts';
 import { type CacheMode, Renderer } from '../../render/renderer.ts';
 import { withOptionalConnection } from '../session/connect.ts';
@@ -92,6 +93,9 @@ export async function fullOrder(
           directives,
           ref: refOf(source),
           action: 'create',
+          write: { body: source },
+          preview: source,
+          dryRun: 'approximate',
           passive: false,
           facts: [],
           notes: [],

@@ -12,8 +12,9 @@ import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifes
 import { sourcesById } from '../../desired/object.ts';
 import { type KubeObject, type ObjectId, objectId } from '../../objects/object.ts';
 import { markAsOurs } from '../../objects/ownership.ts';
+import { type Change, isChange, isWrite, rejectionOf } from '../../plan/change.ts';
 import { hasFailed } from '../../plan/changes/lifecycle.ts';
-import { type Change, isChange, type ManifestPlan } from '../../plan/plan.ts';
+import type { ManifestPlan } from '../../plan/plan.ts';
 import { compareWithCluster } from '../../plan/planner.ts';
 import { viewOfChange } from '../../plan/review/change-view.ts';
 import { outsideOf, planContextOf } from '../planning.ts';
@@ -50,7 +51,8 @@ function withoutSuperseded(desiredManifests: DesiredManifest[]): DesiredManifest
 }
 
 function hasDrifted(object: Change): boolean {
-  const { action, passive, rejection, live } = object;
+  const { action, passive, live } = object;
+  const rejection = rejectionOf(object);
   if (rejection && rejection.failure !== 'immutable' && live && object.facts.length === 0) {
     throw new TazunaError('cluster', `drift cannot be checked: ${rejection.message}`, { remedy: rejection.remedy });
   }
@@ -68,7 +70,7 @@ function driftOf({ runContext }: Session, { desired, objects }: ManifestPlan): M
       ...object.ref,
       drift: object.live ? 'modified' : 'missing',
       diff: object.live ? viewOfChange(object, desired, runContext.redactor, { reversed: true }).diff : '',
-      managers: [...new Set(object.editors)],
+      managers: [...new Set(isWrite(object) ? object.editors : [])],
     })),
     notes: [...(approximate ? [approximate] : []), ...(lastRunIsUnfinished(desired.history) ? [unfinished] : [])],
   };

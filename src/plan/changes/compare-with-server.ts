@@ -1,85 +1,103 @@
+// Turns a write into a create, a recreate or an update, by asking the server for a dry run.
+
 import { jsonEqual } from '../../base/json.ts';
 import { info, warning } from '../../contract/notes.ts';
+import type { KubeError } from '../../kube/kube-error.ts';
 import { appliedFields } from '../../objects/managed-fields.ts';
-import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
-import type { Change, PlanContext, Write } from '../plan.ts';
+import { type KubeObject, type ObjectRef, withoutServerFields } from '../../objects/object.ts';
+import type { Create, Recreate, Unchanged, Update } from '../change.ts';
+import type { ManifestContext } from '../manifest-context.ts';
 import { approximateApply, liveHashOf } from './comparison.ts';
 import { dryRunRecreate, dryRunWrite } from './dry-run.ts';
 import { discardedFields, withIgnoredChanges } from './ignored-changes.ts';
 
-export type WritePlan = Change & { write: Write };
+/** A rendered object whose action is not decided yet. */
+export type Undecided = Omit<Unchanged, 'action'>;
+/** An update before its dry run. */
+export type ProposedUpdate = Omit<Update, 'action' | 'preview' | 'dryRun'>;
+/** An update after its dry run, which may show that it changes nothing. */
+export type ComparedUpdate = Omit<Update, 'action'> & { action: 'update' | 'unchanged' };
 
-const READS = 4;
+/** How often to read an object that keeps changing during its dry run. */
+const MAX_READS = 4;
 
-function differs(live: KubeObject, preview: KubeObject): boolean {
-  return !jsonEqual(withoutServerFields(live), withoutServerFields(preview));
+export function differs(a: KubeObject, b: KubeObject): boolean {
+  return !jsonEqual(withoutServerFields(a), withoutServerFields(b));
 }
 
-function approximated(plan: WritePlan, live: KubeObject): WritePlan {
-  const { body, replacement } = plan.write;
-  const preview = replacement ?? approximateApply(live, body, plan.previous);
-  return { ...plan, preview, action: differs(live, preview) ? 'update' : 'unchanged' };
-}
-
-function withoutDryRun(plan: WritePlan, reason: string): WritePlan {
-  const message = `Approximate: compared locally, without the server's defaults and checks. ${reason}`;
-  return { ...plan, notes: [...plan.notes, warning('approximate', message)] };
-}
-
-export function notChecked<T extends Change>(plan: T, reason: string): T {
+export function notChecked<T extends Undecided>(change: T, reason: string): T {
   const note = info('not-checked', `Not checked by the server: ${reason}.`);
-  return { ...plan, unchecked: true, rejection: undefined, notes: [...plan.notes, note] };
+  return { ...change, dryRun: 'unchecked', notes: [...change.notes, note] };
 }
 
-/** `missing` says what the server lacks to check the object, if anything. */
-export async function planCreate(
-  plan: WritePlan,
-  context: PlanContext,
-  { manager, missing }: { manager: string; missing?: string },
-): Promise<Change> {
-  const created: WritePlan = { ...plan, action: 'create', preview: plan.write.body };
-  if (missing) return notChecked(created, missing);
-  const { result, rejection } = await dryRunWrite(context.cluster, plan.write, { manager });
-  if (rejection?.failure === 'forbidden' && context.allowApproximate) return withoutDryRun(created, rejection.message);
-  return result ? withIgnoredChanges(created, discardedFields(plan.write.body, result)) : { ...created, rejection };
+/** Records a failed dry run. An identity that may not dry-run keeps the local result, if the command allows that. */
+function rejected<T extends Create | ComparedUpdate>(change: T, rejection: KubeError, context: ManifestContext): T {
+  if (rejection.failure !== 'forbidden' || !context.allowApproximate) {
+    return { ...change, action: change.live ? 'update' : 'create', dryRun: rejection };
+  }
+  const message = `Approximate: compared locally, without the server's defaults and checks. ${rejection.message}`;
+  return { ...change, dryRun: 'approximate', notes: [...change.notes, warning('approximate', message)] };
+}
+
+/** Says what this run has to create before the server can check a new object. */
+function missingPrerequisite(ref: ObjectRef, context: ManifestContext): string | undefined {
+  const { namespace = '' } = ref;
+  const isComing = context.live.missingNamespaces.has(namespace) && context.plannedNamespaces.has(namespace);
+  if (isComing) return `this run creates namespace ${namespace}`;
+  return context.discovery.find(ref) ? undefined : `this run adds the CRD of ${ref.kind}`;
+}
+
+export async function planCreate(start: Undecided, body: KubeObject, context: ManifestContext): Promise<Create> {
+  const write = { body };
+  const create: Create = { ...start, action: 'create', live: undefined, write, preview: body, dryRun: 'passed' };
+  const missing = missingPrerequisite(start.ref, context);
+  if (missing) return notChecked(create, missing);
+  const { result, rejection } = await dryRunWrite({ write }, context);
+  return result ? withIgnoredChanges(create, discardedFields(body, result)) : rejected(create, rejection, context);
 }
 
 export async function planRecreate(
-  plan: Change & { live: KubeObject },
-  context: PlanContext,
-  { manager, body }: { manager: string; body: KubeObject },
-): Promise<Change> {
-  const rejection = context.discovery.find(body) && (await dryRunRecreate(context.cluster, body, manager));
-  const preview = approximateApply(plan.live, body, plan.previous);
-  return { ...plan, action: 'recreate', write: { body }, rewrite: undefined, takeover: false, preview, rejection };
+  start: Undecided & { live: KubeObject },
+  body: KubeObject,
+  context: ManifestContext,
+): Promise<Recreate> {
+  const dryRun = context.discovery.find(body) ? await dryRunRecreate(body, context) : 'approximate';
+  const preview = approximateApply(start.live, body, start.previous);
+  // `start` may be a refused update. Clear its update fields, so that they do not return if this becomes an update again.
+  const recreate = { ...start, rewrite: undefined, takeover: false };
+  return { ...recreate, action: 'recreate', write: { body }, preview, dryRun };
 }
 
-/** An `update`, perhaps with a rejection, or `unchanged`. */
+function compareLocally(proposed: ProposedUpdate): ComparedUpdate {
+  const { live, write, previous } = proposed;
+  const preview = write.replacement ?? approximateApply(live, write.body, previous);
+  return { ...proposed, action: differs(live, preview) ? 'update' : 'unchanged', preview, dryRun: 'approximate' };
+}
+
+/** Stores a `liveHash`, which lets `--sync` skip the next dry run, if we own all that we send and copied no live value. */
+function upToDate(proposed: ProposedUpdate, result: KubeObject, manager: string): ComparedUpdate {
+  const { live, entry, rewrite } = proposed;
+  const ownsAll = jsonEqual(appliedFields(live, manager), appliedFields(result, manager));
+  const liveHash = ownsAll && !rewrite ? liveHashOf(live, manager) : undefined;
+  return { ...proposed, action: 'unchanged', preview: live, dryRun: 'passed', entry: entry && { ...entry, liveHash } };
+}
+
 export async function planUpdate(
-  first: WritePlan & { live: KubeObject },
-  context: PlanContext,
-  manager: string,
-): Promise<WritePlan> {
-  if (!context.discovery.find(first.ref)) {
-    return notChecked({ ...approximated(first, first.live), action: 'update' }, 'this run adds its API version');
+  proposed: ProposedUpdate,
+  context: ManifestContext,
+  reads = 1,
+): Promise<ComparedUpdate> {
+  const { ref, live, takeover } = proposed;
+  if (!context.discovery.find(ref)) {
+    return notChecked({ ...compareLocally(proposed), action: 'update' }, 'this run adds its API version');
   }
-  let plan = first;
-  for (let read = 1; ; read++) {
-    const { live, takeover } = plan;
-    const { result, rejection } = await dryRunWrite(context.cluster, plan.write, { live, manager, takeover });
-    if (rejection?.failure === 'forbidden' && context.allowApproximate) {
-      return withoutDryRun(approximated(plan, live), rejection.message);
-    }
-    if (rejection) return { ...approximated(plan, live), action: 'update', rejection };
-    if (!differs(live, result) && !takeover) {
-      const ownsAll = jsonEqual(appliedFields(live, manager), appliedFields(result, manager));
-      const liveHash = ownsAll && !plan.rewrite ? liveHashOf(live, manager) : undefined;
-      return { ...plan, action: 'unchanged', entry: plan.entry && { ...plan.entry, liveHash } };
-    }
-    // A controller's write between our read and the dry run would show as our change.
-    const moved = result.metadata.resourceVersion !== live.metadata.resourceVersion;
-    const fresh = moved && read < READS ? await context.cluster.get(plan.ref) : undefined;
-    if (!fresh) return { ...plan, action: 'update', preview: result };
-    plan = { ...plan, live: fresh, write: plan.rewrite?.(fresh) ?? plan.write };
-  }
+  const { result, rejection } = await dryRunWrite(proposed, context);
+  if (rejection) return rejected(compareLocally(proposed), rejection, context);
+  if (!differs(live, result) && !takeover) return upToDate(proposed, result, context.manager);
+  // A controller's write between our read and the dry run would show as our change, so read the object again.
+  const wasEdited = result.metadata.resourceVersion !== live.metadata.resourceVersion;
+  const fresh = wasEdited && reads < MAX_READS ? await context.cluster.get(ref) : undefined;
+  if (!fresh) return { ...proposed, action: 'update', preview: result, dryRun: 'passed' };
+  const write = proposed.rewrite?.(fresh) ?? proposed.write;
+  return planUpdate({ ...proposed, live: fresh, write }, context, reads + 1);
 }

@@ -1,4 +1,5 @@
 // Asks the server what a write would do. Every request here carries `dryRun`.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hashJson, type Json, jsonEqual } from '../../base/json.ts';
 import type { Cluster } from '../../kube/cluster.ts';
@@ -6,9 +7,10 @@ import { failedWith, type KubeError } from '../../kube/kube-error.ts';
 import { appliedFields, managersOf, unionOf, withoutFields } from '../../objects/managed-fields.ts';
 import { type KubeObject, refOf, withoutServerFields } from '../../objects/object.ts';
 import { predecessorsOf } from '../../objects/ownership.ts';
-import type { Write } from '../plan.ts';
+import type { DryRun, Write } from '../change.ts';
+import type { ManifestContext } from '../manifest-context.ts';
 
-export type DryRun = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };
+type Answer = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };
 
 /** Enough for a webhook that is restarting. No longer, because it may be one that this run has yet to start. */
 const WEBHOOK_RETRIES_MS = [500, 1000, 2000];
@@ -27,7 +29,7 @@ async function pastWebhookRestart(request: () => Promise<KubeObject>): Promise<K
   return request();
 }
 
-async function attempt(request: () => Promise<KubeObject>): Promise<DryRun> {
+async function attempt(request: () => Promise<KubeObject>): Promise<Answer> {
   try {
     return { result: await pastWebhookRestart(request) };
   } catch (error) {
@@ -66,10 +68,9 @@ function afterTakeover(applied: KubeObject, manager: string): KubeObject {
 }
 
 export function dryRunWrite(
-  cluster: Cluster,
-  { body, replacement }: Write,
-  { live, manager, takeover }: { live?: KubeObject; manager: string; takeover?: boolean },
-): Promise<DryRun> {
+  { write: { body, replacement }, live, takeover }: { write: Write; live?: KubeObject; takeover?: boolean },
+  { cluster, manager }: ManifestContext,
+): Promise<Answer> {
   return attempt(async () => {
     if (live && replacement) return previewReplacement(cluster, live, replacement, manager);
     const applied = await cluster.apply(withoutServerFields(body), { manager, dryRun: true });
@@ -80,23 +81,18 @@ export function dryRunWrite(
 }
 
 /** Checks the object that a recreate will make, so that nothing is deleted for a replacement that is invalid. */
-export async function dryRunRecreate(
-  cluster: Cluster,
-  body: KubeObject,
-  manager: string,
-): Promise<KubeError | undefined> {
+export async function dryRunRecreate(body: KubeObject, { cluster, manager }: ManifestContext): Promise<DryRun> {
   const { rejection } = await attempt(() => cluster.create(withoutServerFields(body), { manager, dryRun: true }));
   // The name, and any address, port or quota, are taken until the old object is gone.
   const isTaken =
     rejection?.failure === 'conflict' || /already allocated|exceeded quota/.test(rejection?.message ?? '');
-  return isTaken || rejection?.failure === 'forbidden' ? undefined : rejection;
+  return !rejection || isTaken || rejection.failure === 'forbidden' ? 'passed' : rejection;
 }
 
 /** What the server would make of `body` if the object did not exist yet. Undefined if it will not say. */
 export async function dryRunAsNew(
-  cluster: Cluster,
   body: KubeObject,
-  manager: string,
+  { cluster, manager }: ManifestContext,
 ): Promise<KubeObject | undefined> {
   const metadata = { ...body.metadata, name: `dry-run-${hashJson(body.metadata.name).slice(0, 12)}` };
   const { result } = await attempt(() =>

@@ -3,14 +3,13 @@
 import { enumerate } from '../../base/enumerate.ts';
 import { jsonEqual } from '../../base/json.ts';
 import { info } from '../../contract/notes.ts';
-import { managerOf } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { type FieldPath, formatPath, isWithin, parsePath } from '../../objects/field-path.ts';
 import { managersOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { gitOpsToolBlocksRemoval, hasChangedManager, ownerOf, predecessorsOf } from '../../objects/ownership.ts';
+import type { Fact, Unchanged, Write, WriteChange } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import type { Change, Fact, Write } from '../plan.ts';
 import { liveHashOf } from './comparison.ts';
 import { recreateIfImmutable } from './creation.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
@@ -23,19 +22,19 @@ import { sourceFacts } from './source-facts.ts';
 const WHOLE_OBJECT: FieldPath = [];
 
 export async function planExisting(
-  start: Change,
+  start: Unchanged,
   desiredObject: DesiredObject,
   live: KubeObject,
-  around: ManifestContext,
-): Promise<Change> {
-  const { context, desired } = around;
+  context: ManifestContext,
+): Promise<Unchanged | WriteChange> {
+  const { desired } = context;
   const { source, body, directives } = desiredObject;
-  const manager = managerOf(desired.manifest);
-  const recorded = around.recorded.get(start.id);
+  const manager = context.manager;
+  const recorded = context.recorded.get(start.id);
   const isNew = directives.ownership === 'release' && ownerOf(live) !== context.owner;
   const predecessors = predecessorsOf(live, manager).names;
   const wasOurManager = predecessors.includes(manager) || hasChangedManager(live, manager);
-  const earlier = [start.previous, ...around.attempts.map((attempt) => attempt.get(start.id))];
+  const earlier = [start.previous, ...context.attempts.map((attempt) => attempt.get(start.id))];
   const needsTakeover = wasOurManager || gitOpsToolBlocksRemoval(live, earlier, body);
   const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && needsTakeover));
   // What an upgrade policy left in our fields is no image of the source.
@@ -49,7 +48,7 @@ export async function planExisting(
   const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
   if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
 
-  const { kept, unreviewed, filled, notes: keptNotes } = await keptFields(desiredObject, live, around);
+  const { kept, unreviewed, filled, notes: keptNotes } = await keptFields(desiredObject, live, context);
   const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
   const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
   const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
@@ -61,7 +60,7 @@ export async function planExisting(
     notFromSource.length > 0 ? fieldsDropped(live, body, manager).filter((path) => isWithin(path, notFromSource)) : [];
   const overwrites = [...editFacts(edits), ...dropped.map((path): Fact => ({ kind: 'removes', path }))];
   const facts = [
-    ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desiredObject, around) }),
+    ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desiredObject, context) }),
     ...overwrites.filter(({ path }) => !isWithin(path, unreviewed)),
   ];
   if (untouched) return { ...start, facts, entry: asRecorded };
@@ -76,13 +75,12 @@ export async function planExisting(
     write: rewrite(live),
     rewrite: kept.length > 0 ? rewrite : undefined,
   };
-  const compared = await noteIgnoredChanges(await planCompleteUpdate(proposal, context, manager), context, {
-    manager,
+  const compared = await noteIgnoredChanges(await planCompleteUpdate(proposal, context), context, {
     recorded,
     pinned: ignoredPaths(source, desired.manifest.ignoreFields),
   });
   if (compared.action === 'unchanged') return compared;
-  const notes = [...compared.notes, ...editNotes(edits, compared.live ?? live, compared.preview)];
+  const notes = [...compared.notes, ...editNotes(edits, compared.live, compared.preview)];
   if (isNew || takeover) {
     // Helm 4 and Go Tazuna apply under the same manager as we do.
     const isNamesake = !ownerOf(live) && managersOf(live).some((entry) => entry.manager === manager);
@@ -90,13 +88,13 @@ export async function planExisting(
     const from = tools.length > 0 ? ` from ${enumerate(tools)}` : '';
     notes.unshift(info('takeover', `Takes over the existing object${from}.`));
   }
-  const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desiredObject, start.previous, around);
+  const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desiredObject, start.previous, context);
   const passive = onlyUnstable && edits.length === 0 && !isNew && !takeover;
   const editors = edits.flatMap(({ managers }) => managers);
   const recreation = withLiveValues(
     body,
-    compared.live ?? live,
+    compared.live,
     kept.filter((path) => !filled.includes(path)),
   );
-  return recreateIfImmutable({ ...compared, notes, passive, editors }, desiredObject, around, recreation);
+  return recreateIfImmutable({ ...compared, notes, passive, editors }, desiredObject, context, recreation);
 }

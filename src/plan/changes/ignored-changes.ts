@@ -8,10 +8,14 @@ import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } fr
 import { holdsPath, managersOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
-import { type Change, isCheckedByServer, type PlanContext } from '../plan.ts';
+import { rejectionOf, type Update } from '../change.ts';
+import type { ManifestContext } from '../manifest-context.ts';
 import { couldBeStoredAs } from './comparison.ts';
 import { dryRunAsNew } from './dry-run.ts';
 import { fieldsDropped } from './live-edits.ts';
+
+type Noted = Pick<Update, 'entry' | 'notes'>;
+type Compared = Omit<Update, 'action'>;
 
 /** The server does not store these as they are sent. */
 const NOT_COMPARED = new Set<unknown>(['apiVersion', 'kind', 'metadata', 'status', 'stringData']);
@@ -44,13 +48,13 @@ export function discardedFields(body: KubeObject, result: KubeObject): FieldPath
 }
 
 /** Records the paths in the inventory, so that later plans check them again and repeat the warning. */
-function recording<T extends Change>(plan: T, paths: FieldPath[]): T {
+function recording<T extends Noted>(plan: T, paths: FieldPath[]): T {
   if (paths.length === 0 || !plan.entry) return plan;
   const ignoredPaths = [...new Set([...(plan.entry.ignoredPaths ?? []), ...paths.map(formatPath)])];
   return { ...plan, entry: { ...plan.entry, ignoredPaths } };
 }
 
-export function withIgnoredChanges<T extends Change>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
+export function withIgnoredChanges<T extends Noted>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
   if (discarded.length + kept.length === 0) return plan;
   const warn = (paths: FieldPath[], message: (names: string) => string): Note[] =>
     paths.length > 0 ? [warning('ignored-change', message(enumerate(paths.map(formatPath))))] : [];
@@ -67,8 +71,8 @@ export function withIgnoredChanges<T extends Change>(plan: T, discarded: FieldPa
 }
 
 /** The fields that the source removes or changes, and that the write leaves as they are. */
-function unmovedFields(plan: Change, body: KubeObject, live: KubeObject, manager: string): FieldPath[] {
-  const { previous, takeover, preview = live } = plan;
+function unmovedFields(plan: Compared, body: KubeObject, live: KubeObject, manager: string): FieldPath[] {
+  const { previous, takeover, preview } = plan;
   const changed = pathsOf(body).filter((path) => {
     const value = valueAt(body, path);
     const isNew = !isUnset(body, path) && !jsonEqual(value, valueAt(previous, path));
@@ -79,7 +83,6 @@ function unmovedFields(plan: Change, body: KubeObject, live: KubeObject, manager
 }
 
 interface IgnoredChangesInput {
-  manager: string;
   recorded: InventoryEntry | undefined;
   /** The paths that `ignoreFields` leaves to others. */
   pinned: FieldPath[];
@@ -91,16 +94,16 @@ interface IgnoredChangesInput {
  * An unmoved field may only be at its default, or normalised. It counts as ignored when a new object
  * made from the same source would get another value.
  */
-export async function noteIgnoredChanges<T extends Change>(
+export async function noteIgnoredChanges<T extends Compared>(
   plan: T,
-  context: PlanContext,
-  { manager, recorded, pinned, source }: IgnoredChangesInput,
+  context: ManifestContext,
+  { recorded, pinned, source }: IgnoredChangesInput,
 ): Promise<T> {
-  const { live, write } = plan;
-  if (!live || !write || plan.rejection) return plan;
-  const result = plan.preview ?? live;
+  const { live, write, preview: result } = plan;
+  const { manager } = context;
+  if (rejectionOf(plan)) return plan;
   const known = recorded?.uid === live.metadata.uid ? (recorded?.ignoredPaths ?? []) : [];
-  if (!isCheckedByServer(plan)) {
+  if (plan.dryRun !== 'passed') {
     return known.length > 0 ? { ...plan, entry: plan.entry && { ...plan.entry, ignoredPaths: known } } : plan;
   }
   const candidates = [
@@ -120,7 +123,7 @@ export async function noteIgnoredChanges<T extends Change>(
       .map((entry) => entry.manager);
   // A dry run of a takeover still lists the tool before us.
   const shared = plan.takeover ? [] : unmoved.filter((path) => isUnset(write.body, path) && holdersOf(path).length > 0);
-  const fresh = unmoved.length > 0 ? await dryRunAsNew(context.cluster, source ?? write.body, manager) : undefined;
+  const fresh = unmoved.length > 0 ? await dryRunAsNew(source ?? write.body, context) : undefined;
   const differing = unmoved.filter((path) => {
     if (ALLOCATED.test(formatPath(path))) return true;
     return fresh ? !jsonEqual(valueAt(fresh, path), valueAt(result, path)) : known.includes(formatPath(path));

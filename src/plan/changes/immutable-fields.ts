@@ -1,9 +1,12 @@
 // Names the fields behind a refusal of an immutable change. The server often names only `spec` or `spec.template`.
+
 import { enumerate } from '../../base/enumerate.ts';
 import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
 import { formatPath, listKeyOf } from '../../objects/field-path.ts';
 import { groupKindOf } from '../../objects/object.ts';
-import type { Change } from '../plan.ts';
+import { rejectionOf, type WriteChange } from '../change.ts';
+
+type RefusedWrite = Pick<WriteChange, 'ref' | 'live' | 'preview' | 'dryRun'>;
 
 /** What may change in the kinds whose whole `spec` the server names. Matched against paths without list items. */
 const MUTABLE: Record<string, RegExp> = {
@@ -36,22 +39,18 @@ function changedPaths(before: Json | undefined, after: Json | undefined, path: s
 }
 
 /** The changed fields inside those that the server named, or else the server's own names. */
-export function immutableFieldsOf({
-  ref,
-  live,
-  preview,
-  rejection,
-}: Pick<Change, 'ref' | 'live' | 'preview' | 'rejection'>): string[] {
+export function immutableFieldsOf(change: RefusedWrite): string[] {
+  const { ref, live, preview } = change;
   const withoutItems = (path: string): string => path.replace(/\[[^\]]*\]/g, '');
   const mutable = MUTABLE[groupKindOf(ref)];
   const changed = changedPaths(live, preview, '').filter((path) => !mutable?.test(withoutItems(path)));
-  const fields = (rejection?.fields ?? []).flatMap((field) => {
+  const fields = (rejectionOf(change)?.fields ?? []).flatMap((field) => {
     const inside = changed.filter((path) => `${withoutItems(path)}.`.startsWith(`${withoutItems(field)}.`));
     return inside.length > 0 ? inside : [field];
   });
   return [...new Set(fields)];
 }
 
-export function describeImmutableFields(plan: Change): string {
-  return enumerate(immutableFieldsOf(plan)) || 'a field';
+export function describeImmutableFields(change: RefusedWrite): string {
+  return enumerate(immutableFieldsOf(change)) || 'a field';
 }

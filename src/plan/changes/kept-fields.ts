@@ -4,7 +4,7 @@ import { jsonEqual } from '../../base/json.ts';
 import type { IgnoreRule } from '../../config/manifest.ts';
 import type { Note } from '../../contract/documents.ts';
 import { info } from '../../contract/notes.ts';
-import { type DesiredManifest, managerOf } from '../../desired/manifest.ts';
+import type { DesiredManifest } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../objects/field-path.ts';
@@ -55,20 +55,20 @@ export function withLiveValues(body: KubeObject, live: KubeObject, paths: FieldP
 function filledFieldsInput(
   { id, source }: DesiredObject,
   live: KubeObject,
-  around: ManifestContext,
+  context: ManifestContext,
 ): FilledFieldsInput {
   return {
     source,
     live,
-    manager: managerOf(around.desired.manifest),
-    earlier: [around.previous, ...around.attempts].map((objects) => objects.get(id)),
-    wasKept: around.recorded.get(id)?.keptPaths ?? [],
+    manager: context.manager,
+    earlier: [context.previous, ...context.attempts].map((objects) => objects.get(id)),
+    wasKept: context.recorded.get(id)?.keptPaths ?? [],
   };
 }
 
 /** The paths at which a controller has filled in the live object. */
-export function controllerPaths(desiredObject: DesiredObject, live: KubeObject, around: ManifestContext): FieldPath[] {
-  return filledPaths(filledFieldsInput(desiredObject, live, around));
+export function controllerPaths(desiredObject: DesiredObject, live: KubeObject, context: ManifestContext): FieldPath[] {
+  return filledPaths(filledFieldsInput(desiredObject, live, context));
 }
 
 export interface KeptFields {
@@ -85,7 +85,7 @@ type ScaledField = Omit<KeptFields, 'filled'>;
 async function scaledField(
   desiredObject: DesiredObject,
   live: KubeObject,
-  around: ManifestContext,
+  context: ManifestContext,
 ): Promise<ScaledField> {
   const path = scaledPath(live);
   const [wanted, actual] = [valueAt(desiredObject.source, path), valueAt(live, path)];
@@ -94,8 +94,8 @@ async function scaledField(
   if (path === REPLICAS && desiredObject.directives.replicasOnCreation !== undefined && wanted === undefined) {
     return { kept: [path], unreviewed: [path], notes: [] };
   }
-  if (path !== REPLICAS && !isSetByController(filledFieldsInput(desiredObject, live, around), path)) return none;
-  const autoscaler = await around.findAutoscaler(live);
+  if (path !== REPLICAS && !isSetByController(filledFieldsInput(desiredObject, live, context), path)) return none;
+  const autoscaler = await context.findAutoscaler(live);
   if (!autoscaler) return none;
   if (autoscaler.isPruned) return { ...none, unreviewed: [path] };
   const message =
@@ -109,12 +109,12 @@ async function scaledField(
 export async function keptFields(
   desiredObject: DesiredObject,
   live: KubeObject,
-  around: ManifestContext,
+  context: ManifestContext,
 ): Promise<KeptFields> {
-  const pinned = pinnedPaths(desiredObject, live, around.desired);
-  const filled = controllerPaths(desiredObject, live, around).filter((path) => !isWithin(path, pinned));
+  const pinned = pinnedPaths(desiredObject, live, context.desired);
+  const filled = controllerPaths(desiredObject, live, context).filter((path) => !isWithin(path, pinned));
   const kept = [...pinned, ...filled];
-  const scaled = isWithin(scaledPath(live), kept) ? undefined : await scaledField(desiredObject, live, around);
+  const scaled = isWithin(scaledPath(live), kept) ? undefined : await scaledField(desiredObject, live, context);
   const filledNotes = filled
     .filter((path) => !jsonEqual(valueAt(desiredObject.source, path), valueAt(live, path)))
     .map((path) => info('kept-field', `${formatPath(path)} keeps its live value, because a controller fills it in.`));
@@ -122,6 +122,6 @@ export async function keptFields(
     kept: [...kept, ...(scaled?.kept ?? [])],
     unreviewed: [...kept, ...(scaled?.unreviewed ?? [])],
     filled,
-    notes: [...heldNotes(desiredObject, live, around.desired), ...filledNotes, ...(scaled?.notes ?? [])],
+    notes: [...heldNotes(desiredObject, live, context.desired), ...filledNotes, ...(scaled?.notes ?? [])],
   };
 }

@@ -6,7 +6,7 @@ import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../o
 import { appliedFields, holdsPath, managersOf, ownedPart, unionOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { predecessorsOf } from '../../objects/ownership.ts';
-import type { Fact } from '../plan.ts';
+import type { Fact } from '../change.ts';
 import { couldBeStoredAs, QUANTITY_FIELDS } from './comparison.ts';
 
 /** A live value that no revision of ours explains, and that an apply overwrites. */

@@ -6,8 +6,9 @@ import type { DesiredManifest } from '../../desired/manifest.ts';
 import type { KubeError } from '../../kube/kube-error.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../objects/object.ts';
+import { type Change, isWrite, rejectionOf, type WriteChange } from '../change.ts';
 import { isWebhookConfiguration } from '../order/references.ts';
-import { type Change, isChange, type ManifestPlan } from '../plan.ts';
+import type { ManifestPlan } from '../plan.ts';
 import { notChecked } from './compare-with-server.ts';
 import { describeImmutableFields } from './immutable-fields.ts';
 
@@ -18,10 +19,9 @@ export type DiffOf = (object: Change, desired: DesiredManifest) => string;
 const CONSULTED_KINDS =
   /^(ServiceAccount|Role|ClusterRole|PriorityClass|RuntimeClass|StorageClass|IngressClass|ResourceQuota|ValidatingAdmissionPolicy(Binding)?)$/;
 
-function mayCure(write: Change, rejected: Change, { failure, message }: KubeError): boolean {
+function mayCure(write: WriteChange, rejected: Change, { failure, message }: KubeError): boolean {
   const { ref, source } = write;
-  if (write === rejected || write.rejection || !source || failure === 'immutable' || failure === 'forbidden')
-    return false;
+  if (write === rejected || rejectionOf(write) || failure === 'immutable' || failure === 'forbidden') return false;
   if (typesDefinedBy(source).some((type) => groupKindOf(type) === groupKindOf(rejected.ref))) return true;
   if (isWebhookConfiguration(ref)) {
     return (
@@ -39,7 +39,7 @@ function mayCure(write: Change, rejected: Change, { failure, message }: KubeErro
   return CONSULTED_KINDS.test(ref.kind) && message.split(/[\s"'/,]+|: /).includes(ref.name);
 }
 
-function problemOf(manifest: string, object: Change, rejection: KubeError): Problem {
+function problemOf(manifest: string, object: WriteChange, rejection: KubeError): Problem {
   const { ref } = object;
   const name = describeRef(ref);
   if (rejection.failure === 'immutable') {
@@ -62,7 +62,7 @@ function problemOf(manifest: string, object: Change, rejection: KubeError): Prob
 }
 
 /** An uninstall's hooks come from state, so they cannot simply be corrected. */
-function problemIn({ desired, status }: ManifestPlan, object: Change, rejection: KubeError): Problem {
+function problemIn({ desired, status }: ManifestPlan, object: WriteChange, rejection: KubeError): Problem {
   const found = problemOf(desired.manifest.name, object, rejection);
   return status === 'removed' ? { ...found, remedy: SKIP_UNINSTALL_HOOKS } : found;
 }
@@ -72,13 +72,13 @@ export function settleRejections(
   manifests: ManifestPlan[],
   diffOf?: DiffOf,
 ): { manifests: ManifestPlan[]; problems: Problem[] } {
-  const writes = manifests.flatMap((manifest) => manifest.objects).filter(isChange);
+  const writes = manifests.flatMap((manifest) => manifest.objects).filter(isWrite);
   const problems: Problem[] = [];
   const settled = manifests.map((manifest) => ({
     ...manifest,
     objects: manifest.objects.map((object) => {
-      const { rejection } = object;
-      if (!rejection || !isChange(object)) return object;
+      const rejection = rejectionOf(object);
+      if (!rejection || !isWrite(object)) return object;
       // A recreate deletes first, so it may not rest on a guess.
       const cure = object.action === 'recreate' ? undefined : writes.find((write) => mayCure(write, object, rejection));
       if (cure)

@@ -7,19 +7,18 @@ import { type FieldPath, formatPath, valueAt } from '../../objects/field-path.ts
 import { appliedFields, holdsPath, managersOf, unionOf } from '../../objects/managed-fields.ts';
 import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
 import { managedFieldsAtCurrentVersion, predecessorsOf } from '../../objects/ownership.ts';
-import { type Fact, isCheckedByServer, type PlanContext, type Write } from '../plan.ts';
+import { type Fact, rejectionOf, type Write } from '../change.ts';
+import type { ManifestContext } from '../manifest-context.ts';
 import { findBlockingFields } from './blocking-fields.ts';
-import { planUpdate, type WritePlan } from './compare-with-server.ts';
+import { type ComparedUpdate, type ProposedUpdate, planUpdate } from './compare-with-server.ts';
 import { dryRunWrite } from './dry-run.ts';
 import { removedButPresent } from './ignored-changes.ts';
 import { fieldsDropped } from './live-edits.ts';
 import { type Leftover, mergeLocally, type Ownership } from './local-merge.ts';
 
-export type UpdatePlan = WritePlan & { live: KubeObject };
-
 interface Attempt {
-  proposal: UpdatePlan;
-  context: PlanContext;
+  proposal: ProposedUpdate;
+  context: ManifestContext;
   manager: string;
   /** Whether `managedFields` has entries at API versions that the server cannot use. */
   hasStaleEntries: boolean;
@@ -56,15 +55,19 @@ function replacementOf(live: KubeObject, attempt: Attempt, removed: Leftover[]):
   return { body, replacement: merged, consolidates: true };
 }
 
-function planReplacement(attempt: Attempt, removed: Leftover[]): Promise<WritePlan> {
-  const { proposal, context, manager } = attempt;
+function planReplacement(attempt: Attempt, removed: Leftover[]): Promise<ComparedUpdate> {
+  const { proposal, context } = attempt;
   const rewrite = (live: KubeObject): Write => replacementOf(live, attempt, removed);
   const facts = [...proposal.facts, ...removed.map(({ path }): Fact => ({ kind: 'removes', path }))];
-  return planUpdate({ ...proposal, facts, write: rewrite(proposal.live), rewrite }, context, manager);
+  return planUpdate({ ...proposal, facts, write: rewrite(proposal.live), rewrite }, context);
 }
 
-function withRemovalNote(plan: WritePlan, { proposal, manager: us }: Attempt, removed: Leftover[]): WritePlan {
-  if (removed.length === 0 || plan.rejection) return plan;
+function withRemovalNote(
+  plan: ComparedUpdate,
+  { proposal, manager: us }: Attempt,
+  removed: Leftover[],
+): ComparedUpdate {
+  if (removed.length === 0 || rejectionOf(plan)) return plan;
   const { live } = proposal;
   const others = managersOf(live).filter(({ manager }) => manager !== us);
   const holdersOf = (path: FieldPath): string[] => [
@@ -77,12 +80,12 @@ function withRemovalNote(plan: WritePlan, { proposal, manager: us }: Attempt, re
   return { ...plan, notes: [...plan.notes, note('field-owner', message)] };
 }
 
-async function pastRefusal(attempt: Attempt): Promise<WritePlan | undefined> {
-  const { proposal, context, manager } = attempt;
+async function pastRefusal(attempt: Attempt): Promise<ComparedUpdate | undefined> {
+  const { proposal, context } = attempt;
   const { live } = proposal;
   const removed = await findBlockingFields(leftoversOf(attempt), async (stale) => {
     const write = replacementOf(live, attempt, stale);
-    return (await dryRunWrite(context.cluster, write, { live, manager })).rejection;
+    return (await dryRunWrite({ write, live }, context)).rejection;
   });
   return removed && withRemovalNote(await planReplacement(attempt, removed), attempt, removed);
 }
@@ -98,7 +101,7 @@ function aliasesOf(paths: FieldPath[], attempt: Attempt): Leftover[] {
 }
 
 /** Removes fields that left the source and that a plain apply would leave in place. */
-async function withAllRemovals(attempt: Attempt, applied: KubeObject): Promise<WritePlan | undefined> {
+async function withAllRemovals(attempt: Attempt, applied: KubeObject): Promise<ComparedUpdate | undefined> {
   const { proposal, manager, hasStaleEntries } = attempt;
   const { previous, write, live, takeover } = proposal;
   const staying = removedButPresent(previous, write.body, applied);
@@ -108,26 +111,23 @@ async function withAllRemovals(attempt: Attempt, applied: KubeObject): Promise<W
   const mayMissRemovals = (hasLostEntry && staying.length > 0) || (hasStaleEntries && takeover);
   if (!mayMissRemovals && aliases.length === 0) return undefined;
   const plan = await planReplacement(attempt, aliases);
-  const helps = !jsonEqual(withoutServerFields(plan.preview ?? live), withoutServerFields(applied));
-  return helps && !plan.rejection ? plan : undefined;
+  const helps = !jsonEqual(withoutServerFields(plan.preview), withoutServerFields(applied));
+  return helps && !rejectionOf(plan) ? plan : undefined;
 }
 
 /** Like `planUpdate`, but also removes what would block the change or outlive it. */
-export async function planCompleteUpdate(
-  proposal: UpdatePlan,
-  context: PlanContext,
-  manager: string,
-): Promise<WritePlan> {
-  const plain = await planUpdate(proposal, context, manager);
-  const { rejection, live = proposal.live, preview } = plain;
-  if (!isCheckedByServer(plain)) return plain;
+export async function planCompleteUpdate(proposal: ProposedUpdate, context: ManifestContext): Promise<ComparedUpdate> {
+  const plain = await planUpdate(proposal, context);
+  const { live, preview: applied, dryRun } = plain;
+  const { manager } = context;
+  const rejection = rejectionOf(plain);
+  if (dryRun === 'approximate' || dryRun === 'unchecked') return plain;
   const versions = managersOf(live).flatMap(({ apiVersion }) => (apiVersion === live.apiVersion ? [] : [apiVersion]));
   const hasStaleEntries =
     versions.some((apiVersion) => !context.discovery.find({ apiVersion, kind: live.kind })) ||
     (versions.length > 0 && CONVERSION_FAILURE.test(rejection?.message ?? ''));
   const attempt = { proposal: { ...proposal, live, write: plain.write }, context, manager, hasStaleEntries };
   if (!rejection) {
-    const applied = preview ?? live;
     return (await withAllRemovals({ ...attempt, applied }, applied)) ?? plain;
   }
   const isInvalid = rejection.failure === 'rejected' && rejection.fields.length > 0;

@@ -3,15 +3,14 @@
 
 import { groupBy } from '../../base/group-by.ts';
 import { info } from '../../contract/notes.ts';
-import { managerOf } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { byDefinition, hookEventsOf } from '../../desired/source/repeats.ts';
 import type { DeployType, Stage } from '../../objects/annotations/directives.ts';
 import { isDeletedOnSuccess } from '../../objects/annotations/policies.ts';
 import { isCrd, isNamespace, type KubeObject, type ObjectId } from '../../objects/object.ts';
 import { markAsOurs, ownerOf } from '../../objects/ownership.ts';
+import { type Change, isChange, rejectionOf, type Unchanged, type WriteChange } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import { type Change, isChange } from '../plan.ts';
 import { planRecreate } from './compare-with-server.ts';
 import { pinnedPaths, withLiveValues } from './kept-fields.ts';
 import { planObject } from './plan-object.ts';
@@ -38,7 +37,7 @@ function runsIn(stage: Stage, { directives }: DesiredObject, type: DeployType): 
 function asReplacement(
   hook: DesiredObject,
   plain: DesiredObject | undefined,
-  { context, desired }: ManifestContext,
+  { owner, desired }: ManifestContext,
 ): DesiredObject {
   const deletePolicies = [...new Set([...hook.directives.deletePolicies, 'before-creation' as const])];
   const isContainer = isCrd(hook.source) || isNamespace(hook.source);
@@ -46,73 +45,77 @@ function asReplacement(
   if (plain?.directives.ownership !== 'release') return replacing;
   return {
     ...replacing,
-    body: desired.deployType === 'delete' ? hook.body : markAsOurs(hook.body, context.owner, undefined),
+    body: desired.deployType === 'delete' ? hook.body : markAsOurs(hook.body, owner, undefined),
     entry: { ...hook.entry, annotations: plain.entry.annotations },
   };
 }
 
-async function planHook(hook: DesiredObject, group: DesiredObject[], around: ManifestContext): Promise<Change> {
+async function planHook(hook: DesiredObject, group: DesiredObject[], context: ManifestContext): Promise<Change> {
   const [key] = [...byDefinition(group, ({ source }) => source)].find(([, each]) => each.source === hook.source) ?? [];
-  const earlier = byDefinition(around.desired.history.previous?.objects ?? [], ({ object }) => object).get(key ?? '');
+  const earlier = byDefinition(context.desired.history.previous?.objects ?? [], ({ object }) => object).get(key ?? '');
   const previous = new Map<ObjectId, KubeObject>(earlier ? [[hook.id, earlier.object]] : []);
   const plain = group.find(({ directives }) => !directives.hook);
-  const plan = await planObject(asReplacement(hook, plain, around), { ...around, previous });
+  const plan = await planObject(asReplacement(hook, plain, context), { ...context, previous });
   const note = info('lifecycle', `The ${hookEventsOf(hook.source)} hook. It replaces the object of the same name.`);
   return { ...plan, reviewId: key, notes: [...plan.notes, note] };
 }
 
 /** Whether a hook, and no edit, is why the cluster lacks the plain object. */
-function isReplaced({ live }: Change, plain: DesiredObject, group: DesiredObject[], around: ManifestContext): boolean {
+function isReplaced({ live }: Change, plain: DesiredObject, group: DesiredObject[], context: ManifestContext): boolean {
   if (live) {
-    const isOurs = plain.directives.ownership === 'anyone' || ownerOf(live) === around.context.owner;
+    const isOurs = plain.directives.ownership === 'anyone' || ownerOf(live) === context.owner;
     return isOurs && hookEventsOf(live) !== undefined;
   }
   // The inventory holds the hash of the definition that was written last.
-  const recorded = around.recorded.get(plain.id);
+  const recorded = context.recorded.get(plain.id);
   const wasOverwritten = recorded !== undefined && recorded.sentHash !== plain.entry.sentHash;
   return wasOverwritten && group.some(({ directives }) => directives.hook && isDeletedOnSuccess(directives));
 }
 
 /** Writing a plain object over what its hook left is part of every deploy, and no reason for one. */
-async function overHook(plan: Change, plain: DesiredObject, around: ManifestContext): Promise<Change> {
-  const { live, previous, rejection } = plan;
-  const kept = live ? pinnedPaths(plain, live, around.desired) : [];
-  const routine: Change = {
+async function overHook(
+  plan: Unchanged | WriteChange,
+  plain: DesiredObject,
+  context: ManifestContext,
+): Promise<Unchanged | WriteChange> {
+  const { live, previous } = plan;
+  const kept = live ? pinnedPaths(plain, live, context.desired) : [];
+  const routine = {
     ...plan,
-    facts: sourceFacts(previous, plain.source, { kept, unbound: unboundPaths(plain, around) }),
+    facts: sourceFacts(previous, plain.source, { kept, unbound: unboundPaths(plain, context) }),
     notes: plan.notes.filter(({ topic }) => topic !== 'reverts-edit'),
     editors: undefined,
-    passive: isSameSource(plain, previous, around),
+    passive: isSameSource(plain, previous, context),
   };
-  if (!live || rejection?.failure !== 'immutable') return routine;
-  const manager = managerOf(around.desired.manifest);
-  return planRecreate({ ...routine, live }, around.context, { manager, body: plain.body });
+  if (!live || rejectionOf(plan)?.failure !== 'immutable') return routine;
+  return planRecreate({ ...routine, live }, plain.body, context);
 }
 
 /** A hook replaces the object first, so it is written even if it is up to date now, and without reading it again. */
-function afterHook(plan: Change, plain: DesiredObject, { desired }: ManifestContext): Change {
+function afterHook(plan: Unchanged | WriteChange, plain: DesiredObject, { desired }: ManifestContext): Change {
   const { live } = plan;
   if (!live && !isChange(plan)) return plan;
   const body =
     plan.write?.body ?? (live ? withLiveValues(plain.body, live, pinnedPaths(plain, live, desired)) : plain.body);
   const { resourceVersion: _version, uid: _uid, ...metadata } = body.metadata;
   const written = { ...plan, write: { body: { ...body, metadata } }, rewrite: undefined, takeover: false };
-  return isChange(plan) ? written : { ...written, action: 'update', passive: true, preview: live };
+  if (written.action !== 'unchanged' || !live) return written;
+  return { ...written, action: 'update', live, passive: true, preview: live, dryRun: plan.dryRun ?? 'approximate' };
 }
 
 /** Plans one definition. `group` holds all of them, also those that this type of deploy leaves out. */
 export async function planDefinition(
   definition: DesiredObject,
   group: DesiredObject[],
-  around: ManifestContext & { deployType: DeployType },
+  context: ManifestContext & { deployType: DeployType },
   target: UpgradeTarget | undefined,
 ): Promise<Change> {
-  if (definition.directives.hook) return { ...(await planHook(definition, group, around)), sharesName: true };
-  const first = await planObject(definition, around, target);
+  if (definition.directives.hook) return { ...(await planHook(definition, group, context)), sharesName: true };
+  const first = await planObject(definition, context, target);
   if (isCrd(definition.source) || isNamespace(definition.source)) return first;
-  const plan = isReplaced(first, definition, group, around) ? await overHook(first, definition, around) : first;
+  const plan = isReplaced(first, definition, group, context) ? await overHook(first, definition, context) : first;
   const followsHook = group.some(
-    (hook) => runsIn('pre', hook, around.deployType) || runsIn('main', hook, around.deployType),
+    (hook) => runsIn('pre', hook, context.deployType) || runsIn('main', hook, context.deployType),
   );
-  return { ...(followsHook ? afterHook(plan, definition, around) : plan), sharesName: true };
+  return { ...(followsHook ? afterHook(plan, definition, context) : plan), sharesName: true };
 }

@@ -1,7 +1,7 @@
 import { type Json, jsonEqual } from '../../base/json.ts';
 import { type FieldPath, formatPath, isWithin, type Leaf, leavesOf, valueAt } from '../../objects/field-path.ts';
 import type { KubeObject } from '../../objects/object.ts';
-import type { Fact } from '../plan.ts';
+import type { Fact } from '../change.ts';
 
 /** The item names of each keyed list, in order. */
 function listOrders(leaves: Map<string, Leaf>): Map<string, { path: FieldPath; items: Set<string> }> {

@@ -5,7 +5,7 @@ import { dig, type Json } from '../../base/json.ts';
 import type { HeldChange, Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
-import { inheritedOf, managerOf, policyOf, previousOf } from '../../desired/manifest.ts';
+import { inheritedOf, policyOf, previousOf } from '../../desired/manifest.ts';
 import { type DesiredObject, readDesiredObjects } from '../../desired/object.ts';
 import { parseAnnotations } from '../../objects/annotations/parse.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
@@ -24,9 +24,9 @@ import { markAsOurs } from '../../objects/ownership.ts';
 import type { RevisionContent } from '../../state/records.ts';
 import { advanceBaseline } from '../../upgrade/baseline.ts';
 import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts';
+import type { Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import type { OtherOwners } from '../other-owners.ts';
-import type { Write } from '../plan.ts';
 import { pinnedPaths, withLiveValues } from './kept-fields.ts';
 
 export interface UpgradeTarget {
@@ -107,18 +107,18 @@ function withoutPolicy({ desired }: ManifestContext): UpgradeTargets {
 /** The live objects of the manifest. One that is being deleted is as good as gone, and one that moved is not ours. */
 function governedLive(
   governed: DesiredObject[],
-  around: ManifestContext,
+  context: ManifestContext,
   otherOwners: OtherOwners,
 ): Map<ObjectId, KubeObject> {
   const isLeftOver = (id: ObjectId, object: KubeObject): boolean =>
-    around.recorded.has(id) &&
+    context.recorded.has(id) &&
     !otherOwners.rendered.has(id) &&
     !otherOwners.listedElsewhere.has(id) &&
     !isTransientObject(object);
   const rendered = new Set(governed.map(({ id }) => id));
   const isGoverned = ([id, object]: [ObjectId, KubeObject]): boolean =>
     !object.metadata.deletionTimestamp && (rendered.has(id) || isLeftOver(id, object));
-  return new Map([...around.live.objects].filter(isGoverned));
+  return new Map([...context.live.objects].filter(isGoverned));
 }
 
 /** The merge as a function of the live objects, so that a concurrent edit can be merged again. */
@@ -126,10 +126,11 @@ async function mergerOf(
   governed: DesiredObject[],
   planned: ReadonlyMap<ObjectId, KubeObject>,
   policy: UpgradePolicy,
-  { context, desired }: ManifestContext,
+  context: ManifestContext,
   { rendered }: OtherOwners,
 ): Promise<(live: ReadonlyMap<ObjectId, KubeObject>) => Upgrade> {
-  const { manifest, history, content } = desired;
+  const { desired, manager } = context;
+  const { history, content } = desired;
   const fromState = desired.kind !== 'deploy';
   const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
     import('../../upgrade/merge.ts'),
@@ -154,7 +155,7 @@ async function mergerOf(
       const current = live.get(object.id);
       return current ? withLiveValues(object.body, current, pinnedPaths(object, current, desired)) : object.body;
     });
-    return { source, live, manager: managerOf(manifest), previous, inherited, storageClasses, absentClaims, fromState };
+    return { source, live, manager, previous, inherited, storageClasses, absentClaims, fromState };
   };
   // A killed run saves no baseline, so what it wrote would pass for the operator's edits, and never be undone.
   const catchUp = (baseline: Json | undefined, attempt: RevisionContent): Json | undefined => {
@@ -172,16 +173,16 @@ async function mergerOf(
 
 export async function upgradeTargets(
   desiredObjects: DesiredObject[],
-  around: ManifestContext,
+  context: ManifestContext,
   otherOwners: OtherOwners,
 ): Promise<UpgradeTargets> {
-  const { manifest, history, deployType } = around.desired;
+  const { manifest, history, deployType } = context.desired;
   const policy = manifest.upgradePolicy;
-  if (!policy || deployType === 'delete') return withoutPolicy(around);
+  if (!policy || deployType === 'delete') return withoutPolicy(context);
 
   const governed = governedOf(desiredObjects);
-  const live = governedLive(governed, around, otherOwners);
-  const merge = await mergerOf(governed, live, policy, around, otherOwners);
+  const live = governedLive(governed, context, otherOwners);
+  const merge = await mergerOf(governed, live, policy, context, otherOwners);
   const merged = merge(live);
   const targets = new Map(
     merged.objects.map((object): [ObjectId, UpgradeTarget] => {

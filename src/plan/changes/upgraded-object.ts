@@ -1,13 +1,12 @@
 import { warning } from '../../contract/notes.ts';
-import { managerOf } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
 import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
+import type { Fact, Unchanged, Write, WriteChange } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import type { Change, Fact, Write } from '../plan.ts';
-import { planCreate, planUpdate, type WritePlan } from './compare-with-server.ts';
-import { creationBody, RESTORED, recreateIfImmutable, whatTheServerLacks } from './creation.ts';
+import { type ComparedUpdate, planCreate, planUpdate } from './compare-with-server.ts';
+import { creationBody, RESTORED, recreateIfImmutable } from './creation.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
 import { controllerPaths, ignoredPaths, withLiveValues } from './kept-fields.ts';
 import { hasSteadyChange, unboundPaths } from './source-change.ts';
@@ -37,11 +36,14 @@ function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: Fi
 }
 
 /** The policy asks for the step from the live object to its result, so that is the change that the server may ignore. */
-async function withIgnoredNotes(plan: WritePlan, result: KubeObject, around: ManifestContext): Promise<Change> {
-  const { manifest } = around.desired;
+async function withIgnoredNotes(
+  plan: ComparedUpdate,
+  result: KubeObject,
+  context: ManifestContext,
+): Promise<ComparedUpdate> {
+  const { manifest } = context.desired;
   const step = { ...plan, previous: plan.live, write: { body: withoutServerFields(result) } };
-  const { notes } = await noteIgnoredChanges(step, around.context, {
-    manager: managerOf(manifest),
+  const { notes } = await noteIgnoredChanges(step, context, {
     recorded: undefined,
     source: plan.write.body,
     pinned: ignoredPaths(result, manifest.ignoreFields),
@@ -51,30 +53,28 @@ async function withIgnoredNotes(plan: WritePlan, result: KubeObject, around: Man
 
 /** The upgrade policy has merged the source into the live object; what it changes there is what gets reviewed. */
 export async function planUpgraded(
-  start: Change,
+  start: Unchanged,
   desiredObject: DesiredObject,
   merged: UpgradeTarget,
-  around: ManifestContext,
-): Promise<Change> {
-  const { context, desired } = around;
+  context: ManifestContext,
+): Promise<Unchanged | WriteChange> {
+  const { desired } = context;
   const { live } = start;
-  const target = live ? keepingFilledFields(merged, live, controllerPaths(desiredObject, live, around)) : merged;
-  const manager = managerOf(desired.manifest);
+  const target = live ? keepingFilledFields(merged, live, controllerPaths(desiredObject, live, context)) : merged;
   const noted = { ...start, notes: target.notes };
   if (!target.write) return noted;
   const facts = [
-    ...sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desiredObject, around) }),
+    ...sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desiredObject, context) }),
     ...target.overwritten.map((item): Fact => ({ kind: 'reverts', path: [item] })),
   ];
   if (!live) {
-    if (around.recorded.get(start.id)?.uid) noted.notes = [...target.notes, warning('reverts-edit', RESTORED)];
-    const write = { body: creationBody(desiredObject, target.write.body) };
-    return planCreate({ ...noted, facts, write }, context, { manager, missing: whatTheServerLacks(start, around) });
+    if (context.recorded.get(start.id)?.uid) noted.notes = [...target.notes, warning('reverts-edit', RESTORED)];
+    return planCreate({ ...noted, facts }, creationBody(desiredObject, target.write.body), context);
   }
   const unstable = pathsIn(desired.content.unstablePaths, start.id);
   const passive =
     facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(start.id, desired);
   const proposal = { ...noted, live, facts, passive, write: target.write, rewrite: target.rewrite };
-  const compared = await withIgnoredNotes(await planUpdate(proposal, context, manager), target.result, around);
-  return recreateIfImmutable(compared, desiredObject, around, target.recreation);
+  const compared = await withIgnoredNotes(await planUpdate(proposal, context), target.result, context);
+  return recreateIfImmutable(compared, desiredObject, context, target.recreation);
 }

@@ -1,6 +1,7 @@
 // The order of one manifest's deletions: the reverse of what a deploy would need.
 import { isCrd, isCustomResource, isNamespace, podSpecPath } from '../../objects/object.ts';
-import type { Change, ManifestPlan } from '../plan.ts';
+import type { Change } from '../change.ts';
+import type { ManifestPlan } from '../plan.ts';
 import { matchesOf } from './dependencies.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';

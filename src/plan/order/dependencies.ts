@@ -5,7 +5,8 @@ import type { Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import type { Dependency, ObjectSelector } from '../../objects/annotations/directives.ts';
 import { describeRef, groupOf, type ObjectRef, versionOf } from '../../objects/object.ts';
-import type { Change, ManifestPlan } from '../plan.ts';
+import type { Change } from '../change.ts';
+import type { ManifestPlan } from '../plan.ts';
 
 function selects(selector: ObjectSelector, ref: ObjectRef): boolean {
   const { name, kind, namespace = '' } = ref;

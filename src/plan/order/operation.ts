@@ -1,7 +1,8 @@
 import type { ClusterTest } from '../../config/manifest.ts';
 import type { ExternalDependency } from '../../objects/annotations/directives.ts';
 import { describeRef, type ObjectRef } from '../../objects/object.ts';
-import type { Change, ManifestPlan } from '../plan.ts';
+import type { Change } from '../change.ts';
+import type { ManifestPlan } from '../plan.ts';
 
 export type Task =
   /** Does nothing: joins what comes before it. */

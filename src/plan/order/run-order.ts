@@ -4,7 +4,8 @@ import type { ClusterTest } from '../../config/manifest.ts';
 import { problem, refuseIfAny } from '../../contract/notes.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { describeRef, groupKindOf, isNamespace } from '../../objects/object.ts';
-import type { Change, ManifestPlan } from '../plan.ts';
+import type { Change } from '../change.ts';
+import type { ManifestPlan } from '../plan.ts';
 import { orderDeletions } from './delete-order.ts';
 import { type OrderContext, orderDeploy } from './deploy-order.ts';
 import { describeOperation, type Operation } from './operation.ts';
@@ -90,7 +91,7 @@ function linkFoundations(graph: OperationGraph, deploys: Deploy[]): Problem[] {
   );
   return deploys.flatMap((deploy) => {
     const own = new Set(brought(deploy).map(([key]) => key));
-    const unchecked = [...deploy.writes.keys()].filter((object) => object.unchecked);
+    const unchecked = [...deploy.writes.keys()].filter((object) => object.dryRun === 'unchecked');
     const needs = new Set(unchecked.flatMap(({ ref }) => [`namespace ${ref.namespace}`, groupKindOf(ref)]));
     return [...needs].flatMap((key) => {
       const provider = own.has(key) ? undefined : providers.get(key);

@@ -1,6 +1,6 @@
 import type { Dependency, Stage } from '../../objects/annotations/directives.ts';
 import type { ObjectRef } from '../../objects/object.ts';
-import type { Change } from '../plan.ts';
+import type { Change } from '../change.ts';
 import type { Operation } from './operation.ts';
 
 /** Namespaces and CRDs come first, whatever their annotations say. */

@@ -18,7 +18,8 @@ import {
   objectId,
 } from '../../objects/object.ts';
 import { ownerOf } from '../../objects/ownership.ts';
-import type { Change, PlanContext } from '../plan.ts';
+import type { Change } from '../change.ts';
+import type { PlanContext } from '../plan.ts';
 import { claimsByOwner, contentsOf } from './contents.ts';
 
 function contains(container: KubeObject, ref: ObjectRef): boolean {

@@ -3,7 +3,8 @@
 import type { DeletionCause } from '../../contract/documents.ts';
 import { isDeletedOnSuccess, isKeptByPolicy } from '../../objects/annotations/policies.ts';
 import { isCrd, isNamespace, refId } from '../../objects/object.ts';
-import { type Change, isChange, type ManifestPlan } from '../plan.ts';
+import { type Change, isChange } from '../change.ts';
+import type { ManifestPlan } from '../plan.ts';
 
 type ManifestContext = Pick<ManifestPlan, 'status' | 'deployType' | 'objects' | 'carried' | 'deletions'>;
 

@@ -7,7 +7,8 @@ import { info, warning } from '../../contract/notes.ts';
 import type { Directives } from '../../objects/annotations/directives.ts';
 import { isDeletedOnSuccess, isKeptByPolicy, liveDirectives } from '../../objects/annotations/policies.ts';
 import { describeRef, isCrd, isNamespace, type ObjectRef, refId } from '../../objects/object.ts';
-import { type Change, changesOf, type ManifestPlan, type PlanContext } from '../plan.ts';
+import type { Change, Recreate } from '../change.ts';
+import { changesOf, type ManifestPlan, type PlanContext } from '../plan.ts';
 import { assess, assessNew, type Run } from './data-loss.ts';
 import { deletionCausesOf } from './deletion-causes.ts';
 
@@ -50,7 +51,7 @@ function canBeUpdatedInPlace({ ref, live, source }: Change): boolean {
 }
 
 /** Recreating a Namespace or a CRD deletes its objects, and the run would not restore those that it takes as unchanged. */
-function updatedInPlace(container: Change, blockers: string[]): Change {
+function updatedInPlace(container: Recreate, blockers: string[]): Change {
   const note = warning('lifecycle', `It is updated and not recreated, because it holds ${enumerate(blockers)}.`);
   return { ...container, action: 'update', notes: [...container.notes, note] };
 }

@@ -10,10 +10,11 @@ import { liveDirectives, outlivesManifest } from '../../objects/annotations/poli
 import { type KubeObject, type ObjectId, refId, refOf } from '../../objects/object.ts';
 import { ownerOf } from '../../objects/ownership.ts';
 import type { InventoryEntry } from '../../state/records.ts';
+import type { Change } from '../change.ts';
 import type { UpgradeTargets } from '../changes/upgrade-targets.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import type { OtherOwners } from '../other-owners.ts';
-import type { Change, ManifestPlan } from '../plan.ts';
+import type { ManifestPlan } from '../plan.ts';
 
 /** The word that each fate's note starts with; `delete` and `forget` need none. */
 const EXPLANATIONS = {
@@ -27,9 +28,9 @@ const EXPLANATIONS = {
 } as const;
 type Fate = keyof typeof EXPLANATIONS | 'delete' | 'forget' | 'carry';
 
-function isStillOurs(entry: InventoryEntry, live: KubeObject, { context, desired }: ManifestContext): boolean {
+function isStillOurs(entry: InventoryEntry, live: KubeObject, { owner: us, desired }: ManifestContext): boolean {
   const owner = ownerOf(live);
-  if (owner) return owner === context.owner;
+  if (owner) return owner === us;
   // Without a record of ours, `destroy` works from the other tool's list, which has no UIDs.
   return entry.uid === live.metadata.uid || (entry.imported === true && !desired.history.record);
 }
@@ -41,11 +42,11 @@ interface Deployed {
 }
 
 export async function planStaleObjects(
-  around: ManifestContext,
+  context: ManifestContext,
   otherOwners: OtherOwners,
   { desiredObjects, handled, upgrade }: Deployed,
 ): Promise<Pick<ManifestPlan, 'deletions' | 'carried' | 'released' | 'notes'>> {
-  const { context, desired } = around;
+  const { desired } = context;
   const removing = desired.deployType === 'delete';
   const stillRendered = new Map(removing ? [] : desiredObjects.map(({ id, entry }) => [id, entry.annotations]));
   let renderError: string | undefined;
@@ -60,7 +61,7 @@ export async function planStaleObjects(
 
   const fateOf = async (entry: InventoryEntry, directives: Directives): Promise<Fate> => {
     const id = refId(entry);
-    const live = around.live.objects.get(id);
+    const live = context.live.objects.get(id);
     const idle = stillRendered.has(id);
     if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
     if (!idle && (otherOwners.rendered.has(id) || otherOwners.listedElsewhere.has(id))) return 'forget';
@@ -71,7 +72,7 @@ export async function planStaleObjects(
       return directives.hook ? 'forget' : 'keep';
     }
     if (entry.imported && (!removing || desired.history.record)) return idle ? 'carry' : 'imported';
-    if (!isStillOurs(entry, live, around)) return 'disown';
+    if (!isStillOurs(entry, live, context)) return 'disown';
     const mayDelete = desired.kind === 'rollback' ? desired.undone.has(id) : prunes(desired, context);
     if (!mayDelete) return idle ? 'carry' : 'unpruned';
     if (desired.kind === 'rollback' && entry.adopted) return 'adopted';
@@ -90,13 +91,13 @@ export async function planStaleObjects(
     const entry = stillRendered.has(id) ? { ...listed, annotations: stillRendered.get(id) } : listed;
     const { directives } = parseAnnotations(entry, entry.annotations);
     const fate = await fateOf(entry, directives);
-    const live = around.live.objects.get(id);
+    const live = context.live.objects.get(id);
     carried.push({ ...entry, retained: upgrade.retained.has(id) || undefined });
     if (fate === 'forget' || fate === 'keep' || fate === 'disown') released.push(id);
     if (fate === 'delete' && live) {
       const passive = stillRendered.has(id);
       const notes = passive ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${desired.deployType}.`)] : [];
-      const deletion = { id, ref: refOf(live), directives, live, previous: around.previous.get(id), passive, notes };
+      const deletion = { id, ref: refOf(live), directives, live, previous: context.previous.get(id), passive, notes };
       deletions.push({ ...deletion, action: 'delete', facts: [{ kind: 'deletes', path: [] }] });
     } else if (fate !== 'delete' && fate !== 'forget' && fate !== 'carry') {
       explained.set(fate, [...(explained.get(fate) ?? []), entry]);

@@ -10,7 +10,7 @@ import { isSecret, type KubeObject, withoutServerFields } from '../../objects/ob
 import { registerSensitiveValues, sensitivityOf } from '../../secrets/redaction/known-secrets.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import { sensitiveFieldPaths } from '../../secrets/redaction/sensitive-fields.ts';
-import type { Change, Fact } from '../plan.ts';
+import type { Change, Fact } from '../change.ts';
 import { describeChange } from './diff/object-diff.ts';
 
 /** Where a provider's value is, was, or was about to be. */
@@ -48,11 +48,11 @@ export function publicFacts(object: Change, desired: DesiredManifest, redactor: 
  * What every deploy makes anew, as it does a hook, shows how its source differs from last time.
  */
 function sidesOf(object: Change): { before?: KubeObject; after?: KubeObject } {
-  const { action, source, previous, live, preview, directives } = object;
+  const { action, source, previous, live, directives } = object;
   const before = live && withoutServerFields(live);
   if (action === 'delete') return { before: previous ?? before };
   if (action === 'create' && previous && isTransient(directives)) return { before: previous, after: source };
-  const after = preview && withoutServerFields(preview);
+  const after = action === 'unchanged' ? undefined : withoutServerFields(object.preview);
   return action === 'create' && after && source
     ? { after: { ...after, metadata: source.metadata } }
     : { before, after };

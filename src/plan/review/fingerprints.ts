@@ -4,7 +4,7 @@ import { canonicalJson } from '../../base/json.ts';
 import { FINGERPRINT_LENGTH } from '../../contract/review.ts';
 import { formatPath } from '../../objects/field-path.ts';
 import type { ObjectId } from '../../objects/object.ts';
-import type { Fact } from '../plan.ts';
+import type { Fact } from '../change.ts';
 
 function fingerprint(parts: unknown[]): string {
   return createHash('sha256').update(canonicalJson(parts)).digest('base64url').slice(0, FINGERPRINT_LENGTH);

@@ -6,8 +6,9 @@ import { pathsIn } from '../../desired/source/unstable.ts';
 import { formatPath, isWithin } from '../../objects/field-path.ts';
 import { type KubeObject, objectId, refId } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
+import type { Change, Fact } from '../change.ts';
 import { differenceFacts } from '../changes/source-facts.ts';
-import type { Change, Fact, ManifestPlan } from '../plan.ts';
+import type { ManifestPlan } from '../plan.ts';
 
 function reviewedForm({ object, atFirstRevision }: RenderedObject): KubeObject {
   return atFirstRevision ?? object;

@@ -36,7 +36,7 @@ test.each([
 ])('a refusal of %s names %s', (field, expected) => {
   const [live, preview] = [job('task', { image: 'a' }), job('task', { image: 'b', spec: { parallelism: 2 } })];
   const rejection = new KubeError('immutable', 'immutable', { fields: [field] });
-  expect(immutableFieldsOf({ ref: live, live, preview, rejection })).toEqual([expected]);
+  expect(immutableFieldsOf({ ref: live, live, preview, dryRun: rejection })).toEqual([expected]);
 });
 
 test.each([
