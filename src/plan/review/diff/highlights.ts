@@ -81,7 +81,7 @@ function hostsOf(object: JsonMap | undefined, type: KubeObject): string[] {
   const hostsIn = (list: string, field: string): string[] =>
     mapsAt(object, 'spec', list).map((item) => stringAt(item, field) ?? 'any host');
   if (groupKindOf(type) === 'Ingress.networking.k8s.io') {
-    return [...hostsIn('rules', 'runContext'), ...(dig(object, 'spec', 'defaultBackend') ? ['any host'] : [])];
+    return [...hostsIn('rules', 'host'), ...(dig(object, 'spec', 'defaultBackend') ? ['any host'] : [])];
   }
   if (groupOf(type) !== 'gateway.networking.k8s.io') return [];
   return [...stringsAt(object, 'spec', 'hostnames'), ...hostsIn('listeners', 'hostname')];
