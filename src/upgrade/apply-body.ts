@@ -1,5 +1,5 @@
-// Turns a target into a server-side apply. Omitting what we own deletes it, and sending what others own takes it from
-// them, so the body has exactly what we already own and what this upgrade changes.
+// Builds the server-side apply for a target. The body has only the fields that we own or that change, because omitting
+// a field of ours deletes it, and sending another manager's takes it over.
 
 import { dig, isMap, type Json, type JsonMap, jsonEqual, mapsAt } from '../base/json.ts';
 import {
@@ -20,17 +20,18 @@ export interface Write {
   write: 'none' | 'apply' | 'replace-then-apply';
 }
 
-/** Who holds one node of the live object; undefined for nobody. */
+/** The managed fields at one node of the live object. Undefined where there are none. */
 interface Owners {
   anyone?: FieldSet;
   us?: FieldSet;
-  /** Every entry but our own apply, which is the only one that an apply can take fields from. */
+  /** All entries but our own apply. Omitting a field deletes it only if none of these has it. */
   rest?: FieldSet;
 }
 
 interface Walk {
-  /** Our field set is in the terms of another API version, so whatever nobody else holds may be ours. */
-  claimsUnowned: boolean;
+  /** Our managed fields were recorded for another API version, so any field without a manager may be ours. */
+  ownsUnmanaged: boolean;
+  /** Set to false when an apply alone cannot produce the target. */
   reachable: boolean;
 }
 
@@ -46,14 +47,14 @@ function goesWhenOmitted({ us, rest }: Owners): boolean {
 function mapBody(target: JsonMap, live: JsonMap, owners: Owners, walk: Walk): JsonMap {
   for (const [field, value] of Object.entries(live)) {
     if (value === undefined || dig(target, field) !== undefined) continue;
-    const held = descend(owners, (set) => childFields(set, field));
-    // A default that stays does no harm, except for `rollingUpdate` beside another type of strategy.
-    const mayStay = !held.anyone && field !== 'rollingUpdate' && isDefault(field, value);
-    if (!mayStay && !goesWhenOmitted(held)) walk.reachable = false;
+    const inField = descend(owners, (set) => childFields(set, field));
+    // A default may stay, except `rollingUpdate`, which is invalid with another strategy type.
+    const mayStay = !inField.anyone && field !== 'rollingUpdate' && isDefault(field, value);
+    if (!mayStay && !goesWhenOmitted(inField)) walk.reachable = false;
   }
   const entries = Object.entries(target).map(([field, value = null]) => {
-    const held = descend(owners, (set) => childFields(set, field));
-    return [field, bodyOf(value, dig(live, field), held, walk)] as const;
+    const inField = descend(owners, (set) => childFields(set, field));
+    return [field, bodyOf(value, dig(live, field), inField, walk)] as const;
   });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
@@ -71,7 +72,7 @@ function listBody(target: Json[], live: Json[], owners: Owners, walk: Walk): Jso
   const kept = pairs.map(({ index }) => index).filter((index) => index >= 0);
   const isRemovable = (item: Json, index: number): boolean =>
     goesWhenOmitted(ownersOf(item)) && liveKeys.findLastIndex((other) => jsonEqual(other, liveKeys[index])) === index;
-  // The server keeps the order of what is there, and puts a new item after any neighbours that were not sent.
+  // The server never reorders existing items, and puts a new item after any neighbours that were not sent.
   const keepsOrder =
     kept.every((index, at) => index > (kept[at - 1] ?? -1)) &&
     pairs.every(({ index }, at) => index >= 0 || at === pairs.length - 1 || pairs[at + 1]?.sent !== undefined);
@@ -81,23 +82,24 @@ function listBody(target: Json[], live: Json[], owners: Owners, walk: Walk): Jso
   return pairs.flatMap(({ sent }) => (sent === undefined ? [] : [sent]));
 }
 
+/** Whether the server may keep part of `live` when `target` is sent whole. A map of defaults only looks atomic. */
+function mayLeaveRemains(target: Json, live: Json, isAtomic: boolean): boolean {
+  if (isMap(target) && isMap(live)) return !Object.keys(live).every((field) => field in target);
+  return Array.isArray(target) && Array.isArray(live) && !isAtomic;
+}
+
 /** What to send of `target`; undefined for nothing. */
 function bodyOf(target: Json, live: Json | undefined, owners: Owners, walk: Walk): Json | undefined {
   if (live === undefined) return target;
-  const isOurs = owners.us !== undefined || (walk.claimsUnowned && !owners.anyone);
+  const isOurs = owners.us !== undefined || (walk.ownsUnmanaged && !owners.anyone);
   const isUnchanged = jsonEqual(target, live);
   if (isUnchanged && !isOurs) return undefined;
   const isAtomic = owners.anyone !== undefined && isWhole(owners.anyone);
-  if (isMap(target) && isMap(live) && (isAtomic || !owners.anyone)) {
-    // Nothing tells an atomic map from one that holds only defaults: send it whole, and check it as if it merged.
-    if (!isUnchanged && !Object.keys(live).every((field) => field in target)) walk.reachable = false;
-    return target;
+  if (owners.anyone && !isAtomic) {
+    if (isMap(target) && isMap(live)) return mapBody(target, live, owners, walk);
+    if (Array.isArray(target) && Array.isArray(live)) return listBody(target, live, owners, walk);
   }
-  if (isMap(target) && isMap(live)) return mapBody(target, live, owners, walk);
-  if (Array.isArray(target) && Array.isArray(live) && !isAtomic) {
-    if (owners.anyone) return listBody(target, live, owners, walk);
-    if (!isUnchanged) walk.reachable = false;
-  }
+  if (!isUnchanged && mayLeaveRemains(target, live, isAtomic)) walk.reachable = false;
   return target;
 }
 
@@ -118,14 +120,14 @@ export function writeOf(target: KubeObject, live: KubeObject, manager: string): 
     us: fieldsOf(ours),
     rest: fieldsOf(entries.filter((entry) => entry !== applied)),
   };
-  const claimsUnowned = mapsAt(live.metadata, 'managedFields').some(
+  const ownsUnmanaged = mapsAt(live.metadata, 'managedFields').some(
     (entry) => entry.manager === manager && !entry.subresource && entry.apiVersion !== live.apiVersion,
   );
-  const walk: Walk = { claimsUnowned, reachable: true };
+  const walk: Walk = { ownsUnmanaged, reachable: true };
   const content = mapBody(contentOf(target), contentOf(live), owners, walk);
 
   const { name, namespace, uid, resourceVersion } = live.metadata;
-  // The version refuses a write over a concurrent edit; only the UID stops a deleted object from being recreated.
+  // resourceVersion makes the write fail after a concurrent edit. uid stops it from recreating a deleted object.
   const identity = { name, ...(namespace ? { namespace } : {}), uid, resourceVersion };
   const metadata = { ...(isMap(content.metadata) ? content.metadata : {}), ...identity };
   const body = { apiVersion: target.apiVersion, kind: target.kind, ...content, metadata };

@@ -1,70 +1,51 @@
-// The policy's memory of the source as it was last acted on. It holds digests, never values.
+// The baseline records the source as the policy last applied it. It stores digests, never values.
 import * as z from 'zod';
 import { TazunaError } from '../base/errors.ts';
 import { type Json, numberAt, parseJson, stringifyJson } from '../base/json.ts';
 import { assertKnownValues } from '../base/newer-release.ts';
-import { UPGRADE_ROWS, type UpgradeRow } from '../contract/upgrade-policy.ts';
+import { UPGRADE_ROWS } from '../contract/upgrade-policy.ts';
 import type { ObjectId } from '../objects/object.ts';
 
 const BASELINE_FORMAT = 1;
 
-export interface UnitMemory {
-  key: string;
-  row: UpgradeRow;
-  digest: string;
-  /** The digest without server defaults, where that differs. */
-  bare?: string;
-  kin?: string;
-  far?: string;
-  parts?: UnitMemory[];
-}
-
-export interface ObjectMemory {
-  /** Outlives the hash suffix of a generated name, which `id` has. */
-  stableId: ObjectId;
-  id: ObjectId;
-  row: UpgradeRow;
-  component?: string;
-  /** The name of a workload's main container. */
-  main?: string;
-  units: UnitMemory[];
-  /** A workload's component dependencies, and the variables generated for them. */
-  edges?: UnitMemory[];
-  connections?: UnitMemory[];
-}
-
-export interface Baseline {
-  /** The policy's first run stopped half-way: objects without a memory still start from the last revision. */
-  incomplete?: boolean;
-  objects: ObjectMemory[];
-}
-
-const unitSchema: z.ZodType<UnitMemory> = z.object({
+const unitSchema = z.object({
   key: z.string(),
   row: z.enum(UPGRADE_ROWS),
   digest: z.string(),
+  /** The digest without server defaults, where that differs. */
   bare: z.string().optional(),
+  /** `kin` and `far` are copied from the unit: see units/unit.ts. */
   kin: z.string().optional(),
   far: z.string().optional(),
-  parts: z.lazy(() => z.array(unitSchema)).optional(),
+  get parts(): z.ZodOptional<z.ZodArray<typeof unitSchema>> {
+    return z.array(unitSchema).optional();
+  },
+});
+
+const objectSchema = z.object({
+  /** `id` without the hash suffix of a generated name. */
+  stableId: z.string(),
+  id: z.string(),
+  row: z.enum(UPGRADE_ROWS),
+  component: z.string().optional(),
+  /** The name of a workload's main container. */
+  main: z.string().optional(),
+  units: z.array(unitSchema),
+  /** A workload's component dependencies, and the variables generated for them. */
+  edges: z.array(unitSchema).optional(),
+  connections: z.array(unitSchema).optional(),
 });
 
 const baselineSchema = z.object({
   formatVersion: z.literal(BASELINE_FORMAT),
+  /** The policy's first run stopped halfway, so objects without a record still start from the last revision. */
   incomplete: z.boolean().optional(),
-  objects: z.array(
-    z.object({
-      stableId: z.string(),
-      id: z.string(),
-      row: z.enum(UPGRADE_ROWS),
-      component: z.string().optional(),
-      main: z.string().optional(),
-      units: z.array(unitSchema),
-      edges: z.array(unitSchema).optional(),
-      connections: z.array(unitSchema).optional(),
-    }),
-  ),
+  objects: z.array(objectSchema),
 });
+
+export type UnitRecord = z.infer<typeof unitSchema>;
+export type ObjectRecord = z.infer<typeof objectSchema>;
+export type Baseline = Omit<z.infer<typeof baselineSchema>, 'formatVersion'>;
 
 export function readBaseline(stored: Json): Baseline {
   const version = numberAt(stored, 'formatVersion') ?? 0;
@@ -87,7 +68,7 @@ export function writeBaseline({ incomplete, objects }: Baseline): Json {
   return parseJson(stringifyJson({ formatVersion: BASELINE_FORMAT, incomplete, objects: sorted }));
 }
 
-/** The baseline after a partial run: objects that were not written, or that `after` forgets, keep what `before` knew. */
+/** The baseline after a partial run. An object that is unwritten, or missing from `after`, keeps its old record. */
 export function advanceBaseline(before: Json | undefined, after: Json, unwritten: ReadonlySet<ObjectId>): Json {
   const earlier: Baseline = before === undefined ? { incomplete: true, objects: [] } : readBaseline(before);
   const written = readBaseline(after).objects.filter(({ id }) => !unwritten.has(id));

@@ -1,14 +1,14 @@
-// What the steps of one merge share. Objects go by their stable names here: see generations.ts.
+// The state that the steps of one merge share. Ids here are stable ids: see classify/generations.ts.
 import type { HeldChange, Note } from '../contract/documents.ts';
 import type { UpgradePolicy, UpgradeRow } from '../contract/upgrade-policy.ts';
 import type { KubeObject, ObjectId } from '../objects/object.ts';
-import type { ObjectMemory } from './baseline.ts';
+import type { ObjectRecord } from './baseline.ts';
 
-/** What an object is to the application. */
+/** Which rule and which component an object belongs to. */
 export interface Role {
   /** The rule for the object as a whole. */
   row: UpgradeRow;
-  /** Absent: it belongs to the application. */
+  /** Absent for an object of the whole application. */
   component?: string;
 }
 
@@ -21,16 +21,16 @@ export interface Component {
   available: boolean;
 }
 
-/** An object that will exist after the run. `target` and `memory` are private copies that the steps edit. */
-export interface Draft extends Role {
+/** The merge of one object that will exist after the run. The steps edit `target` and `record`, which are copies. */
+export interface ObjectMerge extends Role {
   id: ObjectId;
   /** Absent when the source dropped it. */
   source?: KubeObject;
   live?: KubeObject;
   target: KubeObject;
-  /** Part of an unselected component: neither it nor its memory changes. */
-  frozen: boolean;
-  memory: ObjectMemory;
+  /** Its component is not selected, so neither the object nor its record changes. */
+  skipped: boolean;
+  record: ObjectRecord;
   /** The items whose customisation the merge overwrites. */
   overwritten: string[];
 }
@@ -44,22 +44,22 @@ export interface Inputs {
   policy: UpgradePolicy;
   source: ReadonlyMap<ObjectId, KubeObject>;
   live: ReadonlyMap<ObjectId, KubeObject>;
-  memories: ReadonlyMap<ObjectId, ObjectMemory>;
+  records: ReadonlyMap<ObjectId, ObjectRecord>;
   absentClaims: ReadonlySet<ObjectId>;
 }
 
-export interface Scene extends Inputs, Findings {
+export interface MergeState extends Inputs, Findings {
   roles: ReadonlyMap<ObjectId, Role>;
   /** How the source's workloads use each claim, ConfigMap and Secret. */
   uses: ReadonlyMap<ObjectId, Use[]>;
   components: Map<string, Component>;
-  drafts: Map<ObjectId, Draft>;
+  merges: Map<ObjectId, ObjectMerge>;
 }
 
 export interface Use {
   component: string;
   as: 'volume' | 'variables';
-  /** Absent: all of them. */
+  /** Absent when all keys are used. */
   keys?: string[];
 }
 

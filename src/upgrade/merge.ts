@@ -1,12 +1,13 @@
 // The upgrade policy: a pure merge of the previous source, the new source and the live objects.
 
+import { groupBy } from '../base/group-by.ts';
 import { canonicalJson, type Json, jsonEqual } from '../base/json.ts';
 import type { HeldChange } from '../contract/documents.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import { isNamespace, type KubeObject, type ObjectId, objectId } from '../objects/object.ts';
 import { type Write, writeOf } from './apply-body.ts';
-import { type Baseline, type ObjectMemory, readBaseline, writeBaseline } from './baseline.ts';
-import { announceSelection, checkComponentNames, surveyComponents } from './classify/components.ts';
+import { type Baseline, type ObjectRecord, readBaseline, writeBaseline } from './baseline.ts';
+import { checkComponentNames, classifyComponents, noteUnselected } from './classify/components.ts';
 import {
   asSuccessor,
   currentGenerations,
@@ -18,8 +19,8 @@ import {
   stableNames,
 } from './classify/generations.ts';
 import { assignRoles } from './classify/roles.ts';
-import { mergeObjects, settleObjects } from './drafts.ts';
-import { addNote, type Draft, type Findings, type Inputs, type Scene } from './merge-state.ts';
+import { finishObjects, mergeObjects } from './merge-objects.ts';
+import { addNote, type Findings, type Inputs, type MergeState, type ObjectMerge } from './merge-state.ts';
 import { dropShadowedVariables } from './repair/env-order.ts';
 import { replaceMissingClasses, type StorageClasses } from './repair/storage-class.ts';
 
@@ -27,7 +28,9 @@ export interface UpgradeInput {
   policy: UpgradePolicy;
   /** Our field manager. */
   manager: string;
-  /** With namespaces resolved and our ownership annotations on. Without hooks and whatever else each deploy reruns. */
+  /**
+   * With namespaces resolved and ownership annotations added. Without hooks and other objects that every deploy reruns.
+   */
   source: KubeObject[];
   /** With `managedFields`: every object of the source and of the inventory that exists. */
   live: ReadonlyMap<ObjectId, KubeObject>;
@@ -35,7 +38,7 @@ export interface UpgradeInput {
   baseline: Json | undefined;
   /** The baselines of the manifests from which objects have moved here. */
   inherited?: Json[];
-  /** The objects of the last successful revision, which stand in for the baseline when the policy is newly on. */
+  /** The objects of the last successful revision. They replace the baseline when the policy has just been turned on. */
   previous: KubeObject[];
   /** Undefined when we may not list them. */
   storageClasses: StorageClasses | undefined;
@@ -69,69 +72,65 @@ function byStableId(objects: Iterable<KubeObject>, renames: Renames): Map<Object
   return new Map([...objects].map((object) => [stableIdOf(object, renames), renamed(object, renames)]));
 }
 
-function sceneOf(inputs: Inputs): Scene {
-  const scene = { ...inputs, ...assignRoles(inputs), components: new Map(), drafts: new Map(), held: [], notes: [] };
-  surveyComponents(scene);
-  return scene;
+function stateOf(inputs: Inputs): MergeState {
+  const state = { ...inputs, ...assignRoles(inputs), components: new Map(), merges: new Map(), held: [], notes: [] };
+  classifyComponents(state);
+  return state;
 }
 
-/** What would be remembered had `previous` been installed under the policy. */
-function memoriesOf(previous: KubeObject[]): ObjectMemory[] {
+/** The records that the baseline would have, had `previous` been installed under the policy. */
+function recordsOf(previous: KubeObject[]): ObjectRecord[] {
   const renames = stableNames(previous, []);
-  const empty = { live: new Map(), memories: new Map(), absentClaims: new Set<ObjectId>() };
-  const scene = sceneOf({ policy: DEFAULT_POLICY, source: byStableId(previous, renames), ...empty });
-  mergeObjects(scene);
+  const empty = { live: new Map(), records: new Map(), absentClaims: new Set<ObjectId>() };
+  const state = stateOf({ policy: DEFAULT_POLICY, source: byStableId(previous, renames), ...empty });
+  mergeObjects(state);
   return previous.flatMap((object) => {
-    const memory = scene.drafts.get(stableIdOf(object, renames))?.memory;
-    return memory ? [{ ...memory, id: objectId(object) }] : [];
+    const record = state.merges.get(stableIdOf(object, renames))?.record;
+    return record ? [{ ...record, id: objectId(object) }] : [];
   });
 }
 
-function recall({ baseline, previous, inherited = [] }: UpgradeInput): Map<ObjectId, ObjectMemory> {
+function loadRecords({ baseline, previous, inherited = [] }: UpgradeInput): Map<ObjectId, ObjectRecord> {
   const stored: Baseline = baseline === undefined ? { incomplete: true, objects: [] } : readBaseline(baseline);
   const moved = inherited.flatMap((other) => readBaseline(other).objects);
-  const memories = [...(stored.incomplete ? memoriesOf(previous) : []), ...moved, ...stored.objects];
-  return new Map(memories.map((memory) => [memory.stableId, memory]));
+  const records = [...(stored.incomplete ? recordsOf(previous) : []), ...moved, ...stored.objects];
+  return new Map(records.map((record) => [record.stableId, record]));
 }
 
-function announce(scene: Scene, { baseline, previous }: UpgradeInput): void {
-  if (baseline !== undefined || ![...scene.drafts.values()].some(({ live }) => live && !isNamespace(live))) return;
+function noteFirstRun(state: MergeState, { baseline, previous }: UpgradeInput): void {
+  if (baseline !== undefined || ![...state.merges.values()].some(({ live }) => live && !isNamespace(live))) return;
   const on = 'The upgrade policy is now on: edits made in the cluster are kept, and what the source drops is retained.';
-  const blind =
+  const noHistory =
     'No earlier source is known, so this run deletes nothing, keeps the live value where a rule only adds, ' +
     "and takes the source's value where a rule updates.";
-  if (previous.length > 0) addNote(scene, 'info', `${on} Changes are counted from the last successful revision.`);
-  else addNote(scene, 'warning', `${on} ${blind}`);
+  if (previous.length > 0) addNote(state, 'info', `${on} Changes are counted from the last successful revision.`);
+  else addNote(state, 'warning', `${on} ${noHistory}`);
 }
 
-function mergedObject(draft: Draft, names: Renames, input: UpgradeInput): MergedObject {
-  const overwritten = [...new Set(draft.overwritten)];
-  const merged = renamed(draft.target, names);
+function mergedObject(merge: ObjectMerge, names: Renames, input: UpgradeInput): MergedObject {
+  const overwritten = [...new Set(merge.overwritten)];
+  const merged = renamed(merge.target, names);
   const live = input.live.get(objectId(merged));
   if (!live) {
-    const target = draft.live ? asSuccessor(merged) : merged;
+    const target = merge.live ? asSuccessor(merged) : merged;
     return { target, body: target, write: 'apply', overwritten };
   }
-  // A variable that is listed twice is no reason to write.
+  // Ignore duplicate env entries in the comparison: alone they are no reason to write.
   const tidied = structuredClone(live);
   dropShadowedVariables(tidied);
-  const whole = draft.live?.metadata.uid === live.metadata.uid ? merged : asSuccessor(merged, live);
-  const target = draft.frozen || jsonEqual(whole, tidied) ? live : whole;
+  const whole = merge.live?.metadata.uid === live.metadata.uid ? merged : asSuccessor(merged, live);
+  const target = merge.skipped || jsonEqual(whole, tidied) ? live : whole;
   return { target, overwritten, ...writeOf(target, live, input.manager) };
 }
 
 function distinct(held: HeldChange[]): HeldChange[] {
-  const first = new Map<string, HeldChange>();
-  for (const change of held) {
-    const key = canonicalJson([change.object, change.row, change.verb, change.item]);
-    if (!first.has(key)) first.set(key, change);
-  }
-  return [...first.values()];
+  const same = groupBy(held, ({ object, row, verb, item }) => canonicalJson([object, row, verb, item]));
+  return [...same.values()].flatMap((changes) => changes.slice(0, 1));
 }
 
-/** `realObjects` gives, by stable id, the object whose name a draft goes by in the cluster. */
-function conclude(
-  scene: Scene,
+/** `realObjects` maps each stable id to the object that has its real name in the cluster. */
+function resultOf(
+  state: MergeState,
   input: UpgradeInput,
   realObjects: Map<ObjectId, KubeObject>,
   renames: Renames,
@@ -146,22 +145,21 @@ function conclude(
     return object ? objectId(object) : id;
   };
   const published = new Set(input.source.map(objectId));
-  const drafts = [...new Set([...scene.source.keys(), ...scene.drafts.keys()])].flatMap(
-    (id) => scene.drafts.get(id) ?? [],
-  );
-  const merged = drafts.map((draft) => mergedObject(draft, names, input));
+  const ids = new Set([...state.source.keys(), ...state.merges.keys()]);
+  const merges = [...ids].flatMap((id) => state.merges.get(id) ?? []);
+  const merged = merges.map((merge) => mergedObject(merge, names, input));
   const surviving = new Set(merged.map(({ target }) => objectId(target)));
-  // An older generation lives on in its successor, and is needed only while something still names it.
+  // Keep an older generation of a ConfigMap or Secret only while an object still names it.
   const isNeeded = ({ metadata: { namespace, name } }: KubeObject): boolean =>
     renames.has(scopedName(namespace, name)) &&
     merged.some(({ target }) => target.metadata.namespace === namespace && mentions(target, name));
-  const isKept = (draft: Draft): boolean => !draft.frozen || scene.memories.has(draft.id);
-  // One that waits to be selected, or to be pruned, must still be known next time.
-  const isPending = ({ stableId }: ObjectMemory): boolean =>
-    !scene.drafts.has(stableId) && (scene.source.has(stableId) || scene.live.has(stableId));
+  const isKept = (merge: ObjectMerge): boolean => !merge.skipped || state.records.has(merge.id);
+  // Keep the baseline of an object that is not yet selected or not yet pruned.
+  const isPending = ({ stableId }: ObjectRecord): boolean =>
+    !state.merges.has(stableId) && (state.source.has(stableId) || state.live.has(stableId));
   const isUnselected = (object: KubeObject): boolean => {
-    const component = scene.roles.get(stableIdOf(object, renames))?.component;
-    return component !== undefined && !scene.components.get(component)?.selected;
+    const component = state.roles.get(stableIdOf(object, renames))?.component;
+    return component !== undefined && !state.components.get(component)?.selected;
   };
   return {
     objects: merged.filter(({ target, write }) => write !== 'none' || published.has(objectId(target))),
@@ -169,43 +167,43 @@ function conclude(
       !published.has(id) && (surviving.has(id) || isNeeded(object)) ? [id] : [],
     ),
     unselected: [...input.source, ...input.previous].filter(isUnselected).map(objectId),
-    held: distinct(scene.held).map(({ object, ...change }) => ({
+    held: distinct(state.held).map(({ object, ...change }) => ({
       object: { ...object, name: names.get(scopedName(object.namespace, object.name)) ?? object.name },
       ...change,
     })),
-    notes: scene.notes.map(({ object, note }) => (object ? { object: realId(object), note } : { note })),
+    notes: state.notes.map(({ object, note }) => (object ? { object: realId(object), note } : { note })),
     baseline: writeBaseline({
       objects: [
-        ...drafts.filter(isKept).map(({ id, memory }) => ({ ...memory, id: realId(id) })),
-        ...[...scene.memories.values()].filter(isPending),
+        ...merges.filter(isKept).map(({ id, record }) => ({ ...record, id: realId(id) })),
+        ...[...state.records.values()].filter(isPending),
       ],
     }),
   };
 }
 
 export function mergeUpgrade(input: UpgradeInput): Upgrade {
-  const memories = recall(input);
+  const records = loadRecords(input);
   const renames = stableNames(input.source, input.live.values());
-  const preferred = [...input.source.map(objectId), ...[...memories.values()].map(({ id }) => id)];
+  const preferred = [...input.source.map(objectId), ...[...records.values()].map(({ id }) => id)];
   const current = currentGenerations(input.live, renames, preferred);
-  const scene = sceneOf({
+  const state = stateOf({
     policy: input.policy,
     source: byStableId(input.source, renames),
     live: byStableId(current.values(), renames),
-    memories,
+    records,
     absentClaims: input.absentClaims ?? new Set(),
   });
-  if (!input.fromState) checkComponentNames(scene);
-  announceSelection(scene);
-  mergeObjects(scene);
-  settleObjects(scene);
-  replaceMissingClasses(scene, input.storageClasses);
-  announce(scene, input);
+  if (!input.fromState) checkComponentNames(state);
+  noteUnselected(state);
+  mergeObjects(state);
+  finishObjects(state);
+  replaceMissingClasses(state, input.storageClasses);
+  noteFirstRun(state, input);
 
   const realObjects = new Map(current);
   for (const object of input.source) {
     const id = stableIdOf(object, renames);
-    if (!scene.drafts.get(id)?.frozen) realObjects.set(id, object);
+    if (!state.merges.get(id)?.skipped) realObjects.set(id, object);
   }
-  return conclude(scene, input, realObjects, renames);
+  return resultOf(state, input, realObjects, renames);
 }

@@ -110,13 +110,15 @@ function history(check: (site: Site, before: Loose[], source: Loose[], options: 
   fc.assert(property, RUNS);
 }
 
+const configRow = (name) => (name.endsWith('files') ? 'configFiles' : 'configGroups');
+const otherRow = (kind) => (kind === 'Widget' ? 'k8sResources' : 'storage');
+
 /** Everything in the objects as `[row, what]`, read without the code under test. */
 function inventory(objects: Loose[]): [string, string][] {
   return objects.flatMap(({ kind, metadata: { name, labels, annotations }, spec, data }) => {
     const all = (row, items: unknown[] = []) =>
       items.map((item): [string, string] => [row, `${row} ${kind}/${name} ${item}`]);
-    if (kind === 'ConfigMap')
-      return all(name.endsWith('files') ? 'configFiles' : 'configGroups', ['', ...Object.keys(data ?? {})]);
+    if (kind === 'ConfigMap') return all(configRow(name), ['', ...Object.keys(data ?? {})]);
     if (kind === 'Service')
       return all(
         'ports',
@@ -124,7 +126,7 @@ function inventory(objects: Loose[]): [string, string][] {
       );
     if (kind === 'Ingress')
       return all('httpRules', ['', ...(spec?.rules?.[0].http.paths ?? []).map(({ path }) => path)]);
-    if (kind !== 'Deployment') return all(kind === 'Widget' ? 'k8sResources' : 'storage', ['']);
+    if (kind !== 'Deployment') return all(otherRow(kind), ['']);
     const [main, ...sidecars] = spec.template.spec.containers;
     const mounts = main.volumeMounts.map((mount) => mount.name).filter((volume) => volume !== 'files');
     const within = [

@@ -2,8 +2,8 @@
 
 import { stringAt } from '../../base/json.ts';
 import { failedWith } from '../../kube/kube-error.ts';
-import { type KubeObject, type ObjectId, type ObjectRef, refId } from '../../objects/object.ts';
-import { podReferences } from '../../upgrade/classify/references.ts';
+import { type KubeObject, type ObjectId, type ObjectRef, podSpecOf, refId } from '../../objects/object.ts';
+import { podReferences } from '../../objects/pod-references.ts';
 import type { StorageClasses } from '../../upgrade/repair/storage-class.ts';
 import type { PlanContext } from '../plan.ts';
 
@@ -39,7 +39,7 @@ export async function absentClaimsOf(
   rendered: ReadonlySet<ObjectId>,
 ): Promise<Set<ObjectId>> {
   const mounted = objects.flatMap((object) =>
-    podReferences(object)
+    podReferences(podSpecOf(object))
       .filter(({ kind }) => kind === CLAIM.kind)
       .map(({ name }): ObjectRef => ({ ...CLAIM, namespace: object.metadata.namespace, name })),
   );

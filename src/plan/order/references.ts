@@ -1,8 +1,9 @@
-// The objects that an object names, and so should find in place.
+// The objects that an object names. They are written before it.
 import { type JsonMap, mapAt, mapsAt, stringAt } from '../../base/json.ts';
-import { containersOf, groupKindOf, groupOf, type KubeObject, podSpecOf, type TypeRef } from '../../objects/object.ts';
+import { groupKindOf, groupOf, type KubeObject, podSpecOf, type TypeRef } from '../../objects/object.ts';
+import { podReferences } from '../../objects/pod-references.ts';
 
-/** `Kind/namespace/name`. A reference carries no API group that could be trusted. */
+/** `Kind/namespace/name`. The API group is left out, because most references do not state it. */
 export type Reference = string;
 
 export function referenceTo(kind: string, namespace: string | undefined, name: string): Reference {
@@ -13,38 +14,15 @@ export function isWebhookConfiguration(type: TypeRef): boolean {
   return groupOf(type) === 'admissionregistration.k8s.io' && type.kind.endsWith('WebhookConfiguration');
 }
 
-type Mention = [kind: string, holder: JsonMap, field: string];
-
-function namespacedMentions(pod: JsonMap): Mention[] {
-  const containers = containersOf(pod);
-  const volumes = mapsAt(pod, 'volumes');
-  const env = containers.flatMap((container) => mapsAt(container, 'env')).map((entry) => mapAt(entry, 'valueFrom'));
-  const envFrom = containers.flatMap((container) => mapsAt(container, 'envFrom'));
-  const projected = volumes.flatMap((volume) => mapsAt(volume, 'projected', 'sources'));
-  const under = (holders: JsonMap[], key: string, kind: string, field = 'name'): Mention[] =>
-    holders.map((holder) => [kind, mapAt(holder, key), field]);
-  return [
-    ...under(env, 'configMapKeyRef', 'ConfigMap'),
-    ...under(env, 'secretKeyRef', 'Secret'),
-    ...under(envFrom, 'configMapRef', 'ConfigMap'),
-    ...under(envFrom, 'secretRef', 'Secret'),
-    ...under([...volumes, ...projected], 'configMap', 'ConfigMap'),
-    ...under(projected, 'secret', 'Secret'),
-    ...under(volumes, 'secret', 'Secret', 'secretName'),
-    ...under(volumes, 'persistentVolumeClaim', 'PersistentVolumeClaim', 'claimName'),
-    ...mapsAt(pod, 'imagePullSecrets').map((secret): Mention => ['Secret', secret, 'name']),
-    ...mapsAt(pod, 'resourceClaims').flatMap((claim): Mention[] => [
-      ['ResourceClaim', claim, 'resourceClaimName'],
-      ['ResourceClaimTemplate', claim, 'resourceClaimTemplateName'],
-    ]),
-  ];
+/** The reference in `holder[field]`, if that is set. */
+function named(kind: string, namespace: string | undefined, holder: JsonMap, field = 'name'): Reference[] {
+  const name = stringAt(holder, field);
+  return name ? [referenceTo(kind, namespace, name)] : [];
 }
 
-function resolve(mentions: Mention[], namespace: string | undefined): Reference[] {
-  return mentions.flatMap(([kind, holder, field]) => {
-    const name = stringAt(holder, field);
-    return name ? [referenceTo(kind, namespace, name)] : [];
-  });
+/** Follows a reference of the form `{ kind, name }`. */
+function target(reference: JsonMap, defaultKind: string, namespace: string | undefined): Reference[] {
+  return named(stringAt(reference, 'kind') ?? defaultKind, namespace, reference);
 }
 
 /** The ServiceAccounts that a binding grants its role to. */
@@ -53,47 +31,33 @@ export function subjectsOf(object: KubeObject): Reference[] {
   return mapsAt(object, 'subjects')
     .filter((subject) => subject.kind === 'ServiceAccount')
     .flatMap((subject) =>
-      resolve([['ServiceAccount', subject, 'name']], stringAt(subject, 'namespace') ?? object.metadata.namespace),
+      named('ServiceAccount', stringAt(subject, 'namespace') ?? object.metadata.namespace, subject),
     );
 }
 
-function podReferences(object: KubeObject, pod: JsonMap): Reference[] {
-  const account = stringAt(pod, 'serviceAccountName') || stringAt(pod, 'serviceAccount') || 'default';
-  const own: Mention[] = [
-    ['ServiceAccount', { account }, 'account'],
-    ['Service', mapAt(object, 'spec'), 'serviceName'],
-  ];
-  const clusterWide: Mention[] = [
-    ['RuntimeClass', pod, 'runtimeClassName'],
-    ['Node', pod, 'nodeName'],
-  ];
+function workloadReferences(workload: KubeObject, pod: JsonMap): Reference[] {
+  const { namespace } = workload.metadata;
   return [
-    ...resolve([...namespacedMentions(pod), ...own], object.metadata.namespace),
-    ...resolve(clusterWide, undefined),
+    ...podReferences(pod).map(({ kind, name }) => referenceTo(kind, namespace, name)),
+    ...named('Service', namespace, mapAt(workload, 'spec'), 'serviceName'),
+    ...named('RuntimeClass', undefined, pod, 'runtimeClassName'),
+    ...named('Node', undefined, pod, 'nodeName'),
   ];
-}
-
-/** Follows a reference of the form `{ kind, name }`. */
-function target(reference: JsonMap, defaultKind: string, namespace: string | undefined): Reference[] {
-  return resolve([[stringAt(reference, 'kind') ?? defaultKind, reference, 'name']], namespace);
 }
 
 function bindingReferences(binding: KubeObject): Reference[] {
   const role = mapAt(binding, 'roleRef');
-  return [
-    ...target(role, 'Role', role.kind === 'ClusterRole' ? undefined : binding.metadata.namespace),
-    ...subjectsOf(binding),
-  ];
+  const namespace = role.kind === 'ClusterRole' ? undefined : binding.metadata.namespace;
+  return [...target(role, 'Role', namespace), ...subjectsOf(binding)];
 }
 
-function ingressReferences(ingress: KubeObject): Reference[] {
-  const paths = mapsAt(ingress, 'spec', 'rules').flatMap((rule) => mapsAt(rule, 'http', 'paths'));
-  const backends = [mapAt(ingress, 'spec', 'defaultBackend'), ...paths.map((path) => mapAt(path, 'backend'))];
-  const mentions = [
-    ...backends.map((backend): Mention => ['Service', mapAt(backend, 'service'), 'name']),
-    ...mapsAt(ingress, 'spec', 'tls').map((tls): Mention => ['Secret', tls, 'secretName']),
+function ingressReferences({ spec, metadata: { namespace } }: KubeObject): Reference[] {
+  const paths = mapsAt(spec, 'rules').flatMap((rule) => mapsAt(rule, 'http', 'paths'));
+  const backends = [mapAt(spec, 'defaultBackend'), ...paths.map((path) => mapAt(path, 'backend'))];
+  return [
+    ...backends.flatMap((backend) => named('Service', namespace, mapAt(backend, 'service'))),
+    ...mapsAt(spec, 'tls').flatMap((tls) => named('Secret', namespace, tls, 'secretName')),
   ];
-  return resolve(mentions, ingress.metadata.namespace);
 }
 
 function scaleTarget(autoscaler: KubeObject): Reference[] {
@@ -101,23 +65,18 @@ function scaleTarget(autoscaler: KubeObject): Reference[] {
 }
 
 function policyOf(binding: KubeObject): Reference[] {
-  return resolve([[binding.kind.replace(/Binding$/, ''), mapAt(binding, 'spec'), 'policyName']], undefined);
+  return named(binding.kind.replace(/Binding$/, ''), undefined, mapAt(binding, 'spec'), 'policyName');
 }
 
 const REFERENCES_OF_KIND: Record<string, (object: KubeObject) => Reference[]> = {
   // The token controller deletes a token Secret whose account is missing.
   Secret: ({ metadata }) =>
-    resolve(
-      [['ServiceAccount', mapAt(metadata, 'annotations'), 'kubernetes.io/service-account.name']],
-      metadata.namespace,
-    ),
+    named('ServiceAccount', metadata.namespace, mapAt(metadata, 'annotations'), 'kubernetes.io/service-account.name'),
   ServiceAccount: (account) =>
     mapsAt(account, 'imagePullSecrets').flatMap((secret) => target(secret, 'Secret', account.metadata.namespace)),
-  PersistentVolumeClaim: (claim) => [
-    ...['dataSource', 'dataSourceRef'].flatMap((field) =>
-      target(mapAt(claim, 'spec', field), claim.kind, claim.metadata.namespace),
-    ),
-    ...resolve([['VolumeAttributesClass', mapAt(claim, 'spec'), 'volumeAttributesClassName']], undefined),
+  PersistentVolumeClaim: ({ kind, metadata, spec }) => [
+    ...['dataSource', 'dataSourceRef'].flatMap((field) => target(mapAt(spec, field), kind, metadata.namespace)),
+    ...named('VolumeAttributesClass', undefined, mapAt(spec), 'volumeAttributesClassName'),
   ],
   Endpoints: ({ metadata }) => [referenceTo('Service', metadata.namespace, metadata.name)],
   'Ingress.networking.k8s.io': ingressReferences,
@@ -131,14 +90,14 @@ const REFERENCES_OF_KIND: Record<string, (object: KubeObject) => Reference[]> = 
   'ScaledObject.keda.sh': scaleTarget,
   'Rollout.argoproj.io': (rollout) => [
     ...target(mapAt(rollout, 'spec', 'workloadRef'), 'Deployment', rollout.metadata.namespace),
-    ...podReferences(rollout, mapAt(rollout, 'spec', 'template', 'spec')),
+    ...workloadReferences(rollout, mapAt(rollout, 'spec', 'template', 'spec')),
   ],
   'Canary.flagger.app': (canary) => target(mapAt(canary, 'spec', 'targetRef'), 'Deployment', canary.metadata.namespace),
 };
 
 export function referencesOf(object: KubeObject): Reference[] {
   const pod = podSpecOf(object);
-  if (pod) return podReferences(object, pod);
+  if (pod) return workloadReferences(object, pod);
   if (object.kind.endsWith('RoleBinding')) return bindingReferences(object);
   return REFERENCES_OF_KIND[groupKindOf(object)]?.(object) ?? [];
 }

@@ -1,7 +1,7 @@
 import { TazunaError } from '../../base/errors.ts';
 import { suggestion } from '../../base/nearest.ts';
 import type { KubeObject } from '../../objects/object.ts';
-import { addNote, type Scene } from '../merge-state.ts';
+import { addNote, type MergeState } from '../merge-state.ts';
 import { passes } from '../rules/evaluator.ts';
 
 function listed(names: Iterable<string>): string {
@@ -9,8 +9,8 @@ function listed(names: Iterable<string>): string {
 }
 
 /** Finds the components, and decides which of the new ones this run creates. */
-export function surveyComponents(scene: Scene): void {
-  const { policy, roles, source, live, memories } = scene;
+export function classifyComponents(state: MergeState): void {
+  const { policy, roles, source, live, records } = state;
   for (const name of new Set([...roles.values()].flatMap((role) => role.component ?? []))) {
     const members = [...roles].filter(([, role]) => role.component === name);
     const workloads = members.filter(([, role]) => role.row === 'components');
@@ -19,15 +19,15 @@ export function surveyComponents(scene: Scene): void {
     const selected = policy.select?.includes(name) ?? true;
     const installed = core.some((id) => live.has(id));
     const isCreated = (target: KubeObject): boolean =>
-      core.some((id) => memories.has(id)) || passes(scene, { target }, { row: 'components', verb: 'add', item: '' });
+      core.some((id) => records.has(id)) || passes(state, { target }, { row: 'components', verb: 'add', item: '' });
     const available = installed || (selected && published !== undefined && isCreated(published));
-    scene.components.set(name, { selected, published: published !== undefined, installed, available });
+    state.components.set(name, { selected, published: published !== undefined, installed, available });
   }
 }
 
 /** Refuses a policy that names a component which does not exist. */
-export function checkComponentNames(scene: Scene): void {
-  const { policy, components } = scene;
+export function checkComponentNames(state: MergeState): void {
+  const { policy, components } = state;
   const valid = `The components are: ${listed(components.keys())}.`;
   const named = { select: policy.select ?? [], components: Object.keys(policy.components) };
   for (const [field, names] of Object.entries(named)) {
@@ -38,24 +38,18 @@ export function checkComponentNames(scene: Scene): void {
     });
   }
   for (const [name, { connectsTo }] of Object.entries(policy.components)) {
-    // No error, since a vendor may publish a component without the one that it depends on.
+    // Only a warning: a vendor may publish a component without the one that it depends on.
     for (const far of connectsTo.filter((other) => !components.has(other))) {
-      addNote(
-        scene,
-        'warning',
-        `upgradePolicy.components.${name} connects to the unknown component "${far}". ${valid}`,
-      );
+      const message = `upgradePolicy.components.${name} connects to the unknown component "${far}". ${valid}`;
+      addNote(state, 'warning', message);
     }
   }
 }
 
-export function announceSelection(scene: Scene): void {
-  const unselected = [...scene.components].filter(([, { selected, published }]) => published && !selected);
-  for (const [outcome, installed] of [
-    ['upgraded', true],
-    ['installed', false],
-  ] as const) {
+export function noteUnselected(state: MergeState): void {
+  const unselected = [...state.components].filter(([, { selected, published }]) => published && !selected);
+  for (const [outcome, installed] of Object.entries({ upgraded: true, installed: false })) {
     const names = unselected.filter(([, component]) => component.installed === installed).map(([name]) => name);
-    if (names.length > 0) addNote(scene, 'info', `Not in upgradePolicy.select, so not ${outcome}: ${listed(names)}.`);
+    if (names.length > 0) addNote(state, 'info', `Not in upgradePolicy.select, so not ${outcome}: ${listed(names)}.`);
   }
 }

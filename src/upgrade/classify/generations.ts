@@ -19,12 +19,14 @@ function stableName(object: KubeObject): string | undefined {
   return isGenerated ? name.replace(HASH_SUFFIX, `#${object.kind}`) : undefined;
 }
 
-/** Text with stable names as people write them: without a suffix. */
+/** Removes the suffix from the stable names in `text`. */
 export function displayName(text: string): string {
   return text.replaceAll(STABLE_SUFFIX, '');
 }
 
-/** The stable names of generated objects. Two in the source with one base name are different things, and get none. */
+/**
+ * The stable names of generated objects. Two that share a base name in the source are different objects, and get none.
+ */
 export function stableNames(source: KubeObject[], others: Iterable<KubeObject>): Renames {
   const baseOf = (object: KubeObject): string => scopedName(object.metadata.namespace, stableName(object) ?? '');
   const bases = source.filter(stableName).map(baseOf);
@@ -37,7 +39,7 @@ export function stableNames(source: KubeObject[], others: Iterable<KubeObject>):
   return renames;
 }
 
-/** Replaces the names wherever they stand: the hash makes them unmistakable, and any kind may refer to them. */
+/** Replaces the names in every string field. Any kind may refer to them, and the hash prevents false matches. */
 export function renamed(object: KubeObject, renames: Renames): KubeObject {
   const visit = (value: Json): Json => {
     if (typeof value === 'string') return renames.get(scopedName(object.metadata.namespace, value)) ?? value;
@@ -53,7 +55,9 @@ export function mentions(value: Json | undefined, name: string): boolean {
   return Object.values(value).some((child) => mentions(child, name));
 }
 
-/** By stable id, the live generation to merge into: the first of `preferred` that is in use, or exists, else the newest. */
+/**
+ * The live generation to merge into, by stable id: the first of `preferred` in use, else that exists, else the newest.
+ */
 export function currentGenerations(
   live: ReadonlyMap<ObjectId, KubeObject>,
   renames: Renames,
@@ -62,12 +66,12 @@ export function currentGenerations(
   const createdAt = (object: KubeObject): string => stringAt(object.metadata, 'creationTimestamp') ?? '';
   const oldestFirst = [...live.values()].sort((a, b) => createdAt(a).localeCompare(createdAt(b)));
   const candidates = preferred.toReversed().flatMap((id) => live.get(id) ?? []);
-  // The operator edits the one that pods read, not one that was left unpruned. An immutable one cannot take edits over.
+  // Prefer the generation that pods read, which has the operator's edits. An immutable one cannot receive older edits.
   const isInUse = (object: KubeObject): boolean =>
     stableName(object) !== undefined &&
     (object.immutable === true || oldestFirst.some((other) => mentions(other.spec, object.metadata.name)));
-  const rising = [...oldestFirst, ...candidates, ...candidates.filter(isInUse)];
-  return new Map(rising.map((object) => [stableIdOf(object, renames), object]));
+  const byPriority = [...oldestFirst, ...candidates, ...candidates.filter(isInUse)];
+  return new Map(byPriority.map((object) => [stableIdOf(object, renames), object]));
 }
 
 export function stableIdOf(object: KubeObject, renames: Renames): ObjectId {
@@ -75,7 +79,7 @@ export function stableIdOf(object: KubeObject, renames: Renames): ObjectId {
   return objectId({ ...object, metadata: { namespace, name: renames.get(scopedName(namespace, name)) ?? name } });
 }
 
-/** What of one generation goes into the next, which may exist already. */
+/** Keeps the name, labels and annotations of `object`, and takes all other metadata from `existing`. */
 export function asSuccessor(object: KubeObject, existing?: KubeObject): KubeObject {
   const { name, namespace, labels, annotations } = object.metadata;
   const metadata = {

@@ -9,45 +9,10 @@ import {
   podSpecPath,
   refId,
 } from '../../objects/object.ts';
+import { containerReferences, type PodReference, volumeReferences } from '../../objects/pod-references.ts';
 
-/** A pod's use of a claim, ConfigMap or Secret. */
-export interface Reference {
-  kind: 'PersistentVolumeClaim' | 'ConfigMap' | 'Secret';
-  name: string;
-  /** Absent: all of them. */
-  keys?: string[];
-}
-
-export function referenceId(from: KubeObject, { kind, name }: Reference): ObjectId {
+export function referenceId(from: KubeObject, { kind, name }: PodReference): ObjectId {
   return refId({ apiVersion: 'v1', kind, namespace: from.metadata.namespace, name });
-}
-
-function referenceTo(kind: Reference['kind'], selector: Json | undefined): Reference[] {
-  const name = stringAt(selector, 'name') ?? stringAt(selector, 'secretName') ?? stringAt(selector, 'claimName');
-  const keys = [selector, ...mapsAt(selector, 'items')].flatMap((entry) => stringAt(entry, 'key') ?? []);
-  return name === undefined ? [] : [{ kind, name, keys: keys.length > 0 ? keys : undefined }];
-}
-
-/** Of a volume, or of one source of a projected volume. */
-export function volumeReferences(volume: Json): Reference[] {
-  return [
-    ...referenceTo('PersistentVolumeClaim', dig(volume, 'persistentVolumeClaim')),
-    ...referenceTo('ConfigMap', dig(volume, 'configMap')),
-    ...referenceTo('Secret', dig(volume, 'secret')),
-    ...mapsAt(volume, 'projected', 'sources').flatMap(volumeReferences),
-  ];
-}
-
-/** Of an entry of `env` or `envFrom`. */
-export function variableReferences(entry: Json): Reference[] {
-  return [
-    ...referenceTo('ConfigMap', dig(entry, 'configMapRef') ?? dig(entry, 'valueFrom', 'configMapKeyRef')),
-    ...referenceTo('Secret', dig(entry, 'secretRef') ?? dig(entry, 'valueFrom', 'secretKeyRef')),
-  ];
-}
-
-export function containerReferences(container: Json): Reference[] {
-  return [...mapsAt(container, 'env'), ...mapsAt(container, 'envFrom')].flatMap(variableReferences);
 }
 
 export function claimTemplateName(template: Json): string {
@@ -60,19 +25,21 @@ export function mountsOf(workload: KubeObject, volumeName: Json | undefined): Js
     .filter((mount) => mount.name === volumeName);
 }
 
-/** All that a workload's pods use. A volume that is mounted only by `subPath` uses only those keys. */
-export function podReferences(workload: KubeObject): (Reference & { as: 'volume' | 'variables' })[] {
+/**
+ * The claims, ConfigMaps and Secrets that a workload's pods read. A volume mounted only by `subPath` uses only those
+ * keys.
+ */
+export function dataReferences(workload: KubeObject): (PodReference & { as: 'volume' | 'variables' })[] {
   const pod = podSpecOf(workload);
   const mounted = mapsAt(pod, 'volumes').flatMap((volume) => {
     const paths = mountsOf(workload, volume.name).map((mount) => stringAt(mount, 'subPath'));
     const files = paths.length > 0 && paths.every((path) => path !== undefined) ? paths : undefined;
     return volumeReferences(volume).map((reference) => ({ ...reference, keys: reference.keys ?? files }));
   });
+  const variables = containersOf(pod).flatMap(containerReferences);
   return [
     ...mounted.map((reference) => ({ ...reference, as: 'volume' as const })),
-    ...containersOf(pod)
-      .flatMap(containerReferences)
-      .map((reference) => ({ ...reference, as: 'variables' as const })),
+    ...variables.map((reference) => ({ ...reference, as: 'variables' as const })),
   ];
 }
 

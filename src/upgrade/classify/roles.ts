@@ -2,9 +2,9 @@
 import { dig } from '../../base/json.ts';
 import type { UpgradeRow } from '../../contract/upgrade-policy.ts';
 import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../../objects/object.ts';
-import type { Inputs, Role, Scene, Use } from '../merge-state.ts';
-import { holdsData, markedRow, markOf } from './marks.ts';
-import { isService, podReferences, pointsAt, referenceId } from './references.ts';
+import type { Inputs, MergeState, Role, Use } from '../merge-state.ts';
+import { annotatedRow, annotationOf, holdsData } from './annotations.ts';
+import { dataReferences, isService, pointsAt, referenceId } from './references.ts';
 
 const ROW_BY_KIND = new Map<string, UpgradeRow>([
   ['Deployment.apps', 'components'],
@@ -32,7 +32,7 @@ function only(components: (string | undefined)[]): string | undefined {
 }
 
 function componentNameOf(workload: KubeObject): string {
-  return markOf(workload, 'component') ?? workload.metadata.name;
+  return annotationOf(workload, 'component') ?? workload.metadata.name;
 }
 
 function isWorkload(object: KubeObject): boolean {
@@ -42,7 +42,7 @@ function isWorkload(object: KubeObject): boolean {
 function usesOf(workloads: KubeObject[]): Map<ObjectId, Use[]> {
   const uses = new Map<ObjectId, Use[]>();
   for (const workload of workloads) {
-    for (const reference of podReferences(workload)) {
+    for (const reference of dataReferences(workload)) {
       const id = referenceId(workload, reference);
       const use = { component: componentNameOf(workload), as: reference.as, keys: reference.keys };
       uses.set(id, [...(uses.get(id) ?? []), use]);
@@ -51,36 +51,38 @@ function usesOf(workloads: KubeObject[]): Map<ObjectId, Use[]> {
   return uses;
 }
 
-export function assignRoles({ source, live, memories }: Inputs): Pick<Scene, 'roles' | 'uses'> {
+export function assignRoles({ source, live, records }: Inputs): Pick<MergeState, 'roles' | 'uses'> {
   const objects = [...new Map([...live, ...source]).values()];
   const published = [...source.values()].filter(isWorkload);
   const uses = usesOf(published);
   const workloads = objects.filter(isWorkload);
   const liveUses = usesOf(workloads);
   const names = new Set(
-    objects.map((object) => (isWorkload(object) ? componentNameOf(object) : markOf(object, 'component'))),
+    objects.map((object) => (isWorkload(object) ? componentNameOf(object) : annotationOf(object, 'component'))),
   );
   const anchors = [...workloads, ...objects.filter(isService)];
   const roles = new Map<ObjectId, Role>();
 
-  const roleOf = (object: KubeObject): Role => {
-    const id = objectId(object);
-    const memory = memories.get(id);
-    if (memory && !source.has(id)) return { row: memory.row, component: memory.component };
-    const used = uses.get(id) ?? liveUses.get(id) ?? [];
-    // What the source stopped referring to keeps its rule.
-    const rememberedRow = holdsData(object) ? memory?.row : undefined;
-    const row = markedRow(object) ?? inferredRow(object, used) ?? rememberedRow ?? 'k8sResources';
-    if (row === 'components') return { row, component: componentNameOf(object) };
-    // A remembered owner wins over the users, so that a second one is a dependant and not a co-owner.
-    const owner = names.has(memory?.component) ? memory?.component : undefined;
+  const inferredComponent = (object: KubeObject, used: Use[], recorded: string | undefined): string | undefined => {
     const targets = anchors.filter((anchor) => pointsAt(object, anchor));
     const current = targets.filter((target) => source.has(objectId(target)));
     const followed = (current.length > 0 ? current : targets).map((target) => roles.get(objectId(target))?.component);
-    const inferred = followed.length > 0 ? only(followed) : (owner ?? only(used.map((use) => use.component)));
-    return { row, component: markOf(object, 'component') ?? inferred };
+    if (followed.length > 0) return only(followed);
+    // The recorded component keeps the object, so a second component that uses it only depends on it.
+    return recorded !== undefined && names.has(recorded) ? recorded : only(used.map((use) => use.component));
   };
-  // Workloads, then Services, then the rest: each follows those before it.
+  const roleOf = (object: KubeObject): Role => {
+    const id = objectId(object);
+    const record = records.get(id);
+    if (record && !source.has(id)) return { row: record.row, component: record.component };
+    const used = uses.get(id) ?? liveUses.get(id) ?? [];
+    // A ConfigMap or Secret that no pod uses any more keeps its recorded rule.
+    const recordedRow = holdsData(object) ? record?.row : undefined;
+    const row = annotatedRow(object) ?? inferredRow(object, used) ?? recordedRow ?? 'k8sResources';
+    if (row === 'components') return { row, component: componentNameOf(object) };
+    return { row, component: annotationOf(object, 'component') ?? inferredComponent(object, used, record?.component) };
+  };
+  // Workloads first, then Services, then the rest: an object takes the component of what it points at.
   for (const object of new Set([...anchors, ...objects])) roles.set(objectId(object), roleOf(object));
   return { roles, uses };
 }

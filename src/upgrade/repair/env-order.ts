@@ -1,9 +1,9 @@
 // `$(NAME)` in a variable's value sees only the variables before it.
 import { type JsonMap, jsonEqual, mapsAt, stringAt } from '../../base/json.ts';
 import { containersOf, type KubeObject, podSpecOf } from '../../objects/object.ts';
-import { addNote, type Draft, type Scene } from '../merge-state.ts';
+import { addNote, type MergeState, type ObjectMerge } from '../merge-state.ts';
 
-/** An apply refuses a name that is listed twice. The last one is the one that a container sees. */
+/** Keeps the last entry of each name, which is the one that a container sees. An apply refuses duplicates. */
 export function dropShadowedVariables(workload: KubeObject): void {
   for (const container of containersOf(podSpecOf(workload))) {
     const env = mapsAt(container, 'env');
@@ -19,7 +19,7 @@ function namesUsedBy(entry: JsonMap): string[] {
 
 /** Moves the `changed` entries so that every reference to or from them resolves. Undefined if no order does that. */
 function inReferenceOrder(env: JsonMap[], changed: ReadonlySet<JsonMap>): JsonMap[] | undefined {
-  const settled = env.filter((entry) => !changed.has(entry));
+  const unchanged = env.filter((entry) => !changed.has(entry));
   const ordered = new Set<JsonMap>();
   const waiting = new Set<JsonMap>();
   const place = (entry: JsonMap): boolean => {
@@ -30,7 +30,7 @@ function inReferenceOrder(env: JsonMap[], changed: ReadonlySet<JsonMap>): JsonMa
     const used = env.filter(
       (other) => other !== entry && names.includes(String(other.name)) && (changed.has(entry) || changed.has(other)),
     );
-    const previous = settled[settled.indexOf(entry) - 1];
+    const previous = unchanged[unchanged.indexOf(entry) - 1];
     if (![...(previous ? [previous] : []), ...used].every(place)) return false;
     ordered.add(entry);
     return true;
@@ -38,8 +38,8 @@ function inReferenceOrder(env: JsonMap[], changed: ReadonlySet<JsonMap>): JsonMa
   return env.every(place) ? [...ordered] : undefined;
 }
 
-export function orderVariables(main: JsonMap, draft: Draft, scene: Scene): void {
-  const before = containersOf(draft.live && podSpecOf(draft.live)).flatMap((container) => mapsAt(container, 'env'));
+export function orderVariables(main: JsonMap, merge: ObjectMerge, state: MergeState): void {
+  const before = containersOf(merge.live && podSpecOf(merge.live)).flatMap((container) => mapsAt(container, 'env'));
   const env = mapsAt(main, 'env');
   const changed = new Set(env.filter((entry) => !before.some((other) => jsonEqual(other, entry))));
   if (changed.size === 0) return;
@@ -47,6 +47,6 @@ export function orderVariables(main: JsonMap, draft: Draft, scene: Scene): void 
   if (ordered) main.env = ordered;
   else {
     const names = [...changed].map((entry) => entry.name).join(', ');
-    addNote(scene, 'warning', `No order of env lets every $(NAME) to and from ${names} resolve.`, draft.id);
+    addNote(state, 'warning', `No order of env lets every $(NAME) to and from ${names} resolve.`, merge.id);
   }
 }

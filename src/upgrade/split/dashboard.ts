@@ -61,18 +61,18 @@ function panelParts(panel: JsonMap): Unit[] {
   return [...queries, ...fieldsUnit(panel, [], 'settings', isSetting, settingTraits(item))];
 }
 
-/** A row arrives empty, since its panels are units of their own. */
+/** Adds a panel with an unused id. A row is added empty, because its panels are separate units. */
 function addPanel(dashboard: JsonMap, panel: JsonMap, list: string, row: JsonMap | undefined): void {
   const holders = panelHolders(dashboard);
   const ids = holders.flatMap((holder) => mapsAt(holder, 'panels')).flatMap((other) => numberAt(other, 'id') ?? []);
   const added = { ...panel, ...(Array.isArray(panel.panels) && { panels: [] }) };
   const free = ids.some((id) => id === panel.id) ? { ...added, id: Math.max(...ids) + 1 } : added;
-  const home = row && holders.slice(1).find((holder) => titleOf(holder) === titleOf(row));
+  const parent = row && holders.slice(1).find((holder) => titleOf(holder) === titleOf(row));
   // An expanded row keeps its panels beside itself, not inside.
-  ensureList(home && !(home.type === 'row' && home.collapsed === false) ? home : dashboard, [list]).push(free);
+  ensureList(parent && !(parent.type === 'row' && parent.collapsed === false) ? parent : dashboard, [list]).push(free);
 }
 
-/** Panels are known by title alone, so that one stays the same panel when its row is collapsed or expanded. */
+/** Panels are identified by title alone, because collapsing or expanding a row moves them. */
 function panelUnits(dashboard: JsonMap): Unit[] {
   const units = panelHolders(dashboard).flatMap((holder) =>
     ['rows', 'panels'].flatMap((list) =>

@@ -4,48 +4,48 @@ import { mapAt } from '../../base/json.ts';
 import type { UpgradeRow } from '../../contract/upgrade-policy.ts';
 import { formatPath } from '../../objects/field-path.ts';
 import { isSecret, type KubeObject } from '../../objects/object.ts';
+import { annotatedRow } from '../classify/annotations.ts';
 import { displayName } from '../classify/generations.ts';
-import { markedRow } from '../classify/marks.ts';
-import type { Draft, Scene } from '../merge-state.ts';
-import { fieldUnit, type Objection, type Unit } from '../units/unit.ts';
+import type { MergeState, ObjectMerge } from '../merge-state.ts';
+import { fieldUnit, type HoldReason, type Unit } from '../units/unit.ts';
+import { immutable } from './blockers.ts';
 import { dashboardParts } from './dashboard.ts';
 import { objectUnits } from './metadata.ts';
-import { immutable } from './obstacles.ts';
 
 const DATA_FIELDS = ['data', 'binaryData'];
 
-/** One object can be used both ways. A key that is mounted is a file. */
-function rowOfKey(field: string, key: string, draft: Draft, scene: Scene): UpgradeRow {
-  if (draft.row !== 'configFiles' || (draft.source && markedRow(draft.source))) return draft.row;
-  const uses = (scene.uses.get(draft.id) ?? []).filter(({ keys }) => keys?.includes(key) ?? true);
+/** The rule for one key. An object can be read both as files and as variables: a mounted key counts as a file. */
+function rowOfKey(field: string, key: string, merge: ObjectMerge, state: MergeState): UpgradeRow {
+  if (merge.row !== 'configFiles' || (merge.source && annotatedRow(merge.source))) return merge.row;
+  const uses = (state.uses.get(merge.id) ?? []).filter(({ keys }) => keys?.includes(key) ?? true);
   if (uses.length > 0) return uses.some((use) => use.as === 'volume') ? 'configFiles' : 'configGroups';
-  return draft.memory.units.find((unit) => unit.key === formatPath([field, key]))?.row ?? draft.row;
+  return merge.record.units.find((unit) => unit.key === formatPath([field, key]))?.row ?? merge.row;
 }
 
-function limitOnFiles({ source, target, component }: Draft): Objection {
+function limitOnFiles({ source, target, component }: ObjectMerge): HoldReason {
   return ({ verb }) => {
-    if (verb !== 'update' || (source && markedRow(source))) return undefined;
+    if (verb !== 'update' || (source && annotatedRow(source))) return undefined;
     if (isSecret(target)) return 'Files in a Secret are not updated, since charts make new passwords at each render.';
     return component === undefined ? 'Files that several components share are not updated.' : undefined;
   };
 }
 
-export function dataUnits(object: KubeObject, draft: Draft, scene: Scene): Unit[] {
-  // A generated object changes by being replaced, so its `immutable` is no obstacle.
-  const isSealed = draft.live?.immutable === true && displayName(draft.id) === draft.id;
-  const obstacle = isSealed ? immutable(draft, `an immutable ${object.kind}`) : undefined;
+export function dataUnits(object: KubeObject, merge: ObjectMerge, state: MergeState): Unit[] {
+  // A generated object is replaced and never updated, so `immutable` does not block its changes.
+  const isImmutable = merge.live?.immutable === true && displayName(merge.id) === merge.id;
+  const blocker = isImmutable ? immutable(merge, `an immutable ${object.kind}`) : undefined;
   const keys = DATA_FIELDS.flatMap((field) =>
     Object.keys(mapAt(object, field)).flatMap((key) => {
-      const row = rowOfKey(field, key, draft, scene);
-      const parts = row === 'monitoringGraphs' && !isSealed ? dashboardParts(mapAt(object, field), key) : undefined;
-      const limit = row === 'configFiles' ? limitOnFiles(draft) : undefined;
-      const units = fieldUnit(object, [field, key], { row, item: key, verbatim: true, limit, obstacle });
+      const row = rowOfKey(field, key, merge, state);
+      const parts = row === 'monitoringGraphs' && !isImmutable ? dashboardParts(mapAt(object, field), key) : undefined;
+      const limit = row === 'configFiles' ? limitOnFiles(merge) : undefined;
+      const units = fieldUnit(object, [field, key], { row, item: key, verbatim: true, limit, blocker });
       return units.map((unit) => ({ ...unit, parts }));
     }),
   );
-  const rest = objectUnits(object, { row: draft.row }, ([field = '']) => {
+  const rest = objectUnits(object, { row: merge.row }, ([field = '']) => {
     if (DATA_FIELDS.includes(field)) return undefined;
-    return { row: draft.row, obstacle: field === 'type' ? immutable(draft, "a Secret's type") : obstacle };
+    return { row: merge.row, blocker: field === 'type' ? immutable(merge, "a Secret's type") : blocker };
   });
   return [...keys, ...rest];
 }

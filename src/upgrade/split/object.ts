@@ -1,30 +1,30 @@
 import type { KubeObject } from '../../objects/object.ts';
-import type { Draft, Scene } from '../merge-state.ts';
+import type { MergeState, ObjectMerge } from '../merge-state.ts';
 import type { Traits, Unit } from '../units/unit.ts';
+import { immutable } from './blockers.ts';
 import { dataUnits } from './data.ts';
 import { objectUnits } from './metadata.ts';
-import { immutable } from './obstacles.ts';
 import { serviceUnits } from './ports.ts';
 import { monitorUnits, routeUnits } from './routes.ts';
 import { workloadUnits } from './workload.ts';
 
-function claimUnits(claim: KubeObject, draft: Draft): Unit[] {
+function claimUnits(claim: KubeObject, merge: ObjectMerge): Unit[] {
   const storage: Traits = { row: 'storage' };
-  const sealed = { ...storage, obstacle: immutable(draft, 'this field of a claim') };
+  const fixed = { ...storage, blocker: immutable(merge, 'this field of a claim') };
   return objectUnits(claim, storage, ([, field]) =>
-    field === 'resources' || field === 'volumeAttributesClassName' ? storage : sealed,
+    field === 'resources' || field === 'volumeAttributesClassName' ? storage : fixed,
   );
 }
 
-/** Cuts the draft's source, or its target, into units. */
-export function unitsOf(object: KubeObject, draft: Draft, scene: Scene): Unit[] {
-  switch (draft.row) {
+/** Splits the source or the target of a merge into units. */
+export function unitsOf(object: KubeObject, merge: ObjectMerge, state: MergeState): Unit[] {
+  switch (merge.row) {
     case 'components':
-      return workloadUnits(object, draft, scene);
+      return workloadUnits(object, merge, state);
     case 'ports':
-      return serviceUnits(object, draft, scene);
+      return serviceUnits(object, merge, state);
     case 'storage':
-      return claimUnits(object, draft);
+      return claimUnits(object, merge);
     case 'httpRules':
       return routeUnits(object);
     case 'monitoringPoints':
@@ -33,9 +33,9 @@ export function unitsOf(object: KubeObject, draft: Draft, scene: Scene): Unit[] 
     case 'configFiles':
     case 'connectionInfo':
     case 'monitoringGraphs':
-      return dataUnits(object, draft, scene);
+      return dataUnits(object, merge, state);
     default: {
-      const whole: Traits = { row: draft.row, aspect: true, verbatim: true };
+      const whole: Traits = { row: merge.row, aspect: true, verbatim: true };
       return objectUnits(object, whole, () => whole);
     }
   }

@@ -1,11 +1,11 @@
 import { dig, isMap, type Json, type JsonMap, mapAt, stringAt } from '../../base/json.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { podLabelsOf, pointsAt } from '../classify/references.ts';
-import type { Draft, Scene } from '../merge-state.ts';
-import { isSpareName, portIdentity, portNumber } from '../repair/port-names.ts';
-import { fieldUnit, leafUnits, listUnits, type Objection, type Traits, type Unit } from '../units/unit.ts';
+import type { MergeState, ObjectMerge } from '../merge-state.ts';
+import { isFallbackName, portIdentity, portNumber } from '../repair/port-names.ts';
+import { fieldUnit, type HoldReason, leafUnits, listUnits, type Traits, type Unit } from '../units/unit.ts';
+import { immutable } from './blockers.ts';
 import { labelTraits, objectUnits } from './metadata.ts';
-import { immutable } from './obstacles.ts';
 
 const OPENNESS = ['ClusterIP', 'NodePort', 'LoadBalancer'];
 const RENUMBERING = "A port's numbers are not changed; only its protocol and name are.";
@@ -23,30 +23,30 @@ function defaultedUnit(root: JsonMap, path: string[], fallback: string, traits: 
   }));
 }
 
-function portParts(port: JsonMap, nodePortObstacle?: Objection): Unit[] {
+function portParts(port: JsonMap, nodePortBlocker?: HoldReason): Unit[] {
   const updatable: Traits = { row: 'ports', item: String(portNumber(port)), aspect: true };
   const numbered: Traits = { ...updatable, limit: ({ live }) => live && RENUMBERING };
-  const wasDisplaced = (live: Unit | undefined): boolean => isSpareName(stringAt(live?.value, 'name'), port);
+  const wasDisplaced = (live: Unit | undefined): boolean => isFallbackName(stringAt(live?.value, 'name'), port);
   return [
     ...defaultedUnit(port, ['protocol'], 'TCP', updatable),
     ...leafUnits(port, ([field]) => {
       if (field === 'port' || field === 'containerPort' || field === 'protocol') return undefined;
       if (field === 'name') return { ...updatable, enforced: wasDisplaced };
-      if (field === 'nodePort') return { ...numbered, obstacle: nodePortObstacle };
+      if (field === 'nodePort') return { ...numbered, blocker: nodePortBlocker };
       return field === 'appProtocol' ? updatable : numbered;
     }),
   ];
 }
 
-/** The ports of a container or Service. A port is known by its number, and by its protocol too if it has several. */
-export function portUnits(root: JsonMap, path: string[], nodePortObstacle?: Objection): Unit[] {
+/** The ports of a container or Service. A port is identified by number and protocol, or else by number alone. */
+export function portUnits(root: JsonMap, path: string[], nodePortBlocker?: HoldReason): Unit[] {
   return listUnits(root, path, {
     identify: portIdentity,
     describe: (port) => ({
       row: 'ports',
       item: String(portNumber(port)),
       kin: String(portNumber(port)),
-      parts: { holder: mapAt(port), units: portParts(mapAt(port), nodePortObstacle) },
+      parts: { holder: mapAt(port), units: portParts(mapAt(port), nodePortBlocker) },
     }),
   });
 }
@@ -55,43 +55,39 @@ function typeOf(service: KubeObject): string {
   return stringAt(service, 'spec', 'type') ?? 'ClusterIP';
 }
 
-/** A selector must not get ahead of the labels, which have a rule of their own. */
-function selectorObstacle(scene: Scene, draft: Draft, key: string, value: Json | undefined): Objection {
+/** Blocks a selector that no pod would match, as when the rule for labels holds the pods' new label. */
+function selectorBlocker(state: MergeState, merge: ObjectMerge, key: string, value: Json | undefined): HoldReason {
   return ({ verb }) => {
-    const { live } = draft;
+    const { live } = merge;
     if (!live || verb === 'delete') return undefined;
-    const selected = [...scene.drafts.values()].filter((other) => other.live && pointsAt(live, other.live));
+    const selected = [...state.merges.values()].filter((other) => other.live && pointsAt(live, other.live));
     const stillSelects = selected.length === 0 || selected.some(({ target }) => podLabelsOf(target)[key] === value);
     return stillSelects ? undefined : 'The pods do not have this label, so the Service would select none of them.';
   };
 }
 
-export function serviceUnits(service: KubeObject, draft: Draft, scene: Scene): Unit[] {
-  const closing: Objection = () => {
-    const [from, to] = [OPENNESS.indexOf(typeOf(draft.target)), OPENNESS.indexOf(typeOf(service))];
+export function serviceUnits(service: KubeObject, merge: ObjectMerge, state: MergeState): Unit[] {
+  const closing: HoldReason = () => {
+    const [from, to] = [OPENNESS.indexOf(typeOf(merge.target)), OPENNESS.indexOf(typeOf(service))];
     return from < 0 || to < from ? 'A Service is opened further, but never closed.' : undefined;
   };
-  const notOpen: Objection = ({ verb }) =>
-    draft.live && verb !== 'delete' && typeOf(draft.target) === 'ClusterIP'
+  const notOpen: HoldReason = ({ verb }) =>
+    merge.live && verb !== 'delete' && typeOf(merge.target) === 'ClusterIP'
       ? 'The Service is of type ClusterIP, which has no node ports.'
       : undefined;
+  const type: Traits = { row: 'ports', item: 'type', aspect: true, limit: closing };
   const attribute: Traits = { row: 'k8sAttributes' };
   return [
-    ...defaultedUnit(service, ['spec', 'type'], 'ClusterIP', {
-      row: 'ports',
-      item: 'type',
-      aspect: true,
-      limit: closing,
-    }),
+    ...defaultedUnit(service, ['spec', 'type'], 'ClusterIP', type),
     ...portUnits(service, ['spec', 'ports'], notOpen),
     ...objectUnits(service, attribute, (path) => {
       const [, field, key] = path;
       if (field === 'type' || field === 'ports') return undefined;
       if (field === 'clusterIP' || field === 'clusterIPs') {
-        return { row: 'ports', obstacle: immutable(draft, "a Service's cluster IP") };
+        return { row: 'ports', blocker: immutable(merge, "a Service's cluster IP") };
       }
       if (field !== 'selector' || key === undefined) return attribute;
-      return { ...labelTraits(key), obstacle: selectorObstacle(scene, draft, key, dig(service, ...path)) };
+      return { ...labelTraits(key), blocker: selectorBlocker(state, merge, key, dig(service, ...path)) };
     }),
   ];
 }

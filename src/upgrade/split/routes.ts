@@ -17,7 +17,7 @@ const MONITORING_POINT: Traits = { row: 'monitoringPoints' };
 const RULES = ['spec', 'rules'];
 const PATHS = ['http', 'paths'];
 
-/** The lists under `spec` that `units` came from are left out of the object's other leaves. */
+/** Adds a unit for each remaining field. `lists` are the lists under `spec` that `units` already cover. */
 function withOtherFields(object: KubeObject, traits: Traits, lists: string[], units: Unit[]): Unit[] {
   const others = objectUnits(object, traits, ([, field = '']) =>
     lists.includes(field)
@@ -27,7 +27,7 @@ function withOtherFields(object: KubeObject, traits: Traits, lists: string[], un
   return [...units, ...others];
 }
 
-/** A path is known by its host, whichever of the host's rules it stands in. */
+/** A path is identified by host and path, whichever of the host's rules contains it. */
 function ingressPathUnits(ingress: KubeObject): Unit[] {
   const units = mapsAt(ingress, ...RULES).flatMap((rule) => {
     const address = (path: Json): string => `${rule.host ?? '*'}${stringAt(path, 'path') ?? '/'}`;
@@ -36,9 +36,9 @@ function ingressPathUnits(ingress: KubeObject): Unit[] {
         ...unit,
         insertInto: (holder) => {
           const existing = mapsAt(holder, ...RULES).find((other) => other.host === rule.host);
-          const home = existing ?? (rule.host === undefined ? {} : { host: rule.host });
-          if (!existing) ensureList(holder, RULES).push(home);
-          unit.insertInto(home);
+          const parent = existing ?? (rule.host === undefined ? {} : { host: rule.host });
+          if (!existing) ensureList(holder, RULES).push(parent);
+          unit.insertInto(parent);
         },
         replace: (next) => {
           unit.replace(next);
@@ -61,7 +61,7 @@ function ingressUnits(ingress: KubeObject): Unit[] {
   return withOtherFields(ingress, HTTP_RULE, ['rules', 'tls'], [...ingressPathUnits(ingress), ...tls]);
 }
 
-/** The same with and without the CRD's defaults. Header and query values are hashed, since they may be tokens. */
+/** Identifies a match, with or without the CRD's defaults. Header and query values are hashed: they may be tokens. */
 function describeMatch(match: Json): string {
   const conditions = ['headers', 'queryParams'].flatMap((field) => mapsAt(match, field).map(byFields('name', 'value')));
   const type = stringAt(match, 'path', 'type');

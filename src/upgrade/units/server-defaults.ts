@@ -2,7 +2,7 @@
 import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
 import { quantityOf } from '../../objects/quantity.ts';
 
-/** By field name. One value each, so that two values that are equal without them mean the same. */
+/** Defaults by field name. A field has only one, so values that are equal without their defaults mean the same. */
 const DEFAULTS = new Map<string, Json>(
   Object.entries({
     apiVersion: 'v1',

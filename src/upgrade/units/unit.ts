@@ -1,4 +1,4 @@
-// An object is cut into units: the smallest things that a rule adds, updates or deletes.
+// An object is split into units: the smallest things that a rule adds, updates or deletes.
 
 import { dig, isMap, type Json, type JsonMap, mapAt, setField } from '../../base/json.ts';
 import type { UpgradeRow, UpgradeVerb } from '../../contract/upgrade-policy.ts';
@@ -12,36 +12,36 @@ export interface Attempt {
 }
 
 /** Says why a change is held, as a sentence, or nothing. */
-export type Objection = (attempt: Attempt) => string | undefined;
+export type HoldReason = (attempt: Attempt) => string | undefined;
 
 /** How the rules see a unit. */
 export interface Traits {
   row: UpgradeRow;
   /** What reports and `accept` call it. The default is its path. */
   item?: string;
-  /** An aspect of something larger, so that setting and unsetting it are updates. */
+  /** One setting of something larger, so adding or removing it counts as an update. */
   aspect?: boolean;
   /** Follows the source whatever the rule says. */
   exempt?: boolean;
   /** Follows the source even where only the cluster changed. */
   enforced?: (live: Unit | undefined) => boolean;
-  /** Not worth a line in the plan when it is held. */
+  /** Not reported in the plan when it is held. */
   quiet?: boolean;
-  /** Not a built-in type's field, so server defaults say nothing about it. */
+  /** Compared exactly, because the server adds no defaults to it. */
   verbatim?: boolean;
   /** Judged under the row that it had in the previous source. */
   keepsRow?: boolean;
   /** Deleted after the rest of its holder is merged, since that may refer to it. */
   deletedLast?: boolean;
-  /** The component at the other end of a dependency. */
+  /** For a dependency, the component that is depended on. */
   far?: string;
   /** A sub-rule of the row. `accept` overrides it. */
-  limit?: Objection;
+  limit?: HoldReason;
   /** What would break if the change were made. Nothing overrides it. */
-  obstacle?: Objection;
+  blocker?: HoldReason;
 }
 
-/** The units inside a unit, and the map that they are cut from. */
+/** The units inside a unit, and the map that contains them. */
 export interface Parts {
   holder: JsonMap;
   units: Unit[];
@@ -51,7 +51,7 @@ export interface Parts {
   commit?: () => void;
 }
 
-/** A view into the object that it was cut from, which `replace` edits in place. */
+/** One part of an object. `replace` edits that object in place. */
 export interface Unit extends Traits {
   /** Identity among its siblings. Baselines store it. */
   key: string;
@@ -60,7 +60,7 @@ export interface Unit extends Traits {
   item: string;
   value: Json;
   parts?: Parts;
-  /** Adds this unit to the counterpart of its own holder. */
+  /** Adds this unit to another version of the map that contains it. */
   insertInto(holder: JsonMap): void;
   /** Gives it another unit's value; undefined removes it. */
   replace(value: Json | undefined): void;
@@ -152,7 +152,7 @@ export interface ListShape {
   leading?: boolean;
 }
 
-/** Tells apart entries with one identity by their rank. */
+/** Appends `#2`, `#3` and so on to repeated keys. */
 export function withDistinctKeys(units: Unit[]): Unit[] {
   const counts = new Map<string, number>();
   return units.map((unit) => {
