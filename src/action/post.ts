@@ -1,5 +1,10 @@
-// Its own entry point: if it were told from the main step by saved state, a run cancelled before saving any would
-// deploy in its post step.
-import { clearLeftovers } from './post-step.ts';
+// The post step cleans up after a main step that was killed or could not reach GitHub. It has its own entry point: with
+// a shared one that checks saved state, a run that was cancelled before saving any would deploy in its post step.
+import { rm } from 'node:fs/promises';
+import * as core from '@actions/core';
+import { PRIVATE_FOLDER, UNFINISHED_DEPLOYMENT, warnOnFailure } from './workflow/log.ts';
 
-await clearLeftovers();
+const folder = core.getState(PRIVATE_FOLDER);
+if (folder) await warnOnFailure(rm(folder, { recursive: true, force: true }));
+const saved = core.getState(UNFINISHED_DEPLOYMENT);
+if (saved) await warnOnFailure(import('./publish/deployment.ts').then(({ finishSaved }) => finishSaved(saved)));

@@ -2,23 +2,24 @@
 import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import * as core from '@actions/core';
-import { type ErrorReport, reportOf, TazunaError } from '../base/errors.ts';
-import { errorMarkdown } from '../report/markdown/error.ts';
+import { type ErrorReport, TazunaError } from '../base/errors.ts';
 import { apply } from './commands/apply.ts';
 import { check } from './commands/check.ts';
+import { destroy } from './commands/destroy.ts';
 import { drift } from './commands/drift.ts';
 import { plan } from './commands/plan.ts';
-import { destroy, rollback } from './commands/recover.ts';
+import { rollback } from './commands/rollback.ts';
+import type { Job, TargetJob } from './engine/job.ts';
 import { CANCEL_SIGNALS } from './engine/process.ts';
 import { GitHubClient } from './github/client.ts';
-import { PRIVATE_FOLDER } from './publish/saved-state.ts';
+import { publishError, setAppliedOutput } from './publish/outputs.ts';
+import { publish } from './publish/publish.ts';
 import { readWorkflowRun } from './workflow/event.ts';
 import { identityOf } from './workflow/identity.ts';
 import { readInputs } from './workflow/inputs.ts';
-import { failStep, makeTempFolder, writeErrorSummary } from './workflow/log.ts';
+import { failStep, failureOf, makeTempFolder, PRIVATE_FOLDER } from './workflow/log.ts';
 import { chooseTask } from './workflow/task.ts';
 
-/** A command throws, or returns a failure that it has already put in the job summary. */
 const COMMANDS = { check, plan, apply, drift, rollback, destroy };
 
 function abortOnCancel(): AbortSignal {
@@ -28,35 +29,27 @@ function abortOnCancel(): AbortSignal {
   return controller.signal;
 }
 
-async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorReport | undefined> {
+async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorReport[]> {
   const startedAt = Date.now();
-  const { env } = process;
-  core.setOutput('applied', false);
+  setAppliedOutput(false);
   const inputs = readInputs(core.getInput);
   for (const secret of [inputs.token, inputs.secretKey]) if (secret) core.setSecret(secret);
-  const run = readWorkflowRun(env);
+  const run = readWorkflowRun(process.env);
   const task = chooseTask(inputs, run);
   if (task.command === 'nothing') {
     core.info(`${task.reason} There is nothing to do.`);
-    return undefined;
+    return [];
   }
 
-  const privateFolder = await makeTempFolder(env);
-  core.saveState(PRIVATE_FOLDER, privateFolder);
   const github = new GitHubClient(run, inputs.token, signal);
+  const job: Job = { inputs, run, github, enginePath, startedAt, signal };
+  const { environment, context, kubeconfig, deployment } = inputs;
   const identity = identityOf(inputs, run.step);
+  const privateFolder = await makeTempFolder();
+  core.saveState(PRIVATE_FOLDER, privateFolder);
+  const target: TargetJob = { ...job, environment, context, kubeconfig, deployment, identity, privateFolder };
   try {
-    return await COMMANDS[task.command]({
-      inputs,
-      run,
-      identity,
-      github,
-      env,
-      enginePath,
-      privateFolder,
-      startedAt,
-      signal,
-    });
+    return await publish([await COMMANDS[task.command](target)]);
   } finally {
     await rm(privateFolder, { recursive: true, force: true });
   }
@@ -65,12 +58,8 @@ async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorRe
 export async function run(engine: URL): Promise<void> {
   const signal = abortOnCancel();
   try {
-    const failure = await runStep(fileURLToPath(engine), signal);
-    if (failure) failStep(failure);
+    for (const failure of await runStep(fileURLToPath(engine), signal)) failStep(failure);
   } catch (thrown) {
-    if (thrown instanceof Error) core.debug(thrown.stack ?? '');
-    const error = reportOf(signal.aborted ? signal.reason : thrown);
-    failStep(error);
-    await writeErrorSummary((limit) => errorMarkdown(error, { limit, title: 'Tazuna failed' }));
+    failStep(await publishError(failureOf(thrown, signal)));
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { destructiveBeyond, isNewerThan, nextRecord, trustedRecord } from '../../src/action/gates/plan-record.ts';
 import { markedPosts, markerOf, postAt } from '../../src/action/github/marker.ts';
-import { withLead } from '../../src/action/publish/framing.ts';
+import { withLead } from '../../src/action/publish/footer.ts';
 import { preparePlanComment } from '../../src/action/publish/plan-comment.ts';
 import { ADDRESS, at, commentFor, merged, ORIGIN, planOf, post } from './fixtures.ts';
 

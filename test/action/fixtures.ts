@@ -1,9 +1,10 @@
 // Plans and pull requests for the tests of the gates. A change is named by a word, which also makes its one fact.
-import { markerOf } from '../../src/action/comments/marker.ts';
-import { encodeRecord, nextRecord } from '../../src/action/comments/plan-record.ts';
+
+import { encodeRecord, nextRecord } from '../../src/action/gates/plan-record.ts';
+import { markerOf } from '../../src/action/github/marker.ts';
 import type { Post } from '../../src/action/github/posts.ts';
 import type { PullRequest, Review } from '../../src/action/github/pull-requests.ts';
-import { shortHash } from '../../src/action/identity.ts';
+import { shortHash } from '../../src/action/workflow/identity.ts';
 import type { PlanDocument } from '../../src/contract/documents.ts';
 
 export const ORIGIN = { head: 'head', commit: 'merge', run: 7, startedAt: 1000 };

@@ -1,15 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { countApprovals } from '../../src/action/gates/approvals.ts';
-import { type Policy, verdictOn } from '../../src/action/gates/evaluate.ts';
+import { evaluateGates, type GateInputs } from '../../src/action/gates/evaluate.ts';
 import type { PullRequest } from '../../src/action/github/pull-requests.ts';
 import { ADDRESS, at, commentFor, merged, planOf, review } from './fixtures.ts';
 
-const POLICY: Policy = { requireReviewedPlan: true, requiredApprovals: 1, destructiveLabel: 'risky' };
+const POLICY: GateInputs = { requireReviewedPlan: true, requiredApprovals: 1, destructiveLabel: 'risky' };
 const unapproved = { reviews: [] };
 const labelled = { labels: ['Risky'] };
 
-function verdict(words: string[], [own, ...earlier]: (PullRequest | undefined)[], policy: Partial<Policy> = {}) {
-  return verdictOn(planOf(...words), { own, earlier: earlier as PullRequest[] }, { ...POLICY, ...policy });
+function evaluate(words: string[], [own, ...earlier]: (PullRequest | undefined)[], policy: Partial<GateInputs> = {}) {
+  return evaluateGates(planOf(...words), { own, earlier: earlier as PullRequest[] }, { ...POLICY, ...policy });
 }
 
 test.each([
@@ -30,19 +30,19 @@ test.each([
 
 describe('the reviewed plan', () => {
   test('may be a part of what several pull requests showed, and binds the engine', () => {
-    expect(verdict(['a', 'c'], [merged(2, planOf('a', 'b')), merged(1, planOf('c'))])).toEqual({
-      permit: { within: planOf('a', 'c'), allowDestructive: false },
+    expect(evaluate(['a', 'c'], [merged(2, planOf('a', 'b')), merged(1, planOf('c'))])).toEqual({
+      limits: { within: planOf('a', 'c'), allowDestructive: false },
     });
   });
 
   test('is not held up by pull requests that contribute nothing', () => {
     const idle = [merged(3, undefined), merged(2, planOf('b'), unapproved), merged(1, planOf(), { ownComments: [] })];
-    expect(verdict(['a'], [...idle, merged(4, planOf('a'))]).refusal).toBeUndefined();
+    expect(evaluate(['a'], [...idle, merged(4, planOf('a'))]).refusal).toBeUndefined();
   });
 
   test('may be split over the comments of several selections', () => {
     const ownComments = [commentFor(planOf('a')), commentFor(planOf('b'), { ...ADDRESS, slot: 'other' })];
-    expect(verdict(['a', 'b'], [merged(1, undefined, { ownComments })]).refusal).toBeUndefined();
+    expect(evaluate(['a', 'b'], [merged(1, undefined, { ownComments })]).refusal).toBeUndefined();
   });
 
   test.each([
@@ -57,18 +57,18 @@ describe('the reviewed plan', () => {
     [{ ownComments: [commentFor(planOf('a')), commentFor(undefined)] }, 'The last plan of #1 failed'],
     [{ ownComments: [commentFor(planOf('b'))] }, 'has changed since the plan was shown'],
   ])('refuses case %#, and gives the engine nothing that would pass', (more, reason) => {
-    const { refusal, permit } = verdict(['a'], [merged(1, planOf('a'), more)]);
+    const { refusal, limits } = evaluate(['a'], [merged(1, planOf('a'), more)]);
     expect(refusal).toMatchObject({
       message: expect.stringContaining(reason),
       remedy: expect.stringContaining('DIGEST'),
     });
-    expect(permit.within).toMatchObject({ kind: 'review' });
-    expect(JSON.stringify(permit)).not.toContain(planOf('a').manifests[0].changes[0].facts[0]);
+    expect(limits.within).toMatchObject({ kind: 'review' });
+    expect(JSON.stringify(limits)).not.toContain(planOf('a').manifests[0].changes[0].facts[0]);
   });
 
   test('when not required, still leaves no way round the approvals', () => {
     const refusal = (...pulls: (PullRequest | undefined)[]) =>
-      verdict(['a', 'edit'], pulls, { requireReviewedPlan: false }).refusal?.message;
+      evaluate(['a', 'edit'], pulls, { requireReviewedPlan: false }).refusal?.message;
 
     expect(refusal(merged(2, planOf('a')))).toBeUndefined();
     expect(refusal(merged(2, planOf('a'), unapproved))).toContain('#2 needs');
@@ -81,7 +81,7 @@ describe('a destructive change', () => {
   const lax = { requireReviewedPlan: false, requiredApprovals: 0 };
 
   test('is allowed by the label of a pull request that showed it, within the plan that was judged', () => {
-    expect(verdict(['drop', 'b'], [merged(2, planOf()), merged(1, planOf('drop'), labelled)], lax).permit).toEqual({
+    expect(evaluate(['drop', 'b'], [merged(2, planOf()), merged(1, planOf('drop'), labelled)], lax).limits).toEqual({
       within: planOf('drop', 'b'),
       allowDestructive: true,
     });
@@ -92,13 +92,13 @@ describe('a destructive change', () => {
     [[merged(2, planOf('a'), labelled)], 'override-reason'],
     [[undefined], 'override-reason'],
   ])('is refused in case %#', (pulls, remedy) => {
-    const { permit, refusal } = verdict(['drop'], pulls, lax);
-    expect([permit.allowDestructive, refusal?.remedy]).toEqual([false, expect.stringContaining(remedy)]);
+    const { limits, refusal } = evaluate(['drop'], pulls, lax);
+    expect([limits.allowDestructive, refusal?.remedy]).toEqual([false, expect.stringContaining(remedy)]);
   });
 
   test('needs the label beside a digest too', () => {
-    const permit = (more: object) => verdict(['drop'], [merged(1, planOf(), more)], { planDigest: 'D' }).permit;
-    expect([permit({}), permit(labelled)]).toEqual([
+    const limits = (more: object) => evaluate(['drop'], [merged(1, planOf(), more)], { planDigest: 'D' }).limits;
+    expect([limits({}), limits(labelled)]).toEqual([
       { digest: 'D', allowDestructive: false },
       { digest: 'D', allowDestructive: true },
     ]);

@@ -52,8 +52,8 @@ test.each([
   ['{"env":"prod"}', 'prod', []],
   ['{"cluster":"tokyo"}', 'prod, tokyo', []],
   ['tokyo', 'prod, tokyo', []],
-])('the instance %s names the status "%s", and calls for a notice on %j', (instance, label, incidental) => {
-  expect(identityOf(read({ environment: 'prod', instance }), [])).toMatchObject({ label, incidental });
+])('the instance %s names the status "%s", and calls for a notice on %j', (instance, label, matrixValues) => {
+  expect(identityOf(read({ environment: 'prod', instance }), [])).toMatchObject({ label, matrixValues });
 });
 
 test('spelling does not change which comment a step owns, but its selection and matrix entry do', () => {

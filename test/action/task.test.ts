@@ -4,8 +4,8 @@ import { chooseTask } from '../../src/action/workflow/task.ts';
 const pull = (state: string, fromFork = false) => ({ pullRequest: { state, fromFork } });
 
 function choose(event: string, run: object, inputs: object) {
-  const occasion = { event, branch: 'main', defaultBranch: 'main', branchDeleted: false, ...run };
-  return chooseTask({ command: 'auto', ...inputs }, occasion).command;
+  const trigger = { event, branch: 'main', defaultBranch: 'main', branchDeleted: false, ...run };
+  return chooseTask({ command: 'auto', ...inputs }, trigger).command;
 }
 
 test.each([

@@ -1,15 +1,8 @@
-import type { ErrorReport } from '../../base/errors.ts';
-import { checkMarkdown } from '../../report/markdown/check.ts';
 import { Engine } from '../engine/engine.ts';
-import type { Job } from '../engine/job.ts';
-import { reportEnding } from '../publish/framing.ts';
-import { annotate, writeSummary } from '../workflow/log.ts';
+import type { TargetJob } from '../engine/job.ts';
+import type { TargetResult } from '../publish/publish.ts';
 
-export async function check(job: Job): Promise<ErrorReport | undefined> {
-  const document = await (await Engine.open(job)).check();
-  await writeSummary((limit) => checkMarkdown(document, { limit, ...reportEnding(job.run) }));
-  const { ok, problems } = document;
-  if (!ok) return { code: 'config', message: `${job.inputs.file} is not valid.`, problems };
-  annotate(problems);
-  return undefined;
+export async function check(job: TargetJob): Promise<TargetResult> {
+  const engine = await Engine.open(job);
+  return { job, kind: 'check', document: await engine.check() };
 }

@@ -1,67 +1,44 @@
-import * as core from '@actions/core';
 import { reportOf, TazunaError } from '../../base/errors.ts';
-import type { PlanDocument } from '../../contract/documents.ts';
-import { alert } from '../../report/markdown/markup.ts';
-import { planText } from '../../report/text/plan.ts';
 import { Engine } from '../engine/engine.ts';
-import type { Job } from '../engine/job.ts';
+import type { TargetJob } from '../engine/job.ts';
 import { checkedOutCommit } from '../gates/checkout.ts';
-import { reportStatus } from '../publish/commit-status.ts';
-import { publishFailure, publishPlan } from '../publish/plan.ts';
-import { logText, setPlanOutputs, writeSummary } from '../workflow/log.ts';
+import type { TargetResult } from '../publish/publish.ts';
+import { failureOf } from '../workflow/log.ts';
 
 /** Under `pull_request_target`, a plain checkout is the base branch, whose plan would pass for the pull request's. */
-async function assertPullRequestCheckedOut({ run, env }: Job): Promise<void> {
-  if (run.event !== 'pull_request_target' || (await checkedOutCommit({ env })) !== run.commit) return;
+async function assertPullRequestCheckedOut({ run }: TargetJob): Promise<void> {
+  if (run.event !== 'pull_request_target' || (await checkedOutCommit()) !== run.commit) return;
   throw new TazunaError('usage', 'The base branch is checked out, not the pull request.', {
     remedy: `Use the pull_request event, or check out refs/pull/${run.pullRequest?.number}/merge.`,
   });
 }
 
-/** Says how far rendering got. Such a run has no keys either, which is not the pull request's fault. */
-async function renderWithoutSecrets(engine: Engine): Promise<string> {
+/** False when rendering needs a secret. A fork's run has no keys, so that does not fail the pull request. */
+async function rendersWithoutSecrets(engine: Engine): Promise<boolean> {
   try {
     await engine.build();
-    return 'The project is valid and renders.';
+    return true;
   } catch (thrown) {
     if (reportOf(thrown).code !== 'secret') throw thrown;
-    return 'The project is valid, but cannot be rendered without its secrets.';
+    return false;
   }
 }
 
-async function passWithoutCluster(job: Job, engine: Engine): Promise<void> {
-  const message = [
-    'Nothing was compared with a cluster: runs for forks and Dependabot get no credentials.',
-    await renderWithoutSecrets(engine),
-    ...(job.inputs.requireReviewedPlan
-      ? ['If the merge changes the cluster, it will be refused as not reviewed.']
-      : []),
-  ].join(' ');
-  core.notice(message);
-  await writeSummary(() => `### Tazuna plan\n\n${alert('NOTE', message)}`);
-  await reportStatus(job, { state: 'pending', description: 'Nothing was compared: this run has no credentials' });
-}
-
-async function makePlan(job: Job): Promise<PlanDocument | undefined> {
+async function makePlan(job: TargetJob): Promise<TargetResult> {
   await assertPullRequestCheckedOut(job);
   const engine = await Engine.openForRendering(job);
   try {
-    return await engine.plan();
+    return { job, kind: 'plan', document: await engine.plan() };
   } catch (thrown) {
     if (!job.run.pullRequest?.restricted || reportOf(thrown).code !== 'no-cluster') throw thrown;
-    await passWithoutCluster(job, engine);
-    return undefined;
+    return { job, kind: 'plan-without-cluster', rendered: await rendersWithoutSecrets(engine) };
   }
 }
 
-export async function plan(job: Job): Promise<undefined> {
-  const document = await makePlan(job).catch(async (thrown: unknown) => {
-    // A cancelled run says nothing about the pull request, and its successor is usually under way.
-    if (!job.signal.aborted) await publishFailure(job, reportOf(thrown));
-    throw thrown;
+export function plan(job: TargetJob): Promise<TargetResult> {
+  return makePlan(job).catch((thrown: unknown) => {
+    // A cancelled run leaves the comment and the status alone, since a newer run has usually replaced it.
+    if (job.signal.aborted) throw thrown;
+    return { job, kind: 'plan-failed', error: failureOf(thrown, job.signal) };
   });
-  if (!document) return;
-  await logText(planText(document, { color: true }));
-  await setPlanOutputs(document, job.env);
-  await publishPlan(job, document);
 }

@@ -3,21 +3,15 @@ import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import * as core from '@actions/core';
 import { TazunaError } from '../../base/errors.ts';
-import type {
-  CheckDocument,
-  DriftDocument,
-  EngineDocument,
-  PlanDocument,
-  ResultDocument,
-} from '../../contract/documents.ts';
+import type { CheckDocument, DriftDocument, PlanDocument, ResultDocument } from '../../contract/documents.ts';
 import type { ReviewDocument } from '../../contract/review.ts';
 import { annotate } from '../workflow/log.ts';
-import type { Job } from './job.ts';
+import type { TargetJob } from './job.ts';
 import { placeKubeconfig } from './kubeconfig.ts';
-import { type DocumentOf, documentOf, type EngineProcess, engineEnvironment, failureOf, runEngine } from './process.ts';
+import { documentOf, type EngineExit, engineEnvironment, exitError, runEngine } from './process.ts';
 
 /** What an apply may do. The engine holds to it when it plans again under its lock. */
-export interface Permit {
+export interface ApplyLimits {
   /** Absent when any change may go. */
   within?: PlanDocument | ReviewDocument;
   digest?: string;
@@ -29,65 +23,69 @@ export interface Permit {
 type Flags = Record<string, string | string[] | boolean | undefined>;
 
 /** `--name=value` in one argument, so that no value can pass for a flag. */
-function spell(flags: Flags): string[] {
+function flagArguments(flags: Flags): string[] {
   return Object.entries(flags).flatMap(([name, value]) => {
     if (typeof value === 'boolean') return value ? [`--${name}`] : [];
     return [value ?? []].flat().map((item) => `--${name}=${item}`);
   });
 }
 
-export class Engine {
-  private readonly job: Job;
-  private readonly process: EngineProcess;
+export function configError({ inputs }: TargetJob, { problems }: CheckDocument): TazunaError {
+  return new TazunaError('config', `${inputs.file} is not valid.`, { problems });
+}
 
-  private constructor(job: Job, env: NodeJS.ProcessEnv) {
+export class Engine {
+  private readonly job: TargetJob;
+  private readonly env: NodeJS.ProcessEnv;
+
+  private constructor(job: TargetJob, env: NodeJS.ProcessEnv) {
     this.job = job;
-    this.process = { path: job.enginePath, env, signal: job.signal };
+    this.env = env;
   }
 
   /** For commands that work from the cluster's state. */
-  static async open(job: Job): Promise<Engine> {
-    const { kubeconfig, secretKey, token } = job.inputs;
-    const env = engineEnvironment(job.env, token);
+  static async open(job: TargetJob): Promise<Engine> {
+    const { secretKey, token } = job.inputs;
+    const env = engineEnvironment(process.env, token);
     if (secretKey) env.NELM_SECRET_KEY = secretKey;
-    if (kubeconfig) env.KUBECONFIG = await placeKubeconfig(kubeconfig, job.privateFolder, core.setSecret);
+    if (job.kubeconfig) env.KUBECONFIG = await placeKubeconfig(job.kubeconfig, job.privateFolder, core.setSecret);
     return new Engine(job, env);
   }
 
   /** For commands that render: checks the file, and installs the programs that it needs. */
-  static async openForRendering(job: Job): Promise<Engine> {
+  static async openForRendering(job: TargetJob): Promise<Engine> {
     const engine = await Engine.open(job);
-    const { ok, problems, tools } = await engine.check();
-    if (!ok) throw new TazunaError('config', `${job.inputs.file} is not valid.`, { problems });
-    annotate(problems);
-    const { env } = engine.process;
+    const check = await engine.check();
+    if (!check.ok) throw configError(job, check);
+    annotate(check.problems);
+    const { env } = engine;
     const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
     const { ensureTools } = await import('../tools/ensure-tools.ts');
-    const folders = await ensureTools(tools, { versions, mirror, env });
+    const folders = await ensureTools(check.tools, { versions, mirror, env });
     const path = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
     env[path] = [...folders, env[path]].join(delimiter);
     return engine;
   }
 
-  check(): Promise<CheckDocument> {
-    return this.ask('check', ['check'], this.selection);
+  async check(): Promise<CheckDocument> {
+    return documentOf(await this.run(['check'], this.selection), 'check');
   }
 
   /** Renders without a cluster, and discards the objects. */
   async build(): Promise<void> {
-    const exit = await runEngine(this.process, this.argumentsOf(['build'], this.selection));
-    if (exit.status !== 0) throw failureOf(exit);
+    const exit = await this.run(['build'], this.selection);
+    if (exit.status !== 0) throw exitError(exit);
   }
 
-  plan(): Promise<PlanDocument> {
-    return this.ask('plan', ['plan'], this.planning);
+  async plan(): Promise<PlanDocument> {
+    return documentOf(await this.run(['plan'], this.planning), 'plan');
   }
 
-  async apply({ within, digest, allowDestructive, ifDeployed }: Permit): Promise<ResultDocument> {
+  async apply({ within, digest, allowDestructive, ifDeployed }: ApplyLimits): Promise<ResultDocument> {
     const { inputs, privateFolder } = this.job;
     const file = join(privateFolder, 'reviewed.json');
     if (within) await writeFile(file, JSON.stringify(within));
-    return this.ask('result', ['apply'], {
+    const exit = await this.run(['apply'], {
       ...this.planning,
       ...this.writing,
       plan: within && file,
@@ -96,21 +94,23 @@ export class Engine {
       'if-deployed': ifDeployed && (ifDeployed.join(',') || 'none'),
       'auto-rollback': inputs.autoRollback,
     });
+    return documentOf(exit, 'result');
   }
 
-  rollback(manifest: string): Promise<ResultDocument> {
+  async rollback(manifest: string): Promise<ResultDocument> {
     const { revision, overrideReason } = this.job.inputs;
     const flags = { ...this.writing, 'allow-destructive': overrideReason !== undefined };
-    return this.ask('result', ['rollback'], flags, ['--', manifest, ...(revision ? [revision] : [])]);
+    return documentOf(await this.run(['rollback'], flags, ['--', manifest, ...(revision ? [revision] : [])]), 'result');
   }
 
-  destroy(): Promise<ResultDocument> {
+  async destroy(): Promise<ResultDocument> {
     const { timeout, skipUninstallHooks } = this.job.inputs;
-    return this.ask('result', ['destroy'], { ...this.selection, force: true, timeout, 'no-hooks': skipUninstallHooks });
+    const flags = { ...this.selection, force: true, timeout, 'no-hooks': skipUninstallHooks };
+    return documentOf(await this.run(['destroy'], flags), 'result');
   }
 
-  drift(): Promise<DriftDocument> {
-    return this.ask('drift', ['state', 'drift'], this.selection);
+  async drift(): Promise<DriftDocument> {
+    return documentOf(await this.run(['state', 'drift'], this.selection), 'drift');
   }
 
   private get selection(): Flags {
@@ -119,10 +119,9 @@ export class Engine {
 
   private get planning(): Flags {
     const { prune, images, forceAdoption, skipUninstallHooks } = this.job.inputs;
-    const { commit } = this.job.run;
     return {
       ...this.selection,
-      commit,
+      commit: this.job.run.commit,
       sync: true,
       prune,
       image: images,
@@ -136,18 +135,10 @@ export class Engine {
     return { actor: run.actor, 'override-reason': inputs.overrideReason, timeout: inputs.timeout };
   }
 
-  private argumentsOf(command: string[], flags: Flags): string[] {
-    const { file, environment, context } = this.job.inputs;
-    const common = { 'file-path': file, environment, context, 'log-level': core.isDebug() ? 'debug' : undefined };
-    return [...command, ...spell({ ...common, ...flags, output: 'json' })];
-  }
-
-  private async ask<Kind extends EngineDocument['kind']>(
-    kind: Kind,
-    command: string[],
-    flags: Flags,
-    operands: string[] = [],
-  ): Promise<DocumentOf<Kind>> {
-    return documentOf(await runEngine(this.process, [...this.argumentsOf(command, flags), ...operands]), kind);
+  private run(command: string[], flags: Flags, operands: string[] = []): Promise<EngineExit> {
+    const { inputs, environment, context } = this.job;
+    const logLevel = core.isDebug() ? 'debug' : undefined;
+    const all = { 'file-path': inputs.file, environment, context, 'log-level': logLevel, ...flags, output: 'json' };
+    return runEngine(this.job, this.env, [...command, ...flagArguments(all), ...operands]);
   }
 }

@@ -3,18 +3,23 @@ import type { WorkflowRun } from '../workflow/event.ts';
 import type { Identity } from '../workflow/identity.ts';
 import type { Inputs } from '../workflow/inputs.ts';
 
-/** All that a command works with. */
+type TargetInputs = Pick<Inputs, 'environment' | 'context' | 'kubeconfig' | 'deployment'>;
+
+/** What a step has, whichever cluster it works on. */
 export interface Job {
-  inputs: Inputs;
+  inputs: Omit<Inputs, keyof TargetInputs>;
   run: WorkflowRun;
-  identity: Identity;
   github: GitHubClient;
-  env: NodeJS.ProcessEnv;
   enginePath: string;
-  /** Only this user can read it, and it is removed when the step ends. */
-  privateFolder: string;
   /** Milliseconds since the epoch. */
   startedAt: number;
   /** Aborts when the run is cancelled. */
   signal: AbortSignal;
+}
+
+/** The job for one target, which is one environment on one cluster. */
+export interface TargetJob extends Job, TargetInputs {
+  identity: Identity;
+  /** Only this user can read it, and it is removed when the step ends. */
+  privateFolder: string;
 }

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { TazunaError } from '../../base/errors.ts';
 import { DOCUMENT_FORMAT, type EngineDocument } from '../../contract/documents.ts';
 import { withoutCommands } from '../workflow/log.ts';
+import type { Job } from './job.ts';
 
 export const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
@@ -18,12 +19,6 @@ export function engineEnvironment(env: NodeJS.ProcessEnv, githubToken: string | 
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => !WITHHELD.test(name) && !holdsToken(value)));
 }
 
-export interface EngineProcess {
-  path: string;
-  env: NodeJS.ProcessEnv;
-  signal: AbortSignal;
-}
-
 export interface EngineExit {
   /** The exit code, or the signal that ended it. */
   status: number | string;
@@ -31,10 +26,10 @@ export interface EngineExit {
   stdout: string;
 }
 
-export async function runEngine({ path, env, signal }: EngineProcess, args: string[]): Promise<EngineExit> {
-  signal.throwIfAborted();
+export async function runEngine(job: Job, env: NodeJS.ProcessEnv, args: string[]): Promise<EngineExit> {
+  job.signal.throwIfAborted();
   return withoutCommands(async () => {
-    const child = spawn(process.execPath, [path, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(process.execPath, [job.enginePath, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     // On one stream with the commands that fence it, so that no line can overtake them.
     child.stderr.pipe(process.stdout, { end: false });
     const forward = (name: NodeJS.Signals): boolean => child.kill(name);
@@ -58,7 +53,7 @@ function parseDocument(stdout: string): EngineDocument | undefined {
 }
 
 /** Why the engine gave no document of the expected kind. */
-export function failureOf({ status, stdout }: EngineExit): TazunaError {
+export function exitError({ status, stdout }: EngineExit): TazunaError {
   const document = parseDocument(stdout);
   if (document?.kind === 'error') return new TazunaError(document.error.code, document.error.message, document.error);
   return new TazunaError('internal', `The engine ended (${status}) without a report.`, {
@@ -66,10 +61,10 @@ export function failureOf({ status, stdout }: EngineExit): TazunaError {
   });
 }
 
-export type DocumentOf<Kind> = Extract<EngineDocument, { kind: Kind }>;
+type DocumentOf<Kind> = Extract<EngineDocument, { kind: Kind }>;
 
 export function documentOf<Kind extends EngineDocument['kind']>(exit: EngineExit, kind: Kind): DocumentOf<Kind> {
   const document = parseDocument(exit.stdout);
   if (document?.kind === kind) return document as DocumentOf<Kind>;
-  throw failureOf(exit);
+  throw exitError(exit);
 }

@@ -1,6 +1,6 @@
 import type { PullRequest, Review } from '../github/pull-requests.ts';
 
-const OPINIONS: Review['state'][] = ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'];
+const DECISIONS: Review['state'][] = ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'];
 
 /**
  * How many people with write access, other than the author, approve the final head in their latest opinion, and gave
@@ -11,8 +11,10 @@ export function countApprovals(
   shownAt: string | undefined,
 ): number {
   if (shownAt === undefined) return 0;
-  const opinions = reviews.filter((review) => review.author?.__typename === 'User' && OPINIONS.includes(review.state));
-  const latest = new Map(opinions.map((review) => [review.author?.login, review]));
+  const decisions = reviews.filter(
+    (review) => review.author?.__typename === 'User' && DECISIONS.includes(review.state),
+  );
+  const latest = new Map(decisions.map((review) => [review.author?.login, review]));
   return [...latest.values()].filter(
     (review) =>
       review.state === 'APPROVED' &&

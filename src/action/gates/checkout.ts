@@ -1,29 +1,23 @@
 // The commit that is rendered, which is the run's own only if the workflow gives actions/checkout no `ref`.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Job } from '../engine/job.ts';
-import { failedAs } from '../github/client.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { ifFound } from '../github/client.ts';
 import { relationOf } from '../github/history.ts';
 
 /** Read from files, because git refuses a checkout that another user owns, as in a container job. */
-export async function checkedOutCommit({ env }: Pick<Job, 'env'>): Promise<string | undefined> {
+export async function checkedOutCommit(): Promise<string | undefined> {
   const read = async (path: string): Promise<string> =>
-    (await readFile(join(env.GITHUB_WORKSPACE ?? '.', '.git', path), 'utf8').catch(() => '')).trim();
+    (await readFile(join(process.env.GITHUB_WORKSPACE ?? '.', '.git', path), 'utf8').catch(() => '')).trim();
   const head = await read('HEAD');
   const commit = head.startsWith('ref: ') ? await read(head.slice('ref: '.length)) : head;
   return /^[0-9a-f]{40,}$/.test(commit) ? commit : undefined;
 }
 
 /** The job, for the commit that is checked out. One that a step made, or of another repository, stands for the run's. */
-export async function forCheckedOutCommit(job: Job): Promise<Job> {
+export async function forCheckedOutCommit(job: TargetJob): Promise<TargetJob> {
   const { github, run } = job;
-  const commit = await checkedOutCommit(job);
+  const commit = await checkedOutCommit();
   if (commit === undefined || commit === run.commit) return job;
-  try {
-    await relationOf(github, run.commit, commit);
-    return { ...job, run: { ...run, commit } };
-  } catch (thrown) {
-    if (failedAs('not-found', thrown)) return job;
-    throw thrown;
-  }
+  return (await ifFound(relationOf(github, run.commit, commit))) ? { ...job, run: { ...run, commit } } : job;
 }

@@ -1,29 +1,30 @@
 // Decides what an apply may do, from its plan and the pull requests merged since the last deploy.
-
 import type { ErrorReport } from '../../base/errors.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
 import { reviewOf, uncoveredChanges } from '../../contract/review.ts';
 import { describeRef } from '../../objects/object.ts';
-import type { Permit } from '../engine/engine.ts';
+import type { ApplyLimits } from '../engine/engine.ts';
 import { markedPosts } from '../github/marker.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { Inputs } from '../workflow/inputs.ts';
 import { destructiveBeyond, destructiveChanges } from './plan-record.ts';
 import { type ShownPlan, shownPlans } from './shown-plans.ts';
 
-export type Policy = Pick<Inputs, 'requireReviewedPlan' | 'requiredApprovals' | 'destructiveLabel' | 'planDigest'>;
+export type GateInputs = Pick<Inputs, 'requireReviewedPlan' | 'requiredApprovals' | 'destructiveLabel' | 'planDigest'>;
 
-export interface Evidence {
+export interface MergedPullRequests {
   /** The pull request whose merge is the commit being applied. */
   own?: PullRequest;
   /** Others since the deployed commit, newest first. */
   earlier: PullRequest[];
 }
 
-export interface Verdict {
+export interface GateResult {
   /** Safe to hand to the engine even with a refusal: it then refuses too, and names the changes. */
-  permit: Permit;
+  limits: ApplyLimits;
   refusal?: ErrorReport;
+  /** The pull requests that were read from GitHub, if the gates needed any. */
+  merged?: MergedPullRequests;
 }
 
 const MOST_NAMED = 10;
@@ -35,19 +36,16 @@ export function hasLabel({ labels }: Pick<PullRequest, 'labels'>, label: string)
   return labels.some((name) => name.toLowerCase() === label.toLowerCase());
 }
 
-function hasFacts(plan: PlanDocument): boolean {
-  return uncoveredChanges(plan, new Set()).length > 0;
-}
-
-function checksReview({ planDigest, requireReviewedPlan, requiredApprovals }: Policy): boolean {
+function checksReview({ planDigest, requireReviewedPlan, requiredApprovals }: GateInputs): boolean {
   return !planDigest && (requireReviewedPlan || requiredApprovals > 0);
 }
 
-export function needsEvidence(plan: PlanDocument, policy: Policy): boolean {
-  return (checksReview(policy) && hasFacts(plan)) || destructiveChanges(plan).length > 0;
+export function needsPullRequests(plan: PlanDocument, inputs: GateInputs): boolean {
+  const needsReview = checksReview(inputs) && uncoveredChanges(plan, new Set()).length > 0;
+  return needsReview || destructiveChanges(plan).length > 0;
 }
 
-function pullsOf({ own, earlier }: Evidence): PullRequest[] {
+function pullsOf({ own, earlier }: MergedPullRequests): PullRequest[] {
   return own ? [own, ...earlier] : earlier;
 }
 
@@ -55,17 +53,17 @@ function fingerprintsIn(plans: ShownPlan[]): Set<string> {
   return new Set(plans.flatMap(({ fingerprints }) => fingerprints));
 }
 
-function ownObjection({ target }: PlanDocument, { own }: Evidence, ownPlans: ShownPlan[]): string[] {
+function missingPlanReasons({ target }: PlanDocument, { own }: MergedPullRequests, ownPlans: ShownPlan[]): string[] {
   if (!own) return ['This commit did not come from a pull request.'];
   if (ownPlans.length > 0) return [];
   const hints = markedPosts(own.ownComments, 'plan').length === 0 ? [] : [target.clusterUid ? OTHER_TARGET : NO_UID];
   return [`#${own.number} showed no plan for this cluster.`, ...hints];
 }
 
-function reviewRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): Verdict | undefined {
-  const plansOf = (pull: PullRequest): ShownPlan[] => shownPlans(pull, plan.target.id, policy.requiredApprovals);
-  const shown = pullsOf(evidence).flatMap(plansOf);
-  const accepted = fingerprintsIn(shown.filter(({ objection }) => !objection));
+function reviewRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): GateResult | undefined {
+  const plansOf = (pull: PullRequest): ShownPlan[] => shownPlans(pull, plan.target.id, inputs.requiredApprovals);
+  const shown = pullsOf(merged).flatMap(plansOf);
+  const accepted = fingerprintsIn(shown.filter(({ rejection }) => !rejection));
   const uncovered = uncoveredChanges(plan, accepted);
   if (uncovered.length === 0) return undefined;
 
@@ -74,19 +72,19 @@ function reviewRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): 
   for (const { name, fingerprint } of plan.manifests) {
     if (uncovered.some(({ manifest }) => manifest === name)) pending.add(fingerprint);
   }
-  const inTheWay = shown.filter(({ objection, unapproved, fingerprints }) =>
-    unapproved ? fingerprints.some((one) => pending.has(one)) : objection,
+  const blocking = shown.filter(({ rejection, unapproved, fingerprints }) =>
+    unapproved ? fingerprints.some((one) => pending.has(one)) : rejection,
   );
-  const ownPlans = evidence.own ? plansOf(evidence.own) : [];
-  const ownApproved = ownPlans.some(({ objection }) => !objection);
-  if (!policy.requireReviewedPlan && ownApproved && !inTheWay.some(({ unapproved }) => unapproved)) return undefined;
+  const ownPlans = merged.own ? plansOf(merged.own) : [];
+  const ownApproved = ownPlans.some(({ rejection }) => !rejection);
+  if (!inputs.requireReviewedPlan && ownApproved && !blocking.some(({ unapproved }) => unapproved)) return undefined;
 
-  const objections = [...ownPlans, ...inTheWay].flatMap(({ objection }) => objection ?? []);
-  const reasons = [...new Set([...ownObjection(plan, evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
+  const rejections = [...ownPlans, ...blocking].flatMap(({ rejection }) => rejection ?? []);
+  const reasons = [...new Set([...missingPlanReasons(plan, merged, ownPlans), ...rejections])].slice(0, MOST_NAMED);
   const why = reasons.join(' ') || 'The cluster or the branch has changed since the plan was shown.';
   const count = uncovered.length === 1 ? '1 change was' : `${uncovered.length} changes were`;
   return {
-    permit: { within: reviewOf(plan.target.id, accepted), allowDestructive: false },
+    limits: { within: reviewOf(plan.target.id, accepted), allowDestructive: false },
     refusal: {
       code: 'not-reviewed',
       message: `${count} not reviewed. ${why}`,
@@ -97,22 +95,26 @@ function reviewRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): 
   };
 }
 
-function destructiveRefusal(plan: PlanDocument, evidence: Evidence, policy: Policy): ErrorReport | undefined {
-  const { destructiveLabel: label, planDigest } = policy;
+function destructiveRefusal(
+  plan: PlanDocument,
+  merged: MergedPullRequests,
+  inputs: GateInputs,
+): ErrorReport | undefined {
+  const { destructiveLabel: label, planDigest } = inputs;
   // A digest names the whole plan, and a later stage's plan is often on no pull request.
-  if (planDigest && evidence.own && hasLabel(evidence.own, label)) return undefined;
+  if (planDigest && merged.own && hasLabel(merged.own, label)) return undefined;
   const keysOf = (pull: PullRequest): string[] =>
-    shownPlans(pull, plan.target.id, planDigest ? 0 : policy.requiredApprovals)
-      .filter(({ objection }) => !objection)
+    shownPlans(pull, plan.target.id, planDigest ? 0 : inputs.requiredApprovals)
+      .filter(({ rejection }) => !rejection)
       .flatMap(({ destructive }) => destructive);
-  const beyond = (pulls: PullRequest[]): number => destructiveBeyond(plan, new Set(pulls.flatMap(keysOf))).length;
-  const pulls = pullsOf(evidence);
+  const countRefused = (pulls: PullRequest[]): number => destructiveBeyond(plan, new Set(pulls.flatMap(keysOf))).length;
+  const pulls = pullsOf(merged);
   const labelled = pulls.filter((pull) => hasLabel(pull, label));
   const refused = destructiveBeyond(plan, new Set(labelled.flatMap(keysOf)));
   if (refused.length === 0) return undefined;
 
-  const helpful = pulls.filter((pull) => beyond([...labelled, pull]) < refused.length);
-  const toLabel = planDigest && evidence.own ? [evidence.own] : beyond(pulls) === 0 ? helpful : [];
+  const helpful = pulls.filter((pull) => countRefused([...labelled, pull]) < refused.length);
+  const toLabel = planDigest && merged.own ? [merged.own] : countRefused(pulls) === 0 ? helpful : [];
   const named = refused.slice(0, MOST_NAMED).map((change) => `${change.action} ${describeRef(change)}`);
   const more = refused.length > MOST_NAMED ? `, and ${refused.length - MOST_NAMED} more` : '';
   return {
@@ -125,15 +127,15 @@ function destructiveRefusal(plan: PlanDocument, evidence: Evidence, policy: Poli
   };
 }
 
-export function verdictOn(plan: PlanDocument, evidence: Evidence, policy: Policy): Verdict {
-  const unreviewed = checksReview(policy) ? reviewRefusal(plan, evidence, policy) : undefined;
+export function evaluateGates(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): GateResult {
+  const unreviewed = checksReview(inputs) ? reviewRefusal(plan, merged, inputs) : undefined;
   if (unreviewed) return unreviewed;
 
   const isDestructive = destructiveChanges(plan).length > 0;
-  const refusal = isDestructive ? destructiveRefusal(plan, evidence, policy) : undefined;
+  const refusal = isDestructive ? destructiveRefusal(plan, merged, inputs) : undefined;
   const allowDestructive = isDestructive && !refusal;
-  if (policy.planDigest) return { permit: { digest: policy.planDigest, allowDestructive }, refusal };
+  if (inputs.planDigest) return { limits: { digest: inputs.planDigest, allowDestructive }, refusal };
   // Holding the engine to the plan that was judged keeps a label from covering what changes in the meantime.
-  const within = checksReview(policy) || allowDestructive ? plan : undefined;
-  return { permit: { within, allowDestructive }, refusal };
+  const within = checksReview(inputs) || allowDestructive ? plan : undefined;
+  return { limits: { within, allowDestructive }, refusal };
 }

@@ -3,14 +3,14 @@ import type { PlanDocument } from '../../contract/documents.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
 import { approvalsText, countApprovals } from './approvals.ts';
-import { hasLabel, type Policy } from './evaluate.ts';
+import { type GateInputs, hasLabel } from './evaluate.ts';
 import type { PlanRecord } from './plan-record.ts';
 
 /** A sentence, or undefined when nothing is needed. `quote` formats the label. */
 export function mergeNeeds(
   { plan, shown }: PlanRecord,
   pull: PullRequest,
-  { requiredApprovals, destructiveLabel }: Policy,
+  { requiredApprovals, destructiveLabel }: GateInputs,
   quote: (text: string) => string = String,
 ): string | undefined {
   const approvals = plan?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;

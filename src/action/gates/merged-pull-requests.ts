@@ -6,8 +6,8 @@ import type { Job } from '../engine/job.ts';
 import { type CommitRef, mergesAmong, recentCommits } from '../github/history.ts';
 import { type PullRequest, queuedUpTo, readPullRequest } from '../github/pull-requests.ts';
 import { deployBranchOf } from '../workflow/task.ts';
-import { type Evidence, needsEvidence, type Verdict, verdictOn } from './evaluate.ts';
-import { undeployedCommits } from './undeployed.ts';
+import { evaluateGates, type GateResult, type MergedPullRequests, needsPullRequests } from './evaluate.ts';
+import { undeployedCommits } from './stale-run.ts';
 
 /** Just after a merge, GitHub may not yet know which pull request a commit came from. */
 const LOOKUP_WAITS_MS = [1000, 2000, 4000, 8000];
@@ -16,11 +16,6 @@ const FIRST_DEPLOY_COMMITS = 100;
 const BATCH_SIZE = 10;
 /** Reading one costs two of the token's 1,000 hourly points. */
 const MOST_PULL_REQUESTS = 200;
-
-export interface Judgement extends Verdict {
-  /** Absent when the verdict needed none. */
-  evidence?: Evidence;
-}
 
 interface Candidates {
   own?: number;
@@ -52,29 +47,30 @@ async function candidatesAmong(job: Job, undeployed: CommitRef[]): Promise<Candi
 }
 
 /** Reads the newest pull requests first, and older ones only while they could change the verdict. */
-async function judgeBy({ github, inputs }: Job, plan: PlanDocument, { own, earlier }: Candidates): Promise<Judgement> {
-  const evidence: Evidence = { own: own ? await readPullRequest(github, own) : undefined, earlier: [] };
+async function readAndEvaluate(job: Job, plan: PlanDocument, { own, earlier }: Candidates): Promise<GateResult> {
+  const { github, inputs } = job;
+  const merged: MergedPullRequests = { own: own ? await readPullRequest(github, own) : undefined, earlier: [] };
   const strictest = { ...inputs, requireReviewedPlan: inputs.requireReviewedPlan || inputs.requiredApprovals > 0 };
   for (let start = 0; start < earlier.length; start += BATCH_SIZE) {
     const batch = earlier.slice(start, start + BATCH_SIZE);
-    evidence.earlier.push(...(await Promise.all(batch.map((number) => readPullRequest(github, number)))));
-    if (!verdictOn(plan, evidence, strictest).refusal) break;
+    merged.earlier.push(...(await Promise.all(batch.map((number) => readPullRequest(github, number)))));
+    if (!evaluateGates(plan, merged, strictest).refusal) break;
   }
-  return { ...verdictOn(plan, evidence, inputs), evidence };
+  return { ...evaluateGates(plan, merged, inputs), merged };
 }
 
 /** Throws when a gate cannot be evaluated, which closes it. */
-export async function judge(job: Job, plan: PlanDocument): Promise<Judgement> {
+export async function runGates(job: Job, plan: PlanDocument): Promise<GateResult> {
   const { github, inputs, run, signal } = job;
   const sinceDeployed = await undeployedCommits(job, plan, branchOf(job));
-  if (!needsEvidence(plan, inputs)) return verdictOn(plan, { earlier: [] }, inputs);
+  if (!needsPullRequests(plan, inputs)) return evaluateGates(plan, { earlier: [] }, inputs);
   const undeployed = sinceDeployed ?? (await recentCommits(github, run.commit, FIRST_DEPLOY_COMMITS));
 
   for (let attempt = 0; ; attempt++) {
     const candidates = await candidatesAmong(job, undeployed);
-    const judgement = await judgeBy(job, plan, candidates);
+    const result = await readAndEvaluate(job, plan, candidates);
     const waitMs = LOOKUP_WAITS_MS[attempt];
-    if (!judgement.refusal || !candidates.mayLag || waitMs === undefined) return judgement;
+    if (!result.refusal || !candidates.mayLag || waitMs === undefined) return result;
     core.info('GitHub may not have linked every commit to its pull request yet. Asking again.');
     await sleep(waitMs, undefined, { signal });
   }

@@ -29,7 +29,7 @@ const recordSchema = z.object({
 });
 
 export type PlanRecord = z.output<typeof recordSchema>;
-export type Origin = Pick<PlanRecord, 'head' | 'commit' | 'run' | 'startedAt'>;
+export type PlanRun = Pick<PlanRecord, 'head' | 'commit' | 'run' | 'startedAt'>;
 
 export function encodeRecord(record: PlanRecord): object {
   return recordSchema.encode(record);
@@ -61,7 +61,7 @@ export function destructiveBeyond(plan: Pick<PlanDocument, 'manifests'>, keys: R
 
 /** `plan` is absent after a failure. Approvals outlive a new plan only if it shows nothing new. */
 export function nextRecord(
-  origin: Origin,
+  origin: PlanRun,
   plan: Pick<PlanDocument, 'manifests'> | undefined,
   previous: PlanRecord | undefined,
 ): PlanRecord {
@@ -80,7 +80,7 @@ export function nextRecord(
 }
 
 /** Whether `record` comes from a run that saw the same head later, or merged it with a later base. */
-export function isNewerThan(record: PlanRecord, origin: Origin): boolean {
+export function isNewerThan(record: PlanRecord, origin: PlanRun): boolean {
   if (record.head !== origin.head) return false;
   return record.startedAt > origin.startedAt || (record.run > origin.run && record.commit !== origin.commit);
 }

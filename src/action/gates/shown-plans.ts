@@ -10,13 +10,13 @@ export interface ShownPlan {
   fingerprints: string[];
   destructive: string[];
   /** Why nothing may be applied on the strength of it. */
-  objection?: string;
-  /** Whether the objection is only a lack of approvals. */
+  rejection?: string;
+  /** Whether the rejection is only a lack of approvals. */
   unapproved?: boolean;
 }
 
-function judge(pull: PullRequest, comment: MarkedPost, requiredApprovals: number): ShownPlan {
-  const rejected = (objection: string): ShownPlan => ({ fingerprints: [], destructive: [], objection });
+function readShownPlan(pull: PullRequest, comment: MarkedPost, requiredApprovals: number): ShownPlan {
+  const rejected = (rejection: string): ShownPlan => ({ fingerprints: [], destructive: [], rejection });
   const { number } = pull;
   if (comment.editedBy) return rejected(`The plan comment on #${number} was edited by ${comment.editedBy}.`);
   const record = trustedRecord(comment);
@@ -34,12 +34,12 @@ function judge(pull: PullRequest, comment: MarkedPost, requiredApprovals: number
   const approvals = countApprovals(pull, shownAt);
   if (approvals >= requiredApprovals) return record.plan;
   const needed = `${approvalsText(requiredApprovals)} of its last commit, given after its plan was shown`;
-  return { ...record.plan, objection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
+  return { ...record.plan, rejection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
 }
 
 /** One for each selection that was planned. Jobs may split a project in one way to plan and in another to apply. */
 export function shownPlans(pull: PullRequest, target: string, requiredApprovals: number): ShownPlan[] {
   const comments = markedPosts(pull.ownComments, 'plan').filter(({ address }) => address.target === target);
   const latest = new Map(comments.map((comment) => [comment.address.slot, comment]));
-  return [...latest.values()].map((comment) => judge(pull, comment, requiredApprovals));
+  return [...latest.values()].map((comment) => readShownPlan(pull, comment, requiredApprovals));
 }

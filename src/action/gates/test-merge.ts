@@ -10,7 +10,7 @@ async function lacksAny(job: Job, commits: string[] | undefined): Promise<boolea
   if (run.pullRequest?.state !== 'open' || !run.branch || commits?.length === 0) return false;
   const contains = async (commit: string, ancestor: string): Promise<boolean> =>
     commit === ancestor || ['ahead', 'identical'].includes(await relationOf(github, ancestor, commit));
-  const rendered = (await checkedOutCommit(job)) ?? run.commit;
+  const rendered = (await checkedOutCommit()) ?? run.commit;
   const tip = await branchTip(github, run.branch);
   if (!tip || (await contains(rendered, tip))) return false;
   for (const commit of commits ?? [tip]) {

@@ -5,7 +5,7 @@ import { getOctokit } from '@actions/github';
 import { formatDuration } from '../../base/duration.ts';
 import { messageOf, TazunaError } from '../../base/errors.ts';
 import type { WorkflowRun } from '../workflow/event.ts';
-import { BrokenAnswer, classifyFailure, type Failure } from './failures.ts';
+import { classifyFailure, type Failure, TruncatedResponse } from './failures.ts';
 
 type Octokit = ReturnType<typeof getOctokit>;
 
@@ -50,6 +50,11 @@ export function failedAs(kind: Failure['kind'], thrown: unknown): boolean {
   return thrown instanceof GitHubError && thrown.kind === kind;
 }
 
+/** Resolves to undefined when GitHub answers "not found". */
+export function ifFound<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch((thrown: unknown) => (failedAs('not-found', thrown) ? undefined : Promise.reject(thrown)));
+}
+
 function waitBefore(retry: number, failure: Failure): number | undefined {
   const backoff = RETRY_WAITS_MS[retry];
   if (backoff === undefined || failure.kind === 'transient') return backoff;
@@ -74,7 +79,7 @@ export class GitHubClient {
     });
     // Octokit gives an answer that broke off as text, and no error.
     this.octokit?.hook.after('request', ({ status, data }) => {
-      if (status !== 204 && typeof data !== 'object') throw new BrokenAnswer('its answer was not JSON');
+      if (status !== 204 && typeof data !== 'object') throw new TruncatedResponse('its answer was not JSON');
     });
   }
 
@@ -92,13 +97,17 @@ export class GitHubClient {
         const failure = classifyFailure(thrown, Date.now());
         const waitMs = waitBefore(retry, failure);
         if (waitMs === undefined || this.signal.aborted) throw new GitHubError(purpose, failure, thrown);
-        const what = failure.kind === 'rate-limit' ? "GitHub's rate limit was reached" : 'GitHub did not answer';
-        core.info(`${what}. Trying again in ${formatDuration(waitMs)}.`);
-        await sleep(waitMs, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
+        await this.waitToRetry(failure, waitMs);
         const effect = failure.kind === 'transient' ? await findEffect?.() : undefined;
         if (effect !== undefined) return effect;
       }
     }
+  }
+
+  private async waitToRetry({ kind }: Failure, waitMs: number): Promise<void> {
+    const what = kind === 'rate-limit' ? "GitHub's rate limit was reached" : 'GitHub did not answer';
+    core.info(`${what}. Trying again in ${formatDuration(waitMs)}.`);
+    await sleep(waitMs, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
   }
 
   query<T>(purpose: Purpose, query: string, variables: object): Promise<T> {

@@ -8,7 +8,7 @@ export type Failure =
   | { kind: 'transient' }
   | { kind: 'unauthorized' | 'forbidden' | 'not-found' | 'other' };
 
-export class BrokenAnswer extends Error {}
+export class TruncatedResponse extends Error {}
 
 const headersSchema = z.record(z.string(), z.unknown()).optional();
 
@@ -19,7 +19,7 @@ const errorSchema = z.object({
   status: z.number().optional(),
   headers: headersSchema,
   response: z.object({ headers: headersSchema }).optional(),
-  errors: z.array(z.object({ type: z.string().optional() })).optional(),
+  errors: z.array(z.object({ type: z.string().default('') })).default([]),
 });
 
 /** GitHub asks for at least a minute when it names no time. */
@@ -33,15 +33,15 @@ function rateLimitWait(headers: Record<string, unknown>, now: number): number | 
 }
 
 export function classifyFailure(thrown: unknown, now: number): Failure {
-  if (thrown instanceof BrokenAnswer) return { kind: 'transient' };
+  if (thrown instanceof TruncatedResponse) return { kind: 'transient' };
   const error = errorSchema.safeParse(thrown).data;
   if (!error) return { kind: 'other' };
   const { name, message, status = 0 } = error;
-  const types = error.errors?.map(({ type }) => type) ?? [];
+  const types = error.errors.map(({ type }) => type);
   const waitMs = rateLimitWait(error.response?.headers ?? error.headers ?? {}, now);
 
   const limited = status === 403 && (waitMs !== undefined || /rate limit|abuse/i.test(message));
-  if (limited || status === 429 || types.some((type) => type?.startsWith('RATE_LIMIT'))) {
+  if (limited || status === 429 || types.some((type) => type.startsWith('RATE_LIMIT'))) {
     return { kind: 'rate-limit', waitMs: waitMs ?? UNNAMED_WAIT_MS };
   }
   if (status >= 500 || ['AbortError', 'TimeoutError'].includes(name) || /something went wrong/i.test(message)) {

@@ -80,9 +80,10 @@ export function writeComment(github: GitHubClient, number: number, body: string,
   return github.call(
     commenting(number),
     async ({ rest }) => {
-      const { data } = existing
-        ? await rest.issues.updateComment({ ...repository, comment_id: existing.id, body })
-        : await rest.issues.createComment({ ...repository, issue_number: number, body });
+      const { data } =
+        existing && !existing.hidden
+          ? await rest.issues.updateComment({ ...repository, comment_id: existing.id, body })
+          : await rest.issues.createComment({ ...repository, issue_number: number, body });
       return data.html_url;
     },
     async () => urlOfSame(await listOwnComments(github, number), body),

@@ -2,13 +2,11 @@
 import * as core from '@actions/core';
 import { messageOf } from '../../base/errors.ts';
 import type { ResultDocument } from '../../contract/documents.ts';
-import type { Job } from '../engine/job.ts';
-import type { GitHubClient } from '../github/client.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { GitHubClient } from '../github/client.ts';
 import { createDeployment, type DeploymentStatus, setDeploymentStatus } from '../github/statuses.ts';
-import type { WorkflowRun } from '../workflow/event.ts';
-import { warnOnFailure } from '../workflow/log.ts';
-import type { UnfinishedDeployment } from './saved-state.ts';
-import { UNFINISHED_DEPLOYMENT } from './saved-state.ts';
+import { readWorkflowRun } from '../workflow/event.ts';
+import { UNFINISHED_DEPLOYMENT, warn, warnOnFailure } from '../workflow/log.ts';
 
 const INTERRUPTED: DeploymentStatus = { state: 'error', description: 'The run was cancelled or killed' };
 
@@ -18,30 +16,33 @@ function statusOf({ command, outcome, error }: ResultDocument): DeploymentStatus
   return { state: command === 'destroy' ? 'inactive' : 'success', description: `The ${command} succeeded` };
 }
 
-async function finish(github: GitHubClient, run: WorkflowRun, unfinished: UnfinishedDeployment): Promise<void> {
-  core.saveState(UNFINISHED_DEPLOYMENT, unfinished);
-  await setDeploymentStatus(github, { deployment_id: unfinished.id, log_url: run.url }, unfinished.status);
-  core.saveState(UNFINISHED_DEPLOYMENT, '');
+/** For the post step: sets the final status that the main step saved, but did not get to send. */
+export async function finishSaved(saved: string): Promise<void> {
+  const { id, status } = JSON.parse(saved) as { id: number; status: DeploymentStatus };
+  const run = readWorkflowRun(process.env);
+  const github = new GitHubClient(run, core.getInput('github-token'), new AbortController().signal);
+  await setDeploymentStatus(github, { deployment_id: id, log_url: run.url }, status);
 }
 
 export async function asDeployment(
-  { inputs, run, github, signal }: Job,
+  { inputs, deployment, run, github, signal }: TargetJob,
   command: ResultDocument['command'],
   work: () => Promise<ResultDocument>,
 ): Promise<ResultDocument> {
-  if (!inputs.deployment) return work();
+  if (!deployment) return work();
   const override = inputs.overrideReason ? `, overriding the gates: ${inputs.overrideReason}` : '';
   const id = await createDeployment(github, {
     sha: run.commit,
-    environment: inputs.deployment,
+    environment: deployment,
     task: command === 'apply' ? 'deploy' : `deploy:${command}`,
     description: `tazuna ${command} by ${run.actor}${override}`,
   });
+  const where = { deployment_id: id, log_url: run.url };
   let status = INTERRUPTED;
   core.saveState(UNFINISHED_DEPLOYMENT, { id, status });
   try {
     const started: DeploymentStatus = { state: 'in_progress', description: `The ${command} is running` };
-    await warnOnFailure(setDeploymentStatus(github, { deployment_id: id, log_url: run.url }, started));
+    await warnOnFailure(setDeploymentStatus(github, where, started));
     const result = await work();
     status = statusOf(result);
     return result;
@@ -49,6 +50,7 @@ export async function asDeployment(
     if (!signal.aborted) status = { state: 'failure', description: messageOf(thrown) };
     throw thrown;
   } finally {
-    await warnOnFailure(finish(github, run, { id, status }));
+    core.saveState(UNFINISHED_DEPLOYMENT, { id, status });
+    await setDeploymentStatus(github, where, status).then(() => core.saveState(UNFINISHED_DEPLOYMENT, ''), warn);
   }
 }

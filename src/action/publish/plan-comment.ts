@@ -1,7 +1,7 @@
 // The one comment that shows a pull request's plan for a target, and records it for the merge.
 import * as core from '@actions/core';
 import type { PlanDocument } from '../../contract/documents.ts';
-import type { Job } from '../engine/job.ts';
+import type { TargetJob } from '../engine/job.ts';
 import { encodeRecord, isNewerThan, nextRecord, type PlanRecord, trustedRecord } from '../gates/plan-record.ts';
 import { type Address, type MarkedPost, markedPosts, markerOf, postAt } from '../github/marker.ts';
 import { deleteComment, POST_LIMIT, writeComment } from '../github/posts.ts';
@@ -14,14 +14,14 @@ export interface PlanComment {
   record: PlanRecord;
   existing?: MarkedPost;
   /** What `existing` records, if it visibly shows a plan of the same head. */
-  standing?: PlanRecord;
+  current?: PlanRecord;
   /** Twins of `existing`: posted by runs that raced, or by a failed run that could not tell it was its own. */
-  leftovers: MarkedPost[];
+  duplicates: MarkedPost[];
 }
 
 /** What to write for `plan`, or for a failure. Undefined when a reviewer should no longer see this run's result. */
 export function preparePlanComment(
-  { run, identity, startedAt }: Job,
+  { run, identity, startedAt }: TargetJob,
   pullRequest: PullRequest,
   plan: PlanDocument | undefined,
 ): PlanComment | undefined {
@@ -37,29 +37,27 @@ export function preparePlanComment(
   if (isOldMerge && run.event === 'pull_request_review') return undefined;
 
   const target = plan?.target.id ?? existing?.address.target;
-  const isTwin = ({ address }: MarkedPost): boolean =>
+  const isDuplicate = ({ address }: MarkedPost): boolean =>
     address.slot === slot && (address.target === undefined ? address.step === step : address.target === target);
   return {
     pullRequest: pullRequest.number,
     address: { slot, step, target },
     record: nextRecord(origin, plan, previous),
     existing,
-    standing: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : undefined,
-    leftovers: comments.filter((comment) => comment !== existing && !comment.hidden && isTwin(comment)),
+    current: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : undefined,
+    duplicates: comments.filter((comment) => comment !== existing && !comment.hidden && isDuplicate(comment)),
   };
 }
 
 /** Writes nothing if `render` finds no room. */
 export async function writePlanComment(
-  { github }: Job,
-  { pullRequest, address, record, existing, leftovers }: PlanComment,
+  { github }: TargetJob,
+  { pullRequest, address, record, existing, duplicates }: PlanComment,
   render: (limit: number) => string | undefined,
 ): Promise<void> {
   const marker = markerOf('plan', address, encodeRecord(record));
   const text = render(POST_LIMIT - marker.length);
   if (text === undefined) return;
-  const body = marker + text;
-  // Nobody would see an edit of a hidden comment.
-  core.setOutput('comment-url', await writeComment(github, pullRequest, body, existing?.hidden ? undefined : existing));
-  for (const leftover of leftovers) await warnOnFailure(deleteComment(github, pullRequest, leftover));
+  core.setOutput('comment-url', await writeComment(github, pullRequest, marker + text, existing));
+  for (const duplicate of duplicates) await warnOnFailure(deleteComment(github, pullRequest, duplicate));
 }

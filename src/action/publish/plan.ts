@@ -2,39 +2,39 @@
 import * as core from '@actions/core';
 import { type ErrorReport, reportOf } from '../../base/errors.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
-import { errorMarkdown } from '../../report/markdown/error.ts';
-import { codeSpan, inlineText } from '../../report/markdown/markup.ts';
+import { alert, codeSpan, inlineText } from '../../report/markdown/markup.ts';
 import { planMarkdown } from '../../report/markdown/plan.ts';
-import type { Job } from '../engine/job.ts';
-import { hasLabel, needsEvidence } from '../gates/evaluate.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { hasLabel, needsPullRequests } from '../gates/evaluate.ts';
 import { mergeNeeds, readyStatus } from '../gates/merge-needs.ts';
-import { judge } from '../gates/merged-pull-requests.ts';
+import { runGates } from '../gates/merged-pull-requests.ts';
 import type { PlanRecord } from '../gates/plan-record.ts';
 import { isBehindBase } from '../gates/test-merge.ts';
 import { failedAs } from '../github/client.ts';
 import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
-import { warn, writeSummary } from '../workflow/log.ts';
+import { warn } from '../workflow/log.ts';
 import { deployBranchOf } from '../workflow/task.ts';
 import { reportStatus } from './commit-status.ts';
-import { failureTitle, reportEnding, withLead } from './framing.ts';
+import { failureView, reportFooter, withLead } from './footer.ts';
+import { logPlanAndSetOutputs, type View, writeSummary } from './outputs.ts';
 import { type PlanComment, preparePlanComment, writePlanComment } from './plan-comment.ts';
 
 const OUTDATED = 'The pull request has been closed, changed or planned again since this run began. Its comment stays.';
 const BEHIND = 'This run rendered an old base, so the earlier plan stands. Update the branch to plan again.';
 
-function labelAdvice({ run, inputs }: Job, labelled: boolean): string {
+function labelAdvice({ run, inputs }: TargetJob, labelled: boolean): string {
   const label = codeSpan(inputs.destructiveLabel);
   if (labelled) return `The label ${label} allows this.`;
   return `Add the label ${label} ${run.pullRequest ? 'before merging' : 'to the pull request'}.`;
 }
 
-function planView(job: Job, plan: PlanDocument, lead?: string, labelled = false): (limit: number) => string {
-  const ending = reportEnding(job.run, { lead, digest: plan.digest });
-  return (limit) => planMarkdown(plan, { limit, destructiveAdvice: labelAdvice(job, labelled), ...ending });
+function planView(job: TargetJob, plan: PlanDocument, lead?: string, labelled = false): View {
+  const footer = reportFooter(job.run, lead, plan.digest);
+  return (limit) => planMarkdown(plan, { limit, destructiveAdvice: labelAdvice(job, labelled), ...footer });
 }
 
-function withBehindWarning({ run }: Job, plan: PlanDocument): PlanDocument {
+function withBehindWarning({ run }: TargetJob, plan: PlanDocument): PlanDocument {
   const message =
     `This plan lacks commits of ${run.branch} that are deployed, and shows them as undone. The merge will not undo ` +
     'them. Update the branch for a true plan.';
@@ -42,26 +42,31 @@ function withBehindWarning({ run }: Job, plan: PlanDocument): PlanDocument {
 }
 
 /** Why merging would deploy nothing, if that is known. */
-function idleMerge({ inputs, run }: Job): string | undefined {
+function whyMergeDeploysNothing({ inputs, run }: TargetJob): string | undefined {
   const deployBranch = deployBranchOf(inputs, run);
-  const isIdle = inputs.command === 'auto' && deployBranch !== undefined && run.branch !== deployBranch;
-  return isIdle ? `This merge deploys nothing: only ${deployBranch} is applied` : undefined;
+  const isOtherBranch = inputs.command === 'auto' && deployBranch !== undefined && run.branch !== deployBranch;
+  return isOtherBranch ? `This merge deploys nothing: only ${deployBranch} is applied` : undefined;
 }
 
-function leadOf(job: Job, pull: PullRequest, record: PlanRecord, hasChanges: boolean): string | undefined {
-  const idle = idleMerge(job);
-  if (idle) return inlineText(idle);
+function leadOf(job: TargetJob, pull: PullRequest, record: PlanRecord, hasChanges: boolean): string | undefined {
+  const reason = whyMergeDeploysNothing(job);
+  if (reason) return inlineText(reason);
   return mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? 'Merging applies this plan' : undefined);
 }
 
-function reportNeeds(job: Job, missing: string | undefined, ready: CommitStatus): Promise<void> {
-  const idle = idleMerge(job);
-  if (idle) return reportStatus(job, { state: 'success', description: idle });
+function reportNeeds(job: TargetJob, missing: string | undefined, ready: CommitStatus): Promise<void> {
+  const reason = whyMergeDeploysNothing(job);
+  if (reason) return reportStatus(job, { state: 'success', description: reason });
   return reportStatus(job, missing ? { state: 'pending', description: missing } : ready);
 }
 
 /** Keeps the plan that the comment shows, and says anew what the merge needs. */
-async function restate(job: Job, pull: PullRequest, comment: PlanComment, record: PlanRecord): Promise<void> {
+async function refreshMergeNeeds(
+  job: TargetJob,
+  pull: PullRequest,
+  comment: PlanComment,
+  record: PlanRecord,
+): Promise<void> {
   const labelled = hasLabel(pull, job.inputs.destructiveLabel);
   const shown = (comment.existing?.body ?? '').replace(/^.*\n/, '');
   const lead = leadOf(job, pull, record, Boolean(record.plan?.fingerprints.length));
@@ -73,16 +78,21 @@ async function restate(job: Job, pull: PullRequest, comment: PlanComment, record
   await reportNeeds(job, mergeNeeds(record, pull, job.inputs), ready);
 }
 
-async function publishOnPullRequest(job: Job, plan: PlanDocument, number: number, isBehind: boolean): Promise<void> {
+async function publishOnPullRequest(
+  job: TargetJob,
+  plan: PlanDocument,
+  number: number,
+  isBehind: boolean,
+): Promise<void> {
   const { inputs, run } = job;
   const pull = await readPullRequest(job.github, number);
   const comment = preparePlanComment(job, pull, plan);
   if (!comment) return core.notice(OUTDATED);
-  const { record, existing, standing } = comment;
+  const { record, existing, current } = comment;
   // Without a comment, the run for this head found no changes.
-  if (isBehind && (standing || !(existing || run.pullRequest?.isNewHead))) {
+  if (isBehind && (current || !(existing || run.pullRequest?.isNewHead))) {
     core.notice(BEHIND);
-    return standing && restate(job, pull, comment, standing);
+    return current && refreshMergeNeeds(job, pull, comment, current);
   }
 
   const hasNews = plan.hasChanges || plan.manifests.some(({ upgradeNews }) => upgradeNews);
@@ -90,7 +100,7 @@ async function publishOnPullRequest(job: Job, plan: PlanDocument, number: number
     const lead = leadOf(job, pull, record, plan.hasChanges);
     await writePlanComment(job, comment, planView(job, plan, lead, hasLabel(pull, inputs.destructiveLabel)));
   }
-  const unrecorded = !inputs.comment && needsEvidence(plan, inputs);
+  const unrecorded = !inputs.comment && needsPullRequests(plan, inputs);
   const missing = unrecorded
     ? 'The merge needs a plan comment, but comment is false'
     : mergeNeeds(record, pull, inputs);
@@ -98,19 +108,21 @@ async function publishOnPullRequest(job: Job, plan: PlanDocument, number: number
 }
 
 /** A required status must be on the queue's commit too. A failure here takes the pull request out before it lands. */
-async function publishOnMergeGroup(job: Job, plan: PlanDocument): Promise<void> {
-  const refusal = idleMerge(job) ? undefined : await judge(job, plan).then((verdict) => verdict.refusal, reportOf);
+async function publishOnMergeGroup(job: TargetJob, plan: PlanDocument): Promise<void> {
+  const gates = whyMergeDeploysNothing(job) ? undefined : runGates(job, plan);
+  const refusal = await gates?.then((result) => result.refusal, reportOf);
   if (refusal) core.warning(`The deploy of this merge would be refused. ${refusal.message}`);
   await reportStatus(job, refusal ? { state: 'failure', description: refusal.message } : readyStatus(plan));
 }
 
 /** No entry of `permissions` lets a fork's run write, so none is advised. */
-function warnUnpublished({ run }: Job, thrown: unknown): void {
+function warnUnpublished({ run }: TargetJob, thrown: unknown): void {
   if (run.pullRequest?.fromFork && failedAs('forbidden', thrown)) core.info("A fork's run cannot comment.");
   else warn(thrown);
 }
 
-export async function publishPlan(job: Job, made: PlanDocument): Promise<void> {
+export async function publishPlan(job: TargetJob, made: PlanDocument): Promise<undefined> {
+  await logPlanAndSetOutputs(made);
   const { pullRequest, event } = job.run;
   const isBehind = await isBehindBase(job, made);
   const plan = isBehind ? withBehindWarning(job, made) : made;
@@ -122,26 +134,35 @@ export async function publishPlan(job: Job, made: PlanDocument): Promise<void> {
   } catch (thrown) {
     await reportStatus(job, { state: 'failure', description: 'The plan could not be shown on the pull request' });
     // Without the comment the merge would be refused, and it is better to learn that now.
-    if (job.inputs.comment && !pullRequest.restricted && needsEvidence(plan, job.inputs)) throw thrown;
+    if (job.inputs.comment && !pullRequest.restricted && needsPullRequests(plan, job.inputs)) throw thrown;
     warnUnpublished(job, thrown);
   }
 }
 
-async function replaceWithFailure(job: Job, error: ErrorReport): Promise<void> {
-  const { run, inputs, identity } = job;
+export async function publishPlanWithoutCluster(job: TargetJob, rendered: boolean): Promise<undefined> {
+  const message =
+    'Nothing was compared with a cluster: runs for forks and Dependabot get no credentials. The project is valid' +
+    (rendered ? ' and renders.' : ', but cannot be rendered without its secrets.') +
+    (job.inputs.requireReviewedPlan ? ' If the merge changes the cluster, it will be refused as not reviewed.' : '');
+  core.notice(message);
+  await writeSummary(() => `### Tazuna plan\n\n${alert('NOTE', message)}`);
+  await reportStatus(job, { state: 'pending', description: 'Nothing was compared: this run has no credentials' });
+}
+
+async function replaceWithFailure(job: TargetJob, error: ErrorReport): Promise<void> {
+  const { run, inputs } = job;
   const status: CommitStatus = { state: 'failure', description: 'The plan failed' };
   if (run.event === 'merge_group') await reportStatus(job, status);
   if (run.pullRequest?.state !== 'open') return;
   const comment = preparePlanComment(job, await readPullRequest(job.github, run.pullRequest.number), undefined);
   if (!comment) return;
   await reportStatus(job, status);
-  const title = failureTitle('plan', identity.label);
   if (!inputs.comment) return;
-  if (comment.standing && (await isBehindBase(job))) return core.notice(BEHIND);
-  await writePlanComment(job, comment, (limit) => errorMarkdown(error, { limit, title, ...reportEnding(run) }));
+  if (comment.current && (await isBehindBase(job))) return core.notice(BEHIND);
+  await writePlanComment(job, comment, failureView(job, 'plan', error));
 }
 
 /** Never throws: the plan's own failure is the one to report. */
-export function publishFailure(job: Job, error: ErrorReport): Promise<void> {
+export function publishFailedPlan(job: TargetJob, error: ErrorReport): Promise<void> {
   return replaceWithFailure(job, error).catch((thrown: unknown) => warnUnpublished(job, thrown));
 }

@@ -9,29 +9,30 @@ import { healthNoticesOf } from '../../report/health-notices.ts';
 import { inlineText } from '../../report/markdown/markup.ts';
 import { resultMarkdown } from '../../report/markdown/result.ts';
 import { resultText } from '../../report/text/result.ts';
-import type { Job } from '../engine/job.ts';
-import { logText, setPlanOutputs, writeSummary } from '../workflow/log.ts';
-import { reportEnding } from './framing.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { logText } from '../workflow/log.ts';
+import { reportFooter } from './footer.ts';
+import { setAppliedOutput, setPlanOutputs, type View, writeSummary } from './outputs.ts';
 
 const LONGEST_REASON = 1000;
 const MOST_NAMED = 5;
 
-export function resultView({ run, inputs }: Job, result: ResultDocument): (limit: number) => string {
+export function resultView({ run, inputs }: TargetJob, result: ResultDocument): View {
   const reason = inputs.overrideReason && shorten(inputs.overrideReason, LONGEST_REASON);
   const lead = reason && inlineText(`Gates overridden by ${run.actor}: ${reason}`);
-  return (limit) => resultMarkdown(result, { limit, ...reportEnding(run, { lead, digest: result.plan.digest }) });
+  return (limit) => resultMarkdown(result, { limit, ...reportFooter(run, lead, result.plan.digest) });
 }
 
 /** Returns the step's failure, if it is one. */
-export async function publishResult(job: Job, result: ResultDocument): Promise<ErrorReport | undefined> {
+export async function publishResult(job: TargetJob, result: ResultDocument): Promise<ErrorReport | undefined> {
   const { command, outcome, plan, error } = result;
   await logText(resultText(result, { color: true }));
   for (const { title, notices } of healthNoticesOf(result)) {
     const named = notices.map(({ object, reason }) => `${describeRef(object)} (${shorten(reason, LONGEST_REASON)})`);
     core.warning(oneLine(`${title}: ${enumerate(named, MOST_NAMED)}`));
   }
-  await setPlanOutputs(plan, job.env);
-  core.setOutput('applied', outcome === 'succeeded');
+  await setPlanOutputs(plan);
+  setAppliedOutput(outcome === 'succeeded');
   await writeSummary(resultView(job, result));
   return outcome === 'succeeded' ? undefined : (error ?? { code: 'apply', message: `The ${command} ${outcome}.` });
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { chmod, mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { chmod, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cacheFile, downloadTool, extractTar, find } from '@actions/tool-cache';
 import { messageOf, TazunaError } from '../../base/errors.ts';
+import { makeTempFolder } from '../workflow/log.ts';
 import { type InstallableTool, platformOf, releaseOf } from './releases.ts';
 
 /** The SHA-256 that a list in the format of `sha256sum` gives for `fileName`. */
@@ -49,7 +49,7 @@ export async function installTool(tool: InstallableTool, version: string, mirror
   const cacheName = `tazuna-${tool}`;
   const cached = find(cacheName, version);
   if (cached) return cached;
-  const scratch = await mkdtemp(join(process.env.RUNNER_TEMP || tmpdir(), 'tazuna-install-'));
+  const scratch = await makeTempFolder();
   try {
     return await cacheFile(await downloadProgram(tool, version, mirror, scratch), tool, cacheName, version);
   } catch (cause) {

@@ -22,7 +22,7 @@ const payloadSchema = z.object({
     .optional(),
 });
 
-export interface EventPullRequest {
+interface EventPullRequest {
   number: number;
   head: string;
   state: 'open' | 'closed' | 'merged';
@@ -59,6 +59,21 @@ export interface WorkflowRun {
 
 const DEPENDABOT = 'dependabot[bot]';
 
+function pullRequestOf(payload: z.output<typeof payloadSchema>, env: NodeJS.ProcessEnv): EventPullRequest | undefined {
+  const pull = payload.pull_request;
+  if (!pull) return undefined;
+  const fromFork = pull.head.repo?.full_name.toLowerCase() !== env.GITHUB_REPOSITORY?.toLowerCase();
+  const unmerged = pull.state === 'closed' ? 'closed' : 'open';
+  return {
+    number: pull.number,
+    head: pull.head.sha,
+    state: pull.merged || pull.merged_at ? 'merged' : unmerged,
+    isNewHead: ['opened', 'reopened', 'synchronize'].includes(payload.action ?? ''),
+    fromFork,
+    restricted: fromFork || [pull.user?.login, env.GITHUB_ACTOR].includes(DEPENDABOT),
+  };
+}
+
 export function readWorkflowRun(env: NodeJS.ProcessEnv): WorkflowRun {
   const required = (name: string): string => {
     const value = env[name];
@@ -73,7 +88,6 @@ export function readWorkflowRun(env: NodeJS.ProcessEnv): WorkflowRun {
   const { pull_request: pull, merge_group: group } = payload;
   const id = Number(env.GITHUB_RUN_ID ?? 0);
   const apiUrl = (env.GITHUB_API_URL || 'https://api.github.com').replace(/\/$/, '');
-  const fromFork = pull?.head.repo?.full_name.toLowerCase() !== repository.toLowerCase();
   const queued = /\/pr-(\d+)-[0-9a-f]+$/.exec(group?.head_ref ?? '')?.[1];
 
   return {
@@ -85,14 +99,7 @@ export function readWorkflowRun(env: NodeJS.ProcessEnv): WorkflowRun {
     defaultBranch: payload.repository?.default_branch,
     branchDeleted: payload.deleted ?? false,
     pushed: payload.commits?.map((commit) => commit.id) ?? [],
-    pullRequest: pull && {
-      number: pull.number,
-      head: pull.head.sha,
-      state: pull.merged || pull.merged_at ? 'merged' : pull.state === 'closed' ? 'closed' : 'open',
-      isNewHead: ['opened', 'reopened', 'synchronize'].includes(payload.action ?? ''),
-      fromFork,
-      restricted: fromFork || [pull.user?.login, env.GITHUB_ACTOR].includes(DEPENDABOT),
-    },
+    pullRequest: pullRequestOf(payload, env),
     queued: queued ? Number(queued) : undefined,
     actor: env.GITHUB_TRIGGERING_ACTOR || required('GITHUB_ACTOR'),
     id,

@@ -13,7 +13,7 @@ export interface Identity {
   /** Such as `production, tokyo`; empty for a lone project. No failure can hide it, so a status can be named by it. */
   label: string;
   /** The values that only a matrix entry of several values put into `label`. Some may have nothing to do with the cluster. */
-  incidental: string[];
+  matrixValues: string[];
 }
 
 const LONGEST_LABEL = 200;
@@ -44,12 +44,12 @@ export function identityOf(
   const [tags, only] = [inputs.tags.toSorted(), inputs.only.toSorted()];
   const instance = instanceNames(inputs.instance);
   const given = [file === 'tazuna.yaml' ? '' : file, inputs.environment, ...tags, ...only, inputs.context];
-  const matrixValues = [...new Set(instance.filter(Boolean))];
+  const distinct = [...new Set(instance.filter(Boolean))];
   const label = [...new Set([...given, ...instance].filter(Boolean))].join(', ');
   return {
     slot: shortHash([file, inputs.environment ?? '', tags, only]),
     step: shortHash([step, inputs.context ?? '', instance]),
     label: label.length > LONGEST_LABEL ? shortHash(label) : label,
-    incidental: matrixValues.length > 1 ? matrixValues.filter((value) => !given.includes(value)) : [],
+    matrixValues: distinct.length > 1 ? distinct.filter((value) => !given.includes(value)) : [],
   };
 }

@@ -1,0 +1,16 @@
+import { TazunaError } from '../../base/errors.ts';
+import { Engine } from '../engine/engine.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { asDeployment } from '../publish/deployment.ts';
+import type { TargetResult } from '../publish/publish.ts';
+
+export async function rollback(job: TargetJob): Promise<TargetResult> {
+  const [manifest, ...others] = job.inputs.only;
+  if (!manifest || others.length > 0) {
+    throw new TazunaError('usage', 'rollback takes one manifest.', { remedy: 'Name it in the only input.' });
+  }
+  const engine = await Engine.open(job);
+  const result = await asDeployment(job, 'rollback', () => engine.rollback(manifest));
+  if (result.error?.code === 'destructive') result.error.remedy = 'To allow that, give an override-reason.';
+  return { job, kind: 'result', document: result };
+}

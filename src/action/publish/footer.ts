@@ -1,0 +1,28 @@
+import type { ErrorReport } from '../../base/errors.ts';
+import { errorMarkdown } from '../../report/markdown/error.ts';
+import type { MarkdownOptions } from '../../report/markdown/fit.ts';
+import { codeSpan } from '../../report/markdown/markup.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { shortSha, type WorkflowRun } from '../workflow/event.ts';
+import type { View } from './outputs.ts';
+
+/** How every report ends. `lead` is Markdown. */
+export function reportFooter(run: WorkflowRun, lead?: string, digest?: string): Omit<MarkdownOptions, 'limit'> {
+  const commit = run.pullRequest?.state === 'open' ? run.pullRequest.head : run.commit;
+  const parts = [lead, `commit ${shortSha(commit)}`, digest && `digest ${codeSpan(digest)}`, `[run](${run.url})`];
+  return {
+    footer: parts.filter(Boolean).join(' · '),
+    overflowAdvice: `The [run](${run.url}) has the rest, in its summary and its log.`,
+  };
+}
+
+/** A report that `reportFooter` ended, with another lead. */
+export function withLead(report: string, lead: string | undefined): string {
+  return report.trimEnd().replace(/(?<=\n)(?:.* · )?(?=commit \w+ · .*$)/, () => (lead ? `${lead} · ` : ''));
+}
+
+/** The title names the step's label, since a failure may come before the cluster is known. */
+export function failureView({ identity, run }: TargetJob, command: string, error: ErrorReport): View {
+  const title = `Tazuna ${command} failed${identity.label && ` for ${identity.label}`}`;
+  return (limit) => errorMarkdown(error, { limit, title, ...reportFooter(run) });
+}
