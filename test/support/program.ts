@@ -23,6 +23,17 @@ export interface Running {
   done: Promise<Outcome>;
 }
 
+export function outcomeOf(ended: Omit<Outcome, 'json'>): Outcome {
+  const parse = (): Loose => {
+    try {
+      return JSON.parse(ended.stdout);
+    } catch {
+      throw new Error(`Standard output is not JSON. The program printed:\n${ended.output}`);
+    }
+  };
+  return Object.defineProperty(ended, 'json', { get: parse }) as Outcome;
+}
+
 /** Starts a program and records what it prints, whatever its exit code. */
 export function startProgram(program: string, args: string[], { cwd, env, input }: RunOptions): Running {
   const child = spawn(program, args, { cwd, env });
@@ -35,13 +46,6 @@ export function startProgram(program: string, args: string[], { cwd, env, input 
   }
   child.stdin.on('error', () => {}).end(input);
   let ended = false;
-  const parse = (): Loose => {
-    try {
-      return JSON.parse(seen.stdout);
-    } catch {
-      throw new Error(`Standard output is not JSON. The program printed:\n${seen.output}`);
-    }
-  };
   return {
     child,
     async printed(text) {
@@ -53,7 +57,7 @@ export function startProgram(program: string, args: string[], { cwd, env, input 
     },
     done: once(child, 'close').then(([code, signal]) => {
       ended = true;
-      return Object.defineProperty({ code, signal, ...seen }, 'json', { get: parse }) as Outcome;
+      return outcomeOf({ code, signal, ...seen });
     }),
   };
 }

@@ -11,6 +11,10 @@ import { type KubeconfigOptions, kubeconfigText } from './kubeconfig.ts';
 import { type Outcome, type Running, startProgram } from './program.ts';
 import type { Testbed } from './testbed.ts';
 import { GO_TUNING, pathWithTools, type RunOptions, toolPath } from './tools.ts';
+import { runWarm } from './warm-runs.ts';
+
+/** The variables that Node reads only when it starts. */
+const READ_AT_START = /^(NODE_|SSL_|OPENSSL_|LC_|LANG$|TZ$)/;
 
 /** YAML that both versions of the language read alike: `yes` and `0644` stay strings. */
 function yamlOf(value: unknown): string {
@@ -42,6 +46,9 @@ export class Sandbox {
   readonly kubeconfig = join(this.home, 'kubeconfig');
   /** The token of `user`. */
   token = '';
+  /** Whether `tazuna` and `succeed` may reuse the process of an earlier run. */
+  reusesProcesses = false;
+  readonly #disposed = new AbortController();
   readonly #started: Running[] = [];
   readonly #proxies: FaultProxy[] = [];
   readonly #auditLog: { file: string; start: number };
@@ -134,14 +141,20 @@ export class Sandbox {
     return running;
   }
 
-  /** Starts the bundled engine on Node 24. */
-  spawn(args: string[], options?: RunOptions): Running {
-    const bundle = join(this.testbed.actionFolder, 'dist', 'tazuna.js');
-    return this.start(toolPath('node', 'node24'), [bundle, ...args], options);
+  get #bundle(): string {
+    return join(this.testbed.actionFolder, 'dist', 'tazuna.js');
   }
 
-  tazuna(args: string[], options?: RunOptions): Promise<Outcome> {
-    return this.spawn(args, options).done;
+  /** Starts the bundled engine on Node 24, in a new process. */
+  spawn(args: string[], options?: RunOptions): Running {
+    return this.start(toolPath('node', 'node24'), [this.#bundle, ...args], options);
+  }
+
+  tazuna(args: string[], options: RunOptions = {}): Promise<Outcome> {
+    const { cwd = this.dir, env = {}, input } = options;
+    const needsNewProcess = input !== undefined || Object.keys(env).some((name) => READ_AT_START.test(name));
+    if (needsNewProcess || !this.reusesProcesses) return this.spawn(args, options).done;
+    return runWarm(this.#bundle, { args, cwd, env: { ...this.env, ...env }, signal: this.#disposed.signal });
   }
 
   /** Like `tazuna`, but rejects with the output unless it exits with 0. */
@@ -178,6 +191,7 @@ export class Sandbox {
 
   /** Objects stay in the cluster: deleting namespaces would cost more than the tests do. */
   async dispose(): Promise<void> {
+    this.#disposed.abort();
     for (const { child } of this.#started) child.kill('SIGKILL');
     await Promise.all(this.#proxies.map((proxy) => proxy.close()));
     this.api.close();

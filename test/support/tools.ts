@@ -30,6 +30,11 @@ export function pathWithTools(...first: Toolset[]): string {
 /** Trades memory for time in the Go programs. Only for tests: the benchmark measures them as they come. */
 export const GO_TUNING = process.env.VITEST ? { GOGC: '400' } : {};
 
+/** V8's optimising compilers and helper threads cost a short run more time than they save. Only for tests. */
+export const SHORT_RUN_FLAGS = process.env.VITEST
+  ? ['--max-opt=1', '--single-threaded-gc', '--min-semi-space-size=16']
+  : [];
+
 export interface RunOptions {
   cwd?: string;
   /** The whole environment. Default: only a PATH with the tools. */
