@@ -5,6 +5,7 @@ import type { StepDocument } from '../contract/documents.ts';
 import { cancellation } from '../kube/waiting.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
+import type { Redactor } from '../secrets/redaction/redactor.ts';
 import { Performer, type PerformerContext } from './performer.ts';
 import { runGraph } from './scheduler.ts';
 import { createTracker } from './wait/tracker.ts';
@@ -15,8 +16,8 @@ export interface ExecutionContext extends Omit<PerformerContext, 'tracker'> {
   signal: AbortSignal;
   /** Once this aborts, another run may be writing, and so we must not. */
   lockLost: AbortSignal;
-  /** For text that is stored, and that `history` shows without knowing this run's secrets. */
-  redact(text: string): string;
+  /** Redacts the stored reason of a failure, which `history` later shows without knowing this run's secrets. */
+  redactor: Redactor;
 }
 
 export interface Outcome {
@@ -104,7 +105,7 @@ async function recordFailures(
       : signal.aborted
         ? cancellation(signal).message
         : 'not awaited, as another manifest failed';
-    await performer.recorderOf(manifest).fail(recording, context.redact(reason).slice(0, LONGEST_REASON));
+    await performer.recorderOf(manifest).fail(recording, context.redactor.text(reason).slice(0, LONGEST_REASON));
   };
   for (const result of await Promise.allSettled([...unfinished].map(record))) {
     if (result.status === 'rejected')

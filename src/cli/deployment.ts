@@ -1,4 +1,3 @@
-// What apply, rollback and destroy print.
 import { type DeployOptions, deploy } from '../engine/deploy.ts';
 import type { Session } from '../engine/session/session.ts';
 import { resultMarkdown } from '../report/markdown/result.ts';
@@ -9,7 +8,7 @@ import type { Terminal } from './terminal.ts';
 
 type Details = Pick<DeployOptions, 'command' | 'desiredStateOf'> & Partial<DeployOptions>;
 
-/** Throws what stopped the run, once its result is shown. */
+/** Deploys, prints the plan and the result, and then throws the error that stopped the run, if any. */
 export async function runDeployment(
   terminal: Terminal,
   session: Session,
@@ -17,26 +16,17 @@ export async function runDeployment(
   details: Details,
 ): Promise<void> {
   const isText = terminal.output === 'text';
-  const { timeout: timeoutMs, actor, overrideReason, allowDestructive = false } = flags;
+  const { timeout: timeoutMs, actor, overrideReason, allowDestructive } = flags;
   const destructiveAllowed = (details.allowDestructive ?? allowDestructive) || overrideReason !== undefined;
   const announce: DeployOptions['announce'] = (plan) => {
     if (!isText) return;
     terminal.show(plan, {
-      text: (shown, options) => `${planText(shown, { ...options, destructiveAllowed })}\n`,
+      text: (shown, { color }) => `${planText(shown, { color, destructiveAllowed })}\n`,
       markdown: () => '',
     });
   };
-  const deployment = {
-    timeoutMs,
-    actor,
-    overrideReason,
-    allowDestructive,
-    wait: true,
-    autoRollback: false,
-    announce,
-    ...details,
-  };
-  const { result, error, stdout } = await deploy(session, deployment);
+  const options = { timeoutMs, actor, overrideReason, allowDestructive, wait: true, announce, ...details };
+  const { result, error, stdout } = await deploy(session, options);
   if (result.outcome === 'refused') announce(result.plan);
   terminal.show(result, { text: resultText, markdown: resultMarkdown });
   if (error !== undefined) throw error;

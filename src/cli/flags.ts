@@ -1,8 +1,5 @@
-// Flags that several commands share.
-
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DURATION_FORM, parseTimeout } from '../base/duration.ts';
-import type { Selection } from '../config/selection.ts';
 
 export function withExample(command: Command, example: string): Command {
   return command.addHelpText('after', `\nExample:\n  ${example}`);
@@ -30,11 +27,6 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
-export interface SelectionFlags {
-  tags?: string[];
-  only?: string[];
-}
-
 export function withSelection(command: Command): Command {
   return command
     .option('-t, --tags <tags>', 'only manifests with one of these tags', commaList)
@@ -50,8 +42,4 @@ export function outputOption(): Option {
 
 export function withOutput(command: Command): Command {
   return command.addOption(outputOption());
-}
-
-export function selectionOf({ tags = [], only = [] }: SelectionFlags): Selection {
-  return { tags, only };
 }

@@ -1,10 +1,11 @@
-// All that the cluster commands use, behind one dynamic import: `check` and `--help` start without it.
+// Commands load this file with a dynamic import, so that `check` and `--help` start without the Kubernetes client.
 
 export { toYaml } from '../base/yaml/print.ts';
 export { selectManifests } from '../config/selection.ts';
 export { readReviewFile } from '../contract/review-file.ts';
 export { desiredForApply, desiredForDestroy, desiredForRollback } from '../desired/desired-state.ts';
 export { recordOf } from '../desired/from-state.ts';
+export { runChecks } from '../engine/checks/run-checks.ts';
 export { build, fullOrder } from '../engine/commands/build.ts';
 export { findDrift } from '../engine/commands/drift.ts';
 export { plannerRole } from '../engine/commands/planner-role.ts';

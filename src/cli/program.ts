@@ -63,17 +63,17 @@ export function createProgram(): Command {
 /** Runs one command line, and leaves its result in `process.exitCode`. */
 export async function run(argv: string[]): Promise<void> {
   const program = createProgram();
-  await program.parseAsync(splitBooleanValues(argv, program));
+  await program.parseAsync(normalizeBooleanFlags(argv, program));
 }
 
-/** The flags that take no value, of a command and of all below it. */
+/** The flags that take no value, of a command and all its subcommands. */
 function switchesOf(command: Command): Option[] {
   const own = command.options.filter(({ required, optional }) => !required && !optional);
   return [...own, ...command.commands.flatMap(switchesOf)];
 }
 
-/** Go's flag parser takes `--sync=true` and `--sync=false`, so scripts written for upstream may use them. */
-function splitBooleanValues(argv: string[], program: Command): string[] {
+/** Turns `--sync=true` into `--sync` and drops `--sync=false`. Scripts written for Go Tazuna may use these forms. */
+function normalizeBooleanFlags(argv: string[], program: Command): string[] {
   const switches = switchesOf(program);
   return argv.flatMap((argument) => {
     const [, flag = '', text = ''] = /^(--[\w-]+)=(\w+)$/.exec(argument) ?? [];

@@ -1,10 +1,11 @@
 // The flags of the commands that render, plan or write, and their translation for the engine.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Selection } from '../config/selection.ts';
 import type { ApplyRequest } from '../desired/desired-state.ts';
 import type { BuildRequest } from '../engine/commands/build.ts';
 import type { SessionOptions } from '../engine/session/session.ts';
-import { durationMs, positiveInteger, type SelectionFlags, selectionOf, withOutput, withSelection } from './flags.ts';
+import { durationMs, positiveInteger, withOutput, withSelection } from './flags.ts';
 
 function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
   const [, name, ref] = /^([^=\s]+)=(\S+)$/.exec(text.trim()) ?? [];
@@ -12,7 +13,7 @@ function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = ne
   return new Map(earlier).set(name, ref);
 }
 
-export interface RenderFlags extends SelectionFlags {
+export interface RenderFlags {
   image?: Map<string, string>;
   offline?: boolean;
   cache: boolean;
@@ -27,16 +28,11 @@ export function withRenderFlags(command: Command): Command {
 
 export function buildRequestOf(flags: RenderFlags): BuildRequest {
   const cache = flags.offline ? 'offline' : flags.cache ? 'use' : 'refresh';
-  return { ...selectionOf(flags), images: flags.image ?? new Map(), cache };
+  return { images: flags.image ?? new Map(), cache };
 }
 
 export function withConcurrency(command: Command): Command {
   return command.option('--concurrency <n>', 'the most requests in flight (default: 16)', positiveInteger);
-}
-
-/** For the commands that compare with or change the cluster from state alone, and so need no sources. */
-export function sourcelessSiteOptions({ concurrency }: { concurrency?: number }): SessionOptions {
-  return { guarded: true, requirePaths: false, strictNames: false, concurrency };
 }
 
 export function withNoWait(command: Command): Command {
@@ -63,14 +59,14 @@ export function withPlanFlags(command: Command): Command {
   return withNoWait(command);
 }
 
-/** One for `plan` and `apply`, so that a plan predicts the apply with the same flags. */
+/** Shared by `plan` and `apply`, so that a plan predicts the apply with the same flags. */
 export function planSessionOptions({ sync = false, concurrency }: PlanFlags): SessionOptions {
   return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
 }
 
-export function applyRequestOf(flags: PlanFlags): ApplyRequest {
+export function applyRequestOf(selection: Selection, flags: Omit<PlanFlags, 'wait'>): ApplyRequest {
   const { sync = false, prune = false, forceAdoption = false, commit, skipUninstallHooks } = flags;
-  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
+  return { ...selection, ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
 }
 
 export interface WriteFlags {

@@ -32,7 +32,7 @@ async function readInput(path: string, limit: number, signal: AbortSignal): Prom
   return Buffer.concat(chunks);
 }
 
-export async function encryptCommand(
+export async function encrypt(
   kind: SecretKind,
   path: string,
   out: string | undefined,
@@ -46,13 +46,13 @@ export async function encryptCommand(
   else terminal.printUnredacted(sealed);
 }
 
-export async function decryptCommand(kind: SecretKind, path: string, terminal: Terminal): Promise<void> {
+export async function decrypt(kind: SecretKind, path: string, terminal: Terminal): Promise<void> {
   const key = await findSecretKey(terminal.env, '.');
   const sealed = await readTextFile(path);
   terminal.printUnredacted(SECRET_FORMATS[kind].open(sealed, key, path));
 }
 
-export async function editCommand(
+export async function edit(
   kind: SecretKind,
   path: string,
   resume: string | undefined,
@@ -63,7 +63,7 @@ export async function editCommand(
   terminal.print(changed ? `Saved ${path}.` : `${path} is unchanged.`);
 }
 
-export async function rotateCommand(paths: string[], { env, print }: Terminal): Promise<void> {
+export async function rotate(paths: string[], { env, print }: Terminal): Promise<void> {
   if (!env.NELM_NEW_SECRET_KEY) {
     throw new TazunaError('usage', 'NELM_NEW_SECRET_KEY is not set.', {
       remedy: 'Make a key with "tazuna secret key create", store it safely, and put it in that variable.',
@@ -74,6 +74,6 @@ export async function rotateCommand(paths: string[], { env, print }: Terminal): 
   print('Now replace the old key wherever it is stored, and commit the files.');
 }
 
-export function createKeyCommand(terminal: Terminal): void {
+export function createKey(terminal: Terminal): void {
   terminal.printUnredacted(`${generateSecretKey()}\n`);
 }

@@ -24,8 +24,8 @@ interface Wait {
 }
 
 const REDRAW_MS = 120;
-/** When piped, a wait gets a line at most this often, and a shorter wait, such as any custom resource's, gets none. */
-const SETTLE_MS = 3000;
+/** When output is piped, a wait prints at most one line in this time. A shorter wait prints nothing. */
+const MIN_LINE_INTERVAL_MS = 3000;
 const REMINDER_MS = 30_000;
 const MOST_LIVE_LINES = 10;
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -42,7 +42,7 @@ export function createTerminalLog(options: TerminalLogOptions): Log & { close():
   let timer: NodeJS.Timeout | undefined;
 
   const shows = (wanted: LogLevel): boolean => LEVELS.indexOf(wanted) >= LEVELS.indexOf(level);
-  // Twice: a secret may hold a control character, or be split by one.
+  // Redact before and after removing control characters: a secret may contain one, or be split by one.
   const clean = (text: string): string => redactor.text(printable(redactor.text(text)));
   const describe = (key: string, { reason }: Wait): string => `${oneLine(clean(key))}: ${oneLine(clean(reason))}`;
   const elapsed = ({ since }: Wait): string => formatDuration(Date.now() - since);
@@ -69,7 +69,7 @@ export function createTerminalLog(options: TerminalLogOptions): Log & { close():
   function printWaits(): void {
     for (const [key, wait] of waits) {
       const isNews = wait.reason !== wait.printedReason;
-      if (Date.now() - wait.quietSince < (isNews ? SETTLE_MS : REMINDER_MS)) continue;
+      if (Date.now() - wait.quietSince < (isNews ? MIN_LINE_INTERVAL_MS : REMINDER_MS)) continue;
       wait.quietSince = Date.now();
       wait.printedReason = wait.reason;
       const line = `waiting for ${describe(key, wait)}`;
@@ -93,7 +93,7 @@ export function createTerminalLog(options: TerminalLogOptions): Log & { close():
       if (!shows('info') || reason === known?.reason) return;
       if (reason === undefined) {
         waits.delete(key);
-        // At once: a later erase would take what the caller prints next.
+        // Erase the progress lines now. Erasing them later would also erase what the caller prints next.
         if (waits.size === 0) write('');
         return;
       }

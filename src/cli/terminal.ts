@@ -12,6 +12,7 @@ interface GlobalFlags {
   filePath: string;
   environment?: string;
   tags?: string[];
+  only?: string[];
   logLevel: string;
   kubeconfig?: string;
   context?: string;
@@ -25,7 +26,7 @@ interface Views<T> {
   markdown(document: T, options: { limit: number }): string;
 }
 
-/** One run of a command: its global flags, and the only ways to its standard output. SIGINT and SIGTERM abort it. */
+/** One run of a command: its global flags, and the only functions that write to standard output. */
 export interface Terminal extends RunContext {
   output: OutputFormat;
   print(text: string): void;
@@ -35,9 +36,9 @@ export interface Terminal extends RunContext {
   show<T extends EngineDocument>(document: T, views: Views<T>): void;
 }
 
-/** GitHub's runner sends its next signal after 7.5 s. */
+/** How long a cancelled run may clean up. GitHub's runner sends its next signal after 7.5 s. */
 const SHUTDOWN_MS = 7000;
-/** The size of a GitHub job summary. */
+/** The size limit of a GitHub job summary. */
 const MARKDOWN_LIMIT = 1_000_000;
 
 function abortOnSignals(): AbortSignal {
@@ -57,12 +58,31 @@ function writeLine(stream: NodeJS.WriteStream, text: string): void {
   if (text) stream.write(text.endsWith('\n') ? text : `${text}\n`);
 }
 
-/** Runs a command's body, which may return an exit code. Whatever it throws is reported here, and exits 1. */
-export async function inTerminal(command: Command, body: (terminal: Terminal) => Promise<unknown>): Promise<void> {
+function isTerminal(stream: NodeJS.WriteStream): boolean {
+  return Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
+}
+
+/**
+ * Makes a commander action of `body`, which gets the command's arguments and flags and may return an exit code.
+ * Whatever it throws is reported, with exit code 1.
+ */
+export function inTerminal<Args extends unknown[]>(
+  body: (terminal: Terminal, ...args: Args) => Promise<unknown>,
+): (this: Command, ...args: Args) => Promise<void> {
+  return function (...args) {
+    return runCommand(this, (terminal) => body(terminal, ...args));
+  };
+}
+
+function refuseTracing({ otlpEndpoint }: GlobalFlags): void {
+  if (otlpEndpoint)
+    throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
+}
+
+async function runCommand(command: Command, body: (terminal: Terminal) => Promise<unknown>): Promise<void> {
   const flags = command.optsWithGlobals<GlobalFlags>();
   const { env, stdout, stderr } = process;
   const output = flags.output ?? 'text';
-  const isTerminal = (stream: NodeJS.WriteStream): boolean => Boolean(stream.isTTY) && env.TERM !== 'dumb';
   const colours = (stream: NodeJS.WriteStream): boolean =>
     flags.color === 'on' || (flags.color === 'auto' && isTerminal(stream) && !env.NO_COLOR);
   const level = (['debug', 'warn', 'error'] as const).find((name) => name === flags.logLevel.toLowerCase()) ?? 'info';
@@ -75,7 +95,7 @@ export async function inTerminal(command: Command, body: (terminal: Terminal) =>
   const terminal: Terminal = {
     file: flags.filePath,
     environment: flags.environment || undefined,
-    tags: flags.tags,
+    selection: { tags: flags.tags ?? [], only: flags.only ?? [] },
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     output,
@@ -95,9 +115,7 @@ export async function inTerminal(command: Command, body: (terminal: Terminal) =>
   };
 
   try {
-    if (flags.otlpEndpoint) {
-      throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
-    }
+    refuseTracing(flags);
     const code = await body(terminal);
     process.exitCode = typeof code === 'number' ? code : 0;
     log.close();

@@ -1,4 +1,4 @@
-/** What people type from habit with kubectl, Helm, Terraform and the like, by the parser's complaint about it. */
+/** Hints for what people type from habit with kubectl, Helm or Terraform, matched against commander's error. */
 const HINTS: [RegExp, string][] = [
   [/unknown command '(diff|preview)'|unknown option '--dry-run/, '`tazuna plan` shows what would change.'],
   [/unknown command '(deploy|install|upgrade|sync)'/, '`tazuna apply` deploys.'],

@@ -24,11 +24,11 @@ export interface LoadOptions {
   /** Those that the run selects by. One that no manifest has is a warning. */
   tags?: string[];
   /** Whether an environment that the file does not declare is an error. */
-  requireEnvironment: boolean;
-  /** False for commands that need no sources, such as destroy, rollback and status. */
-  requirePaths: boolean;
+  requireEnvironment?: boolean;
+  /** Whether a missing source path is an error. Commands that work from state, such as destroy, need no sources. */
+  requirePaths?: boolean;
   /** Whether a missing, malformed or repeated name is an error even where no manifest uses `dependsOn`. */
-  strictNames: boolean;
+  strictNames?: boolean;
 }
 
 const DEFAULT_STATE_NAMESPACE = 'tazuna';
@@ -44,7 +44,7 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
   if (!files) return undefined;
   const { spec, entries } = files;
   const unchosen = options.environment ? [] : Object.keys(spec.environments ?? {});
-  const resolving = { directory: dirname(file), requirePaths: options.requirePaths, unchosen, findings };
+  const resolving = { directory: dirname(file), requirePaths: options.requirePaths ?? false, unchosen, findings };
   checkMinimumVersion(spec, findings);
   const strictNames = options.strictNames || entries.some((entry) => entry.dependsOn?.length);
   const named = nameEntries(entries, strictNames, findings);
@@ -64,7 +64,7 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
     movedFrom: files.movedFrom,
     environment: options.environment || undefined,
     stateNamespace: spec.stateNamespace ?? DEFAULT_STATE_NAMESPACE,
-    guard: await resolveGuard(spec, options, findings),
+    guard: await resolveGuard(spec, { requireEnvironment: false, ...options }, findings),
     protectedKinds: spec.protectedKinds ?? [],
     healthChecks: await resolveHealthChecks(spec.healthChecks ?? [], findings),
     providers,

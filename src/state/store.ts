@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { hashJson, parseJson, stringifyJson } from '../base/json.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
@@ -89,7 +90,9 @@ export class StateStore {
     });
   }
 
+  /** Writes nothing if the record is unchanged. */
   async saveProject(record: ProjectRecord): Promise<void> {
+    if (isDeepStrictEqual(record, this.project)) return;
     assertStorable(record, projectSchema);
     await this.#commit(undefined, record, [], (saved) => {
       this.#memory.project = saved;

@@ -27,14 +27,14 @@ async function apply(terminal: Terminal, flags: Flags): Promise<void> {
   await withSession(terminal, planSessionOptions(flags), (session) =>
     runDeployment(terminal, session, flags, {
       command: 'apply',
-      desiredStateOf: (current) => desiredForApply(current, applyRequestOf(flags)),
+      desiredStateOf: (current) => desiredForApply(current, applyRequestOf(terminal.selection, flags)),
       review,
       digest: flags.planDigest?.trim(),
       ifDeployed: flags.ifDeployed?.filter((commit) => commit !== 'none'),
       commit: flags.commit,
       wait: flags.wait,
       atomic: flags.atomic,
-      autoRollback: flags.autoRollback ?? false,
+      autoRollback: flags.autoRollback,
     }),
   );
 }
@@ -48,5 +48,5 @@ export function register(program: Command): void {
     .option('--auto-rollback', 'return a manifest that fails to its last successful revision')
     .option('--atomic', 'record no manifest as succeeded until all have; rolls nothing back')
     .option('--if-deployed <shas>', 'refuse unless these are the deployed and unfinished commits, or "none"', commaList)
-    .action((flags: Flags) => inTerminal(command, (terminal) => apply(terminal, flags)));
+    .action(inTerminal(apply));
 }

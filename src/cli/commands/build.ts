@@ -14,7 +14,7 @@ async function printObjects(terminal: Terminal, flags: RenderFlags): Promise<voi
 export function register(program: Command): void {
   const command = withRenderFlags(withExample(program.command('build'), 'tazuna build -e staging --only app'))
     .description('print the rendered objects as YAML, secrets included; needs no cluster')
-    .action((flags: RenderFlags) => inTerminal(command, (terminal) => printObjects(terminal, flags)));
-  // The action asks for its errors as JSON.
+    .action(inTerminal(printObjects));
+  // The action passes `--output json` to get errors as JSON.
   command.addOption(outputOption().hideHelp());
 }

@@ -4,23 +4,19 @@ import { formatColumns } from '../../report/text/columns.ts';
 import { withExample } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
-interface Flags {
-  checkLatest?: boolean;
-}
-
 const HEADER = ['CHART', 'RELEASE', 'FILE', 'VERSION', 'LATEST'];
 
-function shown(path: string): string {
+function displayPath(path: string): string {
   return isAbsolute(path) ? relative('.', path) || '.' : path;
 }
 
-async function list(terminal: Terminal, { checkLatest = false }: Flags): Promise<void> {
+async function list(terminal: Terminal, { checkLatest = false }): Promise<void> {
   const { projectCharts } = await import('../../engine/commands/charts.ts');
   const charts = await projectCharts(terminal, checkLatest);
   const rows = charts.map(({ chart, release, file, version = '', latest = '' }) => [
-    shown(chart),
+    displayPath(chart),
     release,
-    shown(file),
+    displayPath(file),
     version,
     latest,
   ]);
@@ -32,8 +28,8 @@ export function register(program: Command): void {
   const chart = withExample(program.command('chart'), 'tazuna chart list').description(
     'look at the Helm charts in use',
   );
-  const command = withExample(chart.command('list'), 'tazuna chart list -e production --check-latest')
+  withExample(chart.command('list'), 'tazuna chart list -e production --check-latest')
     .description('list the releases of the helm and helmfile manifests, with their charts')
     .option('--check-latest', "add each chart's latest version, from its repository or registry")
-    .action((flags: Flags) => inTerminal(command, (terminal) => list(terminal, flags)));
+    .action(inTerminal(list));
 }

@@ -1,10 +1,6 @@
 import type { Command } from 'commander';
-import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
+import { withExample, withOutput, withSelection } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
-
-interface Flags extends SelectionFlags {
-  fix?: boolean;
-}
 
 async function fix({ file, environment, output, print, log }: Terminal): Promise<void> {
   const { fixNames } = await import('../../config/fix-names.ts');
@@ -17,19 +13,19 @@ async function fix({ file, environment, output, print, log }: Terminal): Promise
   }
 }
 
-async function check(terminal: Terminal, flags: Flags): Promise<number> {
+async function check(terminal: Terminal, flags: { fix?: boolean }): Promise<number> {
   if (flags.fix) await fix(terminal);
   const { checkProject } = await import('../../config/check.ts');
   const { checkText } = await import('../../report/text/check.ts');
   const { checkMarkdown } = await import('../../report/markdown/check.ts');
-  const document = await checkProject(terminal.file, terminal.environment, selectionOf(flags));
+  const document = await checkProject(terminal.file, terminal.environment, terminal.selection);
   terminal.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
 }
 
 export function register(program: Command): void {
-  const command = withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
+  withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
     .description('validate tazuna.yaml, without a cluster')
     .option('--fix', 'first give a name to each manifest that has none')
-    .action((flags: Flags) => inTerminal(command, (terminal) => check(terminal, flags)));
+    .action(inTerminal(check));
 }

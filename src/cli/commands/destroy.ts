@@ -2,16 +2,16 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { parseBoolean } from '../../base/boolean.ts';
 import { TazunaError } from '../../base/errors.ts';
-import { type SelectionFlags, selectionOf, withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
-import { sourcelessSiteOptions, type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
+import { withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
+import { type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
-interface Flags extends SelectionFlags, WriteFlags {
+interface Flags extends WriteFlags {
   force?: boolean;
   hooks: boolean;
 }
 
-/** Flags that upstream's destroy has because it renders. Ours works from state. */
+/** Go Tazuna's destroy renders and so has these flags. Ours works from state and ignores them. */
 const IGNORED = ['--offline', '--no-cache', '--allow-destructive'];
 
 async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
@@ -25,7 +25,7 @@ async function confirm(question: string, signal: AbortSignal): Promise<boolean> 
 
 async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
   const { withSession, desiredForDestroy, runDeployment } = await import('../pipeline.ts');
-  const options = sourcelessSiteOptions(flags);
+  const options = { guarded: true, concurrency: flags.concurrency };
   await withSession(terminal, options, async (session) => {
     if (!parseBoolean(terminal.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
       throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
@@ -33,14 +33,14 @@ async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
       });
     }
     if (!flags.force) {
-      const { desiredManifests } = await desiredForDestroy(session, selectionOf(flags));
+      const { desiredManifests } = await desiredForDestroy(session, terminal.selection);
       const names = desiredManifests.map(({ manifest }) => manifest.name).join(', ') || 'no manifest';
       const question = `Delete the objects of ${names} from context ${session.target.context}, with their data?`;
       if (!(await confirm(question, terminal.signal))) return terminal.log.info('Nothing was deleted.');
     }
     return runDeployment(terminal, session, flags, {
       command: 'destroy',
-      desiredStateOf: (current) => desiredForDestroy(current, selectionOf(flags), !flags.hooks),
+      desiredStateOf: (current) => desiredForDestroy(current, terminal.selection, !flags.hooks),
       allowDestructive: true,
     });
   });
@@ -55,6 +55,6 @@ export function register(program: Command): void {
     .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
     .option('--force', 'do not ask')
     .option('--no-hooks', 'do not run uninstall hooks')
-    .action((flags: Flags) => inTerminal(command, (terminal) => destroy(terminal, flags)));
+    .action(inTerminal(destroy));
   withIgnored(command, IGNORED);
 }

@@ -21,8 +21,8 @@ async function history(terminal: Terminal, name: string): Promise<void> {
 }
 
 export function register(program: Command): void {
-  const command = withExample(program.command('history'), 'tazuna history app -e production')
+  withExample(program.command('history'), 'tazuna history app -e production')
     .description("list a manifest's stored revisions")
     .argument('<name>', 'the manifest')
-    .action((name: string) => inTerminal(command, (terminal) => history(terminal, name)));
+    .action(inTerminal(history));
 }

@@ -61,14 +61,14 @@ async function newProject(terminal: Terminal): Promise<StarterProject> {
   return { text, environments: layout.environments, sources };
 }
 
-async function init(flags: InitFlags, terminal: Terminal): Promise<void> {
+async function init(terminal: Terminal, flags: InitFlags): Promise<void> {
   const { starterWorkflow } = await import('../../config/init/starter-workflow.ts');
   const { replaceFiles } = await import('../../base/system/replace-files.ts');
   const { file, print } = terminal;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve('.');
   const workflowFile = relative('.', join(root, '.github', 'workflows', 'tazuna.yml'));
-  // So that the offer can be taken up afterwards, --workflow leaves an existing project as it is.
+  // With an existing project, --workflow writes only the workflow, as the hint below promises.
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
 
@@ -91,5 +91,5 @@ export function register(program: Command): void {
     .description('write a tazuna.yaml for the kustomizations, helmfiles and charts in its directory')
     .option('--workflow', 'also write .github/workflows/tazuna.yml')
     .option('--force', 'replace files that exist')
-    .action((flags: InitFlags, command: Command) => inTerminal(command, (terminal) => init(flags, terminal)));
+    .action(inTerminal(init));
 }

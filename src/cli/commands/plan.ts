@@ -11,34 +11,32 @@ interface Flags extends PlanFlags {
   detailedExitcode?: boolean;
 }
 
-/** Flags of `apply` that do not change the plan, so that one list of flags serves both commands. */
+/** Flags of `apply` that do not change the plan. They are accepted so that a script can pass both the same flags. */
 const IGNORED = ['--allow-destructive', '--auto-rollback', '--atomic', '--timeout <duration>'];
 
 async function plan(terminal: Terminal, flags: Flags): Promise<number> {
-  const { withSession, desiredForApply, makePlan, planText, planMarkdown } = await import('../pipeline.ts');
-  const { document } = await withSession(terminal, planSessionOptions(flags), async (session) =>
-    makePlan(session, await desiredForApply(session, applyRequestOf(flags)), { willApply: false, wait: flags.wait }),
-  );
+  const { withSession, desiredForApply, makePlan, runChecks, planText, planMarkdown } = await import('../pipeline.ts');
+  const { document } = await withSession(terminal, planSessionOptions(flags), async (session) => {
+    const desiredState = await desiredForApply(session, applyRequestOf(terminal.selection, flags));
+    return runChecks(await makePlan(session, desiredState, { willApply: false, wait: flags.wait }), session, {});
+  });
   if (flags.out) {
-    await writeFile(flags.out, `${stringifyJson(terminal.redactor.document(document), 2)}\n`).catch(
-      (cause: unknown) => {
-        throw new TazunaError('usage', `the plan cannot be written: ${messageOf(cause)}`, {
-          remedy: 'Give --out a file in an existing folder.',
-        });
-      },
-    );
+    const text = `${stringifyJson(terminal.redactor.document(document), 2)}\n`;
+    await writeFile(flags.out, text).catch((cause: unknown) => {
+      const remedy = 'Give --out a file in an existing folder.';
+      throw new TazunaError('usage', `the plan cannot be written: ${messageOf(cause)}`, { remedy });
+    });
   }
   terminal.show(document, { text: planText, markdown: planMarkdown });
   return flags.detailedExitcode && document.hasChanges ? 2 : 0;
 }
 
 export function register(program: Command): void {
-  const command = withPlanFlags(
-    withExample(program.command('plan'), 'tazuna plan -e production --sync --prune --out plan.json'),
-  )
+  const command = withExample(program.command('plan'), 'tazuna plan -e production --sync --prune --out plan.json');
+  withPlanFlags(command)
     .description('show what an apply with the same flags would change; writes nothing to the cluster')
     .option('--out <file>', 'also write the plan as JSON, for `apply --plan`')
     .option('--detailed-exitcode', 'exit with 2 when there are changes')
-    .action((flags: Flags) => inTerminal(command, (terminal) => plan(terminal, flags)));
+    .action(inTerminal(plan));
   withIgnored(command, IGNORED);
 }

@@ -30,16 +30,14 @@ async function rbac(terminal: Terminal, flags: Flags): Promise<void> {
     const { name = `${stateNamespace}-planner` } = flags;
     const namespaces = flags.namespaces ? [...new Set([...flags.namespaces, stateNamespace])] : [];
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: stateNamespace } };
-    return [
-      namespace,
-      ...(await plannerRole(session, { name, subject: subjectOf(flags, stateNamespace), namespaces })),
-    ];
+    const role = await plannerRole(session, { name, subject: subjectOf(flags, stateNamespace), namespaces });
+    return [namespace, ...role];
   });
   terminal.print(objects.map(toYaml).join('---\n'));
 }
 
 export function register(program: Command): void {
-  const command = withExample(program.command('rbac'), 'tazuna rbac --group github-planners | kubectl apply -f -')
+  withExample(program.command('rbac'), 'tazuna rbac --group github-planners | kubectl apply -f -')
     .description('print a role that can plan, and the admission policy that stops it from writing')
     .option('--name <name>', 'of the roles and their bindings (default: the state namespace, then -planner)')
     .option(
@@ -50,5 +48,5 @@ export function register(program: Command): void {
     .addOption(new Option('--user <name>', 'a user instead').conflicts(['serviceAccount', 'group']))
     .addOption(new Option('--group <name>', 'a group instead').conflicts('serviceAccount'))
     .option('--namespaces <names>', 'limit it to these namespaces and that of the state', commaList)
-    .action((flags: Flags) => inTerminal(command, (terminal) => rbac(terminal, flags)));
+    .action(inTerminal(rbac));
 }

@@ -1,13 +1,6 @@
 import type { Command } from 'commander';
 import { positiveInteger, withExample, withOutput } from '../flags.ts';
-import {
-  sourcelessSiteOptions,
-  type WriteFlags,
-  withConcurrency,
-  withGateFlags,
-  withNoWait,
-  withWriteFlags,
-} from '../run-flags.ts';
+import { type WriteFlags, withConcurrency, withGateFlags, withNoWait, withWriteFlags } from '../run-flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends WriteFlags {
@@ -16,7 +9,7 @@ interface Flags extends WriteFlags {
 
 async function rollback(terminal: Terminal, name: string, revision: number | undefined, flags: Flags): Promise<void> {
   const { withSession, desiredForRollback, runDeployment } = await import('../pipeline.ts');
-  const options = sourcelessSiteOptions(flags);
+  const options = { guarded: true, concurrency: flags.concurrency };
   await withSession(terminal, options, (session) =>
     runDeployment(terminal, session, flags, {
       command: 'rollback',
@@ -32,7 +25,5 @@ export function register(program: Command): void {
     .description('deploy a stored revision again, and hold the manifest there until its source changes')
     .argument('<name>', 'the manifest')
     .argument('[revision]', 'from `tazuna history` (default: the last success before the current one)', positiveInteger)
-    .action((name: string, revision: number | undefined, flags: Flags) =>
-      inTerminal(command, (terminal) => rollback(terminal, name, revision, flags)),
-    );
+    .action(inTerminal(rollback));
 }

@@ -1,31 +1,25 @@
 import type { Command } from 'commander';
 import { withExample } from '../flags.ts';
 import type * as actions from '../secret-actions.ts';
-import { inTerminal, type Terminal } from '../terminal.ts';
+import { inTerminal } from '../terminal.ts';
 
 const KINDS = {
   file: { summary: "a file of a chart's secret/ folder", plain: '~/tls.key', sealed: 'chart/secret/tls.key' },
   values: { summary: 'the values of a YAML file', plain: '~/values.yaml', sealed: 'chart/secret-values.yaml' },
 };
 
-function perform(command: Command, body: (loaded: typeof actions, terminal: Terminal) => unknown): Promise<void> {
-  return inTerminal(command, async (terminal) => body(await import('../secret-actions.ts'), terminal));
-}
+const load = (): Promise<typeof actions> => import('../secret-actions.ts');
 
 function registerKey(secret: Command): void {
   const creating = 'export NELM_SECRET_KEY="$(tazuna secret key create)"';
   const key = withExample(secret.command('key'), creating).description('create and rotate the secret key');
   withExample(key.command('create'), creating)
     .description('print a new key')
-    .action((_flags: unknown, command: Command) =>
-      perform(command, ({ createKeyCommand }, terminal) => createKeyCommand(terminal)),
-    );
+    .action(inTerminal(async (terminal) => (await load()).createKey(terminal)));
   withExample(key.command('rotate'), 'tazuna secret key rotate chart production/secret-values.yaml')
     .description('re-encrypt files, all or none, from the current key to NELM_NEW_SECRET_KEY')
     .argument('<paths...>', "charts' folders, and further encrypted values files")
-    .action((paths: string[], _flags: unknown, command: Command) =>
-      perform(command, ({ rotateCommand }, terminal) => rotateCommand(paths, terminal)),
-    );
+    .action(inTerminal(async (terminal, paths: string[]) => (await load()).rotate(paths, terminal)));
 }
 
 function registerKind(secret: Command, kind: actions.SecretKind): void {
@@ -36,21 +30,17 @@ function registerKind(secret: Command, kind: actions.SecretKind): void {
     .description(`encrypt ${summary}`)
     .argument('<file>', 'the plain file, or - for standard input')
     .option('--out <file>', 'write here, which may be the same file, instead of printing')
-    .action((path: string, { out }: { out?: string }, command: Command) =>
-      perform(command, ({ encryptCommand }, terminal) => encryptCommand(kind, path, out, terminal)),
-    );
+    .action(inTerminal(async (terminal, path: string, { out }) => (await load()).encrypt(kind, path, out, terminal)));
   withExample(group.command('decrypt'), `tazuna secret ${kind} decrypt ${sealed}`)
     .description('print the plain text')
     .argument('<file>', 'the encrypted file')
-    .action((path: string, _flags: unknown, command: Command) =>
-      perform(command, ({ decryptCommand }, terminal) => decryptCommand(kind, path, terminal)),
-    );
+    .action(inTerminal(async (terminal, path: string) => (await load()).decrypt(kind, path, terminal)));
   withExample(group.command('edit'), editing)
     .description('change or create an encrypted file in $VISUAL or $EDITOR')
     .argument('<file>', 'the encrypted file')
     .option('--resume <draft>', 'go on with the draft that a failed edit left')
-    .action((path: string, { resume }: { resume?: string }, command: Command) =>
-      perform(command, ({ editCommand }, terminal) => editCommand(kind, path, resume, terminal)),
+    .action(
+      inTerminal(async (terminal, path: string, { resume }) => (await load()).edit(kind, path, resume, terminal)),
     );
 }
 

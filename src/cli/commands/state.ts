@@ -1,16 +1,10 @@
 import type { Command } from 'commander';
 import { formatColumns } from '../../report/text/columns.ts';
-import { type SelectionFlags, selectionOf, withExample, withOutput, withSelection } from '../flags.ts';
-import {
-  buildRequestOf,
-  type RenderFlags,
-  sourcelessSiteOptions,
-  withConcurrency,
-  withRenderFlags,
-} from '../run-flags.ts';
+import { withExample, withOutput, withSelection } from '../flags.ts';
+import { applyRequestOf, type RenderFlags, withConcurrency, withRenderFlags } from '../run-flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
-interface DriftFlags extends SelectionFlags {
+interface DriftFlags {
   detailedExitcode?: boolean;
   concurrency?: number;
 }
@@ -23,10 +17,10 @@ function resourceOf(key: string): string {
   return key.slice(key.indexOf('/') + 1);
 }
 
-async function list(terminal: Terminal, flags: SelectionFlags): Promise<void> {
+async function list(terminal: Terminal): Promise<void> {
   const { withSession, READING_STATE, selectManifests } = await import('../pipeline.ts');
   const { project, tazuna } = await withSession(terminal, READING_STATE, async (session) => session);
-  for (const { name } of selectManifests(project, selectionOf(flags))) {
+  for (const { name } of selectManifests(project, terminal.selection)) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
     const rows = entries.map(({ key, hash }) => [resourceOf(key), hash]).sort(([a = ''], [b = '']) => (a < b ? -1 : 1));
     const facts = [
@@ -40,8 +34,8 @@ async function list(terminal: Terminal, flags: SelectionFlags): Promise<void> {
 
 async function diff(terminal: Terminal, flags: RenderFlags): Promise<void> {
   const { withSession, READING_STATE, desiredForApply, stateDifferences } = await import('../pipeline.ts');
-  // With sync, a chart's next release values alone are no difference.
-  const request = { ...buildRequestOf(flags), sync: true, prune: false, forceAdoption: false };
+  // With `sync`, a chart that differs only in its next .Release.Revision or .Release.IsUpgrade counts as unchanged.
+  const request = applyRequestOf(terminal.selection, { ...flags, sync: true });
   const blocks = await withSession(terminal, { ...READING_STATE, requirePaths: true }, async (session) =>
     (await desiredForApply(session, request)).desiredManifests.flatMap((desired) => {
       const rows = stateDifferences(session, desired).map(({ status, key, hash }) => [
@@ -58,8 +52,8 @@ async function diff(terminal: Terminal, flags: RenderFlags): Promise<void> {
 
 async function drift(terminal: Terminal, flags: DriftFlags): Promise<number> {
   const { withSession, findDrift, driftText, driftMarkdown } = await import('../pipeline.ts');
-  const options = sourcelessSiteOptions(flags);
-  const document = await withSession(terminal, options, (session) => findDrift(session, selectionOf(flags)));
+  const options = { guarded: true, concurrency: flags.concurrency };
+  const document = await withSession(terminal, options, findDrift);
   terminal.show(document, { text: driftText, markdown: driftMarkdown });
   return flags.detailedExitcode && document.hasDrift ? 2 : 0;
 }
@@ -70,13 +64,9 @@ export function register(program: Command): void {
   );
   const add = (name: string, description: string): Command =>
     withExample(state.command(name), `tazuna state ${name} -e production`).description(description);
-  withSelection(add('list', 'list the recorded objects')).action((flags: SelectionFlags, command: Command) =>
-    inTerminal(command, (terminal) => list(terminal, flags)),
-  );
-  withRenderFlags(add('diff', 'compare the render with the recorded state')).action(
-    (flags: RenderFlags, command: Command) => inTerminal(command, (terminal) => diff(terminal, flags)),
-  );
+  withSelection(add('list', 'list the recorded objects')).action(inTerminal(list));
+  withRenderFlags(add('diff', 'compare the render with the recorded state')).action(inTerminal(diff));
   withConcurrency(withOutput(withSelection(add('drift', 'compare the cluster with the last applied revision'))))
     .option('--detailed-exitcode', 'exit with 2 when there is drift')
-    .action((flags: DriftFlags, command: Command) => inTerminal(command, (terminal) => drift(terminal, flags)));
+    .action(inTerminal(drift));
 }

@@ -3,7 +3,7 @@
 import { loadProject } from '../../config/load.ts';
 import type { Manifest } from '../../config/manifest.ts';
 import type { Project } from '../../config/project.ts';
-import { type Selection, selectManifests } from '../../config/selection.ts';
+import { selectManifests } from '../../config/selection.ts';
 import type { OrderGraph } from '../../contract/documents.ts';
 import { refuseIfAny } from '../../contract/notes.ts';
 import { settingsOf } from '../../desired/from-state.ts';
@@ -25,7 +25,7 @@ import { type CacheMode, Renderer } from '../../render/renderer.ts';
 import { withOptionalConnection } from '../session/connect.ts';
 import type { RunContext } from '../session/run-context.ts';
 
-export interface BuildRequest extends Selection {
+export interface BuildRequest {
   images: ReadonlyMap<string, string>;
   cache: CacheMode;
 }
@@ -36,12 +36,9 @@ interface Built {
 }
 
 export async function build(runContext: RunContext, request: BuildRequest, isUpgrade = false): Promise<Built> {
-  const { file, environment, tags, log } = runContext;
-  const project = await loadProject(
-    { file, environment, tags, requireEnvironment: false, requirePaths: true, strictNames: false },
-    log,
-  );
-  const selected = selectManifests(project, request);
+  const { file, environment, selection, log } = runContext;
+  const project = await loadProject({ file, environment, tags: selection.tags, requirePaths: true }, log);
+  const selected = selectManifests(project, selection);
   const renders = await withOptionalConnection(runContext, { ...project, manifests: selected }, (connection) =>
     new Renderer(runContext, project, connection, request.cache).renderAll(selected, () => isUpgrade),
   );

@@ -13,8 +13,7 @@ export async function projectCharts(
   checkLatest: boolean,
 ): Promise<(ChartRow & { file: string })[]> {
   const { file, environment, env, log, signal, redactor } = runContext;
-  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
-  const project = await loadProject({ file, environment, ...lenient }, log);
+  const project = await loadProject({ file, environment }, log);
   const scratch = await mkdtemp(join(tmpdir(), 'tazuna-'));
   const context: RenderContext = {
     directory: project.directory,

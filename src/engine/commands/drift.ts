@@ -2,7 +2,7 @@
 
 import { TazunaError } from '../../base/errors.ts';
 import { jsonEqual } from '../../base/json.ts';
-import { type Selection, selectManifests } from '../../config/selection.ts';
+import { selectManifests } from '../../config/selection.ts';
 import { DOCUMENT_FORMAT, type DriftDocument } from '../../contract/documents.ts';
 import { info, warning } from '../../contract/notes.ts';
 import { storedDesiredState } from '../../desired/desired-state.ts';
@@ -76,8 +76,8 @@ function driftOf({ runContext }: Session, { desired, objects }: ManifestPlan): M
   };
 }
 
-export async function findDrift(session: Session, selection: Selection): Promise<DriftDocument> {
-  const names = selectManifests(session.project, selection).map(({ name }) => name);
+export async function findDrift(session: Session): Promise<DriftDocument> {
+  const names = selectManifests(session.project, session.runContext.selection).map(({ name }) => name);
   const desiredManifests = await Promise.all(names.map((name) => lastDeployedManifest(session, name)));
   const desiredState = storedDesiredState(
     withoutSuperseded(desiredManifests.filter((desired) => desired !== undefined)),

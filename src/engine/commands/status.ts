@@ -1,4 +1,4 @@
-import { type Selection, selectManifests } from '../../config/selection.ts';
+import { selectManifests } from '../../config/selection.ts';
 import { DOCUMENT_FORMAT, type StatusDocument } from '../../contract/documents.ts';
 import { inventoryOf } from '../../desired/history.ts';
 import { KubeError } from '../../kube/kube-error.ts';
@@ -13,7 +13,7 @@ type ObjectStatus = StatusDocument['manifests'][number]['objects'][number];
 
 const STATUS_WORDS = { ready: 'Ready', waiting: 'NotReady', paused: 'NotReady', failed: 'Error' } as const;
 
-/** Nothing for an object that is meant to be gone, such as a hook that has run. */
+/** Returns no row for a missing object that is meant to be gone, such as a hook that has run. */
 async function statusOf({ cluster, discovery, project }: Session, entry: InventoryEntry): Promise<ObjectStatus[]> {
   const { apiVersion, kind, namespace, name } = entry;
   const ref = { apiVersion, kind, namespace, name };
@@ -34,8 +34,8 @@ async function statusOf({ cluster, discovery, project }: Session, entry: Invento
   }
 }
 
-export async function readStatus(session: Session, selection: Selection): Promise<StatusDocument> {
-  const manifests = selectManifests(session.project, selection).map(async ({ name }) => {
+export async function readStatus(session: Session): Promise<StatusDocument> {
+  const manifests = selectManifests(session.project, session.runContext.selection).map(async ({ name }) => {
     const entries = inventoryOf(session, name).toSorted((a, b) => (refId(a) < refId(b) ? -1 : 1));
     const objects = await Promise.all(entries.map((entry) => statusOf(session, entry)));
     return { name, revision: session.store.records.get(name)?.revisions.at(-1)?.number, objects: objects.flat() };

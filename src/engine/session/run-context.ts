@@ -1,12 +1,12 @@
 import type { Log } from '../../base/log.ts';
+import type { Selection } from '../../config/selection.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 
 /** What the engine needs from the program that runs it. */
 export interface RunContext {
   file: string;
   environment?: string;
-  /** Those of `--tags`, for loading to check. */
-  tags?: string[];
+  selection: Selection;
   kubeconfig?: string;
   context?: string;
   env: NodeJS.ProcessEnv;

@@ -16,38 +16,33 @@ export interface Session extends Connection, State {
 }
 
 export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
-  /** False for commands that only show state: they work in any context, and on any project's state. */
+  /** False for commands that only show state: they skip the context guard, and may read any project's state. */
   guarded: boolean;
   /** Whether to warn when no manifest has any state. */
   expectsState?: boolean;
   concurrency?: number;
 }
 
-export const READING_STATE: SessionOptions = {
-  guarded: false,
-  expectsState: true,
-  requirePaths: false,
-  strictNames: false,
-};
+export const READING_STATE: SessionOptions = { guarded: false, expectsState: true };
 
-/** Staging must never prune production on a shared cluster. */
-export function refuseForeignState({ project, store }: Session): void {
+/** Throws if the state belongs to another project or environment, whose objects we would prune. */
+function refuseForeignState({ project, store }: Session): void {
   const listed = new Set(project.manifests.map(({ name }) => name));
   for (const record of store.records.values()) {
     const concernsUs = project.name !== undefined || listed.has(record.name);
     const otherProject = concernsUs && record.project !== undefined && record.project !== project.name;
     const otherEnvironment = record.environment !== undefined && record.environment !== project.environment;
     if (!otherProject && !otherEnvironment) continue;
-    const [owner, claim] = otherProject
+    const [owner, advice] = otherProject
       ? [`project ${record.project}`, `set metadata.name to ${record.project}`]
       : [`environment ${record.environment}`, `pass -e ${record.environment}`];
     throw new TazunaError('state', `the state in namespace ${project.stateNamespace} belongs to ${owner}`, {
-      remedy: `Give this one its own spec.stateNamespace, such as tazuna-{{ .Environment }}. If that state is the one you mean, ${claim}.`,
+      remedy: `Give this one its own spec.stateNamespace, such as tazuna-{{ .Environment }}. If that state is the one you mean, ${advice}.`,
     });
   }
 }
 
-/** Commands that only show state pass no guard, so nothing else would reveal a wrong context or a forgotten `-e`. */
+/** Without the context guard, this warning is the only sign of a wrong context or a forgotten `-e`. */
 function warnIfNoState({ runContext, project, target, store, tazuna }: Session): void {
   if (project.manifests.some(({ name }) => store.records.has(name) || tazuna.has(name))) return;
   runContext.log.warn(
@@ -62,8 +57,11 @@ export async function withSession<T>(
   options: SessionOptions,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const { file, environment, tags, log } = runContext;
-  const project = await loadProject({ ...options, file, environment, tags, requireEnvironment: options.guarded }, log);
+  const { file, environment, selection, log } = runContext;
+  const project = await loadProject(
+    { ...options, file, environment, tags: selection.tags, requireEnvironment: options.guarded },
+    log,
+  );
   return withConnection(runContext, project, options, async (connection) => {
     const [state, checkout] = await Promise.all([
       readState(connection.cluster, project.stateNamespace),
@@ -74,4 +72,18 @@ export async function withSession<T>(
     if (options.expectsState) warnIfNoState(session);
     return work(session);
   });
+}
+
+/** Reads the state again once the lock is held. Losing the lock ends every request of the new session. */
+export async function reopenSession(
+  unlocked: Session,
+  lockLost: AbortSignal,
+): Promise<{ session: Session; stateChanged: boolean }> {
+  const signal = AbortSignal.any([unlocked.runContext.signal, lockLost]);
+  const cluster = unlocked.cluster.withSignal(signal);
+  const state = await readState(cluster, unlocked.project.stateNamespace);
+  const session = { ...unlocked, ...state, cluster, runContext: { ...unlocked.runContext, signal } };
+  if (state.store.stamp === unlocked.store.stamp) return { session, stateChanged: false };
+  refuseForeignState(session);
+  return { session: { ...session, discovery: await cluster.discovery(true) }, stateChanged: true };
 }

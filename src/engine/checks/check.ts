@@ -1,0 +1,29 @@
+import type { TazunaError } from '../../base/errors.ts';
+import type { Note, UnreviewedChange } from '../../contract/documents.ts';
+import type { ReviewDocument } from '../../contract/review.ts';
+import type { Plan } from '../planning.ts';
+import type { Session } from '../session/session.ts';
+
+export interface CheckOptions {
+  review?: ReviewDocument;
+  digest?: string;
+  /** The commits that the caller expects to be deployed, wholly or in part. */
+  ifDeployed?: string[];
+  allowDestructive?: boolean;
+  /** Allows destructive changes. A review or digest is still enforced. */
+  overrideReason?: string;
+}
+
+export interface Refusal {
+  error: TazunaError;
+  unreviewed?: UnreviewedChange[];
+}
+
+/** The notes go into the plan document. A refusal stops a deploy before its first write; `plan` ignores it. */
+export interface CheckResult {
+  notes: Note[];
+  refusal?: Refusal;
+}
+
+/** Judges a finished plan. It may read the cluster, but never writes. */
+export type PlanCheck = (plan: Plan, session: Session, options: CheckOptions) => CheckResult | Promise<CheckResult>;

@@ -1,0 +1,12 @@
+import { TazunaError } from '../../base/errors.ts';
+import { jsonEqual } from '../../base/json.ts';
+import { commitsInCluster } from '../../contract/documents.ts';
+import type { PlanCheck } from './check.ts';
+
+/** Refuses if the cluster is at other commits than the caller expects, because another run deployed meanwhile. */
+export const superseded: PlanCheck = ({ document }, _session, { ifDeployed }) => {
+  const commits = commitsInCluster(document);
+  if (!ifDeployed || jsonEqual([...new Set(ifDeployed)].sort(), commits)) return { notes: [] };
+  const message = `another run has deployed meanwhile (now at ${commits.join(', ') || 'no commit'}); nothing was changed`;
+  return { notes: [], refusal: { error: new TazunaError('superseded', message, { remedy: 'Plan again.' }) } };
+};

@@ -1,0 +1,35 @@
+import { fingerprintsOf } from '../contract/review.ts';
+import type { ProjectRecord } from '../state/records.ts';
+import type { Plan } from './planning.ts';
+
+/** Keeps the project's record far below the size limit of a Secret. */
+const MAX_ACCEPTED_FINGERPRINTS = 20_000;
+
+/** The record to store before the first write, so that a partly deployed commit is known even if the run is killed. */
+export function projectAtStart(
+  stored: ProjectRecord,
+  { document }: Plan,
+  { commit, digest }: { commit?: string; digest?: string },
+): ProjectRecord {
+  if (!document.hasChanges) return stored;
+  const project = { ...stored };
+  if (digest === document.digest) {
+    project.accepted = { digest, fingerprints: fingerprintsOf(document, MAX_ACCEPTED_FINGERPRINTS) };
+  }
+  for (const { status, name } of document.manifests) {
+    if (!commit || (status !== 'deploy' && status !== 'removed')) continue;
+    project.unfinishedCommits = { ...project.unfinishedCommits, [name]: commit };
+  }
+  return project;
+}
+
+export function projectAfterSuccess(stored: ProjectRecord, { document }: Plan, commit?: string): ProjectRecord {
+  const deployedCommits = { ...stored.deployedCommits };
+  const unfinishedCommits = { ...stored.unfinishedCommits };
+  for (const { status, name } of document.manifests) {
+    if (status === 'removed') delete deployedCommits[name];
+    else if (commit) deployedCommits[name] = commit;
+    if (status === 'removed' || commit) delete unfinishedCommits[name];
+  }
+  return { deployedCommits, ...(Object.keys(unfinishedCommits).length > 0 && { unfinishedCommits }) };
+}
