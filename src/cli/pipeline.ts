@@ -4,7 +4,7 @@ export { toYaml } from '../base/yaml/print.ts';
 export { selectManifests } from '../config/selection.ts';
 export { readReviewFile } from '../contract/review-file.ts';
 export { desiredForApply, desiredForDestroy, desiredForRollback } from '../desired/desired-state.ts';
-export { recordOf } from '../desired/from-state.ts';
+export { recordOf } from '../desired/rollback.ts';
 export { runChecks } from '../engine/checks/run-checks.ts';
 export { build, fullOrder } from '../engine/commands/build.ts';
 export { findDrift } from '../engine/commands/drift.ts';

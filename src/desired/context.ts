@@ -5,7 +5,7 @@ import type { RendererContext } from '../render/renderer.ts';
 import type { State } from '../state/state.ts';
 
 /** What is needed to work out a desired state: the project, its cluster, and the state stored there. */
-export interface DesiredContext extends Connection, State {
+export interface DesiredContext extends Pick<Connection, 'cluster' | 'discovery' | 'target'>, State {
   runContext: RendererContext;
   project: Project;
   checkout?: Checkout;

@@ -1,8 +1,7 @@
-// Turns the selected manifests' renders into intents.
+// Turns the selected manifests' renders into desired manifests.
 
 import { enumerate } from '../base/enumerate.ts';
 import { TazunaError } from '../base/errors.ts';
-import { jsonEqual } from '../base/json.ts';
 import type { Manifest } from '../config/manifest.ts';
 import { dependenciesOf } from '../config/project.ts';
 import { warning } from '../contract/notes.ts';
@@ -10,17 +9,16 @@ import type { RenderedObject } from '../objects/rendered.ts';
 import type { Renderer } from '../render/renderer.ts';
 import type { ImageOverride, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
-import { lastDeployOf, settingsOf, underPolicy } from './from-state.ts';
-import { contentOf } from './history.ts';
-import { type Deploy, type DesiredManifest, lastRunIsUnfinished } from './manifest.ts';
+import { underPolicy } from './history.ts';
+import { type Deploy, type DesiredManifest, lastRunIsUnfinished, settingsOf } from './manifest.ts';
 import { inheritanceOf } from './moves.ts';
 import { renderAsStored, withReviewedForms } from './release-values.ts';
 import { type RenderedManifest, renderSources } from './rendered-manifests.ts';
+import { isSuspended } from './rollback.ts';
 import { imageRepositories, matchImages, overrideImages } from './source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from './source/unstable.ts';
 
-export interface SourceRequest {
-  manifests: Manifest[];
+export interface SourceOptions {
   images: ReadonlyMap<string, string>;
   sync: boolean;
   /** The commit that the source is from, if the caller names it. */
@@ -36,7 +34,7 @@ function imageOverrides(
   const overrides = matchImages(given, objects);
   for (const { name } of overrides.filter(({ sourceValues }) => sourceValues.length === 0)) {
     const message = `--image ${name} matches no image of the selected manifests`;
-    // The jobs of a matrix share their images, and each selects other manifests.
+    // A filtered run only warns, because the jobs of a matrix all pass the same images but select different manifests.
     if (sources.length < project.manifests.length) runContext.log.warn(message);
     else
       throw new TazunaError('usage', message, {
@@ -46,7 +44,7 @@ function imageOverrides(
   return overrides;
 }
 
-/** A render that equals the last one needs no second look. */
+/** Renders a second time to find random values, unless the render equals the last deployed one. */
 async function findInstability({ rendered, objects, history, resolve }: RenderedManifest): Promise<Instability> {
   const { previous } = history;
   if (!rendered.again || (previous && !history.previousIsImported && sourceHashOf(objects, {}) === previous.sourceHash))
@@ -55,30 +53,6 @@ async function findInstability({ rendered, objects, history, resolve }: Rendered
 }
 
 type Deployable = Pick<Deploy, 'content' | 'imagePaths'>;
-
-/** Renders the source with the release values of a stored revision. Undefined unless the result is that revision's. */
-type AsStored = (stored: RevisionContent) => Promise<Deployable | undefined>;
-
-/**
- * True while the render equals the one that was rolled back. A new image, a new upgrade policy or a rerun of the failed
- * commit deploys again.
- */
-async function isSuspended(
-  context: DesiredContext,
-  { history: { record } }: RenderedManifest,
-  content: RevisionContent,
-  { given, commit, asStored }: { given: ImageOverride[]; commit?: string; asStored: AsStored },
-): Promise<boolean> {
-  if (record?.heldSource === undefined) return false;
-  if (commit && context.store.project.unfinishedCommits?.[record.name] === commit) return false;
-  const last = lastDeployOf(record);
-  const undone = last ? await contentOf(context, last) : { ...content, images: [] };
-  const isSameSource =
-    record.heldSource === content.sourceHash || (record.heldSource === undone.sourceHash && (await asStored(undone)));
-  if (!isSameSource || !jsonEqual(undone.upgradePolicy, content.upgradePolicy)) return false;
-  const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));
-  return set.every(({ ref }) => undone.images.some((image) => image.ref === ref));
-}
 
 async function deployableOf(
   renderer: Renderer,
@@ -108,10 +82,10 @@ async function desiredManifestOf(
   renderer: Renderer,
   source: RenderedManifest,
   given: ImageOverride[],
-  { sync, commit }: SourceRequest,
+  { sync, commit }: SourceOptions,
 ): Promise<DesiredManifest> {
-  const { manifest, history } = source;
-  const { previous } = history;
+  const { manifest, history, undone } = source;
+  const { previous, record } = history;
   const { inherited, images: moved } = await inheritanceOf(context, manifest.name, history, source.objects);
   const recorded = [...(previous?.images ?? []), ...moved];
   const fresh = await deployableOf(renderer, source, given, recorded);
@@ -120,7 +94,9 @@ async function desiredManifestOf(
     ...fresh,
     content: { ...fresh.content, objects: await withReviewedForms(source, fresh.content.objects, withImages) },
   });
-  const asStored: AsStored = async (stored) => {
+  // A new render may differ from a stored one only by its release values. If so, this gives it with the stored ones.
+  const asStored = async (stored: RevisionContent | undefined): Promise<Deployable | undefined> => {
+    if (!sync || !stored || stored.sourceHash === fresh.content.sourceHash) return undefined;
     const again = await renderAsStored(source, stored);
     const deployable = again && (await deployableOf(renderer, again, given, recorded));
     if (deployable?.content.sourceHash !== stored.sourceHash) return undefined;
@@ -137,21 +113,28 @@ async function desiredManifestOf(
     deployType: source.releaseValues.isUpgrade ? ('upgrade' as const) : ('install' as const),
     notes: source.warnings.map((message) => warning('source', message)),
   };
-  if (sync && (await isSuspended(context, source, fresh.content, { given, commit, asStored }))) {
-    return { ...common, kind: 'suspended', content: (await forDeploy()).content };
-  }
-  const mayRest = sync && previous && !history.previousIsImported && !lastRunIsUnfinished(history);
-  const deployed = mayRest && previous.sourceHash !== fresh.content.sourceHash && (await asStored(previous));
+  const suspension = {
+    heldSource: record?.heldSource,
+    undone,
+    content: fresh.content,
+    rendersAsUndone: (await asStored(undone)) !== undefined,
+    given,
+    commit,
+    failedCommit: context.store.project.unfinishedCommits?.[manifest.name],
+  };
+  if (sync && isSuspended(suspension)) return { ...common, kind: 'suspended', content: (await forDeploy()).content };
+  const mayBeUnchanged = !history.previousIsImported && !lastRunIsUnfinished(history);
+  const deployed = mayBeUnchanged && (await asStored(previous));
   return { ...common, kind: 'deploy', inherited, ...(deployed ? { ...deployed, forDeploy } : await forDeploy()) };
 }
 
-/** `stdout` holds the GenesisSecret outputs of that name. */
 export async function manifestsFromSource(
   context: DesiredContext,
   renderer: Renderer,
-  request: SourceRequest,
+  manifests: Manifest[],
+  request: SourceOptions,
 ): Promise<{ desiredManifests: DesiredManifest[]; stdout: string }> {
-  const sources = await renderSources(context, renderer, request.manifests);
+  const sources = await renderSources(context, renderer, manifests);
   const given = imageOverrides(context, sources, request.images);
   const desiredManifests = await Promise.all(
     sources.map((source) => desiredManifestOf(context, renderer, source, given, request)),

@@ -1,8 +1,10 @@
-// Reads what is known of a manifest: our record, and any newer word from Go Tazuna or Helm.
+// Reads a manifest's history: our record, and whatever Go Tazuna or Helm has deployed since.
 
 import { TazunaError } from '../base/errors.ts';
+import type { Json } from '../base/json.ts';
 import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
+import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import { type ObjectRef, refId, refOf } from '../objects/object.ts';
 import type { ReleaseName } from '../objects/rendered.ts';
 import { normalise } from '../render/stream.ts';
@@ -14,7 +16,7 @@ import type { DesiredContext } from './context.ts';
 import type { History } from './manifest.ts';
 import { needsSchema, resolveNulls } from './source/nulls.ts';
 import { readSchemas } from './source/schemas.ts';
-import { resolveNamespaces } from './source/scope.ts';
+import { withNamespaces } from './source/scope.ts';
 import { sourceHashOf } from './source/unstable.ts';
 
 export const EMPTY_CONTENT: RevisionContent = {
@@ -27,6 +29,7 @@ export const EMPTY_CONTENT: RevisionContent = {
   secretValues: [],
 };
 
+/** Reads a revision's content, and registers its secrets for redaction. */
 export async function contentOf({ store, runContext }: DesiredContext, revision: Revision): Promise<RevisionContent> {
   const content = await store.content(revision);
   registerRevision(content, runContext.redactor);
@@ -35,6 +38,29 @@ export async function contentOf({ store, runContext }: DesiredContext, revision:
 
 export function lastSuccessOf(revisions: Revision[] = []): Revision | undefined {
   return revisions.findLast(({ status }) => status === 'succeeded');
+}
+
+/** The content of the last revision that came from the source, and not from a rollback. */
+export async function lastDeployOf(
+  context: DesiredContext,
+  { revisions }: ManifestRecord,
+): Promise<RevisionContent | undefined> {
+  const revision = revisions.findLast(({ type }) => type !== 'rollback');
+  return revision && contentOf(context, revision);
+}
+
+export function withEarlierSecrets(content: RevisionContent, { previous, attempts }: History): RevisionContent {
+  const secretValues = [content, previous, ...attempts].flatMap((revision) => revision?.secretValues ?? []);
+  return { ...content, secretValues: [...new Set(secretValues)] };
+}
+
+/** Records `policy` in `content`. A policy may keep old secrets in the cluster, so they are recorded for redaction too. */
+export function underPolicy(
+  content: RevisionContent,
+  policy: UpgradePolicy | undefined,
+  history: History,
+): RevisionContent {
+  return { ...(policy ? withEarlierSecrets(content, history) : content), upgradePolicy: policy as Json | undefined };
 }
 
 function withImported(inventory: InventoryEntry[], refs: ObjectRef[]): InventoryEntry[] {
@@ -50,6 +76,7 @@ export function inventoryOf({ store, tazuna }: State, name: string): InventoryEn
   return withImported(record?.inventory ?? [], newer);
 }
 
+/** The latest revision number in Helm's record, and the deployed content if Helm itself deployed it. */
 async function newerHelmRevision(
   context: DesiredContext,
   release: ReleaseName,
@@ -57,41 +84,41 @@ async function newerHelmRevision(
 ): Promise<{ helmRevision?: number; content?: RevisionContent }> {
   const found = await readHelmRelease(context.cluster, release);
   if (found?.pending) {
+    const { name, namespace } = release;
     throw new TazunaError(
       'state',
-      `Helm release ${release.namespace}/${release.name} is ${found.status} at revision ${found.revision}`,
+      `Helm release ${namespace}/${name} is ${found.status} at revision ${found.revision}`,
       {
-        remedy: `Wait for Helm to finish. If it was killed, run: helm rollback ${release.name} -n ${release.namespace}`,
+        remedy: `Wait for Helm to finish. If it was killed, run: helm rollback ${name} -n ${namespace}`,
       },
     );
   }
-  // A run that was killed after its export has a record that is still pending.
-  const isOurs =
-    found?.deployed &&
-    (found.deployed.revision <= (record?.helmRevision ?? 0) || record?.revisions.at(-1)?.status === 'pending');
-  if (!found?.deployed || isOurs) return { helmRevision: found?.revision };
-  for (const object of found.deployed.objects) normalise(object, found.deployed.objects);
-  const rendered = found.deployed.objects.map((object) => ({ object, release, defaultNamespace: release.namespace }));
-  const placed = resolveNamespaces('', rendered, { discovery: context.discovery, definedTypes: [] }).objects;
-  const schemaOf = await readSchemas(context, found.deployed.objects.filter(needsSchema), found.deployed.objects);
+  const deployed = found?.deployed;
+  // A run that was killed just after it wrote Helm's record left its own revision pending. That release is ours too.
+  const wasKilled = record?.revisions.at(-1)?.status === 'pending';
+  if (!deployed || wasKilled || deployed.revision <= (record?.helmRevision ?? 0))
+    return { helmRevision: found?.revision };
+  for (const object of deployed.objects) normalise(object, deployed.objects);
+  const rendered = deployed.objects.map((object) => ({ object, release, defaultNamespace: release.namespace }));
+  const placed = withNamespaces(rendered, context.discovery);
+  const schemaOf = await readSchemas(context, deployed.objects.filter(needsSchema), deployed.objects);
   const objects = resolveNulls(placed, schemaOf, []);
-  const chart = { ...release, ...found.deployed.chart };
+  const chart = { ...release, ...deployed.chart };
   const content = { ...EMPTY_CONTENT, objects, chart, sourceHash: sourceHashOf(objects, {}) };
   registerRevision(content, context.runContext.redactor);
   return { helmRevision: found.revision, content };
 }
 
-/** `manifest` is absent for one that the file no longer lists. */
+/** Helm's own record of the release is read only if `manifest` is given. */
 export async function loadHistory(context: DesiredContext, name: string, manifest?: Manifest): Promise<History> {
   const record = context.store.records.get(name);
   const revisions = record?.revisions ?? [];
   const success = lastSuccessOf(revisions);
   const release = manifest && typeInfoOf(manifest.source).release(manifest.source);
+  const later = revisions.filter(({ number }) => number > (success?.number ?? 0));
   const [previous, attempts, helm] = await Promise.all([
     success && contentOf(context, success),
-    Promise.all(
-      revisions.filter(({ number }) => number > (success?.number ?? 0)).map((revision) => contentOf(context, revision)),
-    ),
+    Promise.all(later.map((revision) => contentOf(context, revision))),
     release && newerHelmRevision(context, release, record),
   ]);
   const imported = helm?.content && {

@@ -9,12 +9,12 @@ import { type KubeObject, type ObjectId, objectId, refId } from '../objects/obje
 import type { PathsByObject } from '../objects/rendered.ts';
 import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
 
-export type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
+type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
 
 /** What state remembers of one manifest. */
 export interface History {
   record?: ManifestRecord;
-  /** The record's inventory, and what another tool's newer state adds to it. */
+  /** The record's inventory, and the objects that Go Tazuna or Helm has deployed since. */
   inventory: InventoryEntry[];
   /** The last successful revision. */
   previous?: RevisionContent;
@@ -26,7 +26,7 @@ export interface History {
   attempts: RevisionContent[];
 }
 
-/** An object as the manifest that it comes from last deployed it. */
+/** An object that has moved, as its former manifest last deployed it. */
 export interface Inherited {
   source: KubeObject;
   entry?: InventoryEntry;
@@ -89,6 +89,10 @@ interface Uninstall extends ManifestBase {
 /** What one manifest should become. The commands differ only in this: all use the same planner and executor. */
 export type DesiredManifest = Deploy | Suspended | Rollback | Drift | Uninstall;
 
+export function settingsOf({ source, tags: _tags, ...settings }: Manifest): ManifestSettings {
+  return { ...settings, type: source.type, defaultNamespace: typeInfoOf(source).defaultNamespace(source) };
+}
+
 export function imagePathsOf(desired: DesiredManifest): PathsByObject {
   return desired.kind === 'deploy' ? desired.imagePaths : {};
 }
@@ -97,7 +101,6 @@ export function inheritedOf(desired: DesiredManifest): ReadonlyMap<ObjectId, Inh
   return desired.kind === 'deploy' ? desired.inherited : new Map();
 }
 
-/** The field manager that a manifest writes as. */
 export function managerOf(manifest: ManifestSettings): string {
   return typeInfoOf(manifest).fieldManager;
 }
@@ -116,14 +119,14 @@ export function prunes({ kind, manifest }: DesiredManifest, options: { prune: bo
   return options.prune || kind === 'uninstall' || typeInfoOf(manifest).alwaysPrunes;
 }
 
-/** Each object as it was last deployed successfully, by this manifest or by the one that it comes from. */
+/** Each object as it was last deployed successfully, by this manifest or by the one that it moved from. */
 export function previousOf(desired: DesiredManifest): Map<ObjectId, KubeObject> {
   const previous = new Map(desired.history.previous?.objects.map(({ object }) => [objectId(object), object]));
   for (const [id, { source }] of inheritedOf(desired)) if (!previous.has(id)) previous.set(id, source);
   return previous;
 }
 
-/** Each object's inventory entry, likewise. */
+/** Each object's inventory entry, in this manifest or in the one that it moved from. */
 export function recordedOf(desired: DesiredManifest): Map<ObjectId, InventoryEntry> {
   const moved = [...inheritedOf(desired).values()].flatMap(({ entry }) => entry ?? []);
   return new Map([...moved, ...desired.history.inventory].map((entry) => [refId(entry), entry]));

@@ -11,7 +11,7 @@ import type { ReleaseName, RenderedObject } from '../objects/rendered.ts';
 import type { InventoryEntry, RevisionContent } from '../state/records.ts';
 import type { DesiredManifest } from './manifest.ts';
 
-/** A rendered object with its annotations read. */
+/** A rendered object, with its annotations parsed into `directives`. */
 export interface DesiredObject {
   id: ObjectId;
   source: KubeObject;
@@ -24,8 +24,8 @@ export interface DesiredObject {
 }
 
 /**
- * Objects of a chart's `crds/` folder outlive the release, whatever their annotations say. Nor do they go back with it:
- * an older schema would drop fields from every object of the kind.
+ * Objects of a chart's `crds/` folder are never deleted, whatever their annotations say. A rollback does not update
+ * them either, because an older schema would drop fields from every object of the kind.
  */
 function effectiveAnnotations(
   { object, fromCrdsFolder }: RenderedObject,

@@ -6,7 +6,7 @@ import type { RenderedManifest } from './rendered-manifests.ts';
 import { withFirstRevision } from './source/first-revision.ts';
 import { sourceHashOf } from './source/unstable.ts';
 
-/** Undefined if the chart refuses, as it may refuse to render an install over itself. */
+/** Renders with other release values. Undefined if that fails: some charts refuse an install when they are installed. */
 async function renderWith(
   source: RenderedManifest,
   releaseValues: ReleaseValues,
@@ -20,12 +20,12 @@ async function renderWith(
   }
 }
 
-/** The values that `stored` may have been rendered with. A revision that names none was rendered as revision 1. */
+/** The values that `stored` may have been rendered with. If it records none, it was rendered as revision 1. */
 function candidatesFor(stored: RevisionContent): ReleaseValues[] {
   return stored.releaseValues ? [stored.releaseValues] : [true, false].map((isUpgrade) => ({ isUpgrade, revision: 1 }));
 }
 
-/** The source under the release values of `stored`, if it then renders the same, apart from random values. */
+/** Renders with the release values of `stored`. Undefined unless the result equals `stored`, apart from random values. */
 export async function renderAsStored(
   source: RenderedManifest,
   stored: RevisionContent,
@@ -42,7 +42,7 @@ export async function renderAsStored(
   return undefined;
 }
 
-/** `objects`, each with its form at revision 1. `prepare` does to another render what was done to them. */
+/** Adds to `objects` their form at revision 1. `prepare` gives the extra renders the same image overrides. */
 export async function withReviewedForms(
   source: RenderedManifest,
   objects: RenderedObject[],

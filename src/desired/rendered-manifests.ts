@@ -1,42 +1,47 @@
-// Renders each manifest as the install or upgrade that its history makes it.
+// Renders each manifest, as an install or an upgrade according to its history.
 
+import { TazunaError } from '../base/errors.ts';
 import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import { refuseIfAny } from '../contract/notes.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
+import { type ObjectId, objectId } from '../objects/object.ts';
 import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
 import { refuseCiphertext } from '../render/ciphertext.ts';
 import type { Renderer } from '../render/renderer.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
+import type { RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
-import { lastDeployOf } from './from-state.ts';
-import { contentOf, loadHistory } from './history.ts';
+import { lastDeployOf, loadHistory } from './history.ts';
 import type { History } from './manifest.ts';
 import { isRenamed } from './moves.ts';
 import { needsSchema, resolveNulls } from './source/nulls.ts';
 import { mergeRepeats } from './source/repeats.ts';
 import { readSchemas } from './source/schemas.ts';
-import { resolveNamespaces } from './source/scope.ts';
+import { resolveNamespaces, withNamespaces } from './source/scope.ts';
 
 export interface RenderedManifest {
   manifest: Manifest;
   history: History;
+  /** The deploy that a rollback undid, until the manifest is deployed again. */
+  undone?: RevisionContent;
   releaseValues: ReleaseValues;
   rendered: Rendered;
   /** With their namespaces and nulls resolved, and repeats merged. */
   objects: RenderedObject[];
   warnings: string[];
+  /** Does the same to another render of the manifest. */
   resolve(objects: RenderedObject[]): RenderedObject[];
 }
 
-/** A retry of a first install is still an install, and a takeover never is. */
+/** Retrying a failed first install is still an install. Taking over from Go Tazuna or Helm is an upgrade. */
 function isUpgradeAfter({ previous, record, inventory }: History): boolean {
   return (
     previous !== undefined || record?.revisions.at(-1)?.type === 'upgrade' || inventory.some(({ imported }) => imported)
   );
 }
 
-/** The number that this deploy gets in Helm's record. It also rises where that record could not be written. */
+/** The number that this deploy gets in Helm's record. Our own revisions count too, as that record may be missing. */
 function nextRevision({ source }: Manifest, history: History | undefined): number {
   const release = typeInfoOf(source).release(source);
   if (!release || !history) return 1;
@@ -46,7 +51,7 @@ function nextRevision({ source }: Manifest, history: History | undefined): numbe
   return Math.max(history.helmRevision ?? 0, ...rendered) + 1;
 }
 
-/** A helmfile's releases are known only from its render. */
+/** Whether Helm has deployed one of a helmfile's releases. Their names are known only from the render. */
 async function wasInstalledByHelm(context: DesiredContext, { objects, chart }: Rendered): Promise<boolean> {
   const releases = new Map(
     objects.flatMap(({ release }) =>
@@ -57,28 +62,20 @@ async function wasInstalledByHelm(context: DesiredContext, { objects, chart }: R
   return found.some((release) => release?.deployed);
 }
 
-/** The objects of the last success, of the attempts since, and of the revision that a rollback holds back. */
-async function deployedObjects(
-  context: DesiredContext,
-  { previous, attempts, record }: History,
-): Promise<RenderedObject[]> {
-  const undone = record?.heldSource === undefined ? undefined : lastDeployOf(record);
-  return [previous, ...attempts, undone && (await contentOf(context, undone))].flatMap(
-    (content) => content?.objects ?? [],
-  );
-}
-
 export async function renderSources(
   context: DesiredContext,
   renderer: Renderer,
   manifests: Manifest[],
 ): Promise<RenderedManifest[]> {
-  const histories = await Promise.all(manifests.map((manifest) => loadHistory(context, manifest.name, manifest)));
-  const upgrades = new Set(manifests.filter((_, index) => histories[index] && isUpgradeAfter(histories[index])));
-  const revisionOf = (manifest: Manifest): number => nextRevision(manifest, histories[manifests.indexOf(manifest)]);
+  const histories = new Map(
+    await Promise.all(manifests.map(async (each) => [each, await loadHistory(context, each.name, each)] as const)),
+  );
+  const upgrades = new Set([...histories].flatMap(([manifest, history]) => (isUpgradeAfter(history) ? manifest : [])));
+  const revisionOf = (manifest: Manifest): number => nextRevision(manifest, histories.get(manifest));
   const renderAll = (): Promise<Map<Manifest, Rendered>> =>
     renderer.renderAll(manifests, (manifest) => upgrades.has(manifest), revisionOf);
   let renders = await renderAll();
+  // Some upgrades are recognised only by what they render, and must then be rendered again.
   const known = upgrades.size;
   for (const [manifest, rendered] of renders) {
     if (upgrades.has(manifest)) continue;
@@ -91,19 +88,44 @@ export async function renderSources(
   const all = [...renders.values()].flatMap(({ objects }) => objects.map(({ object }) => object));
   const types = { discovery: context.discovery, definedTypes: all.flatMap(typesDefinedBy) };
   const schemaOf = await readSchemas(context, all.filter(needsSchema), all);
-  const deployed = await Promise.all(histories.map((history) => deployedObjects(context, history)));
-  const sources = [...renders].flatMap(([manifest, rendered], index) => {
-    const history = histories[index];
+  const loaded = [...histories].map(async ([manifest, history]) => {
+    const { record, previous, attempts } = history;
+    const rendered = renders.get(manifest) as Rendered;
+    const undone = record?.heldSource === undefined ? undefined : await lastDeployOf(context, record);
+    const deployed = [previous, ...attempts, undone].flatMap((content) => content?.objects ?? []);
     const resolve = (objects: RenderedObject[]): RenderedObject[] => {
       const merged = mergeRepeats(resolveNamespaces(manifest.name, objects, types).objects).objects;
-      return resolveNulls(merged, schemaOf, deployed[index] ?? []);
+      return resolveNulls(merged, schemaOf, deployed);
     };
     const releaseValues = { isUpgrade: upgrades.has(manifest), revision: revisionOf(manifest) };
     const { objects: placed, problems } = resolveNamespaces(manifest.name, rendered.objects, types);
     const warnings = [...rendered.warnings, ...mergeRepeats(placed).warnings];
     const objects = resolve(rendered.objects);
-    return history ? { manifest, history, releaseValues, rendered, resolve, objects, warnings, problems } : [];
+    return { manifest, history, undone, releaseValues, rendered, resolve, objects, warnings, problems };
   });
+  const sources = await Promise.all(loaded);
   refuseIfAny(sources.flatMap(({ problems }) => problems));
   return sources;
+}
+
+/** Renders the manifests that a filter left out. Returns their objects, or why they could not be rendered. */
+export type RenderOutside = () => Promise<ReadonlySet<ObjectId> | { error: string }>;
+
+/** Renders at most once. The planner asks only when it is about to prune something. */
+export function lazyRenderOf(context: DesiredContext, renderer: Renderer, manifests: Manifest[]): RenderOutside {
+  const render: RenderOutside = async () => {
+    try {
+      const renders = await renderer.renderAll(manifests, ({ name }) => context.store.records.has(name));
+      const objects = [...renders.values()].flatMap((rendered) => rendered.objects);
+      return new Set(withNamespaces(objects, context.discovery).map(({ object }) => objectId(object)));
+    } catch (error) {
+      if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
+      return { error: error.message };
+    }
+  };
+  let rendered: ReturnType<RenderOutside> | undefined;
+  return () => {
+    rendered ??= render();
+    return rendered;
+  };
 }

@@ -1,4 +1,4 @@
-// Gathers what `owners.ts` decides by. Git and other files are read only where an origin in state leaves doubt.
+// Gathers the facts that `owners.ts` decides by. The repository is searched only if a stored origin leaves doubt.
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { type Checkout, commitsAmong, isLeftOut, projectFileCandidates } from '../../config/checkout.ts';
@@ -10,7 +10,7 @@ import type { DesiredContext } from '../context.ts';
 import type { DesiredManifest } from '../manifest.ts';
 import { needsEvidence, type OwnerEvidence } from './owners.ts';
 
-/** The manifests that another file would keep in this run's state. Undefined if it uses other state, or is invalid. */
+/** The manifests that another tazuna.yaml lists. Undefined if it is invalid, or does not use this run's state. */
 async function manifestsSharingState({ project, target }: DesiredContext, file: string): Promise<string[] | undefined> {
   const { environment } = project;
   const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
@@ -62,8 +62,10 @@ export async function gatherEvidence(
   const ids = new Set(rendered.flatMap(({ content }) => content.objects.map(({ object }) => objectId(object))));
   const sharesObjects = ({ inventory }: ManifestRecord): boolean => {
     // Unrelated projects often declare the same Namespace, so it counts only where there is nothing else.
-    const telling = inventory.filter((entry) => !isNamespace(entry));
-    return inventory.length === 0 || (telling.length > 0 ? telling : inventory).some((entry) => ids.has(refId(entry)));
+    const specific = inventory.filter((entry) => !isNamespace(entry));
+    return (
+      inventory.length === 0 || (specific.length > 0 ? specific : inventory).some((entry) => ids.has(refId(entry)))
+    );
   };
   return {
     checkout,

@@ -3,11 +3,11 @@ import { isAbsolute } from 'node:path';
 import type { Checkout } from '../../config/checkout.ts';
 import { describeLocation, type FileLocation, type Origin } from '../../contract/origin.ts';
 
-/** A manifest in state that this file lists, or could prune. */
+/** A manifest in state that this run's tazuna.yaml lists, or could prune. */
 export interface RecordedManifest {
   name: string;
   origin?: Origin;
-  /** Whether the run renders one of its objects, or it has none to lose. */
+  /** True if the run renders one of its objects, or if it has no objects. */
   sharesObjects?: boolean;
   /** Whether the repository has a commit that deployed it. Undefined if git cannot say. */
   hasCommit?: boolean;
@@ -18,21 +18,21 @@ export interface OwnerEvidence {
   listed: ReadonlySet<string>;
   movedFrom: string[];
   records: RecordedManifest[];
-  /** The repository's other files by path, each with the manifests that it lists. Undefined if it uses other state. */
+  /** The repository's other project files by path, each with its manifests, or undefined if it uses other state. */
   otherFiles: ReadonlyMap<string, string[] | undefined>;
 }
 
 export interface OtherOwner {
-  /** For a message. */
+  /** How messages name the owner. */
   file: string;
-  /** The value of `metadata.movedFrom` that claims the manifest. */
+  /** The value of `metadata.movedFrom` that would take the manifest over. */
   movedFrom: string;
-  /** A file of this repository that still lists the manifest. */
+  /** Whether the owner is a file of this repository that still lists the manifest. */
   isActive: boolean;
 }
 
 /** `unknown` when one side is in no repository, or the two have no identifier of the same kind. */
-export function compareRepositories(recorded: FileLocation, checkout: Checkout): 'same' | 'other' | 'unknown' {
+function compareRepositories(recorded: FileLocation, checkout: Checkout): 'same' | 'other' | 'unknown' {
   const { repositoryId, repository, firstCommit } = checkout.location;
   const answer = (isSame: boolean): 'same' | 'other' => (isSame ? 'same' : 'other');
   if (recorded.repositoryId && repositoryId) return answer(recorded.repositoryId === repositoryId);
@@ -60,26 +60,29 @@ function ownerAtPath(name: string, origin: Origin, evidence: OwnerEvidence): Oth
   return fileMoved || manifestMoved ? undefined : { file, movedFrom: file, isActive };
 }
 
-/** Without a usable origin, a manifest is this file's unless something points elsewhere and no object ties it here. */
+/**
+ * Guesses the owner of a manifest without a usable origin. It is this file's if the run renders one of its objects.
+ * Otherwise the first of these decides: another file lists it, git knows its commits, this file has any state here.
+ */
 function likelyOwner(record: RecordedManifest, evidence: OwnerEvidence): OtherOwner | undefined {
   const { name, origin, sharesObjects, hasCommit } = record;
   const { listed, records, otherFiles } = evidence;
   if (sharesObjects) return undefined;
   const movedFrom = describeLocation(origin);
-  const [rival] = [...otherFiles].find(([, lists]) => lists?.includes(name)) ?? [];
-  if (rival) return { file: rival, movedFrom, isActive: true };
-  const isStranger = listed.size > 0 && !records.some((each) => listed.has(each.name) || each.sharesObjects);
-  if (hasCommit ?? !isStranger) return undefined;
+  const [otherFile] = [...otherFiles].find(([, lists]) => lists?.includes(name)) ?? [];
+  if (otherFile) return { file: otherFile, movedFrom, isActive: true };
+  const isUnrelated = listed.size > 0 && !records.some((each) => listed.has(each.name) || each.sharesObjects);
+  if (hasCommit ?? !isUnrelated) return undefined;
   const unnamed = hasCommit === false ? 'a file of another repository, by its commits' : 'another file';
   return { file: origin ? movedFrom : unnamed, movedFrom, isActive: false };
 }
 
-/** Undefined if the manifest is this file's. */
+/** The other tazuna.yaml that owns the manifest. Undefined if it belongs to this run's. */
 export function otherOwnerOf(record: RecordedManifest, evidence: OwnerEvidence): OtherOwner | undefined {
   const { name, origin } = record;
   const { checkout, movedFrom } = evidence;
   const file = describeLocation(origin);
-  if (movedFrom.some((claimed) => claimed.toLowerCase() === file.toLowerCase())) return undefined;
+  if (movedFrom.some((former) => former.toLowerCase() === file.toLowerCase())) return undefined;
   if (origin && compareRepositories(origin, checkout) === 'other') return { file, movedFrom: file, isActive: false };
   if (origin && checkout.root && !isAbsolute(origin.path) && origin.path !== checkout.location.path) {
     return ownerAtPath(name, origin, evidence);
@@ -87,7 +90,7 @@ export function otherOwnerOf(record: RecordedManifest, evidence: OwnerEvidence):
   return needsEvidence(origin, checkout) ? likelyOwner(record, evidence) : undefined;
 }
 
-/** The location to store for a manifest of this file. A run that knows less than the last one erases nothing. */
+/** The location to store for a manifest. A fork, or a run that knows less about the repository, keeps the stored one. */
 export function locationToRecord(origin: Origin | undefined, checkout: Checkout): FileLocation {
   const { location, root } = checkout;
   if (!origin || isAbsolute(origin.path)) return location;

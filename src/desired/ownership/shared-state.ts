@@ -11,7 +11,7 @@ import type { DesiredManifest } from '../manifest.ts';
 import { gatherEvidence } from './evidence.ts';
 import { locationToRecord, needsEvidence, type OtherOwner, otherOwnerOf } from './owners.ts';
 
-export interface RunScope {
+interface RunScope {
   /** The manifests that the run acts on by name. */
   selected: string[];
   /** Whether it also removes those that the file does not list. */
@@ -63,19 +63,20 @@ export async function checkOwnership(
   const origins = new Map<string, Origin>();
   for (const record of evidence.records) {
     const { name, origin } = record;
-    // A manifest without a usable origin is judged by its objects, so only by a run that acts on it.
+    // Without a usable origin, the owner is guessed from the rendered objects. Only a run that acts on the manifest can.
     const isDoubtful = needsEvidence(origin, checkout);
     if (isDoubtful && !selected.includes(name) && (listed.has(name) || !removesUnlisted)) continue;
     const owner = otherOwnerOf(record, evidence);
     if (owner) owners.set(name, owner);
     else if (!isDoubtful) origins.set(name, { ...locationToRecord(origin, checkout), include: origin?.include });
   }
-  // A file that has manifests of its own here goes on, so that what another file left behind cannot block it for ever.
-  const isNewcomer = owners.size === records.length;
-  const endangered = [...owners].find(
-    ([name, { isActive }]) => isNewcomer || selected.includes(name) || (removesUnlisted && isActive),
+  // A file that owns nothing in this state is refused. Any other is refused only for a manifest that it would touch,
+  // so that state that another file abandoned cannot block it for ever.
+  const ownsNothing = owners.size === records.length;
+  const conflict = [...owners].find(
+    ([name, { isActive }]) => ownsNothing || selected.includes(name) || (removesUnlisted && isActive),
   );
-  if (endangered) throw collision(context, ...endangered);
+  if (conflict) throw collision(context, ...conflict);
   for (const name of selected) {
     const location = locationToRecord(store.records.get(name)?.origin, checkout);
     origins.set(name, { ...location, include: project.includes.get(name) });
@@ -85,7 +86,7 @@ export async function checkOwnership(
 
 /** Stores new origins, also for manifests that the run leaves unchanged. Call it under the lock. */
 export async function recordOrigins({ store, checkout }: DesiredContext, origins: Ownership['origins']): Promise<void> {
-  // Outside a repository each copy of the files has another path, which alone is not worth a write.
+  // Outside a repository, a changed path is not stored, because every copy of the files has a different one.
   const significant = (origin: Origin | undefined): unknown[] =>
     checkout?.root
       ? [origin?.path, origin?.repository, origin?.repositoryId, origin?.firstCommit, origin?.include]

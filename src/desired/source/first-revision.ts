@@ -11,7 +11,7 @@ interface Versions {
   first: Json | undefined;
 }
 
-/** `now` with its numbers counted back to revision 1. Undefined unless `next` differs only by numbers that are one higher. */
+/** Turns `job-7` at revision 7 into `job-1`. Undefined unless `next` differs only by numbers that are one higher. */
 function countedBack(now: Json, next: Json | undefined, revision: number): Json | undefined {
   if (typeof now === 'number') return next === now + 1 ? now + 1 - revision : undefined;
   if (typeof now !== 'string' || typeof next !== 'string') return undefined;
@@ -30,12 +30,12 @@ function mapAtFirst(now: JsonMap, next: JsonMap, first: Json | undefined, revisi
     key,
     atFirst({ now: value ?? null, next: next[key], first: dig(first, key) }, revision),
   ]);
-  // Keys that hold the revision are taken from revision 1.
+  // Keys that contain the revision number are taken from revision 1.
   const renamed = steady.length < Object.keys(now).length && isMap(first) ? first : {};
   return Object.fromEntries([...Object.entries(renamed).filter(([key]) => !(key in next)), ...rebuilt]);
 }
 
-/** Only what changes from one revision to the next is replaced, so a part that revision 1 lacks is still reviewed. */
+/** `now` as at revision 1. Only values that differ in `next` are replaced, so what revision 1 lacks is still reviewed. */
 function atFirst({ now, next, first }: Versions, revision: number): Json {
   if (jsonEqual(now, next)) return now;
   if (isMap(now) && isMap(next)) return mapAtFirst(now, next, first, revision);
@@ -47,13 +47,11 @@ function atFirst({ now, next, first }: Versions, revision: number): Json {
 }
 
 function definitionsOf(objects: RenderedObject[]): Map<string, KubeObject> {
-  return byDefinition(
-    objects.map(({ object }) => object),
-    (object) => object,
-  );
+  const all = objects.map(({ object }) => object);
+  return byDefinition(all, (object) => object);
 }
 
-/** Finds each definition in another render. One whose name holds the revision is paired by its position in its kind. */
+/** Finds each definition in another render. If its name contains the revision, it is paired by kind and position. */
 function partnersIn(
   other: RenderedObject[],
   now: Map<string, KubeObject>,

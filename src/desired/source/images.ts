@@ -25,7 +25,7 @@ function repositoryOf(image: string): string {
   return image.replace(/@.*$/, '').replace(/:[^/]*$/, '');
 }
 
-/** What `--image NAME=REF` may call an image, most exact first. */
+/** What NAME may be in `--image NAME=REF`, most exact first: the repository, its last segment, or the container. */
 const NAMINGS: ((field: ImageField) => string)[] = [
   ({ image }): string => repositoryOf(image),
   ({ image }): string => repositoryOf(image).replace(/^.*\//, ''),
@@ -52,7 +52,7 @@ export function imageRepositories(objects: RenderedObject[]): string[] {
 
 /**
  * Sets this run's images, and the recorded ones whose source value is still the same.
- * `images` are the overrides now in force, and `paths` where they landed.
+ * `images` are the overrides now in force, and `paths` the fields that they set.
  */
 export function overrideImages(
   objects: RenderedObject[],
@@ -65,7 +65,7 @@ export function overrideImages(
   const override = (object: KubeObject): KubeObject =>
     imageFields(object).reduce((result, field) => {
       const { path, image } = field;
-      // Containers that share a source value may still be named, and set, one by one.
+      // The name must match too, so that two containers with the same image can be set separately.
       const match = overrides.find(
         ({ name, sourceValues }) => sourceValues.includes(image) && NAMINGS.some((naming) => naming(field) === name),
       );

@@ -1,4 +1,4 @@
-// Gives each null that a render still holds the value that the server would store after `helm install`.
+// Replaces each null in a render with what the server would store for it after `helm install`.
 import { groupBy } from '../../base/group-by.ts';
 import { dig, isMap, type Json, type JsonMap } from '../../base/json.ts';
 import { isCrd, isCustomResource, type KubeObject, objectId } from '../../objects/object.ts';
@@ -61,8 +61,8 @@ function stringMapsOf(object: KubeObject): JsonMap {
 }
 
 /**
- * The keys of null labels and the like that the deployed objects do without. They stay out, as in `helm upgrade`:
- * adding one would restart pods, or change an immutable selector. All objects agree, so that selectors go on matching.
+ * The keys of null labels and the like that the deployed objects lack. They stay out, as in `helm upgrade`, because
+ * adding one would restart pods or change an immutable selector. One set serves all objects, so selectors still match.
  */
 function keysLeftOut(objects: KubeObject[], deployed: KubeObject[]): Set<string> {
   const deployedById = groupBy(deployed, objectId);

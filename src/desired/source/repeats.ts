@@ -9,7 +9,7 @@ export function hookEventsOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.['helm.sh/hook'];
 }
 
-/** Names each definition, so that it can be found in another render. A plain object's key is its id. */
+/** Keys each definition so that it can be found in another render: by its id, and for a hook also by its events. */
 export function byDefinition<T>(items: T[], objectOf: (item: T) => KubeObject): Map<string, T> {
   const found = new Map<string, T>();
   for (const item of items) {
@@ -23,7 +23,7 @@ export function byDefinition<T>(items: T[], objectOf: (item: T) => KubeObject): 
   return found;
 }
 
-/** The one definition that stands for several of a plain object. Two releases may only share what is in `crds/`. */
+/** The definition to keep of a repeated object that is no hook. Undefined if two releases have it in their templates. */
 function lastOf(plain: RenderedObject[]): RenderedObject | undefined {
   const last = plain.at(-1);
   if (!last?.release || plain.length < 2) return undefined;
@@ -35,8 +35,8 @@ function lastOf(plain: RenderedObject[]): RenderedObject | undefined {
 }
 
 /**
- * Keeps the last of the plain objects that a release repeats, and every hook. A plain object moves behind the hooks
- * that share its name, so that any map by id holds the definition that lasts. Namespaces must be resolved.
+ * Keeps every hook, and the last definition of any other object that a release repeats. That one is put after the
+ * hooks of the same name, so that it wins in a map by id. Namespaces must be resolved first.
  */
 export function mergeRepeats(rendered: RenderedObject[]): { objects: RenderedObject[]; warnings: string[] } {
   const groups = groupBy(rendered, ({ object }) => objectId(object));

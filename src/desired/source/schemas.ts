@@ -1,17 +1,14 @@
 // Finds the OpenAPI schemas of custom resources.
 
 import { dig, isMap, type JsonMap, mapAt, mapsAt, stringAt } from '../../base/json.ts';
-import type { Cluster, Discovery } from '../../kube/cluster.ts';
 import { failedWith } from '../../kube/kube-error.ts';
 import { groupOf, isCrd, type KubeObject, type TypeRef, versionOf } from '../../objects/object.ts';
+import type { DesiredContext } from '../context.ts';
 
 /** Undefined for a type that no CRD defines. */
 export type SchemaOf = (type: TypeRef) => JsonMap | undefined;
 
-interface Server {
-  cluster: Cluster;
-  discovery: Discovery;
-}
+type Server = Pick<DesiredContext, 'cluster' | 'discovery'>;
 
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
@@ -23,7 +20,7 @@ function schemaIn(crd: KubeObject | undefined, type: TypeRef): JsonMap | undefin
   return isMap(schema) ? schema : undefined;
 }
 
-/** Reads the CRD. An identity that may not do so reads the published schema, which can lag behind it for a moment. */
+/** Reads the CRD. If that is forbidden, reads the published OpenAPI schema, which can lag behind for a moment. */
 async function liveSchema({ cluster, discovery }: Server, type: TypeRef): Promise<JsonMap | undefined> {
   const resource = discovery.findAnyVersion(type);
   if (!resource) return undefined;

@@ -6,7 +6,7 @@ import type { DefinedType } from '../../objects/defined-types.ts';
 import { describeObject, groupKindOf, type KubeObject } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
 
-/** Only for ordering without a cluster; a plan asks discovery. */
+/** A guess, for ordering objects without a cluster. A plan asks discovery instead. */
 const USUALLY_CLUSTER_SCOPED =
   /^(Cluster\w+|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(Binding)?|Namespace|Node|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver)$/;
 
@@ -22,7 +22,7 @@ function unknownType(manifest: string, object: KubeObject, discovery: Discovery)
   );
 }
 
-/** Gives each namespaced object its namespace, and takes it from each cluster-scoped one. */
+/** Gives each namespaced object its namespace, and removes it from each cluster-scoped one. */
 export function resolveNamespaces(
   manifest: string,
   objects: RenderedObject[],
@@ -44,4 +44,9 @@ export function resolveNamespaces(
     return { ...rendered, object: { ...object, metadata: namespace ? { ...metadata, namespace } : metadata } };
   });
   return { objects: resolved, problems };
+}
+
+/** Resolves namespaces for objects that this run does not deploy as they are, and so reports no problems. */
+export function withNamespaces(objects: RenderedObject[], discovery: Discovery): RenderedObject[] {
+  return resolveNamespaces('', objects, { discovery, definedTypes: [] }).objects;
 }

@@ -1,3 +1,4 @@
+// Finds the values that differ in every render, such as generated passwords, so that they do not count as changes.
 import { hashJson, type Json, jsonEqual } from '../../base/json.ts';
 import { type FieldPath, formatPath, leavesOf, parsePath, withValueAt } from '../../objects/field-path.ts';
 import { isSecret, type KubeObject, objectId } from '../../objects/object.ts';
@@ -15,14 +16,14 @@ const PEM_BLOCK = /-----BEGIN [^-]+-----[^-]+-----END [^-]+-----/g;
 
 function linesOf(value: Json | undefined): string[] {
   if (typeof value !== 'object' || value === null) {
-    // Two generated certificates share some lines by chance.
+    // A PEM block counts as one line, because two generated certificates share some lines by chance.
     const text = String(value).replace(PEM_BLOCK, (block) => block.replace(/\s/g, ''));
     return text.split('\n').filter(Boolean);
   }
   return Object.entries(value).flatMap(([key, part]) => [key, ...linesOf(part)]);
 }
 
-/** The lines that both values have, and of the others the words, but for those that a clock may have written. */
+/** The lines that both values have, and the shared words of other lines. Numbers and short words may be a timestamp's. */
 function steadyParts(first: Json, second: Json | undefined): string[] {
   const wordsOf = (line: string): string[] => line.split(/[\s,;:"'@&?]+/).filter((word) => /^[A-Za-z-].{3}/.test(word));
   const lines = new Set(linesOf(second));
@@ -30,7 +31,7 @@ function steadyParts(first: Json, second: Json | undefined): string[] {
   return linesOf(first).flatMap((line) => (lines.has(line) ? line : wordsOf(line).filter((word) => words.has(word))));
 }
 
-/** The fields of `first` that a second render of the same source gave other values, and what is steady in them. */
+/** The fields of `first` that a second render of the same source gave other values, and a hash of the text in them that stayed. */
 export function instabilityOf(first: RenderedObject[], second: RenderedObject[]): Instability {
   const seconds = byDefinition(second, ({ object }) => object);
   const unstablePaths: PathsByObject = {};

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
-import { prunableManifests } from '../../../src/desired/ownership/dropped-manifests.ts';
+import { prunableManifests, unlistedManifests } from '../../../src/desired/ownership/unlisted-manifests.ts';
 import { inspect } from '../../config/folder.ts';
+import type { Loose } from '../../support/api.ts';
 
 const ROOT = 'spec: { manifests: [{ includes: [{ path: ./team.yaml }] }] }';
 const DROPPED = [
@@ -56,4 +57,36 @@ it('warns before an empty list in the root file removes everything', async () =>
     removed: ['included', 'direct', 'older'],
     said: expect.stringContaining('tazuna.yaml lists no manifest now'),
   });
+});
+
+const ours = { project: 'shop', environment: 'prod' };
+const NEEDS_PRUNE = 'does not list: old. --prune removes them.';
+const NEVER = 'does not list: old. They are never pruned';
+
+it.each<[string, Loose, string[], string[]]>([
+  ['is removed with --prune', {}, ['old'], []],
+  ['stays without --prune', { prune: false }, [], [NEEDS_PRUNE]],
+  ['is ignored by a filtered run', { filtered: true }, [], []],
+  ['is ignored by a filtered run without --prune', { filtered: true, prune: false }, [], []],
+  ['is ignored if another file owns it', { foreign: ['old'] }, [], []],
+  ['stays if another project applied it', { record: { ...ours, project: 'blog' } }, [], [NEVER]],
+  ['stays if another environment applied it', { record: { ...ours, environment: 'dev' } }, [], [NEVER]],
+  ['stays if it was applied without a project name', { record: { environment: 'prod' } }, [], [NEVER]],
+  ['stays if the project never had a name', { project: {}, record: {} }, [], [NEVER]],
+  ['is removed without environments', { project: { name: 'shop' }, record: { project: 'shop' } }, ['old'], []],
+  ['stays if only Go Tazuna knows it', { record: null, tazuna: ['old'] }, [], [NEVER]],
+  ['is removed once if Go Tazuna knows it too', { tazuna: ['old'] }, ['old'], []],
+  ['gets its own advice', { prune: false, tazuna: ['go'] }, [], [NEEDS_PRUNE, 'list: go. They are never']],
+])('an unlisted manifest %s', (_, input, removed, notes) => {
+  const { project = { name: 'shop', environment: 'prod' }, record = ours, tazuna = [], foreign = [] } = input;
+  const records = new Map([['web', { name: 'web', ...ours }]]);
+  if (record) records.set('old', { name: 'old', ...record });
+  const context: Loose = {
+    project: { ...project, manifests: [{ name: 'web' }] },
+    store: { records },
+    tazuna: new Map(tazuna.map((name: string) => [name, {}])),
+  };
+  const result = unlistedManifests(context, { filtered: false, prune: true, ...input, foreign: new Set(foreign) });
+  expect(result.removed.map(({ name }) => name)).toEqual(removed);
+  expect(result.notes.map(({ message }) => message)).toEqual(notes.map((text) => expect.stringContaining(text)));
 });
