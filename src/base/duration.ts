@@ -1,7 +1,7 @@
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
 
-/** Timers overflow past this, about 24 days, and then fire at once. */
+/** About 24 days. Node's timers fire at once if given a longer delay. */
 export const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 export const DURATION_FORM = 'a duration such as 90s, 5m or 1h30m';

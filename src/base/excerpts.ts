@@ -1,4 +1,4 @@
-// Shortens text that is not redacted yet. Cuts fall between lines only: half of a secret would escape redaction.
+// Shortens text that is not redacted yet. It cuts only between lines, as the redactor would miss half a secret.
 
 /** The lines that fit in `limit` characters, and always the whole first one. */
 export function firstLines(text: string, limit: number): string {

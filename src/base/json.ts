@@ -10,7 +10,7 @@ export function isMap(value: unknown): value is JsonMap {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** The value under `keys`, or undefined where the way there is not made of maps. */
+/** The value under `keys`. Undefined if a key is missing, or a value on the way is not a map. */
 export function dig(value: Json | undefined, ...keys: string[]): Json | undefined {
   let current = value;
   for (const key of keys) current = isMap(current) && Object.hasOwn(current, key) ? current[key] : undefined;

@@ -1,11 +1,11 @@
-/** Where the engine talks while it works. The implementation redacts, so callers need not. */
+/** The engine's progress log. The implementation redacts secrets, so callers need not. */
 export interface Log {
-  /** Whether `debug` lines are shown, for callers that must work to produce them. */
+  /** Whether `debug` lines are shown. Check it before building a costly message. */
   readonly debugEnabled: boolean;
   debug(message: string): void;
   info(message: string): void;
   warn(message: string): void;
-  /** Says what `key` is waiting for, until it is called again; `undefined` ends the wait. */
+  /** Shows what `key` is waiting for, replacing its earlier reason. `undefined` ends the wait. */
   waiting(key: string, reason: string | undefined): void;
 }
 

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { TazunaError } from './errors.ts';
 
-/** Only a plain word is taken for a value that a later release added. Anything else is damage, and is never quoted. */
+/** Only a plain word can be a value from a later release. Anything else is corrupt data, and is never quoted. */
 const WORD = /^[A-Za-z][\w./-]{0,62}$/;
 
 export function fromNewerRelease(subject: string, field: string, value: string): TazunaError {

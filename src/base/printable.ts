@@ -4,12 +4,12 @@ import { unicodeEscape } from './json.ts';
 const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;
 
-/** Foreign text without what could move a cursor, set a colour or reorder a line. Keeps tabs and line feeds. */
+/** Removes characters that could move a cursor, set a colour or reorder a line. Keeps tabs and line feeds. */
 export function printable(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, '').replace(UNPRINTABLE, '');
 }
 
-/** As `printable`, but spells those characters out: a diff must show all that changes. */
+/** Writes unprintable characters as `\uXXXX`, so that a diff shows every change. */
 export function withVisibleControls(text: string): string {
   return text.replace(UNPRINTABLE, unicodeEscape);
 }

@@ -2,10 +2,10 @@ import { TazunaError } from '../base/errors.ts';
 import { type CheckDocument, DOCUMENT_FORMAT } from '../contract/documents.ts';
 import { inspectProject } from './load.ts';
 import type { Manifest } from './manifest.ts';
-import { neededTools } from './needed-tools.ts';
+import { typeInfoOf } from './manifest-types.ts';
 import { type Selection, selectManifests } from './selection.ts';
 
-/** Checks the whole project by its strictest rules. `selection` narrows only the manifests and tools listed. */
+/** Checks the whole project by the strictest rules. `selection` only narrows the manifests and tools listed. */
 export async function checkProject(
   file: string,
   environment: string | undefined,
@@ -20,12 +20,14 @@ export async function checkProject(
     if (!(thrown instanceof TazunaError)) throw thrown;
     problems.push({ severity: 'error', message: thrown.message, remedy: thrown.remedy });
   }
+  const providers = project?.providers ?? [];
+  const tools = await Promise.all(selected.map(({ source }) => typeInfoOf(source).tools(source, providers)));
   return {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'check',
     ok: problems.every(({ severity }) => severity !== 'error'),
     problems,
     manifests: selected.map(({ name, source, tags }) => ({ name, type: source.type, tags })),
-    tools: await neededTools(selected, project?.providers ?? []),
+    tools: [...new Set(tools.flat())].sort(),
   };
 }

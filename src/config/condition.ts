@@ -23,7 +23,10 @@ function toCel(value: Json | undefined): unknown {
 const STRING_OR_MATCHES =
   /[rR](?:"""[\s\S]*?"""|'''[\s\S]*?'''|"[^"]*"|'[^']*')|("""|'''|"|')(?:\\[\s\S]|[^\\])*?\1|\bmatches(?=\s*\()/g;
 
-/** CEL's `matches` is RE2. The library's is JavaScript's and cannot be replaced, so calls go to one of our own. */
+/**
+ * Renames calls of `matches` to `re2Find`. CEL specifies RE2, but the library's `matches` uses JavaScript's RegExp and
+ * cannot be overridden.
+ */
 function withRe2Matches(cel: string): string {
   return cel.replace(STRING_OR_MATCHES, (token) => (token === 'matches' ? 're2Find' : token));
 }
@@ -32,14 +35,14 @@ function re2Find(text: string, pattern: string): boolean {
   return RE2JS.compile(pattern).matcher(text).find();
 }
 
-/** The library's messages go on with an excerpt of the expression. */
+/** The first line of the library's message. The lines after it only quote the expression. */
 function reasonOf(thrown: unknown): string {
   return messageOf(thrown)
     .replace(/\n[\s\S]*/, '')
     .replaceAll('re2Find', 'matches');
 }
 
-/** Throws when `cel` is no condition. The result throws when it cannot be evaluated, as over a missing key. */
+/** Throws if `cel` is not a boolean expression. The returned function throws if it fails, as on a missing key. */
 export function compileCondition(cel: string, variables: Variables = 'object'): (object: KubeObject) => boolean {
   const remedy = REMEDIES[variables];
   const byField = variables === 'fields';

@@ -1,7 +1,9 @@
 import { messageOf, TazunaError } from '../base/errors.ts';
 import type { ContextGuard } from './project.ts';
 
-/** `pattern`, free to have anything before it, after it, or both. */
+const CONTEXT_REMEDY = 'Choose the intended context and environment, or change context_matches.';
+
+/** Adds `.*` to the start of `pattern`, to its end, or to both. */
 function widen(pattern: string, { start, end }: { start?: boolean; end?: boolean }): string {
   const core = pattern.includes('|') ? `(?:${pattern})` : pattern.replace(/^\^/, '').replace(/(?<!\\)\$$/, '');
   return `${start ? '.*' : ''}${core}${end ? '.*' : ''}`;
@@ -18,7 +20,7 @@ export async function patternFault(pattern: string): Promise<string | undefined>
   }
 }
 
-/** For a pattern that looks meant to match a part of a name, such as `^staging-`, the form that does. */
+/** If `pattern` seems meant to match part of a name, such as `^staging-`, returns a pattern that does. */
 export function intendedPattern(pattern: string): string | undefined {
   const [opens, closes] = [pattern.startsWith('^'), pattern.endsWith('$')];
   const oneAnchor = opens !== closes && !/\||\.[*+]/.test(pattern);
@@ -27,7 +29,7 @@ export function intendedPattern(pattern: string): string | undefined {
   return start || end ? widen(pattern, { start, end }) : undefined;
 }
 
-/** Advice for a pattern that matches a part of the name, with the narrowest form that matches all of it. */
+/** If `pattern` matches only part of the name, suggests the narrowest pattern that matches all of it. */
 async function partialMatchAdvice(pattern: string, contextName: string): Promise<string[]> {
   const { RE2JS } = await import('re2js');
   if (!RE2JS.compile(pattern).matcher(contextName).find()) return [];
@@ -39,12 +41,9 @@ async function partialMatchAdvice(pattern: string, contextName: string): Promise
   return [];
 }
 
-/** Throws unless the guard allows the context, naming those of `others` that it would. Patterns match whole names. */
-export async function checkContext(
-  { patterns, mode }: ContextGuard,
-  contextName: string,
-  others: string[] = [],
-): Promise<void> {
+/** Throws unless the patterns match the whole context name. The error lists those of `others` that would pass. */
+export async function checkContext(guard: ContextGuard, contextName: string, others: string[] = []): Promise<void> {
+  const { patterns, mode } = guard;
   if (patterns.length === 0) return;
   const { RE2JS } = await import('re2js');
   const failedBy = (name: string): string[] => patterns.filter((pattern) => !RE2JS.matches(pattern, name));
@@ -56,11 +55,7 @@ export async function checkContext(
   const advice = await Promise.all(failed.map((pattern) => partialMatchAdvice(pattern, contextName)));
   const list = failed.map((pattern) => `"${pattern}"`).join(` ${mode} `);
   throw new TazunaError('context-guard', `context "${contextName}" is not allowed: it does not match ${list}`, {
-    remedy: [
-      'Choose the intended context and environment, or change context_matches.',
-      ...choice,
-      ...advice.flat(),
-    ].join(' '),
+    remedy: [CONTEXT_REMEDY, ...choice, ...advice.flat()].join(' '),
   });
 }
 

@@ -1,10 +1,10 @@
-// The root file and the files that it includes, from bytes to values of the schema.
+// Reads the root file and its includes: runs each as a template, parses its YAML and checks it by the schema.
 import { dirname, join, posix } from 'node:path';
 import type * as z from 'zod/mini';
 import type { BlankFile } from './project.ts';
-import { conform } from './reader/conform.ts';
 import type { Findings, Where } from './reader/findings.ts';
 import { readSource } from './reader/read-source.ts';
+import { SchemaReader } from './reader/schema-reader.ts';
 import { parseYamlTree } from './reader/yaml-tree.ts';
 import { includedFileSchema, rootFileSchema, type SpecInput } from './schema/file.ts';
 import type { ManifestInput } from './schema/manifest.ts';
@@ -13,7 +13,7 @@ import { renderTemplate } from './template/render.ts';
 const MAX_INCLUDES = 1000;
 const MAX_MANIFESTS = 2000;
 const MAX_TOTAL_CHARACTERS = 2 ** 21;
-/** A line of an entry of `spec.manifests`, unless it is commented out. */
+/** Matches a line of an entry of `spec.manifests` that is not commented out. */
 const ENTRY_LINE = /^[^#\n]*\b(type|includes)"?:/m;
 
 export interface ProjectFiles {
@@ -54,9 +54,9 @@ class FileReader {
     const source = written && renderTemplate(written, this.#environment, findings);
     this.#characters += Math.max(written?.text.length ?? 0, source?.yaml.length ?? 0);
     const tree = source && parseYamlTree(source, findings);
-    const file = tree && conform(schema, tree, { findings, guarded: true });
+    const file = tree && new SchemaReader(findings, { guarded: true }).read(schema, tree);
     if (!written || !file || file.spec?.manifests) return file;
-    // A template that leaves out every entry for this environment does so on purpose.
+    // The file has entries, but its template drops them all for this environment. That is not a blank file.
     if (written.text !== source.yaml && ENTRY_LINE.test(written.text)) return file;
     this.blankFiles.push({ name: written.name, include });
     const remedy = 'If it is meant to list nothing, write "spec: { manifests: [] }" in it.';
@@ -101,7 +101,7 @@ class FileReader {
   }
 }
 
-/** `file` is absolute. Undefined, with an error in `findings`, when nothing more can be checked. */
+/** `file` is absolute. Returns undefined, with an error in `findings`, when nothing more can be checked. */
 export async function readProjectFiles(
   file: string,
   environment: string,
@@ -114,7 +114,7 @@ export async function readProjectFiles(
   const start = findings.placeOf([root]);
   if (!root.spec && start) {
     findings.warn([root, 'spec'], 'the file has no "spec"', 'List what to deploy under spec.manifests.');
-    findings.remember(spec, { whole: start, fields: new Map() });
+    findings.remember(spec, start);
   }
   const entries = await reader.expanded(spec.manifests ?? [], dirname(file));
   if (entries.length > MAX_MANIFESTS) {

@@ -14,7 +14,7 @@ interface Edit {
 
 const BLANK_VALUE = /^(""|''|~|null\b|Null\b|NULL\b)?/;
 
-/** Whether the entry that `text` starts with has a name that only another environment renders. */
+/** Whether the entry at the start of `text` has a `name:` line that the template drops for this environment. */
 function namedUnderCondition(text: string, indent: string): boolean {
   const lines = text.split('\n').slice(1);
   const end = lines.findIndex((line) => !line.startsWith(indent) && !/^\s*(#|\{\{|$)/.test(line));
@@ -22,7 +22,7 @@ function namedUnderCondition(text: string, indent: string): boolean {
   return own.some((line) => line.replace(/\{\{.*?\}\}/g, '').startsWith(`${indent}name:`));
 }
 
-/** `place` is the entry's blank name if it has one, else the start of the entry. Undefined where an action prints it. */
+/** `place` is the entry's blank name, or else its start. Undefined if a template action printed that text. */
 function editFor({ source, offset }: Place, name: string, blankName: boolean): Edit | undefined {
   const origin = source.originOf(blankName ? offset - 1 : offset);
   if (origin.printed) return undefined;
@@ -38,7 +38,7 @@ function editFor({ source, offset }: Place, name: string, blankName: boolean): E
   return { offset: origin.offset, length: 0, text: `name: ${name}\n${indent}` };
 }
 
-/** An entry that a loop, an alias or a second include repeats is left alone: one written name cannot serve twice. */
+/** Skips an entry that a loop, an alias or a second include repeats, as every copy would get the same name. */
 function applyEdits(text: string, edits: Edit[]): string {
   const single = edits.filter((edit) => !edits.some((other) => other !== edit && other.offset === edit.offset));
   return single
@@ -57,7 +57,7 @@ export async function fixNames(file: string, environment: string | undefined): P
   const findings = new Findings();
   const files = await readProjectFiles(resolve(file), environment ?? '', findings);
   const edited = new Map<string, { text: string; edits: Edit[] }>();
-  // With an include unread, a derived name might clash with one in it.
+  // Fix nothing if an include could not be read: a new name might clash with one in it.
   for (const { entry, name } of files?.complete ? nameEntries(files.entries, true, findings) : []) {
     const place = findings.placeOf([entry, 'name']);
     if (entry.name || !place || findings.wasRejected([entry, 'name'])) continue;

@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
 import * as z from 'zod/mini';
-import { conform } from './reader/conform.ts';
 import { ignoresHeader, noted, optional, required } from './reader/field-notes.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
 import { readSource } from './reader/read-source.ts';
+import { SchemaReader } from './reader/schema-reader.ts';
 import { parseYamlTree } from './reader/yaml-tree.ts';
 
 /** The built-in 1Password provider. */
@@ -30,7 +30,7 @@ export type SecretOutput =
       annotations: Record<string, string>;
     };
 
-export interface GenesisSecretFile {
+interface GenesisSecretFile {
   provider: string;
   secrets: SecretSource[];
   outputs: SecretOutput[];
@@ -99,7 +99,7 @@ function resolveOutput(output: z.infer<typeof outputSchema>, findings: Findings)
   return { kind: 'kubernetesSecret', name, ...place, type: type || 'Opaque', labels, annotations };
 }
 
-/** As much of the file as is valid. `onePassword` names the declared providers whose secrets need a `uri` too. */
+/** Returns what is valid in the file. `onePassword` names the declared providers that also require a `uri`. */
 export async function inspectGenesisSecretFile(
   path: string,
   onePassword: string[],
@@ -107,7 +107,7 @@ export async function inspectGenesisSecretFile(
 ): Promise<GenesisSecretFile | undefined> {
   const source = await readSource(path, findings);
   const tree = source && parseYamlTree(source, findings);
-  const spec = tree && conform(fileSchema, tree, { findings, guarded: false })?.spec;
+  const spec = tree && new SchemaReader(findings, { guarded: false }).read(fileSchema, tree)?.spec;
   if (!spec) return undefined;
   const provider = spec.provider || DEFAULT_PROVIDER;
   const needsUri = provider === DEFAULT_PROVIDER || onePassword.includes(provider);
@@ -121,7 +121,7 @@ export async function inspectGenesisSecretFile(
   };
 }
 
-/** Throws with every problem of the file. It has at least one output. */
+/** Throws with every problem of an invalid file. A valid one has at least one output. */
 export async function readGenesisSecretFile(path: string): Promise<GenesisSecretFile> {
   const findings = new Findings();
   const file = await inspectGenesisSecretFile(path, [], findings);

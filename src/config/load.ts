@@ -1,27 +1,24 @@
 import { dirname, relative, resolve } from 'node:path';
 import { describePosition, type Problem } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { readProjectFiles } from './files.ts';
-import type { Manifest } from './manifest.ts';
+import { type ProjectFiles, readProjectFiles } from './files.ts';
 import type { Project } from './project.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
 import { resolveTests } from './resolve/cluster-tests.ts';
 import { checkDependencies } from './resolve/dependencies.ts';
-import { checkGenesisSecrets } from './resolve/genesis-secrets.ts';
 import { resolveGuard } from './resolve/guard.ts';
 import { resolveHealthChecks } from './resolve/health-checks.ts';
-import { resolveManifest } from './resolve/manifest.ts';
+import { resolveManifests } from './resolve/manifest.ts';
 import { checkMinimumVersion } from './resolve/minimum-version.ts';
 import { nameEntries } from './resolve/names.ts';
-import { rootFileAdvice } from './resolve/path-advice.ts';
-import { statOf } from './resolve/paths.ts';
-import { resolveProviders } from './resolve/providers.ts';
+import { rootFileAdvice, statOf } from './resolve/paths.ts';
+import { checkGenesisSecrets, resolveProviders } from './resolve/providers.ts';
 import { checkTags } from './selection.ts';
 
 export interface LoadOptions {
   file: string;
   environment?: string;
-  /** Those that the run selects by. One that no manifest has is a warning. */
+  /** The tags that the run selects by. A tag that no manifest has gives a warning. */
   tags?: string[];
   /** Whether an environment that the file does not declare is an error. */
   requireEnvironment?: boolean;
@@ -33,33 +30,23 @@ export interface LoadOptions {
 
 const DEFAULT_STATE_NAMESPACE = 'tazuna';
 
-async function resolveProject(options: LoadOptions, findings: Findings): Promise<Project | undefined> {
+async function resolveProject(files: ProjectFiles, options: LoadOptions, findings: Findings): Promise<Project> {
   const file = resolve(options.file);
-  if (!statOf(file)) {
-    const name = relative('.', file);
-    findings.error({ file: name }, `${name} does not exist`, rootFileAdvice(file));
-    return undefined;
-  }
-  const files = await readProjectFiles(file, options.environment ?? '', findings);
-  if (!files) return undefined;
+  const { requirePaths = false } = options;
   const { spec, entries } = files;
-  const unchosen = options.environment ? [] : Object.keys(spec.environments ?? {});
-  const resolving = { directory: dirname(file), requirePaths: options.requirePaths ?? false, unchosen, findings };
+  const environmentChoices = options.environment ? [] : Object.keys(spec.environments ?? {});
+  const context = { directory: dirname(file), requirePaths, environmentChoices, findings };
   checkMinimumVersion(spec, findings);
   const strictNames = options.strictNames || entries.some((entry) => entry.dependsOn?.length);
   const named = nameEntries(entries, strictNames, findings);
   checkDependencies(named, files.complete, findings);
-  const manifests: Manifest[] = [];
-  for (const { entry, name } of named) {
-    const manifest = await resolveManifest(entry, name, resolving);
-    if (manifest) manifests.push(manifest);
-  }
+  const manifests = await resolveManifests(named, context);
   checkTags(options.tags ?? [], entries, [spec, 'manifests'], findings);
-  const providers = resolveProviders(spec.providers ?? [], resolving);
-  if (options.requirePaths) await checkGenesisSecrets(manifests, providers, findings);
+  const providers = resolveProviders(spec.providers ?? [], context);
+  if (requirePaths) await checkGenesisSecrets(manifests, providers, findings);
   return {
     file,
-    directory: resolving.directory,
+    directory: context.directory,
     name: files.name,
     movedFrom: files.movedFrom,
     environment: options.environment || undefined,
@@ -78,7 +65,14 @@ async function resolveProject(options: LoadOptions, findings: Findings): Promise
 /** Every problem of the file and its includes, and the project if none of them is an error. */
 export async function inspectProject(options: LoadOptions): Promise<{ project?: Project; problems: Problem[] }> {
   const findings = new Findings();
-  const project = await resolveProject(options, findings);
+  const file = resolve(options.file);
+  if (!statOf(file)) {
+    const name = relative('.', file);
+    findings.error({ file: name }, `${name} does not exist`, rootFileAdvice(file));
+    return { problems: findings.problems };
+  }
+  const files = await readProjectFiles(file, options.environment ?? '', findings);
+  const project = files && (await resolveProject(files, options, findings));
   return { ...(findings.hasErrors ? {} : { project }), problems: findings.problems };
 }
 

@@ -10,7 +10,7 @@ export interface ContextGuard {
 
 /** A file without `spec.manifests`: empty, all comments, or cut short. One that says `manifests: []` is not blank. */
 export interface BlankFile {
-  /** For a message. */
+  /** The path that messages show. */
   name: string;
   /** Its path from the root file's directory. Absent for the root file. */
   include?: string;
@@ -32,13 +32,13 @@ export interface Project {
   healthChecks: HealthCheck[];
   providers: Provider[];
   manifests: Manifest[];
-  /** By manifest: the included file that lists it, if the root file does not. */
+  /** The included file that lists each manifest, by name. Undefined for a manifest of the root file. */
   includes: ReadonlyMap<string, string | undefined>;
   blankFiles: BlankFile[];
   tests: ClusterTest[];
 }
 
-/** With no `dependsOn` anywhere, a manifest follows all that are declared before it. */
+/** If no manifest uses `dependsOn`, each depends on all that are declared before it. */
 export function dependenciesOf({ manifests }: Project, name: string): string[] {
   const index = manifests.findIndex((manifest) => manifest.name === name);
   if (manifests.some(({ dependsOn }) => dependsOn.length > 0)) return manifests[index]?.dependsOn ?? [];

@@ -26,7 +26,10 @@ export function selectManifests({ manifests }: Pick<Project, 'manifests'>, { tag
   );
 }
 
-/** A misspelt tag selects nothing, which would pass for "no changes". It is no error: a tag may be one environment's. */
+/**
+ * Warns of a tag that no manifest has, since a typo would look like "no changes". It is not an error, because the tag
+ * may exist in another environment.
+ */
 export function checkTags(wanted: string[], entries: { tags?: string[] }[], field: Field, findings: Findings): void {
   const known = [...new Set(entries.flatMap(({ tags }) => tags ?? []))].sort();
   for (const tag of wanted.filter((each) => !known.includes(each))) {

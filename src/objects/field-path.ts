@@ -1,4 +1,4 @@
-import { dig, isMap, type Json, type JsonMap } from '../base/json.ts';
+import { dig, isMap, type Json } from '../base/json.ts';
 
 /** Selects the item of a list whose `key` field is `value`. */
 export interface ItemKey {
@@ -61,17 +61,21 @@ export function parsePath(text: string): FieldPath | undefined {
   return path.length > 0 ? path : undefined;
 }
 
+/** The fields of a map, or the items of a keyed list. Empty for any other value. */
+function childrenOf(value: Json): [PathStep, Json | undefined][] {
+  if (!Array.isArray(value)) return isMap(value) ? Object.entries(value) : [];
+  const key = listKeyOf(value);
+  return key ? value.map((item) => [{ key, value: String(dig(item, key)) }, item]) : [];
+}
+
 /** Every leaf of a value by its formatted path. Scalars, empty maps and unkeyed lists are leaves. */
 export function leavesOf(root: Json | undefined): Map<string, Leaf> {
   const leaves = new Map<string, Leaf>();
   const visit = (value: Json | undefined, path: FieldPath, text: string): void => {
     if (value === undefined) return;
-    const descend = (child: Json | undefined, step: PathStep): void =>
-      visit(child, [...path, step], text + formatStep(step, path.length === 0));
-    const key = Array.isArray(value) ? listKeyOf(value) : undefined;
-    if (key) for (const item of value as JsonMap[]) descend(item, { key, value: String(item[key]) });
-    else if (isMap(value) && Object.keys(value).length > 0) for (const name in value) descend(value[name], name);
-    else leaves.set(text, { path, value });
+    const children = childrenOf(value);
+    if (children.length === 0) leaves.set(text, { path, value });
+    for (const [step, child] of children) visit(child, [...path, step], text + formatStep(step, path.length === 0));
   };
   visit(root, [], '');
   return leaves;
@@ -90,25 +94,27 @@ export function valueAt(root: Json | undefined, path: FieldPath): Json | undefin
   return current;
 }
 
+function withField(current: Json | undefined, field: string, child: Json | undefined): Json | undefined {
+  if (child !== undefined) return { ...(isMap(current) ? current : {}), [field]: child };
+  return isMap(current) ? Object.fromEntries(Object.entries(current).filter(([key]) => key !== field)) : current;
+}
+
+function put(current: Json | undefined, [step, ...rest]: FieldPath, value: Json | undefined): Json | undefined {
+  if (step === undefined) return value;
+  if (typeof step === 'string') return withField(current, step, put(dig(current, step), rest, value));
+  const list = Array.isArray(current) ? current : [];
+  const index = indexOfItem(list, step);
+  if (index < 0) return rest.length === 0 && value !== undefined ? [...list, value] : current;
+  const child = put(list[index], rest, value);
+  return child === undefined ? list.toSpliced(index, 1) : list.with(index, child);
+}
+
 /**
  * A copy of `root` with `value` at `path`, sharing all that is untouched. `undefined` removes the field.
  * Missing maps on the way are created; a missing list item on the way leaves `root` as it is.
  */
 export function withValueAt<T extends Json>(root: T, path: FieldPath, value: Json | undefined): T {
-  const put = (current: Json | undefined, [step, ...rest]: FieldPath): Json | undefined => {
-    if (step === undefined) return value;
-    if (typeof step === 'string') {
-      const child = put(dig(current, step), rest);
-      if (child !== undefined) return { ...(isMap(current) ? current : {}), [step]: child };
-      return isMap(current) ? Object.fromEntries(Object.entries(current).filter(([key]) => key !== step)) : current;
-    }
-    const list = Array.isArray(current) ? current : [];
-    const index = indexOfItem(list, step);
-    if (index < 0) return rest.length === 0 && value !== undefined ? [...list, value] : current;
-    const child = put(list[index], rest);
-    return child === undefined ? list.toSpliced(index, 1) : list.with(index, child);
-  };
-  return put(root, path) as T;
+  return put(root, path, value) as T;
 }
 
 /** Whether `path` is one of `prefixes` or lies under one. */

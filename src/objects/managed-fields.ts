@@ -32,13 +32,14 @@ export function unionOf(sets: FieldSet[]): FieldSet {
   return Object.fromEntries([...keys].map((key) => [key, unionOf(sets.map((set) => set[key]).filter(isMap))]));
 }
 
-/** The fields that `manager` holds through apply. */
+/** The fields that `manager` owns through server-side apply. */
 export function appliedFields(object: KubeObject, manager: string): FieldSet {
   const isOurs = (entry: ManagerEntry): boolean =>
     entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
   return managersOf(object).find(isOurs)?.fields ?? {};
 }
 
+/** A set without children owns its value as a whole. */
 export function isWhole(set: FieldSet): boolean {
   return Object.keys(set).length === 0;
 }
@@ -58,7 +59,7 @@ export function itemFields(set: FieldSet, item: Json): FieldSet | undefined {
   return entry === undefined ? undefined : mapAt(set, entry);
 }
 
-/** The fields, or the value, by which a list's field set knows one item. */
+/** The key fields, or the value, that identify `item` in a list's field set. */
 export function itemKeyOf(set: FieldSet, item: Json): Json | undefined {
   const entry = itemEntry(set, item);
   return entry === undefined ? undefined : (JSON.parse(entry.slice(2)) as Json);
@@ -69,7 +70,7 @@ export function childFields(set: FieldSet, field: string): FieldSet | undefined 
   return isMap(child) ? child : undefined;
 }
 
-/** What the set holds of the object's field at `path`: that path, or the shorter one of an atomic value around it. */
+/** Returns `path` if the set owns that field, or the shorter path of an owned atomic value that contains it. */
 export function ownedPart(fields: FieldSet, object: KubeObject, path: FieldPath): FieldPath | undefined {
   let set: FieldSet | undefined = fields;
   let value: Json | undefined = object;
@@ -92,7 +93,7 @@ export function holdsPath(fields: FieldSet, object: KubeObject, path: FieldPath)
   return ownedPart(fields, object, path) !== undefined;
 }
 
-/** The parts of `value` that the set holds. */
+/** The parts of `value` that the set owns. */
 export function ownedValues(value: Json | undefined, set: FieldSet): Json | undefined {
   if (isWhole(set)) return value;
   if (Array.isArray(value)) {
@@ -102,14 +103,14 @@ export function ownedValues(value: Json | undefined, set: FieldSet): Json | unde
     });
   }
   if (!isMap(value)) return value;
-  const held: JsonMap = {};
+  const owned: JsonMap = {};
   for (const key of Object.keys(set)) {
-    if (key.startsWith('f:')) held[key.slice(2)] = ownedValues(dig(value, key.slice(2)), mapAt(set, key));
+    if (key.startsWith('f:')) owned[key.slice(2)] = ownedValues(dig(value, key.slice(2)), mapAt(set, key));
   }
-  return held;
+  return owned;
 }
 
-/** `value` without the parts that `dropped` holds and `kept` does not: what an apply removes on giving them up. */
+/** Removes what `dropped` owns and `kept` does not, as the server does when an apply gives fields up. */
 export function withoutFields(value: Json, dropped: FieldSet, kept: FieldSet | undefined): Json | undefined {
   if (!kept && (isWhole(dropped) || '.' in dropped)) return undefined;
   const remaining = (child: Json, drop: FieldSet | undefined, keep: FieldSet | undefined): Json | undefined =>

@@ -1,6 +1,6 @@
 import { dig, isMap, type JsonMap, mapAt, mapsAt } from '../base/json.ts';
 
-export interface ObjectMeta extends JsonMap {
+interface ObjectMeta extends JsonMap {
   name: string;
   namespace?: string;
   uid?: string;

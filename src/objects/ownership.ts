@@ -1,9 +1,9 @@
-// Whose an object is, and how it becomes ours.
+// Which project or tool owns a live object, and how we take it over.
 
 import { groupBy } from '../base/group-by.ts';
 import { canonicalJson, type JsonMap, mapAt, mapsAt } from '../base/json.ts';
 import { leavesOf, valueAt } from './field-path.ts';
-import { appliedFields, type FieldSet, holdsPath, managersOf, unionOf } from './managed-fields.ts';
+import { appliedFields, type FieldSet, holdsPath, type ManagerEntry, managersOf, unionOf } from './managed-fields.ts';
 import { ANNOTATION_PREFIX, type KubeObject } from './object.ts';
 import type { ReleaseName } from './rendered.ts';
 
@@ -15,7 +15,7 @@ export function ownerOf(live: KubeObject): string | undefined {
   return live.metadata.annotations?.[OWNER_ANNOTATION];
 }
 
-/** With `release`, adds the marks that Helm looks for, too. */
+/** Adds our owner annotation. With `release`, also adds the label and annotations that Helm checks. */
 export function markAsOurs(source: KubeObject, owner: string, release: ReleaseName | undefined): KubeObject {
   const { labels, annotations } = source.metadata;
   const metadata = { ...source.metadata, annotations: { ...annotations, [OWNER_ANNOTATION]: owner } };
@@ -40,10 +40,10 @@ export function foreignOwnerOf(live: KubeObject, owner: string, release: Release
   return name && !isSameRelease ? `Helm release ${namespace}/${name}` : undefined;
 }
 
-/** Managers that deploy whole manifests, as we do. Any other keeps its fields. */
+/** Field managers that deploy whole manifests. A takeover takes their fields, and leaves those of any other. */
 const DEPLOY_TOOLS = /^(kubectl|kubectl-client-side-apply|helm|tazuna|werf.*)$/;
 
-/** Flux and Argo CD deploy manifests too. On the listed kinds, which they reconcile, their updates are a controller's. */
+/** Flux's and Argo CD's managers, with the kinds that each controls. Its updates to those are not deploys. */
 const GITOPS_TOOLS = new Map([
   ['kustomize-controller', ['Kustomization']],
   ['helm-controller', ['HelmRelease', 'HelmChart']],
@@ -52,22 +52,20 @@ const GITOPS_TOOLS = new Map([
   ['argocd', ['Application', 'AppProject']],
 ]);
 
-function isPredecessor(entry: JsonMap, manager: string, { kind }: KubeObject): boolean {
+function isPredecessor(entry: JsonMap | ManagerEntry, manager: string, { kind }: KubeObject): boolean {
   if (entry.subresource || (entry.manager === manager && entry.operation === 'Apply')) return false;
   const reconciled = GITOPS_TOOLS.get(String(entry.manager));
   if (reconciled) return entry.operation === 'Apply' || !reconciled.includes(kind);
   return DEPLOY_TOOLS.test(String(entry.manager));
 }
 
-/** Whether Flux or Argo CD holds a field that left the source, which then goes only with a takeover. */
+/** Whether Flux or Argo CD owns a field that was removed from the source. Only a takeover can delete it. */
 export function gitOpsToolBlocksRemoval(
   live: KubeObject,
   earlier: (KubeObject | undefined)[],
   body: KubeObject,
 ): boolean {
-  const entries = managersOf(live).filter(
-    (entry) => GITOPS_TOOLS.has(entry.manager) && isPredecessor({ ...entry }, '', live),
-  );
+  const entries = managersOf(live).filter((entry) => GITOPS_TOOLS.has(entry.manager) && isPredecessor(entry, '', live));
   if (entries.length === 0) return false;
   const fields = unionOf(entries.map((entry) => entry.fields));
   return earlier
@@ -75,24 +73,24 @@ export function gitOpsToolBlocksRemoval(
     .some(({ path }) => valueAt(body, path) === undefined && holdsPath(fields, live, path));
 }
 
-/** The deploy tools other than us that hold fields of the object. */
+/** The other deploy tools that own fields of the object, and those fields. */
 export function predecessorsOf(live: KubeObject, manager: string): { names: string[]; fields: FieldSet } {
-  const entries = managersOf(live).filter((entry) => isPredecessor({ ...entry }, manager, live));
+  const entries = managersOf(live).filter((entry) => isPredecessor(entry, manager, live));
   return {
     names: [...new Set(entries.map((entry) => entry.manager))],
     fields: unionOf(entries.map((entry) => entry.fields)),
   };
 }
 
-/** Whether we wrote the object under our other field manager, before its manifest became or ceased to be a chart. */
+/** Whether our other field manager wrote the object, because its manifest's type changed to or from helm. */
 export function hasChangedManager(live: KubeObject, manager: string): boolean {
   const other = appliedFields(live, manager === 'helm' ? 'tazuna' : 'helm');
   return holdsPath(other, live, ['metadata', 'annotations', OWNER_ANNOTATION]);
 }
 
 /**
- * `managedFields` with the fields of our own updates, and in a takeover the predecessors', as applied by us.
- * Our next apply then removes those that the source lacks: https://github.com/kubernetes/kubernetes/issues/99003
+ * Merges our Update entries, and in a takeover the other deploy tools' entries, into our Apply entry. Our next apply
+ * then removes fields that the source lacks: https://github.com/kubernetes/kubernetes/issues/99003
  */
 export function consolidatedManagedFields(live: KubeObject, manager: string, { takeover = false }): JsonMap[] {
   const becomesOurs = (entry: JsonMap): boolean =>

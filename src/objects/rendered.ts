@@ -6,7 +6,7 @@ export interface ReleaseName {
   namespace: string;
 }
 
-/** What Helm's release record needs besides the objects. Holds no decrypted value. */
+/** What Helm's release record needs besides the objects. It contains no decrypted value. */
 export interface ChartRelease extends ReleaseName {
   /** Chart.yaml. */
   metadata: JsonMap;
@@ -31,7 +31,7 @@ export interface RenderedObject {
   release?: ReleaseName;
   /** From a chart's `crds/` folder: never deleted, and no part of the release record. */
   fromCrdsFolder?: boolean;
-  /** The object as it is reviewed: with what derives from `.Release.Revision` as at revision 1. Absent if nothing does. */
+  /** The object rendered at revision 1, which is what the review compares. Absent if the revision has no effect. */
   atFirstRevision?: KubeObject;
 }
 
@@ -46,7 +46,7 @@ export interface Rendered {
   /** A GenesisSecret's `stdout` output, which only `apply` prints. */
   stdout?: string;
   warnings: string[];
-  /** Values files and env files that SOPS encrypted. A template may hash or test a value, which leaves no ciphertext. */
+  /** Values and env files that SOPS encrypted. Listed because a template may use one and leave no ciphertext. */
   encryptedFiles?: string[];
   /** Whether a chart reads `.Capabilities.APIVersions`, so that a CRD of the same run may change the result. */
   seesApiVersions?: boolean;

@@ -23,7 +23,7 @@ export interface ToolOptions {
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
   cwd?: string;
-  /** Standard input: the way to pass a secret. */
+  /** Standard input. Pass secrets here, since other processes can read the arguments. */
   input?: string | Uint8Array;
   /** Open files that the tool gets as descriptors 3 and up. */
   descriptors?: number[];
@@ -33,7 +33,7 @@ export interface ToolOptions {
   errorCode?: ErrorCode;
 }
 
-export interface ToolOutput {
+interface ToolOutput {
   stdout: string;
   stderr: string;
 }
@@ -104,7 +104,7 @@ export async function runTool(name: string, args: string[], options: ToolOptions
   const stop = (reason: TazunaError): void => {
     stopped ??= reason;
     killGroup(child.pid);
-    // A process that left the group could keep the pipes open for ever.
+    // Close the pipes, or a child that left the process group could keep them open for ever.
     child.stdout.destroy();
     child.stderr.destroy();
   };
@@ -130,7 +130,7 @@ export async function runTool(name: string, args: string[], options: ToolOptions
     const where = cwd ? ` in ${cwd}` : '';
     stop(new TazunaError(errorCode, `Cannot start ${name}${where}: ${cause.message}`, { cause }));
   });
-  // A tool may end without reading its input; its exit status tells the rest.
+  // Ignore EPIPE: a tool may exit without reading its input, and its exit status says whether it failed.
   child.stdin.on('error', () => undefined).end(input);
 
   const ending = await new Promise<number | string | null>((done) => {

@@ -1,15 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, TazunaError } from '../errors.ts';
 
@@ -21,24 +11,24 @@ interface StagedFile {
 }
 
 function prepare(path: string, content: string): StagedFile {
-  const exists = existsSync(path);
-  const target = exists ? realpathSync(path) : path;
+  const exists = fs.existsSync(path);
+  const target = exists ? fs.realpathSync(path) : path;
   const staging = join(dirname(target), `.tazuna-${randomUUID()}`);
-  return { target, staging, content, original: exists ? readFileSync(target) : undefined };
+  return { target, staging, content, original: exists ? fs.readFileSync(target) : undefined };
 }
 
 function stage({ target, staging, content, original }: StagedFile): void {
-  mkdirSync(dirname(target), { recursive: true });
-  writeFileSync(staging, content, { flush: true });
-  if (original) chmodSync(staging, statSync(target).mode);
+  fs.mkdirSync(dirname(target), { recursive: true });
+  fs.writeFileSync(staging, content, { flush: true });
+  if (original) fs.chmodSync(staging, fs.statSync(target).mode);
 }
 
 function restore({ target, original }: StagedFile): void {
-  if (original) writeFileSync(target, original);
-  else rmSync(target);
+  if (original) fs.writeFileSync(target, original);
+  else fs.rmSync(target);
 }
 
-/** Writes every file or none, keeping modes and symbolic links. Synchronous, so that no signal handler runs between. */
+/** Writes every file or none, keeping modes and symbolic links. Synchronous, so no signal handler interrupts it. */
 export function replaceFiles(contents: Map<string, string>): void {
   let files: StagedFile[] = [];
   const replaced: StagedFile[] = [];
@@ -46,12 +36,12 @@ export function replaceFiles(contents: Map<string, string>): void {
     files = [...contents].map(([path, content]) => prepare(path, content));
     files.forEach(stage);
     for (const file of files) {
-      renameSync(file.staging, file.target);
+      fs.renameSync(file.staging, file.target);
       replaced.push(file);
     }
   } catch (cause) {
     replaced.forEach(restore);
-    for (const { staging } of files) if (existsSync(staging)) rmSync(staging);
+    for (const { staging } of files) if (fs.existsSync(staging)) fs.rmSync(staging);
     throw new TazunaError('config', `Cannot write, so no file was changed: ${messageOf(cause)}`, {
       remedy: 'Check the path, its permissions and the free space.',
       cause,

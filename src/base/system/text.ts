@@ -4,7 +4,7 @@ import { messageOf, TazunaError } from '../errors.ts';
 const MIB = 2 ** 20;
 const MAX_TEXT_FILE_BYTES = 16 * MIB;
 
-/** Without a byte order mark, UTF-16 gives itself away by the zero half of each ASCII character. */
+/** Goes by the byte order mark. Without one, many zero bytes mean UTF-16, where each ASCII character has one. */
 function encodingOf(bytes: Uint8Array): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';
@@ -24,7 +24,7 @@ function decodeStrictly(bytes: Uint8Array, encoding: string): string | undefined
   }
 }
 
-/** UTF-8 or UTF-16, with or without a byte order mark. Every line ends in `\n`. */
+/** Decodes UTF-8 or UTF-16, with or without a byte order mark, and turns CRLF and CR into LF. */
 export function decodeText(bytes: Uint8Array, fileName: string): string {
   const encoding = encodingOf(bytes);
   const text = decodeStrictly(bytes, encoding);
@@ -45,14 +45,12 @@ const READ_FAILURES: Record<string, [what: string, remedy: string]> = {
 
 /** Reads one byte past the limit at most, so that an endless pipe is refused like a large file. */
 async function readBytes(path: string, maxBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
   try {
-    for await (const chunk of createReadStream(path, { end: maxBytes })) chunks.push(chunk as Buffer);
+    return Buffer.concat(await createReadStream(path, { end: maxBytes }).toArray());
   } catch (cause) {
     const [what, remedy] = READ_FAILURES[(cause as NodeJS.ErrnoException).code ?? ''] ?? [];
     throw new TazunaError('config', `${path} ${what ?? `cannot be read: ${messageOf(cause)}`}`, { remedy, cause });
   }
-  return Buffer.concat(chunks);
 }
 
 /** A user's text file, decoded by `decodeText`. */

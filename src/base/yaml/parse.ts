@@ -1,14 +1,5 @@
-import {
-  EVENT_ID,
-  type Event,
-  getScalarValue,
-  type MappingEvent,
-  parseEvents,
-  SCALAR_STYLE,
-  type ScalarEvent,
-  type SequenceEvent,
-  YAMLException,
-} from 'js-yaml';
+import type { Event, MappingEvent, ScalarEvent, SequenceEvent } from 'js-yaml';
+import { EVENT_ID, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from 'js-yaml';
 import { TazunaError } from '../errors.ts';
 import { isMap, type Json, type JsonMap, setField } from '../json.ts';
 import { resolvePlainScalar, type Scalar } from './scalar.ts';
@@ -155,7 +146,7 @@ function parseLeniently(original: string): { text: string; events: Event[] } {
       const shift = shifts.get(line) ?? 0;
       lines ??= original.split('\n');
       if (error.reason !== 'deficient indentation' || shift > 4 * MAX_DEPTH || !lines[line]?.trim()) {
-        // What follows a colon or stands in double quotes is taken from the text.
+        // Drop the parts of js-yaml's reason that quote the input, which may be secret.
         const reason = error.reason.replace(/: .*| "[^"]*"/gs, '');
         throw new YamlFault(reason, line, Math.max(column - shift, 0));
       }
@@ -165,7 +156,7 @@ function parseLeniently(original: string): { text: string; events: Event[] } {
   }
 }
 
-/** Names the faults that text copied from a web page brings, which are hard to see. */
+/** A remedy for the hard-to-see faults of text that was pasted from a web page. */
 function pastingRemedy(text: string, line: number): string | undefined {
   const near = text
     .split('\n')
@@ -181,7 +172,8 @@ function pastingRemedy(text: string, line: number): string | undefined {
  */
 export function parseYamlDocuments(text: string, sourceName: string): Json[] {
   const aliased = { nodes: 0, characters: 0 };
-  // Parsing each document alone keeps lenient retries cheap. A directive belongs to the document after it.
+  // Parse each document alone, so a retry in `parseLeniently` is cheap. A stream with a %YAML or %TAG directive stays
+  // whole, as the directive belongs to the next document.
   const parts = /^%(YAML|TAG) /m.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
   return parts.flatMap((part, index) => {
     try {

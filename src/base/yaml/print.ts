@@ -1,13 +1,5 @@
-import {
-  DEFAULT_SCALAR_STYLE_RULES,
-  DUMP_SCHEMA,
-  defineScalarTag,
-  dump,
-  NOT_RESOLVED,
-  type Node,
-  type ScalarLayout,
-  visit,
-} from 'js-yaml';
+import type { Node, ScalarLayout } from 'js-yaml';
+import { DEFAULT_SCALAR_STYLE_RULES, DUMP_SCHEMA, defineScalarTag, dump, NOT_RESOLVED, visit } from 'js-yaml';
 import { resolvePlainScalar } from './scalar.ts';
 
 function integerTag(): ReturnType<typeof defineScalarTag> {
@@ -31,7 +23,10 @@ function sortKeys(node: Node): void {
   if (node.kind === 'mapping') node.items.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
 }
 
-/** A configuration file with tabs stays a block, so that it can be compared line by line. kubectl refuses a tab at its start. */
+/**
+ * Keeps multi-line text with tabs as a block, so that it diffs line by line. Text that starts with a tab is quoted,
+ * because kubectl refuses such a block.
+ */
 function quoteInvisiblesOutsideBlocks(layout: ScalarLayout): void {
   const { value } = layout.node;
   const suitsBlock = value.includes('\n') && !/^\s*\t|[\u0085\u2028\u2029\ufeff]/.test(value);

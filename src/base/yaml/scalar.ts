@@ -27,7 +27,7 @@ function integerOf(text: string): number | bigint | undefined {
   const magnitude = BigInt(digits.replace(/^0(?=\d)/, '0o'));
   const value = sign === '-' ? -magnitude : magnitude;
   if (value < -(2n ** 63n) || value >= 2n ** (sign ? 63n : 64n)) return undefined;
-  // Past int64, Kubernetes itself continues with a float.
+  // Above the int64 range, Kubernetes also uses a float.
   return Number.isSafeInteger(Number(value)) || value >= 2n ** 63n ? Number(value) : value;
 }
 

@@ -4,9 +4,22 @@ import { dig, type Json, mapsAt, stringAt } from '../../base/json.ts';
 import { readTextFile } from '../../base/system/text.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { HELMFILES, KUSTOMIZATION_FILES } from '../resolve/paths.ts';
-import { type FoundValues, findValues } from './find-values.ts';
 
 const SKIPPED = /^(\..*|node_modules|vendor|testdata|fixtures|examples?)$/;
+const VALUES_FOLDER = /^(values|envs?|environments)$/;
+/** Each captures what comes before an environment's name in a values file's path, the name, and what follows. */
+const SPELLINGS = [
+  /^((?:[^/]+\/)?values[-._])([^/.]+)(\.ya?ml)$/,
+  /^((?:[^/]+\/)?)([^/.]+)([-._]values\.ya?ml)$/,
+  /^([^/]+\/)([^/.]+)((?:\/values)?\.ya?ml)$/,
+];
+
+/** A values file whose path is `before + word + after`. The word may be an environment's name. */
+export interface FoundValues {
+  before: string;
+  word: string;
+  after: string;
+}
 
 export interface FoundSource {
   type: 'kustomize' | 'helmfile' | 'helm';
@@ -22,7 +35,7 @@ interface Candidate extends FoundSource {
   uses: string[];
 }
 
-/** A file that cannot be read still marks its directory; rendering will say what is wrong with it. */
+/** Undefined for a file that cannot be read. Its folder is still a source, and rendering reports the fault. */
 async function documentIn(path: string): Promise<Json | undefined> {
   try {
     return parseYamlDocuments(await readTextFile(path), path).find((document) => document !== null);
@@ -80,12 +93,30 @@ export function escapePattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** Files beside a chart are its own only if nothing else there could read them. */
+async function namesIn(folder: string, recursive: boolean): Promise<string[]> {
+  const names = await readdir(folder, { recursive }).catch(() => []);
+  return names.map((name) => name.replaceAll('\\', '/')).sort();
+}
+
+/** Files such as `values-staging.yaml` and `envs/staging/values.yaml` in `folder`, with paths that start from `root`. */
+async function findValues(root: string, folder: string): Promise<FoundValues[]> {
+  const paths = await namesIn(join(root, folder), false);
+  for (const inner of paths.filter((name) => VALUES_FOLDER.test(name))) {
+    for (const name of await namesIn(join(root, folder, inner), true)) paths.push(`${inner}/${name}`);
+  }
+  const start = folder === '.' ? './' : `./${posix.normalize(folder)}/`;
+  return paths.flatMap((path) => {
+    const [, before = '', word, after = ''] = SPELLINGS.map((spelling) => spelling.exec(path)).find(Boolean) ?? [];
+    return word ? [{ before: start + before, word, after }] : [];
+  });
+}
+
+/** The chart's values files. Those in its parent folder count only if no other source there could use them. */
 async function valuesOf(root: string, path: string, candidates: FoundSource[]): Promise<FoundValues[]> {
   const parent = posix.dirname(path);
-  const isRival = (other: FoundSource): boolean =>
+  const competes = (other: FoundSource): boolean =>
     other.type === 'helm' ? other.path !== path && posix.dirname(other.path) === parent : other.path === parent;
-  const isAlone = path !== '.' && !candidates.some(isRival);
+  const isAlone = path !== '.' && !candidates.some(competes);
   return [...(await findValues(root, path)), ...(isAlone ? await findValues(root, parent) : [])];
 }
 
@@ -98,11 +129,11 @@ export async function findSources(root: string): Promise<FoundSource[]> {
       return { user, pattern: new RegExp(`^${parts.map(escapePattern).join('[^/]*')}$`) };
     }),
   );
-  const tops = candidates.filter(
+  const topLevel = candidates.filter(
     (found) => found.deployable && !uses.some(({ user, pattern }) => user !== found && pattern.test(found.path)),
   );
   return Promise.all(
-    tops.map(async ({ type, path }) =>
+    topLevel.map(async ({ type, path }) =>
       type === 'helm' ? { type, path, values: await valuesOf(root, path, candidates) } : { type, path },
     ),
   );

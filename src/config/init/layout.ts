@@ -1,11 +1,10 @@
-import { claimName, slugOf } from '../resolve/names.ts';
-import type { FoundSource } from './find-sources.ts';
-import type { FoundValues } from './find-values.ts';
+import { reserveName, slugOf } from '../resolve/names.ts';
+import type { FoundSource, FoundValues } from './find-sources.ts';
 
 const ENVIRONMENT_FOLDER = /^(overlays|envs?|environments|clusters)$/;
 const USUAL_ENVIRONMENT =
   /^(local|dev|develop|development|test|qa|uat|sandbox|stg|stage|staging|preprod|prd|prod|production)$/;
-/** A chart's manifest names its release, and so its objects: `chart` would not do. */
+/** Folder names too generic for a manifest, whose name also becomes that of the release and its objects. */
 const CHART_FOLDER = /^(charts?|helm|helm-charts?|deploy|k8s|kubernetes)$/;
 const PLAIN_NAME = /^[a-z0-9]([a-z0-9-]{0,40}[a-z0-9])?$/;
 /** Short enough for a Helm release, with a suffix. */
@@ -18,9 +17,9 @@ export interface StarterManifest {
   name: string;
   type: FoundSource['type'];
   segments: Segments;
-  /** Those that have this source. Empty when its path does not depend on the environment. */
+  /** The environments that have this source. Empty when its path does not depend on the environment. */
   environments: string[];
-  /** A chart's values files, each for the environment that its word names. */
+  /** A chart's values files. The `word` of each names its environment. */
   values: FoundValues[];
 }
 
@@ -67,8 +66,10 @@ export function layOut(sources: FoundSource[], projectWord: string): Layout {
     const segments = written.map((segment, index) => (index === at && environments.length > 0 ? null : segment));
     const key = JSON.stringify([type, segments]);
     const generic = type === 'helm' ? [ENVIRONMENT_FOLDER, CHART_FOLDER] : [ENVIRONMENT_FOLDER];
-    const telling = written.findLast((segment, index) => index !== at && !generic.some((word) => word.test(segment)));
-    const name = (): string => claimName(shortName(telling ?? '') || projectName, taken);
+    const distinctive = written.findLast(
+      (segment, index) => index !== at && !generic.some((word) => word.test(segment)),
+    );
+    const name = (): string => reserveName(shortName(distinctive ?? '') || projectName, taken);
     const manifest = manifests.get(key) ?? {
       name: name(),
       type,

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Checkout } from '../checkout.ts';
 import { slugOf } from '../resolve/names.ts';
 
-/** Folders that any project could be in, and that therefore name none. */
+/** Folder names too generic to name a project. */
 const GENERIC_FOLDER = /^(\.|\.?k8s|kube|kubernetes|\.?deploy(ments?)?|manifests?|charts?|\.?helm|config|tazuna)$/i;
 const MAX_NAMESPACE_LENGTH = 63;
 /** Room that is always left for `-ENVIRONMENT`, since environments are often added later. */
@@ -17,7 +17,7 @@ export interface ProjectIdentity {
   stateNamespace: string;
 }
 
-/** What the project is called in plain words: its nearest folder with a name of its own, or else its repository. */
+/** A readable name for the project: its nearest folder whose name is not generic, or else its repository. */
 export function projectWord({ root, location: { path, repository } }: Checkout): string {
   const folders = [basename(repository ?? root ?? ''), ...dirname(path).split(/[\\/]/)].filter(slugOf);
   return slugOf(folders.findLast((folder) => !GENERIC_FOLDER.test(folder)) ?? folders.at(-1) ?? 'app');

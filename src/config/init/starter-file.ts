@@ -6,11 +6,11 @@ import type { Layout, StarterManifest } from './layout.ts';
 import type { ProjectIdentity } from './project-identity.ts';
 
 const SCHEMA_URL = 'https://raw.githubusercontent.com/org/tazuna-action/v1/schema/tazuna.schema.json';
-/** Stands in a path while it is quoted. No found path has a double slash. */
+/** A placeholder for the environment while a path is quoted as YAML. No real path has a double slash. */
 const ENVIRONMENT_MARK = 'a//a';
 const ENVIRONMENT_SUFFIX = '{{ with .Environment }}-{{ . }}{{ end }}';
 
-/** A YAML scalar that survives templating. */
+/** The text as a YAML scalar, with `{{` escaped so that the template leaves it alone. */
 function scalar(text: string): string {
   const yaml = toYaml(text).trimEnd();
   return (yaml.includes('\n') ? JSON.stringify(text) : yaml).replace(/\{\{+/g, '{{ "$&" }}');
@@ -22,7 +22,7 @@ function templatedPath(path: string): string {
 
 function onlyIn(environments: string[], all: string[], lines: string[]): string[] {
   if (environments.length === 0 || environments.length === all.length) return lines;
-  // Actions run inside comments too, and there they leave the file valid YAML for editors.
+  // The actions go in YAML comments. They still run there, and editors see valid YAML.
   return [`# {{ if eq .Environment ${environments.map((each) => `"${each}"`).join(' ')} }}`, ...lines, '# {{ end }}'];
 }
 
@@ -59,7 +59,10 @@ function indented(lines: string[]): string[] {
   return lines.map((line) => line.replace(/^/gm, '  '));
 }
 
-/** A context that names some environments belongs to them alone. Any other is taken for a cluster that all share. */
+/**
+ * The guard of each environment. If the context name mentions some environments, only they get it, and the rest get a
+ * TODO. Otherwise all share it.
+ */
 function environmentGuards(environments: string[], context: string | undefined): Map<string, string | undefined> {
   const words = `-${(context ?? '').toLowerCase().replace(/[^a-z0-9]/g, '-')}-`;
   const own = environments.filter((name) => words.includes(`-${name}-`) || words.includes(`-${name.slice(0, 4)}-`));

@@ -1,33 +1,31 @@
 import * as z from 'zod/mini';
 import type { YamlMap, YamlNode } from './yaml-tree.ts';
 
+export type Schema = z.core.$ZodType;
+
 /** What the reader and the JSON Schema know about a field, beyond its type. */
-export interface FieldNotes {
+interface FieldNotes {
   description?: string;
-  /** Where a key with no value could mean two things, writing it so is an error, with this remedy. */
+  /** Makes a key without a value an error, with this remedy. For fields where that could mean two things. */
   ifEmpty?: string;
-  /** Keys of a map, or values of an enum, that upstream knows and we refuse, each with its remedy. */
+  /** Keys of a map, or values of an enum, that Go Tazuna accepts and we refuse, each with its remedy. */
   unsupported?: Record<string, string>;
-  /** Why a key of this map has no effect, given the rest of the map. Its value is not read; `''` says nothing. */
+  /** Returns why a key of this map has no effect. Its value is then not read. `''` skips it without a warning. */
   ignores?: (key: string, map: YamlMap) => string | undefined;
 }
 
-const NOTES = new WeakMap<z.core.$ZodType, FieldNotes>();
+const NOTES = new WeakMap<Schema, FieldNotes>();
 
-export function noted<T extends z.core.$ZodType>(schema: T, notes: FieldNotes): T {
+export function noted<T extends Schema>(schema: T, notes: FieldNotes): T {
   NOTES.set(schema, { ...NOTES.get(schema), ...notes });
   return schema;
 }
 
-export function notesOf(schema: z.core.$ZodType): FieldNotes {
+export function notesOf(schema: Schema): FieldNotes {
   return NOTES.get(schema) ?? {};
 }
 
-export function optional<T extends z.core.$ZodType>(
-  schema: T,
-  description: string,
-  notes?: FieldNotes,
-): z.ZodMiniOptional<T> {
+export function optional<T extends Schema>(schema: T, description: string, notes?: FieldNotes): z.ZodMiniOptional<T> {
   return noted(z.optional(schema), { description, ...notes });
 }
 
@@ -36,7 +34,7 @@ export function required(description: string): z.ZodMiniString<string> {
   return noted(z.string().check(z.minLength(1, 'some text')), { description });
 }
 
-/** Text of a given form. `form` completes "must be". */
+/** Text that matches `pattern`. `form` describes it in the remedy, after "Write". */
 export function matching(pattern: RegExp, form: string): z.ZodMiniString<string> {
   return z.string().check(z.regex(pattern, form));
 }
@@ -45,16 +43,17 @@ export function fieldOf(map: YamlMap, name: string): YamlNode | undefined {
   return map.entries.findLast(({ key }) => key.toLowerCase() === name.toLowerCase())?.value;
 }
 
-/** An `ignores` rule for maps in which one field chooses among blocks: `owners` has the choice that reads each. */
-export function blocksChosenBy(selector: string, owners: Record<string, string>): NonNullable<FieldNotes['ignores']> {
+/** An `ignores` rule for a map whose `selector` field decides which keys are read. `keys` lists them by choice. */
+export function blocksChosenBy(selector: string, keys: Record<string, string[]>): NonNullable<FieldNotes['ignores']> {
   return (key, map) => {
-    const choice = fieldOf(map, selector);
-    if (!Object.hasOwn(owners, key) || (choice?.kind === 'scalar' && choice.text === owners[key])) return undefined;
-    return `it is read only with "${selector}: ${owners[key]}"`;
+    const needed = Object.keys(keys).find((choice) => keys[choice]?.includes(key));
+    const chosen = fieldOf(map, selector);
+    if (!needed || (chosen?.kind === 'scalar' && chosen.text === needed)) return undefined;
+    return `it is read only with "${selector}: ${needed}"`;
   };
 }
 
-/** An `ignores` rule for a file whose Kubernetes-style header means nothing. */
+/** An `ignores` rule that silently skips apiVersion, kind and metadata. */
 export function ignoresHeader(key: string): string | undefined {
   return /^(apiVersion|kind|metadata)$/i.test(key) ? '' : undefined;
 }

@@ -1,26 +1,24 @@
-import { type Problem, TazunaError } from '../../base/errors.ts';
+import { type Problem, reportOf, TazunaError } from '../../base/errors.ts';
 import { type Place, type Position, positionOf } from './source-file.ts';
 
-/** A map or list that `conform` returned, and optionally one of its keys or indexes. */
+/** A map or list that `SchemaReader` returned, and optionally one of its keys or indexes. */
 export type Field = readonly [owner: object, key?: string | number];
 export type Where = Field | Place | Position;
 
-interface Places {
-  whole: Place;
-  /** `rejected`: the value was reported and left out, so nothing more is said about it. */
-  fields: Map<string | number, Place | 'rejected'>;
-}
+/** Where each field was written. A `rejected` value was already reported, so later problems with it are dropped. */
+export type FieldPlaces = Map<string | number, Place | 'rejected' | undefined>;
 
-/** For each severity. A file that passes this is the wrong file, and finding each position costs time. */
+/** The limit for each severity. More problems suggest the wrong file, and locating each one takes time. */
 const MAX_PROBLEMS = 200;
 
 /** Collects problems, and remembers where each value was written so that later checks can point at it. */
 export class Findings {
   readonly #found = { error: new Map<string, Problem>(), warning: new Map<string, Problem>() };
-  readonly #places = new WeakMap<object, Places>();
+  readonly #places = new WeakMap<object, { whole: Place; fields: FieldPlaces }>();
 
-  remember(owner: object, places: Places): void {
-    this.#places.set(owner, places);
+  remember<T extends object>(owner: T, whole: Place, fields: FieldPlaces = new Map()): T {
+    this.#places.set(owner, { whole, fields });
+    return owner;
   }
 
   wasRejected([owner, key = '']: Field): boolean {
@@ -48,26 +46,35 @@ export class Findings {
     const place = 0 in where ? this.placeOf(where) : where;
     const position = place && 'source' in place ? positionOf(place) : place;
     const problem: Problem = { severity, message, ...(remedy ? { remedy } : {}), ...position };
-    // An alias or a loop repeats a mistake that was written once.
+    // Keyed by content, because an alias or a loop repeats a mistake that was written once.
     found.set(JSON.stringify(problem), problem);
+  }
+
+  /** Returns the result of `step`. If it throws, reports that at `where` and returns undefined. */
+  attempt<T>(where: Where, step: () => T): T | undefined {
+    try {
+      return step();
+    } catch (thrown) {
+      const { message, remedy } = reportOf(thrown);
+      this.error(where, message, remedy);
+      return undefined;
+    }
   }
 
   get hasErrors(): boolean {
     return this.#found.error.size > 0;
   }
 
-  /** Whether further errors are dropped, for checks that work hard to describe one. */
+  /** True once further errors are dropped, so that a costly check can stop. */
   get isFull(): boolean {
     return this.#found.error.size >= MAX_PROBLEMS;
   }
 
-  /** By file and position. */
+  /** Sorted by file and position. */
   get problems(): Problem[] {
     return [...this.#found.error.values(), ...this.#found.warning.values()].sort(
-      (a, b) =>
-        (a.file ?? '').localeCompare(b.file ?? '') ||
-        (a.line ?? 0) - (b.line ?? 0) ||
-        (a.column ?? 0) - (b.column ?? 0),
+      ({ file = '', line = 0, column = 0 }, other) =>
+        file.localeCompare(other.file ?? '') || line - (other.line ?? 0) || column - (other.column ?? 0),
     );
   }
 }

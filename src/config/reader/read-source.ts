@@ -6,7 +6,7 @@ import { type SourceFile, untemplated } from './source-file.ts';
 
 const MAX_FILE_BYTES = 2 ** 19;
 
-/** A failure is reported at `reference`, the place that names the file, or else on the file itself. */
+/** Reports a failure at `reference`, the place that names the file. Without one, it points at the file itself. */
 export async function readSource(path: string, findings: Findings, reference?: Where): Promise<SourceFile | undefined> {
   const name = relative('.', path) || '.';
   try {

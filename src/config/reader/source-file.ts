@@ -12,7 +12,7 @@ export interface SourceFile {
   yaml: string;
   /** The offset of each line of `text`. */
   lineStarts: number[];
-  /** From an offset in `yaml` to one in `text`. */
+  /** Maps an offset in `yaml` to one in `text`. */
   originOf(offset: number): Origin;
 }
 
@@ -28,7 +28,7 @@ export interface Position {
   column?: number;
 }
 
-/** Where each part begins when they are joined. */
+/** The offset at which each part starts once the parts are joined. */
 export function startsOf(parts: string[]): number[] {
   let end = 0;
   return parts.map(({ length }) => {
@@ -37,7 +37,7 @@ export function startsOf(parts: string[]): number[] {
   });
 }
 
-/** The part that holds `offset`, and how far into it that is. */
+/** Finds the part that contains `offset`, by binary search, and the offset within that part. */
 export function locate(starts: number[], offset: number): { index: number; within: number } {
   let [index, last] = [0, starts.length - 1];
   while (index < last) {
@@ -62,4 +62,16 @@ export function positionOf({ source, offset }: Place): Required<Position> {
 export function describePlace(place: Place): string {
   const { file, line } = positionOf(place);
   return `${file}:${line}`;
+}
+
+/** A fault in a file's template or YAML. A template function throws it without an offset, and its caller adds one. */
+export class SourceError extends Error {
+  offset: number | undefined;
+  readonly remedy: string | undefined;
+
+  constructor(message: string, offset?: number, remedy?: string) {
+    super(message);
+    this.offset = offset;
+    this.remedy = remedy;
+  }
 }

@@ -1,17 +1,9 @@
-import {
-  isAlias,
-  isScalar,
-  isSeq,
-  Lexer,
-  type ParsedNode,
-  parseAllDocuments,
-  type YAMLError,
-  type YAMLMap,
-} from 'yaml';
+import type { ParsedNode, YAMLError, YAMLMap } from 'yaml';
+import { isAlias, isScalar, isSeq, Lexer, parseAllDocuments } from 'yaml';
 import type { Findings } from './findings.ts';
-import { describePlace, type Place, type SourceFile } from './source-file.ts';
+import { describePlace, type Place, SourceError, type SourceFile } from './source-file.ts';
 
-/** A scalar stays text until the schema says what it should be. `plain`: neither quoted nor tagged as a string. */
+/** A scalar stays text until the schema gives it a type. `plain` means neither quoted nor tagged as a string. */
 export interface YamlScalar {
   kind: 'scalar';
   text: string;
@@ -24,8 +16,8 @@ export interface YamlEntry {
   key: string;
   place: Place;
   value: YamlNode;
-  /** Its value holds an anchor, so it may exist only to be referred to. */
-  anchors: boolean;
+  /** The value defines an anchor, so the entry may exist only for aliases to refer to. */
+  hasAnchor: boolean;
 }
 
 type YamlList = { kind: 'list'; items: YamlNode[]; place: Place };
@@ -37,7 +29,7 @@ export type YamlNode = YamlScalar | YamlList | YamlMap;
 const MAX_NESTING = 64;
 const MAX_TOKENS = 200_000;
 const MAX_VALUES = 200_000;
-/** Repeated text counts by its length. */
+/** Text that an alias repeats counts as one more value for each this many characters. */
 const CHARACTERS_PER_VALUE = 64;
 const NULL = /^(|~|null|Null|NULL)$/;
 
@@ -45,19 +37,8 @@ export function isEmpty(node: YamlNode): boolean {
   return node.kind === 'scalar' && node.plain && NULL.test(node.text);
 }
 
-class YamlRefusal extends Error {
-  readonly offset: number;
-  readonly remedy: string;
-
-  constructor(offset: number, message: string, remedy: string) {
-    super(message);
-    this.offset = offset;
-    this.remedy = remedy;
-  }
-}
-
-function tooDeep(offset: number): YamlRefusal {
-  return new YamlRefusal(offset, `YAML is nested deeper than the limit of ${MAX_NESTING} levels`, 'Flatten it.');
+function tooDeep(offset: number): SourceError {
+  return new SourceError(`YAML is nested deeper than the limit of ${MAX_NESTING} levels`, offset, 'Flatten it.');
 }
 
 class TreeBuilder {
@@ -96,15 +77,15 @@ class TreeBuilder {
     this.#values += 1 + Math.floor(text.length / CHARACTERS_PER_VALUE);
     if (this.#values <= MAX_VALUES) return;
     const message = `YAML holds more than the limit of ${MAX_VALUES} values, counting what its aliases repeat`;
-    throw new YamlRefusal(offset, message, 'Look for aliases that repeat other aliases.');
+    throw new SourceError(message, offset, 'Look for aliases that repeat other aliases.');
   }
 
-  /** The anchored node is shared, but counts against the limits each time, as every reader will walk it again. */
+  /** Returns the anchored node itself. Each alias counts against the limits, as readers walk the node again. */
   #expand(anchor: string, offset: number, depth: number): YamlNode {
     const target = this.#anchors.get(anchor);
     if (!target) {
       const remedy = 'Define the anchor earlier, or put quotes around text that starts with "*".';
-      throw new YamlRefusal(offset, `alias *${anchor} has no finished anchor before it`, remedy);
+      throw new SourceError(`alias *${anchor} has no finished anchor before it`, offset, remedy);
     }
     const count = (node: YamlNode, level: number, key = ''): void => {
       this.#count(offset, level, node.kind === 'scalar' ? key + node.text : key);
@@ -121,16 +102,11 @@ class TreeBuilder {
     for (const pair of map.items) {
       const key = this.build(pair.key, map.range[0], depth);
       const { place } = key;
-      if (key.kind !== 'scalar') throw new YamlRefusal(place.offset, 'a key must be text', 'Put quotes around it.');
+      if (key.kind !== 'scalar') throw new SourceError('a key must be text', place.offset, 'Put quotes around it.');
       const anchorsBefore = this.#anchorCount;
       const value = this.build(pair.value, key.end, depth);
       if (key.plain && key.text === '<<') {
-        for (const entry of mergedEntries(value, place)) {
-          if (!entries.has(entry.key)) entries.set(entry.key, entry);
-          if (!written.has(entry.key)) continue;
-          const message = `"${entry.key}" keeps the value written above "<<", which Go's YAML reader would replace`;
-          this.#findings.warn(place, message, 'Put "<<" first, so that every tool reads the same.');
-        }
+        this.#merge(mergedEntries(value, place), place, entries, written);
         continue;
       }
       const earlier = written.has(key.text) && entries.get(key.text);
@@ -139,16 +115,26 @@ class TreeBuilder {
         this.#findings.warn(place, message, 'Keep one of them.');
       }
       written.add(key.text);
-      entries.set(key.text, { key: key.text, place, value, anchors: this.#anchorCount > anchorsBefore });
+      entries.set(key.text, { key: key.text, place, value, hasAnchor: this.#anchorCount > anchorsBefore });
     }
     return [...entries.values()];
+  }
+
+  /** Adds the entries of a `<<` key that the map lacks. `written` are the keys that the map sets itself. */
+  #merge(merged: YamlEntry[], place: Place, entries: Map<string, YamlEntry>, written: Set<string>): void {
+    for (const entry of merged) {
+      if (!entries.has(entry.key)) entries.set(entry.key, entry);
+      if (!written.has(entry.key)) continue;
+      const message = `"${entry.key}" keeps the value written above "<<", which Go's YAML reader would replace`;
+      this.#findings.warn(place, message, 'Put "<<" first, so that every tool reads the same.');
+    }
   }
 }
 
 function mergedEntries(value: YamlNode, place: Place): YamlEntry[] {
   return (value.kind === 'list' ? value.items : [value]).flatMap((node) => {
     if (node.kind === 'map') return node.entries;
-    throw new YamlRefusal(place.offset, 'the merge key "<<" takes a map or a list of maps', 'Write "<<: *anchor".');
+    throw new SourceError('the merge key "<<" takes a map or a list of maps', place.offset, 'Write "<<: *anchor".');
   });
 }
 
@@ -159,10 +145,10 @@ function syntaxRemedy(code: YAMLError['code'], line: string): string {
   return 'Check the indentation here, and put quotes around a value that holds ": " or starts with a symbol.';
 }
 
-function syntaxRefusal({ code, message, pos: [offset] }: YAMLError, yaml: string): YamlRefusal {
+function syntaxError({ code, message, pos: [offset] }: YAMLError, yaml: string): SourceError {
   if (code === 'RESOURCE_EXHAUSTION') return tooDeep(offset);
   const [line = ''] = yaml.slice(yaml.lastIndexOf('\n', offset) + 1).split('\n', 1);
-  return new YamlRefusal(offset, `invalid YAML: ${message}`, syntaxRemedy(code, line));
+  return new SourceError(`invalid YAML: ${message}`, offset, syntaxRemedy(code, line));
 }
 
 /** The parser needs up to 1.5 KB of memory for each token, so they are counted first. */
@@ -171,19 +157,19 @@ function checkTokenCount(yaml: string): void {
   let count = 0;
   for (const _ of new Lexer().lex(yaml)) {
     if (++count <= MAX_TOKENS) continue;
-    throw new YamlRefusal(0, `YAML has more than the limit of ${MAX_TOKENS} tokens`, 'Split the file with "includes".');
+    throw new SourceError(`YAML has more than the limit of ${MAX_TOKENS} tokens`, 0, 'Split the file with "includes".');
   }
 }
 
 function firstDocument(source: SourceFile, findings: Findings): ParsedNode | null {
   checkTokenCount(source.yaml);
-  // Messages without excerpts: the line may hold a password.
+  // prettyErrors would quote the line, which may contain a password.
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'silent' } as const;
   const [document, ignored] = parseAllDocuments(source.yaml, options).filter(
     ({ contents, errors }) => errors.length > 0 || (contents && !(isScalar(contents) && contents.source === '')),
   );
-  // One slip makes the parser stumble over the lines after it too, so only the first error is of use.
-  if (document?.errors[0]) throw syntaxRefusal(document.errors[0], source.yaml);
+  // Only the first error is reported: the later ones usually follow from it.
+  if (document?.errors[0]) throw syntaxError(document.errors[0], source.yaml);
   if (ignored) {
     const remedy = 'Remove the "---" line before this, or move the rest into a file of its own.';
     findings.warn({ source, offset: ignored.range[0] }, 'only the first YAML document is read', remedy);
@@ -196,8 +182,8 @@ export function parseYamlTree(source: SourceFile, findings: Findings): YamlNode 
   try {
     return new TreeBuilder(source, findings).build(firstDocument(source, findings), 0, 0);
   } catch (thrown) {
-    if (!(thrown instanceof YamlRefusal)) throw thrown;
-    findings.error({ source, offset: thrown.offset }, thrown.message, thrown.remedy);
+    if (!(thrown instanceof SourceError)) throw thrown;
+    findings.error({ source, offset: thrown.offset ?? 0 }, thrown.message, thrown.remedy);
     return undefined;
   }
 }

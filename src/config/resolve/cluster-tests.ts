@@ -1,12 +1,11 @@
 import { LONGEST_WAIT_MS } from '../../base/duration.ts';
-import { reportOf } from '../../base/errors.ts';
 import type { ClusterTest, TestCheck } from '../manifest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { TestInput } from '../schema/cluster-test.ts';
 
 const DEFAULT_INTERVAL_MS = 2000;
 
-/** Upstream reads zero and less as unset. */
+/** As in Go Tazuna, zero or less means unset. */
 export function millisecondsOf(seconds: number | undefined): number | undefined {
   return seconds && seconds > 0 ? Math.min(seconds * 1000, LONGEST_WAIT_MS) : undefined;
 }
@@ -14,12 +13,7 @@ export function millisecondsOf(seconds: number | undefined): number | undefined 
 async function checkOf({ waitUntil, existNonExist }: TestInput, findings: Findings): Promise<TestCheck> {
   if (!waitUntil) return { type: 'ExistNonExist', shouldExist: existNonExist?.shouldExist ?? false };
   const { compileCondition } = await import('../condition.ts');
-  try {
-    compileCondition(waitUntil.condition);
-  } catch (thrown) {
-    const { message, remedy } = reportOf(thrown);
-    findings.error([waitUntil, 'condition'], message, remedy);
-  }
+  findings.attempt([waitUntil, 'condition'], () => compileCondition(waitUntil.condition));
   return { type: 'WaitUntil', condition: waitUntil.condition };
 }
 

@@ -2,8 +2,10 @@ import { nearest } from '../../base/nearest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { NamedEntry } from './names.ts';
 
+const CYCLE_REMEDY = 'Remove this dependency, or another in the cycle.';
+
 function checkTargets(entries: NamedEntry[], findings: Findings): void {
-  // A malformed name has its own error, and needs no second one wherever it is used.
+  // Names count as written. A malformed one is already reported, and each use of it should not be.
   const names = new Set(entries.map(({ entry, name }) => entry.name || name));
   for (const { entry } of entries) {
     const { dependsOn = [] } = entry;
@@ -16,30 +18,31 @@ function checkTargets(entries: NamedEntry[], findings: Findings): void {
   }
 }
 
-/** Depth first, with its own stack: a chain may be longer than the call stack is deep. */
+/** Searches depth first. The limit on the number of manifests bounds the recursion. */
 function checkCycles(entries: NamedEntry[], findings: Findings): void {
-  const targets = new Map(entries.map(({ entry, name }) => [name, entry.dependsOn ?? []]));
-  const states = new Map<string, 'open' | 'done'>();
-  for (const root of targets.keys()) {
-    const trail = states.has(root) ? [] : [{ name: root, next: 0 }];
-    for (let top = trail.at(-1); top && !findings.isFull; top = trail.at(-1)) {
-      const dependsOn = targets.get(top.name) ?? [];
-      const index = top.next++;
-      const target = dependsOn[index];
-      states.set(top.name, target === undefined ? 'done' : 'open');
-      if (target === undefined) trail.pop();
-      else if (!states.has(target)) trail.push({ name: target, next: 0 });
-      else if (states.get(target) === 'open') {
-        const names = trail.map(({ name }) => name);
-        const cycle = [...names.slice(names.indexOf(target)), target].join(' -> ');
-        const message = target === top.name ? `"${target}" depends on itself` : `dependsOn forms a cycle: ${cycle}`;
-        findings.error([dependsOn, index], message, 'Remove this dependency, or another in the cycle.');
-      }
+  const dependencies = new Map(entries.map(({ entry, name }) => [name, entry.dependsOn ?? []]));
+  const visited = new Set<string>();
+  const path = new Set<string>();
+  const describeCycle = (name: string, target: string): string => {
+    const names = [...path, target];
+    const cycle = names.slice(names.indexOf(target)).join(' -> ');
+    return target === name ? `"${target}" depends on itself` : `dependsOn forms a cycle: ${cycle}`;
+  };
+  const visit = (name: string): void => {
+    if (visited.has(name)) return;
+    visited.add(name);
+    path.add(name);
+    const dependsOn = dependencies.get(name) ?? [];
+    for (const [index, target] of dependsOn.entries()) {
+      if (findings.isFull || !path.has(target)) visit(target);
+      else findings.error([dependsOn, index], describeCycle(name, target), CYCLE_REMEDY);
     }
-  }
+    path.delete(name);
+  };
+  for (const name of dependencies.keys()) visit(name);
 }
 
-/** `complete` is false when an included file could not be read, as it may hold any name. */
+/** `complete` is false if an included file could not be read. Unknown names may be in it, so they pass. */
 export function checkDependencies(entries: NamedEntry[], complete: boolean, findings: Findings): void {
   if (complete) checkTargets(entries, findings);
   checkCycles(entries, findings);

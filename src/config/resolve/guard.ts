@@ -20,32 +20,38 @@ async function checkPatterns({ context_matches: patterns = [] }: GuardInput, fin
   }
 }
 
-/** Checks the guards of all environments, and returns the one that applies. */
-export async function resolveGuard(
-  spec: SpecInput,
-  { environment, requireEnvironment }: { environment?: string; requireEnvironment: boolean },
-  findings: Findings,
-): Promise<ContextGuard> {
+interface Choice {
+  environment?: string;
+  requireEnvironment?: boolean;
+}
+
+/** The chosen entry of `spec.environments`. Reports an environment that is not declared. */
+function chosenEnvironment(spec: SpecInput, choice: Choice, findings: Findings): GuardInput | undefined {
+  const { environment, requireEnvironment } = choice;
   const { environments = {} } = spec;
-  const guards = [spec, ...Object.values(environments)];
+  if (!environment || findings.wasRejected([environments, environment])) return undefined;
+  const names = Object.keys(environments);
+  if (names.includes(environment)) return environments[environment];
+  if (!requireEnvironment && names.length === 0) return undefined;
+  const choices = names.length > 0 ? `, or use one of: ${names.join(', ')}` : '';
+  const remedy = `Add it to spec.environments${choices}.${suggestion(environment, names)}`;
+  const severity = requireEnvironment ? 'error' : 'warning';
+  findings.add(severity, [spec, 'environments'], `the environment "${environment}" is not declared`, remedy);
+  return undefined;
+}
+
+/** Checks the guards of all environments, and returns the one that applies. */
+export async function resolveGuard(spec: SpecInput, choice: Choice, findings: Findings): Promise<ContextGuard> {
+  const guards = [spec, ...Object.values(spec.environments ?? {})];
   if (guards.flatMap((guard) => guard.context_matches ?? []).join('').length > MAX_PATTERN_CHARACTERS) {
     const message = `context patterns pass the limit of ${MAX_PATTERN_CHARACTERS} characters in all`;
     findings.error([spec], message, 'Use fewer patterns that each match more names.');
   } else for (const guard of guards) await checkPatterns(guard, findings);
-  const declared = environment && Object.hasOwn(environments, environment) ? environments[environment] : undefined;
-  const names = Object.keys(environments);
-  const matters = requireEnvironment || names.length > 0;
-  if (environment && !declared && matters && !findings.wasRejected([environments, environment])) {
-    const choices = names.length > 0 ? `, or use one of: ${names.join(', ')}` : '';
-    const remedy = `Add it to spec.environments${choices}.${suggestion(environment, names)}`;
-    const severity = requireEnvironment ? 'error' : 'warning';
-    findings.add(severity, [spec, 'environments'], `the environment "${environment}" is not declared`, remedy);
-  }
-  const guard = declared ?? spec;
+  const guard = chosenEnvironment(spec, choice, findings) ?? spec;
   return {
     patterns: guard.context_matches ?? [],
     mode: guard.context_match_mode ?? spec.context_match_mode ?? 'or',
-    // Unlike the patterns, this is inherited: a pin that -e silently dropped would be worse than a refusal.
+    // An environment inherits cluster_uid, unlike the patterns, so that -e never silently turns this check off.
     clusterUids: [guard.cluster_uid ?? spec.cluster_uid ?? []].flat().map((uid) => uid.toLowerCase()),
   };
 }

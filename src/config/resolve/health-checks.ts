@@ -1,25 +1,19 @@
-import { messageOf, reportOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { mapsAt, stringAt } from '../../base/json.ts';
 import type { HealthCheck } from '../../objects/health/readiness.ts';
 import { describeCondition, failed, type Rule, ready, waiting } from '../../objects/health/result.ts';
 import { groupOf, type KubeObject } from '../../objects/object.ts';
 import type { Findings } from '../reader/findings.ts';
-import type { HealthCheckInput } from '../schema/health-check.ts';
+import type { HealthCheckInput } from '../schema/file.ts';
 
-/** In the order in which Flux tries them. */
-const VERDICTS = [
+/** The expressions of a health check, in the order in which Flux tries them. */
+const EXPRESSIONS = [
   ['inProgress', waiting],
   ['failed', failed],
   ['current', ready],
 ] as const;
 
-interface Expression {
-  name: string;
-  verdict: typeof ready;
-  holds(object: KubeObject): boolean;
-}
-
-/** What the object says about itself, to go with a verdict that only an expression explains. */
+/** The message in the object's status, to append to a result. An expression alone does not say what is wrong. */
 function ownMessageOf(object: KubeObject): string {
   const explained = mapsAt(object, 'status', 'conditions').filter((condition) => condition.message);
   const condition = explained.find(({ status }) => status !== 'True') ?? explained.at(-1);
@@ -27,11 +21,17 @@ function ownMessageOf(object: KubeObject): string {
   return message ? `: ${message}` : '';
 }
 
-function ruleOf(expressions: Expression[]): Rule {
+async function compile(input: HealthCheckInput, findings: Findings): Promise<Rule> {
+  const { compileCondition } = await import('../condition.ts');
+  const expressions = EXPRESSIONS.flatMap(([name, result]) => {
+    const cel = input[name];
+    const isTrue = cel && findings.attempt([input, name], () => compileCondition(cel, 'fields'));
+    return isTrue ? { name, result, isTrue } : [];
+  });
   return (object) => {
-    for (const { name, verdict, holds } of expressions) {
+    for (const { name, result, isTrue } of expressions) {
       try {
-        if (holds(object)) return verdict(`"${name}" of its health check is true${ownMessageOf(object)}`);
+        if (isTrue(object)) return result(`"${name}" of its health check is true${ownMessageOf(object)}`);
       } catch (thrown) {
         // Usually a field that the controller has not written yet.
         return waiting(`"${name}" of its health check: ${messageOf(thrown)}`);
@@ -39,21 +39,6 @@ function ruleOf(expressions: Expression[]): Rule {
     }
     return waiting(`"current" of its health check is false${ownMessageOf(object)}`);
   };
-}
-
-async function compile(input: HealthCheckInput, findings: Findings): Promise<Rule> {
-  const { compileCondition } = await import('../condition.ts');
-  const expressions = VERDICTS.flatMap(([name, verdict]) => {
-    const cel = input[name];
-    try {
-      return cel ? { name, verdict, holds: compileCondition(cel, 'fields') } : [];
-    } catch (thrown) {
-      const { message, remedy } = reportOf(thrown);
-      findings.error([input, name], message, remedy);
-      return [];
-    }
-  });
-  return ruleOf(expressions);
 }
 
 export async function resolveHealthChecks(inputs: HealthCheckInput[], findings: Findings): Promise<HealthCheck[]> {

@@ -6,7 +6,8 @@ import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { UpgradePolicyInput } from '../schema/upgrade-policy.ts';
 import { millisecondsOf, resolveTests } from './cluster-tests.ts';
-import type { Resolving } from './resolving.ts';
+import type { NamedEntry } from './names.ts';
+import type { ResolveContext } from './paths.ts';
 import { resolveSource } from './source.ts';
 
 function waitingOf(entry: ManifestInput, findings: Findings): Pick<Manifest, 'wait' | 'timeoutMs'> {
@@ -45,21 +46,22 @@ function upgradePolicyOf({ components = {}, ...input }: UpgradePolicyInput): Upg
   };
 }
 
-export async function resolveManifest(
-  entry: ManifestInput,
-  name: string,
-  resolving: Resolving,
-): Promise<Manifest | undefined> {
-  const { findings } = resolving;
-  const source = resolveSource(entry, name, resolving);
-  const rest = {
-    description: entry.description ?? '',
-    tags: entry.tags ?? [],
-    dependsOn: [...new Set(entry.dependsOn)],
-    tests: await resolveTests(entry.tests, findings),
-    ...waitingOf(entry, findings),
-    ignoreFields: (entry.ignoreFields ?? []).map((rule) => ({ ...rule, paths: fieldPaths(rule.paths, findings) })),
-    upgradePolicy: entry.upgradePolicy && upgradePolicyOf(entry.upgradePolicy),
-  };
-  return source && { name, source, ...rest };
+export async function resolveManifests(entries: NamedEntry[], context: ResolveContext): Promise<Manifest[]> {
+  const { findings } = context;
+  const manifests: Manifest[] = [];
+  for (const { entry, name } of entries) {
+    const source = resolveSource({ entry, name }, context);
+    // Resolved even without a source, so that every problem of the entry is reported.
+    const settings = {
+      description: entry.description ?? '',
+      tags: entry.tags ?? [],
+      dependsOn: [...new Set(entry.dependsOn)],
+      tests: await resolveTests(entry.tests, findings),
+      ...waitingOf(entry, findings),
+      ignoreFields: (entry.ignoreFields ?? []).map((rule) => ({ ...rule, paths: fieldPaths(rule.paths, findings) })),
+      upgradePolicy: entry.upgradePolicy && upgradePolicyOf(entry.upgradePolicy),
+    };
+    if (source) manifests.push({ name, source, ...settings });
+  }
+  return manifests;
 }

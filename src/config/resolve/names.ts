@@ -10,7 +10,7 @@ const MAX_SLUG_LENGTH = 230;
 
 export interface NamedEntry {
   entry: ManifestInput;
-  /** Valid and unique, even where the entry's own is not. */
+  /** Valid and unique. It is derived where the entry's own name is not. */
   name: string;
 }
 
@@ -20,8 +20,8 @@ export function slugOf(text: string): string {
   return dashed.slice(0, MAX_SLUG_LENGTH).replace(/^-+|-+$/g, '');
 }
 
-/** Takes the first of `name`, `name-2`, `name-3` that is free. */
-export function claimName(name: string, taken: Set<string>): string {
+/** Returns the first of `name`, `name-2`, `name-3` that is not taken, and adds it to `taken`. */
+export function reserveName(name: string, taken: Set<string>): string {
   let free = name;
   for (let count = 2; taken.has(free); count++) free = `${name}-${count}`;
   taken.add(free);
@@ -33,17 +33,11 @@ function derivedName({ type = 'kustomize', path, helm }: ManifestInput): string 
 }
 
 /** Why the `written` name cannot be used. `takenAt` is where an earlier entry has it. */
-function faultOf(written: string, derived: string, takenAt: Place | undefined): { message: string; remedy: string } {
-  if (takenAt) {
-    return { message: `the name "${written}" is taken at ${describePlace(takenAt)}`, remedy: 'Rename one of them.' };
-  }
-  if (!written) {
-    return { message: 'a manifest has no name', remedy: `Add "name: ${derived}", or run \`tazuna check --fix\`.` };
-  }
-  return {
-    message: `"${written}" is ${written === '_metadata' ? 'reserved' : 'not a valid manifest name'}`,
-    remedy: `Use up to ${MAX_NAME_LENGTH} of a-z, 0-9 and inner "-", such as "${derived}".`,
-  };
+function faultOf(written: string, derived: string, takenAt: Place | undefined): [message: string, remedy: string] {
+  if (takenAt) return [`the name "${written}" is taken at ${describePlace(takenAt)}`, 'Rename one of them.'];
+  if (!written) return ['a manifest has no name', `Add "name: ${derived}", or run \`tazuna check --fix\`.`];
+  const message = `"${written}" is ${written === '_metadata' ? 'reserved' : 'not a valid manifest name'}`;
+  return [message, `Use up to ${MAX_NAME_LENGTH} of a-z, 0-9 and inner "-", such as "${derived}".`];
 }
 
 /** An entry without a usable name gets `TYPE-BASE`, where BASE is the last element of its path. */
@@ -58,8 +52,8 @@ export function nameEntries(entries: ManifestInput[], strict: boolean, findings:
     const { name: written = '' } = entry;
     const owner = owners.get(written);
     if (owner === entry) return { entry, name: written };
-    const name = claimName(derivedName(entry), taken);
-    const { message, remedy } = faultOf(written, name, owner && findings.placeOf([owner, 'name']));
+    const name = reserveName(derivedName(entry), taken);
+    const [message, remedy] = faultOf(written, name, owner && findings.placeOf([owner, 'name']));
     if (strict) findings.error([entry, 'name'], message, remedy);
     else findings.warn([entry, 'name'], `${message}, so this run calls it "${name}"`, remedy);
     return { entry, name };

@@ -1,8 +1,20 @@
-import { type Stats, statSync } from 'node:fs';
-import { basename, relative } from 'node:path';
-import type { Field } from '../reader/findings.ts';
-import { namesIn, nearestPath } from './path-advice.ts';
-import type { Resolving } from './resolving.ts';
+// Checks the paths that tazuna.yaml names, and guesses what a wrong one was meant to be.
+import { existsSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { nearest } from '../../base/nearest.ts';
+import type { Field, Findings } from '../reader/findings.ts';
+import type { ManifestInput } from '../schema/manifest.ts';
+
+export type PathKind = 'file' | 'directory' | 'either';
+
+export interface ResolveContext {
+  /** The root file's directory, where paths start. */
+  directory: string;
+  requirePaths: boolean;
+  /** The declared environments, if none was chosen with `-e`. A templated path may then be incomplete. */
+  environmentChoices: string[];
+  findings: Findings;
+}
 
 export function statOf(path: string): Stats | undefined {
   try {
@@ -12,13 +24,42 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch {
+    return [];
+  }
+}
+
+/** The path that exists once each misspelt name in `path` is corrected. */
+function nearestPath(path: string): string | undefined {
+  if (existsSync(path)) return path;
+  const parent = dirname(path) === path ? undefined : nearestPath(dirname(path));
+  const name = parent && nearest(basename(path), namesIn(parent));
+  return parent && name ? join(parent, name) : undefined;
+}
+
+function inAncestorOf(directory: string, name: string): string | undefined {
+  const parent = dirname(directory);
+  if (parent === directory || existsSync(join(directory, '.git'))) return undefined;
+  return existsSync(join(parent, name)) ? join(parent, name) : inAncestorOf(parent, name);
+}
+
+/** The remedy for a missing root file: it may be `tazuna.yml`, or further up in the repository. */
+export function rootFileAdvice(file: string): string {
+  const found = nearestPath(file) ?? inAncestorOf(dirname(file), basename(file));
+  return found
+    ? `If you mean ${relative('.', found)}, give that path with -f.`
+    : 'Give its path with -f, or create it with `tazuna init`.';
+}
+
 export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 export const HELMFILES = ['helmfile.yaml.gotmpl', 'helmfile.yaml', 'helmfile.yml.gotmpl', 'helmfile.yml'];
 
-function environmentAdvice({ unchosen }: Resolving): string {
-  return unchosen.length > 0
-    ? `If this one depends on the environment, choose one with -e: ${unchosen.join(', ')}.`
-    : '';
+function environmentAdvice({ environmentChoices }: ResolveContext): string {
+  if (environmentChoices.length === 0) return '';
+  return `If this one depends on the environment, choose one with -e: ${environmentChoices.join(', ')}.`;
 }
 
 const MARKERS = {
@@ -26,13 +67,14 @@ const MARKERS = {
   helmfile: { noun: 'helmfile', files: [...HELMFILES, 'helmfile.d'] },
   helm: { noun: 'Chart.yaml', files: ['Chart.yaml'] },
 };
+type FolderType = keyof typeof MARKERS;
 
 /**
  * Warns of a directory that `type` cannot render, such as `overlays/{{ .Environment }}` without `-e`.
  * Only a warning, since Go Tazuna's `check` passes such a file.
  */
-export function checkSourceFolder(type: keyof typeof MARKERS, path: string, field: Field, resolving: Resolving): void {
-  if (!resolving.requirePaths || !statOf(path)?.isDirectory() || basename(path) === 'helmfile.d') return;
+export function checkSourceFolder(type: FolderType, path: string, entry: ManifestInput, context: ResolveContext): void {
+  if (!entry.path || !context.requirePaths || !statOf(path)?.isDirectory() || basename(path) === 'helmfile.d') return;
   const names = namesIn(path);
   const fitting = Object.entries(MARKERS).filter(([, { files }]) => files.some((file) => names.includes(file)));
   if (fitting.some(([found]) => found === type)) return;
@@ -41,33 +83,33 @@ export function checkSourceFolder(type: keyof typeof MARKERS, path: string, fiel
   const usual = type === 'kustomize' ? 'For plain YAML files, add one that lists them under "resources".' : '';
   const remedy = other
     ? `Did you mean "type: ${other}"?`
-    : environmentAdvice(resolving) || `Give the folder that has the ${noun}. ${usual}`.trimEnd();
-  resolving.findings.warn(field, `the path ${relative('.', path) || '.'} has no ${noun}`, remedy);
+    : environmentAdvice(context) || `Give the folder that has the ${noun}. ${usual}`.trimEnd();
+  context.findings.warn([entry, 'path'], `the path ${relative('.', path) || '.'} has no ${noun}`, remedy);
 }
 
-/** `alternative` is where the path would lead from another start that people assume. */
-function missingPathAdvice(path: string, resolving: Resolving, alternative?: string): string {
+/** `alternative` is what the path would be from another likely starting folder, such as the chart's. */
+function missingPathAdvice(path: string, context: ResolveContext, alternative?: string): string {
   const meant = alternative && statOf(alternative) ? alternative : nearestPath(path);
-  const guess = meant && `Did you mean "${relative(resolving.directory, meant)}"?`;
+  const guess = meant && `Did you mean "${relative(context.directory, meant)}"?`;
   const start = "Paths start from the root file's directory, in includes too.";
-  return [start, environmentAdvice(resolving), guess].filter(Boolean).join(' ');
+  return [start, environmentAdvice(context), guess].filter(Boolean).join(' ');
 }
 
-/** Returns `path`, having reported at `field` if it does not lead to what is expected. */
+/** Returns `path`. Reports at `field` if it does not exist, or is not the `expected` kind. */
 export function checkedPath(
   path: string,
-  expected: 'file' | 'directory' | 'either',
+  expected: PathKind,
   field: Field,
-  resolving: Resolving,
+  context: ResolveContext,
   alternative?: string,
 ): string {
-  if (!resolving.requirePaths) return path;
+  if (!context.requirePaths) return path;
   const stats = statOf(path);
   const name = relative('.', path) || '.';
   if (!stats) {
-    resolving.findings.error(field, `${name} does not exist`, missingPathAdvice(path, resolving, alternative));
+    context.findings.error(field, `${name} does not exist`, missingPathAdvice(path, context, alternative));
   } else if (expected !== 'either' && stats.isDirectory() !== (expected === 'directory')) {
-    resolving.findings.error(field, `${name} is not a ${expected}`, `Give the path of a ${expected}.`);
+    context.findings.error(field, `${name} is not a ${expected}`, `Give the path of a ${expected}.`);
   }
   return path;
 }

@@ -1,11 +1,11 @@
 import { join, resolve } from 'node:path';
-import { MANIFEST_TYPES } from '../../contract/manifest-type.ts';
+import { MANIFEST_TYPES, type ManifestType } from '../../contract/manifest-type.ts';
 import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } from '../manifest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
-import { checkedPath, checkSourceFolder } from './paths.ts';
-import type { Resolving } from './resolving.ts';
+import type { NamedEntry } from './names.ts';
+import { checkedPath, checkSourceFolder, type PathKind, type ResolveContext } from './paths.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
@@ -51,27 +51,27 @@ function orasOptions({ reference, target, auth, delegate, ...flags }: OrasInput,
   };
 }
 
-function chartOf(entry: ManifestInput, resolving: Resolving): HelmOptions['chart'] {
+function chartOf(entry: ManifestInput, context: ResolveContext): HelmOptions['chart'] {
   const { path, helm = {} } = entry;
   const { chart, repo, version } = helm;
   if (Boolean(path) === Boolean(chart)) {
     const remedy = 'Give "path" for a local chart, or "helm.chart" for a remote one.';
-    resolving.findings.error([entry, 'helm'], 'a helm manifest needs exactly one chart', remedy);
+    context.findings.error([entry, 'helm'], 'a helm manifest needs exactly one chart', remedy);
   }
   if (chart) return { name: chart, repo: repo || undefined, version: version || undefined };
   for (const key of ['repo', 'version'] as const) {
-    if (path && helm[key]) resolving.findings.warn([helm, key], `"${key}" is ignored for a local chart`, 'Remove it.');
+    if (path && helm[key]) context.findings.warn([helm, key], `"${key}" is ignored for a local chart`, 'Remove it.');
   }
-  const local = checkedPath(join(resolving.directory, path ?? ''), 'either', [entry, 'path'], resolving);
-  if (path) checkSourceFolder('helm', local, [entry, 'path'], resolving);
+  const local = checkedPath(join(context.directory, path ?? ''), 'either', [entry, 'path'], context);
+  checkSourceFolder('helm', local, entry, context);
   return { path: local };
 }
 
-function helmOptions(entry: ManifestInput, name: string, resolving: Resolving): HelmOptions {
+function helmOptions({ entry, name }: NamedEntry, context: ResolveContext): HelmOptions {
   const { helm = {} } = entry;
   const releaseName = helm.releaseName || name;
   if (!RELEASE_NAME.test(releaseName)) {
-    resolving.findings.error(
+    context.findings.error(
       helm.releaseName ? [helm, 'releaseName'] : [entry, 'name'],
       `Helm does not allow the release name "${releaseName}"`,
       'Set helm.releaseName to at most 53 of a-z, 0-9 and inner "-".',
@@ -79,11 +79,11 @@ function helmOptions(entry: ManifestInput, name: string, resolving: Resolving): 
   }
   const files = (paths: string[] = []): string[] =>
     paths.map((path, index) => {
-      const inChart = join(resolving.directory, entry.path ?? '', path);
-      return checkedPath(resolve(resolving.directory, path), 'file', [paths, index], resolving, inChart);
+      const inChart = join(context.directory, entry.path ?? '', path);
+      return checkedPath(resolve(context.directory, path), 'file', [paths, index], context, inChart);
     });
   return {
-    chart: chartOf(entry, resolving),
+    chart: chartOf(entry, context),
     releaseName,
     namespace: helm.namespace ?? 'default',
     values: helm.values ?? {},
@@ -92,27 +92,44 @@ function helmOptions(entry: ManifestInput, name: string, resolving: Resolving): 
   };
 }
 
-/** Undefined, with an error in the findings, when the entry does not say where its objects come from. */
-export function resolveSource(entry: ManifestInput, name: string, resolving: Resolving): Source | undefined {
-  const { findings, directory } = resolving;
-  const missing = (key: string, remedy: string): undefined => {
-    findings.error([entry, key], `manifest "${name}" has no "${key}"`, remedy);
-    return undefined;
-  };
-  const { type } = entry;
-  if (!type) return missing('type', `Add one of: ${MANIFEST_TYPES.join(', ')}.`);
-  if (type === 'helm') return { type, options: helmOptions(entry, name, resolving) };
-  if (type === 'oras') {
-    if (!entry.oras) return missing('oras', 'Add it, with "reference" and "delegate".');
-    return { type, options: orasOptions(entry.oras, findings) };
-  }
-  if (!entry.path) missing('path', "Add it, relative to the root file's directory.");
-  // As upstream does, a path that starts with "/" is joined too.
-  const path = join(directory, entry.path ?? '');
-  const expected = ({ kustomize: 'directory', helmfile: 'either', genesissecret: 'file' } as const)[type];
-  if (entry.path) checkedPath(path, expected, [entry, 'path'], resolving);
-  if (type === 'genesissecret') return { type, path };
-  if (entry.path) checkSourceFolder(type, path, [entry, 'path'], resolving);
-  if (type === 'helmfile') return { type, path, options: helmfileOptions(entry.helmfile, findings) };
-  return { type, path, options: { defaultNamespace: entry.kustomize?.defaultNamespace || undefined } };
+function reportMissing({ entry, name }: NamedEntry, key: string, remedy: string, findings: Findings): undefined {
+  findings.error([entry, key], `manifest "${name}" has no "${key}"`, remedy);
+}
+
+/** The absolute form of the entry's `path`. As in Go Tazuna, even "/a" starts from the root file's directory. */
+function sourcePath(named: NamedEntry, expected: PathKind, context: ResolveContext): string {
+  const { entry } = named;
+  if (entry.path) return checkedPath(join(context.directory, entry.path), expected, [entry, 'path'], context);
+  reportMissing(named, 'path', "Add it, relative to the root file's directory.", context.findings);
+  return context.directory;
+}
+
+type SourceOf<T> = Extract<Source, { type: T }>;
+type Resolver<T> = (named: NamedEntry, context: ResolveContext) => SourceOf<T> | undefined;
+
+const RESOLVERS: { [T in ManifestType]: Resolver<T> } = {
+  kustomize(named, context): SourceOf<'kustomize'> {
+    const path = sourcePath(named, 'directory', context);
+    checkSourceFolder('kustomize', path, named.entry, context);
+    const defaultNamespace = named.entry.kustomize?.defaultNamespace || undefined;
+    return { type: 'kustomize', path, options: { defaultNamespace } };
+  },
+  helmfile(named, context): SourceOf<'helmfile'> {
+    const path = sourcePath(named, 'either', context);
+    checkSourceFolder('helmfile', path, named.entry, context);
+    return { type: 'helmfile', path, options: helmfileOptions(named.entry.helmfile, context.findings) };
+  },
+  helm: (named, context) => ({ type: 'helm', options: helmOptions(named, context) }),
+  oras(named, { findings }): SourceOf<'oras'> | undefined {
+    if (!named.entry.oras) return reportMissing(named, 'oras', 'Add it, with "reference" and "delegate".', findings);
+    return { type: 'oras', options: orasOptions(named.entry.oras, findings) };
+  },
+  genesissecret: (named, context) => ({ type: 'genesissecret', path: sourcePath(named, 'file', context) }),
+};
+
+/** Reports an error and returns undefined if the entry does not say where its objects come from. */
+export function resolveSource(named: NamedEntry, context: ResolveContext): Source | undefined {
+  const { type } = named.entry;
+  if (!type) return reportMissing(named, 'type', `Add one of: ${MANIFEST_TYPES.join(', ')}.`, context.findings);
+  return RESOLVERS[type](named, context);
 }

@@ -25,7 +25,7 @@ export const testSchema = noted(
       'The object of an ExistNonExist test.',
     ),
   }),
-  { ignores: blocksChosenBy('type', { waitUntil: 'WaitUntil', existNonExist: 'ExistNonExist' }) },
+  { ignores: blocksChosenBy('type', { WaitUntil: ['waitUntil'], ExistNonExist: ['existNonExist'] }) },
 );
 
 export type TestInput = z.infer<typeof testSchema>;

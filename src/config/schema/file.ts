@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
+import type { Provider } from '../manifest.ts';
 import { ignoresHeader, matching, noted, optional, required } from '../reader/field-notes.ts';
 import { testSchema } from './cluster-test.ts';
-import { healthCheckSchema } from './health-check.ts';
 import { manifestSchema } from './manifest.ts';
 import { NO_TFSTATE, namespaceName } from './sources.ts';
 
@@ -16,17 +16,32 @@ const guardShape = {
 };
 const guardSchema = z.object(guardShape);
 
-const providerSchema = z.object({
-  name: required('The name that GenesisSecret files use.'),
-  type: noted(z.enum(['onepassword', 'envfile']), {
-    description: 'onepassword or envfile.',
-    unsupported: { tfstate: NO_TFSTATE },
-  }),
+const healthCheckSchema = z.object({
+  apiVersion: matching(/^([a-z0-9.-]+\/[a-z0-9]+|v1)$/, 'a group and a version, such as example.com/v1'),
+  kind: optional(z.string(), 'Default: every kind of the group.'),
+  current: required('A CEL expression that is true when the object is healthy.'),
+  inProgress: optional(z.string(), 'A CEL expression that is true while the wait must go on. It is tried first.'),
+  failed: optional(z.string(), 'A CEL expression that is true when the object has failed for good.'),
+});
+
+/** The options of each provider type, under a key that is the type's name. */
+const providerOptions = {
   onepassword: optional(z.object({}), 'type: onepassword has no options.'),
   envfile: optional(
     z.object({ path: required('A file of KEY=VALUE lines: absolute, or relative to the root file.') }),
     'Options of type: envfile.',
   ),
+} satisfies Record<Provider['type'], z.ZodMiniType>;
+
+export const PROVIDER_TYPES = Object.keys(providerOptions) as Provider['type'][];
+
+const providerSchema = z.object({
+  name: required('The name that GenesisSecret files use.'),
+  type: noted(z.enum(PROVIDER_TYPES), {
+    description: `${PROVIDER_TYPES.join(' or ')}.`,
+    unsupported: { tfstate: NO_TFSTATE },
+  }),
+  ...providerOptions,
 });
 
 const manifests = optional(z.array(manifestSchema), 'What to deploy.');
@@ -38,7 +53,7 @@ const specShape = {
     z.record(required('A name.'), guardSchema),
     'The names that -e takes, each with its own guard.',
   ),
-  stateNamespace: optional(namespaceName(), 'Where state is recorded. Default: tazuna.'),
+  stateNamespace: optional(namespaceName, 'Where state is recorded. Default: tazuna.'),
   protectedKinds: optional(
     z.array(matching(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'Kind or Kind.group, such as Cluster.postgresql.cnpg.io')),
     'More kinds whose deletion is destructive, each as Kind or Kind.group.',
@@ -79,5 +94,6 @@ export const includedFileSchema = noted(
 );
 
 export type GuardInput = z.infer<typeof guardSchema>;
+export type HealthCheckInput = z.infer<typeof healthCheckSchema>;
 export type ProviderInput = z.infer<typeof providerSchema>;
 export type SpecInput = NonNullable<z.infer<typeof rootFileSchema>['spec']>;

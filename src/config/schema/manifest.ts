@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import { MANIFEST_TYPES } from '../../contract/manifest-type.ts';
-import { blocksChosenBy, fieldOf, noted, optional, required } from '../reader/field-notes.ts';
+import { fieldOf, noted, optional, required } from '../reader/field-notes.ts';
 import type { YamlMap } from '../reader/yaml-tree.ts';
 import { testSchema } from './cluster-test.ts';
-import { helmfileSchema, helmSchema, kustomizeSchema, orasSchema } from './sources.ts';
+import { ignoresOtherTypes, sourceOptions } from './sources.ts';
 import { upgradePolicySchema } from './upgrade-policy.ts';
 
 const ignoreRuleSchema = z.object({
@@ -36,26 +36,14 @@ const shape = {
     ifEmpty: 'Write "upgradePolicy: {}" to turn the rules on, or remove the key.',
   }),
   tests: optional(z.array(testSchema), 'Run straight after this manifest.'),
-  kustomize: optional(kustomizeSchema, 'Options of type: kustomize.'),
-  helmfile: optional(helmfileSchema, 'Options of type: helmfile.'),
-  helm: optional(helmSchema, 'Options of type: helm.'),
-  oras: optional(orasSchema, 'Options of type: oras.'),
-  genesisSecret: optional(z.object({}), 'type: genesissecret has no options.'),
+  ...sourceOptions,
 };
-
-const otherTypesBlock = blocksChosenBy('type', {
-  kustomize: 'kustomize',
-  helmfile: 'helmfile',
-  helm: 'helm',
-  oras: 'oras',
-  genesisSecret: 'genesissecret',
-});
 
 function ignores(key: string, map: YamlMap): string | undefined {
   if (!Object.hasOwn(shape, key) || ['name', 'description', 'includes'].includes(key)) return undefined;
   const includes = fieldOf(map, 'includes');
   const including = includes?.kind === 'list' && includes.items.length > 0;
-  return including ? 'included manifests inherit nothing from their entry' : otherTypesBlock(key, map);
+  return including ? 'included manifests inherit nothing from their entry' : ignoresOtherTypes(key, map);
 }
 
 export const manifestSchema = noted(z.object(shape), { ignores });

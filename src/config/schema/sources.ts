@@ -1,16 +1,16 @@
 // The options of each manifest type.
 import * as z from 'zod/mini';
+import type { ManifestType } from '../../contract/manifest-type.ts';
 import { blocksChosenBy, matching, noted, optional, required } from '../reader/field-notes.ts';
 
 export const NO_TFSTATE = 'Read Terraform outputs in an earlier step, and pass them by "from: env" or an envfile.';
 
-export function namespaceName(): z.ZodMiniString<string> {
-  return matching(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, 'a namespace name: up to 63 of a-z, 0-9 and inner "-"');
-}
+const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
+export const namespaceName = matching(NAMESPACE, 'a namespace name: up to 63 of a-z, 0-9 and inner "-"');
 
 const defaultNamespace = optional(z.string(), 'The namespace of objects that name none.');
 
-export const kustomizeSchema = z.object({ defaultNamespace });
+const kustomizeSchema = z.object({ defaultNamespace });
 
 const varSchema = noted(
   z.object({
@@ -32,18 +32,10 @@ const varSchema = noted(
       'A field of a 1Password item.',
     ),
   }),
-  {
-    ignores: blocksChosenBy('from', {
-      env: 'env',
-      static: 'static',
-      staticSlice: 'static',
-      staticMap: 'static',
-      op: 'op',
-    }),
-  },
+  { ignores: blocksChosenBy('from', { env: ['env'], static: ['static', 'staticSlice', 'staticMap'], op: ['op'] }) },
 );
 
-export const helmfileSchema = z.object({
+const helmfileSchema = z.object({
   vars: optional(z.record(z.string(), varSchema), 'Inputs of the helmfile, as .StateValues.NAME and .Values.NAME.'),
   includeCRDs: optional(z.boolean(), "Also deploy each chart's crds/ directory. Default: false."),
   defaultNamespace,
@@ -54,12 +46,12 @@ export const helmfileSchema = z.object({
   hooks: optional(z.boolean(), 'False drops Helm hooks. Default: true.'),
 });
 
-export const helmSchema = z.object({
+const helmSchema = z.object({
   chart: optional(z.string(), 'A remote chart, in place of "path": a name in "repo", or an oci:// address.'),
   repo: optional(z.string(), "The URL of the remote chart's repository."),
   version: optional(z.string(), "The remote chart's version. Default: the latest."),
   releaseName: optional(z.string(), "Default: the manifest's name."),
-  namespace: optional(namespaceName(), "The release's namespace, created if missing. Default: default."),
+  namespace: optional(namespaceName, "The release's namespace, created if missing. Default: default."),
   values: optional(z.record(z.string(), z.unknown()), 'Values that override those of the files.'),
   valuesFiles: optional(z.array(required('A path.')), 'Values files. Later ones win.'),
   secretValuesFiles: optional(z.array(required('A path.')), 'Values files that `tazuna secret` encrypted.'),
@@ -73,11 +65,11 @@ const delegateSchema = noted(
   }),
   {
     description: 'How to render the unpacked artifact.',
-    ignores: blocksChosenBy('type', { helmfile: 'helmfile', kustomize: 'kustomize' }),
+    ignores: blocksChosenBy('type', { helmfile: ['helmfile'], kustomize: ['kustomize'] }),
   },
 );
 
-export const orasSchema = z.object({
+const orasSchema = z.object({
   reference: required('registry/repository:tag or registry/repository@sha256:...'),
   target: optional(z.string(), 'A path inside the artifact. Default: its root.'),
   plainHTTP: optional(z.boolean(), 'Use HTTP. Default: false.'),
@@ -88,6 +80,25 @@ export const orasSchema = z.object({
   ),
   delegate: delegateSchema,
 });
+
+/** The keys of a manifest that hold the options of one type. */
+export const sourceOptions = {
+  kustomize: optional(kustomizeSchema, 'Options of type: kustomize.'),
+  helmfile: optional(helmfileSchema, 'Options of type: helmfile.'),
+  helm: optional(helmSchema, 'Options of type: helm.'),
+  oras: optional(orasSchema, 'Options of type: oras.'),
+  genesisSecret: optional(z.object({}), 'type: genesissecret has no options.'),
+};
+
+const OPTION_KEYS: Record<ManifestType, (keyof typeof sourceOptions)[]> = {
+  kustomize: ['kustomize'],
+  helmfile: ['helmfile'],
+  helm: ['helm'],
+  oras: ['oras'],
+  genesissecret: ['genesisSecret'],
+};
+
+export const ignoresOtherTypes = blocksChosenBy('type', OPTION_KEYS);
 
 export type VarInput = z.infer<typeof varSchema>;
 export type HelmfileInput = z.infer<typeof helmfileSchema>;

@@ -1,9 +1,10 @@
+import { SourceError } from '../reader/source-file.ts';
 import { callFunction, printed } from './functions.ts';
-import type { Branch, Command, Operand, Pipeline, Statement, Template } from './syntax.ts';
-import { checkLength, MAX_NESTING, MAX_STEPS, pastLimit, TemplateError } from './template-error.ts';
-import { type TemplateData, typeName, type Value } from './values.ts';
+import { checkLength, checkNesting, MAX_STEPS, pastLimit } from './limits.ts';
+import type { Branch, Command, Operand, Pipeline, Statement, Template, TemplateData, Value } from './syntax.ts';
+import { typeName } from './syntax.ts';
 
-/** A piece of output. Text that was not `printed` by an action stands as it is at `offset` in the template. */
+/** A piece of output. Unless an action `printed` it, the same text is at `offset` in the template. */
 export interface Piece {
   text: string;
   offset: number;
@@ -14,7 +15,7 @@ type Jump = 'break' | 'continue' | undefined;
 
 /** Work on long strings counts as many steps, which bounds both time and memory. */
 const CHARACTERS_PER_STEP = 8;
-/** Formatting a number can take as long as this many steps. */
+/** Each printf verb counts as this many steps, because formatting a number is slow. */
 const STEPS_PER_VERB = 50;
 const MAX_ARGUMENTS = 1000;
 
@@ -52,7 +53,7 @@ class Evaluator {
     for (const statement of body) {
       const { offset } = statement;
       this.#spend(1, offset);
-      if (this.#depth++ > MAX_NESTING) throw pastLimit(`nesting is deeper than the limit of ${MAX_NESTING}`, offset);
+      checkNesting(this.#depth++, offset);
       const jump = this.#statement(statement, dot);
       this.#depth--;
       if (jump) return jump;
@@ -68,12 +69,12 @@ class Evaluator {
         return undefined;
       case 'action': {
         const value = this.#pipeline(statement.pipeline, dot);
-        if (statement.pipeline.variables.length === 0) this.#write({ text: printed(value), offset, printed: true });
+        if (!statement.pipeline.variable) this.#write({ text: printed(value), offset, printed: true });
         return undefined;
       }
       case 'template': {
         const body = this.#definitions.get(statement.name);
-        if (!body) throw new TemplateError(`template "${statement.name}" is not defined`, offset);
+        if (!body) throw new SourceError(`template "${statement.name}" is not defined`, offset);
         this.template(body, statement.pipeline ? this.#pipeline(statement.pipeline, dot) : null);
         return undefined;
       }
@@ -82,7 +83,7 @@ class Evaluator {
         return statement.type;
       default: {
         const scope = this.#variables.length;
-        const jump = this.#branch(statement, dot);
+        const jump = statement.type === 'range' ? this.#range(statement, dot) : this.#branch(statement, dot);
         this.#variables.length = scope;
         return jump;
       }
@@ -91,20 +92,22 @@ class Evaluator {
 
   #branch({ type, pipeline, body, otherwise }: Branch, dot: Value): Jump {
     const value = this.#pipeline(pipeline, dot);
-    if (type !== 'range') {
-      return value ? this.#statements(body, type === 'with' ? value : dot) : this.#statements(otherwise, dot);
-    }
+    return value ? this.#statements(body, type === 'with' ? value : dot) : this.#statements(otherwise, dot);
+  }
+
+  #range({ pipeline, body, otherwise }: Branch, dot: Value): Jump {
+    const value = this.#pipeline(pipeline, dot);
     if (typeof value !== 'bigint' && value !== null) {
-      throw new TemplateError(`range takes a whole number, not ${typeName(value)}`, pipeline.offset);
+      throw new SourceError(`range takes a whole number, not ${typeName(value)}`, pipeline.offset);
     }
     if (value === null || value <= 0n) {
-      // Go lets a `break` here end this range, and not the one around it.
+      // As in Go, a `break` in the `else` part ends this range, not the one around it.
       return this.#statements(otherwise, dot) === 'continue' ? 'continue' : undefined;
     }
     const scope = this.#variables.length;
     for (let index = 0n; index < value; index++) {
       this.#spend(1, pipeline.offset);
-      for (const name of pipeline.variables) this.#variable(name, pipeline.offset).value = index;
+      if (pipeline.variable) this.#variable(pipeline.variable.name, pipeline.offset).value = index;
       if (this.#statements(body, index) === 'break') break;
       this.#variables.length = scope;
     }
@@ -114,31 +117,29 @@ class Evaluator {
   #variable(name: string, offset: number): { value: Value } {
     this.#spend(this.#variables.length / CHARACTERS_PER_STEP, offset);
     const variable = this.#variables.findLast((candidate) => candidate.name === name);
-    if (!variable) throw new TemplateError(`undefined variable ${name}`, offset, 'Declare it first, with ":=".');
+    if (!variable) throw new SourceError(`undefined variable ${name}`, offset, 'Declare it first, with ":=".');
     return variable;
   }
 
-  #pipeline({ commands, variables, assigns, offset }: Pipeline, dot: Value): Value {
+  #pipeline({ commands, variable, offset }: Pipeline, dot: Value): Value {
     let piped: Value[] = [];
     for (const command of commands) piped = [this.#command(command, dot, piped)];
     const [value = null] = piped;
-    for (const name of variables) {
-      if (assigns) this.#variable(name, offset).value = value;
-      else this.#variables.push({ name, value });
-    }
+    if (variable?.assigns) this.#variable(variable.name, offset).value = value;
+    else if (variable) this.#variables.push({ name: variable.name, value });
     return value;
   }
 
   #command({ head, args }: Command, dot: Value, piped: Value[]): Value {
     const { offset } = head;
     if (head.type === 'function' && head.fields.length === 0) return this.#call(head.name, offset, args, dot, piped);
-    if (args.length + piped.length > 0) throw new TemplateError('only a function takes arguments', offset);
-    if (head.type === 'literal' && head.value === null) throw new TemplateError('nil cannot stand alone', offset);
+    if (args.length + piped.length > 0) throw new SourceError('only a function takes arguments', offset);
+    if (head.type === 'literal' && head.value === null) throw new SourceError('nil cannot stand alone', offset);
     return this.#operand(head, dot);
   }
 
   #call(name: string, offset: number, operands: Operand[], dot: Value, piped: Value[]): Value {
-    if (operands.length > MAX_ARGUMENTS) throw new TemplateError(`more than ${MAX_ARGUMENTS} arguments`, offset);
+    if (operands.length > MAX_ARGUMENTS) throw new SourceError(`more than ${MAX_ARGUMENTS} arguments`, offset);
     const args: Value[] = [];
     for (const operand of operands) {
       const value = this.#operand(operand, dot);
@@ -147,6 +148,10 @@ class Evaluator {
     }
     args.push(...piped);
     if ((name === 'and' || name === 'or') && args.length > 0) return args.at(-1) ?? null;
+    return this.#callBuiltin(name, args, offset);
+  }
+
+  #callBuiltin(name: string, args: Value[], offset: number): Value {
     for (const value of args) this.#spendOn(value, offset);
     if (name === 'printf') this.#spend(STEPS_PER_VERB * (String(args[0]).split('%').length - 1), offset);
     try {
@@ -154,7 +159,7 @@ class Evaluator {
       this.#spendOn(result, offset);
       return result;
     } catch (thrown) {
-      if (thrown instanceof TemplateError) thrown.offset ??= offset;
+      if (thrown instanceof SourceError) thrown.offset ??= offset;
       throw thrown;
     }
   }
@@ -182,7 +187,7 @@ function fieldOf(owner: Value, field: string, offset: number): Value {
     field === 'Environment'
       ? 'Inside with and range, write $.Environment. Pass "." to a template that needs it.'
       : 'The only field is .Environment, which is a string.';
-  throw new TemplateError(`there is no field .${field} here`, offset, remedy);
+  throw new SourceError(`there is no field .${field} here`, offset, remedy);
 }
 
 export function evaluate({ body, definitions }: Template, data: TemplateData): Piece[] {

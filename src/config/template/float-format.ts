@@ -1,6 +1,6 @@
 // Go's strconv.FormatFloat for e, f and g. JavaScript's own methods round a tie up, and Go rounds it to even.
 
-/** The number is `0.DIGITS` times ten to the `point`. No digit string ends in 0, and zero has none. */
+/** The number 0.DIGITS × 10^point. `digits` never ends in 0, and is empty for zero. */
 interface Decimal {
   digits: string;
   point: number;

@@ -1,8 +1,9 @@
 // The built-in functions of Go's text/template. Strings are measured, cut and ordered as UTF-8 bytes.
+
+import { SourceError } from '../reader/source-file.ts';
 import { sprintf } from './printf.ts';
-import { TemplateError } from './template-error.ts';
+import { typeName, type Value } from './syntax.ts';
 import { formatValue, hex, UNPRINTABLE } from './value-format.ts';
-import { typeName, type Value } from './values.ts';
 
 interface Builtin {
   least: number;
@@ -11,7 +12,7 @@ interface Builtin {
 }
 
 function fail(message: string): never {
-  throw new TemplateError(message);
+  throw new SourceError(message);
 }
 
 export function printed(value: Value): string {

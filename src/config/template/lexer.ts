@@ -1,4 +1,4 @@
-import { TemplateError } from './template-error.ts';
+import { SourceError } from '../reader/source-file.ts';
 
 const WORD = String.raw`[\p{L}\p{Nd}_]`;
 const ACTION_TOKENS = {
@@ -42,7 +42,7 @@ function skipComment(text: string, start: number): number {
   const end = text.indexOf('*/', start + 2) + 2;
   const trims = isSpace(text[end]) && text[end + 1] === '-';
   const after = end < 2 ? undefined : afterClose(text, trims ? end + 1 : end);
-  if (after === undefined) throw new TemplateError('unclosed comment', start, 'End it with "*/}}" or "*/ -}}".');
+  if (after === undefined) throw new SourceError('unclosed comment', start, 'End it with "*/}}" or "*/ -}}".');
   return after;
 }
 
@@ -52,8 +52,8 @@ function tokenAt(text: string, offset: number, spaced: boolean): Token {
     if (match) return { type, text: match, offset, spaced };
   }
   const character = text.charAt(offset);
-  if ('"\'`'.includes(character)) throw new TemplateError('unclosed quote', offset, `Add the closing ${character}.`);
-  throw new TemplateError(`unexpected ${JSON.stringify(character)} in an action`, offset, ESCAPE_ADVICE);
+  if ('"\'`'.includes(character)) throw new SourceError('unclosed quote', offset, `Add the closing ${character}.`);
+  throw new SourceError(`unexpected ${JSON.stringify(character)} in an action`, offset, ESCAPE_ADVICE);
 }
 
 function lexAction(text: string, open: number, start: number, tokens: Token[]): number {
@@ -61,7 +61,7 @@ function lexAction(text: string, open: number, start: number, tokens: Token[]): 
   for (let offset = start; ; ) {
     const space = matchAt(SPACE, text, offset) ?? '';
     offset += space.length;
-    if (offset >= text.length) throw new TemplateError('"{{" is never closed', open, `Add "}}". ${ESCAPE_ADVICE}`);
+    if (offset >= text.length) throw new SourceError('"{{" is never closed', open, `Add "}}". ${ESCAPE_ADVICE}`);
     const after = afterClose(text, offset);
     if (after !== undefined) {
       tokens.push({ type: 'close', text: '}}', offset, spaced: false });

@@ -18,8 +18,7 @@ function charactersOf(quoted: string): { code: number; byte: boolean }[] | undef
 }
 
 export function stringLiteral(quoted: string): string | undefined {
-  if (quoted.startsWith('`')) return quoted.slice(1, -1);
-  if (!quoted.includes('\\')) return quoted.slice(1, -1);
+  if (quoted.startsWith('`') || !quoted.includes('\\')) return quoted.slice(1, -1);
   const bytes = charactersOf(quoted)?.flatMap(({ code, byte }) =>
     byte ? [code] : [...Buffer.from(String.fromCodePoint(code))],
   );

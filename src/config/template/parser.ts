@@ -1,8 +1,8 @@
+import { SourceError } from '../reader/source-file.ts';
 import { lex, type Token } from './lexer.ts';
 import { stringLiteral } from './literals.ts';
 import { PipelineParser, unexpected } from './pipeline-parser.ts';
 import type { Branch, Pipeline, Statement, Template } from './syntax.ts';
-import { TemplateError } from './template-error.ts';
 
 function isBlank(body: Statement[]): boolean {
   return body.every((statement) => statement.type === 'text' && statement.text.trim() === '');
@@ -18,8 +18,7 @@ class Parser {
   }
 
   template(): Template {
-    const body = this.#statements(undefined);
-    return { body, definitions: this.#definitions };
+    return { body: this.#statements(undefined), definitions: this.#definitions };
   }
 
   /** Reads the body of `opener` up to the word `else` or `end`; without an opener, the whole file. */
@@ -32,7 +31,7 @@ class Parser {
       if (token.type === 'text') body.push({ type: 'text', text, offset });
       else if (word.text === 'else' || word.text === 'end') {
         if (opener) return body;
-        throw new TemplateError(`{{ ${word.text} }} has no if, with or range before it`, offset, 'Remove it.');
+        throw new SourceError(`{{ ${word.text} }} has no if, with or range before it`, offset, 'Remove it.');
       } else if (word.text === 'define' && !opener) {
         cursor.take();
         const name = this.#name();
@@ -40,7 +39,7 @@ class Parser {
         this.#define(name, word);
       } else body.push(this.#action(offset));
     }
-    if (opener) throw new TemplateError(`{{ ${opener.text} }} has no {{ end }}`, opener.offset, 'Add {{ end }}.');
+    if (opener) throw new SourceError(`{{ ${opener.text} }} has no {{ end }}`, opener.offset, 'Add {{ end }}.');
     return body;
   }
 
@@ -54,7 +53,7 @@ class Parser {
         return { offset, ...this.#branch(word.text, cursor.take()) };
       case 'break':
       case 'continue':
-        if (!this.#inLoop) throw new TemplateError(`{{ ${word.text} }} is outside a range`, offset);
+        if (!this.#inLoop) throw new SourceError(`{{ ${word.text} }} is outside a range`, offset);
         cursor.take();
         cursor.expect('}}');
         return { type: word.text, offset };
@@ -67,7 +66,7 @@ class Parser {
         return { type: 'template', name, pipeline, offset };
       }
       case 'define':
-        throw new TemplateError('{{ define }} is inside another action', offset, 'Move it to the top level.');
+        throw new SourceError('{{ define }} is inside another action', offset, 'Move it to the top level.');
       default:
         return { type: 'action', pipeline: cursor.pipeline('}}'), offset };
     }
@@ -87,11 +86,11 @@ class Parser {
     });
   }
 
-  /** Go also ranges over lists and maps, which no value here can be. */
+  /** Refuses `range $i, $x :=`. That form is for lists and maps, and no value here is one. */
   #rangePipeline(): Pipeline {
     const comma = this.#cursor.peek(1);
     if (comma.text !== ',') return this.#cursor.pipeline('}}');
-    throw new TemplateError('a range over a number has one variable', comma.offset, 'Write {{ range $i := 3 }}.');
+    throw new SourceError('a range over a number has one variable', comma.offset, 'Write {{ range $i := 3 }}.');
   }
 
   #otherwise(type: Branch['type'], opener: Token): Statement[] {
@@ -129,7 +128,7 @@ class Parser {
     [cursor.variables, this.#inLoop] = outer;
     const earlier = this.#definitions.get(name);
     if (!earlier || isBlank(earlier)) this.#definitions.set(name, body);
-    else if (!isBlank(body)) throw new TemplateError(`template "${name}" is defined twice`, opener.offset);
+    else if (!isBlank(body)) throw new SourceError(`template "${name}" is defined twice`, opener.offset);
   }
 }
 

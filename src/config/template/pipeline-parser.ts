@@ -1,10 +1,10 @@
 import { suggestion } from '../../base/nearest.ts';
+import { SourceError } from '../reader/source-file.ts';
 import { FUNCTION_NAMES } from './functions.ts';
 import type { Token } from './lexer.ts';
+import { checkNesting } from './limits.ts';
 import { characterLiteral, numberLiteral, stringLiteral } from './literals.ts';
-import type { Command, Operand, Pipeline } from './syntax.ts';
-import { MAX_NESTING, pastLimit, TemplateError } from './template-error.ts';
-import type { Value } from './values.ts';
+import type { Command, Operand, Pipeline, Value } from './syntax.ts';
 
 const CONSTANTS = new Map<string, Value>([
   ['true', true],
@@ -13,20 +13,20 @@ const CONSTANTS = new Map<string, Value>([
 ]);
 const LITERALS = { string: stringLiteral, character: characterLiteral, number: numberLiteral };
 
-export function unexpected({ text, offset }: Token): TemplateError {
-  return new TemplateError(`unexpected ${JSON.stringify(text)}`, offset);
+export function unexpected({ text, offset }: Token): SourceError {
+  return new SourceError(`unexpected ${JSON.stringify(text)}`, offset);
 }
 
-function unknownFunction({ text, offset }: Token): TemplateError {
+function unknownFunction({ text, offset }: Token): SourceError {
   if (text === 'tfstate' || text === 'tfstateJSON') {
     const remedy = 'Read the value in an earlier step, and pass it as a helmfile var with "from: env".';
-    return new TemplateError(`the function "${text}" is not supported`, offset, remedy);
+    return new SourceError(`the function "${text}" is not supported`, offset, remedy);
   }
   const remedy = `Only Go's own functions exist, without sprig: ${FUNCTION_NAMES.join(', ')}.`;
-  return new TemplateError(`unknown function "${text}"`, offset, remedy + suggestion(text, FUNCTION_NAMES));
+  return new SourceError(`unknown function "${text}"`, offset, remedy + suggestion(text, FUNCTION_NAMES));
 }
 
-/** A cursor over the tokens that parses what stands inside one action. */
+/** A cursor over the tokens. It parses the pipeline inside an action; parser.ts handles if, range and the like. */
 export class PipelineParser {
   /** The variables in scope. */
   variables = ['$'];
@@ -60,7 +60,7 @@ export class PipelineParser {
   }
 
   nested<T>(offset: number, parse: () => T): T {
-    if (++this.#depth > MAX_NESTING) throw pastLimit(`nesting is deeper than the limit of ${MAX_NESTING}`, offset);
+    checkNesting(++this.#depth, offset);
     const result = parse();
     this.#depth--;
     return result;
@@ -69,30 +69,28 @@ export class PipelineParser {
   /** Reads up to and including `closer`. */
   pipeline(closer: '}}' | ')'): Pipeline {
     const { offset } = this.peek();
-    const { variables, assigns } = this.#declaration();
+    const variable = this.#declaration();
     const commands: Command[] = [];
     while (!this.accept(closer)) {
       const command = this.#command();
       const { type, fields } = command.head;
       if (commands.length > 0 && (type === 'literal' || (type === 'dot' && fields.length === 0))) {
-        throw new TemplateError('only a function can follow "|"', command.head.offset);
+        throw new SourceError('only a function can follow "|"', command.head.offset);
       }
       commands.push(command);
       if (!this.accept('|') && this.peek().text !== closer) throw unexpected(this.peek());
     }
-    if (commands.length === 0) throw new TemplateError('a value is missing', offset);
-    return { offset, variables, assigns, commands };
+    if (commands.length === 0) throw new SourceError('a value is missing', offset);
+    return { offset, variable, commands };
   }
 
-  #declaration(): Pick<Pipeline, 'variables' | 'assigns'> {
+  #declaration(): Pipeline['variable'] {
     const operator = this.peek(1).text;
-    if (this.peek().type !== 'variable' || (operator !== ':=' && operator !== '=')) {
-      return { variables: [], assigns: false };
-    }
+    if (this.peek().type !== 'variable' || (operator !== ':=' && operator !== '=')) return undefined;
     const { text } = this.take();
     this.take();
     this.variables.push(text);
-    return { variables: [text], assigns: operator === '=' };
+    return { name: text, assigns: operator === '=' };
   }
 
   #command(): Command {
@@ -117,23 +115,23 @@ export class PipelineParser {
 
   #term(token: Token): Operand {
     const { type, text, offset } = token;
-    const common = { offset, fields: [] };
     if (type === 'field') return { type: 'dot', offset, fields: [text.slice(1)] };
-    if (text === '.') return { type: 'dot', ...common };
-    if (text === '(') return { type: 'pipeline', pipeline: this.nested(offset, () => this.pipeline(')')), ...common };
+    if (text === '.') return { type: 'dot', offset, fields: [] };
+    if (text === '(')
+      return { type: 'pipeline', pipeline: this.nested(offset, () => this.pipeline(')')), offset, fields: [] };
     if (type === 'variable') {
-      if (this.variables.includes(text)) return { type, name: text, ...common };
-      throw new TemplateError(`undefined variable ${text}`, offset, `Declare it first: {{ ${text} := ... }}.`);
+      if (this.variables.includes(text)) return { type, name: text, offset, fields: [] };
+      throw new SourceError(`undefined variable ${text}`, offset, `Declare it first: {{ ${text} := ... }}.`);
     }
     if (type === 'word') {
       const value = CONSTANTS.get(text);
-      if (value !== undefined) return { type: 'literal', value, ...common };
+      if (value !== undefined) return { type: 'literal', value, offset, fields: [] };
       if (!FUNCTION_NAMES.includes(text)) throw unknownFunction(token);
-      return { type: 'function', name: text, ...common };
+      return { type: 'function', name: text, offset, fields: [] };
     }
     if (type !== 'string' && type !== 'character' && type !== 'number') throw unexpected(token);
     const value = LITERALS[type](text);
-    if (value === undefined) throw new TemplateError(`${text} is not a valid ${type}`, offset);
-    return { type: 'literal', value, ...common };
+    if (value === undefined) throw new SourceError(`${text} is not a valid ${type}`, offset);
+    return { type: 'literal', value, offset, fields: [] };
   }
 }

@@ -1,8 +1,7 @@
 import type { Findings } from '../reader/findings.ts';
-import { locate, type Origin, type SourceFile, startsOf } from '../reader/source-file.ts';
+import { locate, type Origin, SourceError, type SourceFile, startsOf } from '../reader/source-file.ts';
 import { evaluate, type Piece } from './evaluator.ts';
 import { parseTemplate } from './parser.ts';
-import { TemplateError } from './template-error.ts';
 
 function withOutput(source: SourceFile, pieces: Piece[]): SourceFile {
   const texts = pieces.map(({ text }) => text);
@@ -20,7 +19,7 @@ export function renderTemplate(source: SourceFile, environment: string, findings
   try {
     return withOutput(source, evaluate(parseTemplate(source.text), { Environment: environment }));
   } catch (thrown) {
-    if (!(thrown instanceof TemplateError)) throw thrown;
+    if (!(thrown instanceof SourceError)) throw thrown;
     const remedy = thrown.remedy ?? "Correct the action. The syntax is that of Go's text/template.";
     findings.error({ source, offset: thrown.offset ?? 0 }, `template: ${thrown.message}`, remedy);
     return undefined;

@@ -1,4 +1,18 @@
-import type { Value } from './values.ts';
+// The values and the syntax tree of Go's text/template.
+
+/** What `.` is at the top of a file. */
+export interface TemplateData {
+  Environment: string;
+}
+
+/** Go's string, int, float64, bool and nil, and the one struct. */
+export type Value = string | bigint | number | boolean | null | TemplateData;
+
+export function typeName(value: Value): string {
+  if (value === null) return '<nil>';
+  const names: Record<string, string> = { string: 'string', bigint: 'int', number: 'float64', boolean: 'bool' };
+  return names[typeof value] ?? 'struct';
+}
 
 /** `fields` are read from the result in turn: `$x.A.B`. */
 export type Operand = { offset: number; fields: string[] } & (
@@ -16,9 +30,8 @@ export interface Command {
 
 export interface Pipeline {
   offset: number;
-  variables: string[];
-  /** `=` as opposed to `:=`. */
-  assigns: boolean;
+  /** Receives the result. `assigns` is true for `=`, and false for `:=`, which declares it. */
+  variable?: { name: string; assigns: boolean };
   commands: Command[];
 }
 

@@ -1,9 +1,10 @@
-// One value under one verb of Go's fmt.
-import { formatFloat } from './float-format.ts';
-import { TemplateError } from './template-error.ts';
-import { typeName, type Value } from './values.ts';
+// Formats one value for one verb, such as %q, as Go's fmt does.
 
-export interface Directive {
+import { SourceError } from '../reader/source-file.ts';
+import { formatFloat } from './float-format.ts';
+import { typeName, type Value } from './syntax.ts';
+
+interface Directive {
   verb: string;
   /** Any of `+-# 0`. */
   flags: string;
@@ -49,15 +50,18 @@ function signOf(negative: boolean, { verb, flags }: Directive): string {
   return flags.includes(' ') ? ' ' : '';
 }
 
+function formatBytes(text: string, directive: Directive): string {
+  const { verb, flags, precision } = directive;
+  const prefix = flags.includes('#') && text && precision !== 0 ? '0x' : '';
+  const bytes = [...Buffer.from(text).subarray(0, precision)].map((byte) => hex(byte, 2));
+  const digits = prefix + bytes.join(flags.includes(' ') ? ` ${prefix}` : '');
+  return pad(verb === 'X' ? digits.toUpperCase() : digits, directive);
+}
+
 function formatString(text: string, directive: Directive): string | undefined {
   const { verb, flags, precision } = directive;
+  if (verb === 'x' || verb === 'X') return formatBytes(text, directive);
   const sharp = flags.includes('#');
-  if (verb === 'x' || verb === 'X') {
-    const prefix = sharp && text && precision !== 0 ? '0x' : '';
-    const bytes = [...Buffer.from(text).subarray(0, precision)].map((byte) => hex(byte, 2));
-    const digits = prefix + bytes.join(flags.includes(' ') ? ` ${prefix}` : '');
-    return pad(verb === 'X' ? digits.toUpperCase() : digits, directive);
-  }
   const kept = precision === undefined ? text : [...text].slice(0, precision).join('');
   if (verb === 's' || (verb === 'v' && !sharp)) return pad(kept, directive);
   if (verb !== 'q' && verb !== 'v') return undefined;
@@ -90,7 +94,7 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
 function formatNumber(value: number, directive: Directive): string | undefined {
   const { verb, flags, width = 0, precision } = directive;
   if ('bxX'.includes(verb) || (flags.includes('#') && 'eEfFgG'.includes(verb))) {
-    throw new TemplateError(`%${flags}${verb} of a floating-point number is not supported`, undefined, 'Use %f or %g.');
+    throw new SourceError(`%${flags}${verb} of a floating-point number is not supported`, undefined, 'Use %f or %g.');
   }
   if (!'veEfFgG'.includes(verb)) return undefined;
   const sign = signOf(value < 0 || Object.is(value, -0), directive);

@@ -1,7 +1,7 @@
 export type DeployType = 'install' | 'upgrade' | 'rollback' | 'delete';
 export type Stage = 'pre' | 'main' | 'post';
 export type DeletePolicy = 'before-creation' | 'before-creation-if-immutable' | 'succeeded' | 'failed';
-export type ResourcePolicy = 'skip-create' | 'skip-update' | 'skip-recreate' | 'skip-delete';
+type ResourcePolicy = 'skip-create' | 'skip-update' | 'skip-recreate' | 'skip-delete';
 export type Propagation = 'Foreground' | 'Background' | 'Orphan';
 
 /** An omitted field matches anything. */

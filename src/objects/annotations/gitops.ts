@@ -1,4 +1,4 @@
-// The marks with which Flux and Argo CD keep an object.
+// The annotations that stop Flux and Argo CD from deleting an object.
 
 import type { KubeObject } from '../object.ts';
 import type { AnnotationReader } from './reader.ts';

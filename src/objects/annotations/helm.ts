@@ -1,4 +1,4 @@
-// Helm's annotations, read as Helm reads them. Helm refuses no value, so one that it passes over is only a warning.
+// Helm's annotations, read as Helm reads them. Helm ignores a bad value, so here it is only a warning.
 
 import type { DeletePolicy } from './directives.ts';
 import type { AnnotationReader } from './reader.ts';

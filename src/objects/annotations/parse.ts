@@ -1,19 +1,12 @@
 import { isCrd, isJob, type TypeRef } from '../object.ts';
-import type {
-  DeletePolicy,
-  Dependency,
-  DeployType,
-  Directives,
-  ExternalDependency,
-  Stage,
-  Tracking,
-} from './directives.ts';
+import { readDeleteDependencies, readDeployDependencies, readExternalDependencies } from './dependencies.ts';
+import type { DeletePolicy, DeployType, Directives, Stage, Tracking } from './directives.ts';
 import { GITOPS_KEYS, isKeptByGitOps } from './gitops.ts';
 import { readHelmResourcePolicy, readHookDeletePolicies, readHookEvents, readHookWeight } from './helm.ts';
 import { AnnotationReader } from './reader.ts';
 import * as value from './values.ts';
 
-export interface ParsedAnnotations {
+interface ParsedAnnotations {
   /** An invalid annotation leaves its default here. */
   directives: Directives;
   errors: string[];
@@ -31,10 +24,6 @@ const FAIL_MODES = [
   'HopeUntilEndOfDeployProcess',
 ];
 const DEFAULT_NO_ACTIVITY_MS = 4 * 60_000;
-
-function noActivityTimeout(ms: number | undefined): Pick<Tracking, 'noActivityTimeoutMs' | 'hasNoActivityTimeout'> {
-  return { noActivityTimeoutMs: ms || DEFAULT_NO_ACTIVITY_MS, hasNoActivityTimeout: Boolean(ms) };
-}
 
 function readStages(reader: AnnotationReader): Directives['stages'] {
   const hookEvents = readHookEvents(reader);
@@ -69,67 +58,30 @@ function readResourcePolicies(
   isHookCrd: boolean,
 ): Pick<Directives, 'resourcePolicies' | 'keptOn'> {
   const key = 'werf.io/resource-policy';
-  const helms = reader.has(key) ? undefined : readHelmResourcePolicy(reader);
-  // Helm follows a hook's delete policy in spite of `keep`. A Job that stayed would not run in the next deploy.
+  const helmPolicy = reader.has(key) ? undefined : readHelmResourcePolicy(reader);
+  // As in Helm, a hook's delete policy wins over `keep`. A Job that stayed would not run in the next deploy.
   const followsHookPolicy = reader.has('helm.sh/hook') && !reader.has('werf.io/delete-policy');
-  // A policy that cannot be read may well have meant "keep", and deleting cannot be undone.
-  const skipsDelete = reader.has(key) || (helms === 'keep' && !followsHookPolicy);
+  // An invalid werf.io/resource-policy counts as "keep": it may have meant that, and a delete cannot be undone.
+  const skipsDelete = reader.has(key) || (helmPolicy === 'keep' && !followsHookPolicy);
   const policies = reader.read(key, value.listOf(RESOURCE_POLICIES)) ?? (skipsDelete ? ['keep' as const] : []);
   const resourcePolicies = policies.map((policy) => (policy === 'keep' ? 'skip-delete' : policy));
-  if (isHookCrd || helms === 'keep' || resourcePolicies.includes('skip-delete') || isKeptByGitOps(reader)) {
+  if (isHookCrd || helmPolicy === 'keep' || resourcePolicies.includes('skip-delete') || isKeptByGitOps(reader)) {
     return { resourcePolicies, keptOn: ['prune', 'uninstall'] };
   }
-  return { resourcePolicies, keptOn: helms === 'other' ? ['uninstall'] : [] };
-}
-
-function readDependencies(
-  reader: AnnotationReader,
-  verb: string,
-  states: Dependency['state'][],
-): Map<string, Dependency> {
-  const prefix = `werf.io/${verb}-dependency-`;
-  const read = reader.readAll(`${prefix}*`, value.dependency(states));
-  return new Map([...read].map(([id, dependency]) => [id, { annotation: prefix + id, ...dependency }]));
-}
-
-function readDeployDependencies(reader: AnnotationReader): Dependency[] {
-  const dependencies = readDependencies(reader, 'deploy', ['present', 'ready']);
-  for (const [id, selector] of reader.readAll('*.dependency.werf.io', value.coordinates)) {
-    if (!dependencies.has(id))
-      dependencies.set(id, { annotation: `${id}.dependency.werf.io`, state: 'present', selector });
-  }
-  return [...dependencies.values()];
-}
-
-function readExternalDependencies(reader: AnnotationReader): ExternalDependency[] {
-  const domain = '.external-dependency.werf.io';
-  // Nelm's documentation names the namespace with /name, and its code with /namespace.
-  const namespaces = new Map([
-    ...reader.readAll(`*${domain}/name`, value.word),
-    ...reader.readAll(`*${domain}/namespace`, value.word),
-  ]);
-  const dependencies = new Map<string, ExternalDependency>();
-  for (const [id, target] of reader.readAll(`*${domain}/resource`, value.typeAndName)) {
-    dependencies.set(id, { annotation: `${id}${domain}/resource`, ...target, namespace: namespaces.get(id) });
-  }
-  for (const [id, { kind, version, group, namespace, name }] of reader.readAll(`*${domain}`, value.coordinates)) {
-    dependencies.set(id, {
-      annotation: id + domain,
-      type: group ? `${kind}.${version}.${group}` : kind,
-      namespace,
-      name,
-    });
-  }
-  return [...dependencies.values()];
+  return { resourcePolicies, keptOn: helmPolicy === 'other' ? ['uninstall'] : [] };
 }
 
 function readTracking(reader: AnnotationReader): Tracking {
   const mode = reader.read('werf.io/track-termination-mode', value.oneOf(['WaitUntilResourceReady', 'NonBlocking']));
+  const failMode = reader.read('werf.io/fail-mode', value.oneOf(FAIL_MODES));
+  const failuresAllowedPerReplica = reader.read('werf.io/failures-allowed-per-replica', value.count);
+  const noActivityMs = reader.read('werf.io/no-activity-timeout', value.duration);
   return {
     blocking: mode !== 'NonBlocking',
-    ignoreFailure: reader.read('werf.io/fail-mode', value.oneOf(FAIL_MODES)) === 'IgnoreAndContinueDeployProcess',
-    failuresAllowedPerReplica: reader.read('werf.io/failures-allowed-per-replica', value.count),
-    ...noActivityTimeout(reader.read('werf.io/no-activity-timeout', value.duration)),
+    ignoreFailure: failMode === 'IgnoreAndContinueDeployProcess',
+    failuresAllowedPerReplica,
+    noActivityTimeoutMs: noActivityMs || DEFAULT_NO_ACTIVITY_MS,
+    hasNoActivityTimeout: Boolean(noActivityMs),
     probeGraceMsByContainer: reader.readAll('werf.io/ignore-readiness-probe-fails-for-*', value.duration),
     showEvents: reader.read('werf.io/show-service-messages', value.flag) ?? false,
     logs: {
@@ -155,7 +107,7 @@ export function parseAnnotations(type: TypeRef, annotations: Record<string, stri
     stages: readStages(reader),
     weight: reader.read('werf.io/weight', value.integer) ?? hookWeight ?? 0,
     deployDependencies: readDeployDependencies(reader),
-    deleteDependencies: [...readDependencies(reader, 'delete', ['absent']).values()],
+    deleteDependencies: readDeleteDependencies(reader),
     externalDependencies: readExternalDependencies(reader),
     ownership: reader.read('werf.io/ownership', value.oneOf(['release', 'anyone'])) ?? (hook ? 'anyone' : 'release'),
     deletePolicies: readDeletePolicies(reader, type, hook),

@@ -16,7 +16,7 @@ export function isDeletedOnSuccess(directives: Directives): boolean {
 
 export function liveDirectives(live: KubeObject): Directives {
   const { directives } = parseAnnotations(live, annotationsOf(live));
-  // A hook has our mark only where it belongs to the manifest, as when it has replaced a plain object.
+  // A hook with our owner annotation belongs to the manifest, for example because it replaced a plain object.
   return directives.hook && ownerOf(live) ? { ...directives, ownership: 'release' } : directives;
 }
 
@@ -24,7 +24,7 @@ export function outlivesManifest({ ownership, keptOn }: Directives, uninstalling
   return ownership === 'anyone' || keptOn.includes(uninstalling ? 'uninstall' : 'prune');
 }
 
-/** Whether the object is made anew with each deploy, and so has no lasting state to compare or keep. */
+/** Whether each deploy creates the object again, so that it has no lasting state to compare or keep. */
 export function isTransient({ hook, deletePolicies }: Directives): boolean {
   return hook || deletePolicies.includes('before-creation') || deletePolicies.includes('succeeded');
 }

@@ -1,7 +1,7 @@
 import { suggestion } from '../../base/nearest.ts';
 import { InvalidValue, type ValueParser } from './values.ts';
 
-/** Reads one object's annotations, and keeps what was invalid and what nobody asked for. */
+/** Reads one object's annotations. It collects invalid values, and tracks which keys were read. */
 export class AnnotationReader {
   readonly errors: string[] = [];
   readonly warnings: string[] = [];
@@ -40,7 +40,7 @@ export class AnnotationReader {
     }
   }
 
-  /** Reads every annotation of a family such as `werf.io/log-regex-for-*`, by what stands for the star. */
+  /** Reads all annotations that match a pattern such as `werf.io/log-regex-for-*`, keyed by the text at the `*`. */
   readAll<T>(family: string, parse: ValueParser<T>): Map<string, T> {
     this.#families.push(family);
     const [prefix = '', suffix = ''] = family.split('*');

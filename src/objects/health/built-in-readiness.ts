@@ -1,20 +1,12 @@
 import { dig, type JsonMap, mapAt, numberAt, stringAt } from '../../base/json.ts';
 import { conditionOf, type KubeObject } from '../object.ts';
-import {
-  describeCondition,
-  explanationOf,
-  failed,
-  type Readiness,
-  type Rule,
-  ready,
-  UNOBSERVED,
-  waiting,
-} from './result.ts';
+import type { Readiness, Rule } from './result.ts';
+import { describeCondition, explanationOf, failed, ready, UNOBSERVED, waiting } from './result.ts';
 
 const count = (object: KubeObject, field: string): number => numberAt(object, 'status', field) ?? 0;
 const wanted = (object: KubeObject): number => numberAt(object, 'spec', 'replicas') ?? 1;
 
-function holding(object: KubeObject, type: string): JsonMap | undefined {
+function trueCondition(object: KubeObject, type: string): JsonMap | undefined {
   const condition = conditionOf(object, type);
   return condition?.status === 'True' ? condition : undefined;
 }
@@ -31,11 +23,11 @@ function onceObserved(rule: Rule): Rule {
   };
 }
 
-/** Undefined once the status field has reached the goal. */
-function short(workload: KubeObject, field: string, goal: number, what: string): Readiness | undefined {
+/** Waits while the count in the status `field` is below `goal`. Undefined once it is reached. */
+function shortOf(workload: KubeObject, field: string, goal: number, what: string): Readiness | undefined {
   if (count(workload, field) >= goal) return undefined;
-  const obstacle = explanationOf(holding(workload, 'ReplicaFailure'));
-  return waiting(`${count(workload, field)} of ${goal} ${what}${obstacle ? ` (${obstacle})` : ''}`);
+  const cause = explanationOf(trueCondition(workload, 'ReplicaFailure'));
+  return waiting(`${count(workload, field)} of ${goal} ${what}${cause ? ` (${cause})` : ''}`);
 }
 
 function surplus(workload: KubeObject): Readiness | undefined {
@@ -47,9 +39,9 @@ function rollout(deployment: KubeObject): Readiness {
   const goal = wanted(deployment);
   const progress = conditionOf(deployment, 'Progressing');
   const unfinished =
-    short(deployment, 'updatedReplicas', goal, 'replicas are updated') ??
+    shortOf(deployment, 'updatedReplicas', goal, 'replicas are updated') ??
     surplus(deployment) ??
-    short(deployment, 'availableReplicas', goal, 'replicas are available');
+    shortOf(deployment, 'availableReplicas', goal, 'replicas are available');
   if (!unfinished) return ready('it has rolled out');
   return progress?.reason === 'ProgressDeadlineExceeded' ? failed(explanationOf(progress)) : unfinished;
 }
@@ -60,12 +52,14 @@ function deployment(object: KubeObject): Readiness {
 
 function statefulSet(object: KubeObject): Readiness {
   const strategy = mapAt(object, 'spec', 'updateStrategy');
-  // Pods below the partition, and all under OnDelete, keep their revision until someone steps in.
-  const held = strategy.type === 'OnDelete' ? wanted(object) : (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0);
-  const switching = held === 0 && dig(object, 'status', 'updateRevision') !== dig(object, 'status', 'currentRevision');
+  // Pods below the partition, and all pods under OnDelete, keep their revision until someone acts.
+  const notUpdated =
+    strategy.type === 'OnDelete' ? wanted(object) : (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0);
+  const switching =
+    notUpdated === 0 && dig(object, 'status', 'updateRevision') !== dig(object, 'status', 'currentRevision');
   return (
-    short(object, 'updatedReplicas', wanted(object) - held, 'replicas are updated') ??
-    short(object, 'readyReplicas', wanted(object), 'replicas are ready') ??
+    shortOf(object, 'updatedReplicas', wanted(object) - notUpdated, 'replicas are updated') ??
+    shortOf(object, 'readyReplicas', wanted(object), 'replicas are ready') ??
     surplus(object) ??
     (switching ? waiting('its last replica is being updated') : ready('it has rolled out'))
   );
@@ -76,21 +70,21 @@ function daemonSet(object: KubeObject): Readiness {
   if (!isObserved(object)) return UNOBSERVED;
   const nodes = count(object, 'desiredNumberScheduled');
   return (
-    short(object, 'updatedNumberScheduled', nodes, 'pods are updated') ??
-    short(object, 'numberAvailable', nodes, 'pods are available') ??
+    shortOf(object, 'updatedNumberScheduled', nodes, 'pods are updated') ??
+    shortOf(object, 'numberAvailable', nodes, 'pods are available') ??
     ready('it has rolled out')
   );
 }
 
 function replicaSet(object: KubeObject): Readiness {
-  const unavailable = short(object, 'availableReplicas', wanted(object), 'replicas are available');
+  const unavailable = shortOf(object, 'availableReplicas', wanted(object), 'replicas are available');
   return unavailable ?? surplus(object) ?? ready('its replicas are available');
 }
 
 function job(object: KubeObject): Readiness {
-  const failure = holding(object, 'Failed');
+  const failure = trueCondition(object, 'Failed');
   if (failure) return failed(explanationOf(failure) || 'it has failed');
-  if (holding(object, 'Complete')) return ready('it is complete');
+  if (trueCondition(object, 'Complete')) return ready('it is complete');
   if (dig(object, 'spec', 'suspend') === true) return ready('it is suspended');
   const failures = count(object, 'failed');
   return waiting(`it is not complete${failures > 0 ? ` (failed attempts: ${failures})` : ''}`);
@@ -100,11 +94,11 @@ function pod(object: KubeObject): Readiness {
   const status = mapAt(object, 'status');
   if (status.phase === 'Succeeded') return ready('it has succeeded');
   if (status.phase === 'Failed') return failed(explanationOf(status) || 'its phase is Failed');
-  // Helm waits for a hook to finish. Going on earlier could delete it in the middle of its work.
+  // As in Helm, a hook pod must finish. Otherwise its delete policy could remove it while it works.
   if (object.metadata.annotations?.['helm.sh/hook'] && dig(object, 'spec', 'restartPolicy') !== 'Always') {
     return waiting('it has not finished');
   }
-  return holding(object, 'Ready') ? ready('it is ready') : waiting('it is not ready');
+  return trueCondition(object, 'Ready') ? ready('it is ready') : waiting('it is not ready');
 }
 
 function claim(object: KubeObject): Readiness {
@@ -113,13 +107,13 @@ function claim(object: KubeObject): Readiness {
   return phase === 'Bound' ? ready('it is bound') : waiting('it is not bound');
 }
 
-function definition(object: KubeObject): Readiness {
-  if (holding(object, 'Established')) return ready('it is established');
+function crd(object: KubeObject): Readiness {
+  if (trueCondition(object, 'Established')) return ready('it is established');
   const names = conditionOf(object, 'NamesAccepted');
   return names?.status === 'False' ? failed(describeCondition(names)) : waiting('it is not established');
 }
 
-/** By `groupKindOf`. Every other built-in kind is ready by existing. */
+/** Keyed by `groupKindOf`. Any other built-in kind is ready as soon as it exists. */
 export const BUILT_IN_RULES: ReadonlyMap<string, Rule> = new Map([
   ['Deployment.apps', deployment],
   ['StatefulSet.apps', onceObserved(statefulSet)],
@@ -129,5 +123,5 @@ export const BUILT_IN_RULES: ReadonlyMap<string, Rule> = new Map([
   ['Job.batch', job],
   ['Pod', pod],
   ['PersistentVolumeClaim', claim],
-  ['CustomResourceDefinition.apiextensions.k8s.io', definition],
+  ['CustomResourceDefinition.apiextensions.k8s.io', crd],
 ]);

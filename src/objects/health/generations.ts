@@ -1,4 +1,4 @@
-// Which version of an object's spec its status describes.
+// Tells which generation of an object's spec its status describes.
 import { dig, type Json, mapsAt, stringAt } from '../../base/json.ts';
 import type { KubeObject } from '../object.ts';
 
@@ -9,7 +9,7 @@ function generationIn(report: Json | undefined): number | undefined {
   // External Secrets writes `<generation>-<hash>`.
   const observed = dig(report, 'observedGeneration') ?? stringAt(report, 'syncedResourceVersion')?.split('-')[0];
   if (typeof observed === 'string') return GENERATION_TEXT.test(observed) ? Number(observed) : undefined;
-  // A controller that never sets the field still writes its zero value beside what it reports.
+  // 0 beside a real status means that the controller never sets the field, and Go wrote its zero value.
   const isUnset = observed === 0 && ['type', 'conditions', 'phase', 'state'].some((field) => dig(report, field));
   return typeof observed === 'number' && !isUnset ? observed : undefined;
 }
@@ -20,7 +20,7 @@ export function isStale(report: Json | undefined, object: KubeObject): boolean {
   return observed !== undefined && observed < (object.metadata.generation ?? 0);
 }
 
-/** Without a recorded generation, a status that predates a write looks the same as the answer to it. */
+/** Whether the status names a generation. If not, one from before our write looks like one from after it. */
 export function recordsGeneration({ status }: KubeObject): boolean {
   const parents = mapsAt(status, 'parents');
   const conditions = [status, ...parents].flatMap((holder) => mapsAt(holder, 'conditions'));

@@ -1,18 +1,10 @@
-// The form in which known-kinds.ts describes a kind, and how an object is judged by it.
+// The type of the rules in known-kinds.ts, and how an object is judged by one.
 import { dig, type JsonMap, mapAt, mapsAt, stringAt } from '../../base/json.ts';
 import type { KubeObject } from '../object.ts';
 import { conventionalReadiness } from './conventions.ts';
 import { isStale } from './generations.ts';
-import {
-  describeCondition,
-  describeField,
-  failed,
-  paused,
-  type Readiness,
-  ready,
-  UNOBSERVED,
-  waiting,
-} from './result.ts';
+import type { Readiness } from './result.ts';
+import { describeCondition, describeField, failed, paused, ready, UNOBSERVED, waiting } from './result.ts';
 
 /** A condition with this status, `True` unless given, and a matching reason. */
 interface ConditionSignal {
@@ -31,14 +23,14 @@ export type Signal = ConditionSignal | FieldSignal;
 
 /** The lists are tried in this order. One signal of a list is enough, except in `ready`. */
 export interface KindRule {
-  /** Such an object gets no status, or has nothing to wait for. */
+  /** An object that matches is ready at once: it gets no status, or has nothing to wait for. */
   exempt?: Signal[];
   failed?: Signal[];
   paused?: Signal[];
   waiting?: Signal[];
-  /** All must hold. Without this list, the conventions decide, once there is a status. */
+  /** All must be met. Without this list, the conventions decide, once there is a status. */
   ready?: Signal[];
-  /** The conventions must agree as well. */
+  /** The rules of conventions.ts must find the object ready as well. */
   conventions?: true;
   /** The controller can be set up to write no status, so an object without one is ready. */
   statusIsOptional?: true;
@@ -46,31 +38,31 @@ export interface KindRule {
   perParent?: true;
 }
 
-interface Reading {
-  holds: boolean;
+interface SignalState {
+  isMet: boolean;
   stale: boolean;
   text: string;
 }
 
-function readField({ field, is }: FieldSignal, object: KubeObject): Reading {
+function readField({ field, is }: FieldSignal, object: KubeObject): SignalState {
   const path = field.split('.');
   const found = dig(object, ...path);
   if (found === undefined || found === null || found === '') {
-    return { holds: false, stale: false, text: `it has no ${field} yet` };
+    return { isMet: false, stale: false, text: `it has no ${field} yet` };
   }
   const value = String(found);
-  const holds = Array.isArray(is) ? is.includes(value) : is.test(value);
-  return { holds, stale: false, text: describeField(field, value, dig(object, ...path.slice(0, -1))) };
+  const isMet = Array.isArray(is) ? is.includes(value) : is.test(value);
+  return { isMet, stale: false, text: describeField(field, value, dig(object, ...path.slice(0, -1))) };
 }
 
-function readCondition(signal: ConditionSignal, conditions: JsonMap[], object: KubeObject): Reading {
+function readCondition(signal: ConditionSignal, conditions: JsonMap[], object: KubeObject): SignalState {
   const found = conditions.findLast(({ type }) => type === signal.condition);
-  if (!found) return { holds: false, stale: false, text: `it has no ${signal.condition} condition yet` };
+  if (!found) return { isMet: false, stale: false, text: `it has no ${signal.condition} condition yet` };
   const stale = isStale(found, object);
   const matches =
     String(found.status).toLowerCase() === (signal.is ?? 'True').toLowerCase() &&
     (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true);
-  return { holds: matches && !stale, stale, text: describeCondition(found) };
+  return { isMet: matches && !stale, stale, text: describeCondition(found) };
 }
 
 function hasStatus(object: KubeObject): boolean {
@@ -83,13 +75,13 @@ function byConventions(object: KubeObject): Readiness {
 }
 
 function judge(rule: KindRule, conditions: JsonMap[], object: KubeObject): Readiness {
-  const read = (signals: Signal[] = []): Reading[] =>
+  const read = (signals: Signal[] = []): SignalState[] =>
     signals.map((signal) =>
       'field' in signal ? readField(signal, object) : readCondition(signal, conditions, object),
     );
-  const first = (signals: Signal[] | undefined, verdict: (reason: string) => Readiness): Readiness | undefined => {
-    const reading = read(signals).find(({ holds }) => holds);
-    return reading && verdict(reading.text);
+  const first = (signals: Signal[] | undefined, result: (reason: string) => Readiness): Readiness | undefined => {
+    const signal = read(signals).find(({ isMet }) => isMet);
+    return signal && result(signal.text);
   };
   const early =
     first(rule.exempt, ready) ??
@@ -100,7 +92,7 @@ function judge(rule: KindRule, conditions: JsonMap[], object: KubeObject): Readi
   if (early) return early;
   if (!rule.ready) return byConventions(object);
   const required = read(rule.ready);
-  const unmet = required.find(({ holds }) => !holds);
+  const unmet = required.find(({ isMet }) => !isMet);
   if (unmet) return unmet.stale ? UNOBSERVED : waiting(unmet.text);
   return rule.conventions ? byConventions(object) : ready(required.map(({ text }) => text).join(', '));
 }
@@ -108,7 +100,7 @@ function judge(rule: KindRule, conditions: JsonMap[], object: KubeObject): Readi
 function judgeParents(rule: KindRule, route: KubeObject): Readiness {
   const namespaceOf = (ref: JsonMap[string]): unknown => dig(ref, 'namespace') ?? route.metadata.namespace;
   // The entries of parents that the route no longer names can stay in its status, and are ignored.
-  const verdicts = mapsAt(route, 'spec', 'parentRefs').flatMap((ref) => {
+  const results = mapsAt(route, 'spec', 'parentRefs').flatMap((ref) => {
     const entries = mapsAt(route, 'status', 'parents').filter(
       ({ parentRef }) =>
         dig(parentRef, 'name') === ref.name &&
@@ -118,7 +110,7 @@ function judgeParents(rule: KindRule, route: KubeObject): Readiness {
     if (entries.length === 0) return waiting(`its parent ${ref.name} has not reported yet`);
     return entries.map((entry) => judge(rule, mapsAt(entry, 'conditions'), route));
   });
-  return verdicts.find(({ state }) => state !== 'ready') ?? verdicts[0] ?? ready('it has no parents');
+  return results.find(({ state }) => state !== 'ready') ?? results[0] ?? ready('it has no parents');
 }
 
 export function judgeKnownKind(rule: KindRule, object: KubeObject): Readiness | undefined {

@@ -1,5 +1,5 @@
-// The status contracts of widely used operators. An object of a listed kind is waited for until its controller
-// reports, so kinds that never get a status, such as a ServiceMonitor or a Composition, must not be listed.
+// How widely used operators report readiness. A deploy waits until an object of a listed kind has a status, so never
+// list a kind that gets none, such as ServiceMonitor or Composition.
 import { dig } from '../../base/json.ts';
 import { groupKindOf, groupOf, type KubeObject } from '../object.ts';
 import type { KindRule, Signal } from './kind-rule.ts';
@@ -22,301 +22,228 @@ const ECK: KindRule = {
 const GLOO: KindRule = { statusIsOptional: true, waiting: status('state', '0', '2', '3') };
 const VELERO: KindRule = { failed: phase('Failed', 'FailedValidation', 'PartiallyFailed'), ready: phase('Completed') };
 
-/** Group, kinds, rule. */
-const TABLE: [string, string, KindRule][] = [
+/** Each key is an API group, then the kinds that share the rule. */
+const TABLE: Record<string, KindRule> = {
   // Argo
-  [
-    'argoproj.io',
-    'Rollout',
-    {
-      failed: [...phase('Degraded'), ...isTrue('InvalidSpec')],
-      // A pause with a duration ends by itself: see `knownKindOf`.
-      paused: phase('Paused'),
-      ready: phase('Healthy'),
-    },
-  ],
-  [
-    'argoproj.io',
-    'AnalysisRun Experiment',
-    { failed: phase('Failed', 'Error'), paused: phase('Inconclusive'), ready: phase('Successful') },
-  ],
-  ['argoproj.io', 'Workflow', { failed: phase('Failed', 'Error'), ready: phase('Running', 'Succeeded') }],
-  [
-    'argoproj.io',
-    'Application',
-    {
-      failed: status('health.status', 'Degraded'),
-      paused: status('health.status', 'Suspended'),
-      ready: status('health.status', 'Healthy'),
-    },
-  ],
-  [
-    'argoproj.io',
-    'ApplicationSet',
-    { waiting: isTrue('ErrorOccurred', 'RolloutProgressing'), ready: isTrue('ResourcesUpToDate') },
-  ],
-  [
-    'flagger.app',
-    'Canary',
-    { failed: phase('Failed'), paused: phase('Waiting', 'WaitingPromotion'), ready: phase('Initialized', 'Succeeded') },
-  ],
+  'argoproj.io: Rollout': {
+    failed: [...phase('Degraded'), ...isTrue('InvalidSpec')],
+    // A pause with a duration ends by itself: see `knownKindOf`.
+    paused: phase('Paused'),
+    ready: phase('Healthy'),
+  },
+  'argoproj.io: AnalysisRun Experiment': {
+    failed: phase('Failed', 'Error'),
+    paused: phase('Inconclusive'),
+    ready: phase('Successful'),
+  },
+  'argoproj.io: Workflow': { failed: phase('Failed', 'Error'), ready: phase('Running', 'Succeeded') },
+  'argoproj.io: Application': {
+    failed: status('health.status', 'Degraded'),
+    paused: status('health.status', 'Suspended'),
+    ready: status('health.status', 'Healthy'),
+  },
+  'argoproj.io: ApplicationSet': {
+    waiting: isTrue('ErrorOccurred', 'RolloutProgressing'),
+    ready: isTrue('ResourcesUpToDate'),
+  },
+  'flagger.app: Canary': {
+    failed: phase('Failed'),
+    paused: phase('Waiting', 'WaitingPromotion'),
+    ready: phase('Initialized', 'Succeeded'),
+  },
 
-  // Gateway API. What is not accepted can heal, as when a Secret or a ReferenceGrant arrives.
-  ['gateway.networking.k8s.io', 'GatewayClass', { ready: isTrue('Accepted') }],
-  ['gateway.networking.k8s.io', 'Gateway', { ready: isTrue('Accepted', 'Programmed'), conventions: true }],
-  [
-    'gateway.networking.k8s.io',
-    'HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute',
-    {
-      perParent: true,
-      waiting: [...isFalse('ResolvedRefs', 'Programmed'), ...isTrue('PartiallyInvalid')],
-      ready: isTrue('Accepted'),
-    },
-  ],
+  // Gateway API. "Not accepted" is never a failure: it clears when a missing Secret or ReferenceGrant arrives.
+  'gateway.networking.k8s.io: GatewayClass': { ready: isTrue('Accepted') },
+  'gateway.networking.k8s.io: Gateway': { ready: isTrue('Accepted', 'Programmed'), conventions: true },
+  'gateway.networking.k8s.io: HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute': {
+    perParent: true,
+    waiting: [...isFalse('ResolvedRefs', 'Programmed'), ...isTrue('PartiallyInvalid')],
+    ready: isTrue('Accepted'),
+  },
 
   // Certificates and secrets
-  [
-    'cert-manager.io',
-    'Certificate',
-    {
-      // The next attempt comes an hour later at the earliest.
-      failed: falseFor('Issuing', /^Failed$/),
-      ready: isTrue('Ready'),
-    },
-  ],
-  [
-    'cert-manager.io',
-    'CertificateRequest',
-    {
-      failed: [...falseFor('Ready', /^(Failed|Denied)$/), ...isTrue('InvalidRequest', 'Denied')],
-      ready: isTrue('Ready'),
-    },
-  ],
-  ['cert-manager.io', 'Issuer ClusterIssuer', READY],
-  ['trust.cert-manager.io', 'Bundle', { ready: isTrue('Synced') }],
-  ['external-secrets.io', 'ExternalSecret ClusterExternalSecret SecretStore ClusterSecretStore PushSecret', READY],
-  ['bitnami.com', 'SealedSecret', { ready: isTrue('Synced') }],
+  'cert-manager.io: Certificate': {
+    // This counts as failed because cert-manager does not retry for at least an hour.
+    failed: falseFor('Issuing', /^Failed$/),
+    ready: isTrue('Ready'),
+  },
+  'cert-manager.io: CertificateRequest': {
+    failed: [...falseFor('Ready', /^(Failed|Denied)$/), ...isTrue('InvalidRequest', 'Denied')],
+    ready: isTrue('Ready'),
+  },
+  'cert-manager.io: Issuer ClusterIssuer': READY,
+  'trust.cert-manager.io: Bundle': { ready: isTrue('Synced') },
+  'external-secrets.io: ExternalSecret ClusterExternalSecret SecretStore ClusterSecretStore PushSecret': READY,
+  'bitnami.com: SealedSecret': { ready: isTrue('Synced') },
 
   // Crossplane. Managed resources are found by their spec: see `knownKindOf`.
-  ['pkg.crossplane.io', 'Provider Configuration Function', { ready: isTrue('Installed', 'Healthy') }],
-  [
-    'apiextensions.crossplane.io',
-    'CompositeResourceDefinition',
-    { waiting: isFalse('Offered'), ready: isTrue('Established') },
-  ],
+  'pkg.crossplane.io: Provider Configuration Function': { ready: isTrue('Installed', 'Healthy') },
+  'apiextensions.crossplane.io: CompositeResourceDefinition': {
+    waiting: isFalse('Offered'),
+    ready: isTrue('Established'),
+  },
 
   // Scaling and serving
-  [
-    'keda.sh',
-    'ScaledObject ScaledJob',
-    { paused: isTrue('Paused'), waiting: isTrue('Fallback'), ready: isTrue('Ready') },
-  ],
-  [
-    'serving.knative.dev',
-    'Service Configuration Revision',
-    {
-      // A Route is briefly false while its first Revision starts, so only the Revision's own failure is final.
-      failed: [
-        ...falseFor('ConfigurationsReady', /^RevisionFailed$/),
-        ...falseFor('Ready', /^(RevisionFailed|ContainerMissing|ProgressDeadlineExceeded|ExitCode\d+)$/),
-      ],
-      ready: isTrue('Ready'),
-    },
-  ],
-  ['serving.knative.dev', 'Route DomainMapping', READY],
-  ['eventing.knative.dev', 'Broker Trigger', READY],
-  [
-    'serving.kserve.io',
-    'InferenceService',
-    {
-      waiting: status('modelStatus.transitionStatus', 'InProgress', 'BlockedByFailedLoad', 'InvalidSpec'),
-      ready: isTrue('Ready'),
-    },
-  ],
-  ['karpenter.sh', 'NodeClaim', READY],
+  'keda.sh: ScaledObject ScaledJob': { paused: isTrue('Paused'), waiting: isTrue('Fallback'), ready: isTrue('Ready') },
+  'serving.knative.dev: Service Configuration Revision': {
+    // A Route is briefly false while its first Revision starts, so only the Revision's own failure is final.
+    failed: [
+      ...falseFor('ConfigurationsReady', /^RevisionFailed$/),
+      ...falseFor('Ready', /^(RevisionFailed|ContainerMissing|ProgressDeadlineExceeded|ExitCode\d+)$/),
+    ],
+    ready: isTrue('Ready'),
+  },
+  'serving.knative.dev: Route DomainMapping': READY,
+  'eventing.knative.dev: Broker Trigger': READY,
+  'serving.kserve.io: InferenceService': {
+    waiting: status('modelStatus.transitionStatus', 'InProgress', 'BlockedByFailedLoad', 'InvalidSpec'),
+    ready: isTrue('Ready'),
+  },
+  'karpenter.sh: NodeClaim': READY,
 
   // Flux
-  ['helm.toolkit.fluxcd.io', 'HelmRelease', FLUX],
-  ['kustomize.toolkit.fluxcd.io', 'Kustomization', FLUX],
-  ['source.toolkit.fluxcd.io', 'GitRepository OCIRepository Bucket HelmChart', FLUX],
-  ['source.toolkit.fluxcd.io', 'HelmRepository', { ...FLUX, exempt: [{ field: 'spec.type', is: ['oci'] }] }],
-  ['image.toolkit.fluxcd.io', 'ImageRepository ImagePolicy ImageUpdateAutomation', FLUX],
-  ['notification.toolkit.fluxcd.io', 'Receiver', FLUX],
+  'helm.toolkit.fluxcd.io: HelmRelease': FLUX,
+  'kustomize.toolkit.fluxcd.io: Kustomization': FLUX,
+  'source.toolkit.fluxcd.io: GitRepository OCIRepository Bucket HelmChart': FLUX,
+  'source.toolkit.fluxcd.io: HelmRepository': { ...FLUX, exempt: [{ field: 'spec.type', is: ['oci'] }] },
+  'image.toolkit.fluxcd.io: ImageRepository ImagePolicy ImageUpdateAutomation': FLUX,
+  'notification.toolkit.fluxcd.io: Receiver': FLUX,
 
   // Monitoring and policy
-  [
-    'monitoring.coreos.com',
-    'Prometheus PrometheusAgent Alertmanager ThanosRuler',
-    { waiting: isFalse('Reconciled'), ready: isTrue('Available') },
-  ],
-  ['kyverno.io', 'Policy ClusterPolicy', BY_CONVENTION],
+  'monitoring.coreos.com: Prometheus PrometheusAgent Alertmanager ThanosRuler': {
+    waiting: isFalse('Reconciled'),
+    ready: isTrue('Available'),
+  },
+  'kyverno.io: Policy ClusterPolicy': BY_CONVENTION,
 
   // Messaging and databases
-  [
-    'kafka.strimzi.io',
-    'Kafka KafkaTopic KafkaUser KafkaConnect KafkaConnector KafkaBridge KafkaMirrorMaker2',
-    {
-      failed: [{ condition: 'NotReady', reason: /^Invalid(Resource|Configuration)Exception$/ }],
-      paused: isTrue('ReconciliationPaused'),
-      waiting: isTrue('NotReady'),
-      ready: isTrue('Ready'),
-    },
-  ],
-  ['rabbitmq.com', 'RabbitmqCluster', { ready: isTrue('ReconcileSuccess', 'AllReplicasReady', 'ClusterAvailable') }],
-  ['rabbitmq.com', 'Binding Exchange Federation Permission Policy Queue Shovel User Vhost', READY],
+  'kafka.strimzi.io: Kafka KafkaTopic KafkaUser KafkaConnect KafkaConnector KafkaBridge KafkaMirrorMaker2': {
+    failed: [{ condition: 'NotReady', reason: /^Invalid(Resource|Configuration)Exception$/ }],
+    paused: isTrue('ReconciliationPaused'),
+    waiting: isTrue('NotReady'),
+    ready: isTrue('Ready'),
+  },
+  'rabbitmq.com: RabbitmqCluster': { ready: isTrue('ReconcileSuccess', 'AllReplicasReady', 'ClusterAvailable') },
+  'rabbitmq.com: Binding Exchange Federation Permission Policy Queue Shovel User Vhost': READY,
   // A yellow cluster serves every shard, and one of a single node is never green.
-  [
-    'elasticsearch.k8s.elastic.co',
-    'Elasticsearch',
-    { ...ECK, ready: [...phase('Ready'), ...status('health', 'green', 'yellow')] },
-  ],
-  ['kibana.k8s.elastic.co', 'Kibana', ECK],
-  ['apm.k8s.elastic.co', 'ApmServer', ECK],
-  ['beat.k8s.elastic.co', 'Beat', ECK],
-  ['agent.k8s.elastic.co', 'Agent', ECK],
-  [
-    'postgresql.cnpg.io',
-    'Cluster',
-    {
-      exempt: [{ condition: 'cnpg.io/hibernation', reason: /^Hibernated$/ }],
-      failed: [{ field: 'status.phase', is: /^(Cluster is unrecoverable|Invalid cluster definition)/ }],
-      paused: phase('Waiting for user action'),
-      waiting: isFalse('Ready'),
-      ready: phase('Cluster in healthy state'),
-    },
-  ],
-  [
-    'acid.zalan.do',
-    'postgresql',
-    {
-      failed: status('PostgresClusterStatus', 'CreateFailed', 'UpdateFailed', 'DeleteFailed', 'Invalid'),
-      ready: status('PostgresClusterStatus', 'Running'),
-    },
-  ],
+  'elasticsearch.k8s.elastic.co: Elasticsearch': {
+    ...ECK,
+    ready: [...phase('Ready'), ...status('health', 'green', 'yellow')],
+  },
+  'kibana.k8s.elastic.co: Kibana': ECK,
+  'apm.k8s.elastic.co: ApmServer': ECK,
+  'beat.k8s.elastic.co: Beat': ECK,
+  'agent.k8s.elastic.co: Agent': ECK,
+  'postgresql.cnpg.io: Cluster': {
+    exempt: [{ condition: 'cnpg.io/hibernation', reason: /^Hibernated$/ }],
+    failed: [{ field: 'status.phase', is: /^(Cluster is unrecoverable|Invalid cluster definition)/ }],
+    paused: phase('Waiting for user action'),
+    waiting: isFalse('Ready'),
+    ready: phase('Cluster in healthy state'),
+  },
+  'acid.zalan.do: postgresql': {
+    failed: status('PostgresClusterStatus', 'CreateFailed', 'UpdateFailed', 'DeleteFailed', 'Invalid'),
+    ready: status('PostgresClusterStatus', 'Running'),
+  },
 
   // Cluster API. The conditions differ between v1beta1 and v1beta2, and both follow the conventions.
-  [
-    'cluster.x-k8s.io',
-    'Cluster Machine MachineDeployment MachinePool',
-    {
-      failed: phase('Failed'),
-      paused: [{ field: 'spec.paused', is: ['true'] }, ...isTrue('Paused')],
-    },
-  ],
-  ['controlplane.cluster.x-k8s.io', 'KubeadmControlPlane', BY_CONVENTION],
+  'cluster.x-k8s.io: Cluster Machine MachineDeployment MachinePool': {
+    failed: phase('Failed'),
+    paused: [{ field: 'spec.paused', is: ['true'] }, ...isTrue('Paused')],
+  },
+  'controlplane.cluster.x-k8s.io: KubeadmControlPlane': BY_CONVENTION,
 
   // Operator Lifecycle Manager
-  ['operators.coreos.com', 'ClusterServiceVersion', { failed: phase('Failed'), ready: phase('Succeeded') }],
-  [
-    'operators.coreos.com',
-    'InstallPlan',
-    { failed: phase('Failed'), paused: phase('RequiresApproval'), ready: phase('Complete') },
-  ],
-  [
-    'operators.coreos.com',
-    'Subscription',
-    {
-      failed: isTrue('InstallPlanFailed'),
-      paused: [{ condition: 'InstallPlanPending', reason: /^RequiresApproval$/ }],
-      // Resolution also fails while the catalog, often of the same deploy, is starting.
-      waiting: isTrue('ResolutionFailed', 'InstallPlanPending', 'CatalogSourcesUnhealthy'),
-      ready: status('state', 'AtLatestKnown'),
-    },
-  ],
-  ['operators.coreos.com', 'CatalogSource', { ready: status('connectionState.lastObservedState', 'READY') }],
+  'operators.coreos.com: ClusterServiceVersion': { failed: phase('Failed'), ready: phase('Succeeded') },
+  'operators.coreos.com: InstallPlan': {
+    failed: phase('Failed'),
+    paused: phase('RequiresApproval'),
+    ready: phase('Complete'),
+  },
+  'operators.coreos.com: Subscription': {
+    failed: isTrue('InstallPlanFailed'),
+    paused: [{ condition: 'InstallPlanPending', reason: /^RequiresApproval$/ }],
+    // Resolution also fails while the catalog, often of the same deploy, is starting.
+    waiting: isTrue('ResolutionFailed', 'InstallPlanPending', 'CatalogSourcesUnhealthy'),
+    ready: status('state', 'AtLatestKnown'),
+  },
+  'operators.coreos.com: CatalogSource': { ready: status('connectionState.lastObservedState', 'READY') },
 
   // Ingress and meshes
-  [
-    'projectcontour.io',
-    'HTTPProxy',
-    {
-      statusIsOptional: true,
-      exempt: status('currentStatus', 'NotReconciled'),
-      ready: status('currentStatus', 'valid'),
-    },
-  ],
-  ['gloo.solo.io', 'Proxy Settings Upstream UpstreamGroup', GLOO],
-  ['gateway.solo.io', 'Gateway MatchableHttpGateway RouteOption RouteTable VirtualHostOption VirtualService', GLOO],
+  'projectcontour.io: HTTPProxy': {
+    statusIsOptional: true,
+    exempt: status('currentStatus', 'NotReconciled'),
+    ready: status('currentStatus', 'valid'),
+  },
+  'gloo.solo.io: Proxy Settings Upstream UpstreamGroup': GLOO,
+  'gateway.solo.io: Gateway MatchableHttpGateway RouteOption RouteTable VirtualHostOption VirtualService': GLOO,
   // The CRD's default status says `Pending`, and no controller replaces it.
-  [
-    'configuration.konghq.com',
-    'KongPlugin KongClusterPlugin',
-    { statusIsOptional: true, exempt: [{ field: 'plugin', is: /./ }] },
-  ],
-  [
-    'networking.gke.io',
-    'ManagedCertificate',
-    { statusIsOptional: true, failed: status('certificateStatus', 'ProvisioningFailedPermanently') },
-  ],
+  'configuration.konghq.com: KongPlugin KongClusterPlugin': {
+    statusIsOptional: true,
+    exempt: [{ field: 'plugin', is: /./ }],
+  },
+  'networking.gke.io: ManagedCertificate': {
+    statusIsOptional: true,
+    failed: status('certificateStatus', 'ProvisioningFailedPermanently'),
+  },
 
   // Data processing
-  [
-    'sparkoperator.k8s.io',
-    'SparkApplication',
-    {
-      failed: status('applicationState.state', 'FAILED'),
-      ready: status('applicationState.state', 'RUNNING', 'SUCCEEDING', 'COMPLETED'),
-    },
-  ],
-  ['minio.min.io', 'Tenant', { ready: status('currentState', 'Initialized') }],
+  'sparkoperator.k8s.io: SparkApplication': {
+    failed: status('applicationState.state', 'FAILED'),
+    ready: status('applicationState.state', 'RUNNING', 'SUCCEEDING', 'COMPLETED'),
+  },
+  'minio.min.io: Tenant': { ready: status('currentState', 'Initialized') },
 
   // Kinds that always get a status, and follow the conventions
-  ['addons.cluster.x-k8s.io', 'ClusterResourceSet', BY_CONVENTION],
-  [
-    'capabilities.3scale.net',
-    'ActiveDoc Application Backend CustomPolicyDefinition DeveloperAccount DeveloperUser OpenAPI Product',
+  'addons.cluster.x-k8s.io: ClusterResourceSet': BY_CONVENTION,
+  'capabilities.3scale.net: ActiveDoc Application Backend CustomPolicyDefinition DeveloperAccount DeveloperUser OpenAPI Product':
     BY_CONVENTION,
-  ],
-  [
-    'core.humio.com',
-    'HumioAction HumioAlert HumioCluster HumioIngestToken HumioParser HumioRepository HumioView',
+  'core.humio.com: HumioAction HumioAlert HumioCluster HumioIngestToken HumioParser HumioRepository HumioView':
     BY_CONVENTION,
-  ],
-  ['datadoghq.com', 'DatadogAgent', BY_CONVENTION],
-  ['infra.contrib.fluxcd.io', 'Terraform', BY_CONVENTION],
-  ['numaflow.numaproj.io', 'InterStepBufferService MonoVertex Pipeline', BY_CONVENTION],
-  ['opentelemetry.io', 'OpenTelemetryCollector', BY_CONVENTION],
-  ['pulumi.com', 'Stack', BY_CONVENTION],
-  ['apps.kruise.io', 'CloneSet StatefulSet DaemonSet', BY_CONVENTION],
-  ['apps.openshift.io', 'DeploymentConfig', BY_CONVENTION],
-  ['argoproj.io', 'EventBus EventSource Sensor', BY_CONVENTION],
-  ['camel.apache.org', 'Integration', BY_CONVENTION],
-  ['cdi.kubevirt.io', 'DataVolume', { exempt: phase('WaitForFirstConsumer', 'PendingPopulation') }],
-  ['ceph.rook.io', 'CephCluster CephBlockPool CephFilesystem CephObjectStore', BY_CONVENTION],
-  ['clickhouse.altinity.com', 'ClickHouseInstallation', BY_CONVENTION],
-  ['clickhouse-keeper.altinity.com', 'ClickHouseKeeperInstallation', BY_CONVENTION],
-  ['flink.apache.org', 'FlinkDeployment', BY_CONVENTION],
-  ['grafana.integreatly.org', 'Grafana', BY_CONVENTION],
-  ['jaegertracing.io', 'Jaeger', BY_CONVENTION],
-  ['k8s.keycloak.org', 'Keycloak', READY],
-  ['k8s.mariadb.com', 'MariaDB Database User Grant', READY],
-  ['kiali.io', 'Kiali', BY_CONVENTION],
-  ['kubevirt.io', 'VirtualMachineInstance', BY_CONVENTION],
-  ['kubevirt.io', 'VirtualMachine', { exempt: status('printableStatus', 'Stopped') }],
-  ['mongodbcommunity.mongodb.com', 'MongoDBCommunity', BY_CONVENTION],
-  ['nmstate.io', 'NodeNetworkConfigurationPolicy', BY_CONVENTION],
-  ['operator.victoriametrics.com', 'VMAgent VMAlert VMAlertmanager VMAuth VMCluster VMSingle', BY_CONVENTION],
-  ['pgv2.percona.com', 'PerconaPGCluster', BY_CONVENTION],
-  ['psmdb.percona.com', 'PerconaServerMongoDB', BY_CONVENTION],
-  ['pxc.percona.com', 'PerconaXtraDBCluster', BY_CONVENTION],
-  ['postgres-operator.crunchydata.com', 'PostgresCluster', BY_CONVENTION],
-  ['ray.io', 'RayCluster RayService', BY_CONVENTION],
-  ['snapshot.storage.k8s.io', 'VolumeSnapshot', BY_CONVENTION],
+  'datadoghq.com: DatadogAgent': BY_CONVENTION,
+  'infra.contrib.fluxcd.io: Terraform': BY_CONVENTION,
+  'numaflow.numaproj.io: InterStepBufferService MonoVertex Pipeline': BY_CONVENTION,
+  'opentelemetry.io: OpenTelemetryCollector': BY_CONVENTION,
+  'pulumi.com: Stack': BY_CONVENTION,
+  'apps.kruise.io: CloneSet StatefulSet DaemonSet': BY_CONVENTION,
+  'apps.openshift.io: DeploymentConfig': BY_CONVENTION,
+  'argoproj.io: EventBus EventSource Sensor': BY_CONVENTION,
+  'camel.apache.org: Integration': BY_CONVENTION,
+  'cdi.kubevirt.io: DataVolume': { exempt: phase('WaitForFirstConsumer', 'PendingPopulation') },
+  'ceph.rook.io: CephCluster CephBlockPool CephFilesystem CephObjectStore': BY_CONVENTION,
+  'clickhouse.altinity.com: ClickHouseInstallation': BY_CONVENTION,
+  'clickhouse-keeper.altinity.com: ClickHouseKeeperInstallation': BY_CONVENTION,
+  'flink.apache.org: FlinkDeployment': BY_CONVENTION,
+  'grafana.integreatly.org: Grafana': BY_CONVENTION,
+  'jaegertracing.io: Jaeger': BY_CONVENTION,
+  'k8s.keycloak.org: Keycloak': READY,
+  'k8s.mariadb.com: MariaDB Database User Grant': READY,
+  'kiali.io: Kiali': BY_CONVENTION,
+  'kubevirt.io: VirtualMachineInstance': BY_CONVENTION,
+  'kubevirt.io: VirtualMachine': { exempt: status('printableStatus', 'Stopped') },
+  'mongodbcommunity.mongodb.com: MongoDBCommunity': BY_CONVENTION,
+  'nmstate.io: NodeNetworkConfigurationPolicy': BY_CONVENTION,
+  'operator.victoriametrics.com: VMAgent VMAlert VMAlertmanager VMAuth VMCluster VMSingle': BY_CONVENTION,
+  'pgv2.percona.com: PerconaPGCluster': BY_CONVENTION,
+  'psmdb.percona.com: PerconaServerMongoDB': BY_CONVENTION,
+  'pxc.percona.com: PerconaXtraDBCluster': BY_CONVENTION,
+  'postgres-operator.crunchydata.com: PostgresCluster': BY_CONVENTION,
+  'ray.io: RayCluster RayService': BY_CONVENTION,
+  'snapshot.storage.k8s.io: VolumeSnapshot': BY_CONVENTION,
 
   // Storage, backups and pipelines
-  [
-    'longhorn.io',
-    'Volume',
-    { waiting: status('robustness', 'faulted'), ready: status('state', 'attached', 'detached') },
-  ],
-  ['longhorn.io', 'Backup', { failed: status('state', 'Error'), ready: status('state', 'Completed') }],
-  ['velero.io', 'Backup Restore', VELERO],
-  ['velero.io', 'Schedule', { failed: phase('FailedValidation'), ready: phase('Enabled') }],
-  ['tekton.dev', 'PipelineRun TaskRun', { failed: isFalse('Succeeded'), ready: isTrue('Succeeded') }],
-];
+  'longhorn.io: Volume': { waiting: status('robustness', 'faulted'), ready: status('state', 'attached', 'detached') },
+  'longhorn.io: Backup': { failed: status('state', 'Error'), ready: status('state', 'Completed') },
+  'velero.io: Backup Restore': VELERO,
+  'velero.io: Schedule': { failed: phase('FailedValidation'), ready: phase('Enabled') },
+  'tekton.dev: PipelineRun TaskRun': { failed: isFalse('Succeeded'), ready: isTrue('Succeeded') },
+};
 
 const KNOWN_KINDS: ReadonlyMap<string, KindRule> = new Map(
-  TABLE.flatMap(([group, kinds, rule]) => kinds.split(' ').map((kind) => [`${kind}.${group}`, rule] as const)),
+  Object.entries(TABLE).flatMap(([key, rule]) => {
+    const [group, ...kinds] = key.split(/:? /);
+    return kinds.map((kind) => [`${kind}.${group}`, rule] as const);
+  }),
 );
 
 /** Projects that have a group for each cloud service. */
@@ -354,7 +281,7 @@ export function knownKindOf(object: KubeObject): KindRule | undefined {
     if (dig(object, 'status', 'phase') === undefined) return { ...rule, ready: isTrue('Available'), conventions: true };
     if (isInTimedPause(object)) return { ...rule, paused: [] };
   }
-  // Manual approval is how an installed operator is kept at its version, so an upgrade on offer is normal.
+  // Once an operator is installed, an upgrade that awaits approval is normal: that is how its version is pinned.
   if (groupKind === 'Subscription.operators.coreos.com' && dig(object, 'status', 'installedCSV')) {
     return { ...rule, exempt: rule?.paused };
   }

@@ -16,7 +16,7 @@ export function healthCheckOf(type: TypeRef, checks: readonly HealthCheck[]): He
   return ofGroup.find(({ kind }) => kind === type.kind) ?? ofGroup.find(({ kind }) => kind === undefined);
 }
 
-/** False for the kinds that are ready by existing, which need no wait. */
+/** False for kinds that are ready as soon as they exist, and so need no wait. */
 export function hasReadiness(type: TypeRef, checks: readonly HealthCheck[] = []): boolean {
   return isCustomResource(type) || BUILT_IN_RULES.has(groupKindOf(type)) || healthCheckOf(type, checks) !== undefined;
 }

@@ -2,7 +2,7 @@ import { type Json, type JsonMap, stringAt } from '../../base/json.ts';
 import type { KubeObject } from '../object.ts';
 
 export interface Readiness {
-  /** `failed` will not heal by itself. `paused` goes on only when a person acts. Both end a wait. */
+  /** `failed` does not recover by itself. `paused` goes on only when a person acts. Both end a wait. */
   state: 'ready' | 'waiting' | 'failed' | 'paused';
   reason: string;
 }

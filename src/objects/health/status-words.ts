@@ -32,7 +32,7 @@ function negatedMeaningOf(words: string[]): Meaning | undefined {
   return words.some((word) => GOOD.has(word) || word === 'found') ? 'bad' : undefined;
 }
 
-/** The gravest meaning among the words. `NotReady` is bad, and `NoErrors` is good. */
+/** The most severe meaning among the words. `NotReady` is bad, and `NoErrors` is good. */
 export function meaningOf(text: string): Meaning | undefined {
   const words = wordsOf(text);
   const has = (list: ReadonlySet<string>): boolean => words.some((word) => list.has(word));

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { TemplateError } from '../../../src/config/template/template-error.ts';
+import { SourceError } from '../../../src/config/reader/source-file.ts';
 import { run, toolPath } from '../../support/tools.ts';
 import { folderWith } from '../folder.ts';
 import { printfCall, template } from './arbitrary.ts';
@@ -85,7 +85,7 @@ function isAccepted(text: string): boolean {
     render(text);
     return true;
   } catch (thrown) {
-    if (thrown instanceof TemplateError) return false;
+    if (thrown instanceof SourceError) return false;
     throw thrown;
   }
 }
