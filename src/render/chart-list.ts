@@ -11,7 +11,7 @@ import { type RemoteChart, runOnRemoteChart } from './helm/repositories.ts';
 import type { HelmContext } from './helm/run-helm.ts';
 import { HelmfileSession } from './helmfile/helmfile-session.ts';
 import type { RenderContext } from './render-context.ts';
-import { rendererEnv } from './renderer-env.ts';
+import { rendererEnv } from './run-renderer.ts';
 
 export interface ChartRow {
   /** As written; absolute for the local chart of a `helm` manifest. */
@@ -44,11 +44,8 @@ async function helmRow(
   context: RenderContext,
 ): Promise<ChartRow> {
   if ('path' in chart) {
-    return {
-      chart: chart.path,
-      release: releaseName,
-      version: stringAt((await loadChart(chart.path)).metadata, 'version'),
-    };
+    const { metadata } = await loadChart(chart.path);
+    return { chart: chart.path, release: releaseName, version: stringAt(metadata, 'version') };
   }
   const latest = checkLatest ? await latestVersion(chart, { ...context, helmEnv: rendererEnv(context) }) : undefined;
   return { chart: chart.name, release: releaseName, version: chart.version, latest };

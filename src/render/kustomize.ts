@@ -4,8 +4,7 @@ import type { Rendered } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
 import { kustomizeInputs } from './input-files.ts';
 import type { RenderContext } from './render-context.ts';
-import { rendererEnv } from './renderer-env.ts';
-import { runRenderer } from './run-renderer.ts';
+import { rendererEnv, runRenderer } from './run-renderer.ts';
 import { parseStream } from './stream.ts';
 
 /** Builds with `kustomize`, or with the copy inside `kubectl` where only that is installed. */

@@ -18,19 +18,20 @@ async function renderChart(options: HelmOptions, context: RenderContext): Promis
   return { ...rendered, encryptedFiles: encryptedAmong(files) };
 }
 
-async function renderSource(source: Source, context: RenderContext): Promise<Rendered> {
-  switch (source.type) {
-    case 'kustomize':
-      return renderKustomize(source.path, source.options, context);
-    case 'helm':
-      return renderChart(source.options, context);
-    case 'helmfile':
-      return (await import('./helmfile/helmfile.ts')).renderHelmfile(source.path, source.options, context);
-    case 'oras':
-      return (await import('./oras/oras.ts')).renderOras(source.options, context);
-    case 'genesissecret':
-      return (await import('./genesis-secret.ts')).renderGenesisSecret(source.path, context);
-  }
+type Sources = { [Each in Source as Each['type']]: Each };
+
+/** The renderer of each manifest type. Large ones are imported when a manifest needs them. */
+const RENDERERS: { [Type in keyof Sources]: (source: Sources[Type], context: RenderContext) => Promise<Rendered> } = {
+  kustomize: ({ path, options }, context) => renderKustomize(path, options, context),
+  helm: ({ options }, context) => renderChart(options, context),
+  helmfile: async ({ path, options }, context) =>
+    (await import('./helmfile/helmfile.ts')).renderHelmfile(path, options, context),
+  oras: async ({ options }, context) => (await import('./oras/oras.ts')).renderOras(options, context),
+  genesissecret: async ({ path }, context) => (await import('./genesis-secret.ts')).renderGenesisSecret(path, context),
+};
+
+function renderSource<T extends keyof Sources>(type: T, source: Sources[T], context: RenderContext): Promise<Rendered> {
+  return RENDERERS[type](source, context);
 }
 
 /** Runs a manifest's renderer. It writes neither to the cluster nor to the checkout, and its errors name the manifest. */
@@ -40,7 +41,7 @@ export async function renderManifest(manifest: Manifest, context: RenderContext)
     const { code, message, remedy, problems } = cause;
     throw new TazunaError(code, `Cannot render manifest ${manifest.name}: ${message}`, { remedy, problems, cause });
   };
-  const rendered = await renderSource(manifest.source, context).catch(nameManifest);
+  const rendered = await renderSource(manifest.source.type, manifest.source, context).catch(nameManifest);
   const { again } = rendered;
   return again ? { ...rendered, again: () => again().catch(nameManifest) } : rendered;
 }

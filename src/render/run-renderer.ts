@@ -1,7 +1,22 @@
+import { join } from 'node:path';
 import { runTool, ToolFailure, type ToolOptions } from '../base/system/process.ts';
 import type { InputFile } from './errors/input-words.ts';
 import { rendererFailure, withoutQuotedInput } from './errors/quoted-input.ts';
 import type { RenderContext } from './render-context.ts';
+
+/** Encryption keys, and settings that would point a renderer at another cluster, namespace or environment. */
+const WITHHELD =
+  /^((NELM|WERF)_\w*SECRET_KEY|HELM_(KUBE\w+|NAMESPACE|DRIVER|DEBUG)|HELMFILE_(ENVIRONMENT|KUBE_CONTEXT|NAMESPACE|DEBUG))$/;
+
+/** The environment for kustomize, Helm and helmfile. They see the checked context, or no cluster at all. */
+export function rendererEnv({ env, cluster, scratch }: RenderContext): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !WITHHELD.test(name))),
+    KUBECONFIG: cluster?.kubeconfigPath ?? join(scratch, 'no-kubeconfig'),
+    KUBECACHEDIR: join(scratch, 'kube-cache'),
+    TMPDIR: scratch,
+  };
+}
 
 /**
  * Runs kustomize, `helm template` or helmfile, and returns its standard output. Its errors and warnings lose the values

@@ -5,7 +5,7 @@ import { describeObject, isSecret, type KubeObject } from '../objects/object.ts'
 import { dropUnsetNulls } from './nulls.ts';
 import { mergeRepeatedKeys } from './repeated-keys.ts';
 
-export interface ParsedStream {
+interface ParsedStream {
   objects: KubeObject[];
   warnings: string[];
 }
@@ -64,11 +64,8 @@ function objectsOf(document: Json, where: string): KubeObject[] {
   const isList = kind === 'List' || (kind.endsWith('List') && !stringAt(document, 'metadata', 'name'));
   const items = document.items ?? (kind === 'List' ? [] : undefined);
   if (!isList || !Array.isArray(items)) return [checkIdentity(document, where)];
-  return items.flatMap((item, index) => objectsOf(item, `Item ${index + 1} of the list in ${sentenceTail(where)}`));
-}
-
-function sentenceTail(text: string): string {
-  return text.charAt(0).toLowerCase() + text.slice(1);
+  const list = where.charAt(0).toLowerCase() + where.slice(1);
+  return items.flatMap((item, index) => objectsOf(item, `Item ${index + 1} of the list in ${list}`));
 }
 
 /** Makes `object`, one of `objects`, what a `RenderedObject` needs, in place. Returns warnings. */

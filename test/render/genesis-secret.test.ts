@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { renderGenesisSecret } from '../../src/render/genesis-secret.ts';
-import { readOnePasswordField } from '../../src/secrets/providers/one-password.ts';
+import { resolveVars } from '../../src/render/helmfile/vars.ts';
 import { checkout } from '../support/charts.ts';
 import { standInForOp } from '../support/op/stand-in.ts';
 
@@ -60,8 +60,8 @@ describe('from 1Password', () => {
     ]);
     expect(rendered.stdout).toBe('NOTES=\nPASSWORD=hunter2\nTOKEN=last\n');
     expect([...secrets]).toEqual(expect.arrayContaining(['hunter2', 'last']));
-    const asVar = { vault: 'Shop ops', item: 'db', field: 'token', key: 'label' };
-    expect(await readOnePasswordField(asVar, context)).toBe('first');
+    const asVar = { from: 'op', vault: 'Shop ops', item: 'db', field: 'token', key: 'label' };
+    expect(await resolveVars({ asVar }, [], context)).toEqual({ asVar: 'first' });
     expect(op.calls()).toEqual(['--format json item get --vault Shop ops db']);
   });
 

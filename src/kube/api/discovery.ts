@@ -111,19 +111,10 @@ function namedResource(apiVersion: string, entry: JsonMap): NamedResource[] {
   const kind = stringAt(entry, 'kind');
   const plural = stringAt(entry, 'name');
   if (!kind || !plural || plural.includes('/')) return [];
-  const resource = {
-    apiVersion,
-    kind,
-    plural,
-    namespaced: entry.namespaced === true,
-    verbs: stringsAt(entry, 'verbs'),
-  };
-  const names = [
-    plural,
-    kind.toLowerCase(),
-    stringAt(entry, 'singularName') ?? plural,
-    ...stringsAt(entry, 'shortNames'),
-  ];
+  const verbs = stringsAt(entry, 'verbs');
+  const resource = { apiVersion, kind, plural, namespaced: entry.namespaced === true, verbs };
+  const singular = stringAt(entry, 'singularName') ?? plural;
+  const names = [plural, kind.toLowerCase(), singular, ...stringsAt(entry, 'shortNames')];
   return [{ resource, names }];
 }
 

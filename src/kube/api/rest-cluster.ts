@@ -14,7 +14,7 @@ import { collectionPath, objectPath, type Query, withQuery } from './paths.ts';
 import { type Listing, watchEvents } from './watch.ts';
 
 /** What all views of one cluster share. */
-export interface Connection {
+interface SharedConnection {
   context: string;
   transport: Transport;
   discovery: DiscoveryCache;
@@ -33,11 +33,11 @@ const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 export class RestCluster implements Cluster {
   readonly context: string;
-  readonly #connection: Connection;
+  readonly #connection: SharedConnection;
   readonly #signal: AbortSignal;
   readonly #urgent: boolean;
 
-  constructor(connection: Connection, signal: AbortSignal, urgent = false) {
+  constructor(connection: SharedConnection, signal: AbortSignal, urgent = false) {
     this.context = connection.context;
     this.#connection = connection;
     this.#signal = AbortSignal.any([signal, connection.closed]);
@@ -65,7 +65,7 @@ export class RestCluster implements Cluster {
 
   async get(ref: ObjectRef): Promise<KubeObject | undefined> {
     try {
-      return asObject(await this.#sendFor(ref, { method: 'GET', verb: 'get' }), ref);
+      return asObject(await this.#sendForObject(ref, { method: 'GET', verb: 'get' }), ref);
     } catch (thrown) {
       if (failedWith(thrown, 'not-found')) return undefined;
       throw thrown;
@@ -90,7 +90,7 @@ export class RestCluster implements Cluster {
     let next: string | undefined;
     for (;;) {
       const limit = Math.min(PAGE_SIZE, budget - objects.length);
-      const { body } = await this.#sendOver(scope, 'list', { limit, continue: next }, accept);
+      const { body } = await this.#sendForCollection(scope, 'list', { limit, continue: next }, accept);
       if (!Array.isArray(body.items) && body.items !== null) malformed(describeScope(scope));
       for (const item of mapsAt(body, 'items')) objects.push(asObject(item, scope));
       next = stringAt(body, 'metadata', 'continue');
@@ -104,7 +104,7 @@ export class RestCluster implements Cluster {
     const text = stringifyJson(object).replace(UNSAFE_IN_YAML, unicodeEscape);
     const body = { type: 'application/apply-patch+yaml', text };
     const query = { ...writeQuery(options), force: true };
-    return asObject(await this.#sendFor(refOf(object), { method: 'PATCH', verb: 'apply', body, query }), object);
+    return asObject(await this.#sendForObject(refOf(object), { method: 'PATCH', verb: 'apply', body, query }), object);
   }
 
   create(object: KubeObject, options: WriteOptions): Promise<KubeObject> {
@@ -118,14 +118,14 @@ export class RestCluster implements Cluster {
   async patch(ref: ObjectRef, type: 'merge' | 'json', patch: Json, options: WriteOptions): Promise<KubeObject> {
     const body = { type: `application/${type}-patch+json`, text: stringifyJson(patch) };
     const query = writeQuery(options);
-    return asObject(await this.#sendFor(ref, { method: 'PATCH', verb: 'patch', body, query }), ref);
+    return asObject(await this.#sendForObject(ref, { method: 'PATCH', verb: 'patch', body, query }), ref);
   }
 
   async delete(ref: ObjectRef, options: { uid?: string; propagation?: Propagation } = {}): Promise<boolean> {
     const { uid, propagation = 'Background' } = options;
     const body = jsonBody({ propagationPolicy: propagation, preconditions: uid ? { uid } : undefined });
     try {
-      await this.#sendFor(ref, { method: 'DELETE', verb: 'delete', body });
+      await this.#sendForObject(ref, { method: 'DELETE', verb: 'delete', body });
       return true;
     } catch (thrown) {
       if (failedWith(thrown, 'not-found')) return false;
@@ -153,7 +153,7 @@ export class RestCluster implements Cluster {
         list: () => view.listUpTo(scope, Number.POSITIVE_INFINITY),
         open: async (resourceVersion: string, timeoutSeconds: number) => {
           const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds };
-          return (await view.#sendOver(scope, 'watch', query)).response;
+          return (await view.#sendForCollection(scope, 'watch', query)).response;
         },
         requestTimeoutMs: this.#connection.transport.timeoutMs,
       };
@@ -166,14 +166,8 @@ export class RestCluster implements Cluster {
       const ref = { apiVersion: 'v1', kind: 'Pod', namespace, name: pod };
       const path = withQuery(`${objectPath(await view.#resource(ref), ref)}/log`, query);
       const purpose = { verb: 'read', subject: `the log of ${describeRef(ref)}`, name: pod };
-      const { response } = await view.#send({
-        method: 'GET',
-        path,
-        accept: '*/*',
-        stream: true,
-        once: true,
-        ...purpose,
-      });
+      const request: ApiRequest = { ...purpose, method: 'GET', path, accept: '*/*', stream: true, once: true };
+      const { response } = await view.#send(request);
       const idleMs = query.follow ? undefined : view.#connection.transport.timeoutMs;
       yield* linesOf(response, { idleMs, longestLine: LONGEST_LOG_LINE });
     });
@@ -200,20 +194,23 @@ export class RestCluster implements Cluster {
     request: ObjectRequest,
     isResult: (sent: KubeObject, live: KubeObject) => boolean,
   ): Promise<KubeObject> {
-    let inDoubt = false;
-    const onDoubt = (): void => {
-      inDoubt = !request.query?.dryRun;
+    let mayHaveWritten = false;
+    const onUnknownOutcome = (): void => {
+      mayHaveWritten = !request.query?.dryRun;
     };
     try {
-      return asObject(await this.#sendFor(refOf(object), { ...request, body: jsonBody(object), onDoubt }), object);
+      return asObject(
+        await this.#sendForObject(refOf(object), { ...request, body: jsonBody(object), onUnknownOutcome }),
+        object,
+      );
     } catch (thrown) {
-      const live = inDoubt && failedWith(thrown, 'conflict') ? await this.get(refOf(object)) : undefined;
+      const live = mayHaveWritten && failedWith(thrown, 'conflict') ? await this.get(refOf(object)) : undefined;
       if (live && isResult(object, live)) return live;
       throw thrown;
     }
   }
 
-  async #sendFor(ref: ObjectRef, { query = {}, ...request }: ObjectRequest): Promise<JsonMap> {
+  async #sendForObject(ref: ObjectRef, { query = {}, ...request }: ObjectRequest): Promise<JsonMap> {
     const { body } = await this.#sendTyped(ref, (resource) => {
       const path = request.method === 'POST' ? collectionPath(resource, ref.namespace) : objectPath(resource, ref);
       return { ...request, path: withQuery(path, query), subject: describeRef(ref), name: ref.name };
@@ -221,7 +218,7 @@ export class RestCluster implements Cluster {
     return body;
   }
 
-  #sendOver(scope: Scope, verb: 'list' | 'watch', query: Query, accept?: string): Promise<ApiReply> {
+  #sendForCollection(scope: Scope, verb: 'list' | 'watch', query: Query, accept?: string): Promise<ApiReply> {
     const { namespace, labelSelector, fieldSelector } = scope;
     return this.#sendTyped(scope, (resource) => {
       const path = withQuery(collectionPath(resource, namespace), { labelSelector, fieldSelector, ...query });

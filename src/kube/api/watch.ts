@@ -42,23 +42,19 @@ export async function* watchEvents(source: WatchSource, signal: AbortSignal): As
 /** One connection's events. Returns the version to resume from, if there is one. */
 async function* follow(source: WatchSource, from: string): AsyncGenerator<WatchEvent, string | undefined> {
   const seconds = Math.min(WATCH_SECONDS, Math.ceil(source.requestTimeoutMs / 1000));
-  let response: IncomingMessage;
-  try {
-    response = await source.open(from, seconds);
-  } catch (thrown) {
-    if (thrown instanceof KubeError && thrown.status === 410) return undefined;
-    throw thrown;
-  }
+  const response = await source.open(from, seconds).catch((thrown: unknown) => {
+    if (!(thrown instanceof KubeError && thrown.status === 410)) throw thrown;
+  });
+  if (!response) return undefined;
   let version = from;
   for await (const line of linesOf(response, { idleMs: seconds * 1000 + WATCH_GRACE_MS })) {
     const { type, object } = parseJsonMap(line) ?? {};
     const seen = stringAt(object, 'metadata', 'resourceVersion');
-    if (type === 'ERROR' || !isMap(object) || !seen) {
-      // A busy server says so in the stream; the same point is still good.
-      return numberAt(object, 'code') === 429 ? version : undefined;
-    }
+    // After a 429 in the stream the watch can resume. Any other error needs a new list.
+    if (type === 'ERROR' || !isMap(object) || !seen) return numberAt(object, 'code') === 429 ? version : undefined;
     version = seen;
-    if (type !== 'BOOKMARK') yield { type: type === 'DELETED' ? 'deleted' : 'changed', object: object as KubeObject };
+    if (type === 'BOOKMARK') continue;
+    yield { type: type === 'DELETED' ? 'deleted' : 'changed', object: object as KubeObject };
   }
   return version;
 }

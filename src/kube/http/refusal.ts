@@ -22,52 +22,69 @@ const IMMUTABLE =
   /\bimmutable\b|updates to .* are forbidden|pod updates may not|cannot change roleRef|may not change once set|self == oldSelf|oldSelf == self|(?:may not|can ?not|can't) be (?:changed|updated|modified)/i;
 const LONGEST_DETAIL = 2000;
 
+interface Diagnosis {
+  failure: KubeFailure;
+  detail: string;
+  remedy?: string;
+  fields?: string[];
+}
+
 /**
- * Reads an unsuccessful response; `body` is undefined unless it is JSON. The failure is `unreachable`
- * when the response says nothing about the object, so that the same request may yet succeed.
+ * Turns an unsuccessful response into an error. `body` is undefined unless it is JSON. The failure is `unreachable`
+ * when the response says nothing about the object, because the same request may then still succeed.
  */
 export function refusalOf(status: number, body: JsonMap | undefined, purpose: Purpose): KubeError {
-  const said = body?.kind === 'Status' ? (stringAt(body, 'message') ?? '') : undefined;
-  const refuse = (failure: KubeFailure, detail: string, more?: { remedy?: string; fields?: string[] }): KubeError => {
-    const shortened = firstLines(detail, LONGEST_DETAIL);
-    return new KubeError(failure, `Cannot ${purpose.verb} ${purpose.subject}: ${shortened}`, { status, ...more });
-  };
+  const { failure, detail, remedy, fields } = diagnose(status, body, purpose);
+  const message = `Cannot ${purpose.verb} ${purpose.subject}: ${firstLines(detail, LONGEST_DETAIL)}`;
+  return new KubeError(failure, message, { status, remedy, fields });
+}
 
-  if (said && ADMISSION_DENIAL.test(said)) return refuse('rejected', said);
+function diagnose(status: number, body: JsonMap | undefined, purpose: Purpose): Diagnosis {
+  const said = body?.kind === 'Status' ? (stringAt(body, 'message') ?? '') : undefined;
+  if (said && ADMISSION_DENIAL.test(said)) return { failure: 'rejected', detail: said };
   if (status === 401) {
-    return refuse('unauthorized', 'the cluster does not accept the credentials.', {
-      remedy: 'They may have expired. Log in again, or renew those in the kubeconfig.',
-    });
+    const remedy = 'They may have expired. Log in again, or renew those in the kubeconfig.';
+    return { failure: 'unauthorized', detail: 'the cluster does not accept the credentials.', remedy };
   }
-  if (status === 403) {
-    if (said === undefined) return refuse('forbidden', 'a proxy or gateway in front of the cluster forbids it.');
-    const isRead = ['get', 'list', 'watch', 'read'].includes(purpose.verb);
-    if (!isRead && !RBAC_DENIAL.test(said)) return refuse('rejected', said);
-    return refuse('forbidden', said, {
-      remedy:
-        'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints a role that can plan, but not apply.',
-    });
+  if (status === 403) return diagnoseForbidden(said, purpose);
+  if (status === 413) return { failure: 'rejected', detail: said || 'it is larger than the server accepts.' };
+  if (said === undefined) {
+    return { failure: 'unreachable', detail: `the answer (HTTP ${status}) is not from a Kubernetes API.` };
   }
-  if (status === 413) return refuse('rejected', said || 'it is larger than the server accepts.');
-  if (said === undefined) return refuse('unreachable', `the answer (HTTP ${status}) is not from a Kubernetes API.`);
-  if (status === 404) return refuse(namesWhatIsMissing(body, purpose) ? 'not-found' : 'unreachable', said);
-  // Admission updates a quota's usage, and gives up when it loses that race.
-  if (status === 409) return refuse(said.includes('fulfilled on resourcequotas') ? 'unreachable' : 'conflict', said);
-  if (status === 422) {
-    const causes = causesOf(body);
-    const detail = causes.map(({ field, fault }) => `${field}: ${fault}`).join('; ') || said;
-    const fields = [...new Set(causes.map(({ field }) => field))];
-    // With any other fault beside it, recreating would delete the object and then fail.
-    const immutable = purpose.verb !== 'create' && causes.length > 0 && causes.every((cause) => cause.immutable);
-    return refuse(immutable ? 'immutable' : 'rejected', detail, { fields });
+  if (status === 404 && namesWhatIsMissing(body, purpose)) return { failure: 'not-found', detail: said };
+  return status === 422 ? diagnoseInvalid(said, causesOf(body), purpose) : diagnoseOther(status, said);
+}
+
+function diagnoseForbidden(said: string | undefined, { verb }: Purpose): Diagnosis {
+  const failure = 'forbidden';
+  if (said === undefined) return { failure, detail: 'a proxy or gateway in front of the cluster forbids it.' };
+  const isRead = ['get', 'list', 'watch', 'read'].includes(verb);
+  if (!isRead && !RBAC_DENIAL.test(said)) return { failure: 'rejected', detail: said };
+  const remedy =
+    'Grant that permission to the identity in the kubeconfig. `tazuna rbac` prints a role that can plan, but not apply.';
+  return { failure, detail: said, remedy };
+}
+
+function diagnoseInvalid(said: string, causes: Cause[], { verb }: Purpose): Diagnosis {
+  const detail = causes.map(({ field, fault }) => `${field}: ${fault}`).join('; ') || said;
+  const fields = [...new Set(causes.map(({ field }) => field))];
+  // Every cause must be an immutable field. Otherwise a recreate would delete the object and fail to create it.
+  const immutable = verb !== 'create' && causes.length > 0 && causes.every((cause) => cause.immutable);
+  return { failure: immutable ? 'immutable' : 'rejected', detail, fields };
+}
+
+function diagnoseOther(status: number, detail: string): Diagnosis {
+  if (status === 404) return { failure: 'unreachable', detail };
+  // A conflict on a ResourceQuota means that admission lost a race to update its usage, so a retry can succeed.
+  const lostQuotaRace = detail.includes('fulfilled on resourcequotas');
+  if (status === 409) return { failure: lostQuotaRace ? 'unreachable' : 'conflict', detail };
+  if (WEBHOOK_DOWN.test(detail)) {
+    const remedy = 'Check the pods behind that webhook, and run again once it answers.';
+    return { failure: 'webhook-down', detail, remedy };
   }
-  if (WEBHOOK_DOWN.test(said)) {
-    return refuse('webhook-down', said, {
-      remedy: 'Check the pods behind that webhook, and run again once it answers.',
-    });
-  }
-  const passing = status === 408 || status === 429 || (status >= 500 && !BAD_OBJECT.test(said));
-  return passing ? refuse('unreachable', `${said} (HTTP ${status})`) : refuse('rejected', said);
+  const isTransient = status === 408 || status === 429 || (status >= 500 && !BAD_OBJECT.test(detail));
+  if (isTransient) return { failure: 'unreachable', detail: `${detail} (HTTP ${status})` };
+  return { failure: 'rejected', detail };
 }
 
 function namesWhatIsMissing(status: JsonMap | undefined, { verb, name }: Purpose): boolean {

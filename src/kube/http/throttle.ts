@@ -1,43 +1,43 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { cancellation } from '../waiting.ts';
 
-interface Waiter {
-  signal: AbortSignal;
-  resolve(): void;
-  reject(error: unknown): void;
-}
-
-/** Bounds the requests in flight. The bound halves when the server pushes back, and then creeps up again. */
+/** Limits the requests in flight. The limit halves when the server answers 429, and then slowly rises again. */
 export class Throttle {
   readonly #ceiling: number;
-  readonly #waiters = new Set<Waiter>();
-  /** One listener per signal, however many thousands wait on it. */
+  readonly #queue: LimitFunction;
+  readonly #waiters = new Set<{ signal: AbortSignal; reject(error: unknown): void }>();
+  /** Each signal gets one abort listener, although thousands of requests may wait on it. */
   readonly #observed = new WeakSet<AbortSignal>();
   #limit: number;
-  #running = 0;
 
   constructor(ceiling: number) {
     this.#ceiling = ceiling;
     this.#limit = ceiling;
+    this.#queue = pLimit(ceiling);
   }
 
   async run<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     if (signal.aborted) throw cancellation(signal);
-    if (this.#hasRoom() && this.#waiters.size === 0) this.#running++;
-    else await this.#wait(signal);
-    try {
-      return await work();
-    } finally {
-      this.#running--;
-      this.#limit = Math.min(this.#ceiling, this.#limit + 1 / this.#limit);
-      this.#admit();
+    if (!this.#observed.has(signal)) {
+      this.#observed.add(signal);
+      signal.addEventListener('abort', () => this.failWaiting(cancellation(signal), signal), { once: true });
     }
+    return new Promise((resolve, reject) => {
+      const waiter = { signal, reject };
+      this.#waiters.add(waiter);
+      void this.#queue(async () => {
+        if (!this.#waiters.delete(waiter)) return;
+        await work().then(resolve, reject);
+        this.#setLimit(this.#limit + 1 / this.#limit);
+      });
+    });
   }
 
   slowDown(): void {
-    this.#limit = Math.max(1, this.#limit / 2);
+    this.#setLimit(this.#limit / 2);
   }
 
-  /** Fails what has not started yet: all of it, or that which waits on `signal`. */
+  /** Rejects the requests that have not started: all of them, or only those that use `signal`. */
   failWaiting(error: unknown, signal?: AbortSignal): void {
     for (const waiter of this.#waiters) {
       if (signal && waiter.signal !== signal) continue;
@@ -46,24 +46,8 @@ export class Throttle {
     }
   }
 
-  #hasRoom(): boolean {
-    return this.#running + 1 <= this.#limit;
-  }
-
-  #wait(signal: AbortSignal): Promise<void> {
-    if (!this.#observed.has(signal)) {
-      this.#observed.add(signal);
-      signal.addEventListener('abort', () => this.failWaiting(cancellation(signal), signal), { once: true });
-    }
-    return new Promise((resolve, reject) => this.#waiters.add({ signal, resolve, reject }));
-  }
-
-  #admit(): void {
-    for (const waiter of this.#waiters) {
-      if (!this.#hasRoom()) return;
-      this.#waiters.delete(waiter);
-      this.#running++;
-      waiter.resolve();
-    }
+  #setLimit(limit: number): void {
+    this.#limit = Math.max(1, Math.min(this.#ceiling, limit));
+    this.#queue.concurrency = Math.floor(this.#limit);
   }
 }

@@ -5,7 +5,7 @@ import { type JsonMap, parseJsonMap } from '../../base/json.ts';
 import type { Log } from '../../base/log.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
-import type { Credentials } from '../kubeconfig/credentials.ts';
+import type { Credentials, Identity } from '../kubeconfig/credentials.ts';
 import { cancellation, pause } from '../waiting.ts';
 import { type Purpose, refusalOf } from './refusal.ts';
 import type { Throttle } from './throttle.ts';
@@ -17,7 +17,7 @@ export interface ApiRequest extends HttpRequest, Purpose {
   /** Not worth a second try. */
   once?: boolean;
   /** Called when a try may have taken effect although no answer says so. */
-  onDoubt?: () => void;
+  onUnknownOutcome?: () => void;
 }
 
 export interface ApiReply {
@@ -29,7 +29,7 @@ export interface ApiReply {
 /** Why a try failed, which decides how long to keep trying. */
 type Fault = 'never-reached' | 'disconnected' | 'hung' | 'busy' | 'server-error' | 'stale-credential' | 'starting';
 
-const PATIENCE: Record<Fault, { tries?: number; ms?: number }> = {
+const RETRY_LIMITS: Record<Fault, { tries?: number; ms?: number }> = {
   'never-reached': { tries: 4, ms: 5000 },
   disconnected: { ms: 60_000 },
   hung: { tries: 3 },
@@ -45,7 +45,7 @@ const LONGEST_BACKOFF_MS = 3000;
 const LONGEST_RETRY_AFTER_MS = 60_000;
 const TLS_FAULT = /CERT|^ERR_SSL|^ERR_TLS|^UNABLE_TO|^EPROTO$|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH_EXCEEDED$/;
 
-interface Setback {
+interface FailedTry {
   error: KubeError;
   fault: Fault;
   retryAfterMs?: number;
@@ -76,12 +76,11 @@ export class Transport {
 
   /** A request keeps its place while it backs off, so that a struggling server is offered less. */
   send(request: ApiRequest, signal: AbortSignal): Promise<ApiReply> {
-    if (request.urgent || request.stream) return this.#persist(request, signal);
-    return this.#parts.throttle.run(() => this.#persist(request, signal), signal);
+    if (request.urgent || request.stream) return this.#sendWithRetries(request, signal);
+    return this.#parts.throttle.run(() => this.#sendWithRetries(request, signal), signal);
   }
 
-  async #persist(request: ApiRequest, signal: AbortSignal): Promise<ApiReply> {
-    const { log, throttle } = this.#parts;
+  async #sendWithRetries(request: ApiRequest, signal: AbortSignal): Promise<ApiReply> {
     const history = new Map<Fault, { tries: number; since: number }>();
     const startedAt = performance.now();
     for (;;) {
@@ -93,22 +92,25 @@ export class Transport {
       history.set(fault, { tries: tries + 1, since });
       const backoff = Math.min(100 * 2 ** (tries - 1), LONGEST_BACKOFF_MS);
       const delay = retryAfterMs + backoff * (0.5 + Math.random() / 2);
-      const { tries: mostTries = Number.POSITIVE_INFINITY, ms = Number.POSITIVE_INFINITY } = PATIENCE[fault];
       if (request.once) throw error;
-      if (tries >= mostTries || performance.now() + delay - since > ms) {
+      if (isExhausted(fault, tries, performance.now() + delay - since)) {
         // The server answered no one meanwhile: the queue would only meet the same end, a few requests at a time.
-        if (this.#answeredAt < startedAt) throttle.failWaiting(error);
+        if (this.#answeredAt < startedAt) this.#parts.throttle.failWaiting(error);
         throw error;
       }
-      const notice = `${error.message} Trying again in ${formatDuration(delay)}.`;
-      if (fault === 'hung' || tries === 6) this.#warnOnce(fault, notice);
-      else log.debug(notice);
+      this.#logRetry(outcome, tries, delay);
       await pause(delay, signal);
     }
   }
 
-  async #try(request: ApiRequest, signal: AbortSignal): Promise<ApiReply | Setback> {
-    const { credentials, wire, log, throttle } = this.#parts;
+  #logRetry({ error, fault }: FailedTry, tries: number, delay: number): void {
+    const notice = `${error.message} Trying again in ${formatDuration(delay)}.`;
+    if (fault === 'hung' || tries === 6) this.#warnOnce(fault, notice);
+    else this.#parts.log.debug(notice);
+  }
+
+  async #try(request: ApiRequest, signal: AbortSignal): Promise<ApiReply | FailedTry> {
+    const { credentials, wire, log } = this.#parts;
     const identity = await credentials.current(signal);
     if (signal.aborted) throw cancellation(signal);
     let reply: HttpReply;
@@ -116,8 +118,8 @@ export class Transport {
       reply = await wire.exchange(request, identity, signal);
     } catch (thrown) {
       if (signal.aborted) throw cancellation(signal);
-      request.onDoubt?.();
-      return this.#connectionSetback(thrown, request);
+      request.onUnknownOutcome?.();
+      return this.#onConnectionError(thrown, request);
     }
     const { status, response, text } = reply;
     this.#answeredAt = performance.now();
@@ -126,9 +128,12 @@ export class Transport {
     if (request.stream && status === 200) return { body: {}, response };
     const body = parseJsonMap(text);
     if (body && status >= 200 && status < 300) return { body, response };
+    return this.#onRefusal(refusalOf(status, body, request), reply, request, identity);
+  }
 
-    const error = refusalOf(status, body, request);
-    const retryAfterMs = retryAfterOf(response);
+  /** Throws the error unless a retry could succeed. */
+  #onRefusal(error: KubeError, { status, response }: HttpReply, request: ApiRequest, identity: Identity): FailedTry {
+    const { credentials, throttle } = this.#parts;
     if (error.failure === 'unauthorized' && credentials.discard(identity)) return { error, fault: 'stale-credential' };
     const denied = error.failure === 'unauthorized' || error.failure === 'forbidden';
     if (denied && this.#answeredAt - this.#refusedAt < WARM_UP_MS) return { error, fault: 'starting' };
@@ -136,11 +141,11 @@ export class Transport {
       throw error;
     }
     if (status === 429) throttle.slowDown();
-    else request.onDoubt?.();
-    return { error, fault: status === 429 ? 'busy' : 'server-error', retryAfterMs };
+    else request.onUnknownOutcome?.();
+    return { error, fault: status === 429 ? 'busy' : 'server-error', retryAfterMs: retryAfterOf(response) };
   }
 
-  #connectionSetback(cause: unknown, { verb, subject }: Purpose): Setback {
+  #onConnectionError(cause: unknown, { verb, subject }: Purpose): FailedTry {
     const { wire, context } = this.#parts;
     const code = (cause as NodeJS.ErrnoException).code ?? '';
     const place = `the cluster of context "${context.name}" at ${context.server.origin}`;
@@ -176,6 +181,11 @@ export class Transport {
     this.#warned.add(key);
     this.#parts.log.warn(message);
   }
+}
+
+function isExhausted(fault: Fault, tries: number, elapsedMs: number): boolean {
+  const { tries: mostTries = Number.POSITIVE_INFINITY, ms = Number.POSITIVE_INFINITY } = RETRY_LIMITS[fault];
+  return tries >= mostTries || elapsedMs > ms;
 }
 
 function retryAfterOf({ headers }: IncomingMessage): number {

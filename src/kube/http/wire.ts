@@ -118,11 +118,6 @@ export class Wire {
 }
 
 async function readBody(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  await new Promise((resolve, reject) => {
-    response.on('data', (chunk: Buffer) => chunks.push(chunk));
-    response.on('end', resolve).on('error', reject);
-  });
-  const bytes = Buffer.concat(chunks);
+  const bytes = Buffer.concat(await response.toArray());
   return (response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
 }

@@ -18,7 +18,7 @@ export interface Identity {
   renewAt: number;
 }
 
-interface Proof {
+interface UserCredential {
   authorization?: string | undefined;
   cert?: string | undefined;
   key?: string | undefined;
@@ -65,16 +65,16 @@ export class Credentials {
     const ca = isSecure
       ? await this.#pem(cluster['certificate-authority-data'], cluster['certificate-authority'])
       : undefined;
-    const proof = isSecure ? await this.#prove(ca) : { renewAt: Number.POSITIVE_INFINITY };
-    const { authorization, key, renewAt } = proof;
+    const credential = isSecure ? await this.#userCredential(ca) : { renewAt: Number.POSITIVE_INFINITY };
+    const { authorization, key, renewAt } = credential;
     if (key) this.#secrets.add(key);
     if (authorization) headers.authorization = authorization;
-    this.#identity = { headers, tls: await this.#secureContext(ca, proof), renewAt };
+    this.#identity = { headers, tls: await this.#secureContext(ca, credential), renewAt };
     return this.#identity;
   }
 
   /** In kubectl's order: a plugin runs only for a user that has no other credential. */
-  async #prove(ca: string | undefined): Promise<Proof> {
+  async #userCredential(ca: string | undefined): Promise<UserCredential> {
     const { user } = this.#context;
     const providerToken = this.#providerToken();
     const cert = await this.#pem(user['client-certificate-data'], user['client-certificate']);
@@ -138,7 +138,7 @@ export class Credentials {
     });
   }
 
-  async #secureContext(ca: string | undefined, { cert, key }: Proof): Promise<SecureContext> {
+  async #secureContext(ca: string | undefined, { cert, key }: UserCredential): Promise<SecureContext> {
     const certificates = `${ca}${cert}`;
     if (this.#tls?.certificates === certificates) return this.#tls.context;
     if (cert && !key) throw this.#unusable('the key of the client certificate is empty');

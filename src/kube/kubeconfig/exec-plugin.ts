@@ -68,10 +68,8 @@ function parseOutput(run: PluginRun, output: string): z.infer<typeof outputSchem
   try {
     return outputSchema.parse(parseYamlDocuments(output, 'The output')[0]);
   } catch {
-    throw new KubeError(
-      'unauthorized',
-      `${describePlugin(run)} printed no ExecCredential with a token or certificate.`,
-    );
+    const message = `${describePlugin(run)} printed no ExecCredential with a token or certificate.`;
+    throw new KubeError('unauthorized', message);
   }
 }
 

@@ -91,19 +91,18 @@ export type KubeconfigFile = z.infer<typeof fileSchema>;
 
 /** Undefined when there is no such file. Paths in the result are absolute. */
 export async function readKubeconfigFile(path: string): Promise<KubeconfigFile | undefined> {
-  let bytes: Buffer;
-  try {
-    bytes = await readFile(path);
-  } catch (thrown) {
-    if ((thrown as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+  const bytes = await readFile(path).catch((thrown: NodeJS.ErrnoException) => {
+    if (thrown.code === 'ENOENT') return undefined;
     throw new TazunaError('config', `Cannot read the kubeconfig ${path}: ${messageOf(thrown)}`);
-  }
+  });
+  if (!bytes) return undefined;
   const parsed = fileSchema.safeParse(parseYaml(decodeText(bytes, path), path));
   if (!parsed.success) {
     const faults = parsed.error.issues.map((issue) => `${issue.path.join('.') || 'the top level'}: ${issue.message}`);
-    throw invalid(path, faults.join('; '));
+    const message = `${path} is not a valid kubeconfig: ${faults.join('; ')}`;
+    throw new TazunaError('config', message, { remedy: CHECK_WITH_KUBECTL });
   }
-  anchorPaths(parsed.data, dirname(resolve(path)));
+  makePathsAbsolute(parsed.data, dirname(resolve(path)));
   return parsed.data;
 }
 
@@ -117,11 +116,7 @@ function parseYaml(source: string, path: string): unknown {
   }
 }
 
-function invalid(path: string, fault: string): TazunaError {
-  return new TazunaError('config', `${path} is not a valid kubeconfig: ${fault}`, { remedy: CHECK_WITH_KUBECTL });
-}
-
-function anchorPaths(file: KubeconfigFile, folder: string): void {
+function makePathsAbsolute(file: KubeconfigFile, folder: string): void {
   for (const { cluster } of file.clusters ?? []) {
     if (cluster?.['certificate-authority']) {
       cluster['certificate-authority'] = resolve(folder, cluster['certificate-authority']);

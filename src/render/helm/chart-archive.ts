@@ -20,10 +20,8 @@ export async function unpackChart(archive: Buffer, name: string): Promise<Map<st
     },
   });
   try {
-    await new Promise((resolve, reject) => {
-      parser.on('end', resolve).on('error', reject);
-      parser.end(gunzipSync(archive, { maxOutputLength: MAX_UNPACKED_BYTES }));
-    });
+    const tar = gunzipSync(archive, { maxOutputLength: MAX_UNPACKED_BYTES });
+    await new Promise((resolve, reject) => parser.on('end', resolve).on('error', reject).end(tar));
   } catch (cause) {
     throw new TazunaError('render', `${name} is not a chart archive: ${messageOf(cause)}`, { cause });
   }

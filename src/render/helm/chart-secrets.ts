@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { isMap, type Json, type JsonMap } from '../../base/json.ts';
-import type { SecretRegistry } from '../../base/log.ts';
+import type { JsonMap } from '../../base/json.ts';
 import { decodeText, readTextFile } from '../../base/system/text.ts';
+import { scalarsOf } from '../../secrets/redaction/sensitive-fields.ts';
 import type { RenderContext } from '../render-context.ts';
 import type { ChartFiles } from './chart.ts';
 import { mergeValues } from './values.ts';
@@ -9,15 +9,10 @@ import { mergeValues } from './values.ts';
 const SECRET_VALUES = 'secret-values.yaml';
 const SECRET_FOLDER = 'secret/';
 
-export interface ChartSecrets {
+interface ChartSecrets {
   values: JsonMap;
   /** By path under `secret/`. */
   files: Map<string, Buffer>;
-}
-
-function register(value: Json | undefined, secrets: SecretRegistry): void {
-  if (typeof value === 'string') secrets.add(value);
-  else if (Array.isArray(value) || isMap(value)) for (const item of Object.values(value)) register(item, secrets);
 }
 
 /** Decrypts a chart's own secrets, then `valuesFiles`, and registers every plaintext. A key is needed only if there is any. */
@@ -41,7 +36,7 @@ export async function decryptChartSecrets(
   const key = await findSecretKey(context.env, context.directory);
   context.secrets.add(key);
   const layers = encryptedValues.map(([path, text]) => decryptValues(text, key, path));
-  register(layers, context.secrets);
+  for (const value of scalarsOf(layers)) context.secrets.add(value);
   const files = new Map(
     encryptedFiles.map(([path, text]) => [path.slice(SECRET_FOLDER.length), decrypt(text, key, path)]),
   );

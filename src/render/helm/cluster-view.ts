@@ -1,12 +1,12 @@
 // A read-only stand-in for the API server, showing the cluster as this run will leave it. Helm cannot be given the real
 // one: in server mode it ignores --api-versions and --kube-version, and refuses objects whose CRD is not installed yet.
 
-import { randomUUID } from 'node:crypto';
-import { rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { groupBy } from '../../base/group-by.ts';
 import { mapAt } from '../../base/json.ts';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import type { ApiResource } from '../../kube/cluster.ts';
 import { groupOf, isSecret, type KubeObject, type TypeRef, versionOf } from '../../objects/object.ts';
 import type { RenderContext } from '../render-context.ts';
@@ -18,7 +18,7 @@ export const DEBUG_TYPE: TypeRef = { apiVersion: 'debug.tazuna.invalid/v1', kind
 const RESOURCE_PATH =
   /^\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))(?:\/namespaces\/([^/]+)(?=\/))?(?:\/([^/]+))?(?:\/([^/]+))?$/;
 
-export interface ViewSettings {
+interface ViewSettings {
   kubeVersion: string;
   /** `group/version` or `group/version/Kind`, shown as served though they are not. */
   extraApiVersions: string[];
@@ -32,7 +32,7 @@ interface View {
   all: ApiResource[];
 }
 
-function imagined(entry: string): ApiResource {
+function plannedResource(entry: string): ApiResource {
   // Clients take a group without any resource for a broken one.
   const [, apiVersion = entry, kind = 'Placeholder'] = /^(.+)\/([A-Z]\w*)$/.exec(entry) ?? [];
   return { apiVersion, kind, plural: `${kind.toLowerCase()}-planned`, namespaced: true, verbs: ['get', 'list'] };
@@ -118,10 +118,11 @@ export async function withClusterView<T>(
 ): Promise<T> {
   const served = (await context.cluster?.reader.discovery())?.resources ?? [];
   const known = new Set(served.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]));
-  const extra = [...new Set(['v1', ...settings.extraApiVersions])].filter((entry) => !known.has(entry)).map(imagined);
-  const messages = { ...imagined(DEBUG_TYPE.apiVersion), ...DEBUG_TYPE, namespaced: false };
+  const extra = [...new Set(['v1', ...settings.extraApiVersions])]
+    .filter((entry) => !known.has(entry))
+    .map(plannedResource);
+  const messages = { ...plannedResource(DEBUG_TYPE.apiVersion), ...DEBUG_TYPE, namespaced: false };
   const view = { kubeVersion: settings.kubeVersion, served, all: [...served, ...extra, messages] };
-  const kubeconfigPath = join(context.scratch, `view-${randomUUID()}.json`);
   const refuse = (error: unknown): LoopbackReply => {
     if (settings.refusalsAsAbsent) return NOT_FOUND;
     context.refusals?.add(messageOf(error));
@@ -132,16 +133,14 @@ export async function withClusterView<T>(
       method === 'GET'
         ? answer(path, view, context).catch(refuse)
         : failure(405, 'MethodNotAllowed', 'rendering cannot write to the cluster'),
-    async (server) => {
-      const kubeconfig = {
-        apiVersion: 'v1',
-        kind: 'Config',
-        'current-context': 'view',
-        clusters: [{ name: 'view', cluster: { server } }],
-        contexts: [{ name: 'view', context: { cluster: 'view' } }],
-      };
-      await writeFile(kubeconfigPath, JSON.stringify(kubeconfig), { mode: 0o600 });
-      return use(kubeconfigPath).finally(() => rm(kubeconfigPath));
-    },
+    (server) =>
+      withTempFolder(context.scratch, 'view', async (folder) => {
+        const path = join(folder, 'kubeconfig');
+        const clusters = [{ name: 'view', cluster: { server } }];
+        const contexts = [{ name: 'view', context: { cluster: 'view' } }];
+        const kubeconfig = { apiVersion: 'v1', kind: 'Config', 'current-context': 'view', clusters, contexts };
+        await writeFile(path, JSON.stringify(kubeconfig), { mode: 0o600 });
+        return use(path);
+      }),
   );
 }

@@ -3,8 +3,8 @@ import { cp, mkdtemp } from 'node:fs/promises';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import { type JsonMap, mapsAt, stringAt } from '../../base/json.ts';
+import { oncePerRun } from '../../base/once-per-run.ts';
 import { type Chart, loadChart, readChartYaml } from './chart.ts';
-import { oncePerRun } from './once-per-run.ts';
 import { withRepositories } from './repositories.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 

@@ -1,6 +1,6 @@
+import { oncePerRun } from '../../base/once-per-run.ts';
 import { ToolFailure, type ToolOptions } from '../../base/system/process.ts';
 import type { ChartTraits } from './chart-traits.ts';
-import { oncePerRun } from './once-per-run.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 
 const UNKNOWN_KIND = /no matches for kind "([^"]+)" in version "([^"]+)"/g;

@@ -7,16 +7,25 @@ import { packChart } from './chart-archive.ts';
 import type { ChartTraits } from './chart-traits.ts';
 import { helmTemplate, type TemplateCall, templateOnView } from './helm-template.ts';
 import { translateNelmChart } from './nelm-functions.ts';
-import { withRevision } from './revision.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 
-export interface NelmRelease {
+interface NelmRelease {
   chart: Chart;
   traits: ChartTraits;
   releaseName: string;
   secretFiles: Map<string, Buffer>;
   /** The call that renders the chart at a path. */
   callFor(chartPath: string): TemplateCall;
+}
+
+/**
+ * Adds a template that sets `.Release.Revision`, because `helm template` always renders revision 1. A chart and its
+ * subcharts share one `.Release`, and Helm runs the deepest path first, so all other templates see the new value.
+ */
+function withRevision(files: ChartFiles, revision: number): ChartFiles {
+  const depth = [...files.keys()].reduce((deepest, path) => Math.max(deepest, path.split('/').length), 0);
+  const template = `{{ $_ := set .Release "Revision" ${revision} }}`;
+  return new Map(files).set(`templates/${'tazuna/'.repeat(depth)}revision.yaml`, Buffer.from(template));
 }
 
 /** The files that Helm would load: it skips hidden templates, and only it knows what `.helmignore` leaves out. */
@@ -73,11 +82,10 @@ export async function prepareRewrittenChart(
     );
   if (traits.logsDebug && context.log.debugEnabled) {
     // A render of its own, so that the log level cannot change what is deployed. The real one reports any fault.
-    await withArchive(archiveFor(true), release, context, (call) => templateOnView(call, context)).catch(
-      (error: unknown) => {
-        if (!(error instanceof ToolFailure)) throw error;
-      },
-    );
+    const debugRender = withArchive(archiveFor(true), release, context, (call) => templateOnView(call, context));
+    await debugRender.catch((error: unknown) => {
+      if (!(error instanceof ToolFailure)) throw error;
+    });
   }
   const archive = archiveFor(false);
   return () => withArchive(archive, release, context, (call) => helmTemplate(call, traits, context));

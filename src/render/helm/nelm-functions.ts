@@ -3,7 +3,7 @@ import { type ChartFiles, isTemplatePath } from './chart.ts';
 import { DEBUG_TYPE } from './cluster-view.ts';
 import { ACTION_PATTERN, type Replacement, replaceFunctions, TOKEN_PATTERN } from './template-actions.ts';
 
-export interface NelmSettings {
+interface NelmSettings {
   releaseName: string;
   /** Decrypted, by path under `secret/`. */
   secretFiles: Map<string, Buffer>;

@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import { hashJson, type JsonMap, mapsAt, stringAt } from '../../base/json.ts';
+import { oncePerRun } from '../../base/once-per-run.ts';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { readTextFile } from '../../base/system/text.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
-import { oncePerRun } from './once-per-run.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 
 const ALIAS = /^(?:@|alias:)(.+)/;
@@ -66,19 +67,14 @@ export async function withRepositories<T>(
 ): Promise<T> {
   const known = await knownRepositories(context);
   const entries = references.map((reference) => findRepository(reference, known) ?? newRepository(reference, context));
-  const folder = await mkdtemp(join(context.scratch, 'repositories-'));
-  const config = join(folder, 'repositories.yaml');
   const repositories = [...new Map(entries.map((entry) => [entry.name, entry])).values()];
-  try {
+  const names = entries.map(({ name }) => String(name));
+  return withTempFolder(context.scratch, 'repositories', async (folder) => {
+    const config = join(folder, 'repositories.yaml');
     await writeFile(config, toYaml({ repositories }), { mode: 0o600 });
     const helmEnv = { ...context.helmEnv, HELM_REPOSITORY_CONFIG: config, HELM_REPOSITORY_CACHE: folder };
-    return await use(
-      { ...context, helmEnv },
-      entries.map(({ name }) => String(name)),
-    );
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    return use({ ...context, helmEnv }, names);
+  });
 }
 
 /** Runs a Helm command that takes a remote chart, such as `pull`, and returns its output. */

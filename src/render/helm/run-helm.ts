@@ -2,7 +2,6 @@ import { runTool, ToolFailure, type ToolOptions } from '../../base/system/proces
 import { rendererFailure } from '../errors/quoted-input.ts';
 import type { RenderContext } from '../render-context.ts';
 import { runRenderer } from '../run-renderer.ts';
-import { skippedHookWarnings } from './skipped-hooks.ts';
 import { templateInputs } from './template-inputs.ts';
 
 const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*HTTP response to HTTPS client/;
@@ -13,6 +12,16 @@ export interface HelmContext extends RenderContext {
   cwd?: string;
   /** Receives what the plan should repeat of Helm's log. */
   warnings?: Set<string>;
+}
+
+/** Helm 3 logs `skipping unknown hook: "x"`, and Helm 4 `msg="skipping unknown hooks" hookTypes=x`. */
+const SKIPPED_HOOK = /skipping unknown hook(?:: |s" hookTypes=)"?(.*?)"?\r?$/gm;
+
+/** Helm leaves a hook with an unknown event out of its output, and says so only on standard error. */
+export function skippedHookWarnings(stderr: string): string[] {
+  return [...stderr.matchAll(SKIPPED_HOOK)].map(
+    ([, events]) => `Helm skips an object with helm.sh/hook: "${events}", because an event is unknown or empty.`,
+  );
 }
 
 /** Returns Helm's standard output. Like Docker, it falls back to plain HTTP for a registry on loopback, and only there. */

@@ -1,10 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
-import { copyFile, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { copyFile, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
-import type { JsonMap } from '../../base/json.ts';
+import { type JsonMap, mapsAt } from '../../base/json.ts';
 import { requireTool, ToolFailure } from '../../base/system/process.ts';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { readTextFile } from '../../base/system/text.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import type { HelmfileOptions } from '../../config/manifest.ts';
 import { HELMFILES } from '../../config/resolve/paths.ts';
@@ -15,8 +17,7 @@ import type { HelmContext } from '../helm/run-helm.ts';
 import { mergeValues } from '../helm/values.ts';
 import { helmfileInputs } from '../input-files.ts';
 import type { RenderContext } from '../render-context.ts';
-import { rendererEnv } from '../renderer-env.ts';
-import { runRenderer } from '../run-renderer.ts';
+import { rendererEnv, runRenderer } from '../run-renderer.ts';
 import { installShim, withRelay } from './helm-relay.ts';
 import { ReleaseRenderer, type ReleaseSettings, type TemplatedRelease } from './releases.ts';
 import { resolveVars } from './vars.ts';
@@ -36,6 +37,8 @@ interface RunSettings extends ReleaseSettings {
   /** Where helmfile runs; the helmfile's folder by default. */
   cwd?: string;
 }
+
+type EvaluateOptions = { cwd?: string; onFailure?: (error: unknown) => undefined };
 
 function findHelmfile(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -97,15 +100,12 @@ export class HelmfileSession {
     const file = findHelmfile(path);
     const text = statSync(file).isDirectory() ? undefined : await readTextFile(file);
     const values = await resolveVars(options.vars, [file, path], context);
-    const folder = await mkdtemp(join(scratch, 'helmfile-'));
-    try {
+    return withTempFolder(scratch, 'helmfile', async (folder) => {
       const logins = env.HELM_REGISTRY_CONFIG || helmConfigPath(env, 'registry/config.json');
       if (existsSync(logins)) await copyFile(logins, join(folder, 'registry.json'));
       await installShim(folder);
-      return await use(new HelmfileSession(file, text, values, folder, options, context));
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+      return use(new HelmfileSession(file, text, values, folder, options, context));
+    });
   }
 
   /** The local files that helmfile may read, in any environment. */
@@ -123,7 +123,7 @@ export class HelmfileSession {
 
   /** Runs a command on the helmfile. One without releases gives no output. */
   async run(args: string[], settings: ReleaseSettings = {}): Promise<HelmfileOutput> {
-    const output = await this.runOn(this.#amended, args, settings);
+    const output = await this.#runOn(this.#amended, args, settings);
     const { environment } = this.context;
     const noRelease = `The helmfile has no release in the environment ${environment || 'default'}.`;
     if (!output && this.#text === undefined) this.warnings.add(noRelease);
@@ -132,7 +132,7 @@ export class HelmfileSession {
     // helmfile passes over a file that declares other environments only. Upstream ignores the declarations.
     this.#amended = `${toYaml({ environments: { [environment]: {} } })}---\n${this.#text.replace(/^---\n/, '')}`;
     const undeclared = `The helmfile does not declare the environment ${environment}`;
-    const second = await this.runOn(this.#amended, args, settings).catch((cause: unknown) => {
+    const second = await this.#runOn(this.#amended, args, settings).catch((cause: unknown) => {
       if (!(cause instanceof ToolFailure)) throw cause;
       throw new TazunaError('render', cause.message, { remedy: `${undeclared}. Add it under environments.`, cause });
     });
@@ -141,12 +141,19 @@ export class HelmfileSession {
     return second ?? { stdout: '', releases: [] };
   }
 
+  /** Has helmfile evaluate the templates and `ref+` values in a values file, by giving it to a made-up release. */
+  async evaluateValues(
+    name: string,
+    path: string,
+    { cwd, onFailure }: EvaluateOptions = {},
+  ): Promise<JsonMap[] | undefined> {
+    const helmfile = toYaml({ releases: [{ name, chart: 'none/none', values: [path] }] });
+    const output = await this.#runOn(helmfile, ['build', '--embed-values'], { cwd }).catch(onFailure);
+    return output && mapsAt(mapsAt(parseYamlDocuments(output.stdout, path).find(Boolean), 'releases')[0], 'values');
+  }
+
   /** Runs a command on `text`, as if it stood in the helmfile's place. Undefined when it has no release. */
-  async runOn(
-    text: string | undefined,
-    args: string[],
-    settings: RunSettings = {},
-  ): Promise<HelmfileOutput | undefined> {
+  async #runOn(text: string | undefined, args: string[], settings: RunSettings): Promise<HelmfileOutput | undefined> {
     try {
       return await this.#start(text, args, settings);
     } catch (error) {
@@ -155,7 +162,7 @@ export class HelmfileSession {
       // Other failures are not blamed on encrypted files, since helmfile may well decrypt those.
       if (error.stderr.includes('ENC[AES')) throw blameEncryptedFiles(error, this.inputFiles());
       if (!this.#allowMissingVar(error.stderr)) throw error;
-      return this.runOn(text, args, settings);
+      return this.#runOn(text, args, settings);
     }
   }
 
@@ -188,23 +195,16 @@ export class HelmfileSession {
       ...this.inputFiles(),
       { path: '', text: this.variables().join('\n'), holds: 'values' },
     ];
-    const stdout = await withRelay(
-      requireTool('helm', context.env),
-      (call) => renderer.handle(call, context),
-      (relayEnv) =>
-        runRenderer(
-          'helmfile',
-          [...flags, ...args],
-          {
-            env: { ...context.helmEnv, ...relayEnv },
-            cwd: settings.cwd ?? dirname(file),
-            input: text,
-            signal: context.signal,
-          },
-          context,
-          inputs,
-        ),
-    );
+    const options = { cwd: settings.cwd ?? dirname(file), input: text, signal: context.signal };
+    const run = (env: NodeJS.ProcessEnv): Promise<string> =>
+      runRenderer(
+        'helmfile',
+        [...flags, ...args],
+        { ...options, env: { ...context.helmEnv, ...env } },
+        context,
+        inputs,
+      );
+    const stdout = await withRelay(requireTool('helm', context.env), (call) => renderer.handle(call, context), run);
     return { stdout, releases: renderer.releases };
   }
 }

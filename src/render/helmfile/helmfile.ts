@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../base/json.ts';
+import { oncePerRun } from '../../base/once-per-run.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import type { HelmfileOptions } from '../../config/manifest.ts';
@@ -9,7 +10,6 @@ import { isEncryptedFile } from '../../secrets/sops.ts';
 import { encryptedAmong } from '../ciphertext.ts';
 import { parseHelmOutput, type ReleaseOutput, withoutRepeatedCrds } from '../helm/helm-output.ts';
 import { untilNextSecond } from '../helm/next-second.ts';
-import { oncePerRun } from '../helm/once-per-run.ts';
 import { mergeValues, readValuesFile } from '../helm/values.ts';
 import type { RenderContext } from '../render-context.ts';
 import { HelmfileSession } from './helmfile-session.ts';
@@ -18,35 +18,26 @@ import { registerSecretRefs } from './secret-refs.ts';
 
 const registered = oncePerRun<string[]>();
 
-/** helmfile's own `--values` takes no template, so a `.gotmpl` file is rendered as the values of a made-up release. */
-async function readExtraValues(name: string, session: HelmfileSession): Promise<JsonMap> {
-  const path = resolve(dirname(session.file), name);
-  if (!path.endsWith('.gotmpl')) return readValuesFile(path);
-  const helmfile = toYaml({ releases: [{ name: 'extra-values', chart: 'none/none', values: [path] }] });
-  const output = await session.runOn(helmfile, ['build', '--embed-values']);
-  const [release] = mapsAt(parseYamlDocuments(output?.stdout ?? '', path).find(Boolean), 'releases');
-  return mergeValues(mapsAt(release, 'values'));
-}
-
-async function readAllExtraValues(session: HelmfileSession, options: HelmfileOptions): Promise<JsonMap[]> {
+/** Reads `extraValueFiles`. A `.gotmpl` file is rendered first, because helmfile's `--values` accepts no template. */
+async function readExtraValues(session: HelmfileSession, options: HelmfileOptions): Promise<JsonMap[]> {
   const layers: JsonMap[] = [];
-  for (const name of options.extraValueFiles) layers.push(await readExtraValues(name, session));
+  for (const name of options.extraValueFiles) {
+    const path = resolve(dirname(session.file), name);
+    if (path.endsWith('.gotmpl')) layers.push(mergeValues((await session.evaluateValues('extra-values', path)) ?? []));
+    else layers.push(await readValuesFile(path));
+  }
   return layers;
 }
 
 /** Registers the helmfile's `ref+` values as secrets, once in a run. Returns warnings. */
-function registerRefs(
-  path: string,
-  session: HelmfileSession,
-  options: HelmfileOptions,
-  context: RenderContext,
-): Promise<string[]> {
+function registerRefs(path: string, session: HelmfileSession, options: HelmfileOptions): Promise<string[]> {
+  const { context } = session;
   return registered(context, stringifyJson([session.file, options.vars, options.extraValueFiles] as Json), () =>
     registerSecretRefs(session, (root) => {
       const extraValueFiles = options.extraValueFiles.map((name) => join(root, resolve(dirname(session.file), name)));
       const mirrored = { ...options, extraValueFiles };
       return HelmfileSession.open(join(root, path), mirrored, context, async (copy) => ({
-        extraValues: await readAllExtraValues(copy, mirrored),
+        extraValues: await readExtraValues(copy, mirrored),
         stdout: (await copy.run(['build', '--embed-values'])).stdout,
       }));
     }),
@@ -54,7 +45,7 @@ function registerRefs(
 }
 
 async function templateReleases(session: HelmfileSession, options: HelmfileOptions): Promise<TemplatedRelease[]> {
-  const layers = await readAllExtraValues(session, options);
+  const layers = await readExtraValues(session, options);
   const { stdout, releases } = await session.run(['template', ...(options.includeCRDs ? ['--include-crds'] : [])], {
     kubeVersion: options.kubeVersion,
     extraValues: layers.length > 0 ? toYaml(mergeValues(layers)) : undefined,
@@ -106,7 +97,7 @@ function parseReleases(releases: TemplatedRelease[], { hooks, defaultNamespace }
 /** Renders every release of a helmfile with the real helmfile. `path` is the file or its folder. */
 export function renderHelmfile(path: string, options: HelmfileOptions, context: RenderContext): Promise<Rendered> {
   return HelmfileSession.open(path, options, context, async (session) => {
-    const refWarnings = await registerRefs(path, session, options, context);
+    const refWarnings = await registerRefs(path, session, options);
     const releases = await templateReleases(session, options);
     const renderedAt = Date.now();
     const { objects, warnings } = parseReleases(releases, options);

@@ -7,25 +7,20 @@ import { readTextFile } from '../../base/system/text.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import type { HelmfileVar } from '../../config/manifest.ts';
 
-const matches =
-  (schema: z.ZodType) =>
-  (text: string): boolean =>
-    schema.safeParse(text).success;
-
 function isCidr(text: string): boolean {
   const [, address = '', bits] = /^(.*)\/(\d{1,3})$/.exec(text) ?? [];
   return isIP(address) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
 const FORMATS = {
-  hostname: matches(z.hostname()),
+  hostname: (text: string): boolean => z.hostname().safeParse(text).success,
   url: (text: string): boolean => URL.canParse(text),
   email: (text: string): boolean => /^[^\s@]+@[^\s@]+$/.test(text),
   ip: (text: string): boolean => isIP(text) > 0,
   cidr: isCidr,
-  uuid: matches(z.guid()),
+  uuid: (text: string): boolean => z.guid().safeParse(text).success,
   semver: (text: string): boolean => /^v?\d+\.\d+\.\d+(-[\dA-Za-z.-]+)?(\+[\dA-Za-z.-]+)?$/.test(text),
-  datetime: matches(z.iso.datetime({ offset: true })),
+  datetime: (text: string): boolean => z.iso.datetime({ offset: true }).safeParse(text).success,
 };
 
 const names = z
@@ -77,28 +72,31 @@ function typeOf(value: Json | undefined): string {
   return isMap(value) ? 'map' : 'string';
 }
 
-/** Never shows a value, which may be secret. */
-function* violations({ vars, rules }: Hint, supplied: Record<string, HelmfileVar>, values: JsonMap): Generator<string> {
+/** The reasons why a var that is not set should have been. */
+function* unmetRequirements(hint: Hint['vars'][string], isSupplied: (name: string) => boolean): Generator<string> {
+  const trigger = hint.required_with.find(isSupplied);
+  if (hint.required) yield 'is required';
+  if (trigger) yield `is required when ${trigger} is set`;
+  if (hint.required_without.length > 0 && !hint.required_without.some(isSupplied)) {
+    yield `is required unless ${hint.required_without.join(' or ')} is set`;
+  }
+}
+
+/** The messages never show a value, because it may be secret. */
+function violations({ vars, rules }: Hint, supplied: Record<string, HelmfileVar>, values: JsonMap): string[] {
   const isSupplied = (name: string): boolean => Object.hasOwn(supplied, name);
-  for (const [name, hint] of Object.entries(vars)) {
+  const ofVars = Object.entries(vars).flatMap(([name, hint]) => {
     const value = values[name];
-    if (supplied[name]?.from === 'static' && typeOf(value) !== hint.type) {
-      yield `${name} must be a ${hint.type}, not a ${typeOf(value)}`;
-    }
-    if (hint.format && typeof value === 'string' && value !== '' && !FORMATS[hint.format](value)) {
-      yield `${name} is not a valid ${hint.format}`;
-    }
-    if (isSupplied(name)) continue;
-    const trigger = hint.required_with.find(isSupplied);
-    if (hint.required) yield `${name} is required`;
-    if (trigger) yield `${name} is required when ${trigger} is set`;
-    if (hint.required_without.length > 0 && !hint.required_without.some(isSupplied)) {
-      yield `${name} is required unless ${hint.required_without.join(' or ')} is set`;
-    }
-  }
-  for (const rule of rules) {
-    if (!rule.vars.some(isSupplied)) yield rule.message || `one of ${rule.vars.join(', ')} is required`;
-  }
+    const hasWrongType = supplied[name]?.from === 'static' && typeOf(value) !== hint.type;
+    const hasWrongFormat = hint.format && typeof value === 'string' && value !== '' && !FORMATS[hint.format](value);
+    return [
+      ...(hasWrongType ? [`must be a ${hint.type}, not a ${typeOf(value)}`] : []),
+      ...(hasWrongFormat ? [`is not a valid ${hint.format}`] : []),
+      ...(isSupplied(name) ? [] : unmetRequirements(hint, isSupplied)),
+    ].map((fault) => `${name} ${fault}`);
+  });
+  const unmet = rules.filter((rule) => !rule.vars.some(isSupplied));
+  return [...ofVars, ...unmet.map((rule) => rule.message || `one of ${rule.vars.join(', ')} is required`)];
 }
 
 function faultsError(title: string, faults: string[], remedy: string): TazunaError {
@@ -127,7 +125,7 @@ export async function applyHint(
     each.default ?? { string: '', slice: [], map: {} }[each.type],
   ]);
   const complete = { ...Object.fromEntries(defaults), ...values };
-  const faults = [...violations(hint, supplied, complete)];
+  const faults = violations(hint, supplied, complete);
   if (faults.length === 0) return complete;
   throw faultsError(`its vars do not satisfy ${path}`, faults, 'Set them under helmfile.vars.');
 }

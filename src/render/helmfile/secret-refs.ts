@@ -1,12 +1,15 @@
 // helmfile replaces each `ref+backend://...` with a secret, and does not say which values those are. To learn them, it
 // first builds a copy of its files in which references are disabled, which shows those that this environment uses with
 // their templates filled in. Then it resolves only these references, and the results are registered as secrets.
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+
+import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
-import { isMap, type Json, mapsAt } from '../../base/json.ts';
+import type { Json } from '../../base/json.ts';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
+import { scalarsOf } from '../../secrets/redaction/sensitive-fields.ts';
 import type { InputFile } from '../errors/input-words.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
 import { writeMirror } from './mirror.ts';
@@ -29,11 +32,6 @@ interface UsedRefs {
   /** The folders of the helmfile and of those nested in it. */
   folders: string[];
   isComplete: boolean;
-}
-
-function scalarsOf(value: Json | undefined): string[] {
-  if (Array.isArray(value) || isMap(value)) return Object.values(value).flatMap(scalarsOf);
-  return value === null || value === undefined ? [] : [String(value)];
 }
 
 function referencesIn(texts: string[]): string[] {
@@ -62,10 +60,8 @@ async function findUsedRefs(session: HelmfileSession, work: string, build: Build
   const [root, log] = [join(work, 'mirror'), join(work, 'fetched')];
   const files = session.inputFiles();
   await writeFile(log, '');
-  await writeMirror(
-    root,
-    files.map(({ path, text }) => ({ path, text: withRefsDisabled(text, log) })),
-  );
+  const disabled = files.map(({ path, text }) => ({ path, text: withRefsDisabled(text, log) }));
+  await writeMirror(root, disabled);
   const built = await build(root).catch(unlessCancelled);
   const stdout = built?.stdout ?? '';
   const seen = scalarsOf([parseYamlDocuments(stdout, "helmfile's state"), built?.extraValues ?? null]);
@@ -96,12 +92,8 @@ async function resolveRefs(
   if (references.length === 0) return [];
   const path = join(work, 'references.yaml');
   await writeFile(path, toYaml(Object.fromEntries(references.map((each, index) => [`r${index}`, each]))));
-  const helmfile = toYaml({ releases: [{ name: 'references', chart: 'none/none', values: [path] }] });
-  const output = await session.runOn(helmfile, ['build', '--embed-values'], { cwd }).catch(unlessCancelled);
-  if (output) {
-    const state = parseYamlDocuments(output.stdout, "helmfile's state").find(Boolean);
-    return scalarsOf(mapsAt(state, 'releases')[0]?.values);
-  }
+  const values = await session.evaluateValues('references', path, { cwd, onFailure: unlessCancelled });
+  if (values) return scalarsOf(values);
   if (references.length === 1) return [];
   const half = Math.ceil(references.length / 2);
   const first = await resolveRefs(references.slice(0, half), cwd, work, session);
@@ -113,8 +105,7 @@ export async function registerSecretRefs(session: HelmfileSession, build: Build)
   const texts = [...session.inputFiles().map(({ text }) => text), ...session.variables()];
   if (!texts.some((text) => MAY_USE_REFS.test(text))) return [];
   const { scratch, secrets } = session.context;
-  const work = await mkdtemp(join(scratch, 'references-'));
-  try {
+  return withTempFolder(scratch, 'references', async (work) => {
     const { references, folders, isComplete } = await findUsedRefs(session, work, build);
     for (const [index, folder] of folders.entries()) {
       const here = references.filter((reference) => index === 0 || READS_FILES.test(reference));
@@ -124,7 +115,5 @@ export async function registerSecretRefs(session: HelmfileSession, build: Build)
       'The helmfile does not build without its ref+ values, so a reference that a template puts together may not be ' +
       'hidden. Write such references in full, or mark the fields that hold their values with werf.io/sensitive-paths.';
     return isComplete ? [] : [warning];
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
+  });
 }

@@ -3,12 +3,16 @@ import { dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import type { Json, JsonMap } from '../../base/json.ts';
 import type { HelmfileVar } from '../../config/manifest.ts';
-import { readOnePasswordField } from '../../secrets/providers/one-password.ts';
+import { onePassword } from '../../secrets/providers/one-password.ts';
 import type { RenderContext } from '../render-context.ts';
 
 async function valueOfVar(name: string, source: HelmfileVar, context: RenderContext): Promise<Json> {
   if (source.from === 'static') return source.value;
-  if (source.from === 'op') return readOnePasswordField(source, context);
+  if (source.from === 'op') {
+    const provider = await onePassword.open({}, context);
+    const preferLabel = source.key === 'label';
+    return provider.read({ item: source, preferLabel, requestedBy: name, match: 'first' }, source.field);
+  }
   const value = context.env[source.env];
   if (value !== undefined) return value;
   throw new TazunaError('config', `the var ${name} needs the environment variable ${source.env}, which is not set`, {
@@ -16,7 +20,7 @@ async function valueOfVar(name: string, source: HelmfileVar, context: RenderCont
   });
 }
 
-/** The helmfile's state values. The hint file is the first one found beside any of `neighbours`. */
+/** Returns the helmfile's state values, checked against the first hint file that lies beside one of `neighbours`. */
 export async function resolveVars(
   vars: Record<string, HelmfileVar>,
   neighbours: string[],

@@ -1,7 +1,8 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import { runTool, ToolFailure } from '../../base/system/process.ts';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import type { OrasOptions } from '../../config/manifest.ts';
 import type { RenderContext } from '../render-context.ts';
 
@@ -40,21 +41,16 @@ export async function fetchFromRegistry(
   const args = [kind, 'fetch', '--output', output];
   if (plainHTTP) args.push('--plain-http');
   if (insecureSkipVerify) args.push('--insecure');
-  const folder = await mkdtemp(join(scratch, 'oras-login-'));
-  try {
+  await withTempFolder(scratch, 'oras-login', async (folder) => {
     if (auth?.username || auth?.password) {
       const config = join(folder, 'config.json');
       await writeFile(config, dockerConfig(reference, auth), { mode: 0o600 });
       args.push('--registry-config', config);
     }
-    await runTool('oras', [...args, '--', reference], { env, signal });
-  } catch (cause) {
-    if (!(cause instanceof ToolFailure)) throw cause;
-    throw new TazunaError('render', `Cannot pull ${reference}: ${cause.message}`, {
-      remedy: remedyFor(cause.stderr),
-      cause,
+    await runTool('oras', [...args, '--', reference], { env, signal }).catch((cause: unknown) => {
+      if (!(cause instanceof ToolFailure)) throw cause;
+      const remedy = remedyFor(cause.stderr);
+      throw new TazunaError('render', `Cannot pull ${reference}: ${cause.message}`, { remedy, cause });
     });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

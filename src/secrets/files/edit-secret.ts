@@ -1,20 +1,21 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve, sep } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { replaceFiles } from '../../base/system/replace-files.ts';
 import { repositoryRoot } from '../../base/system/repository-root.ts';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { readTextFile } from '../../base/system/text.ts';
 import { decrypt, encrypt } from './cipher.ts';
 import type { SecretFormat } from './secret-formats.ts';
 
 const EDITOR_GRACE_MS = 2000;
 
-export interface EditRequest {
+interface EditRequest {
   /** Need not exist yet. */
   path: string;
   format: SecretFormat;
@@ -29,18 +30,11 @@ interface EditContext {
   signal: AbortSignal;
 }
 
-async function createPrivateFolder(editedPath: string): Promise<string> {
+function assertTmpOutsideRepository(editedPath: string): void {
   const checkout = repositoryRoot(resolve(editedPath));
-  if (checkout && `${realpathSync(tmpdir())}${sep}`.startsWith(`${realpathSync(checkout)}${sep}`)) {
-    throw new TazunaError(
-      'secret',
-      `The temporary folder ${tmpdir()} is in the repository, where plain text could be committed.`,
-      {
-        remedy: 'Set TMPDIR to a folder outside it.',
-      },
-    );
-  }
-  return mkdtemp(join(tmpdir(), 'tazuna-edit-'));
+  if (!checkout || !`${realpathSync(tmpdir())}${sep}`.startsWith(`${realpathSync(checkout)}${sep}`)) return;
+  const message = `The temporary folder ${tmpdir()} is in the repository, where plain text could be committed.`;
+  throw new TazunaError('secret', message, { remedy: 'Set TMPDIR to a folder outside it.' });
 }
 
 /** As with git, the variable is a shell command, such as `code --wait`. Returns only once the editor has ended. */
@@ -77,23 +71,23 @@ export async function editSecret({ path, format, key, resume }: EditRequest, con
   const sealed = await readIfPresent(path);
   const before = format.open(sealed, key, path);
   const start = resume ? decrypt(await readTextFile(resume), key, resume) : before;
-  const folder = await createPrivateFolder(path);
-  const plainPath = join(folder, basename(path));
-  try {
-    await writeFile(plainPath, start, { mode: 0o600 });
-    await runEditor(plainPath, context);
-    const after = await readFile(plainPath);
-    if (after.equals(before)) return false;
-    if ((await readIfPresent(path)) !== sealed) {
-      throw new TazunaError('secret', `${path} changed while you were editing it, so it was not overwritten.`);
+  assertTmpOutsideRepository(path);
+  return withTempFolder(tmpdir(), 'tazuna-edit', async (folder) => {
+    const plainPath = join(folder, basename(path));
+    try {
+      await writeFile(plainPath, start, { mode: 0o600 });
+      await runEditor(plainPath, context);
+      const after = await readFile(plainPath);
+      if (after.equals(before)) return false;
+      if ((await readIfPresent(path)) !== sealed) {
+        throw new TazunaError('secret', `${path} changed while you were editing it, so it was not overwritten.`);
+      }
+      replaceFiles(new Map([[path, format.seal(after, key, path, sealed)]]));
+      return true;
+    } catch (thrown) {
+      const draft = await readFile(plainPath).catch(() => before);
+      if (!draft.equals(before)) await keepDraft(draft, key, context.log);
+      throw thrown;
     }
-    replaceFiles(new Map([[path, format.seal(after, key, path, sealed)]]));
-    return true;
-  } catch (thrown) {
-    const draft = await readFile(plainPath).catch(() => before);
-    if (!draft.equals(before)) await keepDraft(draft, key, context.log);
-    throw thrown;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

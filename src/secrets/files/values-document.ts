@@ -1,18 +1,6 @@
 // A values file as a syntax tree, so that its values can be replaced while comments and anchors stay.
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  type Node,
-  parseAllDocuments,
-  Scalar,
-  type YAMLMap,
-} from 'yaml';
+import type { Alias, Document, Node, YAMLMap, YAMLSeq } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, Scalar } from 'yaml';
 import { TazunaError } from '../../base/errors.ts';
 import { isMap as isJsonMap, type JsonMap } from '../../base/json.ts';
 
@@ -94,28 +82,34 @@ function collectSlots(document: Document, placeOf: (node: Node) => string): Valu
       walk(value, [...path, name]);
     }
   };
+  const expandAlias = (alias: Alias): void => {
+    const size = anchorSizes.get(alias.source);
+    if (size === undefined) throw invalid(placeOf(alias), 'an alias that follows no complete anchor');
+    expandedSize += size;
+    aliases += 1;
+    if (aliases > MAX_ALIASES || expandedSize > MAX_CHARACTERS) throw tooLarge(placeOf(alias));
+  };
+  const addScalar = (node: Scalar, path: string[]): void => {
+    if (node.value !== null) {
+      expandedSize += textOf(node).length;
+      slots.push(slotOf(node, JSON.stringify(path), placeOf(node)));
+    } else if (node.anchor && !node.source) {
+      // An unquoted password that starts with "&" parses as an anchor, and would not be encrypted.
+      throw invalid(placeOf(node), 'an anchor without a value');
+    }
+  };
+  const walkList = ({ items }: YAMLSeq, path: string[]): void => {
+    for (const [index, item] of items.entries()) walk(item, [...path, String(index)]);
+  };
   const walk = (node: unknown, path: string[]): void => {
     if (!isNode(node)) return;
     const sizeBefore = expandedSize;
     expandedSize += 1;
     if (node.anchor) anchorSizes.delete(node.anchor);
-    if (isMap(node)) {
-      walkMap(node, path);
-    } else if (isSeq(node)) {
-      for (const [index, item] of node.items.entries()) walk(item, [...path, String(index)]);
-    } else if (isAlias(node)) {
-      const size = anchorSizes.get(node.source);
-      if (size === undefined) throw invalid(placeOf(node), 'an alias that follows no complete anchor');
-      expandedSize += size;
-      aliases += 1;
-      if (aliases > MAX_ALIASES || expandedSize > MAX_CHARACTERS) throw tooLarge(placeOf(node));
-    } else if (node.value !== null) {
-      expandedSize += textOf(node).length;
-      slots.push(slotOf(node, JSON.stringify(path), placeOf(node)));
-    } else if (node.anchor && !node.source) {
-      // An unquoted password that starts with "&" reads as an anchor, and would stay in the clear.
-      throw invalid(placeOf(node), 'an anchor without a value');
-    }
+    if (isMap(node)) walkMap(node, path);
+    else if (isSeq(node)) walkList(node, path);
+    else if (isAlias(node)) expandAlias(node);
+    else addScalar(node, path);
     if (node.anchor) anchorSizes.set(node.anchor, expandedSize - sizeBefore);
   };
   walk(document.contents, []);

@@ -1,94 +1,58 @@
 import * as z from 'zod/mini';
 import { TazunaError } from '../../base/errors.ts';
-import type { SecretRegistry } from '../../base/log.ts';
+import { parseJsonMap } from '../../base/json.ts';
+import { oncePerRun } from '../../base/once-per-run.ts';
 import { runTool, ToolFailure } from '../../base/system/process.ts';
-
-/** What reading needs of a run. A `RenderContext` will do. */
-export interface OnePasswordContext {
-  env: NodeJS.ProcessEnv;
-  signal: AbortSignal;
-  secrets: SecretRegistry;
-}
-
-export interface OnePasswordField {
-  vault: string;
-  item: string;
-  field: string;
-  /** Whether `field` is the field's id or its label. */
-  key: 'id' | 'label';
-}
+import type { ProviderContext, ProviderType, SecretRequest } from './provider.ts';
 
 const OP_TIMEOUT_MS = 2 * 60_000;
 
 const text = z.nullish(z.string());
-const itemSchema = z.object({ fields: z.nullish(z.array(z.object({ id: text, label: text, value: text }))) });
-type Item = z.infer<typeof itemSchema>;
+const fieldSchema = z.object({ id: text, label: text, value: text });
+const itemSchema = z.object({ fields: z.nullish(z.array(fieldSchema)) });
+type Field = z.infer<typeof fieldSchema>;
+type ItemRef = NonNullable<SecretRequest['item']>;
 
-/** A run has one registry, so its items are dropped with it. */
-const itemsByRun = new WeakMap<SecretRegistry, Map<string, Promise<Item>>>();
+const fieldsByItem = oncePerRun<Field[]>();
 
-function describeItem({ vault, item }: OnePasswordField): string {
+function describeItem({ vault, item }: ItemRef): string {
   return `1Password item "${item}" in vault "${vault}"`;
 }
 
-async function runItemGet(wanted: OnePasswordField, { env, signal }: OnePasswordContext): Promise<string> {
-  if ([wanted.vault, wanted.item].some((name) => /^-|^$|\p{Cc}/u.test(name))) {
-    throw new TazunaError(
-      'secret',
-      `${describeItem(wanted)}: a name is empty, starts with "-" or has a control character.`,
-      {
-        remedy: 'Use the ID of the vault or item in place of its name.',
-      },
-    );
+async function fetchFields(ref: ItemRef, { env, signal }: ProviderContext): Promise<Field[]> {
+  if ([ref.vault, ref.item].some((name) => /^-|^$|\p{Cc}/u.test(name))) {
+    const message = `${describeItem(ref)}: a name is empty, starts with "-" or has a control character.`;
+    throw new TazunaError('secret', message, { remedy: 'Use the ID of the vault or item in place of its name.' });
   }
-  const args = ['--format', 'json', 'item', 'get', '--vault', wanted.vault, wanted.item];
-  try {
-    return (await runTool('op', args, { env, signal, timeoutMs: OP_TIMEOUT_MS })).stdout;
-  } catch (cause) {
+  const args = ['--format', 'json', 'item', 'get', '--vault', ref.vault, ref.item];
+  const { stdout } = await runTool('op', args, { env, signal, timeoutMs: OP_TIMEOUT_MS }).catch((cause: unknown) => {
     if (!(cause instanceof ToolFailure)) throw cause;
-    throw new TazunaError('secret', `Cannot read ${describeItem(wanted)}: ${cause.message}`, {
+    throw new TazunaError('secret', `Cannot read ${describeItem(ref)}: ${cause.message}`, {
       remedy: 'Check the names, and that op is signed in. In CI, set OP_SERVICE_ACCOUNT_TOKEN.',
       cause,
     });
-  }
+  });
+  const { data: item } = itemSchema.safeParse(parseJsonMap(stdout));
+  if (item) return item.fields ?? [];
+  // The parser's message is left out, because it could quote a secret.
+  throw new TazunaError('secret', `Cannot read ${describeItem(ref)}: op did not print an item as JSON.`, {
+    remedy: 'Use version 2 of the 1Password CLI.',
+  });
 }
 
-async function fetchItem(wanted: OnePasswordField, context: OnePasswordContext): Promise<Item> {
-  const json = await runItemGet(wanted, context);
-  try {
-    return itemSchema.parse(JSON.parse(json));
-  } catch {
-    // The parser's message would quote the output.
-    throw new TazunaError('secret', `Cannot read ${describeItem(wanted)}: op did not print an item as JSON.`, {
-      remedy: 'Use version 2 of the 1Password CLI.',
+async function readField(request: SecretRequest, name: string, context: ProviderContext): Promise<string> {
+  const { item: ref, preferLabel, requestedBy, match } = request;
+  if (!ref) {
+    throw new TazunaError('config', `${requestedBy}: a secret from 1Password has no valid "uri".`, {
+      remedy: 'Write op://HOST/VAULT/ITEM.',
     });
   }
-}
-
-function cachedItem(wanted: OnePasswordField, context: OnePasswordContext): Promise<Item> {
-  const items = itemsByRun.get(context.secrets) ?? new Map<string, Promise<Item>>();
-  itemsByRun.set(context.secrets, items);
-  const id = JSON.stringify([wanted.vault, wanted.item]);
-  const item = items.get(id) ?? fetchItem(wanted, context);
-  items.set(id, item);
-  return item;
-}
-
-/**
- * Registers the value as a secret. `op` runs once per item and run.
- * Where several fields match, upstream takes the first for a helmfile var and the last for a GenesisSecret.
- */
-export async function readOnePasswordField(
-  wanted: OnePasswordField,
-  context: OnePasswordContext,
-  amongSeveral: 'first' | 'last' = 'first',
-): Promise<string> {
-  const fields = (await cachedItem(wanted, context)).fields ?? [];
-  const { key, field } = wanted;
-  const found = fields.filter((candidate) => candidate[key] === field).at(amongSeveral === 'first' ? 0 : -1);
+  const fields = await fieldsByItem(context, JSON.stringify([ref.vault, ref.item]), () => fetchFields(ref, context));
+  const key = preferLabel ? 'label' : 'id';
+  const found = fields.filter((field) => field[key] === name).at(match === 'first' ? 0 : -1);
   if (!found) {
-    const known = fields.map((candidate) => `${candidate.id ?? ''} (label "${candidate.label ?? ''}")`).join(', ');
-    throw new TazunaError('secret', `${describeItem(wanted)} has no field with the ${key} "${field}".`, {
+    const known = fields.map(({ id, label }) => `${id ?? ''} (label "${label ?? ''}")`).join(', ');
+    throw new TazunaError('secret', `${describeItem(ref)} has no field with the ${key} "${name}".`, {
       remedy: known ? `Its fields are: ${known}.` : 'Add the field to the item.',
     });
   }
@@ -96,3 +60,9 @@ export async function readOnePasswordField(
   context.secrets.add(value);
   return value;
 }
+
+/** Reads fields with the 1Password CLI, which runs once for each item in a run. */
+export const onePassword: ProviderType<object> = {
+  open: async (_config, context) => ({ read: (request, key) => readField(request, key, context), warnings: [] }),
+  plainFiles: () => [],
+};

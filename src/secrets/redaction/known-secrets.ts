@@ -80,11 +80,11 @@ export class ProvidedSecrets implements SecretRegistry {
       secretPaths[objectId(object)] = [...(secretPaths[objectId(object)] ?? []), ...leaves.map(([path]) => path)];
       texts.push(...leaves.map(([, { value }]) => (typeof value === 'string' ? value : stringifyJson(value))));
     }
-    const isHeld = (value: string): boolean => {
+    const isUsed = (value: string): boolean => {
       const single = new Redactor();
       single.add(value);
       return single.holdsSecret(texts);
     };
-    return { secretPaths, secretValues: texts.length > 0 ? [...this.#values].filter(isHeld) : [] };
+    return { secretPaths, secretValues: texts.length > 0 ? [...this.#values].filter(isUsed) : [] };
   }
 }

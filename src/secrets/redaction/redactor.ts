@@ -7,17 +7,16 @@ import { SubstringIndex } from './substring-index.ts';
 export const HIDDEN = '(hidden)';
 
 /** Fields of the documents that programs act on, and that the engine makes up itself. */
-const VERBATIM_FIELDS = new Set([
-  ...['action', 'code', 'command', 'deployType', 'drift', 'outcome', 'row', 'severity', 'status', 'tools', 'topic'],
-  ...['type', 'verb', 'id', 'from', 'to', 'clusterUid', 'deployedCommits', 'digest', 'facts', 'fingerprint'],
-  ...['fingerprints', 'unfinishedCommits'],
-]);
+const VERBATIM_FIELDS = new Set(
+  `action code command deployType drift outcome row severity status tools topic type verb id from to clusterUid
+  deployedCommits digest facts fingerprint fingerprints unfinishedCommits`.split(/\s+/),
+);
 
 /** Fields that name things. A database user called `postgres` must not rename the StatefulSet. */
-const IDENTITY_FIELDS = new Set([
-  ...['apiVersion', 'kind', 'manifest', 'name', 'namespace', 'renamedFrom', 'renamedTo', 'subject', 'label'],
-  ...['context', 'environment', 'project', 'stateNamespace', 'file', 'pod', 'container', 'managers', 'tags'],
-]);
+const IDENTITY_FIELDS = new Set(
+  `apiVersion kind manifest name namespace renamedFrom renamedTo subject label context environment project
+  stateNamespace file pod container managers tags`.split(/\s+/),
+);
 const SHORTEST_IN_IDENTITY = 12;
 
 const JOINED_BEFORE = /[A-Za-z\d][_-]?$/;

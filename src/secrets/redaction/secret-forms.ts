@@ -33,7 +33,7 @@ function isBoilerplate(line: string): boolean {
   return SMALL_QUANTITY.test(value) || (STRUCTURAL_KEY.test(key) && PLAIN_NAME.test(value));
 }
 
-function telltaleLines(value: string): string[] {
+function distinctiveLines(value: string): string[] {
   const lines = value.split(/[\r\n]+/).map((line) => line.trim());
   return lines.length > 1 ? lines.filter((line) => line.length >= SHORTEST_SUBSTRING && !isBoilerplate(line)) : [];
 }
@@ -55,10 +55,23 @@ function escapedForms(text: string): string[] {
   // The round trip replaces lone surrogates, which encodeURIComponent refuses.
   const url = encodeURIComponent(Buffer.from(text).toString());
   const strictUrl = url.replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+  const jsonForms = [
+    json,
+    goJson,
+    goQuoted,
+    quote(json),
+    quote(goJson),
+    json.replace(/[\u007f-\uffff]/g, unicodeEscape),
+  ];
+  const pathSegment = strictUrl.replace(/%(?:24|26|2B|2C|3B|3D)/g, decodeURIComponent);
   return [
-    ...[text, json, goJson, goQuoted, quote(json), quote(goJson), json.replace(/[\u007f-\uffff]/g, unicodeEscape)],
-    ...[text.replaceAll("'", "''"), url, strictUrl, strictUrl.replaceAll('%20', '+')],
-    strictUrl.replace(/%(?:24|26|2B|2C|3B|3D)/g, decodeURIComponent),
+    text,
+    ...jsonForms,
+    text.replaceAll("'", "''"),
+    url,
+    strictUrl,
+    strictUrl.replaceAll('%20', '+'),
+    pathSegment,
   ];
 }
 
@@ -89,6 +102,6 @@ export function formsOf(value: string): Map<string, Match> {
     add(base64Cores(text), 'base64');
     add(escapedForms(text), 'anywhere');
   }
-  for (const line of telltaleLines(secret)) add(escapedForms(line), 'anywhere');
+  for (const line of distinctiveLines(secret)) add(escapedForms(line), 'anywhere');
   return forms;
 }

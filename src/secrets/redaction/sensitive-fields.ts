@@ -55,7 +55,8 @@ export function sensitiveFieldPaths(object: KubeObject, sensitivePaths: string[]
 const VOCABULARY =
   /^(?:apiVersion|kind|metadata|name|namespace|image|type|protocol|operator|selector|resources|mountPath|.+(?:Policy|Name|Ref))$/;
 
-function scalarsOf(value: Json | undefined, skipped?: RegExp): string[] {
+/** Every string, number and boolean in `value`, as text. Fields whose key matches `skipped` are left out. */
+export function scalarsOf(value: Json | undefined, skipped?: RegExp): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => scalarsOf(item, skipped));
   if (!isMap(value)) return value === undefined || value === null ? [] : [String(value)];
   return Object.entries(value).flatMap(([key, child]) => (skipped?.test(key) ? [] : scalarsOf(child, skipped)));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { skippedHookWarnings } from '../../../src/render/helm/skipped-hooks.ts';
+import { skippedHookWarnings } from '../../../src/render/helm/run-helm.ts';
 
 test.each([
   ['level=INFO msg="skipping unknown hooks" hookTypes=crd-install', 'crd-install'],

@@ -1,0 +1,13 @@
+import type { Provider } from '../../config/manifest.ts';
+import { envFile } from './env-file.ts';
+import { onePassword } from './one-password.ts';
+import type { ProviderType } from './provider.ts';
+
+const PROVIDER_TYPES: { [Config in Provider as Config['type']]: ProviderType<Config> } = {
+  onepassword: onePassword,
+  envfile: envFile,
+};
+
+export function providerType({ type }: Provider): ProviderType<Provider> {
+  return PROVIDER_TYPES[type];
+}
