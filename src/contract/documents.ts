@@ -64,12 +64,17 @@ export interface ChangeDocument extends ObjectRef {
   diff: string;
   /** What would be lost, as a sentence. Present only on a destructive change. */
   destructive?: string;
-  /** On the create and the delete of a hash-suffixed pair. The create's diff is against the old object. */
+  /**
+   * Set when only a name's hash suffix changes, on the create and the delete. The create's diff is against the old
+   * object.
+   */
   renamedFrom?: string;
   renamedTo?: string;
   highlights: Highlight[];
   notes: Note[];
-  /** One fingerprint for each fact of this change, and one for them all. Without facts there is nothing to review. */
+  /**
+   * A fingerprint for each fact (such as one changed field), and one for them all. No facts means nothing to review.
+   */
   facts: string[];
   fingerprint: string;
 }
@@ -93,11 +98,11 @@ export type DeletionCause = 'prune' | 'recreate' | 'next-stage' | 'succeeded' | 
 export interface ManifestDocument {
   name: string;
   type: ManifestType;
-  /** `held`: left alone after a rollback. `removed`: no longer in tazuna.yaml. */
+  /** `held`: suspended after a rollback. `removed`: no longer in tazuna.yaml. */
   status: 'deploy' | 'unchanged' | 'held' | 'removed';
   deployType: DeployType;
   origin?: string;
-  /** That of the last successful revision, where it was another. */
+  /** The origin of the last successful revision, if it was different. */
   previousOrigin?: string;
   /** Of a `type: helm` manifest. `previousVersion` is absent on a first install. */
   chart?: { name: string; version: string; previousVersion?: string };
@@ -106,7 +111,7 @@ export interface ManifestDocument {
   deletions?: (ObjectRef & { causes: DeletionCause[] })[];
   unchanged: number;
   held: HeldChange[];
-  /** Nothing deploys, yet there is news: the upgrade policy holds a changed source, or is turned on or off. */
+  /** Set when nothing deploys, but the upgrade policy holds a changed source, or is turned on or off. */
   upgradeNews?: true;
   notes: Note[];
   /** Fingerprint of all the manifest's facts. */
@@ -154,7 +159,7 @@ export interface StepDocument {
   manifest?: string;
   action: ChangeAction | 'wait' | 'test';
   object: ObjectRef;
-  /** No change of the plan: a hook's removal after it has run, or its run in a second stage. */
+  /** Set on a step that is not a planned change: a hook's removal after it has run, or its run in a second stage. */
   incidental?: true;
   /** `ignored`: it failed, and its `fail-mode` lets the run go on. */
   outcome: 'done' | 'failed' | 'ignored' | 'not-attempted';

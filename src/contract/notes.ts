@@ -15,7 +15,7 @@ export function warning(topic: Note['topic'], message: string): Note {
   return { severity: 'warning', topic, message };
 }
 
-/** The rarest kinds come first, so that a chart's many CRDs do not hide its one claim. */
+/** Lists the rarest kinds first, so that a chart's many CRDs do not hide its one PersistentVolumeClaim. */
 export function enumerateObjects(refs: ObjectRef[]): string {
   const kinds = [...groupBy(refs, ({ kind }) => kind).values()].sort((a, b) => a.length - b.length);
   return enumerate(kinds.flat().map(describeRef));

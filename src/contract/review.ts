@@ -5,7 +5,7 @@ export interface ReviewDocument {
   formatVersion: typeof DOCUMENT_FORMAT;
   kind: 'review';
   target: { id: string };
-  /** Of facts, objects and manifests alike. */
+  /** Fingerprints of facts, objects and manifests, mixed. */
   fingerprints: string[];
 }
 
@@ -22,8 +22,8 @@ interface Fingerprinted {
 }
 
 /**
- * The finest fingerprints of a plan that number at most `limit`. The manifests with the most facts are
- * hashed per object first, and then as a whole; those then need an exact match.
+ * A plan's fingerprints, one per fact. While there are more than `limit`, the largest manifests get one per object
+ * instead, and then one for the whole manifest. These coarser ones match only an identical change.
  */
 export function fingerprintsOf(plan: Fingerprinted, limit = Number.POSITIVE_INFINITY): string[] {
   const manifests = plan.manifests.map(({ changes, fingerprint }) => {

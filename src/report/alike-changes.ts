@@ -1,9 +1,9 @@
-// A new chart version relabels every object. Shown one by one, those diffs bury the few that matter.
+// Groups identical metadata changes. A new chart version relabels every object, which would hide the other diffs.
 
 import { groupBy } from '../base/group-by.ts';
 import type { ChangeDocument } from '../contract/documents.ts';
 
-export interface AlikeChanges {
+interface AlikeChanges {
   change: ChangeDocument;
   /** The further changes that `change` stands for. */
   others: ChangeDocument[];
@@ -12,7 +12,7 @@ export interface AlikeChanges {
 const SMALLEST_GROUP = 3;
 const HUNK_RANGES = /^@@ [-+\d, ]+ @@ ?/;
 
-/** Equal for changes that edit the same lines of their metadata, with the same notes. */
+/** A key that is equal for changes that edit the same metadata lines and have the same notes. */
 function likenessOf({ action, diff, notes, highlights }: ChangeDocument): string | undefined {
   const lines = diff.split('\n').filter((line) => /^[-+@]/.test(line));
   const hunks = lines.filter((line) => line.startsWith('@'));

@@ -4,13 +4,13 @@ import type { OrderGraph } from '../contract/documents.ts';
 
 const LONGEST_LABEL = 100;
 
-/** Mermaid reads HTML, Markdown and its own directives even inside quotes, so all but plain characters are coded. */
+/** Escapes all but plain characters, since Mermaid reads HTML, Markdown and its own directives even inside quotes. */
 function quoted(label: string): string {
   const text = shorten(oneLine(label), LONGEST_LABEL) || ' ';
   return `"${text.replace(/[^\p{L}\p{N} ,./-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
 }
 
-/** A flowchart with a box around each manifest's steps. Steps of no manifest stand free. */
+/** A flowchart with a box around each manifest's steps. Steps without a manifest are outside the boxes. */
 export function orderMermaid({ nodes, edges }: OrderGraph): string {
   const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
   const boxes = [...groupBy(nodes, ({ manifest }) => manifest)].flatMap(([manifest, members], index) => {

@@ -4,6 +4,7 @@ import type { Problem } from '../base/errors.ts';
 import {
   CHANGE_ACTIONS,
   type Diagnosis,
+  type HealthNotice,
   type HeldChange,
   type ManifestDocument,
   PAST_TENSE,
@@ -16,14 +17,21 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Under the message of a failure, such a problem is a plain list item. */
+/** An error without a position. It is listed under the failure's message without a severity label. */
 export function isBareError({ severity, file }: Problem): boolean {
   return severity === 'error' && !file;
 }
 
+type Count = [count: number, words: string];
+
+/** Joins the counts that are not zero. */
+export function countsText(counts: Count[]): string {
+  return counts.flatMap(([count, words]) => (count ? `${count} ${words}` : [])).join(', ');
+}
+
 /** `1 to create, 2 to update`; empty when no object changes. */
 export function plannedCounts({ summary }: PlanDocument): string {
-  return CHANGE_ACTIONS.flatMap((action) => (summary[action] ? [`${summary[action]} to ${action}`] : [])).join(', ');
+  return countsText(CHANGE_ACTIONS.map((action) => [summary[action], `to ${action}`]));
 }
 
 /** `chart redis 1.0.0 → 1.1.0`; undefined unless the version changes. */
@@ -34,30 +42,24 @@ export function chartChange({ chart, status }: ManifestDocument): string | undef
 
 /** `1 created, 1 failed, 2 not attempted`; empty when nothing was written and nothing failed. */
 export function resultCounts({ steps }: ResultDocument): string {
-  const count = (words: string, matches: (step: StepDocument) => boolean): string[] => {
-    const { length } = steps.filter(matches);
-    return length > 0 ? [`${length} ${words}`] : [];
-  };
-  return [
-    ...CHANGE_ACTIONS.flatMap((done) =>
-      count(
-        PAST_TENSE[done],
-        ({ action, outcome, incidental }) => action === done && outcome === 'done' && !incidental,
-      ),
+  const done = steps.filter(({ outcome, incidental }) => outcome === 'done' && !incidental);
+  return countsText([
+    ...CHANGE_ACTIONS.map(
+      (action): Count => [done.filter((step) => step.action === action).length, PAST_TENSE[action]],
     ),
-    ...count('failed', ({ outcome }) => outcome === 'failed'),
-    ...count('failed but ignored', ({ outcome }) => outcome === 'ignored'),
-    ...count('not attempted', isSkippedWork),
-  ].join(', ');
+    [steps.filter(({ outcome }) => outcome === 'failed').length, 'failed'],
+    [steps.filter(({ outcome }) => outcome === 'ignored').length, 'failed but ignored'],
+    [steps.filter(isSkippedWork).length, 'not attempted'],
+  ]);
 }
 
-/** A wait for a write that never happened says nothing new. */
+/** Skipped waits are left out of reports, since the skipped write is listed already. */
 export function isSkippedWork({ action, outcome }: StepDocument): boolean {
   return outcome === 'not-attempted' && action !== 'wait';
 }
 
-/** `Apply succeeded`, `Rollback was refused`. */
-export function verdictOf({ outcome }: ResultDocument): string {
+/** The words after the command's name: `succeeded`, `was refused`. */
+export function outcomeWords({ outcome }: ResultDocument): string {
   return outcome === 'refused' || outcome === 'cancelled' ? `was ${outcome}` : outcome;
 }
 
@@ -73,8 +75,16 @@ function describeDiagnosis({ pod, container, reason }: Diagnosis): string {
 
 /** A step's error, and its diagnosis unless the error tells that too. */
 export function causesOf({ error = '', diagnosis }: StepDocument): string[] {
-  const isNews = diagnosis && !(error.includes(diagnosis.reason) && error.includes(diagnosis.pod ?? ''));
-  return [error, isNews ? describeDiagnosis(diagnosis) : ''].filter(Boolean);
+  const addsDetail = diagnosis && !(error.includes(diagnosis.reason) && error.includes(diagnosis.pod ?? ''));
+  return [error, addsDetail ? describeDiagnosis(diagnosis) : ''].filter(Boolean);
+}
+
+/** The objects that need attention although they did not fail the run, in titled lists. No list is empty. */
+export function healthNoticesOf(result: ResultDocument): { title: string; notices: HealthNotice[] }[] {
+  return [
+    { title: 'Paused, waiting for a person', notices: result.paused ?? [] },
+    { title: 'Unchanged, but not healthy', notices: result.unhealthy ?? [] },
+  ].filter(({ notices }) => notices.length > 0);
 }
 
 /** `update env LOG_LEVEL`. */

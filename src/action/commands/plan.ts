@@ -5,7 +5,10 @@ import { checkedOutCommit } from '../gates/checkout.ts';
 import type { TargetResult } from '../publish/publish.ts';
 import { failureOf } from '../workflow/log.ts';
 
-/** Under `pull_request_target`, a plain checkout is the base branch, whose plan would pass for the pull request's. */
+/**
+ * Under `pull_request_target`, the default checkout is the base branch. Its plan must not be posted as the pull
+ * request's.
+ */
 async function assertPullRequestCheckedOut({ run }: TargetJob): Promise<void> {
   if (run.event !== 'pull_request_target' || (await checkedOutCommit()) !== run.commit) return;
   throw new TazunaError('usage', 'The base branch is checked out, not the pull request.', {

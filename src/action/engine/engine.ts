@@ -1,4 +1,4 @@
-// The engine's commands, as the inputs spell them.
+// Runs the engine's commands, with flags made from the inputs.
 import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import * as core from '@actions/core';
@@ -10,19 +10,19 @@ import type { TargetJob } from './job.ts';
 import { placeKubeconfig } from './kubeconfig.ts';
 import { documentOf, type EngineExit, engineEnvironment, exitError, runEngine } from './process.ts';
 
-/** What an apply may do. The engine holds to it when it plans again under its lock. */
+/** What an apply may do. The engine enforces this on the plan that it makes under its lock. */
 export interface ApplyLimits {
-  /** Absent when any change may go. */
+  /** The changes that may be applied. Absent when any change may. */
   within?: PlanDocument | ReviewDocument;
   digest?: string;
   allowDestructive: boolean;
-  /** The commits that the gates took to be deployed, wholly or in part. */
+  /** The commits that were in the cluster when the gates ran. The engine refuses if that has changed. */
   ifDeployed?: string[];
 }
 
 type Flags = Record<string, string | string[] | boolean | undefined>;
 
-/** `--name=value` in one argument, so that no value can pass for a flag. */
+/** Each flag is one `--name=value` argument, so that a value cannot be read as a flag. */
 function flagArguments(flags: Flags): string[] {
   return Object.entries(flags).flatMap(([name, value]) => {
     if (typeof value === 'boolean') return value ? [`--${name}`] : [];

@@ -1,9 +1,9 @@
-// The kubeconfig input: YAML, base64 or a path. No error quotes it.
+// The kubeconfig input is YAML, base64 or a path. Errors never quote it, since it holds credentials.
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
-import { dig, isMap, type Json, type JsonMap, mapAt, mapsAt } from '../../base/json.ts';
+import { isMap, type JsonMap, mapAt, mapsAt } from '../../base/json.ts';
 import { decodeText } from '../../base/system/text.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 
@@ -22,13 +22,10 @@ function kubeconfigIn(read: () => string): { text: string; config: JsonMap } | u
 }
 
 function credentialsIn(config: JsonMap): string[] {
-  const named = mapsAt(config, 'users').flatMap((entry): [Json | undefined, Json | undefined][] => [
+  const named = mapsAt(config, 'users').flatMap((entry) => [
     ...Object.entries(mapAt(entry, 'user')),
     ...Object.entries(mapAt(entry, 'user', 'auth-provider', 'config')),
-    ...mapsAt(entry, 'user', 'exec', 'env').map((one): [Json | undefined, Json | undefined] => [
-      dig(one, 'name'),
-      dig(one, 'value'),
-    ]),
+    ...mapsAt(entry, 'user', 'exec', 'env').map(({ name, value }) => [name, value]),
   ]);
   return named.flatMap(([name, value]) =>
     CREDENTIAL_NAME.test(String(name)) && typeof value === 'string' && value.length >= SHORTEST_MASK ? [value] : [],

@@ -1,15 +1,16 @@
-// The engine as a child process: what it may see, and how it is heard and stopped.
+// Runs the engine as a child process. `@actions/exec` is not used, because it cannot forward signals to the child.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { TazunaError } from '../../base/errors.ts';
+import { parseJsonMap } from '../../base/json.ts';
 import { DOCUMENT_FORMAT, type EngineDocument } from '../../contract/documents.ts';
 import { withoutCommands } from '../workflow/log.ts';
 import type { Job } from './job.ts';
 
 export const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-/** Inputs, tokens, and the files through which a process could steer later steps. */
+/** Kept from the engine: inputs, tokens, and the files through which a process can affect later steps. */
 const WITHHELD =
   /^(INPUT_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
 
@@ -30,7 +31,7 @@ export async function runEngine(job: Job, env: NodeJS.ProcessEnv, args: string[]
   job.signal.throwIfAborted();
   return withoutCommands(async () => {
     const child = spawn(process.execPath, [job.enginePath, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
-    // On one stream with the commands that fence it, so that no line can overtake them.
+    // Written to stdout like the stop-commands markers, so that every line stays between them.
     child.stderr.pipe(process.stdout, { end: false });
     const forward = (name: NodeJS.Signals): boolean => child.kill(name);
     for (const name of CANCEL_SIGNALS) process.on(name, forward);
@@ -44,15 +45,11 @@ export async function runEngine(job: Job, env: NodeJS.ProcessEnv, args: string[]
 }
 
 function parseDocument(stdout: string): EngineDocument | undefined {
-  try {
-    const document = JSON.parse(stdout) as EngineDocument;
-    return document.formatVersion === DOCUMENT_FORMAT ? document : undefined;
-  } catch {
-    return undefined;
-  }
+  const document = parseJsonMap(stdout) as EngineDocument | undefined;
+  return document?.formatVersion === DOCUMENT_FORMAT ? document : undefined;
 }
 
-/** Why the engine gave no document of the expected kind. */
+/** The error that the engine reported, or an internal one if it ended without a report. */
 export function exitError({ status, stdout }: EngineExit): TazunaError {
   const document = parseDocument(stdout);
   if (document?.kind === 'error') return new TazunaError(document.error.code, document.error.message, document.error);

@@ -3,8 +3,8 @@ import type { PullRequest, Review } from '../github/pull-requests.ts';
 const DECISIONS: Review['state'][] = ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'];
 
 /**
- * How many people with write access, other than the author, approve the final head in their latest opinion, and gave
- * it after `shownAt`. Without `shownAt` the plan is only now being shown.
+ * Counts the people with write access, other than the author, whose latest decision approves the head and came after
+ * `shownAt`. A plan without `shownAt` has not been shown yet, so nobody has approved it.
  */
 export function countApprovals(
   { author, head, reviews }: Pick<PullRequest, 'author' | 'head' | 'reviews'>,

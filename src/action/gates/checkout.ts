@@ -1,4 +1,4 @@
-// The commit that is rendered, which is the run's own only if the workflow gives actions/checkout no `ref`.
+// Finds the commit that is checked out. It differs from the run's when the workflow gives actions/checkout a `ref`.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TargetJob } from '../engine/job.ts';
@@ -14,7 +14,9 @@ export async function checkedOutCommit(): Promise<string | undefined> {
   return /^[0-9a-f]{40,}$/.test(commit) ? commit : undefined;
 }
 
-/** The job, for the commit that is checked out. One that a step made, or of another repository, stands for the run's. */
+/**
+ * Sets the job's commit to the one checked out, unless GitHub does not know it (a step made it, or another repository).
+ */
 export async function forCheckedOutCommit(job: TargetJob): Promise<TargetJob> {
   const { github, run } = job;
   const commit = await checkedOutCommit();

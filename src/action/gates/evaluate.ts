@@ -20,7 +20,7 @@ export interface MergedPullRequests {
 }
 
 export interface GateResult {
-  /** Safe to hand to the engine even with a refusal: it then refuses too, and names the changes. */
+  /** With a refusal, these limits make the engine refuse too, and list the changes. */
   limits: ApplyLimits;
   refusal?: ErrorReport;
   /** The pull requests that were read from GitHub, if the gates needed any. */
@@ -67,7 +67,7 @@ function reviewRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: G
   const uncovered = uncoveredChanges(plan, accepted);
   if (uncovered.length === 0) return undefined;
 
-  // A pull request that lacks approvals is in the way only if it showed something that is still to be applied.
+  // A pull request that lacks approvals blocks the apply only if it showed a change that is still not covered.
   const pending = new Set(uncovered.flatMap(({ change }) => [change.fingerprint, ...change.facts]));
   for (const { name, fingerprint } of plan.manifests) {
     if (uncovered.some(({ manifest }) => manifest === name)) pending.add(fingerprint);
@@ -101,7 +101,7 @@ function destructiveRefusal(
   inputs: GateInputs,
 ): ErrorReport | undefined {
   const { destructiveLabel: label, planDigest } = inputs;
-  // A digest names the whole plan, and a later stage's plan is often on no pull request.
+  // With a digest, the label on this commit's pull request is enough: a later stage's plan is often in no comment.
   if (planDigest && merged.own && hasLabel(merged.own, label)) return undefined;
   const keysOf = (pull: PullRequest): string[] =>
     shownPlans(pull, plan.target.id, planDigest ? 0 : inputs.requiredApprovals)
@@ -113,8 +113,8 @@ function destructiveRefusal(
   const refused = destructiveBeyond(plan, new Set(labelled.flatMap(keysOf)));
   if (refused.length === 0) return undefined;
 
-  const helpful = pulls.filter((pull) => countRefused([...labelled, pull]) < refused.length);
-  const toLabel = planDigest && merged.own ? [merged.own] : countRefused(pulls) === 0 ? helpful : [];
+  const wouldHelp = pulls.filter((pull) => countRefused([...labelled, pull]) < refused.length);
+  const toLabel = planDigest && merged.own ? [merged.own] : countRefused(pulls) === 0 ? wouldHelp : [];
   const named = refused.slice(0, MOST_NAMED).map((change) => `${change.action} ${describeRef(change)}`);
   const more = refused.length > MOST_NAMED ? `, and ${refused.length - MOST_NAMED} more` : '';
   return {
@@ -135,7 +135,7 @@ export function evaluateGates(plan: PlanDocument, merged: MergedPullRequests, in
   const refusal = isDestructive ? destructiveRefusal(plan, merged, inputs) : undefined;
   const allowDestructive = isDestructive && !refusal;
   if (inputs.planDigest) return { limits: { digest: inputs.planDigest, allowDestructive }, refusal };
-  // Holding the engine to the plan that was judged keeps a label from covering what changes in the meantime.
+  // Limit the engine to this plan, so that a label does not allow a destructive change that appears after this check.
   const within = checksReview(inputs) || allowDestructive ? plan : undefined;
   return { limits: { within, allowDestructive }, refusal };
 }

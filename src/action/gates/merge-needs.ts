@@ -1,12 +1,10 @@
 // What an open pull request still lacks for its merge to pass the gates.
-import type { PlanDocument } from '../../contract/documents.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
-import type { CommitStatus } from '../github/statuses.ts';
 import { approvalsText, countApprovals } from './approvals.ts';
 import { type GateInputs, hasLabel } from './evaluate.ts';
 import type { PlanRecord } from './plan-record.ts';
 
-/** A sentence, or undefined when nothing is needed. `quote` formats the label. */
+/** A sentence that says what is missing, if anything is. `quote` formats the label. */
 export function mergeNeeds(
   { plan, shown }: PlanRecord,
   pull: PullRequest,
@@ -21,10 +19,4 @@ export function mergeNeeds(
   ];
   const missing = needs.filter(Boolean).join(' and ');
   return missing ? `The merge still needs ${missing}` : undefined;
-}
-
-export function readyStatus({ hasChanges, summary }: PlanDocument): CommitStatus {
-  const counts = Object.entries(summary).filter(([action, count]) => action !== 'unchanged' && count > 0);
-  const changes = counts.map(([action, count]) => `${count} to ${action}`).join(', ') || 'an earlier deploy to finish';
-  return { state: 'success', description: hasChanges ? `Ready: ${changes}` : 'No changes' };
 }

@@ -1,4 +1,4 @@
-// Gathers from GitHub what the verdict needs.
+// Reads from GitHub the pull requests that the gates need, and evaluates the gates.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as core from '@actions/core';
 import type { PlanDocument } from '../../contract/documents.ts';
@@ -11,10 +11,10 @@ import { undeployedCommits } from './stale-run.ts';
 
 /** Just after a merge, GitHub may not yet know which pull request a commit came from. */
 const LOOKUP_WAITS_MS = [1000, 2000, 4000, 8000];
-/** Before the first deploy there is no commit to count from, and earlier runs may still have been dropped. */
+/** How far back to look before the first deploy, when earlier runs may have been dropped but no commit is recorded. */
 const FIRST_DEPLOY_COMMITS = 100;
 const BATCH_SIZE = 10;
-/** Reading one costs two of the token's 1,000 hourly points. */
+/** Reading a pull request costs two of the token's 1,000 hourly rate-limit points. */
 const MOST_PULL_REQUESTS = 200;
 
 interface Candidates {
@@ -31,9 +31,9 @@ function branchOf({ inputs, run }: Job): string {
 
 async function candidatesAmong(job: Job, undeployed: CommitRef[]): Promise<Candidates> {
   const { github, run } = job;
-  // A commit that is deployed already keeps its own review, for jobs that apply other manifests.
+  // If the commit is deployed already, use its own pull request: this job may apply other manifests of it.
   const commits = undeployed.length > 0 ? undeployed : await recentCommits(github, run.commit, 1);
-  // The queue first: a pull request that lands in between is then in both lists, not in neither.
+  // Read the queue first, so that a pull request that merges between the two reads is not missed.
   const queue = run.queued ? await queuedUpTo(github, branchOf(job), run.queued) : [];
   const linked = await mergesAmong(github, commits, branchOf(job));
   const merges = linked.filter(({ isMergeCommit }) => isMergeCommit);
@@ -46,7 +46,7 @@ async function candidatesAmong(job: Job, undeployed: CommitRef[]): Promise<Candi
   return { own, earlier, mayLag: mayLag || (run.event === 'push' && !own) };
 }
 
-/** Reads the newest pull requests first, and older ones only while they could change the verdict. */
+/** Reads the newest pull requests first, and stops as soon as the gates pass. */
 async function readAndEvaluate(job: Job, plan: PlanDocument, { own, earlier }: Candidates): Promise<GateResult> {
   const { github, inputs } = job;
   const merged: MergedPullRequests = { own: own ? await readPullRequest(github, own) : undefined, earlier: [] };
@@ -59,7 +59,7 @@ async function readAndEvaluate(job: Job, plan: PlanDocument, { own, earlier }: C
   return { ...evaluateGates(plan, merged, inputs), merged };
 }
 
-/** Throws when a gate cannot be evaluated, which closes it. */
+/** Throws when a gate cannot be evaluated, so that nothing is applied. */
 export async function runGates(job: Job, plan: PlanDocument): Promise<GateResult> {
   const { github, inputs, run, signal } = job;
   const sinceDeployed = await undeployedCommits(job, plan, branchOf(job));

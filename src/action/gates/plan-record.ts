@@ -1,4 +1,4 @@
-// What a plan comment remembers for the merge.
+// The record in a plan comment's marker, which the gates read after the merge.
 import * as z from 'zod';
 import type { ChangeDocument, PlanDocument } from '../../contract/documents.ts';
 import { FINGERPRINT_LENGTH, fingerprintsOf } from '../../contract/review.ts';
@@ -6,7 +6,7 @@ import { refId } from '../../objects/object.ts';
 import type { MarkedPost } from '../github/marker.ts';
 import { shortHash } from '../workflow/identity.ts';
 
-/** Together these take less than half of a comment. */
+/** The most hashes that a record holds. Together they take less than half of a comment. */
 const FINGERPRINT_BUDGET = 2000;
 const DESTRUCTIVE_BUDGET = 300;
 
@@ -22,7 +22,7 @@ const recordSchema = z.object({
   commit: z.string(),
   run: z.number(),
   startedAt: z.number(),
-  /** Since when these facts have been shown. No `at` means since the comment was last written. */
+  /** A hash of the fingerprints, and since when they have been shown. Without `at`, since the comment's last edit. */
   shown: z.object({ facts: z.string(), at: z.string().optional() }).optional(),
   /** Absent when planning failed. */
   plan: z.object({ fingerprints: hashes, destructive: hashes }).optional(),
@@ -52,14 +52,14 @@ function destructiveKeys(changes: ChangeDocument[]): { each: string[]; all: stri
   return { each, all: shortHash(each.toSorted()) };
 }
 
-/** Those of the plan's destructive changes that none of the recorded keys names. */
+/** The plan's destructive changes that the recorded `keys` do not cover. */
 export function destructiveBeyond(plan: Pick<PlanDocument, 'manifests'>, keys: ReadonlySet<string>): ChangeDocument[] {
   const changes = destructiveChanges(plan);
   const { each, all } = destructiveKeys(changes);
   return keys.has(all) ? [] : changes.filter((_, index) => !keys.has(each[index] ?? ''));
 }
 
-/** `plan` is absent after a failure. Approvals outlive a new plan only if it shows nothing new. */
+/** `plan` is absent after a failure. A plan that shows nothing new keeps `shown.at`, and so keeps its approvals. */
 export function nextRecord(
   origin: PlanRun,
   plan: Pick<PlanDocument, 'manifests'> | undefined,

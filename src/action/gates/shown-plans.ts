@@ -6,12 +6,12 @@ import { approvalsText, countApprovals } from './approvals.ts';
 import { trustedRecord } from './plan-record.ts';
 
 export interface ShownPlan {
-  /** Empty when the comment cannot be trusted to say. */
+  /** Empty when the comment cannot be trusted. */
   fingerprints: string[];
   destructive: string[];
-  /** Why nothing may be applied on the strength of it. */
+  /** Why this plan does not count as reviewed. */
   rejection?: string;
-  /** Whether the rejection is only a lack of approvals. */
+  /** Whether missing approvals are the only reason for the rejection. */
   unapproved?: boolean;
 }
 
@@ -37,7 +37,7 @@ function readShownPlan(pull: PullRequest, comment: MarkedPost, requiredApprovals
   return { ...record.plan, rejection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
 }
 
-/** One for each selection that was planned. Jobs may split a project in one way to plan and in another to apply. */
+/** The latest plan of each selection (`tags`, `only`). All count, since the apply may use other selections. */
 export function shownPlans(pull: PullRequest, target: string, requiredApprovals: number): ShownPlan[] {
   const comments = markedPosts(pull.ownComments, 'plan').filter(({ address }) => address.target === target);
   const latest = new Map(comments.map((comment) => [comment.address.slot, comment]));

@@ -1,4 +1,4 @@
-// The commits between what is deployed and what this run would deploy, and the guard against going backwards.
+// Refuses a run that is older than what is deployed, and lists the commits that a newer one adds.
 import { TazunaError } from '../../base/errors.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
 import type { Job } from '../engine/job.ts';

@@ -20,8 +20,8 @@ async function lacksAny(job: Job, commits: string[] | undefined): Promise<boolea
 }
 
 /**
- * Whether what this run rendered for a pull request lacks a commit of the base branch: one that the plan found deployed,
- * or any after a failure. False when GitHub cannot say, since the gates at the merge do not depend on it.
+ * Whether the rendered test merge lacks a deployed commit of the base branch, or without `plan`, the branch's tip.
+ * False when GitHub cannot say, since the gates do not depend on it.
  */
 export function isBehindBase(job: Job, plan?: PlanDocument): Promise<boolean> {
   return lacksAny(job, plan && commitsInCluster(plan)).catch(() => false);

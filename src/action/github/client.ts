@@ -77,13 +77,13 @@ export class GitHubClient {
       options.headers['x-github-api-version'] = API_VERSION;
       options.request = { ...options.request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
     });
-    // Octokit gives an answer that broke off as text, and no error.
+    // Octokit returns a truncated response as text, without an error.
     this.octokit?.hook.after('request', ({ status, data }) => {
       if (status !== 204 && typeof data !== 'object') throw new TruncatedResponse('its answer was not JSON');
     });
   }
 
-  /** A request that must not take effect twice gives `findEffect`, which is asked before each retry. */
+  /** For a request that must not take effect twice, `findEffect` checks before each retry whether it already has. */
   async call<T>(
     purpose: Purpose,
     request: (octokit: Octokit) => Promise<T>,

@@ -7,7 +7,7 @@ export interface CommitRef {
   node_id: string;
 }
 
-/** Of a head, to a base. */
+/** How a head commit relates to a base commit. */
 export type Relation = 'identical' | 'ahead' | 'behind' | 'diverged';
 
 export interface Comparison {
@@ -20,7 +20,7 @@ export interface Comparison {
 export interface Merge {
   number: number;
   commit: string;
-  /** Whatever the method, GitHub names a merge commit: the squashed commit, or the last one of a rebase. */
+  /** GitHub names a merge commit for every merge method: for a rebase, it is the last commit. */
   isMergeCommit: boolean;
 }
 
@@ -82,7 +82,7 @@ export async function compareCommits(github: GitHubClient, base: string, head: s
   for (let page = 1; ; page++) {
     const data = await comparisonPage(github, base, head, page, PAGE_SIZE);
     commits.push(...data.commits);
-    // By the count, because this route does not always link to its next page.
+    // Stop by the count, because this route does not always link to its next page.
     if (page * PAGE_SIZE >= data.total_commits) return { status: data.status, commits: commits.reverse() };
   }
 }
@@ -104,7 +104,7 @@ export async function branchTip(github: GitHubClient, branch: string): Promise<s
   return repository.ref?.target.oid;
 }
 
-/** In the order of the commits. One that was pushed directly, or that GitHub has yet to link, has none. */
+/** In the order of the commits. A commit has no entry if it was pushed directly, or GitHub has not linked it yet. */
 export async function mergesAmong(github: GitHubClient, commits: CommitRef[], branch: string): Promise<Merge[]> {
   const here = `${github.repository.owner}/${github.repository.repo}`.toLowerCase();
   const merges: Merge[] = [];

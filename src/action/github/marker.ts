@@ -3,7 +3,7 @@
 import { parseJsonMap } from '../../base/json.ts';
 import type { Post } from './posts.ts';
 
-export type PostKind = 'plan' | 'outcome' | 'drift';
+type PostKind = 'plan' | 'outcome' | 'drift';
 
 export interface Address {
   slot: string;
@@ -20,7 +20,7 @@ export interface MarkedPost extends Post {
 const UNKNOWN_TARGET = '?';
 const MARKER = /^<!-- tazuna:(\w+) (\S+) (\S+) (\S+) (\{.*\}) -->/;
 
-/** `data` must hold nothing that users write. */
+/** `data` must hold no text from users, which could end the HTML comment. */
 export function markerOf(kind: PostKind, { slot, step, target = UNKNOWN_TARGET }: Address, data: object): string {
   return `<!-- tazuna:${kind} ${slot} ${step} ${target} ${JSON.stringify(data)} -->\n`;
 }

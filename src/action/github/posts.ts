@@ -1,7 +1,7 @@
 // Comments and issues. They are read through GraphQL, because REST does not say who edited one.
 import { type GitHubClient, PAGE_INFO, type Page, type Purpose } from './client.ts';
 
-/** GitHub counts characters or bytes, by different accounts. This many UTF-16 units fit either way. */
+/** Sources differ on whether GitHub counts characters or bytes. This many UTF-16 units fit either way. */
 export const POST_LIMIT = 65_536;
 
 /** A comment or issue that this token's identity wrote. */
@@ -74,7 +74,7 @@ function commenting(number: number): Purpose {
   return { to: `comment on #${number}`, permission: 'pull-requests: write' };
 }
 
-/** Edits `existing`, or adds a comment. Returns its URL. */
+/** Edits `existing`, or adds a comment if there is none or it is hidden. Returns the URL. */
 export function writeComment(github: GitHubClient, number: number, body: string, existing?: Post): Promise<string> {
   const { repository } = github;
   return github.call(

@@ -9,7 +9,7 @@ export interface Review {
   commit: { oid: string } | null;
 }
 
-/** A pull request as it is now, which an event's payload may no longer be. */
+/** A pull request's current state. The event's payload may be out of date. */
 export interface PullRequest {
   number: number;
   open: boolean;

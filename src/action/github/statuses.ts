@@ -1,11 +1,10 @@
-// Commit statuses and deployments.
 import { randomUUID } from 'node:crypto';
 import type { GitHubClient, Purpose } from './client.ts';
 
 const DESCRIPTION_LIMIT = 140;
 const DEPLOYING: Purpose = { to: 'record the deployment', permission: 'deployments: write' };
 
-export interface Status<State> {
+interface Status<State> {
   state: State;
   description: string;
 }

@@ -1,10 +1,17 @@
 import * as core from '@actions/core';
+import type { PlanDocument } from '../../contract/documents.ts';
+import { plannedCounts } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { failedAs } from '../github/client.ts';
 import { type CommitStatus, setCommitStatus } from '../github/statuses.ts';
 import { warn } from '../workflow/log.ts';
 
-/** Says before a merge whether the gates would pass. A workflow may do without it. */
+export function readyStatus(plan: PlanDocument): CommitStatus {
+  const changes = plannedCounts(plan) || 'an earlier deploy to finish';
+  return { state: 'success', description: plan.hasChanges ? `Ready: ${changes}` : 'No changes' };
+}
+
+/** Sets the status that says whether the gates would pass. It is optional, so a failure does not fail the step. */
 export async function reportStatus({ github, run, identity }: TargetJob, status: CommitStatus): Promise<void> {
   const context = identity.label ? `tazuna (${identity.label})` : 'tazuna';
   const where = { sha: run.pullRequest?.head ?? run.commit, context, target_url: run.url };

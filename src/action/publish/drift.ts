@@ -26,7 +26,7 @@ async function syncIssue({ github, identity, run }: TargetJob, drift: DriftDocum
   }
 }
 
-/** Drift is a finding, not a failure. Drift that nobody can be told of is one. */
+/** Drift does not fail the step. Failing to open or update the issue that reports it does. */
 export async function publishDrift(job: TargetJob, document: DriftDocument): Promise<undefined> {
   await logText(driftText(document, { color: true }));
   core.setOutput('has-changes', document.hasDrift);

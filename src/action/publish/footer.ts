@@ -6,7 +6,7 @@ import type { TargetJob } from '../engine/job.ts';
 import { shortSha, type WorkflowRun } from '../workflow/event.ts';
 import type { View } from './outputs.ts';
 
-/** How every report ends. `lead` is Markdown. */
+/** The last line of every report. `lead` is Markdown that goes before the commit. */
 export function reportFooter(run: WorkflowRun, lead?: string, digest?: string): Omit<MarkdownOptions, 'limit'> {
   const commit = run.pullRequest?.state === 'open' ? run.pullRequest.head : run.commit;
   const parts = [lead, `commit ${shortSha(commit)}`, digest && `digest ${codeSpan(digest)}`, `[run](${run.url})`];
@@ -16,7 +16,7 @@ export function reportFooter(run: WorkflowRun, lead?: string, digest?: string): 
   };
 }
 
-/** A report that `reportFooter` ended, with another lead. */
+/** Replaces the `lead` in the footer of a rendered report. */
 export function withLead(report: string, lead: string | undefined): string {
   return report.trimEnd().replace(/(?<=\n)(?:.* · )?(?=commit \w+ · .*$)/, () => (lead ? `${lead} · ` : ''));
 }

@@ -15,7 +15,7 @@ export interface PlanComment {
   existing?: MarkedPost;
   /** What `existing` records, if it visibly shows a plan of the same head. */
   current?: PlanRecord;
-  /** Twins of `existing`: posted by runs that raced, or by a failed run that could not tell it was its own. */
+  /** Other comments for the same target, from runs that raced or that failed before the target was known. */
   duplicates: MarkedPost[];
 }
 
@@ -49,7 +49,7 @@ export function preparePlanComment(
   };
 }
 
-/** Writes nothing if `render` finds no room. */
+/** Writes nothing if `render` returns undefined, which means that the text does not fit. */
 export async function writePlanComment(
   { github }: TargetJob,
   { pullRequest, address, record, existing, duplicates }: PlanComment,

@@ -6,7 +6,7 @@ import { alert, codeSpan, inlineText } from '../../report/markdown/markup.ts';
 import { planMarkdown } from '../../report/markdown/plan.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { hasLabel, needsPullRequests } from '../gates/evaluate.ts';
-import { mergeNeeds, readyStatus } from '../gates/merge-needs.ts';
+import { mergeNeeds } from '../gates/merge-needs.ts';
 import { runGates } from '../gates/merged-pull-requests.ts';
 import type { PlanRecord } from '../gates/plan-record.ts';
 import { isBehindBase } from '../gates/test-merge.ts';
@@ -15,7 +15,7 @@ import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
 import { warn } from '../workflow/log.ts';
 import { deployBranchOf } from '../workflow/task.ts';
-import { reportStatus } from './commit-status.ts';
+import { readyStatus, reportStatus } from './commit-status.ts';
 import { failureView, reportFooter, withLead } from './footer.ts';
 import { logPlanAndSetOutputs, type View, writeSummary } from './outputs.ts';
 import { type PlanComment, preparePlanComment, writePlanComment } from './plan-comment.ts';
@@ -60,7 +60,7 @@ function reportNeeds(job: TargetJob, missing: string | undefined, ready: CommitS
   return reportStatus(job, missing ? { state: 'pending', description: missing } : ready);
 }
 
-/** Keeps the plan that the comment shows, and says anew what the merge needs. */
+/** Keeps the plan that the comment shows, and updates only what the merge still needs. */
 async function refreshMergeNeeds(
   job: TargetJob,
   pull: PullRequest,
@@ -89,7 +89,7 @@ async function publishOnPullRequest(
   const comment = preparePlanComment(job, pull, plan);
   if (!comment) return core.notice(OUTDATED);
   const { record, existing, current } = comment;
-  // Without a comment, the run for this head found no changes.
+  // A plan of an old base does not replace an earlier one. If there is no comment, the earlier plan had no changes.
   if (isBehind && (current || !(existing || run.pullRequest?.isNewHead))) {
     core.notice(BEHIND);
     return current && refreshMergeNeeds(job, pull, comment, current);
@@ -107,7 +107,7 @@ async function publishOnPullRequest(
   await reportNeeds(job, missing, readyStatus(plan));
 }
 
-/** A required status must be on the queue's commit too. A failure here takes the pull request out before it lands. */
+/** A required status must be set on the merge queue's commit too. A failure removes the pull request from the queue. */
 async function publishOnMergeGroup(job: TargetJob, plan: PlanDocument): Promise<void> {
   const gates = whyMergeDeploysNothing(job) ? undefined : runGates(job, plan);
   const refusal = await gates?.then((result) => result.refusal, reportOf);
@@ -115,7 +115,7 @@ async function publishOnMergeGroup(job: TargetJob, plan: PlanDocument): Promise<
   await reportStatus(job, refusal ? { state: 'failure', description: refusal.message } : readyStatus(plan));
 }
 
-/** No entry of `permissions` lets a fork's run write, so none is advised. */
+/** A fork's run cannot write whatever its `permissions` are, so it gets no advice to add one. */
 function warnUnpublished({ run }: TargetJob, thrown: unknown): void {
   if (run.pullRequest?.fromFork && failedAs('forbidden', thrown)) core.info("A fork's run cannot comment.");
   else warn(thrown);
@@ -133,7 +133,7 @@ export async function publishPlan(job: TargetJob, made: PlanDocument): Promise<u
     await publishOnPullRequest(job, plan, pullRequest.number, isBehind);
   } catch (thrown) {
     await reportStatus(job, { state: 'failure', description: 'The plan could not be shown on the pull request' });
-    // Without the comment the merge would be refused, and it is better to learn that now.
+    // Without the comment the merge would be refused, so fail now.
     if (job.inputs.comment && !pullRequest.restricted && needsPullRequests(plan, job.inputs)) throw thrown;
     warnUnpublished(job, thrown);
   }

@@ -5,10 +5,10 @@ import type { ErrorReport } from '../../base/errors.ts';
 import { oneLine, shorten } from '../../base/printable.ts';
 import type { ResultDocument } from '../../contract/documents.ts';
 import { describeRef } from '../../objects/object.ts';
-import { healthNoticesOf } from '../../report/health-notices.ts';
 import { inlineText } from '../../report/markdown/markup.ts';
 import { resultMarkdown } from '../../report/markdown/result.ts';
 import { resultText } from '../../report/text/result.ts';
+import { healthNoticesOf } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { logText } from '../workflow/log.ts';
 import { reportFooter } from './footer.ts';
@@ -23,7 +23,7 @@ export function resultView({ run, inputs }: TargetJob, result: ResultDocument): 
   return (limit) => resultMarkdown(result, { limit, ...reportFooter(run, lead, result.plan.digest) });
 }
 
-/** Returns the step's failure, if it is one. */
+/** Returns the step's failure, unless the run succeeded. */
 export async function publishResult(job: TargetJob, result: ResultDocument): Promise<ErrorReport | undefined> {
   const { command, outcome, plan, error } = result;
   await logText(resultText(result, { color: true }));

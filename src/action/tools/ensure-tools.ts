@@ -1,10 +1,11 @@
 import { TazunaError } from '../../base/errors.ts';
 import { findTool } from '../../base/system/process.ts';
 import type { CheckDocument } from '../../contract/documents.ts';
+import { type InstallableTool, TOOLS } from '../workflow/inputs.ts';
 import { installTool } from './install-tool.ts';
-import { DEFAULT_VERSIONS, type InstallableTool } from './releases.ts';
+import { DEFAULT_VERSIONS } from './releases.ts';
 
-export interface ToolSettings {
+interface ToolSettings {
   /** Versions that the user asked for. An empty one counts as absent. */
   versions: Partial<Record<InstallableTool, string>>;
   /** Replaces the origin of every download. */
@@ -12,8 +13,6 @@ export interface ToolSettings {
   /** Its PATH shows what the runner has. */
   env: NodeJS.ProcessEnv;
 }
-
-const INSTALLABLE_TOOLS = Object.keys(DEFAULT_VERSIONS) as InstallableTool[];
 
 function exactVersion(tool: InstallableTool, given: string): string {
   const version = /^v?(\d+\.\d+\.\d+(?:-[\da-z.-]+)?)$/i.exec(given.trim())?.[1];
@@ -50,9 +49,8 @@ export async function ensureTools(
   }
   const isNeeded = (tool: InstallableTool): boolean =>
     needed.includes(tool) || (tool === 'helm' && needed.includes('helmfile'));
-  const installs = INSTALLABLE_TOOLS.filter((tool) => versions[tool] || (isNeeded(tool) && !isOnRunner(tool, env))).map(
-    (tool) => ({ tool, version: exactVersion(tool, versions[tool] || DEFAULT_VERSIONS[tool]) }),
-  );
+  const wanted = TOOLS.filter((tool) => versions[tool] || (isNeeded(tool) && !isOnRunner(tool, env)));
+  const installs = wanted.map((tool) => [tool, exactVersion(tool, versions[tool] || DEFAULT_VERSIONS[tool])] as const);
   const base = mirror ? mirrorBase(mirror) : undefined;
-  return Promise.all(installs.map(({ tool, version }) => installTool(tool, version, base)));
+  return Promise.all(installs.map(([tool, version]) => installTool(tool, version, base)));
 }

@@ -3,8 +3,9 @@ import { chmod, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cacheFile, downloadTool, extractTar, find } from '@actions/tool-cache';
 import { messageOf, TazunaError } from '../../base/errors.ts';
+import type { InstallableTool } from '../workflow/inputs.ts';
 import { makeTempFolder } from '../workflow/log.ts';
-import { type InstallableTool, platformOf, releaseOf } from './releases.ts';
+import { platformOf, releaseOf } from './releases.ts';
 
 /** The SHA-256 that a list in the format of `sha256sum` gives for `fileName`. */
 function listedChecksum(list: string, fileName: string): string | undefined {
@@ -43,7 +44,7 @@ async function downloadProgram(
   return path;
 }
 
-/** The folder of the runner's tool cache that holds the program. Only a verified download gets there. */
+/** Returns the program's folder in the runner's tool cache. A download is cached only if its checksum matches. */
 export async function installTool(tool: InstallableTool, version: string, mirror: string | undefined): Promise<string> {
   // Other actions cache these tools under their bare names, in other layouts and without verifying them.
   const cacheName = `tazuna-${tool}`;

@@ -1,6 +1,5 @@
 // Where each renderer's publisher puts its releases.
-
-export type InstallableTool = 'kustomize' | 'helm' | 'helmfile' | 'oras';
+import type { InstallableTool } from '../workflow/inputs.ts';
 
 /** The versions that the test suite runs. */
 export const DEFAULT_VERSIONS: Record<InstallableTool, string> = {
@@ -10,12 +9,12 @@ export const DEFAULT_VERSIONS: Record<InstallableTool, string> = {
   oras: '1.2.3',
 };
 
-export interface Platform {
+interface Platform {
   os: 'linux' | 'darwin';
   arch: 'amd64' | 'arm64';
 }
 
-export interface Release {
+interface Release {
   origin: string;
   /** The URL path, with a final slash, that holds `archive` and `checksums`. */
   folder: string;

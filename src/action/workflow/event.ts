@@ -26,10 +26,10 @@ interface EventPullRequest {
   number: number;
   head: string;
   state: 'open' | 'closed' | 'merged';
-  /** Whether the event brought the head, so that no earlier run has planned it. */
+  /** Whether the event added the head commit, so that no earlier run has planned it. */
   isNewHead: boolean;
   fromFork: boolean;
-  /** GitHub keeps secrets, and by default the power to write, from runs for forks and Dependabot. */
+  /** True for forks and Dependabot, whose runs get no secrets and, by default, a read-only token. */
   restricted: boolean;
 }
 

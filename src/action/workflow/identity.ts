@@ -1,4 +1,4 @@
-// How this step's comments and commit status are told from those of other steps.
+// What distinguishes this step's comments and commit status from those of other steps.
 import { createHash } from 'node:crypto';
 import { relative, sep } from 'node:path';
 import { isMap, type Json } from '../../base/json.ts';
@@ -10,9 +10,11 @@ export interface Identity {
   slot: string;
   /** Hash of the step and its matrix entry. It finds the comment when a failure keeps the cluster unknown. */
   step: string;
-  /** Such as `production, tokyo`; empty for a lone project. No failure can hide it, so a status can be named by it. */
+  /**
+   * Such as `production, tokyo`, or empty. It comes from the inputs alone, so a failed run has the same status name.
+   */
   label: string;
-  /** The values that only a matrix entry of several values put into `label`. Some may have nothing to do with the cluster. */
+  /** The parts of `label` that come only from a matrix with several variables. They may not name the cluster. */
   matrixValues: string[];
 }
 

@@ -4,7 +4,8 @@ import { TazunaError } from '../../base/errors.ts';
 import { suggestion } from '../../base/nearest.ts';
 
 const COMMANDS = ['auto', 'check', 'plan', 'apply', 'drift', 'rollback', 'destroy'] as const;
-const TOOLS = ['kustomize', 'helm', 'helmfile', 'oras'] as const;
+export const TOOLS = ['kustomize', 'helm', 'helmfile', 'oras'] as const;
+export type InstallableTool = (typeof TOOLS)[number];
 
 export interface Inputs {
   command: (typeof COMMANDS)[number];
@@ -33,7 +34,7 @@ export interface Inputs {
   deployment?: string;
   instance?: string;
   token?: string;
-  toolVersions: Partial<Record<(typeof TOOLS)[number], string>>;
+  toolVersions: Partial<Record<InstallableTool, string>>;
   toolsMirror?: string;
 }
 
@@ -54,9 +55,10 @@ export function readInputs(getInput: (name: string) => string): Inputs {
     if (value !== undefined && !isValid(value)) throw invalid(name, value, form);
     return value;
   };
-  const flag = (name: string, fallback: boolean): boolean =>
-    (checked(name, (value) => /^(true|false)$/i.test(value), 'true or false') ?? `${fallback}`).toLowerCase() ===
-    'true';
+  const flag = (name: string, fallback: boolean): boolean => {
+    const value = checked(name, (given) => /^(true|false)$/i.test(given), 'true or false');
+    return value === undefined ? fallback : value.toLowerCase() === 'true';
+  };
   const isCount = (value: string): boolean => /^\d{1,9}$/.test(value);
 
   const word = text('command') ?? 'auto';

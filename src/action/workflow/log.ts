@@ -10,7 +10,7 @@ import { type ErrorReport, type Problem, reportOf } from '../../base/errors.ts';
 export const PRIVATE_FOLDER = 'privateFolder';
 export const UNFINISHED_DEPLOYMENT = 'unfinishedDeployment';
 
-/** Runs `print` while the runner obeys no workflow command, so that text from manifests and pods stays text. */
+/** Runs `print` with workflow commands turned off, so that text from manifests and pods cannot issue one. */
 export async function withoutCommands<T>(print: () => T | Promise<T>): Promise<T> {
   const token = randomUUID();
   core.info(`::stop-commands::${token}`);

@@ -8,9 +8,9 @@ export function checkMarkdown(check: CheckDocument, options: MarkdownOptions & {
   const { ok, problems, manifests } = check;
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   const warnings = problems.length > errors ? `, ${plural(problems.length - errors, 'warning')}` : '';
-  const verdict = ok ? `**Valid**: ${plural(manifests.length, 'manifest')}` : `**${plural(errors, 'error')}**`;
+  const summary = ok ? `**Valid**: ${plural(manifests.length, 'manifest')}` : `**${plural(errors, 'error')}**`;
   return fitMarkdown(
-    [`### ${nameText(options.title ?? 'Tazuna check')}\n${verdict}${warnings}`],
+    `### ${nameText(options.title ?? 'Tazuna check')}\n${summary}${warnings}`,
     [{ block: problemsBlock(problems), rank: 1 }],
     options,
   );

@@ -2,11 +2,11 @@
 import type { ChangeDocument, Note } from '../../contract/documents.ts';
 import { isCrd, type ObjectRef } from '../../objects/object.ts';
 import { groupAlike } from '../alike-changes.ts';
-import { BLOCK_GAP, type Block, framed, stack, titledList, whole } from './fit.ts';
+import { BLOCK_GAP, type Block, framed, inOrder, titledList, whole } from './fit.ts';
 import { details } from './markup.ts';
 import { diffBlock, nameText, refMarkdown, refSummary } from './phrases.ts';
 
-/** From the last to be dropped to the first. */
+/** In order of importance. When room is short, diffs of the last kinds are dropped first. */
 const RISKS = ['replacement', 'access', 'edit', 'removal', 'addition', 'schema'] as const;
 type Risk = (typeof RISKS)[number];
 
@@ -23,7 +23,7 @@ export interface DiffEntry {
 }
 
 const MOST_UNGROUPED = 15;
-/** Less of a diff than this tells nothing. */
+/** A shorter excerpt of a diff is not worth showing. */
 const SMALLEST_EXCERPT = 1200;
 const SHARE_OF_NAMES = 0.4;
 
@@ -51,7 +51,7 @@ interface Candidate {
   full: string;
 }
 
-/** Serves each risk in turn. Within one, small diffs go first and large ones share what is left. */
+/** Gives room to each risk in turn. Within one, small diffs go first, and large ones share what is left. */
 function choose(candidates: Candidate[], room: number): Map<Candidate, string> {
   const chosen = new Map<Candidate, string>();
   let left = room;
@@ -71,7 +71,7 @@ function choose(candidates: Candidate[], room: number): Map<Candidate, string> {
   return chosen;
 }
 
-/** Deletes are left out: every view that has any lists them itself. */
+/** Names the objects whose diffs did not fit. Deletes are left out, since the views list them separately. */
 function namesBlock(candidates: Candidate[]): Block {
   const entries = RISKS.filter((risk) => risk !== 'removal').flatMap((risk) =>
     candidates.map(({ entry }) => entry).filter((entry) => entry.risk === risk),
@@ -85,10 +85,8 @@ function namesBlock(candidates: Candidate[]): Block {
 export function diffsBlock(entries: DiffEntry[]): Block {
   const candidates = entries.map((entry) => {
     const summary = refSummary(entry.manifest, entry.object, entry.remark);
-    const content = stack([
-      { block: diffBlock(entry.diff, entry.notes), rank: 1 },
-      { block: titledList('The same change', entry.others ?? [], refMarkdown), rank: 2 },
-    ]);
+    const others = titledList('The same change', entry.others ?? [], refMarkdown);
+    const content = inOrder(diffBlock(entry.diff, entry.notes), others);
     const block = framed(content, (body) => details(summary, body));
     return { entry, block, full: block(Number.POSITIVE_INFINITY) };
   });

@@ -5,10 +5,10 @@ import {
   type Block,
   fenceBlock,
   fitMarkdown,
+  inOrder,
   listBlock,
   type MarkdownOptions,
   type Part,
-  stack,
   whole,
 } from './fit.ts';
 import { alert, fence } from './markup.ts';
@@ -17,7 +17,7 @@ import { nameCode, nameText, sentence } from './phrases.ts';
 const LONGEST_LEAD = 600;
 const LONGEST_PROBLEM = 4000;
 
-/** A message as a line of prose, and what needs a code block: its other lines, or all of a very long first one. */
+/** Splits a message into its first line and the rest, for a code block. A very long first line goes into both. */
 function splitMessage(message: string): { lead: string; rest: string } {
   const text = printable(message).trim();
   const [first = ''] = text.split('\n', 1);
@@ -27,10 +27,7 @@ function splitMessage(message: string): { lead: string; rest: string } {
 
 function messageBlock(message: string, frame: (lead: string) => string): Block {
   const { lead, rest } = splitMessage(message);
-  return stack([
-    { block: whole(lead && frame(lead)), rank: 1 },
-    { block: fenceBlock(rest), rank: 2 },
-  ]);
+  return inOrder(whole(lead && frame(lead)), fenceBlock(rest));
 }
 
 function problemItem(problem: Problem): string {
@@ -61,5 +58,5 @@ export function errorParts({ message, problems = [], remedy = '' }: ErrorReport)
 
 /** `title` is plain text. */
 export function errorMarkdown(report: ErrorReport, options: MarkdownOptions & { title: string }): string {
-  return fitMarkdown([`### ${nameText(options.title)}`], errorParts(report), options);
+  return fitMarkdown(`### ${nameText(options.title)}`, errorParts(report), options);
 }

@@ -8,19 +8,19 @@ export interface MarkdownOptions {
   /** The most UTF-16 units that the whole text may have. */
   limit: number;
   /** Trusted Markdown for the end. It counts towards the limit, and is never cut. */
-  footer?: string | undefined;
+  footer?: string;
   /** Trusted Markdown that says where to find what did not fit. */
-  overflowAdvice?: string | undefined;
+  overflowAdvice?: string;
 }
 
-/** Renders a block in at most `room` units; as nothing, if need be. */
+/** Renders Markdown in at most `room` UTF-16 units. Returns an empty string if nothing fits. */
 export type Block = (room: number) => string;
 
 export interface Part {
   block: Block;
   /** Lower ranks get their room first. */
   rank: number;
-  /** The fraction of the limit that it gets before any part gets more than its own. */
+  /** The fraction of the room that is set aside for this part, before the rest is given out by rank. */
   share?: number;
 }
 
@@ -41,36 +41,41 @@ interface ListForm<T> {
   most?: number;
 }
 
+function linesWithin<T>(room: number, items: T[], line: (item: T) => string): string[] {
+  const lines: string[] = [];
+  let size = 0;
+  for (const item of items) {
+    const text = line(item);
+    size += text.length + 1;
+    if (size > room + 1) break;
+    lines.push(text);
+  }
+  return lines;
+}
+
+function dropLastLines(lines: string[], length: number): void {
+  for (let left = length; left > 0 && lines.length > 0; ) left -= (lines.pop()?.length ?? 0) + 1;
+}
+
 /** As many of the first items as fit, and the number of the others. */
 export function listBlock<T>(items: T[], form: ListForm<T>): Block {
-  const {
-    line,
-    frame = (lines: string): string => lines,
-    more = (count: number): string => `- and ${count} more`,
-  } = form;
+  const { frame = String, more = (count: number): string => `- and ${count} more` } = form;
   return (room) => {
     if (items.length === 0) return '';
-    const lines: string[] = [];
-    let size = 0;
-    for (const item of items.slice(0, form.most)) {
-      const text = line(item);
-      size += text.length + 1;
-      if (size > room + 1) break;
-      lines.push(text);
-    }
+    const lines = linesWithin(room, items.slice(0, form.most), form.line);
     for (;;) {
       const omitted = items.length - lines.length;
       const text = frame((omitted > 0 ? [...lines, more(omitted)] : lines).join('\n'));
       if (text.length <= room) return text;
       if (lines.length === 0) return '';
-      for (let excess = text.length - room; excess > 0 && lines.length > 0; ) excess -= (lines.pop()?.length ?? 0) + 1;
+      dropLastLines(lines, text.length - room);
     }
   };
 }
 
 const MOST_UNFOLDED = 10;
 
-/** A titled list, folded when it is long. The title is our own words. */
+/** A titled list, folded when it is long. The title is not escaped. */
 export function titledList<T>(title: string, items: T[], line: (item: T) => string, folded = false): Block {
   const frame = (lines: string): string =>
     folded || items.length > MOST_UNFOLDED ? details(`${title} (${items.length})`, lines) : `**${title}**\n\n${lines}`;
@@ -78,9 +83,7 @@ export function titledList<T>(title: string, items: T[], line: (item: T) => stri
 }
 
 function countLines(text: string): number {
-  let count = 1;
-  for (let at = text.indexOf('\n'); at >= 0 && at < text.length - 1; at = text.indexOf('\n', at + 1)) count++;
-  return count;
+  return text.replace(/\n$/, '').split('\n').length;
 }
 
 /** The start of a text, up to the end of a line unless that would lose most of it. */
@@ -104,7 +107,7 @@ export function fenceBlock(text: string, language?: string): Block {
   };
 }
 
-/** A block inside markup of a fixed size, which goes when the block is empty. */
+/** Wraps a block in markup of a fixed size. An empty block gets no markup. */
 export function framed(block: Block, frame: (body: string) => string): Block {
   return (room) => {
     const body = block(room - frame('').length);
@@ -130,18 +133,23 @@ export function stack(parts: Part[]): Block {
   };
 }
 
+/** The blocks in their order. Earlier ones get their room first. */
+export function inOrder(...blocks: Block[]): Block {
+  return stack(blocks.map((block, rank) => ({ block, rank })));
+}
+
 /** A whole body: `head` and the footer first, then as much of the parts as the limit allows. */
-export function fitMarkdown(head: string[], parts: Part[], options: MarkdownOptions): string {
+export function fitMarkdown(head: string, parts: Part[], options: MarkdownOptions): string {
   const { limit, footer = '', overflowAdvice = DEFAULT_ADVICE } = options;
   const always = (markdown: string): Part => ({ block: whole(markdown), rank: 0, share: 1 });
   const body = (notice: string): Block =>
-    stack([...head.map(always), ...parts, { ...always(notice), rank: 0.5 }, always(footer)]);
+    stack([always(head), ...parts, { ...always(notice), rank: 0.5 }, always(footer)]);
   const complete = body('')(Number.POSITIVE_INFINITY);
   const text = complete.length < limit ? complete : body(`Shortened to fit. ${overflowAdvice}`)(limit - 1);
   return text && `${text}\n`;
 }
 
-/** As many rows as fit. The titles are our own words. */
+/** As many rows as fit. The titles are not escaped. */
 export function tableBlock<T>(titles: string[], items: T[], cells: (item: T) => string[]): Block {
   return listBlock(items, {
     line: (item) => tableRow(cells(item)),

@@ -1,4 +1,4 @@
-// Puts foreign text into GitHub's Markdown so that it stays text.
+// Escapes text from users and clusters, so that GitHub's Markdown shows it as text.
 import { oneLine, withVisibleControls } from '../../base/printable.ts';
 
 const ZERO_WIDTH_SPACE = '\u200b';
@@ -12,7 +12,7 @@ const PUNCTUATED = /^([("']{0,2})(.+?)([.,;:)"']{0,3})$/;
 const WORD_OR_QUOTED_CODE = /(\(?)`([^`]+)`([.,;:)]{0,3})(?= |$)|[^ ]+/g;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', '|': '&#124;' };
 
-/** Programs find their markers in the raw text of a comment, where code is no shelter. */
+/** Breaks up `<!--`, because programs look for their markers in a comment's raw text, even inside code. */
 function withoutMarkers(text: string): string {
   return text.replaceAll('<!--', `<!${ZERO_WIDTH_SPACE}--`);
 }
@@ -48,7 +48,7 @@ export function codeSpan(text: string): string {
   return content && ticks + pad + content + pad + ticks;
 }
 
-/** One line of prose. Words that GitHub would act on are set as code, like what the text itself quotes in backticks. */
+/** One line of prose. Words that GitHub would act on, and words in backticks, are set as code. */
 export function inlineText(text: string): string {
   return formatWords(text, escapeMarkdown, codeSpan)
     .replace(/^[-+=]/, '\\$&')

@@ -1,4 +1,4 @@
-// The pieces that several Markdown views share. Each bounds its foreign text, so that one item cannot fill a body.
+// The pieces that several Markdown views share. Each shortens its text, so that one item cannot fill a comment.
 
 import { shorten } from '../../base/printable.ts';
 import type { Note, Target } from '../../contract/documents.ts';
@@ -43,7 +43,7 @@ export function noteMarkdown({ severity, message }: Note): string {
   return `${severity === 'warning' ? '**Warning:** ' : ''}${sentence(message)}`;
 }
 
-/** Notes above a diff. Hunk headers keep their place and lose their numbers, which match no file. */
+/** Notes above a diff. Hunk headers lose their line numbers, which refer to no file that the reader has. */
 export function diffBlock(diff: string, notes: Note[]): Block {
   const shown = diff.replace(/^@@ [^@\n]*@@\n/, '').replace(/(?<=^|\n)@@ [-+\d, ]+ @@(?= )([^\n]*)/g, '@@$1 @@');
   return stack([

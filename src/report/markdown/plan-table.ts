@@ -15,7 +15,7 @@ import { nameCode, nameText } from './phrases.ts';
 
 const MOST_LINES = 5;
 const MOST_NAMES_EACH = 2;
-/** Workloads keep these places, since a chart's roles alone could fill a cell. */
+/** Lines reserved for workloads, since a chart's roles alone could fill a cell. */
 const KEPT_FOR_WORKLOADS = 3;
 const MOST_HIGHLIGHTS_EACH = 3;
 
@@ -27,24 +27,24 @@ function isWorkload({ highlights }: ChangeDocument): boolean {
   return highlights.some(({ topic }) => topic === 'image' || topic === 'restart' || topic === 'replicas');
 }
 
-/** Lower is shown first: full control, then exposure and sweeping access, then the rest; updates before creates. */
+/** Lower is shown first: full control, then exposure and broad access, then the rest; updates before creates. */
 function rankOf({ action, highlights }: ChangeDocument): number {
   if (highlights.some(({ text }) => /cluster-admin|every verb on every resource(?! of)/.test(text))) return -1;
-  const isSweeping = highlights.some(({ topic, text }) => topic === 'exposure' || /every |cluster-admin/.test(text));
-  return (action === 'create' ? 1 : 0) + (isSweeping ? 0 : 2);
+  const isBroad = highlights.some(({ topic, text }) => topic === 'exposure' || /every |cluster-admin/.test(text));
+  return (action === 'create' ? 1 : 0) + (isBroad ? 0 : 2);
 }
 
-/** The changes that one line tells of, as when a release gives many workloads the same image. */
+/** Changes with the same highlights share a line, as when a release gives many workloads the same image. */
 interface Line {
   change: ChangeDocument;
   names: string[];
 }
 
 function linesOf(changes: ChangeDocument[]): Line[] {
-  const saying = (change: ChangeDocument): string =>
+  const keyOf = (change: ChangeDocument): string =>
     JSON.stringify([isWorkload(change) || change.kind, change.highlights.map(({ text }) => text)]);
   const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
-  return [...groupBy(highlighted, saying).values()].map((alike) => ({
+  return [...groupBy(highlighted, keyOf).values()].map((alike) => ({
     change: alike[0],
     names: alike.map(({ name }) => name),
   }));
@@ -55,7 +55,7 @@ function highlightsLine({ change, names }: Line): string {
   const more = texts.length > MOST_HIGHLIGHTS_EACH ? ['and more'] : [];
   const shown = [...texts.slice(0, MOST_HIGHLIGHTS_EACH), ...more];
   const words = nameText(shown.join(shown.some((text) => text.includes(',')) ? '; ' : ', '));
-  // A Service often has the name of its workload.
+  // Other objects show their kind, since a Service often has the name of its workload.
   const kind = isWorkload(change) ? '' : `${nameText(change.kind)} `;
   return `${kind}${enumerate(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ':' : ''} ${words}`;
 }
@@ -66,8 +66,8 @@ function highlightsCell(manifest: ManifestDocument): string {
   const workloads = all.filter(({ change }) => isWorkload(change)).slice(0, KEPT_FOR_WORKLOADS);
   const ordered = [...new Set([...workloads, ...all])];
   const lines = ordered.slice(0, MOST_LINES).map(highlightsLine);
-  const untold = ordered.slice(MOST_LINES).flatMap(({ names }) => names);
-  if (untold.length > 0) lines.push(`and ${plural(untold.length, 'more object')}`);
+  const omitted = ordered.slice(MOST_LINES).flatMap(({ names }) => names);
+  if (omitted.length > 0) lines.push(`and ${plural(omitted.length, 'more object')}`);
   const chart = chartChange(manifest);
   if (chart) lines.unshift(nameText(chart));
   if (status === 'removed') lines.unshift('**Manifest removed**');

@@ -1,6 +1,7 @@
 // The pull request comment. What decides a review comes first, and everything long is folded.
 
 import { enumerate } from '../../base/enumerate.ts';
+import { groupBy } from '../../base/group-by.ts';
 import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../contract/documents.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
 import { describeHeld, plannedCounts, plural } from '../wording.ts';
@@ -10,9 +11,9 @@ import { alert, codeSpan, details, fence } from './markup.ts';
 import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
 import { isActive, planTable } from './plan-table.ts';
 
-export interface PlanMarkdownOptions extends MarkdownOptions {
+interface PlanMarkdownOptions extends MarkdownOptions {
   /** Trusted Markdown that says how to allow destructive changes. */
-  destructiveAdvice?: string | undefined;
+  destructiveAdvice?: string;
 }
 
 const MOST_IN_ALERT = 5;
@@ -27,12 +28,12 @@ function countsLine(plan: PlanDocument): string {
   const active = plan.manifests.filter(isActive).length;
   if (counts) return `**${counts}** in ${active} of ${manifests}`;
   if (plan.hasChanges) return `**No object changes**, but an apply would deploy ${active} of ${manifests}`;
-  // A held manifest is not compared with anything.
-  const held = plan.manifests.filter(({ status }) => status === 'held').length;
-  const compared = plan.manifests.length - held;
+  // A manifest that is suspended after a rollback is not compared with the cluster.
+  const suspended = plan.manifests.filter(({ status }) => status === 'held').length;
+  const compared = plan.manifests.length - suspended;
   const scope = ` to ${plural(plan.summary.unchanged, 'object')} in ${plural(compared, 'manifest')}`;
-  if (held === 0) return `**No changes**${scope}`;
-  return `**No changes**${compared > 0 ? scope : ''}, with ${plural(held, 'manifest')} held`;
+  if (suspended === 0) return `**No changes**${scope}`;
+  return `**No changes**${compared > 0 ? scope : ''}, with ${plural(suspended, 'manifest')} held`;
 }
 
 /** The first few items in a coloured box, and the number of the others. */
@@ -48,23 +49,17 @@ function alertBlock(kind: 'CAUTION' | 'WARNING', items: string[], advice = ''): 
 
 /** The notes of one severity with what they are about. A note that many objects share is given once. */
 function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
-  const subjects = new Map<string, string[]>();
-  const add = (notes: Note[], subject: () => string[]): void => {
-    for (const { message } of notes.filter((note) => note.severity === severity)) {
-      const known = subjects.get(message) ?? [];
-      known.push(...subject());
-      subjects.set(message, known);
-    }
-  };
-  add(plan.notes, () => []);
-  for (const manifest of plan.manifests) {
-    add(manifest.notes, () => [nameText(manifest.name)]);
-    // A change's lesser notes are beside its diff.
-    if (severity === 'warning') for (const change of manifest.changes) add(change.notes, () => [refMarkdown(change)]);
-  }
-  return [...subjects].map(
-    ([message, about]) => (about.length > 0 ? `${enumerate(about, 3)}: ` : '') + sentence(message),
-  );
+  const about = (notes: Note[], subject?: string): { message: string; subject?: string }[] =>
+    notes.filter((note) => note.severity === severity).map(({ message }) => ({ message, subject }));
+  const ofManifests = plan.manifests.flatMap(({ name, notes, changes }) => [
+    ...about(notes, nameText(name)),
+    // A change's info notes are shown beside its diff instead.
+    ...(severity === 'warning' ? changes.flatMap((change) => about(change.notes, refMarkdown(change))) : []),
+  ]);
+  return [...groupBy([...about(plan.notes), ...ofManifests], ({ message }) => message)].map(([message, notes]) => {
+    const subjects = notes.flatMap(({ subject }) => subject ?? []);
+    return (subjects.length > 0 ? `${enumerate(subjects, 3)}: ` : '') + sentence(message);
+  });
 }
 
 function removalLine(change: ChangeDocument): string {
@@ -99,20 +94,17 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
     const was = previousOrigin ? ` (was ${codeSpan(previousOrigin)})` : '';
     return origin ? [`${nameText(name)}: ${codeSpan(origin)}${was}`] : [];
   });
+  const overflow = (title: string, all: string[]): Block => titledList(title, all.slice(MOST_IN_ALERT), String, true);
   const footer = options.footer ?? (plan.hasChanges ? `Digest ${nameCode(plan.digest)}` : '');
 
   return fitMarkdown(
-    [`### Tazuna plan for ${targetMarkdown(plan.target)}\n${countsLine(plan)}`],
+    `### Tazuna plan for ${targetMarkdown(plan.target)}\n${countsLine(plan)}`,
     [
       { block: alertBlock('CAUTION', losses, destructiveAdvice), rank: 1, share: 1 },
       { block: alertBlock('WARNING', warnings), rank: 2, share: 0.25 },
       { block: planTable(plan), rank: 6, share: 0.15 },
-      {
-        block: titledList('More destructive changes', losses.slice(MOST_IN_ALERT), String, true),
-        rank: 3,
-        share: 0.15,
-      },
-      { block: titledList('More warnings', warnings.slice(MOST_IN_ALERT), String, true), rank: 5, share: 0.1 },
+      { block: overflow('More destructive changes', losses), rank: 3, share: 0.15 },
+      { block: overflow('More warnings', warnings), rank: 5, share: 0.1 },
       { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },
       { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
       { block: diffsBlock(diffs), rank: 7, share: 0.1 },

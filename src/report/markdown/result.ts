@@ -2,15 +2,23 @@ import { formatDuration } from '../../base/duration.ts';
 import { enumerate } from '../../base/enumerate.ts';
 import { printable, shorten } from '../../base/printable.ts';
 import type { HealthNotice, ResultDocument, StepDocument, UnreviewedChange } from '../../contract/documents.ts';
-import { refId } from '../../objects/object.ts';
-import { healthNoticesOf } from '../health-notices.ts';
-import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
+import { type ObjectRef, refId } from '../../objects/object.ts';
+import {
+  causesOf,
+  describeRollback,
+  healthNoticesOf,
+  isSkippedWork,
+  outcomeWords,
+  resultCounts,
+  stepVerb,
+} from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { errorParts } from './error.ts';
 import {
   type Block,
   fenceBlock,
   fitMarkdown,
+  inOrder,
   listBlock,
   type MarkdownOptions,
   stack,
@@ -35,23 +43,17 @@ function noticeLine({ manifest, object, reason }: HealthNotice): string {
   return `${nameText(manifest)}: ${refMarkdown(object)}: ${sentence(reason)}`;
 }
 
-/** The end of a log tells why it ended. */
+/** Keeps the last lines, which usually show the cause. */
 function tail(title: string, lines: string[]): string[] {
   const last = lines.slice(-MOST_LOG_LINES).map((line) => `  ${shorten(line, LONGEST_LOG_LINE)}`);
   return last.length > 0 ? ['', title, ...last] : [];
 }
 
 function failureBlock(step: StepDocument): Block {
-  const { diagnosis } = step;
-  const evidence = [
-    ...causesOf(step),
-    ...tail('Events:', diagnosis?.events ?? []),
-    ...tail('Logs:', diagnosis?.logs ?? []),
-  ];
-  return stack([
-    { block: whole(`**Failed** ${step.manifest ? 'in ' : 'to '}${stepLine(step)}`), rank: 1 },
-    { block: fenceBlock(printable(evidence.join('\n'))), rank: 2 },
-  ]);
+  const { events = [], logs = [] } = step.diagnosis ?? {};
+  const lines = [...causesOf(step), ...tail('Events:', events), ...tail('Logs:', logs)];
+  const title = `**Failed** ${step.manifest ? 'in ' : 'to '}${stepLine(step)}`;
+  return inOrder(whole(title), fenceBlock(printable(lines.join('\n'))));
 }
 
 function unreviewedLine(change: UnreviewedChange): string {
@@ -59,17 +61,11 @@ function unreviewedLine(change: UnreviewedChange): string {
   return `${nameText(change.manifest)}: ${change.action} ${refMarkdown(change)}${reasons}`;
 }
 
-/** Whoever decides to apply them after all must be able to read them. */
+/** The diffs of the refused changes, for the person who decides whether to apply them anyway. */
 function unreviewedDiffs({ plan, unreviewed }: ResultDocument): Block {
   const ids = new Set(unreviewed.map(refId));
-  return diffsBlock(
-    plan.manifests.flatMap(({ name, changes }) =>
-      diffEntriesOf(
-        name,
-        changes.filter((change) => ids.has(refId(change))),
-      ),
-    ),
-  );
+  const isUnreviewed = (change: ObjectRef): boolean => ids.has(refId(change));
+  return diffsBlock(plan.manifests.flatMap(({ name, changes }) => diffEntriesOf(name, changes.filter(isUnreviewed))));
 }
 
 export function resultMarkdown(result: ResultDocument, options: MarkdownOptions): string {
@@ -84,8 +80,9 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
     .map((step, rank) => ({ block: failureBlock(step), rank, share: 1 / Math.min(failed.length, MOST_DIAGNOSED) }));
   const ignored = steps.filter(({ outcome }) => outcome === 'ignored');
   const applied = steps.filter(({ action, outcome }) => outcome === 'done' && action !== 'wait');
+  const notices = healthNoticesOf(result).map((list) => titledList(list.title, list.notices, noticeLine));
   return fitMarkdown(
-    [`### Tazuna ${result.command} ${verdictOf(result)} for ${targetMarkdown(result.plan.target)}\n${counts}`],
+    `### Tazuna ${result.command} ${outcomeWords(result)} for ${targetMarkdown(result.plan.target)}\n${counts}`,
     [
       ...(error ? errorParts(error) : []),
       { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
@@ -93,11 +90,7 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
       { block: unreviewedDiffs(result), rank: 5 },
       { block: stack(diagnosed), rank: 2, share: 0.25 },
       { block: titledList('More failures', failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
-      ...healthNoticesOf(result).map(({ title, notices }) => ({
-        block: titledList(title, notices, noticeLine),
-        rank: 4,
-        share: 0.1,
-      })),
+      ...notices.map((block) => ({ block, rank: 4, share: 0.1 })),
       { block: titledList('Failed, but ignored', ignored, failureLine), rank: 6, share: 0.05 },
       { block: titledList('Not attempted', steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
       { block: titledList('Done', applied, stepLine, true), rank: 8, share: 0.05 },

@@ -16,9 +16,7 @@ export function statusMarkdown({ target, manifests }: StatusDocument, options: M
   ]);
   const readyLine = (object: (typeof ready)[number]): string => `${nameText(object.manifest)}: ${refMarkdown(object)}`;
   return fitMarkdown(
-    [
-      `### Tazuna status of ${targetMarkdown(target)}\n**${ready.length} of ${plural(objects.length, 'object')} ready**`,
-    ],
+    `### Tazuna status of ${targetMarkdown(target)}\n**${ready.length} of ${plural(objects.length, 'object')} ready**`,
     [
       { block: table, rank: 1 },
       { block: titledList('Never deployed', undeployed, ({ name }) => nameText(name)), rank: 2, share: 0.1 },

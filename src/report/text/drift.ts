@@ -11,10 +11,8 @@ function driftLines({ name, objects, notes }: DriftDocument['manifests'][number]
     `${object.apiVersion.includes('/') ? '' : '/'}${object.apiVersion}/${object.kind}/${qualifiedName(object)}`,
     object.managers.join(', '),
   ]);
-  const [header, ...lines] = formatColumns([['STATUS', 'RESOURCE', 'CHANGED BY'], ...rows], {
-    widths: [14, 60],
-    gap: 1,
-  });
+  const titles = ['STATUS', 'RESOURCE', 'CHANGED BY'];
+  const [header, ...lines] = formatColumns([titles, ...rows], { widths: [14, 60], gap: 1 });
   return [
     manifestLine(name, paint),
     ...noteLines(notes, 2, paint),

@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/group-by.ts';
 import { oneLine } from '../../base/printable.ts';
 import {
   CHANGE_ACTIONS,
@@ -29,28 +30,23 @@ function remarkOn({ action, renamedFrom, renamedTo }: ChangeDocument): string {
 
 const MOST_REPEATS = 3;
 
-/** The lesser notes that too many changes share to repeat them, with their number. */
+/** The info notes that many changes share, with their counts. They are printed once per manifest. */
 function commonNotes(changes: ChangeDocument[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const { severity, message } of changes.flatMap(({ notes }) => notes)) {
-    if (severity === 'info') counts.set(message, (counts.get(message) ?? 0) + 1);
-  }
-  return new Map([...counts].filter(([, count]) => count > MOST_REPEATS));
+  const notes = changes.flatMap((change) => change.notes).filter(({ severity }) => severity === 'info');
+  const repeated = [...groupBy(notes, ({ message }) => message)].filter(([, same]) => same.length > MOST_REPEATS);
+  return new Map(repeated.map(([message, same]) => [message, same.length]));
 }
 
 function changeLines(change: ChangeDocument, common: Map<string, number>, paint: Paint): string[] {
   const compared = change.action === 'update' || change.action === 'recreate' || change.renamedFrom !== undefined;
-  // A diff says more than its highlights, so they stand in only where there is none.
+  // Highlights are printed only where no diff is, since the diff shows the same.
   const body = compared
     ? diffLines(change.diff, paint)
     : change.highlights.map(({ text }) => `    ${paint.dim(oneLine(text))}`);
+  const notes = change.notes.filter(({ message }) => !common.has(message));
   return [
     `  ${actionSign(change.action, paint)} ${slashedRef(change)}${remarkOn(change)}`,
-    ...noteLines(
-      change.notes.filter(({ message }) => !common.has(message)),
-      4,
-      paint,
-    ),
+    ...noteLines(notes, 4, paint),
     ...body,
   ];
 }
@@ -69,13 +65,8 @@ const STATUS_REMARKS: Partial<Record<ManifestDocument['status'], string>> = {
 };
 
 function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
-  const changes = CHANGE_ACTIONS.flatMap((action) =>
-    manifest.changes
-      .filter((change) => change.action === action)
-      .map((change) => ({ change, name: slashedRef(change) }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .map(({ change }) => change),
-  );
+  const byName = manifest.changes.toSorted((a, b) => (slashedRef(a) < slashedRef(b) ? -1 : 1));
+  const changes = CHANGE_ACTIONS.flatMap((action) => byName.filter((change) => change.action === action));
   const common = commonNotes(manifest.changes);
   const lines = [
     ...noteLines(manifest.notes, 2, paint),

@@ -8,8 +8,15 @@ import {
   type StepDocument,
   type UnreviewedChange,
 } from '../../contract/documents.ts';
-import { healthNoticesOf } from '../health-notices.ts';
-import { causesOf, describeRollback, isSkippedWork, resultCounts, stepVerb, verdictOf } from '../wording.ts';
+import {
+  causesOf,
+  describeRollback,
+  healthNoticesOf,
+  isSkippedWork,
+  outcomeWords,
+  resultCounts,
+  stepVerb,
+} from '../wording.ts';
 import { actionSign, hanging, joinParagraphs, type Paint, paintFor, slashedRef, type TextOptions } from './style.ts';
 
 function section(title: string, lines: string[]): string[] {
@@ -49,8 +56,11 @@ function unreviewedLines(change: UnreviewedChange, paint: Paint): string[] {
   ];
 }
 
-function noticeLines({ manifest, object, reason }: HealthNotice, paint: Paint): string[] {
-  return [`  ${slashedRef(object)}${inManifest(manifest, paint)}`, `    ${hanging(reason, 4)}`];
+function noticeLines(notices: HealthNotice[], paint: Paint): string[] {
+  return notices.flatMap(({ manifest, object, reason }) => [
+    `  ${slashedRef(object)}${inManifest(manifest, paint)}`,
+    `    ${hanging(reason, 4)}`,
+  ]);
 }
 
 /** What a run did. It repeats neither the plan nor `result.error`. */
@@ -59,11 +69,11 @@ export function resultText(result: ResultDocument, options: TextOptions): string
   const { steps, outcome, command } = result;
   const failures = (wanted: StepDocument['outcome']): string[] =>
     steps.filter((step) => step.outcome === wanted).flatMap((step) => failureLines(step, paint));
-  // After a success, the plan is that list already.
+  // After a success the applied steps are not listed, since the printed plan shows them.
   const applied = (outcome === 'succeeded' ? [] : steps).flatMap((step) => appliedLines(step, paint));
   const skipped = steps.filter(isSkippedWork).map((step) => stepLine(step, paint));
   const unreviewed = result.unreviewed.flatMap((change) => unreviewedLines(change, paint));
-  const verdict = `${command.charAt(0).toUpperCase()}${command.slice(1)} ${verdictOf(result)}`;
+  const headline = `${command.charAt(0).toUpperCase()}${command.slice(1)} ${outcomeWords(result)}`;
   const ending =
     outcome === 'refused'
       ? ': nothing was changed.'
@@ -72,15 +82,12 @@ export function resultText(result: ResultDocument, options: TextOptions): string
     section(paint.bold('Applied:'), applied),
     section(paint.bold('Not attempted:'), skipped),
     ...healthNoticesOf(result).map(({ title, notices }) =>
-      section(
-        paint.yellow(`${title}:`),
-        notices.flatMap((notice) => noticeLines(notice, paint)),
-      ),
+      section(paint.yellow(`${title}:`), noticeLines(notices, paint)),
     ),
     section(paint.yellow('Failed, but ignored:'), failures('ignored')),
     section(paint.red('Failed:'), failures('failed')),
     section(paint.red('Not in the reviewed plan:'), unreviewed),
     result.rollbacks.map((rollback) => hanging(describeRollback(rollback), 2)),
-    [(outcome === 'succeeded' ? paint.green : paint.red)(verdict) + ending],
+    [(outcome === 'succeeded' ? paint.green : paint.red)(headline) + ending],
   ]);
 }

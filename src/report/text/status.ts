@@ -9,10 +9,8 @@ import { joinParagraphs, manifestLine, type Paint, paintFor, type TextOptions } 
 function statusLines({ name, revision, objects }: StatusDocument['manifests'][number], paint: Paint): string[] {
   if (objects.length === 0) return [manifestLine(name, paint), revision === undefined ? '  (no state)' : '  (empty)'];
   const rows = objects.map((object) => [object.status, object.kind, qualifiedName(object)]);
-  const [header, ...lines] = formatColumns([['STATUS', 'KIND', 'NAMESPACE/NAME'], ...rows], {
-    widths: [9, 20],
-    gap: 1,
-  });
+  const titles = ['STATUS', 'KIND', 'NAMESPACE/NAME'];
+  const [header, ...lines] = formatColumns([titles, ...rows], { widths: [9, 20], gap: 1 });
   const styles = { Ready: paint.green, NotReady: paint.yellow, Missing: paint.red, Error: paint.red };
   return [
     manifestLine(name, paint),

@@ -13,12 +13,12 @@ export function paintFor({ color }: TextOptions): Paint {
   return colors.createColors(color);
 }
 
-/** Lines as a view returns them: each ends in a line feed. */
+/** Ends each line with a line feed. */
 export function joinLines(lines: string[]): string {
   return lines.map((line) => `${line}\n`).join('');
 }
 
-/** Foreign text of any number of lines, for a place where later lines must stand `width` columns in. */
+/** Makes text printable, and indents all lines but the first by `width` columns. */
 export function hanging(text: string, width: number): string {
   return printable(text)
     .trimEnd()
@@ -33,7 +33,7 @@ export function diffLines(diff: string, paint: Paint): string[] {
     .map((line) => `    ${styles[line.charAt(0)]?.(line) ?? line}`);
 }
 
-/** `Kind/namespace/name`, as Tazuna's plan has always written it. */
+/** `Kind/namespace/name`, as in Tazuna's plan. */
 export function slashedRef(ref: ObjectRef): string {
   return oneLine(`${ref.kind}/${qualifiedName(ref)}`);
 }
@@ -50,9 +50,13 @@ export function noteLines(notes: Note[], indent: number, paint: Paint): string[]
 }
 
 export function actionSign(action: ChangeAction, paint: Paint): string {
-  return { create: paint.green('+'), update: paint.yellow('~'), recreate: paint.red('±'), delete: paint.red('-') }[
-    action
-  ];
+  const signs = {
+    create: paint.green('+'),
+    update: paint.yellow('~'),
+    recreate: paint.red('±'),
+    delete: paint.red('-'),
+  };
+  return signs[action];
 }
 
 /** Groups of lines with a blank line between them. Empty groups are left out. */
