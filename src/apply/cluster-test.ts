@@ -5,6 +5,7 @@ import type { Log } from '../base/log.ts';
 import type { ClusterTest, TestCheck } from '../config/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
+import { withDeadline } from './wait/deadline.ts';
 
 interface TestOptions {
   /** For a test that has no timeout of its own. */
@@ -14,9 +15,9 @@ interface TestOptions {
 }
 
 /** Says why the object, or its absence, fails the test; undefined when it passes. */
-type Judge = (object: KubeObject | undefined) => string | undefined;
+type Assertion = (object: KubeObject | undefined) => string | undefined;
 
-async function judgeOf(check: TestCheck): Promise<Judge> {
+async function assertionOf(check: TestCheck): Promise<Assertion> {
   if (check.type === 'ExistNonExist') {
     if (check.shouldExist) return (object) => (object ? undefined : 'it does not exist');
     return (object) => (object ? 'it exists' : undefined);
@@ -28,10 +29,10 @@ async function judgeOf(check: TestCheck): Promise<Judge> {
   };
 }
 
-/** Every error is a failed attempt. An unknown kind is one too: a typo must not pass for absence. */
-async function attempt(cluster: Cluster, ref: ObjectRef, judge: Judge): Promise<string | undefined> {
+/** Returns why the attempt failed. An API error fails it, even an unknown kind: a typo must not count as absence. */
+async function attempt(cluster: Cluster, ref: ObjectRef, assertion: Assertion): Promise<string | undefined> {
   try {
-    return judge(await cluster.get(ref));
+    return assertion(await cluster.get(ref));
   } catch (thrown) {
     if (thrown instanceof TazunaError) return thrown.message;
     throw thrown;
@@ -43,36 +44,25 @@ export async function runClusterTest(cluster: Cluster, test: ClusterTest, option
   const { resource, namespace, name, minConsecutiveSuccesses, minConsecutiveFailures } = test;
   const ref = { ...resource, namespace, name };
   const title = `${test.check.type} test of ${describeRef(ref)}`;
-  const judge = await judgeOf(test.check);
+  const assertion = await assertionOf(test.check);
   const timeoutMs = test.timeoutMs ?? options.timeoutMs;
-  const expired = new AbortController();
-  const timer = setTimeout(() => expired.abort(), timeoutMs);
-  const signal = AbortSignal.any([options.signal, expired.signal]);
   let [successes, failures, outcome] = [0, 0, 'the cluster has not answered'];
-  try {
+  const repeat = async (signal: AbortSignal): Promise<void> => {
     for (;;) {
-      const failure = await attempt(cluster.withSignal(signal), ref, judge);
+      const failure = await attempt(cluster.withSignal(signal), ref, assertion);
       signal.throwIfAborted();
       [successes, failures] = failure === undefined ? [successes + 1, 0] : [0, failures + 1];
       if (successes >= Math.max(minConsecutiveSuccesses, 1)) return;
       outcome = failure ?? `it has passed ${successes} of ${minConsecutiveSuccesses} times in a row`;
-      if (failures > 0 && failures === minConsecutiveFailures) {
-        throw new TazunaError(
-          'apply',
-          `${title} failed${failures > 1 ? ` ${failures} times in a row` : ''}: ${outcome}`,
-        );
-      }
+      if (failures > 0 && failures === minConsecutiveFailures) break;
       options.log.waiting(title, outcome);
       await sleep(test.intervalMs, undefined, { signal });
     }
-  } catch (thrown) {
-    options.signal.throwIfAborted();
-    if (!expired.signal.aborted) throw thrown;
-    throw new TazunaError('apply', `${title} did not pass within ${formatDuration(timeoutMs)}: ${outcome}`, {
+    throw new TazunaError('apply', `${title} failed${failures > 1 ? ` ${failures} times in a row` : ''}: ${outcome}`);
+  };
+  const timedOut = (): Error =>
+    new TazunaError('apply', `${title} did not pass within ${formatDuration(timeoutMs)}: ${outcome}`, {
       remedy: "If it only needs more time, raise the test's timeoutSeconds.",
     });
-  } finally {
-    clearTimeout(timer);
-    options.log.waiting(title, undefined);
-  }
+  await withDeadline({ ...options, timeoutMs }, repeat, timedOut).finally(() => options.log.waiting(title, undefined));
 }

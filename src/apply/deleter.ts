@@ -9,10 +9,10 @@ import type { ManifestPlan } from '../plan/plan.ts';
 import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { deleteObject, type WriteContext } from './write-object.ts';
 
-/** The deletions that come after a write, and so hit whichever object the write landed on. */
+/** These deletions follow a write, so they delete whichever object was written to. */
 const AFTER_WRITE: DeletionCause[] = ['next-stage', 'succeeded', 'uninstall', 'failed'];
 
-export interface Deletion {
+interface Deletion {
   object: Change;
   manifest: ManifestPlan;
   cause: DeletionCause;
@@ -25,7 +25,7 @@ export class Deleter {
   /** The objects that this run has begun to write. Two manifests may share one. */
   readonly #writing = new Set<ObjectId>();
 
-  /** Throws if the plan does not list the deletion. It names a UID, so it never hits another object of that name. */
+  /** Throws if the plan does not list the deletion. Deletes by UID, so it never hits another object of that name. */
   async delete({ object, manifest, cause, target }: Deletion, context: WriteContext): Promise<void> {
     if (!deletionCausesOf(object, manifest).includes(cause)) {
       throw new Error(`the plan does not list the deletion of ${describeRef(object.ref)} (${cause})`);
@@ -37,8 +37,8 @@ export class Deleter {
   }
 
   /**
-   * Call before a write. Throws if the run would go on to delete an object that someone created after the plan was
-   * made, because the destructive gate has not seen that one.
+   * Throws if someone created the object after the plan was made and this run would delete it later. The check for
+   * destructive changes has not seen that object.
    */
   async checkBeforeWrite(object: Change, manifest: ManifestPlan, { cluster }: WriteContext): Promise<void> {
     const { id, ref, live, dryRun } = object;

@@ -6,21 +6,21 @@ import { cancellation } from '../kube/waiting.ts';
 import type { Operation } from '../plan/order/operation.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
-import { Performer, type PerformerContext } from './performer.ts';
+import { OperationRunner, type OperationRunnerContext } from './operation-runner.ts';
 import { runGraph } from './scheduler.ts';
 import { createTracker } from './wait/tracker.ts';
 import { WaitError } from './wait/wait-error.ts';
 
-export interface ExecutionContext extends Omit<PerformerContext, 'tracker'> {
+interface ExecutionContext extends Omit<OperationRunnerContext, 'tracker'> {
   /** Aborts on cancellation and when the lock is lost. */
   signal: AbortSignal;
-  /** Once this aborts, another run may be writing, and so we must not. */
+  /** After this aborts nothing may be written, because another run may hold the lock. */
   lockLost: AbortSignal;
   /** Redacts the stored reason of a failure, which `history` later shows without knowing this run's secrets. */
   redactor: Redactor;
 }
 
-export interface Outcome {
+interface Outcome {
   outcome: Exclude<StepDocument['outcome'], 'not-attempted'>;
   error?: unknown;
   /** Why a wait ended before its object was ready: it waits for a person. */
@@ -34,24 +34,24 @@ export interface Execution {
   failures: { operation: Operation; error: unknown }[];
 }
 
-/** Inside the 7.5 s that GitHub's runner allows, with time left to free the lock. */
+/** Shorter than the 7.5 s that GitHub's runner allows a cancelled step, so that the lock can still be released. */
 const RECORDING_AFTER_CANCEL_MS = 4000;
 const LONGEST_REASON = 300;
 
-function isExcused(operation: Operation, error: unknown): boolean {
+function isIgnored(operation: Operation, error: unknown): boolean {
   const mayFail =
     operation.type === 'ready' && !operation.required && operation.object.directives.tracking.ignoreFailure;
   return mayFail && error instanceof WaitError;
 }
 
 /**
- * After a failure, nothing more of that manifest starts, and no other manifest begins. Those that have begun
- * go on to their end, so that none is left half applied; the waits at the end of the run are given up.
+ * Decides what a failure stops: the rest of its manifest, manifests that have not begun, and the waits at the end of
+ * the run. Other manifests that have begun run to their end, so that none is left half applied.
  */
-class FailurePolicy {
+export class FailurePolicy {
   readonly #run: AbortSignal;
   readonly #scopes = new Map<ManifestPlan | 'end of run', { controller: AbortController; signal: AbortSignal }>();
-  /** Recorded as pending. */
+  /** The manifests that have begun and are not committed. Their revisions are pending. */
   readonly unfinished = new Set<ManifestPlan>();
   #failed = false;
 
@@ -89,7 +89,7 @@ class FailurePolicy {
 
 async function recordFailures(
   context: ExecutionContext,
-  performer: Performer,
+  runner: OperationRunner,
   unfinished: Set<ManifestPlan>,
   { failures }: Execution,
 ): Promise<void> {
@@ -100,12 +100,9 @@ async function recordFailures(
   const recording = { ...context, cluster, store: context.store.withCluster(cluster) };
   const record = async (manifest: ManifestPlan): Promise<void> => {
     const own = failures.find(({ operation }) => operation.manifest === manifest);
-    const reason = own
-      ? messageOf(own.error)
-      : signal.aborted
-        ? cancellation(signal).message
-        : 'not awaited, as another manifest failed';
-    await performer.recorderOf(manifest).fail(recording, context.redactor.text(reason).slice(0, LONGEST_REASON));
+    const stopped = signal.aborted ? cancellation(signal).message : 'not awaited, as another manifest failed';
+    const reason = own ? messageOf(own.error) : stopped;
+    await runner.recorderOf(manifest).fail(recording, context.redactor.text(reason).slice(0, LONGEST_REASON));
   };
   for (const result of await Promise.allSettled([...unfinished].map(record))) {
     if (result.status === 'rejected')
@@ -116,32 +113,36 @@ async function recordFailures(
 /** Never throws for a failed operation: what was done is part of the result. */
 export async function execute(operations: Operation[], context: ExecutionContext): Promise<Execution> {
   const tracker = createTracker(context.cluster, context.log);
-  const performer = new Performer({ ...context, tracker });
+  const runner = new OperationRunner({ ...context, tracker });
   const policy = new FailurePolicy(context.signal);
   const execution: Execution = { outcomes: new Map(), failures: [] };
 
+  /** Returns whether the operations that depend on this one may still run. */
+  const handleError = (operation: Operation, error: unknown): boolean => {
+    const ignored = isIgnored(operation, error);
+    execution.outcomes.set(operation, { outcome: ignored ? 'ignored' : 'failed', error });
+    context.log.warn(ignored ? `Going on, as its fail-mode allows: ${messageOf(error)}` : messageOf(error));
+    if (ignored) return true;
+    execution.failures.push({ operation, error });
+    policy.fail(operation);
+    return false;
+  };
   await runGraph(operations, async (operation) => {
     if (!policy.allows(operation)) return false;
     const { manifest, type } = operation;
     const signal = policy.signalOf(operation);
     try {
       if (manifest && type === 'begin') policy.unfinished.add(manifest);
-      await performer.perform(operation, signal);
+      const pause = await runner.run(operation, signal);
       if (manifest && type === 'commit') policy.unfinished.delete(manifest);
-      execution.outcomes.set(operation, { outcome: 'done', pause: performer.pauses.get(operation) });
+      execution.outcomes.set(operation, { outcome: 'done', pause });
       return true;
     } catch (error) {
-      if (signal.aborted && error === signal.reason) return false;
-      const excused = isExcused(operation, error);
-      execution.outcomes.set(operation, { outcome: excused ? 'ignored' : 'failed', error });
-      context.log.warn(excused ? `Going on, as its fail-mode allows: ${messageOf(error)}` : messageOf(error));
-      if (excused) return true;
-      execution.failures.push({ operation, error });
-      policy.fail(operation);
-      return false;
+      const wasAborted = signal.aborted && error === signal.reason;
+      return !wasAborted && handleError(operation, error);
     }
   });
   tracker.close();
-  await recordFailures(context, performer, policy.unfinished, execution);
+  await recordFailures(context, runner, policy.unfinished, execution);
   return execution;
 }

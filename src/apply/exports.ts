@@ -22,7 +22,7 @@ function isHook({ metadata }: KubeObject): boolean {
   return metadata.annotations?.['helm.sh/hook'] !== undefined;
 }
 
-/** Go Tazuna drops hooks, and would prune one that its state listed. */
+/** Leaves hooks out: Go Tazuna does not render them, so it would prune any that its state listed. */
 export function tazunaEntriesOf({ manifest, content }: Pick<DesiredManifest, 'manifest' | 'content'>): TazunaEntry[] {
   const objects = content.objects.map(({ object }) => object).filter((object) => !isHook(object));
   const bearsSecret = (object: KubeObject): boolean =>
@@ -35,7 +35,7 @@ function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
   return a.name === b?.name && a.namespace === b.namespace;
 }
 
-/** Deletes Helm's record of each release that the manifest has been, unless it is `current` or was handed on. */
+/** Deletes Helm's records of the manifest's earlier release names, except `current` and those that a manifest uses. */
 async function deleteFormerReleases(
   { cluster, releasesInUse }: ExportContext,
   { history, content }: DesiredManifest,
@@ -46,7 +46,7 @@ async function deleteFormerReleases(
   for (const [index, release] of releases.entries()) {
     const isIt = (other: ReleaseName | undefined): boolean => isSameRelease(release, other);
     if ([current, ...releasesInUse, ...releases.slice(0, index)].some(isIt)) continue;
-    // A run that failed deployed no release, so one that is deployed is someone else's.
+    // If only a failed run used this name and the release is deployed, someone else installed it. Keep it.
     if (ours.some(isIt) || !(await readHelmRelease(cluster, release))?.deployed) {
       await deleteHelmRelease(cluster, release);
     }
@@ -70,17 +70,17 @@ export async function exportRevision(
   const exportForHelm = async (): Promise<number | undefined> => {
     if (!content.chart) return undefined;
     const all = content.objects.filter(({ fromCrdsFolder }) => !fromCrdsFolder).map(({ object }) => object);
-    const parts = { chart: content.chart, objects: all.filter((object) => !isHook(object)), hooks: all.filter(isHook) };
-    const description = `${revision.type} by tazuna ${revision.status}`;
     try {
       return await writeHelmRevision(cluster, {
-        ...parts,
+        chart: content.chart,
+        objects: all.filter((object) => !isHook(object)),
+        hooks: all.filter(isHook),
         status: succeeded ? 'deployed' : 'failed',
-        description,
+        description: `${revision.type} by tazuna ${revision.status}`,
         renderedAs: content.releaseValues?.revision,
       });
     } catch (error) {
-      // Too large for one Secret, or the run failed before it made the release's namespace.
+      // The record is too large for a Secret, or the run failed before it created the release's namespace.
       if (!failedWith(error, 'rejected', 'not-found')) throw error;
       log.warn(`Helm's record of release ${content.chart.name} was not written. ${error.message}`);
       return undefined;

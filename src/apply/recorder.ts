@@ -1,4 +1,4 @@
-// Keeps state in step with a run. An object is listed before it is written, and until its deletion is confirmed.
+// Records a run in the state. An object enters the inventory before it is written, and leaves it once it is deleted.
 
 import type { Origin } from '../contract/origin.ts';
 import { managerOf, previousOf } from '../desired/manifest.ts';
@@ -14,7 +14,7 @@ import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '
 import type { StateStore } from '../state/store.ts';
 import { type ExportContext, exportRevision, removeExports } from './exports.ts';
 
-/** Who runs, for the record. */
+/** Who deployed what from where. It is stored with each revision. */
 export interface Provenance extends Pick<Revision, 'commit' | 'actor' | 'overrideReason'> {
   project?: string;
   environment?: string;
@@ -27,6 +27,8 @@ export interface RecorderContext extends ExportContext {
   provenance: Provenance;
 }
 
+type RevisionDetails = Omit<Revision, 'number' | 'startedAt' | 'content'>;
+
 function pendingInventory({ objects, carried, desired }: ManifestPlan): Map<ObjectId, InventoryEntry> {
   const recorded = new Map(desired.history.inventory.map((entry) => [refId(entry), entry]));
   const entries = objects.flatMap((object) => {
@@ -34,30 +36,32 @@ function pendingInventory({ objects, carried, desired }: ManifestPlan): Map<Obje
     const before = recorded.get(object.id);
     const entry = { ...object.entry, adopted: before ? before.adopted : object.live && true };
     if (!isChange(object)) return entry;
-    // Until the write is confirmed, nothing may say that the live object is ours, or up to date.
+    // Store no new UID and no hashes until the write is confirmed, so that a killed run does not look finished.
     const { uid, imported } = before ?? {};
     return { ...entry, uid, imported, sentHash: undefined, liveHash: undefined, completed: undefined };
   });
   return new Map([...entries, ...carried].map((entry) => [refId(entry), entry]));
 }
 
-/** What the run deploys: a component that is not selected stays as it was, and a rollback must find it so. */
+/**
+ * The content to store. Components that the upgrade policy does not select keep their previous objects, for rollbacks.
+ */
 function contentDeployed({ desired: { content, history }, unselected }: ManifestPlan): RevisionContent {
   if (!unselected?.size) return content;
-  const isBehind = ({ object }: RenderedObject): boolean => unselected.has(objectId(object));
+  const isUnselected = ({ object }: RenderedObject): boolean => unselected.has(objectId(object));
   const secretPaths = Object.entries(history.previous?.secretPaths ?? {}).filter(([id]) => unselected.has(id));
   return {
     ...content,
     objects: [
-      ...content.objects.filter((rendered) => !isBehind(rendered)),
-      ...(history.previous?.objects.filter(isBehind) ?? []),
+      ...content.objects.filter((rendered) => !isUnselected(rendered)),
+      ...(history.previous?.objects.filter(isUnselected) ?? []),
     ],
     secretPaths: { ...content.secretPaths, ...Object.fromEntries(secretPaths) },
   };
 }
 
-/** A revision that deploys nothing must keep the random values that the cluster has. */
-function contentAtRest(content: RevisionContent, desired: ManifestPlan['desired']): RevisionContent {
+/** The content of a revision that deploys nothing. It keeps the deployed random values instead of this render's. */
+function contentWithoutDeploy(content: RevisionContent, desired: ManifestPlan['desired']): RevisionContent {
   const previous = previousOf(desired);
   const definitions = byDefinition(desired.history.previous?.objects ?? [], ({ object }) => object);
   const objects = [...byDefinition(content.objects, ({ object }) => object)].map(([key, rendered]) => {
@@ -94,19 +98,12 @@ export class Recorder {
   written(object: Change, result: KubeObject): void {
     this.#unwritten.delete(object.id);
     if (!object.entry) return;
-    // A write that holds live values is no image of the source, so it may not stand in for a dry run.
-    const liveHash =
-      object.action === 'update' && object.rewrite
-        ? undefined
-        : liveHashOf(result, managerOf(this.#plan.desired.manifest));
+    // A write that copied live values stores no liveHash: the next plan must dry-run the object.
+    const copiedLiveValues = object.action === 'update' && object.rewrite;
+    const liveHash = copiedLiveValues ? undefined : liveHashOf(result, managerOf(this.#plan.desired.manifest));
     const { adopted } = this.#inventory.get(object.id) ?? {};
-    this.#inventory.set(object.id, {
-      ...object.entry,
-      uid: result.metadata.uid,
-      liveHash,
-      adopted,
-      completed: undefined,
-    });
+    const { uid } = result.metadata;
+    this.#inventory.set(object.id, { ...object.entry, uid, liveHash, adopted, completed: undefined });
   }
 
   awaited(object: Change, ready: boolean): void {
@@ -114,7 +111,9 @@ export class Recorder {
     if (entry && isJob(entry)) this.#inventory.set(object.id, { ...entry, completed: ready });
   }
 
-  /** Before each deletion. A rerun of an uninstall must not repeat hooks that need what it has deleted. */
+  /**
+   * Call before each deletion. Marks an uninstall as begun, so that a rerun skips hooks that need the deleted objects.
+   */
   async pruning(context: RecorderContext): Promise<void> {
     const { status, objects } = this.#plan;
     if (status !== 'removed' || objects.length === 0 || !this.#record) return;
@@ -128,9 +127,9 @@ export class Recorder {
 
   async commit(context: RecorderContext): Promise<void> {
     if (this.#plan.status === 'deploy') return this.#end(context, this.#record, 'succeeded');
-    this.#content = contentAtRest(this.#content, this.#plan.desired);
+    this.#content = contentWithoutDeploy(this.#content, this.#plan.desired);
     const record = await this.#withNewRevision(context);
-    // An export without a record would pass for Go Tazuna's state, whose objects are never pruned.
+    // Save a first record before exporting. An export alone would look like Go Tazuna's state, which is never pruned.
     if (!this.#record) await this.#save(context, record);
     return this.#end(context, record, 'succeeded', 'recorded without changes');
   }
@@ -139,7 +138,7 @@ export class Recorder {
     return this.#end(context, this.#record, 'failed', reason);
   }
 
-  /** After pruning. */
+  /** Call after pruning. Stores the shorter inventory, or removes the record of an uninstalled manifest. */
   async settle(context: RecorderContext): Promise<void> {
     const { status, desired, deletions, released } = this.#plan;
     if (status === 'removed') {
@@ -160,37 +159,26 @@ export class Recorder {
       (revision): Revision =>
         revision.status === 'pending' ? { ...revision, status: 'failed', description: 'interrupted' } : revision,
     );
-    const add = async (
-      content: RevisionContent,
-      details: Omit<Revision, 'number' | 'startedAt' | 'content'>,
-    ): Promise<unknown> => {
+    const add = async (content: RevisionContent, details: RevisionDetails): Promise<unknown> => {
       const stored = { startedAt: new Date().toISOString(), content: await store.storeContent(manifest.name, content) };
       return revisions.push({ number: (revisions.at(-1)?.number ?? 0) + 1, ...stored, ...details });
     };
     if (history.previous && history.previousIsImported) {
       await add(history.previous, { status: 'succeeded', type: 'upgrade', description: 'imported from Helm' });
     }
-    await add(this.#content, {
-      status: 'pending',
-      type: deployType,
-      description: rollback && `rollback to ${rollback.revision}`,
-      ...who,
-    });
-    const { name, type } = manifest;
-    const { dependsOn } = (rollback && this.#record) ?? manifest;
-    const { upgradeBaseline } = this.#record ?? {};
-    const { helmRevision } = history;
+    const description = rollback && `rollback to ${rollback.revision}`;
+    await add(this.#content, { status: 'pending', type: deployType, description, ...who });
     return {
-      name,
-      type,
+      name: manifest.name,
+      type: manifest.type,
       project,
       environment,
-      dependsOn,
+      dependsOn: ((rollback && this.#record) ?? manifest).dependsOn,
       revisions,
       inventory: [],
       heldSource: rollback?.heldSource,
-      upgradeBaseline,
-      helmRevision,
+      upgradeBaseline: this.#record?.upgradeBaseline,
+      helmRevision: history.helmRevision,
     };
   }
 

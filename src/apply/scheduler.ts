@@ -1,11 +1,11 @@
-export interface Node<T> {
+interface Node<T> {
   after: ReadonlySet<T>;
   before: ReadonlySet<T>;
 }
 
 /**
- * Performs each node as soon as all that it waits for is done, and resolves when nothing runs any more.
- * `perform` says whether the node is done, and must not throw; what waits for an undone node never starts.
+ * Performs each node once all its predecessors have succeeded, and resolves when nothing is running. `perform` returns
+ * whether the node succeeded, and must not throw.
  */
 export function runGraph<T extends Node<T>>(nodes: T[], perform: (node: T) => Promise<boolean>): Promise<void> {
   const waiting = new Map(nodes.map((node) => [node, node.after.size]));

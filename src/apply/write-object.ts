@@ -20,20 +20,20 @@ export interface WriteContext {
   signal: AbortSignal;
 }
 
-const WEBHOOK_PATIENCE_MS = 4 * 60_000;
-/** For the API server's caches to see a namespace, CRD or account that this run has just written. */
-const CACHE_PATIENCE_MS = 10_000;
-const CONFLICT_PATIENCE_MS = 15_000;
+const WEBHOOK_RETRY_MS = 4 * 60_000;
+/** How long the API server's caches may take to see a namespace, CRD or account that this run has just written. */
+const CACHE_RETRY_MS = 10_000;
+const CONFLICT_RETRY_MS = 15_000;
 
-function patienceFor(error: unknown, object: Change): number {
-  if (failedWith(error, 'webhook-down')) return WEBHOOK_PATIENCE_MS;
-  if (failedWith(error, 'conflict')) return CONFLICT_PATIENCE_MS;
+function retryTimeFor(error: unknown, object: Change): number {
+  if (failedWith(error, 'webhook-down')) return WEBHOOK_RETRY_MS;
+  if (failedWith(error, 'conflict')) return CONFLICT_RETRY_MS;
   return object.dryRun === 'unchecked' && failedWith(error, 'unknown-type', 'not-found', 'rejected')
-    ? CACHE_PATIENCE_MS
+    ? CACHE_RETRY_MS
     : 0;
 }
 
-async function patiently<T>(object: Change, context: WriteContext, request: () => Promise<T>): Promise<T> {
+async function withRetries<T>(object: Change, context: WriteContext, request: () => Promise<T>): Promise<T> {
   const { log, signal, timeoutMs } = context;
   const key = describeRef(object.ref);
   const started = Date.now();
@@ -42,7 +42,7 @@ async function patiently<T>(object: Change, context: WriteContext, request: () =
       try {
         return await request();
       } catch (error) {
-        if (Date.now() - started >= Math.min(patienceFor(error, object), timeoutMs)) throw error;
+        if (Date.now() - started >= Math.min(retryTimeFor(error, object), timeoutMs)) throw error;
         if (failedWith(error, 'webhook-down')) log.waiting(key, `a webhook does not answer yet. ${error.message}`);
         await pause(delay, signal);
       }
@@ -57,7 +57,7 @@ export async function deleteObject(object: Change, uid: string, context: WriteCo
   const { cluster, tracker, timeoutMs, signal } = context;
   const deleteAt = async (ref: ObjectRef): Promise<void> => {
     const options = { uid, propagation: object.directives.propagation };
-    const deleted = await patiently(object, context, () => cluster.delete(ref, options));
+    const deleted = await withRetries(object, context, () => cluster.delete(ref, options));
     if (deleted) await tracker.absent(ref, { uid, timeoutMs, signal });
   };
   try {
@@ -71,12 +71,9 @@ export async function deleteObject(object: Change, uid: string, context: WriteCo
 }
 
 function consolidate(object: Change, current: KubeObject, { cluster, manager }: WriteContext): Promise<KubeObject> {
-  const metadata = {
-    resourceVersion: current.metadata.resourceVersion,
-    managedFields: consolidatedManagedFields(current, manager, {
-      takeover: object.action === 'update' && object.takeover,
-    }),
-  };
+  const takeover = object.action === 'update' && object.takeover;
+  const managedFields = consolidatedManagedFields(current, manager, { takeover });
+  const metadata = { resourceVersion: current.metadata.resourceVersion, managedFields };
   return cluster.patch(object.ref, 'merge', { metadata }, { manager });
 }
 
@@ -92,7 +89,7 @@ async function send(
   return cluster.apply({ ...body, metadata: { ...body.metadata, resourceVersion } }, { manager });
 }
 
-/** For a write that depends on the object's present state: a concurrent edit makes it fail with a conflict. */
+/** Reads the object, then writes with its resourceVersion, so that a concurrent edit causes a conflict and a retry. */
 async function sendAgainstCurrent(object: Update, planned: Write, context: WriteContext): Promise<KubeObject> {
   const { cluster } = context;
   const { ref, live, rewrite, takeover } = object;
@@ -107,11 +104,8 @@ async function sendAgainstCurrent(object: Update, planned: Write, context: Write
   const { resourceVersion, uid } = current.metadata;
   const write = resourceVersion === live.metadata.resourceVersion ? planned : rewrite(current);
   if (!write) return current;
-  return send(
-    object,
-    { ...write, body: { ...write.body, metadata: { ...write.body.metadata, resourceVersion, uid } } },
-    context,
-  );
+  const body = { ...write.body, metadata: { ...write.body.metadata, resourceVersion, uid } };
+  return send(object, { ...write, body }, context);
 }
 
 /** Returns the object as the server stored it. `repeat`: an earlier stage of this run has written it. */
@@ -120,7 +114,7 @@ export async function writeObject(object: Change, repeat: boolean, context: Writ
   const write = action === 'delete' ? undefined : object.write;
   if (!write) throw new Error(`${describeRef(object.ref)} has nothing to write`);
   const readsFirst = !repeat && action === 'update' && (object.takeover || object.rewrite);
-  return patiently(object, context, () =>
+  return withRetries(object, context, () =>
     readsFirst ? sendAgainstCurrent(object, write, context) : send(object, write, context),
   );
 }

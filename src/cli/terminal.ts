@@ -74,6 +74,10 @@ export function inTerminal<Args extends unknown[]>(
   };
 }
 
+function usesColor({ color }: GlobalFlags, stream: NodeJS.WriteStream): boolean {
+  return color === 'on' || (color === 'auto' && isTerminal(stream) && !process.env.NO_COLOR);
+}
+
 function refuseTracing({ otlpEndpoint }: GlobalFlags): void {
   if (otlpEndpoint)
     throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
@@ -83,11 +87,10 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
   const flags = command.optsWithGlobals<GlobalFlags>();
   const { env, stdout, stderr } = process;
   const output = flags.output ?? 'text';
-  const colours = (stream: NodeJS.WriteStream): boolean =>
-    flags.color === 'on' || (flags.color === 'auto' && isTerminal(stream) && !env.NO_COLOR);
   const level = (['debug', 'warn', 'error'] as const).find((name) => name === flags.logLevel.toLowerCase()) ?? 'info';
   const redactor = new Redactor();
-  const log = createTerminalLog({ stream: stderr, level, color: colours(stderr), live: isTerminal(stderr), redactor });
+  const color = usesColor(flags, stderr);
+  const log = createTerminalLog({ stream: stderr, level, color, live: isTerminal(stderr), redactor });
   // A reader that leaves early, such as `head`, must not stop an apply halfway.
   for (const stream of [stdout, stderr]) stream.on('error', () => {});
 
@@ -110,7 +113,7 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
       shown = true;
       if (output === 'json') writeLine(stdout, stringifyJson(safe, 2));
       else if (output === 'markdown') writeLine(stdout, views.markdown(safe, { limit: MARKDOWN_LIMIT }));
-      else writeLine(stdout, views.text(safe, { color: colours(stdout) }));
+      else writeLine(stdout, views.text(safe, { color: usesColor(flags, stdout) }));
     },
   };
 
@@ -125,7 +128,7 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
     const error = reportOf(terminal.signal.aborted ? terminal.signal.reason : thrown);
     const document: ErrorDocument = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: 'error', error });
     if (output === 'json' && !shown) writeLine(stdout, stringifyJson(document, 2));
-    writeLine(stderr, errorText(document.error, { color: colours(stderr) }));
+    writeLine(stderr, errorText(document.error, { color }));
     process.exitCode = 1;
   }
 }

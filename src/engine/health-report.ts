@@ -1,4 +1,4 @@
-// What the outcome of a deploy says about objects that did not fail it, and yet are not healthy.
+// Finds the objects that did not fail a deploy but are paused or unhealthy, for the result document.
 import type { Execution } from '../apply/executor.ts';
 import { awaitsConsumer } from '../apply/wait/ready-wait.ts';
 import type { HealthNotice, ResultDocument } from '../contract/documents.ts';
@@ -10,8 +10,8 @@ import type { Change } from '../plan/change.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import type { Session } from './session/session.ts';
 
-/** Reads the object again only if it looked unhealthy to the plan, since the deploy may have cured it. */
-async function troubleOf(
+/** Reads the object again only if it was unhealthy when planned, since the deploy may have fixed it. */
+async function unhealthyStateOf(
   { cluster, project, runContext }: Session,
   { live, ref }: Change,
 ): Promise<Readiness | undefined> {
@@ -47,10 +47,14 @@ export async function healthOf(
       .filter((object) => object.action === 'unchanged' && !awaited.has(object) && !isTransient(object.directives))
       .map((object) => ({ manifest: desired.manifest.name, object })),
   );
-  const judged = unchanged.map(async (one) => ({ ...one, trouble: await troubleOf(session, one.object) }));
-  for (const { manifest, object, trouble } of await Promise.all(judged)) {
-    if (!trouble) continue;
-    (trouble.state === 'paused' ? paused : unhealthy).push({ manifest, object: object.ref, reason: trouble.reason });
+  const judged = unchanged.map(async (one) => ({ ...one, readiness: await unhealthyStateOf(session, one.object) }));
+  for (const { manifest, object, readiness } of await Promise.all(judged)) {
+    if (!readiness) continue;
+    (readiness.state === 'paused' ? paused : unhealthy).push({
+      manifest,
+      object: object.ref,
+      reason: readiness.reason,
+    });
   }
   return { ...(paused.length > 0 && { paused }), ...(unhealthy.length > 0 && { unhealthy }) };
 }

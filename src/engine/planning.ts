@@ -1,4 +1,3 @@
-import type { PlanDocument } from '../contract/documents.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
 import { inventoryOf } from '../desired/history.ts';
 import type { DiffOf } from '../plan/changes/rejections.ts';
@@ -13,7 +12,6 @@ import type { Session } from './session/session.ts';
 export interface Plan extends DescribedPlan, Pick<DesiredState, 'releasesInUse'> {
   manifests: ManifestPlan[];
   graph: OperationGraph;
-  document: PlanDocument;
 }
 
 export function planContextOf(
@@ -28,9 +26,8 @@ export function planContextOf(
 
 export function outsideOf(session: Session, desiredState: DesiredState): Outside {
   const inRun = new Set(desiredState.desiredManifests.map(({ manifest }) => manifest.name));
-  const others = [...new Set([...session.store.records.keys(), ...session.tazuna.keys()])].filter(
-    (name) => !inRun.has(name),
-  );
+  const recorded = new Set([...session.store.records.keys(), ...session.tazuna.keys()]);
+  const others = [...recorded].filter((name) => !inRun.has(name));
   return { listed: others.flatMap((name) => inventoryOf(session, name)), rendered: desiredState.renderedOutside };
 }
 
@@ -52,11 +49,7 @@ export async function makePlan(
   { willApply, ...pacing }: Pacing & { willApply: boolean },
 ): Promise<Plan> {
   const diffOf: DiffOf = (object, desired) => viewOfChange(object, desired, session.runContext.redactor).diff;
-  const manifests = await planRun(
-    planContextOf(session, desiredState, !willApply),
-    desiredState.desiredManifests,
-    outsideOf(session, desiredState),
-    diffOf,
-  );
+  const context = planContextOf(session, desiredState, !willApply);
+  const manifests = await planRun(context, desiredState.desiredManifests, outsideOf(session, desiredState), diffOf);
   return finishPlan(session, desiredState, manifests, pacing);
 }

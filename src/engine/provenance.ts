@@ -14,21 +14,14 @@ function localUser(): string | undefined {
   }
 }
 
-/** What the caller left out comes from git and the operating system, where they know it. */
+/** The commit defaults to git's HEAD, and the actor to the local user. */
 export async function provenanceOf({ runContext, project }: Session, caller: Caller): Promise<Provenance> {
-  const head = (): Promise<string | undefined> =>
-    runTool('git', ['rev-parse', '--verify', 'HEAD'], {
-      env: runContext.env,
-      cwd: project.directory,
-      signal: runContext.signal,
-    }).then(
-      ({ stdout }) => stdout.trim(),
-      () => undefined,
-    );
+  const options = { env: runContext.env, cwd: project.directory, signal: runContext.signal };
+  const head = async (): Promise<string> => (await runTool('git', ['rev-parse', '--verify', 'HEAD'], options)).stdout;
   return {
     project: project.name,
     environment: project.environment,
-    commit: caller.commit ?? (await head()),
+    commit: caller.commit ?? (await head().catch(() => undefined))?.trim(),
     actor: caller.actor ?? localUser(),
     overrideReason: caller.overrideReason,
   };

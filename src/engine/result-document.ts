@@ -32,7 +32,7 @@ function subjectOf(operation: Operation): Pick<StepDocument, 'action' | 'object'
   }
 }
 
-/** What was attempted, in the order in which it ended, and then what was not. */
+/** The attempted steps in the order in which they ended, followed by those that were not attempted. */
 export function stepsOf(graph: OperationGraph, { outcomes }: Execution): StepDocument[] {
   return [...new Set([...outcomes.keys(), ...graph.sorted()])].flatMap((operation) => {
     const subject = subjectOf(operation);
@@ -52,7 +52,7 @@ function isUninstallHook({ type, manifest }: Operation): boolean {
   return manifest?.status === 'removed' && (type === 'write' || type === 'ready' || type === 'external');
 }
 
-/** The error that a run with failed operations ends in. */
+/** The run's error: its first failure, with the manifest's name and the number of other failures. */
 export function failureOf({ failures }: Execution): unknown {
   const [first, ...others] = failures;
   if (!(first?.error instanceof TazunaError)) return first?.error;

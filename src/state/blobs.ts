@@ -14,15 +14,14 @@ import {
   stateSecret,
 } from './format.ts';
 
-/** Where state lives. */
-export interface Place {
+export interface StateLocation {
   cluster: Cluster;
   namespace: string;
 }
 
 const CHUNK_PREFIX = 'tazuna.chunk.';
 
-/** Random and not a hash, which would let anyone who sees the name test guesses at the secrets inside. */
+/** A random part and the number of chunks. A hash would let anyone who sees the name test guesses at its secrets. */
 export function newBlobId(bytes: Buffer): string {
   return `${randomBytes(10).toString('hex')}-${Math.ceil(bytes.length / MOST_BYTES_PER_SECRET)}`;
 }
@@ -32,9 +31,9 @@ function chunkRefs(namespace: string, id: string): ObjectRef[] {
   return Array.from({ length }, (_, index) => ({ ...SECRET_TYPE, namespace, name: `${CHUNK_PREFIX}${id}.${index}` }));
 }
 
-/** A blob is written once, in as many Secrets as it takes, and counts only when a head names it. */
+/** Splits the bytes over immutable Secrets. The blob is part of the state only once a head refers to it. */
 export async function writeBlob(
-  { cluster, namespace }: Place,
+  { cluster, namespace }: StateLocation,
   id: string,
   bytes: Buffer,
   annotations: Record<string, string>,
@@ -47,11 +46,16 @@ export async function writeBlob(
   );
 }
 
-/** `holder` is the head that names the blob. */
-export async function readBlob<T>(place: Place, id: string, schema: z.ZodType<T>, holder: ObjectRef): Promise<T> {
+/** `holder` is the head that refers to the blob. Errors name it. */
+export async function readBlob<T>(
+  location: StateLocation,
+  id: string,
+  schema: z.ZodType<T>,
+  holder: ObjectRef,
+): Promise<T> {
   const chunks = await Promise.all(
-    chunkRefs(place.namespace, id).map(async (ref) => {
-      const secret = await place.cluster.get(ref);
+    chunkRefs(location.namespace, id).map(async (ref) => {
+      const secret = await location.cluster.get(ref);
       if (!secret) throw damaged(holder, `its part ${describeRef(ref)} is missing`);
       assertKnownFormat(secret, ref);
       return bytesAt(secret, 'chunk');
@@ -60,12 +64,12 @@ export async function readBlob<T>(place: Place, id: string, schema: z.ZodType<T>
   return decode(Buffer.concat(chunks), schema, holder);
 }
 
-export async function deleteBlobs({ cluster, namespace }: Place, ids: string[]): Promise<void> {
+export async function deleteBlobs({ cluster, namespace }: StateLocation, ids: string[]): Promise<void> {
   await Promise.all([...new Set(ids)].flatMap((id) => chunkRefs(namespace, id)).map((ref) => cluster.delete(ref)));
 }
 
 /** Every blob of which at least one chunk exists. */
-export async function listBlobIds({ cluster, namespace }: Place): Promise<string[]> {
+export async function listBlobIds({ cluster, namespace }: StateLocation): Promise<string[]> {
   const chunks = await cluster.listMetadata({ ...SECRET_TYPE, namespace, labelSelector: `${ROLE_LABEL}=chunk` });
   return chunks.flatMap(
     ({ metadata }) => /^tazuna\.chunk\.([0-9a-f]{20}-\d{1,4})\.\d+$/.exec(metadata.name)?.[1] ?? [],

@@ -4,16 +4,18 @@ import type * as z from 'zod';
 import { messageOf, TazunaError } from '../base/errors.ts';
 import { type Json, type JsonMap, parseJson, stringAt } from '../base/json.ts';
 import { assertKnownValues } from '../base/newer-release.ts';
+import type { Cluster, Scope } from '../kube/cluster.ts';
+import { failedWith, KubeError } from '../kube/kube-error.ts';
 import { ANNOTATION_PREFIX, describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 
-/** Raise this only for a change that older releases would misread. They keep fields that they do not know. */
+/** Raise this only for a change that older releases would misread. A new optional field is safe: they keep it. */
 const FORMAT = 1;
 const FORMAT_ANNOTATION = `${ANNOTATION_PREFIX}format`;
 
 export const ROLE_LABEL = `${ANNOTATION_PREFIX}state`;
 export const SECRET_TYPE = { apiVersion: 'v1', kind: 'Secret' };
 export const AS_TAZUNA = { manager: 'tazuna' };
-/** Of compressed data. A Secret holds 1 MiB. */
+/** Compressed bytes. A Secret's limit is 1 MiB. */
 export const MOST_BYTES_PER_SECRET = 768 * 1024;
 const MOST_EXPANDED_BYTES = 500 * 1024 * 1024;
 
@@ -34,6 +36,18 @@ export function stateSecret(
     type: ROLE_LABEL,
     data,
   };
+}
+
+/** Lists objects in the state namespace. If that is forbidden, the error says how to choose another namespace. */
+export async function listState(cluster: Cluster, scope: Scope & { namespace: string }): Promise<KubeObject[]> {
+  return cluster.list(scope).catch((thrown: unknown) => {
+    if (!failedWith(thrown, 'forbidden')) throw thrown;
+    const remedy =
+      `Tazuna keeps this project's state in namespace ${scope.namespace}. For a new project, set ` +
+      'spec.stateNamespace in tazuna.yaml to a namespace of your own. For one that is deployed, grant the identity ' +
+      'access to Secrets, ConfigMaps and Leases there: `tazuna rbac` prints a role that can plan.';
+    throw new KubeError('forbidden', thrown.message, { status: thrown.status, cause: thrown, remedy });
+  });
 }
 
 export function damaged(ref: ObjectRef, fault: string): TazunaError {
@@ -59,7 +73,7 @@ export function compress(text: string): Promise<Buffer> {
   return promisify(gzip)(text);
 }
 
-/** Reads gzipped JSON. The checksum catches damage, and no error quotes the data. */
+/** Reads gzipped JSON. Gzip's checksum catches damage. No error quotes the data, which may hold secrets. */
 export async function decode<T>(bytes: Buffer, schema: z.ZodType<T>, ref: ObjectRef): Promise<T> {
   const expanded = await promisify(gunzip)(bytes, { maxOutputLength: MOST_EXPANDED_BYTES }).catch((thrown: unknown) => {
     throw damaged(ref, `it cannot be decompressed (${messageOf(thrown)})`);
@@ -75,11 +89,11 @@ export async function decode<T>(bytes: Buffer, schema: z.ZodType<T>, ref: Object
     assertKnownValues(value, schema, `The state in ${describeRef(ref)}`);
     throw damaged(ref, fault);
   }
-  // The value itself, and not the schema's copy, which lacks the fields that the schema does not name.
+  // Return the value, not zod's copy, which would drop the fields that a newer release added.
   return value as T;
 }
 
-/** What could not be read back must never be written. */
+/** Throws for a value that `decode` would refuse, so that a bug cannot make the state unreadable. */
 export function assertStorable<T>(value: T, schema: z.ZodType<T>): void {
   const fault = faultIn(value, schema);
   if (fault) throw new Error(`Refusing to store invalid state: ${fault}`);

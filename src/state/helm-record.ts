@@ -19,7 +19,7 @@ export interface HelmRevision {
   renderedAs?: number;
 }
 
-/** The JSON that Helm 3 and 4 keep for one revision. It has no templates: Helm needs none to read or roll back. */
+/** The JSON that Helm 3 and 4 store for a revision. Templates are left out: Helm needs none to read or roll back. */
 export function helmRecord(revision: HelmRevision, version: number, firstDeployed: string | undefined): JsonMap {
   const { chart, objects, hooks, status, description } = revision;
   const metadata = { apiVersion: 'v2', name: chart.name, version: '0.0.0', ...withTextScalars(chart.metadata) };
@@ -41,7 +41,7 @@ export function helmRecord(revision: HelmRevision, version: number, firstDeploye
 
 function hookRecord(hook: KubeObject, path: string): JsonMap {
   const { annotations = {} } = hook.metadata;
-  // Empty words stay, because Helm reads a hook without any delete policy as before-hook-creation.
+  // Keep empty words: an empty annotation must not give an empty list, which Helm reads as before-hook-creation.
   const words = (key: string): string[] => annotations[key]?.split(',').map((word) => word.trim().toLowerCase()) ?? [];
   return {
     name: hook.metadata.name,
@@ -55,7 +55,7 @@ function hookRecord(hook: KubeObject, path: string): JsonMap {
   };
 }
 
-/** The value of a release Secret's `data`. Helm's own base64 lies under that of the API. */
+/** The `data` of a release Secret. It is base64 twice: once for Helm and once for the Kubernetes API. */
 export async function encodeHelmRecord(record: JsonMap): Promise<JsonMap> {
   const encoded = (await compress(stringifyJson(record))).toString('base64');
   return { release: Buffer.from(encoded).toString('base64') };

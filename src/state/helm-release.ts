@@ -16,7 +16,7 @@ export interface HelmRelease {
   /** The latest revision, and its status. */
   revision: number;
   status: string;
-  /** Helm is at work on it, or was killed while it was. */
+  /** Helm is changing the release, or was killed while doing so. */
   pending: boolean;
   deployed?: { revision: number } & HelmContent;
 }
@@ -30,7 +30,7 @@ interface StoredRevision {
 const AS_HELM = { manager: 'helm' };
 const KEPT_REVISIONS = 10;
 
-/** Oldest first, from labels alone. */
+/** Oldest first. Reads only labels, so the large records are not downloaded. */
 async function historyOf(cluster: Cluster, { name, namespace }: ReleaseName): Promise<StoredRevision[]> {
   const secrets = await cluster.listMetadata({ ...SECRET_TYPE, namespace, labelSelector: `owner=helm,name=${name}` });
   return secrets
@@ -54,7 +54,19 @@ export async function readHelmRelease(cluster: Cluster, release: ReleaseName): P
   return { ...summary, deployed: { revision: deployed.revision, ...contentOfHelmRecord(secret) } };
 }
 
-/** Adds a revision to Helm's history and returns its number. Keeps ten, and always the deployed one. */
+/** The revisions to delete and to mark superseded when one is added. Keeps ten, and always the deployed one. */
+export function trimHistory(
+  history: StoredRevision[],
+  added: HelmRevision['status'],
+): Record<'dropped' | 'superseded', StoredRevision[]> {
+  const deployed = history.filter(({ status }) => status === 'deployed');
+  const stillDeployed = added === 'failed' ? deployed.at(-1) : undefined;
+  const surplus = Math.max(0, history.length + 1 - KEPT_REVISIONS);
+  const dropped = history.filter((each) => each !== stillDeployed).slice(0, surplus);
+  return { dropped, superseded: added === 'deployed' ? deployed.filter((each) => !dropped.includes(each)) : [] };
+}
+
+/** Adds a revision to Helm's history and returns its number. */
 export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision): Promise<number> {
   const { chart, status } = revision;
   const history = await historyOf(cluster, chart);
@@ -73,12 +85,7 @@ export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision
     data: await encodeHelmRecord(helmRecord(revision, version, firstDeployed || undefined)),
   };
   await cluster.create(secret, AS_HELM);
-
-  const deployed = history.filter((each) => each.status === 'deployed');
-  const spared = status === 'deployed' ? undefined : deployed.at(-1);
-  const surplus = Math.max(0, history.length + 1 - KEPT_REVISIONS);
-  const dropped = history.filter((each) => each !== spared).slice(0, surplus);
-  const superseded = status === 'deployed' ? deployed.filter((each) => !dropped.includes(each)) : [];
+  const { dropped, superseded } = trimHistory(history, status);
   await Promise.all([
     ...dropped.map(({ ref }) => cluster.delete(ref)),
     ...superseded.map(async (each) => supersede(cluster, each === latest ? previous : await cluster.get(each.ref))),

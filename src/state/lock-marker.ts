@@ -2,20 +2,20 @@ import { readFile, readlink, rm, writeFile } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-// A lock's holder leaves a file on its machine, by which the next run there can tell that it was killed.
-// A host name in the Lease would not do: cloned runners share theirs. Without the file the lock simply expires.
+// The holder of a lock writes its process id to a temporary file, so the next run on that machine can tell that it was
+// killed. A host name in the Lease would not do, since cloned runners share it. Without the file, the lock expires.
 
 function markerPath(id: string): string {
   return join(tmpdir(), `tazuna-lock-${id}`);
 }
 
-/** Where a process id has its meaning. Containers may share a temporary folder. */
-async function processSpace(): Promise<string> {
+/** Identifies the host and PID namespace, because containers may share a temporary folder but not process ids. */
+async function pidNamespace(): Promise<string> {
   return `${hostname()}/${await readlink('/proc/self/ns/pid').catch(() => '')}`;
 }
 
 export async function leaveMarker(id: string): Promise<void> {
-  const content = `${process.pid}\n${await processSpace()}`;
+  const content = `${process.pid}\n${await pidNamespace()}`;
   await writeFile(markerPath(id), content, { flag: 'wx', mode: 0o600 }).catch(() => undefined);
 }
 
@@ -25,7 +25,7 @@ export async function removeMarker(id: string): Promise<void> {
 
 export async function diedOnThisMachine(id: string): Promise<boolean> {
   const [pid, space] = (await readFile(markerPath(id), 'utf8').catch(() => '')).split('\n');
-  if (space !== (await processSpace())) return false;
+  if (space !== (await pidNamespace())) return false;
   try {
     process.kill(Number(pid), 0);
     return false;

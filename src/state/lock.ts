@@ -18,15 +18,15 @@ interface Lock {
 }
 
 interface LockOptions {
-  /** What a waiting run shows: who this is. */
+  /** Describes this run to others that wait for the lock. */
   holder: string;
   timeoutMs: number;
   log: Log;
   signal: AbortSignal;
 }
 
-/** One run's attempt on the Lease. */
-interface Claim {
+/** A run that wants or holds the Lease, as in client-go's leader election. */
+interface Candidate {
   cluster: Cluster;
   ref: ObjectRef & { namespace: string };
   id: string;
@@ -35,7 +35,7 @@ interface Claim {
 }
 
 const LEASE_SECONDS = 20;
-/** The gap to the expiry is for writes that are still on their way. */
+/** Stop writing after this long without a renewal. The rest of the Lease is for writes that are still in flight. */
 const GIVE_UP_MS = 15_000;
 const RENEW_MS = 2000;
 const POLL_MS = 500;
@@ -45,7 +45,7 @@ const IDENTITY = /^(.*) \[([0-9a-f-]{36})\]$/s;
 /** Takes the Lease that serialises the writers of a state namespace, creating the namespace if it is missing. */
 export async function acquireLock(cluster: Cluster, namespace: string, options: LockOptions): Promise<Lock> {
   const id = randomUUID();
-  const claim: Claim = {
+  const candidate: Candidate = {
     cluster: cluster.withSignal(options.signal, { urgent: true }),
     ref: { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace, name: 'tazuna-lock' },
     id,
@@ -54,10 +54,10 @@ export async function acquireLock(cluster: Cluster, namespace: string, options: 
   };
   await leaveMarker(id);
   try {
-    return hold(claim, await waitForTurn(claim, options));
+    return keepRenewing(candidate, await waitForTurn(candidate, options));
   } catch (thrown) {
     // A write that was cancelled may still have taken the Lease.
-    if (options.signal.aborted) await vacate(claim).catch(() => undefined);
+    if (options.signal.aborted) await releaseLease(candidate).catch(() => undefined);
     await removeMarker(id);
     throw thrown;
   } finally {
@@ -65,43 +65,72 @@ export async function acquireLock(cluster: Cluster, namespace: string, options: 
   }
 }
 
-/** Returns a time no later than the write that took the Lease. */
-async function waitForTurn(claim: Claim, { timeoutMs, signal, log }: LockOptions): Promise<number> {
-  const deadline = performance.now() + timeoutMs;
-  let seen = { identity: '', renewTime: '', at: 0 };
-  for (;;) {
-    const lease = await claim.cluster.get(claim.ref);
-    const now = performance.now();
-    const identity = stringAt(lease, 'spec', 'holderIdentity') ?? '';
-    const renewTime = stringAt(lease, 'spec', 'renewTime') ?? '';
-    const [, holder = identity, holderId] = IDENTITY.exec(identity) ?? [];
-    const isNewHolder = identity !== seen.identity;
-    // Clocks may disagree, so a Lease expires when we have watched it go unrenewed for its duration.
-    if (isNewHolder || renewTime !== seen.renewTime) seen = { identity, renewTime, at: now };
-    const expired = now - seen.at >= (numberAt(lease, 'spec', 'leaseDurationSeconds') ?? LEASE_SECONDS) * 1000;
-    const died = holderId !== undefined && (await diedOnThisMachine(holderId));
+/** What a waiting run knows of the Lease. */
+interface Observation {
+  identity: string;
+  renewTime: string;
+  /** When this run first saw that holder and renewal. */
+  since: number;
+  expired: boolean;
+}
 
-    if (!identity || identity === claim.identity || expired || died) {
-      if (!(await take(claim, lease))) continue;
-      if (identity && identity !== claim.identity) log.warn(`Took over the lock from ${holder}, which has stopped.`);
-      if (died) await removeMarker(holderId);
-      return now;
-    }
-    const since = stringAt(lease, 'spec', 'acquireTime')?.replace(/\.\d+Z$/, 'Z');
-    const held = `held by ${holder}${since ? ` since ${since}` : ''}`;
+/** Clocks may disagree, so a Lease expires only when this run has seen it go unrenewed for its duration. */
+export function observeLease(lease: KubeObject | undefined, last: Observation | undefined, now: number): Observation {
+  const identity = stringAt(lease, 'spec', 'holderIdentity') ?? '';
+  const renewTime = stringAt(lease, 'spec', 'renewTime') ?? '';
+  const since = identity === last?.identity && renewTime === last.renewTime ? last.since : now;
+  const seconds = numberAt(lease, 'spec', 'leaseDurationSeconds') ?? LEASE_SECONDS;
+  return { identity, renewTime, since, expired: now - since >= seconds * 1000 };
+}
+
+/** Takes the Lease if it is free, or if its holder has stopped. `conflict`: it changed, and must be read again. */
+async function tryToTake(
+  candidate: Candidate,
+  lease: KubeObject | undefined,
+  { identity, expired }: Observation,
+): Promise<'taken' | 'held' | 'conflict'> {
+  const [, holder = identity, holderId] = IDENTITY.exec(identity) ?? [];
+  const isFree = !identity || identity === candidate.identity;
+  const died = holderId !== undefined && (await diedOnThisMachine(holderId));
+  if (!isFree && !expired && !died) return 'held';
+  if (!(await take(candidate, lease))) return 'conflict';
+  if (!isFree) candidate.log.warn(`Took over the lock from ${holder}, which has stopped.`);
+  if (died) await removeMarker(holderId);
+  return 'taken';
+}
+
+function describeHolder(lease: KubeObject | undefined, identity: string): string {
+  const since = stringAt(lease, 'spec', 'acquireTime')?.replace(/\.\d+Z$/, 'Z');
+  return `held by ${identity.replace(IDENTITY, '$1')}${since ? ` since ${since}` : ''}`;
+}
+
+/** Returns a time no later than the write that took the Lease. */
+async function waitForTurn(candidate: Candidate, { timeoutMs, signal, log }: LockOptions): Promise<number> {
+  const deadline = performance.now() + timeoutMs;
+  let seen: Observation | undefined;
+  for (;;) {
+    const lease = await candidate.cluster.get(candidate.ref);
+    const now = performance.now();
+    const lastIdentity = seen?.identity;
+    seen = observeLease(lease, seen, now);
+    const result = await tryToTake(candidate, lease, seen);
+    if (result === 'taken') return now;
+    if (result === 'conflict') continue;
+    const held = describeHolder(lease, seen.identity);
     if (now >= deadline) {
-      throw new TazunaError('locked', `The lock (${describeRef(claim.ref)}) is ${held}.`, {
+      throw new TazunaError('locked', `The lock (${describeRef(candidate.ref)}) is ${held}.`, {
         remedy: `Run again when that run has finished. If it was killed, a run that waits ${LEASE_SECONDS}s takes over.`,
       });
     }
-    if (isNewHolder) log.info(`Waiting up to ${formatDuration(deadline - now)} for the lock, ${held}.`);
+    if (seen.identity !== lastIdentity)
+      log.info(`Waiting up to ${formatDuration(deadline - now)} for the lock, ${held}.`);
     log.waiting('lock', `the lock, ${held}`);
     await pause(Math.min(POLL_MS, deadline - now), signal);
   }
 }
 
 /** False when the Lease should be read again. */
-async function take({ cluster, ref, identity }: Claim, lease: KubeObject | undefined): Promise<boolean> {
+async function take({ cluster, ref, identity }: Candidate, lease: KubeObject | undefined): Promise<boolean> {
   const { apiVersion, kind, namespace, name } = ref;
   const now = microTime();
   const spec = { holderIdentity: identity, leaseDurationSeconds: LEASE_SECONDS, acquireTime: now, renewTime: now };
@@ -129,10 +158,10 @@ async function createNamespace(cluster: Cluster, name: string): Promise<void> {
   }
 }
 
-function hold(claim: Claim, takenAt: number): Lock {
+function keepRenewing(candidate: Candidate, takenAt: number): Lock {
   const lost = new AbortController();
   const ended = new AbortController();
-  const cluster = claim.cluster.withSignal(ended.signal, { urgent: true });
+  const cluster = candidate.cluster.withSignal(ended.signal, { urgent: true });
   let renewedAt = takenAt;
   let expiry: NodeJS.Timeout | undefined;
 
@@ -144,7 +173,7 @@ function hold(claim: Claim, takenAt: number): Lock {
   const lose = (why: string): void => {
     if (ended.signal.aborted) return;
     end();
-    const message = `Lost the lock (${describeRef(claim.ref)}): ${why}.`;
+    const message = `Lost the lock (${describeRef(candidate.ref)}): ${why}.`;
     lost.abort(new TazunaError('locked', message, { remedy: 'Run again to finish what this run began.' }));
   };
   const extendFrom = (time: number): void => {
@@ -155,15 +184,13 @@ function hold(claim: Claim, takenAt: number): Lock {
   };
   const renew = async (): Promise<void> => {
     const startedAt = performance.now();
-    if (await changeIfOurs({ ...claim, cluster }, { op: 'add', path: '/spec/renewTime', value: microTime() })) {
-      extendFrom(startedAt);
-    } else {
-      lose('it was taken or deleted by someone else');
-    }
+    const renewal = { op: 'add', path: '/spec/renewTime', value: microTime() };
+    if (await changeIfOurs({ ...candidate, cluster }, renewal)) extendFrom(startedAt);
+    else lose('it was taken or deleted by someone else');
   };
   // Renewals overlap, so that one that hangs does not hold up the next.
   const renewals = setInterval(() => {
-    renew().catch((thrown: unknown) => claim.log.debug(`Could not renew the lock: ${messageOf(thrown)}`));
+    renew().catch((thrown: unknown) => candidate.log.debug(`Could not renew the lock: ${messageOf(thrown)}`));
   }, RENEW_MS).unref();
   extendFrom(takenAt);
 
@@ -171,27 +198,24 @@ function hold(claim: Claim, takenAt: number): Lock {
     lost: lost.signal,
     async release(): Promise<void> {
       end();
-      await vacate(claim).then(
-        () => removeMarker(claim.id),
-        () => claim.log.warn(`Could not release the lock. It expires in ${LEASE_SECONDS}s.`),
+      await releaseLease(candidate).then(
+        () => removeMarker(candidate.id),
+        () => candidate.log.warn(`Could not release the lock. It expires in ${LEASE_SECONDS}s.`),
       );
     },
   };
 }
 
-async function vacate(claim: Claim): Promise<void> {
+async function releaseLease(candidate: Candidate): Promise<void> {
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), RELEASE_MS);
-  const cluster = claim.cluster.withSignal(deadline.signal, { urgent: true });
-  try {
-    await changeIfOurs({ ...claim, cluster }, { op: 'remove', path: '/spec/holderIdentity' });
-  } finally {
-    clearTimeout(timer);
-  }
+  const cluster = candidate.cluster.withSignal(deadline.signal, { urgent: true });
+  const removal = { op: 'remove', path: '/spec/holderIdentity' };
+  await changeIfOurs({ ...candidate, cluster }, removal).finally(() => clearTimeout(timer));
 }
 
 /** Applies one JSON Patch operation. False when the Lease is no longer ours. */
-async function changeIfOurs({ cluster, ref, identity }: Claim, operation: JsonMap): Promise<boolean> {
+async function changeIfOurs({ cluster, ref, identity }: Candidate, operation: JsonMap): Promise<boolean> {
   const patch = [{ op: 'test', path: '/spec/holderIdentity', value: identity }, operation];
   try {
     await cluster.patch(ref, 'json', patch, AS_TAZUNA);

@@ -1,52 +1,127 @@
+// The stored records, as schemas and types. `FORMAT` in format.ts says when a change here needs a new format.
+import * as z from 'zod';
 import type { Json } from '../base/json.ts';
-import type { ManifestType } from '../contract/manifest-type.ts';
+import { MANIFEST_TYPES } from '../contract/manifest-type.ts';
 import type { Origin } from '../contract/origin.ts';
-import type { DeployType } from '../objects/annotations/directives.ts';
-import type { ObjectRef } from '../objects/object.ts';
+import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../contract/upgrade-policy.ts';
 import type { ChartRelease, PathsByObject, ReleaseValues, RenderedObject } from '../objects/rendered.ts';
 
-/** An object that we wrote, or are about to. It stays listed until its deletion is confirmed. */
-export interface InventoryEntry extends ObjectRef {
+const name = z.string().min(1);
+const optionalText = z.string().optional();
+const flag = z.boolean().optional();
+const texts = z.array(z.string());
+const json = z.custom<Json>();
+const jsonMap = z.record(z.string(), json);
+const release = z.object({ name, namespace: name });
+
+/** A random part, and the number of chunks. */
+export const blobIdSchema = z.string().regex(/^[0-9a-f]{20}-[1-9]\d{0,3}$/);
+
+const inventoryEntry = z.object({
+  apiVersion: name,
+  kind: name,
+  namespace: optionalText,
+  name,
   /** Absent until a write is confirmed. */
-  uid?: string;
+  uid: optionalText,
   /** Hashes of what was sent, and of the live fields that we owned afterwards. */
-  sentHash?: string;
-  liveHash?: string;
+  sentHash: optionalText,
+  liveHash: optionalText,
   /** The paths that kept their live value, and so may differ from every revision. */
-  keptPaths?: string[];
-  /** The paths whose change the server accepted and did not make. Each plan checks them again. */
-  ignoredPaths?: string[];
+  keptPaths: texts.optional(),
+  /** The paths whose change the server accepted but did not store. Each plan checks them again. */
+  ignoredPaths: texts.optional(),
   /** Its lifecycle annotations, so that deleting it needs no render. */
-  annotations?: Record<string, string>;
+  annotations: z.record(z.string(), z.string()).optional(),
   /** A Job that was seen to succeed with this `sentHash`. */
-  completed?: boolean;
-  /** Dropped by the source and kept by the upgrade policy: never pruned, but destroyed. */
-  retained?: boolean;
-  /** It existed before it was first listed here, so no rollback deletes it. */
-  adopted?: boolean;
-  /** Listed by another tool's state and not rendered since: reported, never pruned. */
-  imported?: boolean;
-  /** The name under which it is reviewed, if its name derives from `.Release.Revision`. */
-  nameAtFirstRevision?: string;
-}
+  completed: flag,
+  /** The source dropped it and the upgrade policy kept it. Only `destroy` deletes it. */
+  retained: flag,
+  /** It existed before we first wrote it, so no rollback deletes it. */
+  adopted: flag,
+  /** It comes from another tool's state and was not rendered since. It is reported, but never pruned. */
+  imported: flag,
+  /** The name that fingerprints use, if its real name derives from `.Release.Revision`. */
+  nameAtFirstRevision: optionalText,
+});
+/** An object that we wrote, or are about to. It stays listed until its deletion is confirmed. */
+export type InventoryEntry = z.infer<typeof inventoryEntry>;
+
+const revision = z.object({
+  number: z.int().nonnegative(),
+  status: z.enum(['pending', 'succeeded', 'failed']),
+  type: z.enum(['install', 'upgrade', 'rollback', 'delete']),
+  /** RFC 3339. */
+  startedAt: z.string(),
+  commit: optionalText,
+  actor: optionalText,
+  /** Why the gates were skipped. */
+  overrideReason: optionalText,
+  /** Such as `rollback to 3`, or why it failed. */
+  description: optionalText,
+  /** The blob that holds the `RevisionContent`. */
+  content: blobIdSchema,
+});
+export type Revision = z.infer<typeof revision>;
+
+const origin: z.ZodType<Origin> = z.object({
+  path: name,
+  repository: optionalText,
+  repositoryId: optionalText,
+  firstCommit: optionalText,
+  include: optionalText,
+});
+
+export const manifestSchema = z.object({
+  name,
+  type: z.enum(MANIFEST_TYPES),
+  project: optionalText,
+  environment: optionalText,
+  /** The file that applied it. Absent in older state, until the next apply. */
+  origin: origin.optional(),
+  /** As last applied, so that the manifest can be removed in order after it leaves tazuna.yaml. */
+  dependsOn: texts,
+  /** Oldest first. */
+  revisions: z.array(revision),
+  inventory: z.array(inventoryEntry),
+  /** Set while a rollback suspends the manifest: the hash of the source that `--sync` must not deploy again. */
+  heldSource: optionalText,
+  /** An uninstall has begun to delete objects, so its pre-delete hooks have already run. */
+  uninstalling: flag,
+  /** What the upgrade policy compares with. It has its own format version, in upgrade/baseline.ts. */
+  upgradeBaseline: json.optional(),
+  /** The last revision number written to, or imported from, Helm's release record. */
+  helmRevision: z.int().optional(),
+});
+export type ManifestRecord = z.infer<typeof manifestSchema>;
+
+export const projectSchema = z.object({
+  /** By manifest: the commit of the last run that selected it and succeeded as a whole. */
+  deployedCommits: z.record(z.string(), z.string()),
+  /** By manifest: the commit of a later run that began to change it, and has not succeeded. */
+  unfinishedCommits: z.record(z.string(), z.string()).optional(),
+  /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
+  accepted: z.object({ digest: z.string(), fingerprints: texts }).optional(),
+});
+export type ProjectRecord = z.infer<typeof projectSchema>;
 
 export interface ImageOverride {
   name: string;
   ref: string;
-  /** The source's own values when it was set. The override lapses when they change. */
+  /** The images that the source had when the override was set. The override ends when they change. */
   sourceValues: string[];
 }
 
 /** What a revision deployed: enough to roll back to it without rendering. */
 export interface RevisionContent {
-  /** With namespaces resolved and image overrides applied. A component that was not selected is as it was before. */
+  /** With namespaces resolved and image overrides applied. Unselected components keep their previous objects. */
   objects: RenderedObject[];
-  /** Of the render before image overrides, without its unstable fields. */
+  /** Hash of the render before image overrides, without its unstable fields. */
   sourceHash: string;
   createNamespaces: string[];
   chart?: ChartRelease;
   origin?: string;
-  /** What it was rendered with, if a chart reads them. */
+  /** The `.Release` values of the render, if the chart reads them. */
   releaseValues?: ReleaseValues;
   images: ImageOverride[];
   unstablePaths: PathsByObject;
@@ -59,51 +134,35 @@ export interface RevisionContent {
   upgradePolicy?: Json;
 }
 
-export interface Revision {
-  number: number;
-  status: 'pending' | 'succeeded' | 'failed';
-  type: DeployType;
-  /** RFC 3339. */
-  startedAt: string;
-  commit?: string;
-  actor?: string;
-  /** Why the gates were skipped. */
-  overrideReason?: string;
-  /** Such as `rollback to 3`, or why it failed. */
-  description?: string;
-  /** Names the stored `RevisionContent`. */
-  content: string;
-}
+/** Checks a stored upgrade policy's enums, so that a rollback refuses a value that a newer release added. */
+const policyChoices = z.object({
+  governanceMode: z.enum(GOVERNANCE_MODES).optional(),
+  rules: z
+    .record(z.string(), z.array(z.enum(UPGRADE_VERBS)).optional())
+    .transform((rules) => Object.keys(rules))
+    .pipe(z.array(z.enum(UPGRADE_ROWS)))
+    .optional(),
+  accept: z.array(z.object({ row: z.enum(UPGRADE_ROWS) })).optional(),
+});
 
-/** All that is known of one manifest. */
-export interface ManifestRecord {
-  name: string;
-  type: ManifestType;
-  project?: string;
-  environment?: string;
-  /** The file that applied it. Absent in older state, until the next apply. */
-  origin?: Origin;
-  /** The manifests that it followed when last applied, so that it can be removed in order once the file forgets it. */
-  dependsOn: string[];
-  /** Oldest first. */
-  revisions: Revision[];
-  inventory: InventoryEntry[];
-  /** After a rollback: the hash of the source that `--sync` must not deploy again. */
-  heldSource?: string;
-  /** An uninstall has begun to delete, so the hooks that come before that have run. */
-  uninstalling?: boolean;
-  /** The upgrade policy's memory. Its format is versioned by its owner. */
-  upgradeBaseline?: Json;
-  /** The last revision number written to, or imported from, Helm's release record. */
-  helmRevision?: number;
-}
-
-/** What belongs to the whole state namespace. */
-export interface ProjectRecord {
-  /** By manifest: the commit of the last run that selected it and succeeded as a whole. */
-  deployedCommits: Record<string, string>;
-  /** By manifest: the commit of a later run that began to change it, and has not succeeded. */
-  unfinishedCommits?: Record<string, string>;
-  /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
-  accepted?: { digest: string; fingerprints: string[] };
-}
+export const contentSchema: z.ZodType<RevisionContent> = z.object({
+  objects: z.array(
+    z.object({
+      object: z.object({ apiVersion: name, kind: name, metadata: z.object({ name }) }),
+      defaultNamespace: optionalText,
+      release: release.optional(),
+      fromCrdsFolder: flag,
+    }),
+  ),
+  sourceHash: z.string(),
+  createNamespaces: texts,
+  chart: release.extend({ metadata: jsonMap, values: jsonMap, defaults: jsonMap.optional() }).optional(),
+  origin: optionalText,
+  releaseValues: z.object({ isUpgrade: z.boolean(), revision: z.int().positive() }).optional(),
+  images: z.array(z.object({ name, ref: name, sourceValues: texts })),
+  unstablePaths: z.record(z.string(), texts),
+  steadyHashes: z.record(z.string(), z.string()).optional(),
+  secretPaths: z.record(z.string(), texts),
+  secretValues: texts,
+  upgradePolicy: policyChoices.optional(),
+});

@@ -3,66 +3,79 @@ import { isDeepStrictEqual } from 'node:util';
 import { hashJson, parseJson, stringifyJson } from '../base/json.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
-import { deleteBlobs, listBlobIds, newBlobId, type Place, readBlob, writeBlob } from './blobs.ts';
+import { deleteBlobs, listBlobIds, newBlobId, readBlob, type StateLocation, writeBlob } from './blobs.ts';
 import { assertStorable, compress } from './format.ts';
 import { commitHead, deleteHead, headRef, manifestAnnotation, readSnapshot, type Snapshot } from './heads.ts';
-import type { ManifestRecord, ProjectRecord, Revision, RevisionContent } from './records.ts';
-import { contentSchema, manifestSchema, projectSchema } from './schemas.ts';
+import {
+  contentSchema,
+  type ManifestRecord,
+  manifestSchema,
+  type ProjectRecord,
+  projectSchema,
+  type Revision,
+  type RevisionContent,
+} from './records.ts';
 
 const KEPT_REVISIONS = 10;
 
-/** What all views of one store share. */
-interface Memory extends Snapshot {
+/** What a store shares with the copies that `withCluster` makes. */
+interface SharedState extends Snapshot {
   writer: string;
   contents: Map<string, Promise<RevisionContent>>;
-  /** Blobs that this run wrote, which a head may be about to name. */
+  /** Blobs that this run wrote. `sweep` keeps them, because a head may be about to refer to them. */
   written: Set<string>;
-  /** The latest write to each head. */
+  /** The latest write to each head, for the next one to wait on. */
   writes: Map<string, Promise<unknown>>;
 }
 
 /** Reads every record, and writes nothing. Refuses state that is damaged or from a newer release. */
 export async function openState(cluster: Cluster, namespace: string): Promise<StateStore> {
-  const place = { cluster, namespace };
-  const snapshot = await readSnapshot(place);
-  const memory = { ...snapshot, writer: randomUUID(), contents: new Map(), writes: new Map() };
-  return new StateStore(place, { ...memory, written: new Set() });
+  const location = { cluster, namespace };
+  const snapshot = await readSnapshot(location);
+  const shared = { ...snapshot, writer: randomUUID(), contents: new Map(), writes: new Map() };
+  return new StateStore(location, { ...shared, written: new Set() });
+}
+
+/** The ten latest revisions and the last success, which a rollback needs however many failures followed it. */
+export function keptRevisions(revisions: Revision[]): Revision[] {
+  const success = revisions.findLast(({ status }) => status === 'succeeded');
+  return revisions.filter((revision, index) => index >= revisions.length - KEPT_REVISIONS || revision === success);
 }
 
 /** The state of one namespace. Write only under its lock. */
 export class StateStore {
-  readonly #place: Place;
-  readonly #memory: Memory;
+  readonly #location: StateLocation;
+  readonly #shared: SharedState;
 
-  constructor(place: Place, memory: Memory) {
-    this.#place = place;
-    this.#memory = memory;
+  constructor(location: StateLocation, shared: SharedState) {
+    this.#location = location;
+    this.#shared = shared;
   }
 
   get records(): ReadonlyMap<string, ManifestRecord> {
-    return this.#memory.records;
+    return this.#shared.records;
   }
 
   get project(): ProjectRecord {
-    return this.#memory.project;
+    return this.#shared.project;
   }
 
   /** Equal for two stores exactly when they hold the same version of every record. */
   get stamp(): string {
-    return hashJson([...this.#memory.heads].map(([name, head]) => `${name}@${head.resourceVersion}`).sort());
+    return hashJson([...this.#shared.heads].map(([name, head]) => `${name}@${head.resourceVersion}`).sort());
   }
 
-  /** The same store through another view of the cluster, such as one that outlives a cancellation. */
+  /** The same store with another client, such as one whose requests outlive a cancellation. */
   withCluster(cluster: Cluster): StateStore {
-    return new StateStore({ ...this.#place, cluster }, this.#memory);
+    return new StateStore({ ...this.#location, cluster }, this.#shared);
   }
 
   content({ content: id }: Revision): Promise<RevisionContent> {
-    const { contents, records } = this.#memory;
+    const { contents, records } = this.#shared;
     const cached = contents.get(id);
     if (cached) return cached;
     const holder = [...records.values()].find(({ revisions }) => revisions.some(({ content }) => content === id));
-    const reading = readBlob(this.#place, id, contentSchema, headRef(this.#place.namespace, holder?.name));
+    const reading = readBlob(this.#location, id, contentSchema, headRef(this.#location.namespace, holder?.name));
     contents.set(id, reading);
     reading.catch(() => contents.delete(id));
     return reading;
@@ -73,20 +86,18 @@ export class StateStore {
     assertStorable(content, contentSchema);
     const bytes = await compress(stringifyJson(content));
     const id = newBlobId(bytes);
-    this.#memory.written.add(id);
-    await writeBlob(this.#place, id, bytes, manifestAnnotation(manifestName));
+    this.#shared.written.add(id);
+    await writeBlob(this.#location, id, bytes, manifestAnnotation(manifestName));
     return id;
   }
 
-  /** Stores the record as it is at the call, with its ten latest revisions and its last success. */
+  /** Stores a copy of the record, made at the time of the call. */
   async save(record: ManifestRecord): Promise<void> {
     assertStorable(record, manifestSchema);
-    const success = record.revisions.findLast(({ status }) => status === 'succeeded');
-    const firstKept = record.revisions.length - KEPT_REVISIONS;
-    const revisions = record.revisions.filter((revision, index) => index >= firstKept || revision === success);
+    const revisions = keptRevisions(record.revisions);
     const blobs = revisions.map(({ content }) => content);
     await this.#commit(record.name, { ...record, revisions }, blobs, (saved) => {
-      this.#memory.records.set(saved.name, saved);
+      this.#shared.records.set(saved.name, saved);
     });
   }
 
@@ -95,58 +106,60 @@ export class StateStore {
     if (isDeepStrictEqual(record, this.project)) return;
     assertStorable(record, projectSchema);
     await this.#commit(undefined, record, [], (saved) => {
-      this.#memory.project = saved;
+      this.#shared.project = saved;
     });
   }
 
   async remove(name: string): Promise<void> {
-    const { heads, records, writer } = this.#memory;
-    const ref = headRef(this.#place.namespace, name);
-    await this.#inTurn(ref.name, async () => {
+    const { heads, records, writer } = this.#shared;
+    const ref = headRef(this.#location.namespace, name);
+    await this.#enqueue(ref.name, async () => {
       const head = heads.get(ref.name);
       if (!head) return;
-      await deleteHead(this.#place, ref, head, writer);
+      await deleteHead(this.#location, ref, head, writer);
       heads.delete(ref.name);
       records.delete(name);
       await this.#discard(head.blobs);
     });
   }
 
-  /** Deletes the chunks that no head names: those of runs that were killed between two writes. */
+  /**
+   * Deletes the blobs that no head refers to. A run leaves them when it is killed between writing a blob and its head.
+   */
   async sweep(): Promise<void> {
     const unnamed = (ids: string[], { heads }: Snapshot): string[] => {
-      const named = new Set([...this.#memory.written, ...[...heads.values()].flatMap(({ blobs }) => blobs)]);
+      const named = new Set([...this.#shared.written, ...[...heads.values()].flatMap(({ blobs }) => blobs)]);
       return ids.filter((id) => !named.has(id));
     };
-    const candidates = unnamed(await listBlobIds(this.#place), this.#memory);
-    // This store may have been opened before the lock was taken.
-    if (candidates.length > 0) await this.#discard(unnamed(candidates, await readSnapshot(this.#place)));
+    const candidates = unnamed(await listBlobIds(this.#location), this.#shared);
+    // Read the heads again before deleting, since this store may have been opened before the lock was taken.
+    if (candidates.length > 0) await this.#discard(unnamed(candidates, await readSnapshot(this.#location)));
   }
 
   #commit<T>(manifest: string | undefined, record: T, blobs: string[], remember: (saved: T) => void): Promise<void> {
-    const { heads, writer } = this.#memory;
-    const ref = headRef(this.#place.namespace, manifest);
+    const { heads, writer } = this.#shared;
+    const ref = headRef(this.#location.namespace, manifest);
     const text = stringifyJson(record);
-    return this.#inTurn(ref.name, async () => {
+    return this.#enqueue(ref.name, async () => {
       const previous = heads.get(ref.name);
       const bytes = await compress(text);
-      const head = await commitHead(this.#place, { ref, manifest, bytes, blobs, previous, writer });
+      const head = await commitHead(this.#location, { ref, manifest, bytes, blobs, previous, writer });
       heads.set(ref.name, head);
-      for (const id of head.blobs) this.#memory.written.add(id);
+      for (const id of head.blobs) this.#shared.written.add(id);
       remember(parseJson(text) as T);
       await this.#discard(previous?.blobs.filter((id) => !head.blobs.includes(id)) ?? []);
     });
   }
 
-  #inTurn(head: string, write: () => Promise<void>): Promise<void> {
-    const turn = (this.#memory.writes.get(head) ?? Promise.resolve()).then(write, write);
-    this.#memory.writes.set(head, turn);
+  #enqueue(head: string, write: () => Promise<void>): Promise<void> {
+    const turn = (this.#shared.writes.get(head) ?? Promise.resolve()).then(write, write);
+    this.#shared.writes.set(head, turn);
     return turn;
   }
 
-  /** The record is committed by now, and what stays behind goes with the next sweep. */
+  /** Ignores API errors: the record is already committed, and the next sweep deletes what is left. */
   async #discard(ids: string[]): Promise<void> {
-    await deleteBlobs(this.#place, ids).catch((thrown: unknown) => {
+    await deleteBlobs(this.#location, ids).catch((thrown: unknown) => {
       if (!(thrown instanceof KubeError)) throw thrown;
     });
   }

@@ -1,10 +1,9 @@
 import { hashJson, mapAt, parseJsonMap, stringAt } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
-import type { Cluster, Discovery } from '../kube/cluster.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import { KubeError } from '../kube/kube-error.ts';
 import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../objects/object.ts';
-import { listState } from './access.ts';
-import { AS_TAZUNA, damaged } from './format.ts';
+import { AS_TAZUNA, damaged, listState } from './format.ts';
 import { decodeKey, encodeKey, refOfKey, type TazunaEntry } from './tazuna-entries.ts';
 
 /** One manifest's state in Go Tazuna's format. */
@@ -19,7 +18,10 @@ export interface TazunaState {
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 const NAME_PREFIX = 'tazuna-state-';
 const METADATA_KEY = '_metadata';
-/** Go Tazuna replaces the data and keeps annotations, so a hash that no longer fits shows that it was here. */
+/**
+ * A hash of the data that we wrote. Go Tazuna replaces the data and keeps annotations, so a mismatch means it wrote
+ * last.
+ */
 const DATA_HASH_ANNOTATION = `${ANNOTATION_PREFIX}exported`;
 
 /** By manifest name. */
@@ -28,16 +30,12 @@ export async function readTazunaStates(cluster: Cluster, namespace: string): Pro
     listState(cluster, { ...CONFIG_MAP, namespace }),
     cluster.discovery(),
   ]);
-  const clusterScoped = clusterScopedKinds(discovery);
+  const clusterScoped = new Set(discovery.resources.filter(({ namespaced }) => !namespaced).map(groupKindOf));
   return new Map(
     configMaps
       .filter(({ metadata }) => metadata.name.startsWith(NAME_PREFIX))
       .map((configMap) => [configMap.metadata.name.slice(NAME_PREFIX.length), stateOf(configMap, clusterScoped)]),
   );
-}
-
-function clusterScopedKinds({ resources }: Discovery): Set<string> {
-  return new Set(resources.filter(({ namespaced }) => !namespaced).map(groupKindOf));
 }
 
 function stateOf(configMap: KubeObject, clusterScoped: Set<string>): TazunaState {
@@ -67,7 +65,7 @@ function configMapRef(namespace: string, manifestName: string): ObjectRef {
   return { ...CONFIG_MAP, namespace, name: NAME_PREFIX + manifestName };
 }
 
-/** It is only an export: state that does not fit a ConfigMap, or any other refusal, is a warning. */
+/** Warns if the server refuses the ConfigMap, as it does one that is too large. It is only an export. */
 export async function writeTazunaState(
   cluster: Cluster,
   namespace: string,

@@ -19,9 +19,9 @@ export interface TazunaEntry {
 }
 
 /**
- * The keys and hashes that Go Tazuna gives the same rendered objects. It fills in `defaultNamespace` without
- * looking at scope, and its `--prune` deletes a live object whose key differs, so we do the same. The hash of a
- * Secret, or of an object that `bearsSecret`, covers its key alone: anyone who reads ConfigMaps could test guesses.
+ * The keys and hashes that Go Tazuna gives the same objects. Like it, we fill in `defaultNamespace` even for
+ * cluster-scoped objects, because its `--prune` deletes an object whose key differs. For a Secret, or an object that
+ * `bearsSecret`, we hash only the key, so that readers of the ConfigMap cannot test guesses at the content.
  */
 export function tazunaEntries(
   manifestName: string,
@@ -30,7 +30,7 @@ export function tazunaEntries(
   bearsSecret?: (object: KubeObject) => boolean,
 ): TazunaEntry[] {
   return objects.map((object) => {
-    const placed = placedIn(defaultNamespace, object);
+    const placed = withNamespace(defaultNamespace, object);
     const ref = refOf(placed);
     const location = ref.namespace ? [ref.namespace, ref.name] : [ref.name];
     const key = [manifestName, groupOf(ref), versionOf(ref), ref.kind, ...location].join('/');
@@ -38,10 +38,10 @@ export function tazunaEntries(
   });
 }
 
-/** Whether Go Tazuna, which hashes the content of secrets too, would have recorded `hash` for the object. */
+/** Whether Go Tazuna would have recorded `hash` for the object. Unlike us, it hashes the content of Secrets too. */
 export function isContentHashOf(hash: string, object: KubeObject, defaultNamespace?: string): boolean {
-  const placed = placedIn(defaultNamespace, object);
-  for (const written of isSecret(placed) ? spellingsOf(placed) : [placed]) {
+  const placed = withNamespace(defaultNamespace, object);
+  for (const written of isSecret(placed) ? variantsOf(placed) : [placed]) {
     if (contentHash(written) === hash) return true;
   }
   return false;
@@ -49,10 +49,10 @@ export function isContentHashOf(hash: string, object: KubeObject, defaultNamespa
 
 const MOST_MIXED_KEYS = 8;
 
-/** The ways to divide a Secret's keys between `data` and `stringData`, which a render folds together. */
-function* spellingsOf(secret: KubeObject): Generator<KubeObject> {
+/** Each way to divide a Secret's keys between `data` and `stringData`. Our render merges them; Go Tazuna's does not. */
+function* variantsOf(secret: KubeObject): Generator<KubeObject> {
   const entries = Object.entries(mapAt(secret, 'data'));
-  const spell = (isText: (index: number) => boolean): KubeObject => {
+  const variant = (isText: (index: number) => boolean): KubeObject => {
     const encoded = entries.filter((_, index) => !isText(index));
     const texts = entries
       .filter((_, index) => isText(index))
@@ -61,12 +61,12 @@ function* spellingsOf(secret: KubeObject): Generator<KubeObject> {
     return { ...secret, data, stringData: Object.fromEntries(texts) };
   };
   yield secret;
-  yield spell(() => true);
+  yield variant(() => true);
   if (entries.length > MOST_MIXED_KEYS) return;
-  for (let mix = 1; mix < 2 ** entries.length - 1; mix++) yield spell((index) => (mix & (1 << index)) !== 0);
+  for (let mix = 1; mix < 2 ** entries.length - 1; mix++) yield variant((index) => (mix & (1 << index)) !== 0);
 }
 
-function placedIn(defaultNamespace: string | undefined, object: KubeObject): KubeObject {
+function withNamespace(defaultNamespace: string | undefined, object: KubeObject): KubeObject {
   const namespace = object.metadata.namespace ?? (defaultNamespace || undefined);
   return { ...object, metadata: { ...object.metadata, namespace } };
 }

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { decode } from '../../src/state/format.ts';
-import { contentSchema, manifestSchema } from '../../src/state/schemas.ts';
+import { contentSchema, manifestSchema } from '../../src/state/records.ts';
 import { readBaseline } from '../../src/upgrade/baseline.ts';
 
 const REF = { apiVersion: 'v1', kind: 'Secret', namespace: 'tazuna', name: 'head' };

@@ -2,36 +2,35 @@ import { formatDuration } from '../../base/duration.ts';
 import { dig, mapsAt } from '../../base/json.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { describeRef, isNamespace, type KubeObject, type ObjectRef } from '../../objects/object.ts';
+import { type Deadline, withDeadline } from './deadline.ts';
 import { statesOf, type TrackingContext } from './object-states.ts';
 import { WaitError } from './wait-error.ts';
 
-export interface AbsentOptions {
-  /** Another object of the same name counts as absence. */
+export interface AbsentOptions extends Deadline {
+  /** An object of the same name with another UID counts as absent. */
   uid?: string;
-  timeoutMs: number;
-  signal: AbortSignal;
 }
 
-/** Every Namespace and CRD has one, so naming it would point at a fault where there is none. */
+/** Every Namespace and CRD has one of these while it is emptied. Messages omit them, as they are no sign of a fault. */
 const EMPTYING_FINALIZERS = ['kubernetes', 'customresourcecleanup.apiextensions.k8s.io'];
 
-function whatHolds(object: KubeObject): string {
+function whyItRemains(object: KubeObject): string {
   if (!object.metadata.deletionTimestamp) return 'nothing has deleted it';
   const finalizers = [object.metadata.finalizers, isNamespace(object) ? dig(object, 'spec', 'finalizers') : []];
   const names = finalizers.flatMap((list) => (Array.isArray(list) ? list : []));
   if (names.length === 0) return 'it is terminating';
   if (names.every((name) => name === 'foregroundDeletion')) return 'what it owns is being deleted first';
   // A Namespace says in its conditions what is left inside it.
-  const leftovers = isNamespace(object)
+  const conditions = isNamespace(object)
     ? mapsAt(object, 'status', 'conditions').filter((c) => c.status === 'True')
     : [];
   const held = names.every((name) => EMPTYING_FINALIZERS.includes(String(name)))
     ? 'what it holds is being deleted first'
     : `it is held by ${names.length === 1 ? 'the finalizer' : 'the finalizers'} ${names.join(', ')}`;
-  return [held, ...leftovers.map(({ message }) => message)].join('; ');
+  return [held, ...conditions.map(({ message }) => message)].join('; ');
 }
 
-/** Even a finished pod, such as that of a hook, keeps its claim from going. */
+/** Names the pods that block the deletion of a PVC. Even a finished pod, such as a hook's, does that. */
 async function podsMounting({ metadata }: KubeObject, cluster: Cluster): Promise<string> {
   const { name, namespace, finalizers } = metadata;
   if (!Array.isArray(finalizers) || !finalizers.includes('kubernetes.io/pvc-protection')) return '';
@@ -43,28 +42,23 @@ async function podsMounting({ metadata }: KubeObject, cluster: Cluster): Promise
 }
 
 export async function awaitAbsence(context: TrackingContext, ref: ObjectRef, options: AbsentOptions): Promise<void> {
-  const { uid, timeoutMs, signal } = options;
-  const expired = new AbortController();
-  const timer = setTimeout(() => expired.abort(), timeoutMs);
-  const ended = AbortSignal.any([signal, expired.signal]);
+  const { uid, timeoutMs } = options;
+  const title = `${describeRef(ref)} to go`;
   const isGone = (object: KubeObject | undefined): boolean => !object || (!!uid && object.metadata.uid !== uid);
   let reason = 'its state has not been read yet';
-  try {
-    for await (const state of statesOf(context, ref, ended)) {
+  const wait = async (signal: AbortSignal): Promise<void> => {
+    const cluster = context.cluster.withSignal(signal);
+    for await (const state of statesOf(context, ref, signal)) {
       if (typeof state === 'string') return;
-      // Another UID may also be a predecessor, from a watch that lags.
-      if (isGone(state) && isGone(await context.cluster.withSignal(ended).get(ref))) return;
-      reason = whatHolds(state) + (await podsMounting(state, context.cluster.withSignal(ended)));
-      context.log.waiting(`${describeRef(ref)} to go`, reason);
+      // Confirm another UID with the server, since a lagging watch may show an earlier object of this name.
+      if (isGone(state) && isGone(await cluster.get(ref))) return;
+      reason = whyItRemains(state) + (await podsMounting(state, cluster));
+      context.log.waiting(title, reason);
     }
-  } catch (thrown) {
-    signal.throwIfAborted();
-    if (!expired.signal.aborted) throw thrown;
-    throw new WaitError(`${describeRef(ref)} still exists after ${formatDuration(timeoutMs)}: ${reason}`, {
+  };
+  const timedOut = (): Error =>
+    new WaitError(`${describeRef(ref)} still exists after ${formatDuration(timeoutMs)}: ${reason}`, {
       remedy: 'Check that the controller responsible for removing it is running, or raise the timeout.',
     });
-  } finally {
-    clearTimeout(timer);
-    context.log.waiting(`${describeRef(ref)} to go`, undefined);
-  }
+  await withDeadline(options, wait, timedOut).finally(() => context.log.waiting(title, undefined));
 }

@@ -2,7 +2,7 @@ import { mapAt, numberAt, stringAt } from '../../base/json.ts';
 import { explanationOf } from '../../objects/health/result.ts';
 import type { KubeObject } from '../../objects/object.ts';
 
-/** A core Event, whichever of the two recorders wrote it. */
+/** A Kubernetes Event, in one shape for the fields of the old and the new events API. */
 export interface ClusterEvent {
   id: string;
   /** The UID of the object that it is about. */

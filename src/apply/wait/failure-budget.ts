@@ -2,16 +2,19 @@ import { type JsonMap, mapAt, numberAt } from '../../base/json.ts';
 import type { Tracking } from '../../objects/annotations/directives.ts';
 import { containersOf, type KubeObject, podSpecOf, type TypeRef } from '../../objects/object.ts';
 import type { ClusterEvent } from './events.ts';
-import { type ContainerStatus, containerStatuses, createdAt, type Trouble } from './pod-status.ts';
+import { type ContainerStatus, containerStatuses, createdAt, type PodProblem } from './pod-status.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff'];
-const HOPELESS_IMAGES = ['InvalidImageName', 'ErrImageNeverPull'];
+const FATAL_IMAGE_ERRORS = ['InvalidImageName', 'ErrImageNeverPull'];
 const HARMLESS_REASONS = ['FailedDelete', 'RecreatingFailedPod'];
-/** Refusals that pass by themselves: in a new namespace, while old pods hold the quota, or while a webhook starts. */
-const PASSING_REFUSAL =
+/**
+ * Refusals to create a pod that end by themselves: in a new namespace, while old pods use the quota, or while a webhook
+ * starts.
+ */
+const TRANSIENT_REFUSAL =
   /serviceaccount "default" not found|exceeded quota|status unknown for quota|failed calling webhook/;
 
-/** How long after a container starts its readiness probe may fail for free: as long as its probes themselves allow. */
+/** How long after a container starts its readiness failures are not counted. Derived from its probes' settings. */
 function probeGraceMs(container: JsonMap | undefined): number {
   const probe = mapAt(container, 'readinessProbe');
   const setting = (name: string, fallback: number): number => numberAt(probe, name) ?? fallback;
@@ -24,32 +27,31 @@ function probeGraceMs(container: JsonMap | undefined): number {
   return 1000 * (delay + periods * setting('periodSeconds', 10) + 2 * setting('timeoutSeconds', 1));
 }
 
-interface Tally {
-  /** Restarts from before this deploy. */
-  forgiven: number;
+interface FailureCounts {
+  earlierRestarts: number;
   pulls: number;
   probes: number;
   waitingFor?: string;
 }
 
-/** Counts each replica's failures during one wait. Its methods return the trouble that exceeds the allowance. */
+/** Counts each replica's failures during one wait. A method returns a problem once there are more than `allowed`. */
 export class FailureBudget {
   readonly #tracking: Tracking;
   readonly #since: number;
-  readonly #retries: boolean;
-  readonly #tallies = new Map<string, Tally>();
+  readonly #isJob: boolean;
+  readonly #counts = new Map<string, FailureCounts>();
   #refusals = 0;
   readonly allowed: number;
 
-  /** Pods older than `since` start with a clean record. */
+  /** For a pod created before `since`, only new failures count. */
   constructor(type: TypeRef, tracking: Tracking, since: number) {
     this.#tracking = tracking;
     this.#since = since;
-    this.#retries = type.kind === 'Job';
+    this.#isJob = type.kind === 'Job';
     this.allowed = tracking.failuresAllowedPerReplica ?? (['Job', 'Pod'].includes(type.kind) ? 0 : 1);
   }
 
-  notePod(pod: KubeObject): Trouble | undefined {
+  notePod(pod: KubeObject): PodProblem | undefined {
     let failures = 0;
     for (const status of containerStatuses(pod)) {
       if (!status.ready) failures += this.#failuresOf(pod, status);
@@ -58,46 +60,46 @@ export class FailureBudget {
     return undefined;
   }
 
-  /** Takes each new occurrence of an event about a pod. */
-  notePodEvent(pod: KubeObject, event: ClusterEvent): Trouble | undefined {
+  /** Call once for each new occurrence of an event about a pod. */
+  notePodEvent(pod: KubeObject, event: ClusterEvent): PodProblem | undefined {
     const status = containerStatuses(pod).find(({ name }) => name === event.container);
     if (!status?.runningSince || status.ready || !event.message.startsWith('Readiness probe')) return undefined;
     const spec = containersOf(podSpecOf(pod)).find(({ name }) => name === status.name);
     const grace = this.#tracking.probeGraceMsByContainer.get(status.name) ?? probeGraceMs(spec);
     if (event.at < status.runningSince + grace) return undefined;
-    this.#tallyOf(pod, status).probes++;
+    this.#countsOf(pod, status).probes++;
     return this.notePod(pod) && { pod, container: status.name, reason: event.message };
   }
 
-  /** Takes each new occurrence of an event about the object that makes the pods. */
-  noteOwnerEvent({ reason, message }: ClusterEvent): Trouble | undefined {
-    if (!reason.includes('Failed') || HARMLESS_REASONS.includes(reason) || PASSING_REFUSAL.test(message))
+  /** Call once for each new occurrence of an event about the pods' owner, such as a ReplicaSet. */
+  noteOwnerEvent({ reason, message }: ClusterEvent): PodProblem | undefined {
+    if (!reason.includes('Failed') || HARMLESS_REASONS.includes(reason) || TRANSIENT_REFUSAL.test(message))
       return undefined;
     return ++this.#refusals > this.allowed ? { reason: `${reason}: ${message}` } : undefined;
   }
 
-  #tallyOf(pod: KubeObject, { name, restarts, waitingFor }: ContainerStatus): Tally {
+  #countsOf(pod: KubeObject, { name, restarts, waitingFor }: ContainerStatus): FailureCounts {
     const key = `${pod.metadata.uid}/${name}`;
     const isNew = createdAt(pod) >= this.#since;
-    const tally = this.#tallies.get(key) ?? {
-      forgiven: isNew ? 0 : restarts,
-      // A new pod that is already backing off has been through ErrImagePull unseen.
+    const counts = this.#counts.get(key) ?? {
+      earlierRestarts: isNew ? 0 : restarts,
+      // ImagePullBackOff follows ErrImagePull, so count the failed pull that we did not see.
       pulls: isNew && waitingFor === 'ImagePullBackOff' ? 1 : 0,
       probes: 0,
     };
-    this.#tallies.set(key, tally);
-    return tally;
+    this.#counts.set(key, counts);
+    return counts;
   }
 
   #failuresOf(pod: KubeObject, status: ContainerStatus): number {
     const { waitingFor = '', restarts } = status;
-    if (HOPELESS_IMAGES.includes(waitingFor)) return Infinity;
-    const tally = this.#tallyOf(pod, status);
-    if (PULL_FAILURES.includes(waitingFor) && waitingFor !== tally.waitingFor) tally.pulls++;
-    tally.waitingFor = waitingFor;
+    if (FATAL_IMAGE_ERRORS.includes(waitingFor)) return Infinity;
+    const counts = this.#countsOf(pod, status);
+    if (PULL_FAILURES.includes(waitingFor) && waitingFor !== counts.waitingFor) counts.pulls++;
+    counts.waitingFor = waitingFor;
     const looping = waitingFor === 'CrashLoopBackOff';
-    // A Job's own backoffLimit decides about its retries, until they turn into a crash loop.
-    const crashes = this.#retries && !looping ? 0 : Math.max(restarts - tally.forgiven, looping ? 1 : 0);
-    return crashes + tally.pulls + tally.probes;
+    // A Job's restarts count only in a crash loop. Until then, its own backoffLimit decides.
+    const crashes = this.#isJob && !looping ? 0 : Math.max(restarts - counts.earlierRestarts, looping ? 1 : 0);
+    return crashes + counts.pulls + counts.probes;
   }
 }

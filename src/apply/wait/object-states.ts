@@ -5,7 +5,6 @@ import { failedWith } from '../../kube/kube-error.ts';
 import { groupKindOf, isCrd, isSecret, type KubeObject, type ObjectRef } from '../../objects/object.ts';
 import type { SharedWatches } from './shared-watches.ts';
 
-/** What every wait of a run works with. */
 export interface TrackingContext {
   cluster: Cluster;
   watches: SharedWatches;
@@ -18,7 +17,7 @@ export type ObjectState = KubeObject | 'absent' | 'unserved';
 const FIRST_POLL_MS = 25;
 const SLOWEST_POLL_MS = 2000;
 
-/** Listing these to follow one of them could download many megabytes. */
+/** These kinds are polled, because a watch starts with a list that could be many megabytes. */
 function isBulky(ref: ObjectRef): boolean {
   return isCrd(ref) || isSecret(ref) || groupKindOf(ref) === 'ConfigMap';
 }
@@ -33,8 +32,8 @@ async function* watched(context: TrackingContext, ref: ObjectRef, signal: AbortS
 }
 
 /**
- * The object's state now, and then as it changes; a state may repeat or arrive late. Falls back on polling
- * where watching is forbidden, and outlasts an unreachable server. Throws when `signal` aborts.
+ * Yields the object's state now and as it changes; a state may repeat or arrive late. Polls if watching is forbidden,
+ * and keeps trying while the server is unreachable. Throws when `signal` aborts.
  */
 export async function* statesOf(
   context: TrackingContext,
@@ -54,7 +53,7 @@ export async function* statesOf(
       } else yield* watched(context, ref, signal);
     } catch (thrown) {
       if (failedWith(thrown, 'unknown-type')) {
-        // Each try reads the cluster's discovery again.
+        // Slow down, because each try reads the cluster's discovery again.
         pause = Math.max(pause, SLOWEST_POLL_MS / 4);
         yield 'unserved';
       } else if (failedWith(thrown, 'forbidden') && !polling) polling = true;

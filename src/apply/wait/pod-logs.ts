@@ -19,7 +19,7 @@ interface Stream {
   pod: KubeObject;
   container: string;
   range: Range;
-  /** How many lines of `range` have been dealt with. */
+  /** How many lines of `range` were read. They are skipped after a reconnect. */
   position: number;
   reading?: Promise<void>;
 }
@@ -55,14 +55,14 @@ export class PodLogs {
 
   /** Starts printing every container run among `pods` that is not printed yet. */
   follow(pods: KubeObject[], signal: AbortSignal): void {
-    // A pod that failed or went away gives its place to its successor.
-    const holdsPlace = (pod: KubeObject): boolean =>
+    // Only `replicas` pods are shown. One that failed or was deleted no longer counts, so its replacement is shown.
+    const isShown = (pod: KubeObject): boolean =>
       this.#chosen.has(pod.metadata.uid) && stringAt(pod, 'status', 'phase') !== 'Failed';
     this.#running = new Set();
     for (const pod of pods) {
       const { uid } = pod.metadata;
       const runs = containerStatuses(pod).filter(({ hasRun }) => hasRun);
-      if (runs.length > 0 && pods.filter(holdsPlace).length < this.#filter.replicas) this.#chosen.add(uid);
+      if (runs.length > 0 && pods.filter(isShown).length < this.#filter.replicas) this.#chosen.add(uid);
       for (const { name, restarts, runningSince } of this.#chosen.has(uid) ? runs : []) {
         const key = `${uid}/${name}/${restarts}`;
         const stream = this.#streams.get(key) ?? { pod, container: name, range: this.#range, position: 0 };
@@ -78,7 +78,9 @@ export class PodLogs {
     await Promise.all([...this.#streams.values()].map(({ reading }) => reading));
   }
 
-  /** The container's last lines that pass the filters: of its previous run, if the current one has only just begun. */
+  /**
+   * The container's last lines that pass the filters. If it has just restarted after a failure, reads the failed run.
+   */
   async tail(pod: KubeObject, container: string, signal: AbortSignal): Promise<string[]> {
     const status = containerStatuses(pod).find(({ name }) => name === container);
     const passes = lineFilter(this.#filter, container);
@@ -100,9 +102,9 @@ export class PodLogs {
       this.#onLine();
       if (passes(line)) this.#context.log.info(`${pod.metadata.name}/${container} | ${line}`);
     }
-    // A tail is a moving window, so it can only be resumed by time.
+    // `tailLines` would select other lines after a reconnect, so resume by time instead.
     if (range.tailLines) Object.assign(stream, { range: { sinceTime: new Date().toISOString() }, position: 0 });
-    // If the container still runs, the connection broke: load balancers drop idle ones.
+    // Reconnect if the container still runs, since load balancers drop idle connections.
     setTimeout(() => {
       if (this.#running.has(stream) && !signal.aborted && !this.forbidden) stream.reading = this.#print(stream, signal);
     }, RECONNECT_MS).unref();

@@ -7,13 +7,13 @@ const REVISION = 'deployment.kubernetes.io/revision';
 const NORMAL_WAITS = ['ContainerCreating', 'PodInitializing'];
 
 /** What is wrong with a pod, or with the object itself when `pod` is absent. */
-export interface Trouble {
+export interface PodProblem {
   pod?: KubeObject;
   container?: string;
   reason: string;
 }
 
-export function describeTrouble({ pod, container, reason }: Trouble): string {
+export function describeProblem({ pod, container, reason }: PodProblem): string {
   const place = [pod && `pod ${pod.metadata.name}`, container && `container ${container}`].filter(Boolean);
   return place.length > 0 ? `${place.join(', ')}: ${reason}` : reason;
 }
@@ -39,7 +39,9 @@ function isCurrent({ metadata: { labels } }: KubeObject, owner: KubeObject): boo
   );
 }
 
-/** The pods of the revision being rolled out, oldest first. A broken old pod is what a deploy is there to replace. */
+/**
+ * The pods of the revision being rolled out, oldest first. Old pods are left out: a broken one must not fail its fix.
+ */
 export function currentPods(owner: KubeObject | undefined, pods: KubeObject[]): KubeObject[] {
   if (!owner) return [];
   if (owner.kind === 'Pod') return [owner];
@@ -49,13 +51,13 @@ export function currentPods(owner: KubeObject | undefined, pods: KubeObject[]): 
 }
 
 /**
- * A StatefulSet that starts its pods in order replaces none while one is not ready, so neither a fix nor a rollback
- * reaches a broken pod: https://github.com/kubernetes/kubernetes/issues/67250
+ * Finds a broken old pod that blocks a StatefulSet. With OrderedReady, no pod is replaced while one is not ready, so
+ * neither a fix nor a rollback reaches it: https://github.com/kubernetes/kubernetes/issues/67250
  */
-export function stuckPodOf(set: KubeObject, pods: KubeObject[]): Trouble | undefined {
+export function stuckPodOf(set: KubeObject, pods: KubeObject[]): PodProblem | undefined {
   if (stringAt(set, 'spec', 'podManagementPolicy') !== 'OrderedReady' || !isObserved(set)) return undefined;
   const old = pods.filter((pod) => isOwnedBy(pod, set) && !isCurrent(pod, set) && !pod.metadata.deletionTimestamp);
-  const broken = old.map(troubleOf).find(Boolean);
+  const broken = old.map(podProblemOf).find(Boolean);
   const advice = 'It is of an earlier revision, and blocks the StatefulSet until you delete it';
   return broken && { ...broken, reason: `${broken.reason}. ${advice}` };
 }
@@ -68,7 +70,7 @@ export interface ContainerStatus {
   name: string;
   ready: boolean;
   restarts: number;
-  /** Why it is not running yet, or again. */
+  /** The reason of its `waiting` state. */
   waitingFor?: string;
   /** Whether it has ever run, and so has a log. */
   hasRun: boolean;
@@ -83,7 +85,7 @@ function exitOf(terminated: JsonMap): string {
   return `${stringAt(terminated, 'reason') ?? 'Error'}, exit code ${terminated.exitCode}`;
 }
 
-function problemOf(status: JsonMap): string | undefined {
+function containerProblemOf(status: JsonMap): string | undefined {
   const { waiting, terminated } = mapAt(status, 'state');
   const waitingFor = stringAt(waiting, 'reason');
   const last = mapAt(terminated ?? dig(status, 'lastState', 'terminated'));
@@ -91,7 +93,7 @@ function problemOf(status: JsonMap): string | undefined {
   if (waitingFor === 'CrashLoopBackOff') return waitingFor + history;
   if (waitingFor && !NORMAL_WAITS.includes(waitingFor)) return explanationOf(mapAt(waiting));
   if (!history || status.ready === true || (terminated && last.exitCode === 0)) return undefined;
-  // The kubelet backs off from the second restart on, though the state says so only between attempts.
+  // Report a crash loop from the second restart on. The kubelet's state says so only between attempts.
   return (numberAt(status, 'restartCount') ?? 0) > 1 ? `CrashLoopBackOff${history}` : exitOf(last);
 }
 
@@ -109,13 +111,13 @@ export function containerStatuses(pod: KubeObject): ContainerStatus[] {
         dig(status, 'state', 'running') ?? dig(status, 'state', 'terminated') ?? dig(status, 'lastState', 'terminated'),
       ),
       runningSince: startedAt ? Date.parse(startedAt) : undefined,
-      problem: problemOf(status),
+      problem: containerProblemOf(status),
     };
   });
 }
 
 /** What visibly keeps the pod from being ready. Undefined for one that is merely starting. */
-export function troubleOf(pod: KubeObject): Trouble | undefined {
+export function podProblemOf(pod: KubeObject): PodProblem | undefined {
   const broken = containerStatuses(pod).find(({ problem }) => problem);
   if (broken?.problem) return { pod, container: broken.name, reason: broken.problem };
   const scheduled = conditionOf(pod, 'PodScheduled');

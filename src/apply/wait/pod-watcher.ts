@@ -15,7 +15,7 @@ import { type ClusterEvent, readEvent } from './events.ts';
 import { FailureBudget } from './failure-budget.ts';
 import type { TrackingContext } from './object-states.ts';
 import { PodLogs } from './pod-logs.ts';
-import { containerStatuses, currentPods, podOwnerOf, stuckPodOf, type Trouble, troubleOf } from './pod-status.ts';
+import { containerStatuses, currentPods, type PodProblem, podOwnerOf, podProblemOf, stuckPodOf } from './pod-status.ts';
 import { WatchedSet } from './shared-watches.ts';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
@@ -23,34 +23,34 @@ const EVENT = { apiVersion: 'v1', kind: 'Event' };
 const REPLICA_SET = { apiVersion: 'apps/v1', kind: 'ReplicaSet' };
 const EVENTS_SHOWN = 10;
 const SHORTEST_NAME_PREFIX = 50;
-/** Of a container that was already running when the wait began. */
+/** How many earlier lines to show of a container that was already running when the wait began. */
 const BACKLOG_LINES = 200;
 
-interface SurroundingsOptions {
+interface PodWatcherOptions {
   tracking: Tracking;
   /** When this deploy touched the object. What happened earlier is neither shown nor counted. */
   since: number;
   /** Something happened to the object's pods, or an event arrived. */
   onActivity(): void;
-  onBudgetSpent(trouble: Trouble, allowed: number): void;
+  onTooManyFailures(problem: PodProblem, allowed: number): void;
 }
 
-/** Follows the pods, events and logs of one object for the length of a wait. Whatever it cannot read, it does without. */
+/** Follows the pods, events and logs of one object during a wait. Failing to read them never fails the wait. */
 export class PodWatcher {
   readonly #context: TrackingContext;
-  readonly #options: SurroundingsOptions;
+  readonly #options: PodWatcherOptions;
   readonly #budget: FailureBudget;
   readonly #logs: PodLogs;
   readonly #stopped = new AbortController();
   readonly #pods = new WatchedSet();
   readonly #replicaSets = new WatchedSet();
   readonly #events = new WatchedSet();
-  /** The versions of pods, and the counts of events, that have been dealt with. */
+  /** The pod versions and event counts that were already processed. */
   readonly #seen = new Map<string | undefined, unknown>();
   #object: KubeObject;
   #incomplete = false;
 
-  constructor(context: TrackingContext, object: KubeObject, options: SurroundingsOptions) {
+  constructor(context: TrackingContext, object: KubeObject, options: PodWatcherOptions) {
     this.#context = context;
     this.#object = object;
     this.#options = options;
@@ -73,15 +73,15 @@ export class PodWatcher {
 
   update(object: KubeObject): void {
     this.#object = object;
-    this.#review();
+    this.#processUpdates();
   }
 
-  /** Whether something cannot be read, so that silence proves nothing. */
-  isBlind(): boolean {
+  /** Whether pods, events or logs cannot be read. If so, seeing no activity does not mean that there is none. */
+  isIncomplete(): boolean {
     return this.#incomplete || this.#logs.forbidden;
   }
 
-  /** Whether the object is a Job or Pod with a running container, which may work for long without a word. */
+  /** Whether the object is a Job or Pod with a running container, which may work for a long time without output. */
   isWorking(): boolean {
     if (!isJob(this.#object) && groupKindOf(this.#object) !== 'Pod') return false;
     return this.#currentPods().some((pod) => containerStatuses(pod).some(({ runningSince }) => runningSince));
@@ -91,9 +91,9 @@ export class PodWatcher {
     return this.#eventsOf([this.#object]).some((event) => event.reason === reason);
   }
 
-  /** The latest visible trouble among the current pods, or else an old one that is in their way. */
-  trouble(): Trouble | undefined {
-    return this.#currentPods().map(troubleOf).findLast(Boolean) ?? this.#stuckPod();
+  /** The problem of the newest current pod that has one, or else that of an old pod that blocks the rollout. */
+  problem(): PodProblem | undefined {
+    return this.#currentPods().map(podProblemOf).findLast(Boolean) ?? this.#stuckPod();
   }
 
   /**
@@ -107,19 +107,20 @@ export class PodWatcher {
     const refresh = (type: TypeRef, set: WatchedSet, labelSelector?: string): Promise<void> =>
       cluster.list({ ...type, namespace: namespace ?? 'default', labelSelector }).then(
         (objects) => set.absorb({ type: 'snapshot', objects }),
-        (thrown: unknown) => this.#doWithout(type, thrown),
+        (thrown: unknown) => this.#markIncomplete(type, thrown),
       );
     await Promise.all([
       isJob(this.#object) && refresh(POD, this.#pods, selectorOf(this.#object)),
       (!drain || this.#options.tracking.showEvents) && refresh(EVENT, this.#events),
     ]);
-    this.#review();
+    this.#processUpdates();
     if (drain) await this.#logs.drained();
   }
 
-  /** Without `known`, it looks for the pod that says most about why the object is not ready. */
-  async diagnose(known: Trouble | undefined, fallback: string, signal: AbortSignal): Promise<Diagnosis> {
-    const { pod, container, reason } = known ?? this.trouble() ?? { ...this.#laggard(), reason: fallback };
+  /** Collects the events and logs of the `known` problem, or else of the pod that best explains the failure. */
+  async diagnose(known: PodProblem | undefined, fallback: string, signal: AbortSignal): Promise<Diagnosis> {
+    const { pod, container, reason } = known ??
+      this.problem() ?? { ...this.#firstUnreadyContainer(), reason: fallback };
     const events = this.#eventsOf([this.#object, this.#owner(), pod]).slice(-EVENTS_SHOWN);
     return {
       ...(pod ? { pod: pod.metadata.name } : {}),
@@ -130,7 +131,7 @@ export class PodWatcher {
     };
   }
 
-  #laggard(): Omit<Trouble, 'reason'> {
+  #firstUnreadyContainer(): Omit<PodProblem, 'reason'> {
     const unready = this.#currentPods().flatMap((pod) =>
       containerStatuses(pod).flatMap(({ name, ready }) => (ready ? [] : { pod, container: name })),
     );
@@ -140,21 +141,21 @@ export class PodWatcher {
   async #watch(type: Scope, set: WatchedSet): Promise<void> {
     // The events of cluster-scoped objects are kept in the default namespace.
     const scope = { ...type, namespace: this.#object.metadata.namespace ?? 'default' };
-    // Controllers name what they make after themselves, shortened where it must be.
+    // Filter by name first: the names of pods and ReplicaSets start with their owner's, shortened if it is long.
     const prefix = this.#object.metadata.name.slice(0, SHORTEST_NAME_PREFIX);
     const mayConcern = (other: KubeObject): boolean =>
       (stringAt(other, 'involvedObject', 'name') ?? other.metadata.name).startsWith(prefix);
     try {
       for await (const event of this.#context.watches.watch(scope, mayConcern, this.#stopped.signal)) {
         set.absorb(event);
-        this.#review();
+        this.#processUpdates();
       }
     } catch (thrown) {
-      this.#doWithout(type, thrown);
+      this.#markIncomplete(type, thrown);
     }
   }
 
-  #doWithout({ kind }: TypeRef, thrown: unknown): void {
+  #markIncomplete({ kind }: TypeRef, thrown: unknown): void {
     if (this.#stopped.signal.aborted) return;
     this.#incomplete = true;
     this.#context.log.debug(`following ${describeObject(this.#object)} without its ${kind}s: ${messageOf(thrown)}`);
@@ -168,7 +169,7 @@ export class PodWatcher {
     return currentPods(this.#owner(), [...this.#pods.values()]);
   }
 
-  #stuckPod(): Trouble | undefined {
+  #stuckPod(): PodProblem | undefined {
     return stuckPodOf(this.#object, [...this.#pods.values()]);
   }
 
@@ -186,8 +187,8 @@ export class PodWatcher {
     return !known;
   }
 
-  #review(): void {
-    const { since, tracking, onActivity, onBudgetSpent } = this.#options;
+  #processUpdates(): void {
+    const { since, tracking, onActivity, onTooManyFailures } = this.#options;
     const [owner, pods] = [this.#owner(), this.#currentPods()];
     const changed = pods.filter(({ metadata }) => this.#isNew(metadata.uid, metadata.resourceVersion));
     const events = this.#eventsOf([this.#object, owner, ...pods]).filter(
@@ -196,13 +197,13 @@ export class PodWatcher {
     if (tracking.showEvents) for (const { text } of events) this.#context.log.info(`event: ${text}`);
     this.#logs.follow(pods, this.#stopped.signal);
 
-    const count = (event: ClusterEvent): Trouble | undefined => {
+    const count = (event: ClusterEvent): PodProblem | undefined => {
       const pod = pods.find(({ metadata }) => metadata.uid === event.subject);
       if (pod) return this.#budget.notePodEvent(pod, event);
       return owner ? this.#budget.noteOwnerEvent(event) : undefined;
     };
     const spent = [...changed.map((pod) => this.#budget.notePod(pod)), ...events.map(count)].find(Boolean);
-    if (spent) onBudgetSpent(spent, this.#budget.allowed);
+    if (spent) onTooManyFailures(spent, this.#budget.allowed);
     else if (changed.length + events.length > 0 || this.#isNew('stuck', this.#stuckPod()?.pod?.metadata.uid))
       onActivity();
   }

@@ -7,22 +7,21 @@ import { reportedReadiness } from '../../objects/health/custom-readiness.ts';
 import { type HealthCheck, hasReadiness, healthCheckOf, readinessOf } from '../../objects/health/readiness.ts';
 import { failed, type Readiness, ready, waiting } from '../../objects/health/result.ts';
 import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../objects/object.ts';
+import type { Deadline } from './deadline.ts';
 import { type ObjectState, statesOf, type TrackingContext } from './object-states.ts';
-import { describeTrouble, type Trouble } from './pod-status.ts';
+import { describeProblem, type PodProblem } from './pod-status.ts';
 import { PodWatcher, runsOnce } from './pod-watcher.ts';
 import { WaitError } from './wait-error.ts';
-import { hasUndatedStatus, inheritsFailure, needsSettling, predates, writtenAt } from './written.ts';
+import { hasUndatedStatus, inheritsFailure, needsGracePeriod, predates, writtenAt } from './written.ts';
 
-const SETTLING_MS = 2000;
-/** How long a failure from before a new spec is doubted. Some controllers look only once a minute. */
+const GRACE_PERIOD_MS = 2000;
+/** How long to ignore a failed status that is older than our write. Some controllers reconcile only once a minute. */
 const OLD_FAILURE_MS = 90_000;
-/** For the last logs and the diagnosis, once the outcome is known. */
+/** The time allowed for reading the last logs and the diagnosis, once the outcome is known. */
 const WRAP_UP_MS = 10_000;
 
-export interface ReadyOptions {
+export interface ReadyOptions extends Deadline {
   tracking: Tracking;
-  timeoutMs: number;
-  signal: AbortSignal;
   /** The server's answer to our write. Without it, the object may not exist yet. */
   written?: KubeObject;
   /** The object as it was before that write. */
@@ -30,14 +29,11 @@ export interface ReadyOptions {
   healthChecks?: readonly HealthCheck[];
 }
 
-/** What an object says when it waits for a person. */
-export type Pause = string;
-
 interface Failure {
   /** Follows the object's name: `failed`, `is not ready after 5m`. */
   what: string;
   reason: string;
-  trouble?: Trouble;
+  problem?: PodProblem;
   remedy?: string;
 }
 
@@ -53,11 +49,11 @@ export class ReadyWait {
   #object: KubeObject | undefined;
   #reason = 'its state has not been read yet';
   #podWatcher: PodWatcher | undefined;
-  #silence: NodeJS.Timeout | undefined;
-  #settling = false;
+  #inactivityTimer: NodeJS.Timeout | undefined;
+  #inGracePeriod = false;
   /** Set while a status that equals the one at our write may describe the previous spec. */
-  #doubtsStatus = false;
-  #pause: Pause | undefined;
+  #statusMayBeStale = false;
+  #pause: string | undefined;
 
   constructor(context: TrackingContext, ref: ObjectRef, options: ReadyOptions) {
     this.#context = context;
@@ -65,13 +61,14 @@ export class ReadyWait {
     this.#options = options;
   }
 
-  async run(): Promise<Pause | undefined> {
+  /** Resolves with the reason if the object is paused for a person, as at a Rollout's manual step. */
+  async run(): Promise<string | undefined> {
     const { written, before, signal, healthChecks } = this.#options;
-    this.#doubtsStatus = written !== undefined && hasUndatedStatus(written, before);
-    if (written && !this.#needsSettling(written) && readinessOf(written, healthChecks).state === 'ready')
+    this.#statusMayBeStale = written !== undefined && hasUndatedStatus(written, before);
+    if (written && !this.#needsGracePeriod(written) && readinessOf(written, healthChecks).state === 'ready')
       return undefined;
     try {
-      if (written) this.#hold(written);
+      if (written) this.#remember(written);
       await this.#awaitOutcome();
       const overdue = new AbortController();
       this.#after(WRAP_UP_MS, () => overdue.abort());
@@ -93,7 +90,7 @@ export class ReadyWait {
     });
     try {
       for await (const state of statesOf(this.#context, this.#ref, signal)) {
-        await this.#take(state, this.#context.cluster.withSignal(signal));
+        await this.#observe(state, this.#context.cluster.withSignal(signal));
         if (signal.aborted) return;
       }
     } catch (thrown) {
@@ -101,36 +98,36 @@ export class ReadyWait {
     }
   }
 
-  async #take(state: ObjectState, cluster: Cluster): Promise<void> {
+  async #observe(state: ObjectState, cluster: Cluster): Promise<void> {
     const { written } = this.#options;
     if (typeof state === 'string') {
-      if (written && state === 'absent') return this.#conclude(await fateOf(written, cluster));
+      if (written && state === 'absent') return this.#conclude(await outcomeOfDeleted(written, cluster));
       this.#object = undefined;
       return this.#conclude(waiting(state === 'absent' ? 'it does not exist yet' : 'its kind is not served yet'));
     }
     if (this.#object && predates(state, this.#object)) return;
     const changed = state.metadata.resourceVersion !== this.#object?.metadata.resourceVersion;
-    this.#hold(state);
+    this.#remember(state);
     if (!this.#podWatcher && (await awaitsConsumer(state, cluster))) return this.#decide();
-    if (changed) this.#silence?.refresh();
-    this.#judge();
+    if (changed) this.#inactivityTimer?.refresh();
+    this.#evaluate();
     if (!this.#decided.signal.aborted || this.#failure || (written && runsOnce(state))) this.#follow(state);
   }
 
-  #needsSettling(object: KubeObject): boolean {
-    return this.#doubtsStatus || needsSettling(object, this.#options.healthChecks);
+  #needsGracePeriod(object: KubeObject): boolean {
+    return this.#statusMayBeStale || needsGracePeriod(object, this.#options.healthChecks);
   }
 
-  #hold(object: KubeObject): void {
-    if (!this.#object && this.#needsSettling(object)) {
+  #remember(object: KubeObject): void {
+    if (!this.#object && this.#needsGracePeriod(object)) {
       this.#after(OLD_FAILURE_MS, () => {
-        this.#doubtsStatus = false;
-        this.#judge();
+        this.#statusMayBeStale = false;
+        this.#evaluate();
       });
-      this.#settling = true;
-      this.#after(SETTLING_MS, () => {
-        this.#settling = false;
-        this.#judge();
+      this.#inGracePeriod = true;
+      this.#after(GRACE_PERIOD_MS, () => {
+        this.#inGracePeriod = false;
+        this.#evaluate();
       });
     }
     this.#object = object;
@@ -139,12 +136,12 @@ export class ReadyWait {
   #readiness(object: KubeObject): Readiness {
     const { written, healthChecks = [] } = this.#options;
     const readiness = readinessOf(object, healthChecks);
-    const mayBeOld = this.#doubtsStatus && jsonEqual(object.status, written?.status);
+    const mayBeOld = this.#statusMayBeStale && jsonEqual(object.status, written?.status);
     if (mayBeOld && readiness.state === 'failed') {
       return waiting(`its status has not changed since this write: ${readiness.reason}`);
     }
     const isSilent = !healthCheckOf(object, healthChecks) && !reportedReadiness(object);
-    if (this.#settling && (readiness.state === 'failed' || mayBeOld || isSilent)) {
+    if (this.#inGracePeriod && (readiness.state === 'failed' || mayBeOld || isSilent)) {
       return waiting('its controller has not reported yet');
     }
     if (readiness.state === 'failed' && written && inheritsFailure(object, written))
@@ -153,7 +150,7 @@ export class ReadyWait {
     return readiness;
   }
 
-  #judge(): void {
+  #evaluate(): void {
     if (this.#object) this.#conclude(this.#readiness(this.#object));
   }
 
@@ -162,8 +159,8 @@ export class ReadyWait {
     this.#reason = reason;
     if (state === 'paused') this.#pause = reason;
     if (state === 'waiting') {
-      const trouble = this.#podWatcher?.trouble();
-      this.#context.log.waiting(describeRef(this.#ref), trouble ? `${reason}; ${describeTrouble(trouble)}` : reason);
+      const problem = this.#podWatcher?.problem();
+      this.#context.log.waiting(describeRef(this.#ref), problem ? `${reason}; ${describeProblem(problem)}` : reason);
     } else this.#decide(state === 'failed' ? { what: 'failed', reason } : undefined);
   }
 
@@ -191,19 +188,19 @@ export class ReadyWait {
       tracking,
       since: written ? writtenAt(written) : Date.now(),
       onActivity: (): void => {
-        this.#silence?.refresh();
-        this.#judge();
+        this.#inactivityTimer?.refresh();
+        this.#evaluate();
       },
-      onBudgetSpent: (trouble, allowed): void => {
+      onTooManyFailures: (problem, allowed): void => {
         const remedy = `Fix the cause, or raise werf.io/failures-allowed-per-replica (now ${allowed}) if such failures are expected while it starts.`;
-        this.#decide({ what: 'failed', reason: this.#reason, trouble, remedy });
+        this.#decide({ what: 'failed', reason: this.#reason, problem, remedy });
       },
     });
-    this.#silence = this.#after(tracking.noActivityTimeoutMs, () => {
+    this.#inactivityTimer = this.#after(tracking.noActivityTimeoutMs, () => {
       const what = `showed no activity for ${formatDuration(tracking.noActivityTimeoutMs)}`;
       const remedy = 'If it is expected to be silent for so long, raise werf.io/no-activity-timeout.';
-      const isExcused = podWatcher.isBlind() || (!tracking.hasNoActivityTimeout && podWatcher.isWorking());
-      if (!isExcused) this.#decide({ what, reason: this.#reason, remedy });
+      const mayBeActive = podWatcher.isIncomplete() || (!tracking.hasNoActivityTimeout && podWatcher.isWorking());
+      if (!mayBeActive) this.#decide({ what, reason: this.#reason, remedy });
     });
     if (!this.#decided.signal.aborted) podWatcher.start();
     return podWatcher;
@@ -214,12 +211,12 @@ export class ReadyWait {
     this.#options.signal.throwIfAborted();
     if (object && hasFinished(object)) await this.#podWatcher?.catchUp(signal, { drain: true });
     if (failure) await this.#podWatcher?.catchUp(signal, { drain: false });
-    const diagnosis = failure && (await this.#podWatcher?.diagnose(failure.trouble, failure.reason, signal));
+    const diagnosis = failure && (await this.#podWatcher?.diagnose(failure.problem, failure.reason, signal));
     this.#options.signal.throwIfAborted();
     if (!failure) return;
-    const visible = this.#podWatcher?.trouble();
-    const causes = failure.trouble ? [failure.trouble] : [{ reason: failure.reason }, ...(visible ? [visible] : [])];
-    const message = `${describeRef(this.#ref)} ${failure.what}: ${causes.map(describeTrouble).join('; ')}`;
+    const visible = this.#podWatcher?.problem();
+    const causes = failure.problem ? [failure.problem] : [{ reason: failure.reason }, ...(visible ? [visible] : [])];
+    const message = `${describeRef(this.#ref)} ${failure.what}: ${causes.map(describeProblem).join('; ')}`;
     throw new WaitError(message, { diagnosis, remedy: failure.remedy });
   }
 }
@@ -238,7 +235,7 @@ function unlessRefused(thrown: unknown): undefined {
   throw thrown;
 }
 
-/** Such a claim binds only once a pod uses it, and that pod may be waiting for this very wait. */
+/** Whether a PVC binds only once a pod uses it. Waiting for it could deadlock, as that pod may be deployed after it. */
 export async function awaitsConsumer(object: KubeObject, cluster: Cluster): Promise<boolean> {
   const name = stringAt(object, 'spec', 'storageClassName');
   if (!name || !isClaim(object) || stringAt(object, 'status', 'phase') !== 'Pending') return false;
@@ -248,19 +245,16 @@ export async function awaitsConsumer(object: KubeObject, cluster: Cluster): Prom
   return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
 }
 
-/** The outcome of an object that is gone. A Job's TTL can remove it before its wait begins; its events remain. */
-async function fateOf(written: KubeObject, cluster: Cluster): Promise<Readiness> {
+/** A deleted object has failed, unless it is a Job that its TTL removed and whose events show that it completed. */
+async function outcomeOfDeleted(written: KubeObject, cluster: Cluster): Promise<Readiness> {
   if (!isJob(written) || dig(written, 'spec', 'ttlSecondsAfterFinished') === undefined) {
     return failed('it was deleted before it became ready');
   }
   const { namespace, uid } = written.metadata;
-  const scope = {
-    apiVersion: 'v1',
-    kind: 'Event',
-    namespace,
-    fieldSelector: `involvedObject.uid=${uid},reason=Completed`,
-  };
-  const completions = await cluster.list(scope).catch(unlessRefused);
+  const fieldSelector = `involvedObject.uid=${uid},reason=Completed`;
+  const completions = await cluster
+    .list({ apiVersion: 'v1', kind: 'Event', namespace, fieldSelector })
+    .catch(unlessRefused);
   return completions?.length
     ? ready('it is complete')
     : failed('it was removed with no sign of success; a longer ttlSecondsAfterFinished would keep its status');

@@ -29,10 +29,13 @@ function deliver(event: WatchEvent, reader: EventEmitter, wanted: Filter): void 
   else if (wanted(event.object)) reader.emit('event', event);
 }
 
-/** So many selectors get a watch each, so that a few waits in a crowded namespace do not download all of it. */
+/**
+ * Up to this many selectors per kind and namespace get their own watch, so that a few waits do not download a crowded
+ * namespace. Further waits share one watch without a selector.
+ */
 const NARROW_WATCHES = 3;
 
-/** A few watches per kind and namespace, however many waits read them. Each ends with its last reader. */
+/** Shares watches between waits. A watch ends when its last reader leaves. */
 export class SharedWatches {
   readonly #cluster: Cluster;
   readonly #feeds = new Map<string, Feed>();
@@ -41,7 +44,7 @@ export class SharedWatches {
     this.#cluster = cluster;
   }
 
-  /** As `Cluster.watch`, but it throws when `signal` aborts. `wanted` chooses the objects; selectors only save traffic. */
+  /** Like `Cluster.watch`, but throws when `signal` aborts. Selectors may be ignored, so `wanted` must filter too. */
   async *watch(scope: Scope, wanted: Filter, signal: AbortSignal): AsyncGenerator<WatchEvent> {
     const reader = new EventEmitter();
     const events = on(reader, 'event', { signal });
@@ -71,7 +74,7 @@ export class SharedWatches {
     this.#feeds.set(key, feed);
     this.#pump(scope, feed).catch((thrown: unknown) => {
       this.#end(key, feed);
-      // A reader whose signal has just aborted listens no more.
+      // Skip a reader that has just aborted: an error event without a listener would throw.
       for (const reader of feed.readers.keys()) if (reader.listenerCount('error') > 0) reader.emit('error', thrown);
     });
     return feed;

@@ -2,13 +2,13 @@ import type { Log } from '../../base/log.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { ObjectRef } from '../../objects/object.ts';
 import { type AbsentOptions, awaitAbsence } from './absent-wait.ts';
-import { type Pause, type ReadyOptions, ReadyWait } from './ready-wait.ts';
+import { type ReadyOptions, ReadyWait } from './ready-wait.ts';
 import { SharedWatches } from './shared-watches.ts';
 
 /** The waits of one run. Each rejects with a `WaitError`, or with the reason of its aborted signal. */
 export interface Tracker {
-  /** Fails just the same under `ignoreFailure`: whether the run goes on is the caller's decision. */
-  ready(ref: ObjectRef, options: ReadyOptions): Promise<Pause | undefined>;
+  /** Resolves with the reason if the object is paused. Rejects even under `ignoreFailure`, which the caller handles. */
+  ready(ref: ObjectRef, options: ReadyOptions): Promise<string | undefined>;
   absent(ref: ObjectRef, options: AbsentOptions): Promise<void>;
   /** Ends every wait that is still going, and with them their watches. */
   close(): void;

@@ -1,4 +1,4 @@
-// What the server's answer to our own write says about the states that follow it.
+// Tells a stale status from a current one, by comparing it with the server's response to our write.
 
 import { jsonEqual, mapAt, mapsAt, stringAt } from '../../base/json.ts';
 import { isObserved } from '../../objects/health/built-in-readiness.ts';
@@ -25,20 +25,22 @@ export function writtenAt({ metadata }: KubeObject): number {
   return Math.max(0, ...times.map((time) => Date.parse(String(time)) || 0));
 }
 
-/** Whether a custom resource's controller deserves a moment: to report for the first time, or to withdraw a failure. */
-export function needsSettling(object: KubeObject, checks: readonly HealthCheck[] | undefined): boolean {
+/** Whether to wait briefly for a custom resource's controller to write a first status, or to clear a failure. */
+export function needsGracePeriod(object: KubeObject, checks: readonly HealthCheck[] | undefined): boolean {
   if (!isCustomResource(object)) return false;
   const unreported = object.metadata.generation === 1 && Object.keys(mapAt(object, 'status')).length === 0;
   return unreported || readinessOf(object, checks).state === 'failed';
 }
 
-/** Whether a custom resource has a new spec, and a status from before it that does not say so. */
+/** Whether we changed a custom resource's spec, and its status has no generation to show which spec it describes. */
 export function hasUndatedStatus(written: KubeObject, before: KubeObject | undefined): boolean {
   if (!before || !isCustomResource(written) || before.metadata.generation === written.metadata.generation) return false;
   return Object.keys(mapAt(written, 'status')).length > 0 && !recordsGeneration(written);
 }
 
-/** A Deployment keeps its missed deadline for a while after a new spec, most of all after a rollback. */
+/**
+ * Whether a Deployment still shows the ProgressDeadlineExceeded from before our write, as is usual after a rollback.
+ */
 export function inheritsFailure(state: KubeObject, written: KubeObject): boolean {
   if (groupKindOf(written) !== 'Deployment.apps' || isObserved(written)) return false;
   return jsonEqual(conditionOf(state, 'Progressing'), conditionOf(written, 'Progressing'));

@@ -25,8 +25,7 @@ async function confirm(question: string, signal: AbortSignal): Promise<boolean> 
 
 async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
   const { withSession, desiredForDestroy, runDeployment } = await import('../pipeline.ts');
-  const options = { guarded: true, concurrency: flags.concurrency };
-  await withSession(terminal, options, async (session) => {
+  await withSession(terminal, { guarded: true, concurrency: flags.concurrency }, async (session) => {
     if (!parseBoolean(terminal.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
       throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
         remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
@@ -47,10 +46,8 @@ async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
 }
 
 export function register(program: Command): void {
-  const command = withExample(
-    program.command('destroy'),
-    'TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force',
-  );
+  const example = 'TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force';
+  const command = withExample(program.command('destroy'), example);
   withWriteFlags(withConcurrency(withOutput(withSelection(command))))
     .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
     .option('--force', 'do not ask')

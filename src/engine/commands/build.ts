@@ -1,4 +1,4 @@
-// What needs a render, but no state: the objects themselves, and their order.
+// The commands that render but read no state: `build` and `graph`.
 
 import { loadProject } from '../../config/load.ts';
 import type { Manifest } from '../../config/manifest.ts';

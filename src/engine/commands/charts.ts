@@ -1,4 +1,3 @@
-// The charts that a project uses. Needs no cluster.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

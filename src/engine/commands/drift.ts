@@ -26,13 +26,13 @@ async function lastDeployedManifest(session: Session, name: string): Promise<Des
   const history = await loadHistory(session, name);
   const revision = lastSuccessOf(history.record?.revisions);
   if (!history.previous || !revision) return undefined;
-  // Earlier attempts explain nothing here: what they left is no more the last success than an edit is.
+  // Leave out failed attempts, so that what they changed counts as drift, like a manual edit.
   const desired = manifestFromState(session, name, { ...history, attempts: [] }, history.previous);
   const keptPaths = revision.type === 'rollback' ? providedPathsOf(desired.manifest.type, history.previous) : {};
   return { ...desired, kind: 'drift', deployType: revision.type, keptPaths };
 }
 
-/** After a filtered run or a rollback, two revisions may disagree on an object that moved. The later one counts. */
+/** Drops an object that a newer revision of another manifest defines differently, as after a move with a filter. */
 function withoutSuperseded(desiredManifests: DesiredManifest[]): DesiredManifest[] {
   const startOf = ({ history }: DesiredManifest): string => lastSuccessOf(history.record?.revisions)?.startedAt ?? '';
   const latest = new Map<ObjectId, KubeObject>();
@@ -40,11 +40,11 @@ function withoutSuperseded(desiredManifests: DesiredManifest[]): DesiredManifest
     for (const { object } of content.objects) latest.set(objectId(object), markAsOurs(object, '', content.chart));
   }
   return desiredManifests.map(({ content, ...desired }) => {
-    // Hooks that share an object's name count or go with it.
-    const lasting = sourcesById(content);
+    // A hook that shares an object's name is kept or dropped together with that object.
+    const sources = sourcesById(content);
     const objects = content.objects.filter(({ object }) => {
       const id = objectId(object);
-      return jsonEqual(markAsOurs(lasting.get(id) ?? object, '', content.chart), latest.get(id));
+      return jsonEqual(markAsOurs(sources.get(id) ?? object, '', content.chart), latest.get(id));
     });
     return { ...desired, content: { ...content, objects } };
   });
@@ -79,9 +79,8 @@ function driftOf({ runContext }: Session, { desired, objects }: ManifestPlan): M
 export async function findDrift(session: Session): Promise<DriftDocument> {
   const names = selectManifests(session.project, session.runContext.selection).map(({ name }) => name);
   const desiredManifests = await Promise.all(names.map((name) => lastDeployedManifest(session, name)));
-  const desiredState = storedDesiredState(
-    withoutSuperseded(desiredManifests.filter((desired) => desired !== undefined)),
-  );
+  const deployed = desiredManifests.filter((desired) => desired !== undefined);
+  const desiredState = storedDesiredState(withoutSuperseded(deployed));
   const context = { ...planContextOf(session, desiredState, true), prune: false };
   const plans = (await compareWithCluster(context, desiredState.desiredManifests, outsideOf(session, desiredState)))
     .manifests;

@@ -1,4 +1,4 @@
-// The identity that pull requests plan as: it may ask for any dry run, and can change nothing.
+// The RBAC objects of an identity that can plan: it may make any dry run, but no real write.
 
 import { TazunaError } from '../../base/errors.ts';
 import { dig, hashJson, type JsonMap, stringAt } from '../../base/json.ts';
@@ -24,7 +24,7 @@ function rulesFor(resources: ApiResource[], unguarded: ReadonlySet<string>): Jso
   return [...new Set(stored.map(groupOf))].sort().map((group) => ({
     apiGroups: [group],
     resources: [...new Set(stored.filter((type) => groupOf(type) === group).map(({ plural }) => plural))].sort(),
-    // A dry run of a role or binding is checked for escalation like the real thing.
+    // The server checks even a dry run of a role or binding for privilege escalation.
     verbs: [
       'get',
       'list',
@@ -41,23 +41,21 @@ function isSubjectExpression(subject: Subject): string {
   return `request.userInfo.username == ${JSON.stringify(user)}`;
 }
 
-/** Named after its subject: were it replaced by another's, bindings that remain would let this one write. */
+/**
+ * The name includes a hash of the subject. Otherwise a policy for another subject would replace this one, and the
+ * bindings left behind would let this subject write.
+ */
 function dryRunOnlyPolicy({ name: role, subject }: RoleRequest): KubeObject[] {
   const expression = isSubjectExpression(subject);
   const name = `${role}-${hashJson(expression).slice(0, 10)}`;
+  const message = `${role} may only make dry runs`;
   const spec = {
     failurePolicy: 'Fail',
     matchConstraints: {
       resourceRules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }],
     },
     matchConditions: [{ name: 'is-planner', expression }],
-    validations: [
-      {
-        expression: 'has(request.dryRun) && request.dryRun',
-        message: `${role} may only make dry runs`,
-        reason: 'Forbidden',
-      },
-    ],
+    validations: [{ expression: 'has(request.dryRun) && request.dryRun', message, reason: 'Forbidden' }],
   };
   const apiVersion = `${ADMISSION}/v1`;
   return [
@@ -79,14 +77,10 @@ async function assertInstallable({ cluster, discovery }: Connection, policy: Kub
   const danger = 'Without the policy the role could write to the cluster, so nothing was printed.';
   const unserved = policy.filter((object) => !discovery.find(object)).map(({ kind }) => kind);
   if (unserved.length > 0) {
-    throw new TazunaError(
-      'cluster',
-      `The cluster does not serve ${unserved.join(' and ')} in ${ADMISSION}/v1. ${danger}`,
-      {
-        remedy:
-          'Use Kubernetes 1.30 or later, with that API switched on. Until then, treat whoever can plan as able to apply.',
-      },
-    );
+    const message = `The cluster does not serve ${unserved.join(' and ')} in ${ADMISSION}/v1. ${danger}`;
+    const remedy =
+      'Use Kubernetes 1.30 or later, with that API switched on. Until then, treat whoever can plan as able to apply.';
+    throw new TazunaError('cluster', message, { remedy });
   }
   const denied: string[] = [];
   for (const object of policy) {
@@ -96,35 +90,28 @@ async function assertInstallable({ cluster, discovery }: Connection, policy: Kub
     }
   }
   if (denied.length > 0) {
-    throw new TazunaError(
-      'cluster',
-      `The identity of context "${cluster.context}" may not ${denied.join(', or ')}. ${danger}`,
-      {
-        remedy: 'Have a cluster administrator run `tazuna rbac` and apply its output.',
-      },
-    );
+    const message = `The identity of context "${cluster.context}" may not ${denied.join(', or ')}. ${danger}`;
+    const remedy = 'Have a cluster administrator run `tazuna rbac` and apply its output.';
+    throw new TazunaError('cluster', message, { remedy });
   }
 }
 
-/** The policy comes first, so that the identity never has the verbs without it. */
+/** The policy comes first in the list, so that the identity never has write verbs without it. */
 export async function plannerRole(connection: Connection, request: RoleRequest): Promise<KubeObject[]> {
   const { cluster, discovery } = connection;
   const { name, subject, namespaces } = request;
   const policy = dryRunOnlyPolicy(request);
   await assertInstallable(connection, policy);
   const services = await cluster.list({ apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService' });
-  // No policy guards admission's own configuration, and an extension server need not run admission at all.
+  // Grant no write verbs where the policy may not run: on admission's own configuration and on aggregated APIs.
   const aggregated = services
     .filter((service) => dig(service, 'spec', 'service'))
     .map((service) => stringAt(service, 'spec', 'group') ?? '');
   const unguarded = new Set([ADMISSION, ...aggregated]);
   const apiVersion = `${RBAC}/v1`;
   const role = (roleName: string, namespaced: boolean): KubeObject => {
-    const rules = rulesFor(
-      discovery.resources.filter((type) => type.namespaced === namespaced),
-      unguarded,
-    );
-    return { apiVersion, kind: 'ClusterRole', metadata: { name: roleName }, rules };
+    const resources = discovery.resources.filter((type) => type.namespaced === namespaced);
+    return { apiVersion, kind: 'ClusterRole', metadata: { name: roleName }, rules: rulesFor(resources, unguarded) };
   };
   const binding = (roleName: string, namespace?: string): KubeObject => ({
     apiVersion,

@@ -26,7 +26,8 @@ export function stateDifferences({ tazuna }: Session, desired: DesiredManifest):
     // The entry of a cluster-scoped object may have the default namespace.
     const id = after.has(refId(ref)) ? refId(ref) : refId({ ...ref, namespace: undefined });
     const object = after.get(id);
-    // Our entry for a Secret says nothing of its content, but our revision does, and so does Go Tazuna's entry.
+    // Our hash of a Secret covers only its key, so compare with the stored revision. Go Tazuna's hash covers the
+    // content.
     const isSame =
       storedHash === hash
         ? !before.has(id) || jsonEqual(before.get(id), object)

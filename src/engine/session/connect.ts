@@ -1,5 +1,3 @@
-// Reaches the one cluster that a command works on, behind the context guard.
-
 import { TazunaError } from '../../base/errors.ts';
 import { hashJson } from '../../base/json.ts';
 import { checkClusterUid, checkContext } from '../../config/context-guard.ts';
@@ -14,7 +12,7 @@ import { namespaceRef } from '../../objects/object.ts';
 import type { RunContext } from './run-context.ts';
 
 interface ConnectionOptions {
-  /** False only for commands that merely read state. */
+  /** Whether to check the context and the cluster's UID against the project's context guard. */
   guarded: boolean;
   concurrency?: number;
 }
@@ -70,13 +68,13 @@ export async function withOptionalConnection<T>(
   work: (connection: Connection | undefined) => Promise<T>,
 ): Promise<T> {
   const hasCharts = project.manifests.some(({ source }) => typeInfoOf(source).readsCluster);
-  const goWithout = (error: unknown): undefined => {
+  const warnAndContinue = (error: unknown): undefined => {
     if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
     runContext.log.warn(
       `Rendering without a cluster, so charts see default capabilities and lookup finds nothing: ${error.message}`,
     );
     return undefined;
   };
-  const connection = hasCharts ? await open(runContext, project, { guarded: true }).catch(goWithout) : undefined;
+  const connection = hasCharts ? await open(runContext, project, { guarded: true }).catch(warnAndContinue) : undefined;
   return work(connection).finally(() => connection?.cluster.close());
 }

@@ -1,5 +1,3 @@
-// Carries out single operations.
-
 import type { Log } from '../base/log.ts';
 import { type DeletionCause, PAST_TENSE } from '../contract/documents.ts';
 import { managerOf } from '../desired/manifest.ts';
@@ -12,12 +10,11 @@ import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { runClusterTest } from './cluster-test.ts';
 import { Deleter } from './deleter.ts';
 import { Recorder, type RecorderContext } from './recorder.ts';
-import type { Pause } from './wait/ready-wait.ts';
 import type { Tracker } from './wait/tracker.ts';
 import { WaitError } from './wait/wait-error.ts';
 import { type WriteContext, writeObject } from './write-object.ts';
 
-export interface PerformerContext extends RecorderContext {
+export interface OperationRunnerContext extends RecorderContext {
   tracker: Tracker;
   healthChecks: readonly HealthCheck[];
   /** The deadline of each wait, where the manifest sets none. */
@@ -34,16 +31,14 @@ function keyOf({ desired }: ManifestPlan, { id }: Change): string {
   return `${desired.manifest.name} ${id}`;
 }
 
-export class Performer {
-  readonly #context: PerformerContext;
+export class OperationRunner {
+  readonly #context: OperationRunnerContext;
   readonly #recorders = new Map<ManifestPlan, Recorder>();
   /** By manifest and object id, so that hooks which share a name see each other's writes. */
   readonly #written = new Map<string, KubeObject>();
-  /** The waits that ended because their object waits for a person. */
-  readonly pauses = new Map<Operation, Pause | undefined>();
   readonly #deleter = new Deleter();
 
-  constructor(context: PerformerContext) {
+  constructor(context: OperationRunnerContext) {
     this.#context = context;
   }
 
@@ -53,55 +48,52 @@ export class Performer {
     return recorder;
   }
 
-  /** `signal` ends the operation's waits. */
-  async perform(operation: Operation, signal: AbortSignal): Promise<void> {
+  /** `signal` ends the operation's waits. Returns the reason if the awaited object is paused for a person. */
+  async run(operation: Operation, signal: AbortSignal): Promise<string | undefined> {
     const { manifest } = operation;
     const { cluster, tracker, log } = this.#context;
     const configured = manifest?.desired.manifest.timeoutMs ?? this.#context.timeoutMs;
     if (operation.type === 'test') {
       const timeoutMs = operation.test.timeoutMs ?? configured ?? DEFAULT_TIMEOUT_MS;
-      return runClusterTest(cluster, operation.test, { timeoutMs, log, signal });
+      await runClusterTest(cluster, operation.test, { timeoutMs, log, signal });
     }
-    if (operation.type === 'milestone' || !manifest) return;
-    if (!('object' in operation)) return this.#record(operation.type, manifest);
+    if (!manifest || operation.type === 'test' || operation.type === 'milestone') return;
+    if (!('object' in operation)) {
+      await this.#record(operation.type, manifest);
+      return;
+    }
 
     const { object } = operation;
-    // An object that is allowed a long silence must not run into the default deadline first.
+    // A long no-activity-timeout raises the default deadline, which would otherwise end the wait first.
     const timeoutMs = configured ?? Math.max(DEFAULT_TIMEOUT_MS, 2 * object.directives.tracking.noActivityTimeoutMs);
     const context = { cluster, tracker, log, manager: managerOf(manifest.desired.manifest), timeoutMs, signal };
     switch (operation.type) {
       case 'write':
-        return this.#write(operation, manifest, context);
-      case 'ready':
-        this.pauses.set(operation, await this.#awaitReadiness(operation, manifest, context));
+        await this.#write(operation, manifest, context);
         return;
+      case 'ready':
+        return this.#awaitReadiness(operation, manifest, context);
       case 'external': {
         const tracking = { ...object.directives.tracking, noActivityTimeoutMs: timeoutMs, showEvents: false };
-        const pause = await tracker.ready(operation.target, {
-          healthChecks: this.#context.healthChecks,
-          tracking: { ...tracking, logs: { ...tracking.logs, skip: true } },
-          timeoutMs,
-          signal,
-        });
-        this.pauses.set(operation, pause);
-        return;
+        const { healthChecks } = this.#context;
+        tracking.logs = { ...tracking.logs, skip: true };
+        return tracker.ready(operation.target, { healthChecks, tracking, timeoutMs, signal });
       }
       case 'cleanup':
         await this.#delete(object, manifest, operation.cause, context);
-        return log.info(`deleted ${describeRef(object.ref)}`);
+        break;
       case 'delete':
         await this.recorderOf(manifest).pruning(this.#context);
         await this.#delete(object, manifest, 'prune', context);
         this.recorderOf(manifest).pruned(object);
-        return log.info(`deleted ${describeRef(object.ref)}`);
     }
+    log.info(`deleted ${describeRef(object.ref)}`);
+    return;
   }
 
   #delete(object: Change, manifest: ManifestPlan, cause: DeletionCause, context: WriteContext): Promise<void> {
-    return this.#deleter.delete(
-      { object, manifest, cause, target: this.#written.get(keyOf(manifest, object)) ?? object.live },
-      context,
-    );
+    const target = this.#written.get(keyOf(manifest, object)) ?? object.live;
+    return this.#deleter.delete({ object, manifest, cause, target }, context);
   }
 
   async #write(
@@ -129,20 +121,14 @@ export class Performer {
     { object, required, succeededHooks }: Extract<Operation, { type: 'ready' }>,
     manifest: ManifestPlan,
     context: WriteContext,
-  ): Promise<Pause | undefined> {
+  ): Promise<string | undefined> {
     const { healthChecks } = this.#context;
     const { tracker, timeoutMs, signal, log } = context;
-    const { ref, directives } = object;
+    const { tracking } = object.directives;
     const written = this.#written.get(keyOf(manifest, object));
     try {
-      const pause = await tracker.ready(ref, {
-        tracking: directives.tracking,
-        timeoutMs,
-        signal,
-        written,
-        before: object.live,
-        healthChecks,
-      });
+      const options = { tracking, timeoutMs, signal, written, before: object.live, healthChecks };
+      const pause = await tracker.ready(object.ref, options);
       this.recorderOf(manifest).awaited(object, true);
       return pause;
     } catch (error) {
@@ -151,7 +137,7 @@ export class Performer {
       const cleanUp = (target: Change, cause: DeletionCause): Promise<void> =>
         this.#delete(target, manifest, cause, context).catch((failure: Error) => log.warn(failure.message));
       if (deletionCausesOf(object, manifest).includes('failed')) await cleanUp(object, 'failed');
-      const endsStage = required || !directives.tracking.ignoreFailure;
+      const endsStage = required || !tracking.ignoreFailure;
       if (endsStage) await Promise.all(succeededHooks.map((hook) => cleanUp(hook, 'succeeded')));
       throw error;
     }
