@@ -80,7 +80,7 @@ describe('the reviewed plan', () => {
 describe('a destructive change', () => {
   const lax = { requireReviewedPlan: false, requiredApprovals: 0 };
 
-  test('is allowed by the label of a pull request that showed it, within the plan that was judged', () => {
+  test('is allowed by the label of a pull request that showed it, within the plan that the gates saw', () => {
     expect(evaluate(['drop', 'b'], [merged(2, planOf()), merged(1, planOf('drop'), labelled)], lax).limits).toEqual({
       within: planOf('drop', 'b'),
       allowDestructive: true,

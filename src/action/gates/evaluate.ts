@@ -95,11 +95,7 @@ function reviewRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: G
   };
 }
 
-function destructiveRefusal(
-  plan: PlanDocument,
-  merged: MergedPullRequests,
-  inputs: GateInputs,
-): ErrorReport | undefined {
+function labelRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): ErrorReport | undefined {
   const { destructiveLabel: label, planDigest } = inputs;
   // With a digest, the label on this commit's pull request is enough: a later stage's plan is often in no comment.
   if (planDigest && merged.own && hasLabel(merged.own, label)) return undefined;
@@ -132,7 +128,7 @@ export function evaluateGates(plan: PlanDocument, merged: MergedPullRequests, in
   if (unreviewed) return unreviewed;
 
   const isDestructive = destructiveChanges(plan).length > 0;
-  const refusal = isDestructive ? destructiveRefusal(plan, merged, inputs) : undefined;
+  const refusal = isDestructive ? labelRefusal(plan, merged, inputs) : undefined;
   const allowDestructive = isDestructive && !refusal;
   if (inputs.planDigest) return { limits: { digest: inputs.planDigest, allowDestructive }, refusal };
   // Limit the engine to this plan, so that a label does not allow a destructive change that appears after this check.

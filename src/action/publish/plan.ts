@@ -41,7 +41,6 @@ function withBehindWarning({ run }: TargetJob, plan: PlanDocument): PlanDocument
   return { ...plan, notes: [{ severity: 'warning', topic: 'source', message }, ...plan.notes] };
 }
 
-/** Why merging would deploy nothing, if that is known. */
 function whyMergeDeploysNothing({ inputs, run }: TargetJob): string | undefined {
   const deployBranch = deployBranchOf(inputs, run);
   const isOtherBranch = inputs.command === 'auto' && deployBranch !== undefined && run.branch !== deployBranch;
@@ -61,7 +60,7 @@ function reportNeeds(job: TargetJob, missing: string | undefined, ready: CommitS
 }
 
 /** Keeps the plan that the comment shows, and updates only what the merge still needs. */
-async function refreshMergeNeeds(
+async function refreshNeeds(
   job: TargetJob,
   pull: PullRequest,
   comment: PlanComment,
@@ -78,12 +77,7 @@ async function refreshMergeNeeds(
   await reportNeeds(job, mergeNeeds(record, pull, job.inputs), ready);
 }
 
-async function publishOnPullRequest(
-  job: TargetJob,
-  plan: PlanDocument,
-  number: number,
-  isBehind: boolean,
-): Promise<void> {
+async function publishOnPull(job: TargetJob, plan: PlanDocument, number: number, isBehind: boolean): Promise<void> {
   const { inputs, run } = job;
   const pull = await readPullRequest(job.github, number);
   const comment = preparePlanComment(job, pull, plan);
@@ -92,11 +86,11 @@ async function publishOnPullRequest(
   // A plan of an old base does not replace an earlier one. If there is no comment, the earlier plan had no changes.
   if (isBehind && (current || !(existing || run.pullRequest?.isNewHead))) {
     core.notice(BEHIND);
-    return current && refreshMergeNeeds(job, pull, comment, current);
+    return current && refreshNeeds(job, pull, comment, current);
   }
 
-  const hasNews = plan.hasChanges || plan.manifests.some(({ upgradeNews }) => upgradeNews);
-  if (inputs.comment && (hasNews || existing)) {
+  const needsComment = plan.hasChanges || plan.manifests.some(({ upgradeNews }) => upgradeNews);
+  if (inputs.comment && (needsComment || existing)) {
     const lead = leadOf(job, pull, record, plan.hasChanges);
     await writePlanComment(job, comment, planView(job, plan, lead, hasLabel(pull, inputs.destructiveLabel)));
   }
@@ -130,7 +124,7 @@ export async function publishPlan(job: TargetJob, made: PlanDocument): Promise<u
   if (event === 'merge_group') await publishOnMergeGroup(job, plan);
   if (pullRequest?.state !== 'open') return;
   try {
-    await publishOnPullRequest(job, plan, pullRequest.number, isBehind);
+    await publishOnPull(job, plan, pullRequest.number, isBehind);
   } catch (thrown) {
     await reportStatus(job, { state: 'failure', description: 'The plan could not be shown on the pull request' });
     // Without the comment the merge would be refused, so fail now.
