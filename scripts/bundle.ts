@@ -54,7 +54,7 @@ function bundledPackageFolders(metafiles: Metafile[]): string[] {
   return [...new Set(folders)].sort();
 }
 
-/** A mistyped folder, such as `.` or `src`, must not be deleted. */
+/** Deletes an earlier bundle. Refuses a folder with other files, in case `.` or `src` was given by mistake. */
 function clear(folder: string): void {
   const names = existsSync(folder) ? readdirSync(folder) : [];
   const foreign = names.find(
