@@ -12,7 +12,7 @@ export interface ApiResource extends TypeRef {
 export interface Discovery {
   /** Every served version of every kind, without subresources. */
   readonly resources: ApiResource[];
-  /** Undefined when the type is not served. Throws when its group's discovery failed: broken is not absent. */
+  /** Undefined when the type is not served. Throws if its group's discovery failed, since it may then still exist. */
   find(type: TypeRef): ApiResource | undefined;
   /** Like `find`, but falls back to the kind's preferred version. */
   findAnyVersion(type: TypeRef): ApiResource | undefined;
@@ -47,8 +47,8 @@ export interface LogRequest {
 }
 
 /**
- * One API server. Requests are bounded in number and in time, and passing faults are retried; what
- * remains is thrown as a `KubeError`. Only the server's own "not found" for an object reads as absent.
+ * One API server. Requests are limited in number and in time, and transient errors are retried. Other errors are thrown
+ * as a `KubeError`. An object counts as absent only if the server's 404 names it.
  */
 export interface Cluster {
   readonly context: string;

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TazunaError } from '../base/errors.ts';
 
-/** What to throw for an aborted signal: its reason, where that already says why. */
+/**
+ * The error to throw for an aborted signal: its reason if that is a `TazunaError`, and otherwise a plain cancellation.
+ */
 export function cancellation({ reason }: AbortSignal): TazunaError {
   return reason instanceof TazunaError ? reason : new TazunaError('cancelled', 'Cancelled.', { cause: reason });
 }
@@ -12,7 +14,7 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   });
 }
 
-/** Stops waiting when `signal` aborts. The work goes on, for the others who share it. */
+/** Rejects when `signal` aborts. `work` is not stopped, because other callers may share it. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(cancellation(signal));

@@ -20,7 +20,7 @@ export interface ChartRow {
   /** The helmfile. Absent for a `helm` manifest. */
   file?: string;
   version?: string;
-  /** Absent for a local chart, and unless asked for. */
+  /** Set only for a remote chart, and only with `checkLatest`. */
   latest?: string;
 }
 
@@ -51,7 +51,9 @@ async function helmRow(
   return { chart: chart.name, release: releaseName, version: chart.version, latest };
 }
 
-/** URLs by alias. Adding the repositories stores their credentials; one that fails is reported with its charts. */
+/**
+ * Returns URLs by alias. `helmfile repos` stores the credentials. If it fails, the lookup of each chart warns later.
+ */
 async function declaredRepositories(session: HelmfileSession): Promise<Map<string, string>> {
   const outputOf = (command: string): Promise<string> =>
     session.run([command]).then(

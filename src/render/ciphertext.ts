@@ -23,7 +23,7 @@ export function encryptedAmong(files: InputFile[]): string[] {
   return files.filter(({ text }) => isEncryptedFile(text) && !isForOperator(text)).map(({ path }) => path);
 }
 
-/** A render that fails on encrypted files most likely fails because of them, so the error names them first. */
+/** Adds the names of SOPS-encrypted inputs to a render error, because they are its most likely cause. */
 export function blameEncryptedFiles(error: unknown, files: InputFile[]): unknown {
   if (!(error instanceof TazunaError) || !['render', 'secret'].includes(error.code)) return error;
   const encrypted = error.message.includes('SOPS-encrypted') ? [] : encryptedAmong(files);

@@ -20,7 +20,7 @@ function kindOf(path: string): 'file' | 'folder' | undefined {
   }
 }
 
-/** Those of the paths that are readable files. The renderer reports the others. */
+/** Reads the paths that are readable files, and skips the others: the renderer reports those. */
 export function readInputFiles(paths: string[]): InputFile[] {
   return paths.flatMap((path) => {
     try {
@@ -31,7 +31,7 @@ export function readInputFiles(paths: string[]): InputFile[] {
   });
 }
 
-/** Whatever in the text could be a path: each word, and each whole value, since a path may have spaces. */
+/** Returns every possible path in the text: each word, and each whole value, since a path may have spaces. */
 function candidatesIn(text: string): string[] {
   const code = text.replace(/^\s*#.*/gm, '');
   const words = code.match(/[^\s"'`,:=[\]{}()]+/g) ?? [];
@@ -39,10 +39,10 @@ function candidatesIn(text: string): string[] {
   return [...new Set([...words, ...values])];
 }
 
-function follow(start: string[], next: (file: InputFile) => string[]): InputFile[] {
+function readTransitively(start: string[], next: (file: InputFile) => string[]): InputFile[] {
   const paths = new Set(start);
   const files: InputFile[] = [];
-  // A Set's iterator also visits what is added on the way.
+  // The loop also visits the paths that it adds.
   for (const path of paths) {
     const [file] = readInputFiles([path]);
     if (!file) continue;
@@ -56,7 +56,7 @@ function follow(start: string[], next: (file: InputFile) => string[]): InputFile
 export function kustomizeInputs(folder: string): InputFile[] {
   const filesAt = (path: string): string[] =>
     kindOf(path) === 'folder' ? KUSTOMIZATIONS.map((name) => join(path, name)) : [path];
-  return follow(filesAt(folder), ({ path, text }) =>
+  return readTransitively(filesAt(folder), ({ path, text }) =>
     KUSTOMIZATIONS.includes(basename(path)) || /^apiVersion: builtin/m.test(text)
       ? candidatesIn(text).flatMap((name) => filesAt(resolve(dirname(path), name)))
       : [],
@@ -64,14 +64,14 @@ export function kustomizeInputs(folder: string): InputFile[] {
 }
 
 /** The paths that match a pattern in which `*` stands for any part of a name. */
-function expand(pattern: string): string[] {
+function expandGlob(pattern: string): string[] {
   if (!pattern.includes('*')) return [pattern];
   const name = new RegExp(
     `^${basename(pattern)
       .replace(/[^\w*]/g, '\\$&')
       .replace(/\*+/g, '.*')}$`,
   );
-  return expand(dirname(pattern)).flatMap((folder) => {
+  return expandGlob(dirname(pattern)).flatMap((folder) => {
     try {
       return readdirSync(folder)
         .filter((entry) => name.test(entry))
@@ -87,8 +87,8 @@ function expand(pattern: string): string[] {
  * so the files of every environment are included. `root` is the first helmfile or a `helmfile.d` folder.
  */
 export function helmfileInputs(root: string, valuesFiles: string[], env: NodeJS.ProcessEnv): InputFile[] {
-  const start = [...(kindOf(root) === 'folder' ? expand(join(root, '*')) : [root]), ...valuesFiles];
-  return follow(start, ({ path, text }) => {
+  const start = [...(kindOf(root) === 'folder' ? expandGlob(join(root, '*')) : [root]), ...valuesFiles];
+  return readTransitively(start, ({ path, text }) => {
     if (!HELMFILE_INPUT.test(path) && !start.includes(path)) return [];
     const withVariables = text.replace(ENV_ACTION, (action, name: string) => env[name] ?? action);
     const outsideActions = withVariables.replace(/\{\{`(.*?)`\}\}/g, '$1').replace(/\{\{.*?\}\}/g, '*');
@@ -97,6 +97,6 @@ export function helmfileInputs(root: string, valuesFiles: string[], env: NodeJS.
       (name) => !name.includes('*') || HELMFILE_INPUT.test(name) || /^[\w.][^*]*\/\*$/.test(name),
     );
     const folders = [...new Set([dirname(path), dirname(root)])];
-    return folders.flatMap((folder) => paths.flatMap((name) => expand(resolve(folder, name))));
+    return folders.flatMap((folder) => paths.flatMap((name) => expandGlob(resolve(folder, name))));
   });
 }

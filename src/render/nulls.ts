@@ -1,4 +1,4 @@
-// Removes the nulls that only mean "not set". Those whose meaning depends on the cluster stay for plan/source/nulls.ts.
+// Removes the nulls that only mean "not set". Nulls whose meaning depends on the cluster are handled in desired/.
 import { isMap, type Json, type JsonMap, setField } from '../base/json.ts';
 import { ANNOTATION_PREFIX, groupKindOf, isCrd, isCustomResource, type KubeObject } from '../objects/object.ts';
 
@@ -14,7 +14,7 @@ const STRING_MAP_OF_KIND: Record<string, string> = {
   'VolumeAttributesClass.storage.k8s.io': 'parameters',
 };
 const DATA_OF_KIND: Record<string, string[]> = { ConfigMap: ['data', 'binaryData'], Secret: ['data', 'stringData'] };
-/** An annotation that instructs the engine is not set when it is null. Empty text would be an invalid value. */
+/** A null werf.io or helm.sh annotation is dropped, because the empty string would be an invalid value for it. */
 const DIRECTIVE = /^(?:[\w.-]+\.)?(?:werf\.io|helm\.sh)\//;
 
 function isDirective(key: string): boolean {

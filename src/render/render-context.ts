@@ -2,18 +2,16 @@ import type { Log, SecretRegistry } from '../base/log.ts';
 import type { Provider } from '../config/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
 
-/** The cluster as charts see it. */
 export interface RenderCluster {
-  /** A private kubeconfig that holds only the checked context, for what a helmfile runs. */
+  /** A private kubeconfig with only this run's context, for the programs that a helmfile runs. */
   kubeconfigPath: string;
   version: string;
   /** `group/version` and `group/version/Kind`, served now. */
   apiVersions: string[];
-  /** Answers `lookup`. */
+  /** Serves Helm's `lookup` function. */
   reader: Pick<Cluster, 'discovery' | 'get' | 'list'>;
 }
 
-/** What a renderer may use besides its manifest. */
 export interface RenderContext {
   /** The root file's directory. */
   directory: string;
@@ -21,7 +19,7 @@ export interface RenderContext {
   providers: Provider[];
   /** Absent when rendering without a cluster. */
   cluster?: RenderCluster;
-  /** More API versions for charts to see: those of the CRDs that this run brings. */
+  /** The API versions of the CRDs that this run installs. Charts see them as already served. */
   plannedApiVersions: string[];
   /** Whether a release is being upgraded, for `.Release.IsUpgrade`. */
   isUpgrade: boolean;

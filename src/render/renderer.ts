@@ -1,4 +1,4 @@
-// Renders manifests concurrently, and learns their secrets on the way.
+// Renders manifests concurrently, and registers their secrets for redaction.
 
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -24,12 +24,6 @@ function apiVersionsOf(types: TypeRef[]): string[] {
   return [...new Set(types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
 }
 
-/** Waits for every render, so that none still writes to the scratch folder when it is removed. */
-async function all<T>(renders: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(renders);
-  return Promise.all(renders);
-}
-
 export class Renderer {
   readonly provided: ProvidedSecrets;
   readonly #runContext: RendererContext;
@@ -48,25 +42,22 @@ export class Renderer {
     this.provided = new ProvidedSecrets(runContext.redactor);
   }
 
-  /** Renders again those charts that look at API versions, if the run's CRDs add any. */
+  /** If the rendered CRDs add API versions, the charts that check API versions are rendered a second time. */
   async renderAll(
     manifests: Manifest[],
     isUpgrade: (manifest: Manifest) => boolean,
     revisionOf?: (manifest: Manifest) => number,
   ): Promise<Map<Manifest, Rendered>> {
-    const renderEach = (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> =>
-      all(
-        chosen.map(
-          async (manifest): Promise<[Manifest, Rendered]> => [
-            manifest,
-            await this.#render(
-              manifest,
-              { isUpgrade: isUpgrade(manifest), revision: revisionOf?.(manifest) ?? 1 },
-              planned,
-            ),
-          ],
-        ),
-      );
+    const renderOne = async (manifest: Manifest, planned: string[]): Promise<[Manifest, Rendered]> => {
+      const values = { isUpgrade: isUpgrade(manifest), revision: revisionOf?.(manifest) ?? 1 };
+      return [manifest, await this.#render(manifest, values, planned)];
+    };
+    const renderEach = async (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> => {
+      const renders = chosen.map((manifest) => renderOne(manifest, planned));
+      // Wait for every render before failing, so that none still writes to the scratch folder when it is removed.
+      await Promise.allSettled(renders);
+      return Promise.all(renders);
+    };
     const first = new Map(await renderEach(manifests, []));
     const defined = [...first.values()].flatMap(({ objects }) =>
       objects.flatMap(({ object }) => typesDefinedBy(object)),
@@ -76,7 +67,7 @@ export class Renderer {
     return new Map([...first, ...(await renderEach(affected, planned))]);
   }
 
-  /** Lasts until the process exits, however that comes about. */
+  /** The folder is created on first use, and removed when the process exits. */
   #scratchFolder(): string {
     if (this.#scratch) return this.#scratch;
     const folder = mkdtempSync(join(tmpdir(), 'tazuna-'));
@@ -99,7 +90,13 @@ export class Renderer {
     const { readsCluster } = typeInfoOf(manifest.source);
     if (readsCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);
     const context: RenderContext = {
-      ...{ directory, environment, providers, env, log, signal, plannedApiVersions },
+      directory,
+      environment,
+      providers,
+      env,
+      log,
+      signal,
+      plannedApiVersions,
       ...values,
       cluster: readsCluster ? await this.#cluster : undefined,
       cache: this.#cache,

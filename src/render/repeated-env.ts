@@ -1,4 +1,4 @@
-// Gives each environment variable one entry, and the container the same environment as the kubelet would.
+// Removes repeated names from a container's `env`, without changing the environment that the kubelet computes.
 import { isMap, type Json, type JsonMap, stringAt } from '../base/json.ts';
 
 /** `$(NAME)` refers to an earlier variable, and `$$` is an escaped dollar sign. */
@@ -27,8 +27,8 @@ function unusedName(name: string, env: Json[]): string {
 }
 
 /**
- * The last entry of a name counts. Entries that refer to an earlier one get its text. Where that is impossible, as for
- * a `valueFrom`, the earlier entry stays under another name.
+ * Keeps the last entry of each name. A `$(NAME)` that refers to an earlier entry is replaced by that entry's value.
+ * Where that is impossible, as for a `valueFrom`, the earlier entry is kept under another name.
  */
 export function withoutRepeatedEnv(original: Json[]): { env: Json[]; remarks: string[] } {
   const remarks = new Set<string>();

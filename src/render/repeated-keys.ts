@@ -33,7 +33,7 @@ function mergeHostAliases(first: JsonMap, second: JsonMap): JsonMap {
   return { ...first, hostnames: [...new Set([first, second].flatMap((alias) => stringsAt(alias, 'hostnames')))] };
 }
 
-/** The first name stays. Two different host ports cannot be one item. */
+/** Keeps the first port's name. Ports with different host ports or host IPs cannot be merged. */
 function mergePorts(first: JsonMap, second: JsonMap): JsonMap | undefined {
   const differs = (field: string): boolean => Boolean(first[field] && second[field] && first[field] !== second[field]);
   if (differs('hostPort') || differs('hostIP')) return undefined;
@@ -64,9 +64,9 @@ const FLOW_RULE_SETS: KeyedLists = {
   nonResourceURLs: SET,
 };
 
-type Place = [holder: JsonMap, where: string, lists: KeyedLists];
+type ListOwner = [holder: JsonMap, where: string, lists: KeyedLists];
 
-function placesOfKind(object: KubeObject): Place[] {
+function listOwnersOfKind(object: KubeObject): ListOwner[] {
   const spec = mapAt(object, 'spec');
   switch (groupKindOf(object)) {
     case 'ServiceAccount':
@@ -89,14 +89,14 @@ function podMetadataOf(object: KubeObject): JsonMap {
   return path ? mapAt(object, ...path.slice(0, -1), 'metadata') : {};
 }
 
-function placesIn(object: KubeObject): Place[] {
+function listOwnersIn(object: KubeObject): ListOwner[] {
   const pod = podSpecOf(object);
   return [
     [object.metadata, '', METADATA_LISTS],
     [podMetadataOf(object), ' of the pod', METADATA_LISTS],
     [pod ?? {}, '', POD_LISTS],
-    ...containersOf(pod).map((container): Place => [container, ` of container ${container.name}`, CONTAINER_LISTS]),
-    ...placesOfKind(object),
+    ...containersOf(pod).map((container): ListOwner => [container, ` of container ${container.name}`, CONTAINER_LISTS]),
+    ...listOwnersOfKind(object),
   ];
 }
 
@@ -128,7 +128,7 @@ function mergeList(items: Json[], list: KeyedList): { merged: Json[]; repeated: 
   return { merged, repeated: [...repeated] };
 }
 
-function mergeLists([holder, where, lists]: Place): string[] {
+function mergeLists([holder, where, lists]: ListOwner): string[] {
   return Object.entries(lists).flatMap(([field, list]) => {
     const items = holder[field];
     if (!Array.isArray(items)) return [];
@@ -178,7 +178,7 @@ function replacePortName(port: JsonMap, container: JsonMap, servicePorts: JsonMa
 export function mergeRepeatedKeys(object: KubeObject, objects: KubeObject[]): string[] {
   const containers = containersOf(podSpecOf(object));
   const ports = containers.flatMap((container) => mapsAt(container, 'ports').map((port) => ({ container, port })));
-  const remarks = [...containers.flatMap(mergeEnv), ...placesIn(object).flatMap(mergeLists)];
+  const remarks = [...containers.flatMap(mergeEnv), ...listOwnersIn(object).flatMap(mergeLists)];
   for (const { container, port } of ports) {
     const isLost = port.name && !mapsAt(container, 'ports').some(({ name }) => name === port.name);
     if (isLost) remarks.push(replacePortName(port, container, servicePortsFor(object, objects)));

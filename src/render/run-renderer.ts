@@ -4,7 +4,7 @@ import type { InputFile } from './errors/input-words.ts';
 import { rendererFailure, withoutQuotedInput } from './errors/quoted-input.ts';
 import type { RenderContext } from './render-context.ts';
 
-/** Encryption keys, and settings that would point a renderer at another cluster, namespace or environment. */
+/** Not passed on: encryption keys, and settings that would select another cluster, namespace or environment. */
 const WITHHELD =
   /^((NELM|WERF)_\w*SECRET_KEY|HELM_(KUBE\w+|NAMESPACE|DRIVER|DEBUG)|HELMFILE_(ENVIRONMENT|KUBE_CONTEXT|NAMESPACE|DEBUG))$/;
 
@@ -19,8 +19,8 @@ export function rendererEnv({ env, cluster, scratch }: RenderContext): NodeJS.Pr
 }
 
 /**
- * Runs kustomize, `helm template` or helmfile, and returns its standard output. Its errors and warnings lose the values
- * that they quote. `findInputs` returns what the tool read, and is called only when there is a message to show.
+ * Runs kustomize, `helm template` or helmfile, and returns its standard output. Input values are hidden in its errors
+ * and warnings. `findInputs` returns what the tool read, and is called only when there is a message to show.
  */
 export async function runRenderer(
   tool: string,

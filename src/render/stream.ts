@@ -36,7 +36,7 @@ function dropNonStrings(object: KubeObject, field: 'labels' | 'annotations'): st
   const keys = Object.keys(entries).filter((key) => typeof (entries[key] ?? '') !== 'string');
   return keys.map((key) => {
     const fault = `${describeObject(object)}: the value of ${key} in metadata.${field} is not a string`;
-    // Going on without this one would print what it was meant to hide.
+    // Dropping this annotation would print the values that it should hide, so fail instead.
     if (key.startsWith('werf.io/sensitive')) throw new TazunaError('render', fault, { remedy: 'Put it in quotes.' });
     delete entries[key];
     return `${fault}, so it is left out. Put it in quotes.`;
@@ -68,7 +68,7 @@ function objectsOf(document: Json, where: string): KubeObject[] {
   return items.flatMap((item, index) => objectsOf(item, `Item ${index + 1} of the list in ${list}`));
 }
 
-/** Makes `object`, one of `objects`, what a `RenderedObject` needs, in place. Returns warnings. */
+/** Drops unset nulls, folds `stringData` and merges repeated list items, in place. Returns warnings. */
 export function normalise(object: KubeObject, objects: KubeObject[]): string[] {
   dropUnsetNulls(object);
   if (isSecret(object)) foldStringData(object);

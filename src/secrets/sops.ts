@@ -44,7 +44,7 @@ export function isDecryptedByOperator({ apiVersion, kind }: Pick<KubeObject, 'ap
 export function pathToCiphertext(value: Json | undefined): string[] | undefined {
   if (typeof value === 'string') return holdsCiphertext(value) ? [] : undefined;
   if (!isMap(value) && !Array.isArray(value)) return undefined;
-  // SOPS's own `sops` field comes last, because a field of the user's is easier to recognise.
+  // Search SOPS's own `sops` field last, so that the error names a field that the user knows.
   for (const [key, child] of Object.entries(value).sort(([a], [b]) => Number(a === 'sops') - Number(b === 'sops'))) {
     if (holdsCiphertext(key)) return [];
     const rest = pathToCiphertext(child);

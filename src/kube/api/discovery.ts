@@ -41,7 +41,7 @@ export class DiscoveryCache {
   async get(refresh: boolean, signal: AbortSignal): Promise<Discovery> {
     if (!refresh) return this.#latest ?? unlessAborted(this.#loading ?? this.#load(), signal);
     if (!this.#loading) return unlessAborted(this.#load(), signal);
-    // The request under way may predate the change that the caller wants to see.
+    // The running request may have started before the change that the caller waits for, so queue another.
     this.#queued ??= Promise.allSettled([this.#loading]).then(() => {
       this.#queued = undefined;
       return this.#load();

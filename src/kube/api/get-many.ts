@@ -9,7 +9,7 @@ interface Reader extends Pick<Cluster, 'get' | 'discovery'> {
 }
 
 const FEWEST_WORTH_A_LIST = 3;
-/** A listed object costs a fraction of a request, so a list may bring this many for each one that is wanted. */
+/** A list is cheaper than gets as long as it returns at most this many objects for each one that is wanted. */
 const LISTED_PER_WANTED = 4;
 
 export async function getMany(reader: Reader, refs: ObjectRef[]): Promise<Map<string, KubeObject>> {
@@ -43,7 +43,7 @@ async function listIfCheaper(reader: Reader, scope: Scope, wanted: number): Prom
   try {
     return await reader.listUpTo(scope, wanted * LISTED_PER_WANTED);
   } catch (thrown) {
-    // A stranger that cannot be converted fails a list, but not a get.
+    // A list fails if any object in it cannot be converted, even an unrelated one, so fall back to gets.
     if (failedWith(thrown, 'forbidden', 'webhook-down')) return undefined;
     throw thrown;
   }

@@ -1,7 +1,7 @@
 import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
 import type { KubeObject } from '../../objects/object.ts';
 
-/** Whether `live` is what creating `sent` gave. Asked when a retry conflicts, perhaps with its own first try. */
+/** Whether `live` is the result of creating `sent`. If so, a retry conflicted with its own first try. */
 export function isResultOfCreate(sent: KubeObject, live: KubeObject): boolean {
   return !live.metadata.deletionTimestamp && contains(live, { ...sent, status: undefined });
 }
@@ -16,7 +16,7 @@ export function isResultOfReplace(sent: KubeObject, live: KubeObject): boolean {
   return jsonEqual(content(sent), content(live));
 }
 
-/** The server adds defaults and drops empty values. */
+/** Whether `live` has every field of `sent`. The server may have added defaults and dropped empty values. */
 function contains(live: Json | undefined, sent: Json | undefined): boolean {
   if (Array.isArray(sent)) return sent.every((item, i) => contains(Array.isArray(live) ? live[i] : undefined, item));
   if (isMap(sent)) return Object.entries(sent).every(([key, value]) => contains(dig(live, key), value));

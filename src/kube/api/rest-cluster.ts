@@ -13,7 +13,7 @@ import { isResultOfCreate, isResultOfReplace } from './own-write.ts';
 import { collectionPath, objectPath, type Query, withQuery } from './paths.ts';
 import { type Listing, watchEvents } from './watch.ts';
 
-/** What all views of one cluster share. */
+/** Shared by a cluster and the copies that `withSignal` makes of it. */
 interface SharedConnection {
   context: string;
   transport: Transport;
@@ -177,7 +177,7 @@ export class RestCluster implements Cluster {
     this.#connection.close();
   }
 
-  /** Ends a stream quietly when `signal` aborts. The cluster's own signal is a cancellation, as for any request. */
+  /** Ends the stream without an error when `signal` aborts. If the cluster's own signal aborts, it throws as usual. */
   async *#until<T>(signal: AbortSignal, stream: (view: RestCluster) => AsyncIterable<T>): AsyncGenerator<T> {
     const either = AbortSignal.any([signal, this.#signal]);
     try {
@@ -188,7 +188,10 @@ export class RestCluster implements Cluster {
     }
   }
 
-  /** For writes that cannot be repeated: after a lost answer, the conflict may be with our own first try. */
+  /**
+   * Sends a create or a replace. If an answer is lost, the retry may conflict with our own first try, so that conflict
+   * counts as success when the live object is what we sent.
+   */
   async #writeOnce(
     object: KubeObject,
     request: ObjectRequest,
@@ -226,7 +229,9 @@ export class RestCluster implements Cluster {
     });
   }
 
-  /** A 404 that names no object means that the type has come or gone, or that something else answered. */
+  /**
+   * Retries a 404 that names no object, with fresh discovery: the type was just added or removed, or a proxy answered.
+   */
   async #sendTyped(type: TypeRef, requestFor: (resource: ApiResource) => ApiRequest): Promise<ApiReply> {
     for (let tries = 1; ; tries++) {
       const request = requestFor(await this.#resource(type));
@@ -250,7 +255,7 @@ export class RestCluster implements Cluster {
       const known = cached.find(type);
       if (known) return known;
     } catch {
-      // Its API was broken then, and may have recovered.
+      // Its API group was unavailable at the last discovery, and may have recovered.
     }
     const fresh = await this.discovery(true);
     const resource = fresh.find(type);

@@ -9,7 +9,7 @@ import { pause } from '../waiting.ts';
 export interface Listing {
   objects: KubeObject[];
   resourceVersion: string;
-  /** False when it stopped at its budget. */
+  /** False when the list was cut off at the requested number of objects. */
   complete: boolean;
 }
 
@@ -24,7 +24,7 @@ const WATCH_SECONDS = 30;
 const WATCH_GRACE_MS = 2000;
 const SHORTEST_WATCH_MS = 250;
 
-/** Lists, then watches from there, and lists again when the server has forgotten that point. Ends only by throwing. */
+/** Lists, then watches from that resourceVersion, and lists again when it has expired. Ends only by throwing. */
 export async function* watchEvents(source: WatchSource, signal: AbortSignal): AsyncGenerator<WatchEvent> {
   let version: string | undefined;
   for (;;) {

@@ -7,7 +7,7 @@ interface LineLimits {
   longestLine?: number;
 }
 
-/** The lines of a response. A broken connection ends them like a closed one, but for the unfinished last line. */
+/** Yields the lines of a response. If the connection breaks, it ends without an error and drops the unfinished line. */
 export async function* linesOf(response: IncomingMessage, limits: LineLimits): AsyncGenerator<string> {
   const { idleMs, longestLine = Number.POSITIVE_INFINITY } = limits;
   if (idleMs) response.setTimeout(idleMs, () => response.destroy());

@@ -25,11 +25,11 @@ export function proxyFor({ server, cluster, env }: Route): string | undefined {
   const host = hostOf(server);
   if (!proxy || host === 'localhost' || inRange(host, '127.0.0.0/8') || inRange(host, '::1')) return undefined;
   const exceptions = (env.NO_PROXY || env.no_proxy || '').toLowerCase().split(',');
-  if (exceptions.some((exception) => excepts(exception.trim(), server))) return undefined;
+  if (exceptions.some((exception) => matchesNoProxy(exception.trim(), server))) return undefined;
   return proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
-function excepts(exception: string, server: URL): boolean {
+function matchesNoProxy(exception: string, server: URL): boolean {
   if (exception === '*') return true;
   const [, name = exception, port] = /^\[(.+)\]:(\d+)$/.exec(exception) ?? /^([^:]+):(\d+)$/.exec(exception) ?? [];
   if (!name || (port && port !== portOf(server))) return false;
@@ -39,7 +39,7 @@ function excepts(exception: string, server: URL): boolean {
   return domain.startsWith('.') ? host.endsWith(domain) : host === domain || host.endsWith(`.${domain}`);
 }
 
-/** `range` is an address or a CIDR block; anything else holds nothing. */
+/** `range` is an address or a CIDR block. Anything else matches no host. */
 function inRange(host: string, range: string): boolean {
   const [address = '', prefix] = range.split('/');
   if (!isIP(host) || isIP(address) !== isIP(host)) return false;
@@ -51,7 +51,7 @@ function inRange(host: string, range: string): boolean {
   return block.check(host, family);
 }
 
-/** Makes pools of keep-alive connections to the server, which die with `closed` even while they are being dialled. */
+/** Returns a factory of keep-alive agents. `closed` also aborts connections to an HTTP proxy that are still opening. */
 export async function agentFactory(route: Route, closed: AbortSignal): Promise<AgentFactory> {
   const options = { keepAlive: true };
   const proxy = proxyFor(route);

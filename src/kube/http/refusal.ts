@@ -8,7 +8,7 @@ export interface Purpose {
   verb: string;
   /** `Deployment shop/api`. */
   subject: string;
-  /** The object's name, by which the server's "not found" is told from anyone else's. */
+  /** The object's name. A 404 means "not found" only if it names the object; a proxy's 404 does not. */
   name?: string;
 }
 

@@ -14,9 +14,9 @@ import { type HttpReply, type HttpRequest, Timeout, type Wire } from './wire.ts'
 export interface ApiRequest extends HttpRequest, Purpose {
   /** Skips the queue. */
   urgent?: boolean;
-  /** Not worth a second try. */
+  /** Never retried. */
   once?: boolean;
-  /** Called when a try may have taken effect although no answer says so. */
+  /** Called when a try failed but may still have taken effect, as after a lost connection. */
   onUnknownOutcome?: () => void;
 }
 
@@ -39,7 +39,7 @@ const RETRY_LIMITS: Record<Fault, { tries?: number; ms?: number }> = {
   starting: { ms: 15_000 },
 };
 
-/** For this long after refusing connections, a server may deny what its caches do not know yet. */
+/** For this long after a restart, a server may answer 401 or 403 only because its caches are still empty. */
 const WARM_UP_MS = 10_000;
 const LONGEST_BACKOFF_MS = 3000;
 const LONGEST_RETRY_AFTER_MS = 60_000;
@@ -74,7 +74,7 @@ export class Transport {
     return this.#parts.wire.timeoutMs;
   }
 
-  /** A request keeps its place while it backs off, so that a struggling server is offered less. */
+  /** A request keeps its slot in the throttle while it backs off, which lowers the load on a struggling server. */
   send(request: ApiRequest, signal: AbortSignal): Promise<ApiReply> {
     if (request.urgent || request.stream) return this.#sendWithRetries(request, signal);
     return this.#parts.throttle.run(() => this.#sendWithRetries(request, signal), signal);
@@ -94,7 +94,7 @@ export class Transport {
       const delay = retryAfterMs + backoff * (0.5 + Math.random() / 2);
       if (request.once) throw error;
       if (isExhausted(fault, tries, performance.now() + delay - since)) {
-        // The server answered no one meanwhile: the queue would only meet the same end, a few requests at a time.
+        // No request got an answer during these retries, so fail the queued ones now instead of one by one.
         if (this.#answeredAt < startedAt) this.#parts.throttle.failWaiting(error);
         throw error;
       }

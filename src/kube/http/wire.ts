@@ -15,7 +15,7 @@ export interface HttpRequest {
   path: string;
   accept?: string;
   body?: { type: string; text: string };
-  /** Hand over a successful response unread. */
+  /** Return a successful response without reading its body. */
   stream?: boolean;
 }
 

@@ -85,7 +85,7 @@ function defaultPaths(env: Environment): string[] {
 function inCluster({ kubeconfig, context, env }: ContextRequest): KubeContext {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = join(SERVICE_ACCOUNT, 'token');
-  // A runner in a pod must not deploy to its own cluster because the kubeconfig that was meant is empty or missing.
+  // If a kubeconfig or context was given but is missing, fail: a runner in a pod must not deploy to its own cluster.
   const meantAnother = kubeconfig || env.KUBECONFIG || (context && context !== 'in-cluster');
   if (meantAnother || !host || !port || !existsSync(tokenFile)) {
     const searched = (kubeconfig ? [kubeconfig] : defaultPaths(env))

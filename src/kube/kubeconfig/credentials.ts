@@ -10,7 +10,7 @@ import { runExecPlugin } from './exec-plugin.ts';
 import type { UserEntry } from './file.ts';
 import { unusableContext } from './validation.ts';
 
-/** Who we are to the server, for a while. */
+/** The headers and TLS settings that authenticate requests until `renewAt`. */
 export interface Identity {
   headers: OutgoingHttpHeaders;
   /** The same object for as long as the certificates are the same. */
@@ -51,7 +51,7 @@ export class Credentials {
     return unlessAborted(this.#loading, signal);
   }
 
-  /** Forgets an identity that the server refused. False when asking again could give no other. */
+  /** Forgets an identity that the server refused. Returns whether loading it again could give a different one. */
   discard(identity: Identity): boolean {
     if (this.#identity === identity) this.#identity = undefined;
     return Boolean(this.#context.user.exec || this.#context.user.tokenFile);
@@ -60,7 +60,7 @@ export class Credentials {
   async #load(): Promise<Identity> {
     const { cluster, user, server } = this.#context;
     const headers = impersonation(user);
-    // As with kubectl, credentials never travel in the clear.
+    // As with kubectl, no credentials are sent to an http:// server.
     const isSecure = server.protocol === 'https:';
     const ca = isSecure
       ? await this.#pem(cluster['certificate-authority-data'], cluster['certificate-authority'])
@@ -165,7 +165,7 @@ export class Credentials {
   }
 }
 
-/** A little before the expiry. One that is unknown, or past by our clock, lasts until the server refuses it. */
+/** Renews shortly before the expiry. If that is unknown or already past, the credential is used until it is refused. */
 function renewalTime(expiry: number): number {
   const lifetime = expiry - Date.now();
   return lifetime > 0 ? expiry - Math.min(EXPIRY_MARGIN_MS, lifetime / 4) : Number.POSITIVE_INFINITY;

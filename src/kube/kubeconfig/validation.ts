@@ -4,7 +4,7 @@ import { TazunaError } from '../../base/errors.ts';
 import type { KubeContext } from './context.ts';
 import type { ClusterEntry, ExecEntry, UserEntry } from './file.ts';
 
-/** A fault in words, or a falsy value where there is none. */
+/** The description of a fault, or a falsy value if there is none. */
 type Finding = string | false | null | undefined;
 
 const EXEC_V1 = 'client.authentication.k8s.io/v1';

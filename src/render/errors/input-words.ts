@@ -60,7 +60,7 @@ function withoutActions(text: string, { names }: InputWords): string {
   });
 }
 
-/** A key that is still open, with the column at which it starts. */
+/** A YAML key that encloses the current line, and the column at which it starts. */
 interface Parent {
   column: number;
   key: string;
@@ -82,7 +82,7 @@ function addValue(value: string, parents: Parent[], file: InputFile, words: Inpu
   addWords(value.match(URL_CREDENTIALS)?.join(' ') ?? '', words.values);
 }
 
-/** Returns the keys that are open at the end of the line. */
+/** Returns the keys that may enclose the next line. */
 function addLine(line: string, open: Parent[], file: InputFile, words: InputWords): Parent[] {
   const indent = /^[\s-]*/.exec(line)?.[0].length ?? 0;
   const parents = open.filter(({ column }) => column < indent);

@@ -1,5 +1,5 @@
-// A renderer that fails may quote its input. The input may hold a Secret that was never rendered, or only the start of
-// a known one, so the redactor cannot recognise it. Each word of the message therefore needs a reason to be shown.
+// Hides input values in a renderer's error. The redactor cannot: the error may quote a Secret that was never rendered,
+// or only the start of a known one. So a word is shown only if it is known to be harmless.
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ToolFailure } from '../../base/system/process.ts';
@@ -44,7 +44,7 @@ function mayShow(word: string, before: string, after: string, { names, values, s
   if (/^\d+$/.test(word) && (word.length < 4 || LINE_NUMBER_BEFORE.test(before))) return true;
   if (secrets.has(lower)) return false;
   if (names.has(lower)) return true;
-  // A word that is in no input that we know is the tool's own, unless it is quoted, cut short or padded like base64.
+  // A word that occurs in no input comes from the tool, unless it is quoted, cut short or padded like base64.
   const isQuotation = (/["'`]$/.test(before) && /^\\?["'`]/.test(after)) || /^(?:\.\.\.|=+(?:["'`\s]|$))/.test(after);
   return !values.has(lower) && !isQuotation && ORDINARY_WORD.test(word.replace(ACRONYM, ''));
 }
@@ -54,7 +54,7 @@ function holdsCompoundValue(token: string, { names, values, secrets }: InputWord
   return compounds.some((compound) => secrets.has(compound) || (values.has(compound) && !names.has(compound)));
 }
 
-/** The folders and files of this machine that the text names. A temporary one has a random name that is no secret. */
+/** The existing paths that the text names. They may be shown, even though temporary names look like passwords. */
 function existingPaths(text: string): InputFile[] {
   return [...new Set(text.match(ABSOLUTE_PATH))].map((named) => {
     let path = named;
@@ -63,7 +63,7 @@ function existingPaths(text: string): InputFile[] {
   });
 }
 
-/** Hides all between two spaces if one word in it may not be shown, so that a password's symbols go too. */
+/** If one word may not be shown, everything between the surrounding spaces is hidden, to cover a password's symbols. */
 function withoutInputWords(text: string, words: InputWords): string {
   const shown = text.replace(/\S+/g, (token, start: number) => {
     const isSafe = [...token.matchAll(WORD)].every(({ 0: word, index }) => {

@@ -15,7 +15,7 @@ interface ChartSecrets {
   files: Map<string, Buffer>;
 }
 
-/** Decrypts a chart's own secrets, then `valuesFiles`, and registers every plaintext. A key is needed only if there is any. */
+/** Decrypts the chart's secrets and `valuesFiles`, and registers them. Needs no key if nothing is encrypted. */
 export async function decryptChartSecrets(
   chartFiles: ChartFiles,
   valuesFiles: string[],

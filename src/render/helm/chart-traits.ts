@@ -1,7 +1,7 @@
 import { type ChartFiles, isTemplatePath } from './chart.ts';
 import { actionsOf } from './template-actions.ts';
 
-/** What a chart may do when it renders. Each answer errs towards true. */
+/** What a chart may do when it renders, judged from its text. When in doubt, a field is true. */
 export interface ChartTraits {
   looksUp: boolean;
   /** Whether two renders may differ. */
@@ -26,13 +26,13 @@ const LOOKUP = calls('lookup');
 // Sprig's date functions fall back to the current time when their argument is no time.
 const CLOCK = calls('now|ago|date|dateInZone|date_in_zone|htmlDate|htmlDateInZone|durationRound');
 const RANDOM = calls(String.raw`rand[A-Z]\w*|gen[A-Z]\w*|uuidv\d|shuffle|bcrypt|htpasswd|encryptAES|getHostByName`);
-/** `keys` and `values` follow Go's random map order. As words they are common, so an operand or a pipe must be near. */
+/** `keys` and `values` return Go's random map order. Both are common words, so only a call or a pipe matches. */
 const MAP_ORDER =
   /(?<![\w.$])(?:keys|values)\s+[.$(](?![^|\n]*\|\s*sortAlpha)|\|\s*(?:keys|values)\b(?!\s*\|\s*sortAlpha)/;
 const DEBUG = calls('(?:dump|printf|include|tpl)_debug');
 const SECRET_FILE = calls('werf_secret_file');
 const APPLICATION = /\.Application\.Instance\b|(?<![\w)])\.Application\b/;
-/** By its name, or as a part of `.Release` that is printed or iterated. */
+/** Matches `.Revision`, and the whole of `.Release` being printed or iterated. */
 const REVISION =
   /(?<!\.Values(?:\.\w+)*)\.Revision\b|"Revision"|(?:\b(?:to|mustTo)[A-Z]\w*|\brange\b[^}]*?)\s+\$?\.Release(?![.\w])|\.Release\s*\|/;
 const PRERELEASE_API = /APIVersions\.Has\s+"([\w.]+\/v\d+(?:alpha|beta)\d+)"/g;
@@ -42,7 +42,7 @@ export function traitsOf(files: ChartFiles, valuesTexts: string[]): ChartTraits 
   const textsWhere = (wanted: (path: string) => boolean): string[] =>
     [...files].filter(([path]) => wanted(path)).map(([, content]) => content.toString());
   const templates = textsWhere(isTemplatePath).flatMap(actionsOf).join('\n');
-  // In values, YAML's escapes can hide where an action ends, so all between the braces counts.
+  // YAML's escapes can hide where an action in a value ends, so any text between double braces counts too.
   const looseActions = (text: string): string[] => [...actionsOf(text), ...(text.match(/\{\{[^{]*\}\}/g) ?? [])];
   const indirect = TPL.test(templates)
     ? [...textsWhere((path) => !isTemplatePath(path) && !path.endsWith('README.md')), ...valuesTexts]

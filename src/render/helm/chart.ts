@@ -46,7 +46,7 @@ async function unpack(archive: Buffer, name: string): Promise<ChartFiles> {
 }
 
 async function unpackSubcharts(files: ChartFiles): Promise<void> {
-  // A Map's iterator also visits what is added on the way, which takes care of nested archives.
+  // The loop also visits the files that it adds, so nested archives are unpacked too.
   for (const [path, content] of files) {
     const folder = PACKED_SUBCHART.exec(path)?.[1];
     if (!folder) continue;

@@ -12,7 +12,7 @@ import { groupOf, isSecret, type KubeObject, type TypeRef, versionOf } from '../
 import type { RenderContext } from '../render-context.ts';
 import { type LoopbackReply, withLoopbackServer } from './loopback.ts';
 
-/** Looking up an object of this type logs its name, which is `m` and base64. */
+/** A chart logs a message by looking up an object of this type, named `m` plus the message in base64. */
 export const DEBUG_TYPE: TypeRef = { apiVersion: 'debug.tazuna.invalid/v1', kind: 'Message' };
 
 const RESOURCE_PATH =
@@ -33,7 +33,7 @@ interface View {
 }
 
 function plannedResource(entry: string): ApiResource {
-  // Clients take a group without any resource for a broken one.
+  // Helm treats an API group without resources as broken, so give it a placeholder kind.
   const [, apiVersion = entry, kind = 'Placeholder'] = /^(.+)\/([A-Z]\w*)$/.exec(entry) ?? [];
   return { apiVersion, kind, plural: `${kind.toLowerCase()}-planned`, namespaced: true, verbs: ['get', 'list'] };
 }
@@ -72,7 +72,7 @@ function resourceList(resources: ApiResource[], groupVersion: string): unknown {
   };
 }
 
-/** A chart may copy what it looks up into any object. */
+/** Registers the data of Secrets that a chart looked up, because it may copy them into any object. */
 function registerSecretData(objects: KubeObject[], { secrets }: RenderContext): void {
   for (const value of objects.filter(isSecret).flatMap((secret) => Object.values(mapAt(secret, 'data')))) {
     secrets.add(Buffer.from(String(value), 'base64').toString());

@@ -16,7 +16,7 @@ function dependenciesOf({ metadata, files }: Chart): JsonMap[] {
 
 const repositoryOf = (dependency: JsonMap): string => stringAt(dependency, 'repository') ?? '';
 
-/** The `file://` dependencies that exist outside `charts/`, as written. A published chart names some that do not. */
+/** The `file://` dependencies outside `charts/`. Missing folders are skipped: published charts often name some. */
 function sourceFolders(chart: Chart): string[] {
   const folders = dependenciesOf(chart).flatMap(
     (each) => /^file:\/\/(?!(?:\.\/)?charts\/)(.+)/.exec(repositoryOf(each))?.[1] ?? [],
@@ -24,7 +24,9 @@ function sourceFolders(chart: Chart): string[] {
   return [...new Set(folders)].filter((folder) => existsSync(resolve(chart.path, folder)));
 }
 
-/** Whether `charts/` holds every dependency at a fitting version. One whose source is at hand is packed afresh. */
+/**
+ * Whether `charts/` has every dependency at a matching version. False if one has a local source, which may be newer.
+ */
 async function isVendored(chart: Chart): Promise<boolean> {
   const wanted = dependenciesOf(chart).filter(repositoryOf);
   if (wanted.length === 0) return true;

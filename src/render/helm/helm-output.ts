@@ -12,8 +12,8 @@ export interface ReleaseOutput {
 }
 
 /**
- * Helm prints the `crds/` folders first, with one header for each file. A file may hold many documents, and headers
- * left by the chart that generated it.
+ * Returns where the `crds/` files end in Helm's output. They come first, each with one `# Source:` header. Headers that
+ * name another chart are ignored, because they were left in a CRD file by the chart that generated it.
  */
 function crdsLength(output: string): number {
   const headers = [...output.matchAll(SOURCE_HEADER)];

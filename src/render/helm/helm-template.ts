@@ -5,7 +5,7 @@ import { type HelmContext, runHelm } from './run-helm.ts';
 
 const UNKNOWN_KIND = /no matches for kind "([^"]+)" in version "([^"]+)"/g;
 const OWNER_UNREADABLE = /^Error: unable to continue with install: could not get information/im;
-/** What a chart's debug output sees when there is no cluster to ask. */
+/** The Kubernetes version of a debug render without a cluster. */
 const FALLBACK_KUBE_VERSION = 'v1.34.0';
 
 export interface TemplateCall extends Pick<ToolOptions, 'input' | 'descriptors'> {
@@ -40,7 +40,8 @@ function commonArgs(call: TemplateCall, context: HelmContext): string[] {
 async function serverArgs(context: HelmContext): Promise<string[]> {
   const version = await versions(context, 'helm', () => runHelm(['version', '--short'], context));
   const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
-  // Ownership is the planner's business. Where Helm cannot be told so, it gets the server for `lookup` alone.
+  // The plan checks ownership, so Helm must not. Helm 3 has --take-ownership only from 3.17; without it, skip
+  // --validate.
   if (major === 3 && (minor < 17 || !context.cluster)) return ['--dry-run=server'];
   return [
     '--dry-run=server',
@@ -50,7 +51,6 @@ async function serverArgs(context: HelmContext): Promise<string[]> {
   ];
 }
 
-/** One render against a view of the cluster. */
 export async function templateOnView(
   call: TemplateCall,
   context: HelmContext,
@@ -69,13 +69,16 @@ export async function templateOnView(
   );
 }
 
-/** After rendering, Helm checks each object's kind and owner. The planner judges both, so the view gives way. */
+/**
+ * Retries when Helm's checks after the render fail, since the plan makes the same checks: an unknown kind is added to
+ * the view, and an object that cannot be read is reported as not found.
+ */
 async function templateOnServer(call: TemplateCall, context: HelmContext, refusalsAsAbsent = false): Promise<string> {
   try {
     return await templateOnView(call, context, refusalsAsAbsent);
   } catch (error) {
     if (!(error instanceof ToolFailure)) throw error;
-    // Helm got past the templates, so no `lookup` was refused.
+    // This error comes after the templates ran, so hiding refusals cannot change the result of a `lookup`.
     if (!refusalsAsAbsent && OWNER_UNREADABLE.test(error.stderr)) return templateOnServer(call, context, true);
     const { apiVersions = [] } = call;
     const unknown = [...error.stderr.matchAll(UNKNOWN_KIND)].map(([, kind, version]) => `${version}/${kind}`);
@@ -84,7 +87,7 @@ async function templateOnServer(call: TemplateCall, context: HelmContext, refusa
   }
 }
 
-/** Runs `helm template` in the cheapest mode that gives this chart true answers. */
+/** Runs `helm template`, in server mode only if the chart needs it. */
 export function helmTemplate(call: TemplateCall, traits: ChartTraits, context: HelmContext): Promise<string> {
   if (needsServer(traits, context)) return templateOnServer(call, context);
   return runHelm(commonArgs(call, context), context, { input: call.input, descriptors: call.descriptors });

@@ -26,7 +26,7 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
 
   const fromFiles = await Promise.all(options.valuesFiles.map(readValuesFile));
   const values = mergeValues([...fromFiles, options.values as JsonMap]);
-  // In someone else's chart, a folder that happens to be called secret/ must not ask for a key.
+  // A remote chart may have an unrelated secret/ folder, which must not make the render ask for a key.
   const isForeign = !isLocal && !chart.files.has('secret-values.yaml') && !traitsOf(chart.files, []).usesSecretFiles;
   const secrets = await decryptChartSecrets(isForeign ? new Map() : chart.files, options.secretValuesFiles, context);
   const allValues = mergeValues([values, secrets.values]);

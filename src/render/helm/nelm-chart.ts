@@ -40,8 +40,8 @@ async function packagedFiles(chart: Chart, context: HelmContext): Promise<ChartF
 }
 
 /**
- * Helm cannot read a chart from a pipe. On Linux it gets a file that lost its name before anything was written to it,
- * so that not even a killed run leaves plaintext behind.
+ * Hands Helm the archive as a file, since it cannot read a chart from a pipe. On Linux the file is unlinked before it
+ * is written and passed as a descriptor, so that a killed run leaves no decrypted secrets behind.
  */
 async function withArchive(
   archive: Buffer,
@@ -81,7 +81,8 @@ export async function prepareRewrittenChart(
         : files,
     );
   if (traits.logsDebug && context.log.debugEnabled) {
-    // A render of its own, so that the log level cannot change what is deployed. The real one reports any fault.
+    // Debug output comes from a separate render, so the log level cannot change what is deployed. Its errors are
+    // ignored, because the real render reports them.
     const debugRender = withArchive(archiveFor(true), release, context, (call) => templateOnView(call, context));
     await debugRender.catch((error: unknown) => {
       if (!(error instanceof ToolFailure)) throw error;

@@ -39,7 +39,7 @@ function replacementsFor({ translateTpl, debug }: NelmSettings): Map<string, Rep
   return replacements;
 }
 
-/** A chain of comparisons, not a map: Helm's errors quote the failing expression, which must hold no content. */
+/** Uses a chain of `if`s, not a map, because Helm's errors quote the failing expression and would show the secrets. */
 function secretFileHelper(secretFiles: Map<string, Buffer>): string {
   const cases = [...secretFiles].map(
     ([path, content]) => `{{ else if eq . ${quote(path)} }}{{ b64dec "${content.toString('base64')}" }}`,

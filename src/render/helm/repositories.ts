@@ -33,7 +33,7 @@ export async function repositoriesOf(env: NodeJS.ProcessEnv): Promise<JsonMap[]>
   return existsSync(path) ? mapsAt(parseYamlDocuments(await readTextFile(path), path)[0], 'repositories') : [];
 }
 
-/** Those that a helmfile has added come before the user's. */
+/** Lists the helmfile's repositories first, so that they win over the user's. */
 async function knownRepositories({ helmEnv, env }: HelmContext): Promise<JsonMap[]> {
   return [...(await repositoriesOf(helmEnv)), ...(await repositoriesOf(env))];
 }
@@ -88,7 +88,7 @@ export async function runOnRemoteChart(
   if (repo && !repo.includes('@') && !findRepository(repo, await knownRepositories(context))) {
     return withRepositories([], context, (inner) => runHelm([...command, name, `--repo=${repo}`], inner));
   }
-  // Through a list of repositories, credentials stay out of the arguments.
+  // Use a repositories file, which keeps the credentials out of the command line.
   const [alias, ...path] = name.split('/');
   return withRepositories([repo ?? `@${alias}`], context, async (inner, [known]) => {
     // Helm 3 explains a failed update on standard output and still exits with 0.

@@ -10,7 +10,7 @@ const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*H
 export interface HelmContext extends RenderContext {
   helmEnv: NodeJS.ProcessEnv;
   cwd?: string;
-  /** Receives what the plan should repeat of Helm's log. */
+  /** Collects warnings from Helm's log, for the plan to show. */
   warnings?: Set<string>;
 }
 

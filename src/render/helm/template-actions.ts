@@ -21,14 +21,14 @@ export interface Replacement {
 }
 
 function replaceInAction(action: string, replacements: Map<string, Replacement>): string {
-  /** For each open parenthesis, the stage that its current call still owes. */
-  const owed = [''];
+  /** For each open parenthesis, the pipeline stage to add when its current call ends. */
+  const pending = [''];
   let result = '';
   for (const token of action.match(new RegExp(TOKEN_PATTERN, 'g')) ?? []) {
-    if (token === '|' || token === ')' || /^(\s-)?\}\}$/.test(token)) result += owed.pop() ?? '';
-    if (token === '|' || token === '(') owed.push('');
+    if (token === '|' || token === ')' || /^(\s-)?\}\}$/.test(token)) result += pending.pop() ?? '';
+    if (token === '|' || token === '(') pending.push('');
     const replacement = replacements.get(token);
-    if (replacement?.next) owed.splice(-1, 1, ` | ${replacement.next} `);
+    if (replacement?.next) pending.splice(-1, 1, ` | ${replacement.next} `);
     result += replacement?.call ?? token;
   }
   return result;

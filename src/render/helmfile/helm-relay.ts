@@ -1,11 +1,12 @@
-// helmfile prints all releases as one stream, builds dependencies in the checkout, and cannot be told what the cluster
-// serves. So it is given a `helm` that hands the calls that matter back to this process and passes on the rest.
+// helmfile is given a shell script as its `helm`, which relays `template` and `pull` to this process. With the real
+// one, helmfile would print all releases as one stream, build dependencies in the checkout, and not know the cluster's
+// APIs.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { withLoopbackServer } from '../helm/loopback.ts';
 
-/** Dependencies are built when a chart is rendered, and `repo add` has just fetched each index. */
+/** Skips `dependency build`, which rendering does, and `repo update`, since `repo add` has just fetched each index. */
 const SHIM = `#!/bin/sh
 [ "$1" = --kube-context ] && shift 2
 case "$1 $2 $4" in
@@ -29,15 +30,14 @@ export interface HelmCall {
   cwd: string;
 }
 
-/** Writes the stand-in for `helm` into `folder`, under that name. */
 export async function installShim(folder: string): Promise<void> {
   const path = join(folder, 'helm');
   await Promise.all([writeFile(path, SHIM, { mode: 0o700 }), writeFile(`${path}.cjs`, CLIENT)]);
 }
 
 /**
- * Runs `use` with the variables that the stand-in needs. `handle` returns a call's standard output, and its error
- * wins over helmfile's account of it.
+ * Runs `use` with the variables that the script needs. `handle` returns a relayed call's standard output. If it throws,
+ * its error is reported instead of helmfile's.
  */
 export async function withRelay<T>(
   helmPath: string,

@@ -25,7 +25,7 @@ import { resolveVars } from './vars.ts';
 const FILE_NAMES = [...HELMFILES, 'helmfile.d'];
 const NO_RELEASES = /no releases found that matches/;
 const MISSING_VAR = /at <\$?\.(?:State)?Values\.((?:\w+\.)*(\w+))>: map has no entry for key "\2"/;
-/** Keys that upstream's subset of the format lacks, and by which a helmfile gets values of its own. */
+/** Keys that give a helmfile values of its own. Go Tazuna does not support them, so such a file is read strictly. */
 const OWN_VALUES = /^(environments|bases|values|helmfiles):/m;
 
 interface HelmfileOutput {
@@ -60,7 +60,7 @@ export class HelmfileSession {
   readonly #extraValueFiles: string[];
   #inputFiles: InputFile[] | undefined;
   #values: JsonMap;
-  /** The helmfile with the environment declared, once that has proved necessary. */
+  /** The helmfile's text with this run's environment added. Set only if the file does not declare it. */
   #amended: string | undefined;
 
   private constructor(
@@ -129,7 +129,7 @@ export class HelmfileSession {
     if (!output && this.#text === undefined) this.warnings.add(noRelease);
     if (output || !environment || this.#amended || !this.#text) return output ?? { stdout: '', releases: [] };
 
-    // helmfile passes over a file that declares other environments only. Upstream ignores the declarations.
+    // helmfile skips a file that declares only other environments. Go Tazuna renders it, so declare ours and retry.
     this.#amended = `${toYaml({ environments: { [environment]: {} } })}---\n${this.#text.replace(/^---\n/, '')}`;
     const undeclared = `The helmfile does not declare the environment ${environment}`;
     const second = await this.#runOn(this.#amended, args, settings).catch((cause: unknown) => {
@@ -152,7 +152,7 @@ export class HelmfileSession {
     return output && mapsAt(mapsAt(parseYamlDocuments(output.stdout, path).find(Boolean), 'releases')[0], 'values');
   }
 
-  /** Runs a command on `text`, as if it stood in the helmfile's place. Undefined when it has no release. */
+  /** Runs a command on `text` instead of the helmfile, if given. Returns undefined if there is no release. */
   async #runOn(text: string | undefined, args: string[], settings: RunSettings): Promise<HelmfileOutput | undefined> {
     try {
       return await this.#start(text, args, settings);
@@ -166,7 +166,7 @@ export class HelmfileSession {
     }
   }
 
-  /** Upstream lets a template read a var that is not set. helmfile does not, so such a var is set to null. */
+  /** Sets a missing var to null and returns true: helmfile fails on a var that is not set, and Go Tazuna does not. */
   #allowMissingVar(stderr: string): boolean {
     const name = MISSING_VAR.exec(stderr)?.[1];
     const warning = `The helmfile reads the var ${name}, which is not set. Set it, or declare it in tazuna.hint.yaml.`;

@@ -55,7 +55,7 @@ async function templateReleases(session: HelmfileSession, options: HelmfileOptio
       remedy: 'Remove helmBinary from the helmfile, and put that Helm on the PATH.',
     });
   }
-  // helmfile renders the files of a helmfile.d at once, and one source must always give the same list.
+  // Sort the releases, because helmfile renders the files of a helmfile.d in parallel, in no fixed order.
   const keyOf = ({ namespace, name }: TemplatedRelease): string => `${namespace}/${name}`;
   return releases.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
@@ -75,7 +75,9 @@ async function namespacesToCreate(session: HelmfileSession, rendered: TemplatedR
   return [...new Set(wanted.map(({ namespace }) => namespace))];
 }
 
-/** Encrypted environment values, which a template may only test. helmfile decrypts those listed under `secrets`. */
+/**
+ * Finds SOPS files that are used, still encrypted, as environment values. Their ciphertext may never reach an object.
+ */
 async function encryptedEnvironment(session: HelmfileSession): Promise<string[]> {
   const encrypted = session.inputFiles().filter(({ text }) => isEncryptedFile(text));
   if (encrypted.length === 0) return [];
@@ -112,7 +114,7 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
           `Release ${name} reads .Release.Revision, which is always 1 in a helmfile. A manifest of type helm gets the true number.`,
       );
     const fetched = [...new Set(releases.flatMap((release) => release.fetched ?? []))];
-    // A helmfile's own templates may run any command, so there is no proving that it cannot vary.
+    // A helmfile's templates may run any command, so every helmfile may render differently a second time.
     const again = async (): Promise<RenderedObject[]> => {
       await untilNextSecond(renderedAt);
       const second = await HelmfileSession.open(path, options, context, (next) => templateReleases(next, options));

@@ -47,7 +47,9 @@ function withOneScheme(arg: string): string {
 /** Carries out the Helm calls of one run of helmfile, and keeps what each release rendered. */
 export class ReleaseRenderer {
   readonly releases: TemplatedRelease[] = [];
-  /** Repositories whose `oci://` URL is their only mark. helmfile takes them for plain ones; upstream does not. */
+  /**
+   * Repositories with an `oci://` URL but no `oci: true`. Go Tazuna treats them as registries, and helmfile does not.
+   */
   readonly #registries = new Map<string, string>();
   readonly #settings: ReleaseSettings;
 
@@ -55,20 +57,21 @@ export class ReleaseRenderer {
     this.#settings = settings;
   }
 
-  /** Returns what helmfile needs to read of the call's output. */
+  /** Returns the standard output to hand to helmfile. */
   async handle({ args, cwd }: HelmCall, outer: HelmContext): Promise<string> {
     const context = { ...outer, cwd };
     const [command, ...rest] = args;
     if (command === 'template') return this.#template(rest, context);
     if (command === 'pull') return runHelm(args.map(withOneScheme), context);
-    // The only other call that the stand-in hands back is `repo add ALIAS oci://...`.
+    // The only other relayed call is `repo add ALIAS oci://...`.
     const [, alias = '', url = ''] = rest;
     this.#registries.set(alias, url);
     return '';
   }
 
   async #template(args: string[], context: HelmContext): Promise<string> {
-    // To patch a chart, helmfile first renders it into a folder, with the flags first. That folder is the release.
+    // To patch a chart, helmfile renders it into a folder, with the flags before the name, and then renders that
+    // folder. Only the second render is the release.
     const nameAt = args.findIndex((arg) => !arg.startsWith('-'));
     const isPatchInput = args.some((arg) => arg.startsWith('--output-dir'));
     const [name = '', reference = ''] = args.slice(nameAt);

@@ -14,9 +14,9 @@ import type { InputFile } from '../errors/input-words.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
 import { writeMirror } from './mirror.ts';
 
-/** `git::` brings in a remote helmfile, whose text we have not seen. */
+/** `git::` includes a remote helmfile, which may hold references that we cannot see. */
 const MAY_USE_REFS = /ref\+|fetchSecretValue|expandSecretRefs|git::/;
-/** As vals reads a reference: it ends at a space or a `+`, unless that `+` starts a nested reference. */
+/** A reference ends at a space or a `+`, unless that `+` starts a nested one. This follows the vals library. */
 const REFERENCE = /(?:secret)?ref\+[^+:\s]*:\/\/(?:ref\+(?=\w+:\/\/)|[^+\n ])*[^+\n ",]/g;
 const DISABLED = 'ref~';
 /** Backends whose paths are relative to the helmfile that holds the reference. */
@@ -38,7 +38,7 @@ function referencesIn(texts: string[]): string[] {
   return texts.flatMap((text) => text.replaceAll(DISABLED, 'ref+').match(REFERENCE) ?? []);
 }
 
-/** The references that stand in the files' text and need no template to complete them. */
+/** The references that are written out in full, without a template. */
 function literalReferences(files: InputFile[]): string[] {
   return referencesIn(files.map(({ text }) => text.replace(/^\s*#.*/gm, '')))
     .filter((reference) => !/\{\{|%[sv]/.test(reference))
@@ -82,7 +82,9 @@ async function findUsedRefs(session: HelmfileSession, work: string, build: Build
   };
 }
 
-/** Resolves references as the values file of a made-up release. One that fails is left for the real render to report. */
+/**
+ * Returns the values of the references. If one fails, the list is halved to get the rest; the real render reports it.
+ */
 async function resolveRefs(
   references: string[],
   cwd: string,

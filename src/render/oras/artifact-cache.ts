@@ -1,5 +1,5 @@
-// Manifests and layers by digest, and the digest that each tag last had. A file enters by rename and is verified
-// whenever it is used, so runs may share the cache and be killed at any point.
+// Caches manifests and layers by digest, and the last digest of each tag. Files are added by an atomic rename and
+// verified on each use, so runs may share the cache and be killed at any point.
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
@@ -16,6 +16,14 @@ async function digestOf(path: string): Promise<string> {
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
   return `sha256:${hash.digest('hex')}`;
+}
+
+/** Deletes the partial downloads that killed runs left behind. */
+async function removeAbandoned(folder: string): Promise<void> {
+  for (const path of (await readdir(folder)).map((name) => join(folder, name))) {
+    const info = await stat(path).catch(() => undefined);
+    if (info && Date.now() - info.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
+  }
 }
 
 export class ArtifactCache {
@@ -36,9 +44,8 @@ export class ArtifactCache {
         cause,
       });
     }
-    const cache = new ArtifactCache(root);
-    await cache.#removeAbandoned();
-    return cache;
+    await removeAbandoned(join(root, 'partial'));
+    return new ArtifactCache(root);
   }
 
   pathOf(digest: string): string {
@@ -87,14 +94,6 @@ export class ArtifactCache {
       return await use(path);
     } finally {
       await rm(path, { force: true });
-    }
-  }
-
-  async #removeAbandoned(): Promise<void> {
-    for (const name of await readdir(join(this.#root, 'partial'))) {
-      const path = join(this.#root, 'partial', name);
-      const info = await stat(path).catch(() => undefined);
-      if (info && Date.now() - info.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
     }
   }
 }

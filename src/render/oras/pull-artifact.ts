@@ -38,7 +38,7 @@ function soleLayerDigest(manifest: string, reference: string): string {
   return digest;
 }
 
-/** A tag is resolved on every run unless it is offline. What a digest names is downloaded only once. */
+/** Resolves a tag on every run, unless offline. Content that is cached under its digest is not downloaded again. */
 export async function pullArtifact(options: OrasOptions, context: RenderContext): Promise<PulledArtifact> {
   const { reference } = options;
   const { repository, digest: pinned } = parseReference(reference);

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { createGunzip } from 'node:zlib';
-import type { ReadEntry } from 'tar';
+import { extract, Parser, type ReadEntry } from 'tar';
 import { messageOf } from '../../base/errors.ts';
 
 const MAX_CONTENT_BYTES = 2 ** 30;
@@ -15,20 +15,21 @@ const MAX_TRAILING_BYTES = 2 ** 21;
 const ALLOWED_TYPES = new Set(['File', 'OldFile', 'ContiguousFile', 'Directory', 'SymbolicLink', 'Link']);
 const TOO_LARGE = 'it unpacks to more than the limit of 1 GiB';
 
-function climbsOut(path: string): boolean {
+function escapesRoot(path: string): boolean {
   return posix.isAbsolute(path) || posix.normalize(path).split('/')[0] === '..';
 }
 
 function faultOf({ type, path, linkpath = '' }: ReadEntry): string | undefined {
   if (!ALLOWED_TYPES.has(type)) return `"${path}" is not a file, a directory or a link`;
-  if (climbsOut(path)) return `"${path}" lies outside the artifact`;
+  if (escapesRoot(path)) return `"${path}" lies outside the artifact`;
   const target = type === 'SymbolicLink' ? posix.join(posix.dirname(path), linkpath) : linkpath;
-  return posix.isAbsolute(linkpath) || climbsOut(target) ? `the link "${path}" points outside the artifact` : undefined;
+  return posix.isAbsolute(linkpath) || escapesRoot(target)
+    ? `the link "${path}" points outside the artifact`
+    : undefined;
 }
 
 /** Reads the headers and writes nothing, stopping at the first fault. Returns the paths of the symbolic links. */
 async function inspect(archive: string, signal: AbortSignal): Promise<string[]> {
-  const { Parser } = await import('tar');
   const links: string[] = [];
   let [entries, contentBytes, archiveBytes, trailingBytes] = [0, 0, 0, 0];
   let fault: string | undefined;
@@ -75,7 +76,7 @@ async function inspect(archive: string, signal: AbortSignal): Promise<string[]> 
   return links;
 }
 
-/** Whether `path`, with every link followed, is in `folder`. Undefined when it leads nowhere. */
+/** Whether `path`, with every link followed, is in `folder`. Undefined if it does not exist. */
 export async function liesWithin(folder: string, path: string): Promise<boolean | undefined> {
   const real = await realpath(path).catch(() => undefined);
   if (real === undefined) return undefined;
@@ -83,12 +84,11 @@ export async function liesWithin(folder: string, path: string): Promise<boolean 
   return !isAbsolute(way) && way.split(sep)[0] !== '..';
 }
 
-/** Unpacks a gzipped tar into an empty folder. The message of a refusal is a clause that says why. */
+/** Unpacks a gzipped tar into an empty folder. An error's message is a clause for the caller's sentence. */
 export async function unpackArchive(archive: string, folder: string, signal: AbortSignal): Promise<void> {
   const links = await inspect(archive, signal);
-  const { extract } = await import('tar');
   await extract({ file: archive, cwd: folder, strict: true, preserveOwner: false, maxDecompressionRatio: Infinity });
-  // Links that each look harmless can lead out through one another.
+  // A chain of links can leave the folder although each link alone stays inside, so check the real paths.
   for (const link of links) {
     if ((await liesWithin(folder, join(folder, link))) === false) {
       throw new Error(`the link "${link}" points outside the artifact`);

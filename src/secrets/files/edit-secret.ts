@@ -66,7 +66,7 @@ async function readIfPresent(path: string): Promise<string> {
   return existsSync(path) ? readTextFile(path) : '';
 }
 
-/** Opens the plain text in the user's editor, and says whether the file changed. Plain text never outlives the call. */
+/** Opens the decrypted file in the user's editor, then deletes the plain text. Returns whether the file changed. */
 export async function editSecret({ path, format, key, resume }: EditRequest, context: EditContext): Promise<boolean> {
   const sealed = await readIfPresent(path);
   const before = format.open(sealed, key, path);

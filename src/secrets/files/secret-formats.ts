@@ -3,7 +3,7 @@ import { decodeText } from '../../base/system/text.ts';
 import { decrypt, encrypt, isCiphertext } from './cipher.ts';
 import { decryptValuesText, encryptValuesText, rekeyValuesText } from './secret-values.ts';
 
-/** Twice this, in hex, stays under the limit for reading a text file. */
+/** Encryption doubles the size, and the result must stay under the limit for reading a text file. */
 export const MAX_PLAIN_BYTES = 7 * 2 ** 20;
 
 /** One of the two ways to encrypt a file. `previous` is the encrypted text that an edit started from. */

@@ -4,7 +4,7 @@ import type { JsonMap } from '../../base/json.ts';
 import { decrypt, encrypt, isCiphertext, wrongKeyError } from './cipher.ts';
 import { parseValuesDocument, type ValueSlot, type ValuesDocument } from './values-document.ts';
 
-/** Requiring text as well as valid padding lets a wrong key pass for fewer than one value in a million. */
+/** Also requires valid UTF-8, so that a wrong key passes for fewer than one value in a million. */
 function decryptSlot({ text, place }: ValueSlot, key: string): string {
   const subject = `the value in ${place}`;
   const plain = decrypt(text, key, subject);
@@ -28,8 +28,8 @@ export function decryptValuesText(text: string, key: string, fileName: string): 
 }
 
 /**
- * A value that `previous`, an earlier encrypted form of the file, has in the same place keeps its ciphertext.
- * So does one that is encrypted with this key already.
+ * Encrypts each value. One that is unchanged since `previous`, the file before an edit, keeps its ciphertext, so that
+ * the diff stays small. A value that is already encrypted with this key is left alone.
  */
 export function encryptValuesText(text: string, key: string, fileName: string, previous = ''): string {
   const earlier = new Map(parseValuesDocument(previous, fileName).slots.map((slot) => [slot.id, slot]));

@@ -1,4 +1,4 @@
-// Tells the redactor what to hide, and tells state where secrets landed.
+// Registers secrets with the redactor, and finds the fields that hold them, for the state to record.
 
 import { type Json, jsonEqual, stringifyJson } from '../../base/json.ts';
 import type { SecretRegistry } from '../../base/log.ts';
@@ -26,7 +26,7 @@ export function registerSensitiveValues(object: KubeObject, registry: SecretRegi
   for (const value of sensitiveValuesOf(object, sensitivityOf(object))) registry.add(value);
 }
 
-/** A revision's secrets are the old side of a diff. */
+/** Registers a stored revision's secrets, because a diff may show them as old values. */
 export function registerRevision(
   { objects, secretValues }: { objects: RenderedObject[]; secretValues: string[] },
   registry: SecretRegistry,
@@ -70,7 +70,7 @@ export class ProvidedSecrets implements SecretRegistry {
     return this.#values;
   }
 
-  /** Keeps only values that the objects hold: keys and registry passwords have no business in state. */
+  /** Finds the fields that hold these secrets. Unused ones, such as registry passwords, are left out of the state. */
   locate(objects: RenderedObject[]): { secretPaths: PathsByObject; secretValues: string[] } {
     const secretPaths: PathsByObject = {};
     const texts: string[] = [];

@@ -3,16 +3,17 @@ import type { SecretRegistry } from '../../base/log.ts';
 import { formsOf, type Match } from './secret-forms.ts';
 import { SubstringIndex } from './substring-index.ts';
 
-/** Stands for a secret of any length. */
 export const HIDDEN = '(hidden)';
 
-/** Fields of the documents that programs act on, and that the engine makes up itself. */
+/** Document fields that are never redacted: the engine generates their values, and programs depend on them. */
 const VERBATIM_FIELDS = new Set(
   `action code command deployType drift outcome row severity status tools topic type verb id from to clusterUid
   deployedCommits digest facts fingerprint fingerprints unfinishedCommits`.split(/\s+/),
 );
 
-/** Fields that name things. A database user called `postgres` must not rename the StatefulSet. */
+/**
+ * Names, in which only long secrets are hidden: a database user called `postgres` must not hide a StatefulSet's name.
+ */
 const IDENTITY_FIELDS = new Set(
   `apiVersion kind manifest name namespace renamedFrom renamedTo subject label context environment project
   stateNamespace file pod container managers tags`.split(/\s+/),
@@ -29,7 +30,7 @@ function isToken(text: string, start: number, end: number): boolean {
   return (!JOINED_BEFORE.test(before) || ESCAPE_BEFORE.test(before)) && !JOINED_AFTER.test(text.slice(end, end + 2));
 }
 
-/** The characters on either side of a base64 match hold some of its bits, and padding tells its length. */
+/** Extends a base64 match by its neighbouring characters and padding, which reveal some bits and the length. */
 function widenOverBase64(text: string, start: number, end: number): [number, number] {
   const tail = /^[\w+/-]{0,3}={1,2}|^[\w+/-]?/.exec(text.slice(end, end + 5))?.[0] ?? '';
   return [/[\w+/-]/.test(text.charAt(start - 1)) ? start - 1 : start, end + tail.length];
@@ -75,12 +76,12 @@ export class Redactor implements SecretRegistry {
     return Object.fromEntries(entries) as JsonMap;
   }
 
-  /** For names and keys, where only a long secret is taken to be more than a coincidence. */
+  /** Redacts a name or a key. Short secrets are ignored, because a match is probably a coincidence. */
   name(name: string): string {
     return this.#hide(name, SHORTEST_IN_IDENTITY);
   }
 
-  /** The last step before a document is printed or stored. It stays valid, and its fingerprints stay as they are. */
+  /** Redacts a document before it is printed or stored. It stays valid, and keeps its fingerprints. */
   document<T>(document: T): T {
     const visit = (value: unknown, field: string): unknown => {
       if (Array.isArray(value)) return value.map((item) => visit(item, field));

@@ -1,4 +1,4 @@
-// The texts that give a secret away.
+// The encodings and parts of a secret that the redactor searches for.
 import { unicodeEscape } from '../../base/json.ts';
 
 /** `token`: only as a whole word. `base64`: anywhere, together with the neighbours that share its bits. */
@@ -26,7 +26,7 @@ const CREDENTIALS = [
 function isBoilerplate(line: string): boolean {
   if (FRAME.test(line)) return true;
   const [, key, value = ''] = SETTING.exec(line) ?? [];
-  // The last line of a PEM block ends in `=`, and is no empty setting.
+  // The last line of a PEM block ends in `=`, and must not be read as an empty setting.
   if (key === undefined || line.endsWith('=')) return false;
   if (TRIVIAL_VALUE.test(value)) return true;
   if (CREDENTIAL_KEY.test(key)) return false;

@@ -51,7 +51,7 @@ export function sensitiveFieldPaths(object: KubeObject, sensitivePaths: string[]
   });
 }
 
-/** Fields that hold Kubernetes' own words or the names of other objects, which would be hidden in every diff. */
+/** Fields that hold Kubernetes keywords or names. Registering their values would hide them in every diff. */
 const VOCABULARY =
   /^(?:apiVersion|kind|metadata|name|namespace|image|type|protocol|operator|selector|resources|mountPath|.+(?:Policy|Name|Ref))$/;
 
@@ -63,8 +63,8 @@ export function scalarsOf(value: Json | undefined, skipped?: RegExp): string[] {
 }
 
 /**
- * What a connection Secret holds beside its credentials, by the last word of the key and the shape of the value.
- * The chart's names, images and ports repeat these, so hiding them would wreck every diff and keep nothing secret.
+ * Values in a Secret that are not registered, such as a port or a Service's name, by the last word of the key and the
+ * shape of the value. Names, images and ports repeat them, so hiding them would make diffs unreadable.
  */
 const CONNECTION_DETAILS: [key: RegExp, value: RegExp][] = [
   [/^port$/, /^\d{1,5}$/],

@@ -14,21 +14,21 @@ function roll(hash: number, code: number): number {
 }
 
 /**
- * Finds many strings in one pass over a text. Each is filed under its least crowded four-character window, so
- * strings with a common prefix do not pile up. Unlike an automaton, it grows between searches at no cost.
+ * Finds many strings in one pass over a text. Each is indexed by its least used four-character window, so that strings
+ * with a common prefix do not share a bucket. Strings can be added between searches without a rebuild.
  */
 export class SubstringIndex<T> {
   readonly #buckets = new Map<number, Entry<T>[]>();
 
   /** `text` has at least four characters. */
   add(text: string, tag: T): void {
-    let best = { hash: 0, offset: 0, crowd: Number.POSITIVE_INFINITY };
+    let best = { hash: 0, offset: 0, bucketSize: Number.POSITIVE_INFINITY };
     let hash = 0;
     // From the end, where generated values differ most.
     for (let at = Math.max(0, text.length - WINDOWS_TRIED), read = 1; at < text.length; at++, read++) {
       hash = roll(hash, text.charCodeAt(at));
-      const crowd = this.#buckets.get(hash)?.length ?? 0;
-      if (read >= WINDOW && crowd <= best.crowd) best = { hash, offset: at + 1 - WINDOW, crowd };
+      const bucketSize = this.#buckets.get(hash)?.length ?? 0;
+      if (read >= WINDOW && bucketSize <= best.bucketSize) best = { hash, offset: at + 1 - WINDOW, bucketSize };
     }
     const bucket = this.#buckets.get(best.hash) ?? [];
     bucket.push({ text, offset: best.offset, tag });

@@ -23,3 +23,25 @@ test('a long refusal keeps its first lines', () => {
   expect(shown).toMatch(/rule 0 failed\n[\s\S]*rule \d+ failed\n\(more left out\)$/);
   expect(shown.length).toBeLessThan(2100);
 });
+
+test.each([
+  [401, 'get', 'Unauthorized', 'unauthorized'],
+  [403, 'get', 'no', 'forbidden'],
+  [403, 'apply', undefined, 'forbidden'],
+  [403, 'apply', 'User "a" cannot patch resource "pods"', 'forbidden'],
+  [403, 'apply', 'exceeded quota', 'rejected'],
+  [500, 'apply', 'admission webhook "a" denied the request', 'rejected'],
+  [404, 'get', 'the server could not find the requested resource', 'unreachable'],
+  [409, 'create', 'already exists', 'conflict'],
+  [409, 'create', 'Operation cannot be fulfilled on resourcequotas "a"', 'unreachable'],
+  [413, 'apply', undefined, 'rejected'],
+  [422, 'apply', 'invalid', 'rejected'],
+  [429, 'get', 'slow down', 'unreachable'],
+  [500, 'apply', 'failed calling webhook "a"', 'webhook-down'],
+  [500, 'apply', 'failed to create typed patch object', 'rejected'],
+  [500, 'apply', 'etcdserver: leader changed', 'unreachable'],
+  [502, 'get', undefined, 'unreachable'],
+])('classifies %i for %s with the message %j as %s', (status, verb, message, failure) => {
+  const body = message === undefined ? undefined : { kind: 'Status', message };
+  expect(refusalOf(status, body, { verb, subject: 'Pod a', name: 'a' }).failure).toBe(failure);
+});
