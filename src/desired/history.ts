@@ -7,7 +7,7 @@ import { typeInfoOf } from '../config/manifest-types.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import { type ObjectRef, refId, refOf } from '../objects/object.ts';
 import type { ReleaseName } from '../objects/rendered.ts';
-import { normalise } from '../render/stream.ts';
+import { normalise } from '../render/output/stream.ts';
 import { registerRevision } from '../secrets/redaction/known-secrets.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';

@@ -11,7 +11,7 @@ import { type RemoteChart, runOnRemoteChart } from './helm/repositories.ts';
 import type { HelmContext } from './helm/run-helm.ts';
 import { HelmfileSession } from './helmfile/helmfile-session.ts';
 import type { RenderContext } from './render-context.ts';
-import { rendererEnv } from './run-renderer.ts';
+import { rendererEnv } from './tool/run-renderer.ts';
 
 export interface ChartRow {
   /** As written; absolute for the local chart of a `helm` manifest. */

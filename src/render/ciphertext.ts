@@ -9,7 +9,7 @@ import {
   isEncryptedFile,
   pathToCiphertext,
 } from '../secrets/sops.ts';
-import type { InputFile } from './errors/input-words.ts';
+import type { InputFile } from './tool/input-words.ts';
 
 const MOST_NAMED = 10;
 

@@ -6,8 +6,8 @@ import type { KubeObject } from '../objects/object.ts';
 import type { Rendered } from '../objects/rendered.ts';
 import { providerType } from '../secrets/providers/provider-types.ts';
 import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
-import { readInputFiles } from './input-files.ts';
 import type { RenderContext } from './render-context.ts';
+import { readInputFiles } from './tool/input-files.ts';
 
 function findProvider(name: string, declared: Provider[], fileName: string): Provider {
   const provider = declared.find((candidate) => candidate.name === name);

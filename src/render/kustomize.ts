@@ -2,10 +2,10 @@ import { findTool } from '../base/system/process.ts';
 import type { KustomizeOptions } from '../config/manifest.ts';
 import type { Rendered } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
-import { kustomizeInputs } from './input-files.ts';
+import { parseStream } from './output/stream.ts';
 import type { RenderContext } from './render-context.ts';
-import { rendererEnv, runRenderer } from './run-renderer.ts';
-import { parseStream } from './stream.ts';
+import { kustomizeInputs } from './tool/input-files.ts';
+import { rendererEnv, runRenderer } from './tool/run-renderer.ts';
 
 /** Builds with `kustomize`, or with the copy inside `kubectl` where only that is installed. */
 export async function renderKustomize(

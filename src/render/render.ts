@@ -3,9 +3,9 @@ import { TazunaError } from '../base/errors.ts';
 import type { HelmOptions, Manifest, Source } from '../config/manifest.ts';
 import type { Rendered } from '../objects/rendered.ts';
 import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
-import { readInputFiles } from './input-files.ts';
 import { renderKustomize } from './kustomize.ts';
 import type { RenderContext } from './render-context.ts';
+import { readInputFiles } from './tool/input-files.ts';
 
 async function renderChart(options: HelmOptions, context: RenderContext): Promise<Rendered> {
   const { chart, valuesFiles, secretValuesFiles } = options;

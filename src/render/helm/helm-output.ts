@@ -1,7 +1,7 @@
 import { jsonEqual } from '../../base/json.ts';
 import { isCrd, type KubeObject } from '../../objects/object.ts';
 import type { ReleaseName, RenderedObject } from '../../objects/rendered.ts';
-import { parseStream } from '../stream.ts';
+import { parseStream } from '../output/stream.ts';
 
 const SOURCE_HEADER = /^---\r?\n# Source: ([^/\n]+)\/(?:charts\/[^/\n]+\/)*(crds|templates)\/.*$/gm;
 const TEST_EVENTS = new Set(['test', 'test-success', 'test-failure']);

@@ -4,7 +4,7 @@ import { toYaml } from '../../base/yaml/print.ts';
 import type { HelmOptions } from '../../config/manifest.ts';
 import type { Rendered, RenderedObject } from '../../objects/rendered.ts';
 import type { RenderContext } from '../render-context.ts';
-import { rendererEnv } from '../run-renderer.ts';
+import { rendererEnv } from '../tool/run-renderer.ts';
 import { readChartYaml } from './chart.ts';
 import { decryptChartSecrets } from './chart-secrets.ts';
 import { traitsOf } from './chart-traits.ts';

@@ -9,7 +9,7 @@ import { stringifyJson } from '../../base/json.ts';
 /** A chart's debug output travels in the URL. */
 const MAX_HEADER_BYTES = 64 * 1024 * 1024;
 
-export interface LoopbackRequest {
+interface LoopbackRequest {
   method: string;
   /** Without the secret prefix and the query. */
   path: string;

@@ -1,7 +1,7 @@
 import { runTool, ToolFailure, type ToolOptions } from '../../base/system/process.ts';
-import { rendererFailure } from '../errors/quoted-input.ts';
 import type { RenderContext } from '../render-context.ts';
-import { runRenderer } from '../run-renderer.ts';
+import { rendererFailure } from '../tool/quoted-input.ts';
+import { runRenderer } from '../tool/run-renderer.ts';
 import { templateInputs } from './template-inputs.ts';
 
 const LOOPBACK_SPEAKS_HTTP = /https:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/].*HTTP response to HTTPS client/;

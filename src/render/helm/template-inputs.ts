@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { ToolOptions } from '../../base/system/process.ts';
-import type { InputFile } from '../errors/input-words.ts';
-import { readInputFiles } from '../input-files.ts';
+import { readInputFiles } from '../tool/input-files.ts';
+import type { InputFile } from '../tool/input-words.ts';
 import { loadChart } from './chart.ts';
 
 const DOCUMENTATION = /\.md$|(?:^|\/)LICENSE$/;

@@ -1,6 +1,6 @@
 import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { InputFile } from '../errors/input-words.ts';
+import type { InputFile } from '../tool/input-words.ts';
 
 /**
  * Writes each file under `root`, at its absolute path. Everything else in the folders above the files is linked to

@@ -10,7 +10,7 @@ import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import { scalarsOf } from '../../secrets/redaction/sensitive-fields.ts';
-import type { InputFile } from '../errors/input-words.ts';
+import type { InputFile } from '../tool/input-words.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
 import { writeMirror } from './mirror.ts';
 

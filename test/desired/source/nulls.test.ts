@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { resolveNulls } from '../../../src/desired/source/nulls.ts';
-import { parseStream } from '../../../src/render/stream.ts';
+import { parseStream } from '../../../src/render/output/stream.ts';
 import { deployment, object, service } from '../../support/objects.ts';
 
 function resolved(objects, schema?, deployed = [] as never[]) {

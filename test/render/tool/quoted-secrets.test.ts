@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { renderManifest } from '../../src/render/render.ts';
-import { chartFiles, checkout, HELMS, under } from '../support/charts.ts';
+import { renderManifest } from '../../../src/render/render.ts';
+import { chartFiles, checkout, HELMS, under } from '../../support/charts.ts';
 
 /** One that looks random, and one of plain words. */
 const CANARY = 'Zq7hunter2!x';

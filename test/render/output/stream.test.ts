@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseStream } from '../../src/render/stream.ts';
+import { parseStream } from '../../../src/render/output/stream.ts';
 
 const head = (kind, name = 'a', more = '') => `apiVersion: v1\nkind: ${kind}\nmetadata: {name: ${name}${more}}\n`;
 const first = (text) => parseStream(text, 'the output').objects[0];

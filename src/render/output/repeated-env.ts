@@ -1,5 +1,5 @@
 // Removes repeated names from a container's `env`, without changing the environment that the kubelet computes.
-import { isMap, type Json, type JsonMap, stringAt } from '../base/json.ts';
+import { isMap, type Json, type JsonMap, stringAt } from '../../base/json.ts';
 
 /** `$(NAME)` refers to an earlier variable, and `$$` is an escaped dollar sign. */
 const TOKEN = /\$\$|\$\(([^)]*)\)/g;

@@ -1,6 +1,6 @@
 // Removes the nulls that only mean "not set". Nulls whose meaning depends on the cluster are handled in desired/.
-import { isMap, type Json, type JsonMap, setField } from '../base/json.ts';
-import { ANNOTATION_PREFIX, groupKindOf, isCrd, isCustomResource, type KubeObject } from '../objects/object.ts';
+import { isMap, type Json, type JsonMap, setField } from '../../base/json.ts';
+import { ANNOTATION_PREFIX, groupKindOf, isCrd, isCustomResource, type KubeObject } from '../../objects/object.ts';
 
 /** In a CRD's schema these hold sample values, where a null means something. */
 const SCHEMA_LITERALS = new Set(['default', 'enum', 'example']);

@@ -1,7 +1,7 @@
-import { TazunaError } from '../base/errors.ts';
-import { isMap, type Json, type JsonMap, mapAt, stringAt } from '../base/json.ts';
-import { parseYamlDocuments } from '../base/yaml/parse.ts';
-import { describeObject, isSecret, type KubeObject } from '../objects/object.ts';
+import { TazunaError } from '../../base/errors.ts';
+import { isMap, type Json, type JsonMap, mapAt, stringAt } from '../../base/json.ts';
+import { parseYamlDocuments } from '../../base/yaml/parse.ts';
+import { describeObject, isSecret, type KubeObject } from '../../objects/object.ts';
 import { dropUnsetNulls } from './nulls.ts';
 import { mergeRepeatedKeys } from './repeated-keys.ts';
 

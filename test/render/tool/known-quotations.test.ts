@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { runTool, ToolFailure } from '../../src/base/system/process.ts';
-import { rendererFailure } from '../../src/render/errors/quoted-input.ts';
-import { checkout } from '../support/charts.ts';
+import { runTool, ToolFailure } from '../../../src/base/system/process.ts';
+import { rendererFailure } from '../../../src/render/tool/quoted-input.ts';
+import { checkout } from '../../support/charts.ts';
 
 const secretWith = (value) => `apiVersion: v1\nkind: Secret\nmetadata: { name: a }\nstringData:\n  a: ${value}\n`;
 const resource = (value) => ({ 'kustomization.yaml': 'resources: [a.yaml]', 'a.yaml': secretWith(value) });

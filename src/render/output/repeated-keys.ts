@@ -10,7 +10,7 @@ import {
   mapAt,
   mapsAt,
   stringsAt,
-} from '../base/json.ts';
+} from '../../base/json.ts';
 import {
   containersOf,
   describeObject,
@@ -18,7 +18,7 @@ import {
   type KubeObject,
   podSpecOf,
   podSpecPath,
-} from '../objects/object.ts';
+} from '../../objects/object.ts';
 import { withoutRepeatedEnv } from './repeated-env.ts';
 
 interface KeyedList {

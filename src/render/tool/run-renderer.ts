@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { runTool, ToolFailure, type ToolOptions } from '../base/system/process.ts';
-import type { InputFile } from './errors/input-words.ts';
-import { rendererFailure, withoutQuotedInput } from './errors/quoted-input.ts';
-import type { RenderContext } from './render-context.ts';
+import { runTool, ToolFailure, type ToolOptions } from '../../base/system/process.ts';
+import type { RenderContext } from '../render-context.ts';
+import type { InputFile } from './input-words.ts';
+import { rendererFailure, withoutQuotedInput } from './quoted-input.ts';
 
 /** Not passed on: encryption keys, and settings that would select another cluster, namespace or environment. */
 const WITHHELD =

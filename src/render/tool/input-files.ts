@@ -1,7 +1,7 @@
 // Finds the files that kustomize or helmfile may read. Files are searched as text, so one that does not parse is found too.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { InputFile } from './errors/input-words.ts';
+import type { InputFile } from './input-words.ts';
 
 const LARGEST_FILE = 8 * 1024 * 1024;
 const MOST_FILES = 5000;

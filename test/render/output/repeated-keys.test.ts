@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { withoutRepeatedEnv } from '../../src/render/repeated-env.ts';
-import { mergeRepeatedKeys } from '../../src/render/repeated-keys.ts';
-import { deployment, object, service } from '../support/objects.ts';
+import { withoutRepeatedEnv } from '../../../src/render/output/repeated-env.ts';
+import { mergeRepeatedKeys } from '../../../src/render/output/repeated-keys.ts';
+import { deployment, object, service } from '../../support/objects.ts';
 
 const envOf = (text) =>
   text.split(' ').map((pair) => {
