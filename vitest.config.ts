@@ -1,7 +1,17 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
-/** These hold the engine to real deadlines, so they run before the other end-to-end tests load the machine. */
-const TIMED = ['faults/interruption', 'faults/bad-weather', 'kube/retries', 'state/lock', 'tracking/*'].map(
+/** How a test reaches a real program, such as Helm or kubectl. */
+const STARTS_A_PROGRAM = /\b(toolPath|pathWithTools|startProgram)\b|support\/(charts|registry|op\/)/;
+
+/** The tests that run real programs, but need no cluster. */
+const WITH_TOOLS = readdirSync('test', { recursive: true, encoding: 'utf8' })
+  .filter((path) => path.endsWith('.test.ts') && !path.startsWith('e2e/'))
+  .map((path) => `test/${path}`)
+  .filter((path) => STARTS_A_PROGRAM.test(readFileSync(path, 'utf8')));
+
+/** These test the engine against real deadlines, so they run before the other end-to-end tests load the machine. */
+const TIMED = ['faults/interruption', 'faults/unreliable-api', 'kube/retries', 'state/lock', 'wait/*'].map(
   (name) => `test/e2e/${name}.test.ts`,
 );
 
@@ -17,8 +27,14 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'], testTimeout: 180_000 },
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/e2e/**', ...WITH_TOOLS],
+          testTimeout: 180_000,
+        },
       },
+      { extends: true, test: { name: 'tools', include: WITH_TOOLS, testTimeout: 180_000 } },
       { extends: true, test: { name: 'timed', include: TIMED, ...ON_A_CLUSTER } },
       {
         extends: true,

@@ -93,6 +93,20 @@ function matches({ match }: Rule, seen: ProxiedRequest): boolean {
   return match?.(seen) ?? true;
 }
 
+/** Acts out a fault that keeps the request from the server. Returns false for any other fault. */
+function answerInstead(response: ServerResponse, fault: Fault): boolean {
+  if (typeof fault === 'object') {
+    if (!('status' in fault)) return false;
+    if (fault.retryAfter !== undefined) response.setHeader('retry-after', fault.retryAfter);
+    response.writeHead(fault.status, { 'content-type': fault.body === undefined ? 'application/json' : 'text/html' });
+    response.end(fault.body ?? JSON.stringify(statusOf(fault.status, fault.message)));
+    return true;
+  }
+  if (fault === 'reset') response.destroy();
+  if (fault === 'expire') response.writeHead(200, { 'content-type': 'application/json' }).end(EXPIRED_EVENT);
+  return ['hang', 'reset', 'expire'].includes(fault);
+}
+
 /** A TLS proxy on loopback in front of the API server, which records requests and breaks the chosen ones. */
 export async function startFaultProxy({ url, ca, serving }: ControlPlaneInfo): Promise<FaultProxy> {
   const agent = new Agent({ ca, keepAlive: true });
@@ -139,16 +153,8 @@ export async function startFaultProxy({ url, ca, serving }: ControlPlaneInfo): P
     }
     const { run, fault } = ruleFor(seen) ?? {};
     await run?.(seen);
-    if (fault === 'hang') return;
-    if (fault === 'reset') return void response.destroy();
-    if (fault === 'expire')
-      return void response.writeHead(200, { 'content-type': 'application/json' }).end(EXPIRED_EVENT);
-    if (typeof fault === 'object' && 'status' in fault) {
-      if (fault.retryAfter !== undefined) response.setHeader('retry-after', fault.retryAfter);
-      response.writeHead(fault.status, { 'content-type': fault.body === undefined ? 'application/json' : 'text/html' });
-      return void response.end(fault.body ?? JSON.stringify(statusOf(fault.status, fault.message)));
-    }
-    if (typeof fault === 'object') await sleep(fault.delayMs);
+    if (fault && answerInstead(response, fault)) return;
+    if (typeof fault === 'object' && 'delayMs' in fault) await sleep(fault.delayMs);
     await forward(incoming.url ?? '/', seen, response, fault);
   }
 

@@ -131,7 +131,7 @@ export class Sandbox {
   /** The whole environment of a command. Nothing else is inherited. */
   get env(): NodeJS.ProcessEnv {
     const own = { HOME: this.home, TMPDIR: join(this.home, 'tmp'), KUBECONFIG: this.kubeconfig };
-    return { PATH: pathWithTools(), NODE_COMPILE_CACHE: this.testbed.compileCache, ...GO_TUNING, ...own };
+    return { PATH: pathWithTools(), ...this.testbed.nodeEnv, ...GO_TUNING, ...own };
   }
 
   /** Starts any program in the sandbox. `env` is laid over the sandbox's; `undefined` unsets a variable. */

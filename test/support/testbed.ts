@@ -9,8 +9,8 @@ import { REPO_ROOT, run } from './tools.ts';
 export interface Testbed extends ControlPlaneInfo {
   /** Laid out like a checkout of the action: action.yml and a fresh dist/. */
   actionFolder: string;
-  /** Where the many runs of the bundle share their compiled code, if they may. */
-  compileCache?: string;
+  /** Variables that make Node 24 start sooner. Only tests have them: the benchmark measures Node as it comes. */
+  nodeEnv?: NodeJS.ProcessEnv;
 }
 
 async function buildAction(folder: string): Promise<void> {

@@ -20,7 +20,7 @@ export async function restore({ api, testbed }: Sandbox, object: Loose): Promise
 }
 
 export async function withPinnedCluster(
-  action: Pick<Testbed, 'actionFolder' | 'compileCache'>,
+  action: Pick<Testbed, 'actionFolder' | 'nodeEnv'>,
   work: (sandbox: Sandbox) => Promise<void>,
 ): Promise<void> {
   const cluster = await startCluster();

@@ -16,6 +16,12 @@ export interface Item {
   keep?: boolean;
 }
 
+/** A manifest with a `release` is a chart. */
+interface Manifest {
+  name: string;
+  release?: string;
+}
+
 /** Odd versions have a second key, so that changes also remove fields. */
 export function objectOf({ name, version, keep }: Omit<Item, 'manifest'>): Loose {
   const data = { value: `version ${version}`, ...(version % 2 === 1 && { odd: 'odd version' }) };
@@ -28,8 +34,7 @@ export class History {
   readonly log: string[] = [];
   /** Names that the source must not use. */
   readonly taken = new Set<string>();
-  /** A manifest with a `release` is a chart. */
-  manifests: { name: string; release?: string }[] = [{ name: 'app' }, { name: 'chart', release: 'chart' }];
+  manifests: Manifest[] = [{ name: 'app' }, { name: 'chart', release: 'chart' }];
   items: Item[] = [];
   readonly #seed: number;
   #draws = 0;
@@ -71,10 +76,18 @@ export class History {
     else if (kind === 'move') item.manifest = manifest.name;
     else if (kind === 'keep') item.keep = !item.keep;
     else if (kind === 'retype') manifest.release = manifest.release ? undefined : name;
-    else if (kind === 'rename') {
-      for (const each of this.items) if (each.manifest === manifest.name) each.manifest = name;
-      Object.assign(manifest, { name, release: this.pick([manifest.release, manifest.release, name, undefined]) });
-    } else if (this.manifests.length < 3) {
+    else if (kind === 'rename') this.#rename(manifest, name);
+    else this.#splitOrDrop(manifest, item, name);
+  }
+
+  #rename(manifest: Manifest, name: string): void {
+    for (const item of this.items) if (item.manifest === manifest.name) item.manifest = name;
+    Object.assign(manifest, { name, release: this.pick([manifest.release, manifest.release, name, undefined]) });
+  }
+
+  /** Moves `item` to a new manifest called `name` or, when there are three already, drops `manifest`. */
+  #splitOrDrop(manifest: Manifest, item: Item, name: string): void {
+    if (this.manifests.length < 3) {
       this.manifests.splice(this.pick([0, 1, 2]) ?? 0, 0, { name, release: this.pick([name, undefined]) });
       item.manifest = name;
     } else {

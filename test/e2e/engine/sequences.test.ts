@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import type { Loose } from '../../support/api.ts';
 import { test } from '../../support/e2e.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
-import { storedRecords } from '../faults/scene.ts';
+import { storedRecords } from '../faults/stored-state.ts';
 import { History, type Item, objectOf, POLICY } from './history.ts';
 import { changesIn, plan, SYNC } from './plans.ts';
 
@@ -94,17 +94,21 @@ class Model {
       const wanted = (target ?? history.items).map((item) => item.name);
       expect(wanted, 'an object that is rendered keeps its UID').not.toContain(name);
     }
+    await this.#readRevisions(target);
+    return code === 0;
+  }
 
+  /** Notes what each new revision holds. `target` is what a rollback restored. */
+  async #readRevisions(target?: Item[]): Promise<void> {
     this.#records = await storedRecords(this.#sandbox);
     for (const { name, revisions } of this.#records) {
       const key = `${name} ${revisions.at(-1).number}`;
       if (this.#revisions.has(key)) continue;
-      this.#revisions.set(key, target ?? history.itemsOf(name));
+      this.#revisions.set(key, target ?? this.history.itemsOf(name));
       const deployed = revisions.findLast(({ type }: Loose) => type !== 'rollback');
       if (target) this.#undone.set(name, this.#revisions.get(`${name} ${deployed?.number}`));
       else this.#undone.delete(name);
     }
-    return code === 0;
   }
 
   #expectLive(items: Item[]): void {

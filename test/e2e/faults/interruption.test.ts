@@ -3,7 +3,7 @@ import { test } from '../../support/e2e.ts';
 import { eventually } from '../../support/eventually.ts';
 import { configMap, deployment } from '../../support/objects.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
-import { APPLY, liveLease, storedRecords } from './scene.ts';
+import { APPLY, liveLease, storedRecords } from './stored-state.ts';
 
 const RUNNER_GRACE_MS = 7500;
 const slow = deployment('slow', { delayMs: 600_000 });

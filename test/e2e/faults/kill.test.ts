@@ -6,7 +6,7 @@ import { test } from '../../support/e2e.ts';
 import type { ProxiedRequest } from '../../support/fault-proxy.ts';
 import { configMap, deployment, job, secret, service } from '../../support/objects.ts';
 import { Sandbox } from '../../support/sandbox.ts';
-import { APPLY, PLAN, stateSecrets, storedRecords } from './scene.ts';
+import { APPLY, PLAN, stateSecrets, storedRecords } from './stored-state.ts';
 
 type Source = Record<string, Loose[]>;
 

@@ -12,7 +12,9 @@ test.concurrent.for([
   ['a tarball', 'node20', () => `./package/tazuna-action-${version}.tgz`],
   ['a git URL', 'node24', (sandbox) => `git+file://${sandbox.path('package')}`],
 ])('installed from %s, tazuna plans and applies on %s', async ([, node, specifier], { sandbox }) => {
-  const env = { PATH: `${dirname(toolPath('node', node))}:${pathWithTools()}`, npm_config_update_notifier: 'false' };
+  const PATH = `${dirname(toolPath('node', node))}:${pathWithTools()}`;
+  // The sandbox's NODE_OPTIONS name a snapshot that only Node 24 can read.
+  const env = { PATH, NODE_OPTIONS: undefined, npm_config_update_notifier: 'false' };
   const run = async (program, args, cwd = sandbox.dir) => {
     const { code, stdout, output } = await sandbox.start(program, args, { cwd, env }).done;
     expect(code, output).toBe(0);
@@ -21,7 +23,8 @@ test.concurrent.for([
   const copy = sandbox.path('package');
   for (const name of ['package.json', 'package-lock.json', 'LICENSE', 'schema', '.gitignore'])
     cpSync(name, join(copy, name), { recursive: true });
-  cpSync(sandbox.testbed.actionFolder, copy, { recursive: true });
+  for (const name of ['action.yml', 'dist'])
+    cpSync(join(sandbox.testbed.actionFolder, name), join(copy, name), { recursive: true });
   const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
   for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'Release']]) await run('git', args, copy);
   await run('npm', ['pack'], copy);

@@ -15,6 +15,15 @@ export interface JobLog {
 
 const decode = (text: string) => text.replace(/%(0D|0A|3A|2C|25)/g, decodeURIComponent);
 
+function recordCommand(job: JobLog, name: string, properties: string, data: string): void {
+  job.commands.push(name);
+  if (name === 'add-mask') job.masks.push(decode(data));
+  if (['error', 'warning', 'notice'].includes(name)) {
+    const pairs = properties ? properties.split(',').map((pair) => pair.split('=').map(decode)) : [];
+    job.annotations.push({ level: name, message: decode(data), properties: Object.fromEntries(pairs) });
+  }
+}
+
 /** Reads a step's output as the runner does: `::name::` starts a line, while `##[name]` may stand anywhere in it. */
 export function readJobLog(output: string): JobLog {
   const job: JobLog = { log: '', commands: [], annotations: [], masks: [] };
@@ -26,13 +35,8 @@ export function readJobLog(output: string): JobLog {
     if (!(obeyed && name === 'add-mask')) job.log += `${line}\n`;
     if (name === resumeToken) resumeToken = undefined;
     if (!obeyed) continue;
-    job.commands.push(name);
     if (name === 'stop-commands') resumeToken = data;
-    if (name === 'add-mask') job.masks.push(decode(data));
-    if (['error', 'warning', 'notice'].includes(name)) {
-      const pairs = properties ? properties.split(',').map((pair) => pair.split('=').map(decode)) : [];
-      job.annotations.push({ level: name, message: decode(data), properties: Object.fromEntries(pairs) });
-    }
+    recordCommand(job, name, properties, data);
   }
   return job;
 }

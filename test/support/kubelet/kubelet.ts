@@ -21,6 +21,15 @@ async function registerNode(api: Api, port: number): Promise<void> {
   });
 }
 
+const hasFinished = (pod: Loose): boolean => ['Succeeded', 'Failed'].includes(pod.status.phase);
+
+async function finishDeletion(api: Api, pod: Loose): Promise<void> {
+  const { uid, finalizers, deletionGracePeriodSeconds } = pod.metadata;
+  // The Job controller keeps its finalizer on a Pod until the phase is final.
+  if (!hasFinished(pod) && finalizers) await api.patchStatus(pod, { phase: 'Failed' });
+  if (deletionGracePeriodSeconds !== 0) await api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
+}
+
 /** Stands in for the scheduler, one node's kubelet and a volume provisioner. It runs no container. */
 export async function startKubelet(info: ControlPlaneInfo): Promise<{ stop(): void }> {
   const api = new Api(info, info.tokens.kubelet);
@@ -51,19 +60,15 @@ export async function startKubelet(info: ControlPlaneInfo): Promise<{ stop(): vo
   }
 
   async function syncPod(pod: Loose, deleted: boolean): Promise<void> {
-    const { uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    const finished = ['Succeeded', 'Failed'].includes(pod.status.phase);
+    const { uid, deletionTimestamp } = pod.metadata;
     if (deleted || deletionTimestamp) {
       pods.get(uid)?.simulation.stop();
       pods.delete(uid);
-      if (deleted) return;
-      // The Job controller keeps its finalizer on a Pod until the phase is final.
-      if (!finished && pod.metadata.finalizers) await api.patchStatus(pod, { phase: 'Failed' });
-      if (deletionGracePeriodSeconds !== 0) await api.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid } });
+      if (!deleted) await finishDeletion(api, pod);
       return;
     }
     const images = pod.spec.containers.map((container: Loose) => container.image).join();
-    if (finished || pods.get(uid)?.images === images) return;
+    if (hasFinished(pod) || pods.get(uid)?.images === images) return;
     pods.get(uid)?.simulation.stop();
     const simulation = new SimulatedPod(api, pod, logs);
     pods.set(uid, { images, simulation });

@@ -20,6 +20,12 @@ function setting(container: Loose, name: string): string | undefined {
 
 const now = (): string => new Date().toISOString();
 
+function crashCountOf(container: Loose): number {
+  const { behaviour, argument = 1 } = behaviourOf(container);
+  if (behaviour === 'crash') return Infinity;
+  return behaviour === 'flaky' ? Number(argument) : 0;
+}
+
 /** Takes one Pod through the statuses and events that a scheduler and a kubelet would report. */
 export class SimulatedPod {
   readonly #api: Api;
@@ -92,9 +98,8 @@ export class SimulatedPod {
   /** Resolves with whether the container became ready or, if it `finishes`, exited with 0. */
   async #runContainer(container: Loose, finishes: boolean): Promise<boolean> {
     const { name, image } = container;
-    const { behaviour, argument } = behaviourOf(container);
-    if (behaviour === 'missing') await this.#backOff(() => this.#failToPull(name, image));
-    const crashes = behaviour === 'crash' ? Infinity : behaviour === 'flaky' ? Number(argument ?? 1) : 0;
+    if (behaviourOf(container).behaviour === 'missing') await this.#backOff(() => this.#failToPull(name, image));
+    const crashes = crashCountOf(container);
     for (let restartCount = 0; ; restartCount++) {
       const log = await this.#start(container, restartCount);
       if (restartCount >= crashes) {

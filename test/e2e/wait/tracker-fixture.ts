@@ -8,7 +8,7 @@ import type { Sandbox } from '../../support/sandbox.ts';
 import { test as base, never } from '../kube/client-fixture.ts';
 
 /** A tracker on the real cluster, in this process, with a log that remembers. */
-function createRig(sandbox: Sandbox, cluster: Cluster) {
+function createWaiter(sandbox: Sandbox, cluster: Cluster) {
   const lines: string[] = [];
   const reasons: string[] = [];
   const waits = new Set<string>();
@@ -30,7 +30,13 @@ function createRig(sandbox: Sandbox, cluster: Cluster) {
     return tracker.ready(refOf(sandbox.placed(object)), { tracking, timeoutMs: 90_000, signal, ...options });
   };
   return {
-    ...{ cluster, tracker, log, signal, lines, waits, ready },
+    cluster,
+    tracker,
+    log,
+    signal,
+    lines,
+    waits,
+    ready,
     /** Applies the object and waits for it. */
     deploy: async (object: Loose, options: object = {}) =>
       ready(object, { written: await sandbox.api.apply(sandbox.placed(object)), ...options }),
@@ -38,9 +44,10 @@ function createRig(sandbox: Sandbox, cluster: Cluster) {
   };
 }
 
-type Rig = ReturnType<typeof createRig>;
+type Waiter = ReturnType<typeof createWaiter>;
 
-export const test = base.extend<{ rigFor: (kubeconfig: string) => Promise<Rig>; rig: Rig }>({
-  rigFor: ({ sandbox, client }, use) => use(async (kubeconfig) => createRig(sandbox, await client.open(kubeconfig))),
-  rig: async ({ sandbox, rigFor }, use) => use(await rigFor(sandbox.kubeconfig)),
+export const test = base.extend<{ waiterFor: (kubeconfig: string) => Promise<Waiter>; waiter: Waiter }>({
+  waiterFor: ({ sandbox, client }, use) =>
+    use(async (kubeconfig) => createWaiter(sandbox, await client.open(kubeconfig))),
+  waiter: async ({ sandbox, waiterFor }, use) => use(await waiterFor(sandbox.kubeconfig)),
 });

@@ -10,7 +10,7 @@ import { eventually } from '../../support/eventually.ts';
 import { base64 } from '../../support/kubeconfig.ts';
 import { configMap, crd, namespace, object } from '../../support/objects.ts';
 import { Sandbox } from '../../support/sandbox.ts';
-import { APPLY, PLAN, storedRecords } from './scene.ts';
+import { APPLY, PLAN, storedRecords } from './stored-state.ts';
 
 let plane: ControlPlane;
 beforeAll(async () => {

@@ -5,7 +5,7 @@ import { eventually } from '../../support/eventually.ts';
 import type { Fault, ProxiedRequest } from '../../support/fault-proxy.ts';
 import { configMap, deployment } from '../../support/objects.ts';
 import { source } from '../engine/plans.ts';
-import { APPLY, liveLease, PLAN, stateSecrets, storedRecords } from './scene.ts';
+import { APPLY, liveLease, PLAN, stateSecrets, storedRecords } from './stored-state.ts';
 
 test.concurrent('an upgrade succeeds although every request fails the first time', async ({ sandbox }) => {
   const write = (version: string) => {

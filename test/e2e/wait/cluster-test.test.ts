@@ -2,40 +2,40 @@ import { describe, expect } from 'vitest';
 import { runClusterTest } from '../../../src/apply/cluster-test.ts';
 import type { ClusterTest } from '../../../src/config/manifest.ts';
 import { configMap } from '../../support/objects.ts';
-import { test as base } from './rig.ts';
+import { test as base } from './tracker-fixture.ts';
 
 const test = base.extend<{ run: (fields: Partial<ClusterTest>, signal?: AbortSignal) => Promise<void> }>({
-  run: ({ sandbox, rig }, use) =>
-    use((fields, signal = rig.signal) => {
+  run: ({ sandbox, waiter }, use) =>
+    use((fields, signal = waiter.signal) => {
       const clusterTest: ClusterTest = {
         check: { type: 'ExistNonExist', shouldExist: true },
         resource: { apiVersion: 'v1', kind: 'ConfigMap' },
         ...{ namespace: sandbox.namespace, name: 'flag', intervalMs: 50 },
         ...{ minConsecutiveSuccesses: 1, minConsecutiveFailures: 0, ...fields },
       };
-      return runClusterTest(rig.cluster, clusterTest, { timeoutMs: 90_000, log: rig.log, signal });
+      return runClusterTest(waiter.cluster, clusterTest, { timeoutMs: 90_000, log: waiter.log, signal });
     }),
 });
 
 describe.concurrent('cluster tests', () => {
   test('WaitUntil retries through absence, errors and falsehood, then passes in a row', async ({
     sandbox,
-    rig,
+    waiter,
     run,
   }) => {
     const check = { type: 'WaitUntil', condition: 'object.data.state == "on"' } as const;
     const passing = run({ check, minConsecutiveSuccesses: 3 });
-    await rig.waitsFor(/it does not exist/);
+    await waiter.waitsFor(/it does not exist/);
     await sandbox.api.apply(sandbox.placed(configMap('flag', { other: 'x' })));
-    await rig.waitsFor(/cannot be evaluated/);
+    await waiter.waitsFor(/cannot be evaluated/);
     await sandbox.api.apply(sandbox.placed(configMap('flag', { state: 'off' })));
-    await rig.waitsFor(/the condition is false/);
+    await waiter.waitsFor(/the condition is false/);
     await expect(run({ check, timeoutMs: 3000 })).rejects.toThrow(
       /WaitUntil test of ConfigMap \S+\/flag did not pass within 3s: the condition is false: object.data.state == "on"/,
     );
     await sandbox.api.apply(sandbox.placed(configMap('flag', { state: 'on' })));
     await passing;
-    await rig.waitsFor(/it has passed 2 of 3 times in a row/);
+    await waiter.waitsFor(/it has passed 2 of 3 times in a row/);
   });
 
   test('ExistNonExist compares presence, and an unknown kind is not absence', async ({ sandbox, run }) => {
@@ -51,11 +51,11 @@ describe.concurrent('cluster tests', () => {
     await expect(run({ check, resource, minConsecutiveFailures: 1 })).rejects.toThrow('does not serve ConfigMop');
   });
 
-  test('an aborted test rejects with the reason', async ({ rig, run }) => {
+  test('an aborted test rejects with the reason', async ({ waiter, run }) => {
     const cancel = new AbortController();
     const running = run({}, cancel.signal).catch((thrown) => thrown);
-    await rig.waitsFor(/it does not exist/);
+    await waiter.waitsFor(/it does not exist/);
     cancel.abort(new Error('stop'));
-    expect([await running, rig.waits.size]).toEqual([cancel.signal.reason, 0]);
+    expect([await running, waiter.waits.size]).toEqual([cancel.signal.reason, 0]);
   });
 });

@@ -2,30 +2,30 @@ import { describe, expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import { claim, configMap, container, daemonSet, deployment, job, pod, statefulSet } from '../../support/objects.ts';
 import { failureOf } from '../kube/client-fixture.ts';
-import { test } from './rig.ts';
+import { test } from './tracker-fixture.ts';
 
 describe.concurrent('workloads', () => {
   test.for([deployment, statefulSet, daemonSet, job, pod].map((build) => [build.name, build] as const))(
     'a %s is awaited until its pods are ready',
-    async ([, build], { sandbox, rig }) => {
+    async ([, build], { sandbox, waiter }) => {
       let done = false;
-      const wait = rig.deploy(build('app', { image: 'testbed/gated:gate', logs: ['starting'] })).then(() => {
+      const wait = waiter.deploy(build('app', { image: 'testbed/gated:gate', logs: ['starting'] })).then(() => {
         done = true;
       });
-      await eventually('its log', () => rig.lines.some((line) => /^app.*\/main \| starting$/.test(line)));
-      expect([done, rig.waits.size]).toEqual([false, 1]);
+      await eventually('its log', () => waiter.lines.some((line) => /^app.*\/main \| starting$/.test(line)));
+      expect([done, waiter.waits.size]).toEqual([false, 1]);
 
       await sandbox.api.apply(sandbox.placed(configMap('gate')));
       await wait;
-      expect([rig.lines.length, rig.waits.size]).toEqual([1, 0]);
+      expect([waiter.lines.length, waiter.waits.size]).toEqual([1, 0]);
     },
   );
 
   test.for([deployment, statefulSet, daemonSet].map((build) => [build.name, build] as const))(
     'a crash loop fails a %s, with the pod, its events and its log',
-    async ([, build], { rig }) => {
+    async ([, build], { waiter }) => {
       const { message, diagnosis } = await failureOf(
-        rig.deploy(build('app', { image: 'testbed/crash', logs: ['panic'] })),
+        waiter.deploy(build('app', { image: 'testbed/crash', logs: ['panic'] })),
       );
       expect(message).toMatch(/app failed: pod app-\S+, container main: CrashLoopBackOff .*exit code 1/);
       expect(diagnosis).toMatchObject({ pod: expect.stringMatching(/^app-/), container: 'main', logs: ['panic'] });
@@ -35,84 +35,88 @@ describe.concurrent('workloads', () => {
 
   test.for([deployment, daemonSet].map((build) => [build.name, build] as const))(
     "a bad image fails a %s, and the broken revision's pods do not fail its repair",
-    async ([, build], { sandbox, rig }) => {
-      const { diagnosis } = await failureOf(rig.deploy(build('app', { image: 'testbed/missing' })));
+    async ([, build], { sandbox, waiter }) => {
+      const { diagnosis } = await failureOf(waiter.deploy(build('app', { image: 'testbed/missing' })));
       expect(diagnosis?.reason).toMatch(/^(ErrImagePull|ImagePullBackOff): .*testbed\/missing/);
 
       const annotations = { 'werf.io/failures-allowed-per-replica': '0' };
-      await rig.deploy(build('app', { annotations, delayMs: 500 }));
+      await waiter.deploy(build('app', { annotations, delayMs: 500 }));
       expect((await sandbox.live(build('app'))).status.observedGeneration).toBeGreaterThan(1);
     },
   );
 
-  test('each replica may restart as often as the annotation allows, and no more', async ({ rig }) => {
+  test('each replica may restart as often as the annotation allows, and no more', async ({ waiter }) => {
     const annotations = { 'werf.io/failures-allowed-per-replica': '2' };
     const [, { message }] = await Promise.all([
-      rig.deploy(deployment('within', { annotations, replicas: 2, image: 'testbed/flaky:2' })),
-      failureOf(rig.deploy(deployment('beyond', { annotations, replicas: 2, image: 'testbed/flaky:4' }))),
+      waiter.deploy(deployment('within', { annotations, replicas: 2, image: 'testbed/flaky:2' })),
+      failureOf(waiter.deploy(deployment('beyond', { annotations, replicas: 2, image: 'testbed/flaky:4' }))),
     ]);
     expect(message).toMatch(/beyond failed: pod beyond-/);
   });
 
-  test('a failing readiness probe counts only after its grace period', async ({ rig }) => {
+  test('a failing readiness probe counts only after its grace period', async ({ waiter }) => {
     const annotations = { 'werf.io/ignore-readiness-probe-fails-for-main': '0s' };
     const [impatient, patient] = await Promise.all([
-      failureOf(rig.deploy(deployment('a', { annotations, image: 'testbed/unhealthy' }))),
-      failureOf(rig.deploy(deployment('b', { image: 'testbed/unhealthy' }), { timeoutMs: 4000 })),
+      failureOf(waiter.deploy(deployment('a', { annotations, image: 'testbed/unhealthy' }))),
+      failureOf(waiter.deploy(deployment('b', { image: 'testbed/unhealthy' }), { timeoutMs: 4000 })),
     ]);
     expect(impatient.message).toMatch(/failed: pod a-.*Readiness probe failed: HTTP probe failed/);
     expect(patient.message).toContain('is not ready after 4s');
   });
 
-  test('silence ends a wait, and the failure says what is in the way', async ({ rig }) => {
+  test('silence ends a wait, and the failure says what is in the way', async ({ waiter }) => {
     const annotations = { 'werf.io/no-activity-timeout': '3s' };
-    const error = await failureOf(rig.deploy(statefulSet('db', { annotations, image: 'testbed/unschedulable' })));
+    const error = await failureOf(waiter.deploy(statefulSet('db', { annotations, image: 'testbed/unschedulable' })));
     expect(error.message).toMatch(/db showed no activity for 3s: .*pod db-0: Unschedulable: .*Insufficient cpu/);
     expect(error.remedy).toContain('werf.io/no-activity-timeout');
   });
 
-  test('pods that cannot be created fail the wait', async ({ rig }) => {
-    const { message } = await failureOf(rig.deploy(deployment('app', { podSpec: { serviceAccountName: 'nobody' } })));
+  test('pods that cannot be created fail the wait', async ({ waiter }) => {
+    const { message } = await failureOf(
+      waiter.deploy(deployment('app', { podSpec: { serviceAccountName: 'nobody' } })),
+    );
     expect(message).toMatch(/FailedCreate: .*serviceaccount "nobody" not found/);
   });
 
-  test('a missed progress deadline fails a Deployment, but not the rollback that follows', async ({ rig }) => {
+  test('a missed progress deadline fails a Deployment, but not the rollback that follows', async ({ waiter }) => {
     const spec = { progressDeadlineSeconds: 1 };
     const annotations = { 'werf.io/show-service-messages': 'true' };
-    await rig.deploy(deployment('app'));
-    const error = await failureOf(rig.deploy(deployment('app', { annotations, spec, image: 'testbed/never-ready' })));
+    await waiter.deploy(deployment('app'));
+    const error = await failureOf(
+      waiter.deploy(deployment('app', { annotations, spec, image: 'testbed/never-ready' })),
+    );
     expect(error.message).toContain('ProgressDeadlineExceeded');
-    expect(rig.lines).toContainEqual(
+    expect(waiter.lines).toContainEqual(
       expect.stringMatching(/^event: Normal pod\/app-\S+ Started: Started container main$/),
     );
-    await rig.deploy(deployment('app'));
+    await waiter.deploy(deployment('app'));
   });
 
   test('a failed Job is diagnosed, and one that finished before its wait still shows its whole log', async ({
     sandbox,
-    rig,
+    waiter,
   }) => {
     const logs = Array.from({ length: 300 }, (_, line) => `line ${line}`);
     const written = await sandbox.api.apply(sandbox.placed(job('early', { logs })));
-    const error = await failureOf(rig.deploy(job('bad', { image: 'testbed/crash', logs: ['no such table'] })));
+    const error = await failureOf(waiter.deploy(job('bad', { image: 'testbed/crash', logs: ['no such table'] })));
     expect(error.message).toMatch(/bad failed: BackoffLimitExceeded.*container main: Error, exit code 1/);
     expect(error.diagnosis?.logs).toEqual(['no such table']);
 
     await eventually('the Job', async () => (await sandbox.live(written)).status.completionTime);
-    await rig.ready(written, { written });
-    expect(rig.lines.filter((line) => line.startsWith('early')).map((line) => line.split(' | ')[1])).toEqual(logs);
+    await waiter.ready(written, { written });
+    expect(waiter.lines.filter((line) => line.startsWith('early')).map((line) => line.split(' | ')[1])).toEqual(logs);
   });
 
-  test('a Job that its TTL removed before the wait is judged by its events', async ({ sandbox, rig }) => {
+  test('a Job that its TTL removed before the wait is judged by its events', async ({ sandbox, waiter }) => {
     const spec = { ttlSecondsAfterFinished: 0 };
     const jobs = [job('good', { spec }), job('bad', { spec, image: 'testbed/crash' })];
     const [good, bad] = await Promise.all(jobs.map((each) => sandbox.api.apply(sandbox.placed(each))));
     await eventually('both to go', async () => !(await sandbox.live(good)) && !(await sandbox.live(bad)));
-    await rig.ready(good, { written: good });
-    expect((await failureOf(rig.ready(bad, { written: bad }))).message).toContain('ttlSecondsAfterFinished');
+    await waiter.ready(good, { written: good });
+    expect((await failureOf(waiter.ready(bad, { written: bad }))).message).toContain('ttlSecondsAfterFinished');
   });
 
-  test('the log filters hold for the stream and for the diagnosis', async ({ rig }) => {
+  test('the log filters hold for the stream and for the diagnosis', async ({ waiter }) => {
     const logs = ['keep this', 'keep noise', 'other'];
     const containers = [container('main', { image: 'testbed/crash', logs }), container('proxy', { logs })];
     const annotations = {
@@ -120,28 +124,28 @@ describe.concurrent('workloads', () => {
       'werf.io/log-regex-skip-for-main': 'noise',
       'werf.io/skip-logs-for-containers': 'proxy',
     };
-    const { diagnosis } = await failureOf(rig.deploy(deployment('app', { annotations, podSpec: { containers } })));
+    const { diagnosis } = await failureOf(waiter.deploy(deployment('app', { annotations, podSpec: { containers } })));
     expect(diagnosis?.logs).toEqual(['keep this']);
-    expect(new Set(rig.lines.map((line) => line.split('/')[1]))).toEqual(new Set(['main | keep this']));
+    expect(new Set(waiter.lines.map((line) => line.split('/')[1]))).toEqual(new Set(['main | keep this']));
   });
 
-  test('logs come from as many replicas as the annotation says', async ({ rig }) => {
+  test('logs come from as many replicas as the annotation says', async ({ waiter }) => {
     const spec = { completions: 3, parallelism: 3 };
     const annotations = { 'werf.io/show-logs-only-for-number-of-replicas': '2' };
     await Promise.all([
-      rig.deploy(job('one', { spec, logs: ['one'] })),
-      rig.deploy(job('two', { spec, annotations, logs: ['two'] })),
-      rig.deploy(job('none', { spec, annotations: { 'werf.io/skip-logs': 'true' }, logs: ['none'] })),
+      waiter.deploy(job('one', { spec, logs: ['one'] })),
+      waiter.deploy(job('two', { spec, annotations, logs: ['two'] })),
+      waiter.deploy(job('none', { spec, annotations: { 'werf.io/skip-logs': 'true' }, logs: ['none'] })),
     ]);
-    expect(rig.lines.map((line) => line.split(' | ')[1]).sort()).toEqual(['one', 'two', 'two']);
+    expect(waiter.lines.map((line) => line.split(' | ')[1]).sort()).toEqual(['one', 'two', 'two']);
   });
 
-  test('a claim is awaited until it is bound, unless it waits for its first consumer', async ({ sandbox, rig }) => {
+  test('a claim is awaited until it is bound, unless it waits for its first consumer', async ({ sandbox, waiter }) => {
     const claims = [claim('now'), claim('later', {}, 'on-demand')];
-    await Promise.all(claims.map((each) => rig.deploy(each)));
+    await Promise.all(claims.map((each) => waiter.deploy(each)));
     const phases = await Promise.all(claims.map(async (each) => (await sandbox.live(each)).status.phase));
     expect(phases).toEqual(['Bound', 'Pending']);
-    const error = await failureOf(rig.deploy(claim('never', {}, 'no-such-class'), { timeoutMs: 2000 }));
+    const error = await failureOf(waiter.deploy(claim('never', {}, 'no-such-class'), { timeoutMs: 2000 }));
     expect(error.message).toContain('it is not bound');
   });
 });
