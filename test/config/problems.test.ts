@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { casesToTry } from '../support/soak.ts';
 import { folderWith, inspect } from './folder.ts';
 
 const spec = (fields: string) => `spec: { ${fields} }`;
@@ -209,5 +210,5 @@ it('gives a project or a located error for any damage to a valid file', async ()
     expect(problems.some(({ severity }) => severity === 'error')).toBe(!project);
     expect(problems.filter(({ line, remedy }) => !line || !remedy || remedy.includes('undefined'))).toEqual([]);
   });
-  await fc.assert(property, { seed: 3, numRuns: 200 });
+  await fc.assert(property, { seed: 3, numRuns: casesToTry(200) });
 });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDuration } from '../../src/base/duration.ts';
 import { parseAnnotations } from '../../src/objects/annotations/parse.ts';
+import { casesToTry } from '../support/soak.ts';
 
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 const JOB = { apiVersion: 'batch/v1', kind: 'Job' };
@@ -126,6 +127,6 @@ test('any value of any annotation is either read or reported, and never throws',
       expect([...warnings, ...errors].filter((message) => !message.startsWith(`annotation ${key} is "`))).toEqual([]);
       expect([directives.weight, directives.tracking.noActivityTimeoutMs].every(Number.isSafeInteger)).toBe(true);
     }),
-    { seed: 20261225, numRuns: 3000 },
+    { seed: 20261225, numRuns: casesToTry(3000) },
   );
 });

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { decrypt, encrypt } from '../../src/secrets/files/cipher.ts';
 import { decryptValues, decryptValuesText, encryptValuesText } from '../../src/secrets/files/secret-values.ts';
+import { casesToTry } from '../support/soak.ts';
 
 const KEY = '000102030405060708090a0b0c0d0e0f';
 const seal = (text, previous?) => encryptValuesText(text, KEY, 'values.yaml', previous);
@@ -45,7 +46,7 @@ describe('secret values', () => {
         const sealed = seal(decryptValuesText(`a: ${hex} # note\nb: [${hex}]\n`, KEY, 'values.yaml'));
         expect(open(sealed)).toEqual({ a: value, b: [value] });
       }),
-      { seed: 1, numRuns: 1000 },
+      { seed: 1, numRuns: casesToTry(1000) },
     );
   });
 

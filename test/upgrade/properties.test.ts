@@ -3,10 +3,11 @@ import { expect, test } from 'vitest';
 import { UPGRADE_ROWS, UPGRADE_VERBS } from '../../src/contract/upgrade-policy.ts';
 import type { Loose } from '../support/api.ts';
 import { claim, configMap, object, service } from '../support/objects.ts';
+import { casesToTry } from '../support/soak.ts';
 import { env, heldIn, marks, offered, Site, workload } from './site.ts';
 
 const NAMES = ['a', 'b', 'c'];
-const RUNS = { seed: 20_250_101, numRuns: 40 };
+const RUNS = { seed: 20_250_101, numRuns: casesToTry(40) };
 
 const version = fc.constantFrom('1', '2');
 const entries = (...keys: string[]) => fc.dictionary(fc.constantFrom(...keys), version, { noNullPrototype: true });

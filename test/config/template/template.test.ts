@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { Findings } from '../../../src/config/reader/findings.ts';
 import { untemplated } from '../../../src/config/reader/source-file.ts';
 import { renderTemplate } from '../../../src/config/template/render.ts';
+import { casesToTry } from '../../support/soak.ts';
 import { inspect } from '../folder.ts';
 import { template } from './arbitrary.ts';
 import { render } from './render.ts';
@@ -92,7 +93,7 @@ describe('fuzzing', () => {
         expect(text[offset]).toBe(printed ? '{' : source.yaml[at]);
       }
     });
-    fc.assert(property, { seed: 7, numRuns: 4000 });
+    fc.assert(property, { seed: 7, numRuns: casesToTry(4000) });
   });
 
   it('leaves text without actions as it is', () => {

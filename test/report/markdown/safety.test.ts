@@ -8,6 +8,7 @@ import { planMarkdown } from '../../../src/report/markdown/plan.ts';
 import { resultMarkdown } from '../../../src/report/markdown/result.ts';
 import { statusMarkdown } from '../../../src/report/markdown/status.ts';
 import { commentHtml } from '../../demo/comment-page.ts';
+import { casesToTry } from '../../support/soak.ts';
 import * as sample from '../samples.ts';
 
 const LIMIT = 65_536;
@@ -65,7 +66,7 @@ describe.each(VIEWS)('the Markdown of a %s', (_, document, view) => {
       if (limit >= 1000) expect(markdown).toContain(footer);
       expectInert(markdown);
     });
-    fc.assert(property, { seed: 1, numRuns: 150 });
+    fc.assert(property, { seed: 1, numRuns: casesToTry(150) });
   });
 
   it.each(['😀', '`', '<', 'line\n'])('fits when every text is a long run of %j', (unit) => {
@@ -89,7 +90,7 @@ it('shows escaped text as it was written', () => {
     expect(textOf(codeSpan(text))).toBe(line);
     if (!text.includes('`')) expect(textOf(inlineText(text))).toBe(line);
   });
-  fc.assert(property, { seed: 2, numRuns: 500 });
+  fc.assert(property, { seed: 2, numRuns: casesToTry(500) });
 });
 
 describe('over the limit', () => {
