@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
 /** How a test reaches a real program, such as Helm or kubectl. */
-const STARTS_A_PROGRAM = /\b(toolPath|pathWithTools|startProgram)\b|support\/(charts|registry|op\/)/;
+const STARTS_A_PROGRAM = /\b(toolPath|pathWithTools|startProgram)\b|\.tools\/|support\/(charts|registry|op\/)/;
 
 /** The tests that run real programs, but need no cluster. */
 const WITH_TOOLS = readdirSync('test', { recursive: true, encoding: 'utf8' })
