@@ -1,3 +1,4 @@
+import { refuseIfAny } from '../contract/notes.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
 import { inventoryOf } from '../desired/history.ts';
 import type { DiffOf } from '../plan/changes/rejections.ts';
@@ -37,9 +38,10 @@ export function finishPlan(
   manifests: ManifestPlan[],
   pacing: Pacing,
 ): Plan {
-  const graph = orderOperations(manifests, { ...session, tests: desiredState.tests, ...pacing });
+  const ordering = orderOperations(manifests, { ...session, tests: desiredState.tests, ...pacing });
+  refuseIfAny(ordering.problems);
   const { releasesInUse, notes } = desiredState;
-  return { manifests, graph, releasesInUse, ...describePlan(session, manifests, graph, notes) };
+  return { manifests, graph: ordering.graph, releasesInUse, ...describePlan(session, manifests, ordering, notes) };
 }
 
 /** `willApply` is false for a plan that is only shown, and so may be approximate. */

@@ -110,7 +110,9 @@ export async function fullOrder(
       notes,
     };
   });
-  const graph = orderOperations(plans, { project, tests: project.tests, wait: true });
-  for (const { message } of plans.flatMap(({ notes }) => notes)) runContext.log.warn(message);
+  const { graph, notes, problems } = orderOperations(plans, { project, tests: project.tests, wait: true });
+  refuseIfAny(problems);
+  const warnings = plans.flatMap((plan) => [...plan.notes, ...(notes.get(plan) ?? [])]);
+  for (const { message } of warnings) runContext.log.warn(message);
   return outlineOf(graph);
 }

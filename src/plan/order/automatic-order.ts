@@ -1,10 +1,22 @@
-// Order that nobody asked for. It yields to weights and explicit dependencies, so it never causes a cycle.
+// The order that needs no annotation. An edge that would contradict a weight or an explicit dependency is left out.
+import { groupBy } from '../../base/group-by.ts';
 import { isCustomResource, isSecret } from '../../objects/object.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
 import { prerequisitesAmong } from './prerequisites.ts';
 import { isWebhookConfiguration, type Reference, referencesOf, referenceTo, subjectsOf } from './references.ts';
 import { type Chain, PHASES, type Step } from './step.ts';
+
+/** Definitions of one object are never written at once. Where no weight orders them, the source's order does. */
+function orderSharedNames(graph: OperationGraph, chains: [Step, Chain][]): void {
+  const shared = chains.filter(([{ object }]) => object.sharesName);
+  for (const group of groupBy(shared, ([{ object, stage }]) => `${object.id} ${stage}`).values()) {
+    for (const [index, [, { first }]] of group.entries()) {
+      const earlier = group.slice(0, index).map(([, { last }]) => last);
+      graph.orderWherePossible(earlier, first);
+    }
+  }
+}
 
 function orderByReferences(graph: OperationGraph, chains: [Step, Chain][]): void {
   const providers = new Map<Reference, Operation[]>();
@@ -17,14 +29,10 @@ function orderByReferences(graph: OperationGraph, chains: [Step, Chain][]): void
   }
   for (const [{ object, ref }, { present }] of chains) {
     const references = object.source ? referencesOf(object.source) : [];
-    const bindings =
-      ref.kind.endsWith('RoleBinding') || isSecret(ref)
-        ? []
-        : references.map((reference) => `bindings of ${reference}`);
-    graph.orderWherePossible(
-      [...references, ...bindings].flatMap((reference) => providers.get(reference) ?? []),
-      present,
-    );
+    const needsPermissions = !ref.kind.endsWith('RoleBinding') && !isSecret(ref);
+    const bindings = needsPermissions ? references.map((reference) => `bindings of ${reference}`) : [];
+    const needed = [...references, ...bindings].flatMap((reference) => providers.get(reference) ?? []);
+    graph.orderWherePossible(needed, present);
   }
 }
 
@@ -34,14 +42,14 @@ function orderByPrerequisites(graph: OperationGraph, chains: [Step, Chain][]): v
   );
   const prerequisitesOf = prerequisitesAmong([...writes.keys()]);
   for (const [source, write] of writes) {
-    graph.orderWherePossible(
-      prerequisitesOf(source).flatMap((first) => writes.get(first) ?? []),
-      write,
-    );
+    const needed = prerequisitesOf(source).flatMap((first) => writes.get(first) ?? []);
+    graph.orderWherePossible(needed, write);
   }
 }
 
-/** A webhook that is registered before its server exists would refuse that server, and what it serves. */
+/**
+ * Webhooks go after built-in objects, because one without its server would refuse them, and before custom resources.
+ */
 function orderWebhooks(graph: OperationGraph, chains: [Step, Chain][]): void {
   const writesOf = (test: (step: Step) => boolean): Operation[] =>
     chains.filter(([step]) => test(step)).map(([, { present }]) => present);
@@ -53,6 +61,7 @@ function orderWebhooks(graph: OperationGraph, chains: [Step, Chain][]): void {
 }
 
 export function addAutomaticOrder(graph: OperationGraph, chains: ReadonlyMap<Step, Chain>): void {
+  orderSharedNames(graph, [...chains]);
   for (const stage of PHASES) {
     const written = [...chains].filter(([step]) => step.stage === stage && step.writes);
     orderByReferences(graph, written);

@@ -1,7 +1,8 @@
 // The order of one manifest's deletions: the reverse of what a deploy would need.
-import { isCrd, isCustomResource, isNamespace, podSpecPath } from '../../objects/object.ts';
+import { isCustomResource, podSpecPath } from '../../objects/object.ts';
 import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
+import { isNamespaceOrCrd } from '../prune/deletion-causes.ts';
 import { matchesOf } from './dependencies.ts';
 import type { Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
@@ -20,18 +21,18 @@ const TIERS = 5;
 
 /** Higher weights go first. Namespaces and CRDs go last of all. */
 function rankOf(object: Change): number {
-  return isCrd(object.ref) || isNamespace(object.ref) ? LAST : tierOf(object) - object.directives.weight * TIERS;
+  return isNamespaceOrCrd(object.ref) ? LAST : tierOf(object) - object.directives.weight * TIERS;
 }
 
-export interface DeleteOrder {
+interface DeleteOrder {
   /** Follows all deletions but `foundations`. */
   end: Operation;
-  /** Namespaces and CRDs, and what waits for them: other manifests may still need them. */
+  /** The deletions of Namespaces and CRDs, and those that depend on them. They wait for all other manifests. */
   foundations: Operation[];
 }
 
 export function orderDeletions(manifest: ManifestPlan, start: Operation, graph: OperationGraph): DeleteOrder {
-  // What an uninstall deploys is still needed, and is cleaned up after its stage.
+  // An object that an uninstall deploys is left out here, and cleaned up after its stage.
   const deployed = new Set(manifest.objects.map(({ id }) => id));
   const pruned = manifest.deletions.filter((object) => !deployed.has(object.id) || rankOf(object) === LAST);
   const nodes = pruned.map((object) => ({
@@ -47,7 +48,7 @@ export function orderDeletions(manifest: ManifestPlan, start: Operation, graph: 
       .map((target) => ({ node, target })),
   );
   for (const { node, target } of edges) graph.order([target.operation], node.operation);
-  // An explicit dependency moves its object back to the rank of what it waits for.
+  // An object with a delete dependency gets at least the rank of the object that it waits for.
   for (let moved = true; moved; ) {
     const early = edges.filter(({ node, target }) => node.rank < target.rank);
     for (const { node, target } of early) node.rank = Math.max(node.rank, target.rank);

@@ -3,8 +3,10 @@
 import { suggestion } from '../../base/nearest.ts';
 import type { Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
-import type { Dependency, ObjectSelector } from '../../objects/annotations/directives.ts';
-import { describeRef, groupOf, type ObjectRef, versionOf } from '../../objects/object.ts';
+import type { Discovery } from '../../kube/cluster.ts';
+import type { Dependency, ExternalDependency, ObjectSelector } from '../../objects/annotations/directives.ts';
+import { type DefinedType, isNamedBy } from '../../objects/defined-types.ts';
+import { describeRef, groupOf, type ObjectRef, type TypeRef, versionOf } from '../../objects/object.ts';
 import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 
@@ -28,11 +30,37 @@ export function matchesOf<T extends { ref: ObjectRef }>(
   return [...releases].flatMap((release) => matching({ ...selector, name: `${release}-${selector.name}` }));
 }
 
-export function unmatchedNote(object: Change, { annotation, selector }: Dependency, refs: ObjectRef[]): Note {
-  const names = refs.filter((ref) => ref.kind === (selector.kind ?? ref.kind)).map((ref) => ref.name);
+export function unmatchedNote(object: Change, { annotation, selector }: Dependency, all: { ref: ObjectRef }[]): Note {
+  const names = all.filter(({ ref }) => ref.kind === (selector.kind ?? ref.kind)).map(({ ref }) => ref.name);
   const advice = selector.name === undefined ? '' : suggestion(selector.name, names);
-  return warning(
-    'dependency',
-    `${describeRef(object.ref)}: ${annotation} matches no object of this manifest, so nothing is awaited.${advice}`,
-  );
+  const message = `${describeRef(object.ref)}: ${annotation} matches no object of this manifest, so nothing is awaited.`;
+  return warning('dependency', message + advice);
+}
+
+/** The types that an external dependency may name. */
+export interface KnownTypes {
+  /** Absent when there is no cluster, and so no way to tell which types exist. */
+  discovery?: Pick<Discovery, 'resolve'>;
+  /** The types that this run's CRDs define. */
+  defined: DefinedType[];
+}
+
+export function findType(
+  type: string,
+  { discovery, defined }: KnownTypes,
+): (TypeRef & { namespaced: boolean }) | undefined {
+  return discovery?.resolve(type) ?? defined.find((each) => isNamedBy(each, type));
+}
+
+/** The object that an external dependency of `ref` waits for. */
+export function externalTarget(
+  dependency: ExternalDependency,
+  ref: ObjectRef,
+  { desired }: ManifestPlan,
+  types: KnownTypes,
+): ObjectRef {
+  const { apiVersion = '', kind = dependency.type, namespaced = true } = findType(dependency.type, types) ?? {};
+  const fallback = desired.content.chart?.namespace ?? desired.manifest.defaultNamespace ?? 'default';
+  const namespace = dependency.namespace ?? ref.namespace ?? fallback;
+  return { apiVersion, kind, ...(namespaced && { namespace }), name: dependency.name };
 }

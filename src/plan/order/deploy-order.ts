@@ -1,77 +1,28 @@
 // The order of one manifest's writes: stages, weights, then explicit and automatic dependencies.
 
+import type { Project } from '../../config/project.ts';
 import type { Note } from '../../contract/documents.ts';
-import { warning } from '../../contract/notes.ts';
 import { lastRunIsUnfinished } from '../../desired/manifest.ts';
-import type { ExternalDependency } from '../../objects/annotations/directives.ts';
-import { describeRef, isCrd, isNamespace, type ObjectRef, refOf } from '../../objects/object.ts';
-import { type Change, isChange } from '../change.ts';
+import { hasReadiness } from '../../objects/health/readiness.ts';
+import { describeRef, isCrd } from '../../objects/object.ts';
+import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 import { deletionCausesOf } from '../prune/deletion-causes.ts';
 import { addAutomaticOrder } from './automatic-order.ts';
-import { matchesOf, unmatchedNote } from './dependencies.ts';
+import { externalTarget, type KnownTypes } from './dependencies.ts';
 import { inHookOrder } from './hook-order.ts';
-import type { Operation } from './operation.ts';
+import type { Operation, Task } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
-import { orderSharedNames } from './shared-name-order.ts';
-import { type Chain, PHASES, type Phase, type Step } from './step.ts';
+import { type Chain, PHASES, type Phase, type Step, stepsOf } from './step.ts';
 
-export interface OrderContext {
+export interface OrderContext extends KnownTypes {
   graph: OperationGraph;
+  project: Pick<Project, 'healthChecks'>;
   /** False under `--no-wait`. */
   wait: boolean;
-  /** Whether a kind can exist without being ready. */
-  hasReadiness(ref: ObjectRef): boolean;
-  resolveExternal(dependency: ExternalDependency, object: Change, manifest: ManifestPlan): ObjectRef;
-  /** Receives what the manifest's plan should say about its order. */
-  note(manifest: ManifestPlan, note: Note): void;
 }
 
-function stepsOf(manifest: ManifestPlan): Step[] {
-  const { objects, deployType } = manifest;
-  return objects.flatMap((object) => {
-    const { ref, directives } = object;
-    const stages: Phase[] = isCrd(ref) || isNamespace(ref) ? ['foundation'] : directives.stages[deployType];
-    const reruns = deletionCausesOf(object, manifest).some((cause) => cause === 'next-stage' || cause === 'succeeded');
-    return stages.map((stage, index): Step => {
-      const writes = isChange(object) && (index === 0 || reruns);
-      return { object, ref, stage, writes, repeat: index > 0, dependencies: [], required: false };
-    });
-  });
-}
-
-function linkDependencies(steps: Step[], manifest: ManifestPlan, { note }: OrderContext): void {
-  const rendered = manifest.desired.content.objects.map(({ object }) => ({ ref: refOf(object) }));
-  for (const step of steps.filter(({ stage }) => stage !== 'foundation')) {
-    for (const dependency of step.object.directives.deployDependencies) {
-      const matches = matchesOf(
-        dependency,
-        steps.filter(({ object }) => object !== step.object),
-        manifest,
-      );
-      const reachable = matches.filter(({ stage }) => PHASES.indexOf(stage) <= PHASES.indexOf(step.stage));
-      for (const target of reachable) {
-        if (target.stage === step.stage) step.dependencies.push({ state: dependency.state, target });
-        if (dependency.state === 'ready' && step.writes) target.required = true;
-      }
-      if (matches.length > 0 && reachable.length === 0) {
-        const message = `${describeRef(step.ref)}: ${dependency.annotation} names an object of a later stage, so nothing is awaited.`;
-        note(manifest, warning('dependency', message));
-      } else if (matchesOf(dependency, rendered, manifest).length === 0 && !step.repeat) {
-        note(
-          manifest,
-          unmatchedNote(
-            step.object,
-            dependency,
-            rendered.map(({ ref }) => ref),
-          ),
-        );
-      }
-    }
-  }
-}
-
-/** A step with explicit dependencies waits for those, and for no weight. */
+/** A step with explicit dependencies has no weight: it waits only for those. */
 function weightOf(step: Step): number | undefined {
   if (step.stage === 'foundation') return 0;
   return step.dependencies.length > 0 ? undefined : step.object.directives.weight;
@@ -87,38 +38,24 @@ function cleanupOf(
   return causes.includes('uninstall') && stage === object.directives.stages.delete.at(-1) ? 'uninstall' : undefined;
 }
 
-/** `ordering`: a later write waits for the step's group. */
+/**
+ * When to wait for the step to be ready: at once, at the end of the run, or never. `isAwaited`: a later stage or weight
+ * has a write.
+ */
 function readinessWaitOf(
   step: Step,
-  ordering: boolean,
+  isAwaited: boolean,
   manifest: ManifestPlan,
   context: OrderContext,
 ): 'inline' | 'deferred' | 'never' {
   const { object, stage, writes, required } = step;
   if (isCrd(step.ref)) return writes ? 'inline' : 'never';
-  if (!context.hasReadiness(step.ref) || !(writes || object.live)) return 'never';
+  if (!hasReadiness(step.ref, context.project.healthChecks) || !(writes || object.live)) return 'never';
   if (required) return 'inline';
   const isDue = writes || lastRunIsUnfinished(manifest.desired.history);
   if (!isDue || !object.directives.tracking.blocking) return 'never';
-  if (ordering || stage !== 'main' || cleanupOf(step, manifest)) return 'inline';
+  if (isAwaited || stage !== 'main' || cleanupOf(step, manifest)) return 'inline';
   return context.wait ? manifest.desired.manifest.wait : 'never';
-}
-
-/** `waits` are what the step's write follows. `first` is absent for a step without external dependencies. */
-function addExternalWaits(
-  { object, ref, writes }: Step,
-  after: Operation,
-  manifest: ManifestPlan,
-  { graph, resolveExternal }: OrderContext,
-): { first?: Operation; waits: Operation[] } {
-  const externals = writes && !isCrd(ref) ? object.directives.externalDependencies : [];
-  if (externals.length === 0) return { waits: [after] };
-  const first = graph.milestone(describeRef(ref), manifest, [after]);
-  const waits = externals.map((dependency) => {
-    const target = resolveExternal(dependency, object, manifest);
-    return graph.add({ type: 'external', dependency, target, object }, manifest, [first]);
-  });
-  return { first, waits };
 }
 
 export interface DeployOrder {
@@ -129,41 +66,42 @@ export interface DeployOrder {
   /** Readiness waits for the end of the run. */
   deferred: Operation[];
   writes: Map<Change, Operation>;
+  notes: Note[];
 }
 
 export function orderDeploy(manifest: ManifestPlan, start: Operation, context: OrderContext): DeployOrder {
   const { graph } = context;
-  const steps = stepsOf(manifest);
-  linkDependencies(steps, manifest, context);
-  const position = (step: Step): [number, number] => [
-    PHASES.indexOf(step.stage),
-    weightOf(step) ?? Number.NEGATIVE_INFINITY,
-  ];
-  const [lastPhase, lastWeight] = steps
-    .filter((step) => step.writes)
-    .map(position)
-    .reduce((a, b) => ((b[0] - a[0] || b[1] - a[1]) > 0 ? b : a), [0, 0]);
+  const { steps, notes } = stepsOf(manifest);
+  const written = steps.filter((step) => step.writes);
+  const lastPhase = Math.max(0, ...written.map(({ stage }) => PHASES.indexOf(stage)));
+  const inLastPhase = written.filter(({ stage }) => stage === PHASES[lastPhase]);
+  const lastWeight = written.length > 0 ? Math.max(...inLastPhase.flatMap((step) => weightOf(step) ?? [])) : 0;
   const deferred: Operation[] = [];
   const chains = new Map<Step, Chain>();
 
+  const addWrite = ({ object, ref, writes, repeat }: Step, after: Operation): Chain => {
+    const externals = writes && !isCrd(ref) ? object.directives.externalDependencies : [];
+    const first = externals.length > 0 ? graph.milestone(describeRef(ref), manifest, [after]) : undefined;
+    const waits = externals.map((dependency) => {
+      const target = externalTarget(dependency, ref, manifest, context);
+      return graph.add({ type: 'external', dependency, target, object }, manifest, [first ?? after]);
+    });
+    const task: Task = writes ? { type: 'write', object, repeat } : { type: 'milestone', label: describeRef(ref) };
+    const present = graph.add(task, manifest, first ? waits : [after]);
+    return { first: first ?? present, present, last: present };
+  };
+
   const addChain = (step: Step, after: Operation, succeededHooks: Change[] = []): Chain => {
-    const { object, writes, repeat, required } = step;
-    const { first, waits } = addExternalWaits(step, after, manifest, context);
-    const task = writes
-      ? ({ type: 'write', object, repeat } as const)
-      : ({ type: 'milestone', label: describeRef(step.ref) } as const);
-    const present = graph.add(task, manifest, waits);
-    const ordering = PHASES.indexOf(step.stage) < lastPhase || (weightOf(step) ?? lastWeight) < lastWeight;
-    const wait = readinessWaitOf(step, ordering, manifest, context);
-    const ready =
-      wait === 'never'
-        ? undefined
-        : graph.add({ type: 'ready', object, required, deferred: wait === 'deferred', succeededHooks }, manifest, [
-            present,
-          ]);
-    if (ready && wait === 'deferred') deferred.push(ready);
-    const chain = { first: first ?? present, present, last: ready && wait === 'inline' ? ready : present };
+    const { object, required } = step;
+    const chain = addWrite(step, after);
     chains.set(step, chain);
+    const isAwaited = PHASES.indexOf(step.stage) < lastPhase || (weightOf(step) ?? lastWeight) < lastWeight;
+    const wait = readinessWaitOf(step, isAwaited, manifest, context);
+    if (wait === 'never') return chain;
+    const task: Task = { type: 'ready', object, required, deferred: wait === 'deferred', succeededHooks };
+    const ready = graph.add(task, manifest, [chain.present]);
+    if (wait === 'deferred') deferred.push(ready);
+    else chain.last = ready;
     return chain;
   };
 
@@ -196,10 +134,8 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
       (after, weight) => graph.milestone(`weight ${weight} is done`, manifest, addGroup(weight, after)),
       stageStart,
     );
-    const deployed = graph.milestone(`${stage} stage is done`, manifest, [
-      weighted,
-      ...addGroup(undefined, stageStart),
-    ]);
+    const unweighted = addGroup(undefined, stageStart);
+    const deployed = graph.milestone(`${stage} stage is done`, manifest, [weighted, ...unweighted]);
     return stage === 'foundation' ? deployed : addCleanups(stage, deployed);
   };
 
@@ -215,9 +151,8 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
       if (chain) graph.order([state === 'ready' ? chain.last : chain.present], first);
     }
   }
-  orderSharedNames(graph, chains);
   addAutomaticOrder(graph, chains);
   const firstWrites = [...chains].filter(([step]) => step.writes && !step.repeat);
   const writes = new Map(firstWrites.map(([step, chain]) => [step.object, chain.present]));
-  return { ends: { foundation, pre, main, post }, postStart, deferred, writes };
+  return { ends: { foundation, pre, main, post }, postStart, deferred, writes, notes };
 }

@@ -9,8 +9,8 @@ function byName(a: Step, b: Step): number {
 }
 
 /**
- * Helm runs such hooks one at a time, by name. We differ only in that a hook goes after the hooks that it cannot start
- * without, such as its ServiceAccount and that account's bindings. Helm would wait for it until the timeout.
+ * Runs the hooks one at a time, by name, as Helm does. Unlike in Helm, a hook goes after the hooks that it needs, such
+ * as its ServiceAccount and that account's bindings. Otherwise it would wait until the timeout.
  */
 export function inHookOrder(hooks: Step[]): Step[] {
   const sorted = hooks.toSorted(byName);

@@ -7,13 +7,13 @@ import type { ManifestPlan } from '../plan.ts';
 export type Task =
   /** Does nothing: joins what comes before it. */
   | { type: 'milestone'; label: string }
-  /** Records a pending revision, marks it as succeeded, and drops what was pruned from the inventory. */
+  /** `begin` records a pending revision, `commit` marks it succeeded, and `settle` removes pruned inventory entries. */
   | { type: 'begin' | 'commit' | 'settle' }
   /** `repeat`: the object was written in an earlier stage of this run. */
   | { type: 'write'; object: Change; repeat: boolean }
   /**
-   * `required`: something depends on it, so its `fail-mode` cannot excuse a failure.
-   * `succeededHooks`: the earlier hooks of its stage that are deleted on success, which happens even if this one fails.
+   * `required`: another object depends on it, so `fail-mode` cannot ignore its failure. `succeededHooks`: the earlier
+   * hooks of its stage that are deleted on success, even if this one fails.
    */
   | { type: 'ready'; object: Change; required: boolean; deferred: boolean; succeededHooks: Change[] }
   | { type: 'external'; dependency: ExternalDependency; target: ObjectRef; object: Change }

@@ -1,78 +1,196 @@
-// Gives the planner's ordering what it needs to know of the project and the cluster.
-
+// The order of a whole run: deploy, await, test, and only then prune.
 import type { Problem } from '../../base/errors.ts';
 import type { ClusterTest } from '../../config/manifest.ts';
-import type { Project } from '../../config/project.ts';
-import { dependenciesOf } from '../../config/project.ts';
-import { problem, refuseIfAny } from '../../contract/notes.ts';
-import type { Discovery } from '../../kube/cluster.ts';
-import type { DefinedType } from '../../objects/defined-types.ts';
-import { isNamedBy, typesDefinedBy } from '../../objects/defined-types.ts';
-import { hasReadiness } from '../../objects/health/readiness.ts';
-import { describeRef } from '../../objects/object.ts';
+import { dependenciesOf, type Project } from '../../config/project.ts';
+import type { Note } from '../../contract/documents.ts';
+import { problem } from '../../contract/notes.ts';
+import { typesDefinedBy } from '../../objects/defined-types.ts';
+import { describeRef, groupKindOf, isNamespace } from '../../objects/object.ts';
+import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
-import type { OrderContext } from './deploy-order.ts';
+import { orderDeletions } from './delete-order.ts';
+import { findType, type KnownTypes } from './dependencies.ts';
+import { type DeployOrder, type OrderContext, orderDeploy } from './deploy-order.ts';
+import { describeOperation, type Operation } from './operation.ts';
 import { OperationGraph } from './operation-graph.ts';
-import { orderRun, type RunShape } from './run-order.ts';
-
-function prerequisitesOf(project: Project, manifests: ManifestPlan[]): RunShape['prerequisites'] {
-  const inRun = new Set(manifests.map(({ desired }) => desired.manifest.name));
-  const dependencies = new Map(project.manifests.map(({ name }) => [name, dependenciesOf(project, name)]));
-  return (name) => {
-    const reached = new Set(dependencies.get(name));
-    for (const other of reached)
-      if (!inRun.has(other)) for (const next of dependencies.get(other) ?? []) reached.add(next);
-    return [...reached];
-  };
-}
 
 export interface Pacing {
   wait: boolean;
+  /** No manifest is recorded as succeeded until all have rolled out. */
   atomic?: boolean;
 }
 
-interface Ordering extends Pacing {
+interface OrderOptions extends Pacing, Pick<KnownTypes, 'discovery'> {
   project: Project;
-  /** Absent when there is no cluster, and so no way to tell which types exist. */
-  discovery?: Discovery;
+  /** The project's own tests. */
   tests: ClusterTest[];
 }
 
-/** Adds what it has to say to the manifests' notes. */
-export function orderOperations(
-  manifests: ManifestPlan[],
-  { project, discovery, tests, wait, atomic }: Ordering,
-): OperationGraph {
-  const graph = new OperationGraph();
-  const problems: Problem[] = [];
-  const coming: DefinedType[] = manifests.flatMap(({ objects }) =>
-    objects.flatMap(({ source }) => (source ? typesDefinedBy(source) : [])),
-  );
-  const resolveExternal: OrderContext['resolveExternal'] = (
-    { annotation, type, namespace, name },
-    { ref },
-    { desired },
-  ) => {
-    const found = discovery?.resolve(type) ?? coming.find((defined) => isNamedBy(defined, type));
-    if (discovery && !found) {
-      const message = `${describeRef(ref)}: annotation ${annotation} names the type "${type}", which the cluster does not serve`;
-      problems.push(
-        problem(desired.manifest.name, message, 'Write it as kubectl takes it, or add its CRD to a selected manifest.'),
-      );
+export interface Ordering {
+  graph: OperationGraph;
+  notes: ReadonlyMap<ManifestPlan, Note[]>;
+  /** If there are any, the graph must not be run. */
+  problems: Problem[];
+}
+
+/** The deploy, or the pruning, of one manifest. */
+interface Span {
+  order?: DeployOrder;
+  manifest: ManifestPlan;
+  start: Operation;
+  end: Operation;
+}
+
+function nameOf(manifest: ManifestPlan): string {
+  return manifest.desired.manifest.name;
+}
+
+function addTests(
+  graph: OperationGraph,
+  tests: ClusterTest[],
+  manifest: ManifestPlan | undefined,
+  after: Operation,
+): Operation {
+  return tests.reduce((earlier, test) => graph.add({ type: 'test', test }, manifest, [earlier]), after);
+}
+
+/** Each pair of a manifest and one that it depends on, directly or through manifests outside the run. */
+function dependentPairs(spans: Span[], manifests: ManifestPlan[], project: Project): [first: Span, dependent: Span][] {
+  const inRun = new Set(manifests.map(nameOf));
+  const dependencies = new Map(project.manifests.map(({ name }) => [name, dependenciesOf(project, name)]));
+  const byName = new Map(spans.map((span) => [nameOf(span.manifest), span]));
+  return spans.flatMap((span) => {
+    const reached = new Set(dependencies.get(nameOf(span.manifest)));
+    for (const other of reached) {
+      if (!inRun.has(other)) for (const next of dependencies.get(other) ?? []) reached.add(next);
     }
-    const place =
-      namespace ?? ref.namespace ?? desired.content.chart?.namespace ?? desired.manifest.defaultNamespace ?? 'default';
-    const { apiVersion = '', kind = type, namespaced = true } = found ?? {};
-    return { apiVersion, kind, ...(namespaced ? { namespace: place } : {}), name };
-  };
-  const shape = { tests, atomic, prerequisites: prerequisitesOf(project, manifests) };
-  orderRun(manifests, shape, {
-    graph,
-    wait,
-    hasReadiness: (type) => hasReadiness(type, project.healthChecks),
-    resolveExternal,
-    note: (manifest, note) => manifest.notes.push(note),
+    return [...reached].flatMap((name) => byName.get(name) ?? []).map((first): [Span, Span] => [first, span]);
   });
-  refuseIfAny(problems);
-  return graph;
+}
+
+function addDeploy(manifest: ManifestPlan, context: OrderContext): Span {
+  const { graph } = context;
+  const { status, desired } = manifest;
+  const start = graph.add(
+    status === 'deploy' ? { type: 'begin' } : { type: 'milestone', label: `manifest ${nameOf(manifest)}` },
+    manifest,
+  );
+  const order = status === 'held' ? undefined : orderDeploy(manifest, start, context);
+  const tested = order ? addTests(graph, desired.manifest.tests, manifest, order.ends.post) : start;
+  const end = graph.milestone(`${nameOf(manifest)} is finished`, manifest, [tested]);
+  const deferred = order?.deferred ?? [];
+  if (status === 'deploy' || manifest.needsRecording) graph.add({ type: 'commit' }, manifest, [end, ...deferred]);
+  return { manifest, start, end, order };
+}
+
+/** The names of the namespaces and types that a manifest's writes create, each with its Namespace or CRD. */
+function providedBy({ order }: Span): [string, Change][] {
+  return [...(order?.writes.keys() ?? [])].flatMap((object) => {
+    const types = object.source ? typesDefinedBy(object.source).map(groupKindOf) : [];
+    const keys = isNamespace(object.ref) ? [`namespace ${object.ref.name}`] : types;
+    return keys.map((key): [string, Change] => [key, object]);
+  });
+}
+
+/** Objects wait for a Namespace or CRD that another manifest creates, even without `dependsOn`. */
+function linkFoundations(graph: OperationGraph, deploys: Span[]): Problem[] {
+  const foundationOf = ({ order, start }: Span): Operation => order?.ends.foundation ?? start;
+  const providers = new Map(
+    deploys.toReversed().flatMap((span) => providedBy(span).map(([key, object]) => [key, { span, object }] as const)),
+  );
+  return deploys.flatMap((deploy) => {
+    const own = new Set(providedBy(deploy).map(([key]) => key));
+    const unchecked = [...(deploy.order?.writes.keys() ?? [])].filter((object) => object.dryRun === 'unchecked');
+    const needs = new Set(unchecked.flatMap(({ ref }) => [`namespace ${ref.namespace}`, groupKindOf(ref)]));
+    const needed = [...needs].filter((key) => !own.has(key)).flatMap((key) => providers.get(key) ?? []);
+    return needed.flatMap(({ span, object }) => {
+      if (graph.orderWherePossible([foundationOf(span)], foundationOf(deploy)).length === 0) return [];
+      const [name, later] = [nameOf(deploy.manifest), nameOf(span.manifest)];
+      const message = `it needs ${describeRef(object.ref)}, but manifest ${later} applies that later`;
+      return [problem(name, message, `Declare ${later} before ${name}, or correct dependsOn.`)];
+    });
+  });
+}
+
+/** Adds the deferred readiness waits and the project's tests. Returns the operation that pruning waits for. */
+function addRunEnd(graph: OperationGraph, deploys: Span[], { atomic, tests }: OrderOptions): Operation {
+  const ends = deploys.map(({ end }) => end);
+  const applied = graph.milestone('all is applied', undefined, ends);
+  const deferred = deploys.flatMap(({ order }) => order?.deferred ?? []);
+  for (const wait of deferred) graph.order([applied], wait);
+  const commits = graph.operations.filter((operation) => operation.type === 'commit');
+  if (atomic) {
+    const rolledOut = graph.milestone('all has rolled out', undefined, [applied, ...deferred]);
+    for (const commit of commits) graph.order([rolledOut], commit);
+  }
+  return addTests(graph, tests, undefined, graph.milestone('all is ready', undefined, [applied, ...commits]));
+}
+
+/** Prunes dependents before what they depend on, and Namespaces and CRDs after everything else. */
+function addPruning(manifests: ManifestPlan[], after: Operation, project: Project, context: OrderContext): Span[] {
+  const { graph } = context;
+  const removals = manifests.map((manifest) => {
+    const start = graph.milestone(`pruning of ${nameOf(manifest)}`, manifest, [after]);
+    const order = manifest.status === 'removed' ? orderDeploy(manifest, start, { ...context, wait: false }) : undefined;
+    const { end, foundations } = orderDeletions(manifest, order?.ends.main ?? start, graph);
+    if (order) graph.order([end], order.postStart);
+    return { manifest, start, end: order?.ends.post ?? end, order, foundations };
+  });
+  for (const [first, dependent] of dependentPairs(removals, manifests, project))
+    graph.order([dependent.end], first.start);
+  // Also follow the `dependsOn` in state, because tazuna.yaml no longer has that of a dropped manifest.
+  for (const { manifest, start } of removals) {
+    const dependentEnds = removals
+      .filter((other) => other.manifest.desired.history.record?.dependsOn.includes(nameOf(manifest)))
+      .map(({ end }) => end);
+    graph.orderWherePossible(dependentEnds, start);
+  }
+  const emptied = graph.milestone('all else is deleted', undefined, [after, ...removals.map(({ end }) => end)]);
+  const foundations = removals.flatMap((removal) => removal.foundations);
+  for (const operation of foundations) graph.order([emptied], operation);
+  const pruned = graph.milestone('all is pruned', undefined, [emptied, ...foundations]);
+  for (const manifest of manifests) graph.add({ type: 'settle' }, manifest, [pruned]);
+  return removals;
+}
+
+function cycleProblems(graph: OperationGraph): Problem[] {
+  const cycle = graph.findCycle();
+  if (!cycle) return [];
+  const objects = cycle.filter((operation) => operation.type !== 'ready' && operation.type !== 'external');
+  const path = [...new Set(objects.map(describeOperation))];
+  const manifest = cycle.find((operation) => operation.manifest)?.manifest;
+  const message = `dependency cycle, each waiting for the next: ${[...path, path[0]].join(' -> ')}`;
+  return [problem(manifest ? nameOf(manifest) : '', message, 'Remove one of these dependency annotations.')];
+}
+
+function unknownTypeProblems(context: OrderContext): Problem[] {
+  return context.graph.operations.flatMap((wait) => {
+    if (wait.type !== 'external' || !wait.manifest || !context.discovery || findType(wait.dependency.type, context))
+      return [];
+    const { annotation, type } = wait.dependency;
+    const message = `${describeRef(wait.object.ref)}: annotation ${annotation} names the type "${type}", which the cluster does not serve`;
+    return problem(
+      nameOf(wait.manifest),
+      message,
+      'Write it as kubectl takes it, or add its CRD to a selected manifest.',
+    );
+  });
+}
+
+export function orderOperations(manifests: ManifestPlan[], options: OrderOptions): Ordering {
+  const { project, discovery, wait } = options;
+  const graph = new OperationGraph();
+  const sources = manifests.flatMap(({ objects }) => objects.flatMap(({ source }) => source ?? []));
+  const context = { graph, project, wait, discovery, defined: sources.flatMap(typesDefinedBy) };
+  const deploys = manifests.filter(({ status }) => status !== 'removed').map((plan) => addDeploy(plan, context));
+  for (const [first, dependent] of dependentPairs(deploys, manifests, project))
+    graph.order([first.end], dependent.start);
+  const misplaced = linkFoundations(graph, deploys);
+  const removals = addPruning(manifests, addRunEnd(graph, deploys, options), project, context);
+
+  const notes = new Map(
+    [...deploys, ...removals].flatMap(({ manifest, order }) => (order ? [[manifest, order.notes]] : [])),
+  );
+  const conflicts = [...misplaced, ...cycleProblems(graph)];
+  return { graph, notes, problems: conflicts.length > 0 ? conflicts : unknownTypeProblems(context) };
 }

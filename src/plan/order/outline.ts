@@ -1,4 +1,4 @@
-// The operation graph as people should see it.
+// Simplifies the operation graph for display.
 import type { OrderGraph } from '../../contract/documents.ts';
 import { describeOperation, type Operation } from './operation.ts';
 import type { OperationGraph } from './operation-graph.ts';
@@ -19,7 +19,7 @@ function labelOf(operation: Operation): string {
 /** Past this many objects, only manifests are shown. */
 const DETAIL_LIMIT = 1000;
 
-/** Keeps the operations that `keep` accepts, joined wherever a path led from one to another, and no longer path does. */
+/** The operations that `keep` accepts, each with the nearest ones that it waits for (a transitive reduction). */
 function reduce(
   graph: OperationGraph,
   keep: (operation: Operation, nearest: number) => boolean,
@@ -36,10 +36,8 @@ function reduce(
     frontiers.set(operation, shown ? [operation] : nearest);
     if (!shown) continue;
     bits.set(operation, 1n << BigInt(kept.size));
-    ancestors.set(
-      operation,
-      nearest.reduce((all, earlier) => all | (bits.get(earlier) ?? 0n), implied),
-    );
+    const all = nearest.reduce((found, earlier) => found | (bits.get(earlier) ?? 0n), implied);
+    ancestors.set(operation, all);
     kept.set(operation, nearest);
   }
   return kept;
@@ -54,7 +52,7 @@ function leadsToShown(graph: OperationGraph): Set<Operation> {
 export function outlineOf(graph: OperationGraph): OrderGraph {
   const detailed = graph.operations.filter(isShown).length <= DETAIL_LIMIT;
   const useful = leadsToShown(graph);
-  // A milestone that joins many operations saves an edge from each of them to each that follows.
+  // Show a milestone that joins many operations, because that needs far fewer edges.
   const isJunction = (operation: Operation, nearest: number): boolean =>
     operation.type === 'milestone' && nearest > 3 && useful.has(operation);
   const kept = reduce(graph, (operation, nearest) =>

@@ -1,4 +1,4 @@
-// The objects that act on others without being named by them. Admission applies a default or a limit only on creation.
+// Objects that affect others without being named by them. They go first, because defaults and limits apply on creation.
 import { dig, mapAt, stringAt } from '../../base/json.ts';
 import { groupKindOf, isCustomResource, type KubeObject, podSpecPath } from '../../objects/object.ts';
 
@@ -45,7 +45,7 @@ function parametersOf(binding: KubeObject, objects: KubeObject[]): KubeObject[] 
   return objects.filter((object) => object !== binding && isParameter(object, binding, policy));
 }
 
-/** Returns a function that lists those of `objects` that one of them should find in place. */
+/** Returns a function that lists, for one of `objects`, those that must be written before it. */
 export function prerequisitesAmong(objects: KubeObject[]): (object: KubeObject) => KubeObject[] {
   const candidates = objects.filter((object) => groupKindOf(object) in GOES_BEFORE);
   const actsOn = (first: KubeObject, object: KubeObject): boolean =>

@@ -1,8 +1,7 @@
-// What deleting an object would lose, and what it would take along that must stay.
+// Decides what data a deletion loses, and which objects that must stay it would delete too.
 
 import { enumerate } from '../../base/enumerate.ts';
 import { dig, stringAt } from '../../base/json.ts';
-import type { DeletionCause } from '../../contract/documents.ts';
 import { liveDirectives } from '../../objects/annotations/policies.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import {
@@ -19,8 +18,8 @@ import {
 } from '../../objects/object.ts';
 import { ownerOf } from '../../objects/ownership.ts';
 import type { Change } from '../change.ts';
-import type { PlanContext } from '../plan.ts';
-import { claimsByOwner, contentsOf } from './contents.ts';
+import type { PlanOptions } from '../plan.ts';
+import { isNamespaceOrCrd } from './deletion-causes.ts';
 
 function contains(container: KubeObject, ref: ObjectRef): boolean {
   if (isNamespace(container)) return ref.namespace === container.metadata.name;
@@ -33,44 +32,44 @@ function mustStay(object: KubeObject, owner: string): boolean {
   return directives.keptOn.includes('prune') || isShared || (ownerOf(object) ?? owner) !== owner;
 }
 
-interface Assessment {
-  /** What the change loses, to follow "Deletes Kind name". */
+export interface Assessment {
+  /** What is lost, as the end of a sentence that starts "Deletes Kind name". */
   loss?: string;
-  /** What it would take along that must stay. */
+  /** The objects that must stay, and would be deleted too. */
   blockers?: string[];
 }
 
-export interface Run {
-  context: PlanContext;
+/** What Kubernetes deletes along with other objects. */
+export interface Dependents {
+  /** By the id of a Namespace or CRD, its objects. */
+  contents: ReadonlyMap<ObjectId, KubeObject[]>;
+  /** By namespace, and then by the UID of an object, the names of the claims that it owns. */
+  claims: ReadonlyMap<string | undefined, ReadonlyMap<string, string[]>>;
+}
+
+export interface PruneScope extends Dependents, Pick<PlanOptions, 'owner' | 'protectedKinds'> {
+  /** The objects that the run prunes. */
   deleted: ReadonlySet<ObjectId>;
-  survivors: ObjectRef[];
-  claims: Map<string | undefined, Promise<Map<string, string[]>>>;
-  causesOf(object: Change): DeletionCause[];
+  /** The objects that some manifest still has after the run. */
+  remaining: ObjectRef[];
 }
 
-function survivorsIn(container: KubeObject, { context, survivors }: Run): string[] {
-  const holdsState = isNamespace(container) && container.metadata.name === context.owner;
-  return [
-    ...(holdsState ? ["tazuna's state"] : []),
-    ...survivors.filter((ref) => contains(container, ref)).map(describeRef),
-  ];
+function remainingIn(container: KubeObject, { owner, remaining }: PruneScope): string[] {
+  const managed = remaining.filter((ref) => contains(container, ref)).map(describeRef);
+  return isNamespace(container) && container.metadata.name === owner ? ["tazuna's state", ...managed] : managed;
 }
 
-async function assessContainer(live: KubeObject, run: Run): Promise<Assessment> {
-  const { context, deleted } = run;
-  const strangers = (await contentsOf(context, live)).filter((object) => !deleted.has(objectId(object)));
-  const blockers = new Set([
-    ...survivorsIn(live, run),
-    ...strangers.filter((object) => mustStay(object, context.owner)).map(describeObject),
-  ]);
-  const others = strangers.length > 0 ? `, including ${enumerate(strangers.map(describeObject))}` : '';
+function assessContainer(live: KubeObject, scope: PruneScope): Assessment {
+  const unplanned = (scope.contents.get(objectId(live)) ?? []).filter((object) => !scope.deleted.has(objectId(object)));
+  const kept = unplanned.filter((object) => mustStay(object, scope.owner)).map(describeObject);
+  const others = unplanned.length > 0 ? `, including ${enumerate(unplanned.map(describeObject))}` : '';
   return {
     loss: ` and ${isCrd(live) ? 'every object of its kind' : 'everything in it'}${others}`,
-    blockers: [...blockers],
+    blockers: [...new Set([...remainingIn(live, scope), ...kept])],
   };
 }
 
-/** A new claim or volume holds older data only if it names existing storage. */
+/** Whether deleting a new claim or volume can lose data from before this run. */
 function namesExistingStorage({ ref, source }: Change): boolean {
   const spec = (field: string): unknown => dig(source, 'spec', field);
   if (groupKindOf(ref) === 'PersistentVolume') return (spec('persistentVolumeReclaimPolicy') ?? 'Retain') !== 'Retain';
@@ -78,32 +77,30 @@ function namesExistingStorage({ ref, source }: Change): boolean {
   return groupKindOf(ref) === 'PersistentVolumeClaim' && bindsExisting;
 }
 
-function isProtected(ref: ObjectRef, { context }: Run): boolean {
-  return context.protectedKinds.some((kind) => kind === groupKindOf(ref) || kind === ref.kind);
+function isProtected(ref: ObjectRef, { protectedKinds }: PruneScope): boolean {
+  return protectedKinds.some((kind) => kind === groupKindOf(ref) || kind === ref.kind);
+}
+
+export function mayOwnClaims({ ref, directives }: Change): boolean {
+  return (Boolean(ref.namespace) || isCustomResource(ref)) && directives.propagation !== 'Orphan';
 }
 
 /** For an object that the run first creates and then deletes. */
-export function assessNew(object: Change, run: Run): Assessment {
+export function assessNew(object: Change, scope: PruneScope): Assessment {
   const { ref, source } = object;
-  if (source && (isNamespace(ref) || isCrd(ref))) return { blockers: survivorsIn(source, run) };
+  if (source && isNamespaceOrCrd(ref)) return { blockers: remainingIn(source, scope) };
   if (namesExistingStorage(object)) return { loss: ' and the data of the storage that it names' };
-  return isProtected(ref, run) ? { loss: ', a protected kind' } : {};
+  return isProtected(ref, scope) ? { loss: ', a protected kind' } : {};
 }
 
-function isDeletedAfterWrite(object: Change, run: Run): boolean {
-  return run.causesOf(object).some((cause) => cause !== 'recreate' && cause !== 'prune');
-}
-
-export async function assess(object: Change, run: Run): Promise<Assessment> {
-  const { ref, live, directives } = object;
-  if (!live || live.metadata.deletionTimestamp) return isDeletedAfterWrite(object, run) ? assessNew(object, run) : {};
-  if (isNamespace(ref) || isCrd(ref)) return assessContainer(live, run);
-  const type = groupKindOf(ref);
-  if (type === 'PersistentVolumeClaim' || type === 'PersistentVolume') return { loss: ' and its data' };
-  if (isProtected(ref, run)) return { loss: ', a protected kind' };
-  if (!(ref.namespace || isCustomResource(ref)) || directives.propagation === 'Orphan') return {};
-  if (!run.claims.has(ref.namespace)) run.claims.set(ref.namespace, claimsByOwner(run.context, ref.namespace));
-  const claims = (await run.claims.get(ref.namespace))?.get(live.metadata.uid ?? '');
+/** For an object that exists before the run. */
+export function assessLive(object: Change, live: KubeObject, scope: PruneScope): Assessment {
+  const { ref } = object;
+  if (isNamespaceOrCrd(ref)) return assessContainer(live, scope);
+  if (['PersistentVolumeClaim', 'PersistentVolume'].includes(groupKindOf(ref))) return { loss: ' and its data' };
+  if (isProtected(ref, scope)) return { loss: ', a protected kind' };
+  if (!mayOwnClaims(object)) return {};
+  const claims = scope.claims.get(ref.namespace)?.get(live.metadata.uid ?? '');
   if (claims) return { loss: ` and its claims ${enumerate(claims)}, with their data` };
   const deletesClaims = stringAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
   return deletesClaims ? { loss: ' and its claims, with their data' } : {};

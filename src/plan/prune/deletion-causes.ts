@@ -2,62 +2,62 @@
 // and the executor refuses a deletion that is not on it.
 import type { DeletionCause } from '../../contract/documents.ts';
 import { isDeletedOnSuccess, isKeptByPolicy } from '../../objects/annotations/policies.ts';
-import { isCrd, isNamespace, refId } from '../../objects/object.ts';
+import { isCrd, isNamespace, refId, type TypeRef } from '../../objects/object.ts';
 import { type Change, isChange } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 
-type ManifestContext = Pick<ManifestPlan, 'status' | 'deployType' | 'objects' | 'carried' | 'deletions'>;
+type Manifest = Pick<ManifestPlan, 'status' | 'deployType' | 'objects' | 'carried' | 'deletions'>;
 
-/** Namespaces and CRDs are written once, before the first stage. */
-function isWrittenInStages({ ref }: Change): boolean {
-  return !isCrd(ref) && !isNamespace(ref);
+/** These contain other objects. They are written once, before the first stage, and deleted last. */
+export function isNamespaceOrCrd(type: TypeRef): boolean {
+  return isNamespace(type) || isCrd(type);
 }
 
-/** An unchanged object was left by a run that failed before its cleanup. If it stayed, it would never run again. */
-function goesOnSuccess(object: Change): boolean {
+/** Includes an unchanged object, which a failed run did not clean up. If it stayed, it would never run again. */
+function deletesOnSuccess(object: Change): boolean {
   const { directives } = object;
   return isDeletedOnSuccess(directives) && (isChange(object) || !directives.resourcePolicies.includes('skip-update'));
 }
 
-/** An object that an uninstall deploys goes after its last stage. If the inventory lists it, pruning decides that. */
-function goesWithUninstall(object: Change, { deployType, carried, deletions }: ManifestContext): boolean {
+/** An uninstall deletes what it deploys after its last stage. If the inventory lists the object, pruning decides. */
+function deletesOnUninstall(object: Change, { deployType, carried, deletions }: Manifest): boolean {
   const { id, live, directives } = object;
-  if (deployType !== 'delete' || !isWrittenInStages(object)) return false;
-  // A post-delete hook takes the place of a plain object of its name, and then stays like any hook.
+  if (deployType !== 'delete' || isNamespaceOrCrd(object.ref)) return false;
+  // A post-delete hook replaces the plain object of the same name, and then stays like any hook.
   if (object.sharesName && directives.stages.delete.includes('post')) return false;
   if (live && carried.some((entry) => refId(entry) === id)) return deletions.some((deletion) => deletion.id === id);
   return directives.ownership === 'release' && !isKeptByPolicy(directives) && !directives.keptOn.includes('uninstall');
 }
 
-/** A hook first deletes what the run has written under its name, even if the cluster has no such object yet. */
-function replacesNamesake(object: Change, { objects }: ManifestContext): boolean {
-  if (!object.sharesName || !object.directives.hook || !isChange(object) || !isWrittenInStages(object)) return false;
+/** A hook deletes an object of its name that this run wrote earlier, even if the cluster has none yet. */
+function replacesSameName(object: Change, { objects }: Manifest): boolean {
+  if (!object.sharesName || !object.directives.hook || !isChange(object) || isNamespaceOrCrd(object.ref)) return false;
   return objects.some((other) => other !== object && other.id === object.id && isChange(other));
 }
 
-function goesBeforeNextStage(object: Change, manifest: ManifestContext): boolean {
+function deletesBetweenStages(object: Change, manifest: Manifest): boolean {
   const { stages, deletePolicies, resourcePolicies } = object.directives;
   const isCreated = object.action === 'create' || object.action === 'recreate';
   return (
     isCreated &&
-    isWrittenInStages(object) &&
+    !isNamespaceOrCrd(object.ref) &&
     stages[manifest.deployType].length > 1 &&
     deletePolicies.some((policy) => policy === 'before-creation' || policy === 'succeeded') &&
     !resourcePolicies.includes('skip-recreate') &&
-    // Its own cleanup has freed the name, unless another definition is written in between.
-    (!goesOnSuccess(object) || replacesNamesake(object, manifest))
+    // Cleanup on success has already deleted it, unless another definition of it is written in between.
+    (!deletesOnSuccess(object) || replacesSameName(object, manifest))
   );
 }
 
-export function deletionCausesOf(object: Change, manifest: ManifestContext): DeletionCause[] {
+export function deletionCausesOf(object: Change, manifest: Manifest): DeletionCause[] {
   const { action, live, directives } = object;
   if (manifest.status === 'unchanged' || manifest.status === 'held' || !(live || isChange(object))) return [];
   if (action === 'delete') return ['prune'];
   const causes: [DeletionCause, boolean][] = [
-    ['recreate', action === 'recreate' || replacesNamesake(object, manifest)],
-    ['next-stage', goesBeforeNextStage(object, manifest)],
-    ['succeeded', goesOnSuccess(object)],
-    ['uninstall', goesWithUninstall(object, manifest)],
+    ['recreate', action === 'recreate' || replacesSameName(object, manifest)],
+    ['next-stage', deletesBetweenStages(object, manifest)],
+    ['succeeded', deletesOnSuccess(object)],
+    ['uninstall', deletesOnUninstall(object, manifest)],
     ['failed', directives.deletePolicies.includes('failed') && !isKeptByPolicy(directives)],
   ];
   return causes.flatMap(([cause, applies]) => (applies ? cause : []));
@@ -70,7 +70,7 @@ const WHEN: Partial<Record<DeletionCause, string>> = {
   failed: 'if it fails',
 };
 
-/** Says in words what a change's action does not show. */
+/** Describes the deletions that a change's action does not show. */
 export function describeLaterDeletions(causes: DeletionCause[]): string | undefined {
   const times = causes.flatMap((cause) => WHEN[cause] ?? []);
   return times.length > 0 ? `It is deleted ${times.join(', or ')}.` : undefined;

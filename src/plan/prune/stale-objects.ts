@@ -1,5 +1,6 @@
 // What becomes of inventory entries that a manifest no longer deploys.
 
+import { groupBy } from '../../base/group-by.ts';
 import type { Note } from '../../contract/documents.ts';
 import { enumerateObjects, info, warning } from '../../contract/notes.ts';
 import { prunes } from '../../desired/manifest.ts';
@@ -10,13 +11,13 @@ import { liveDirectives, outlivesManifest } from '../../objects/annotations/poli
 import { type KubeObject, type ObjectId, refId, refOf } from '../../objects/object.ts';
 import { ownerOf } from '../../objects/ownership.ts';
 import type { InventoryEntry } from '../../state/records.ts';
-import type { Change } from '../change.ts';
+import type { Change, Fact } from '../change.ts';
 import type { UpgradeTargets } from '../changes/upgrade-targets.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import type { OtherOwners } from '../other-owners.ts';
 import type { ManifestPlan } from '../plan.ts';
 
-/** The word that each fate's note starts with; `delete` and `forget` need none. */
+/** The outcomes that get a note, and how it starts. */
 const EXPLANATIONS = {
   keep: "Left in the cluster and no longer managed, because of an annotation or as part of a chart's crds/",
   disown: 'Left in the cluster, because someone else has replaced or adopted it',
@@ -26,87 +27,129 @@ const EXPLANATIONS = {
   unpruned: 'No longer rendered; --prune deletes it',
   unverified: 'Not pruned, because the manifests outside this run could not be rendered',
 } as const;
-type Fate = keyof typeof EXPLANATIONS | 'delete' | 'forget' | 'carry';
 
-function isStillOurs(entry: InventoryEntry, live: KubeObject, { owner: us, desired }: ManifestContext): boolean {
-  const owner = ownerOf(live);
-  if (owner) return owner === us;
-  // Without a record of ours, `destroy` works from the other tool's list, which has no UIDs.
-  return entry.uid === live.metadata.uid || (entry.imported === true && !desired.history.record);
+/** `forget` drops the inventory entry, and `carry` keeps it. `expired` is a Job that completed and is gone. */
+type Outcome = keyof typeof EXPLANATIONS | 'delete' | 'forget' | 'carry' | 'expired';
+type RenderedElsewhere = Awaited<ReturnType<OtherOwners['renderedElsewhere']>>;
+
+interface StaleObject {
+  id: ObjectId;
+  entry: InventoryEntry;
+  directives: Directives;
+  live?: KubeObject;
+  /** The source still has it, but its `werf.io/deploy-on` leaves out this type of deploy. */
+  rendered: boolean;
 }
 
 interface Deployed {
   desiredObjects: DesiredObject[];
   handled: ReadonlySet<ObjectId>;
-  upgrade: UpgradeTargets;
+  upgrade: Pick<UpgradeTargets, 'retained' | 'skipped'>;
+}
+
+function staleObjectsOf({ desired, live }: ManifestContext, { desiredObjects, handled }: Deployed): StaleObject[] {
+  const removing = desired.deployType === 'delete';
+  const annotations = new Map(removing ? [] : desiredObjects.map(({ id, entry }) => [id, entry.annotations]));
+  // An uninstall also deletes the objects that it deploys.
+  const entries = desired.history.inventory.filter((entry) => removing || !handled.has(refId(entry)));
+  return entries.map((listed) => {
+    const id = refId(listed);
+    const rendered = annotations.has(id);
+    // Use the source's annotations: they may have just asked to keep an object that this deploy does not write.
+    const entry = rendered ? { ...listed, annotations: annotations.get(id) } : listed;
+    const { directives } = parseAnnotations(entry, entry.annotations);
+    return { id, entry, directives, live: live.objects.get(id), rendered };
+  });
+}
+
+/** Why an object that exists must not be deleted, if there is a reason. */
+function reasonToKeep(
+  { id, entry, directives }: StaleObject,
+  live: KubeObject,
+  context: ManifestContext,
+): Outcome | undefined {
+  const { desired } = context;
+  const removing = desired.deployType === 'delete';
+  if ([directives, liveDirectives(live)].some((each) => outlivesManifest(each, removing))) {
+    return directives.hook ? 'forget' : 'keep';
+  }
+  if (entry.imported && (!removing || desired.history.record)) return 'imported';
+  // An imported entry gets here only in a `destroy` that works from the other tool's list, which has no UIDs.
+  const owner = ownerOf(live);
+  const isOurs = owner ? owner === context.owner : entry.uid === live.metadata.uid || entry.imported;
+  if (!isOurs) return 'disown';
+  if (desired.kind !== 'rollback') return prunes(desired, context) ? undefined : 'unpruned';
+  if (!desired.undone.has(id)) return 'unpruned';
+  return entry.adopted ? 'adopted' : undefined;
+}
+
+/** The outcome if no filtered-out manifest renders the object. */
+function outcomeOf(stale: StaleObject, context: ManifestContext, others: OtherOwners, { upgrade }: Deployed): Outcome {
+  const { id, entry, live, rendered } = stale;
+  if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
+  if (!rendered && (others.rendered.has(id) || others.listedElsewhere.has(id))) return 'forget';
+  if (!live) {
+    if (rendered) return 'carry';
+    if (!entry.completed) return 'forget';
+    return others.held.has(id) ? 'carry' : 'expired';
+  }
+  const reason = reasonToKeep(stale, live, context);
+  if (!reason) return others.held.has(id) ? 'moved' : 'delete';
+  return rendered && reason !== 'disown' && reason !== 'adopted' ? 'carry' : reason;
+}
+
+/** An expired Job keeps its entry if it moves, so that the other manifest does not run it again. */
+function withMoves(outcome: Outcome, id: ObjectId, elsewhere: RenderedElsewhere): Outcome {
+  if (outcome === 'expired') return 'error' in elsewhere || elsewhere.has(id) ? 'carry' : 'forget';
+  if (outcome !== 'delete') return outcome;
+  if ('error' in elsewhere) return 'unverified';
+  return elsewhere.has(id) ? 'moved' : 'delete';
+}
+
+function deletionOf({ id, directives, live, rendered }: StaleObject, { desired, previous }: ManifestContext): Change[] {
+  if (!live) return [];
+  const notes = rendered ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${desired.deployType}.`)] : [];
+  const facts: Fact[] = [{ kind: 'deletes', path: [] }];
+  return [
+    {
+      action: 'delete',
+      id,
+      ref: refOf(live),
+      directives,
+      live,
+      previous: previous.get(id),
+      passive: rendered,
+      facts,
+      notes,
+    },
+  ];
+}
+
+function noteOf(outcome: Outcome, objects: StaleObject[], elsewhere: RenderedElsewhere): Note[] {
+  if (outcome === 'delete' || outcome === 'forget' || outcome === 'carry' || outcome === 'expired') return [];
+  const message = `${EXPLANATIONS[outcome]}: ${enumerateObjects(objects.map(({ entry }) => entry))}.`;
+  if (outcome === 'unverified' && 'error' in elsewhere) return [warning('not-pruned', `${message} ${elsewhere.error}`)];
+  return [(outcome === 'unpruned' || outcome === 'imported' ? warning : info)('not-pruned', message)];
 }
 
 export async function planStaleObjects(
   context: ManifestContext,
-  otherOwners: OtherOwners,
-  { desiredObjects, handled, upgrade }: Deployed,
+  others: OtherOwners,
+  deployed: Deployed,
 ): Promise<Pick<ManifestPlan, 'deletions' | 'carried' | 'released' | 'notes'>> {
-  const { desired } = context;
-  const removing = desired.deployType === 'delete';
-  const stillRendered = new Map(removing ? [] : desiredObjects.map(({ id, entry }) => [id, entry.annotations]));
-  let renderError: string | undefined;
-
-  const fateOfUnwanted = async (id: ObjectId): Promise<Fate> => {
-    if (otherOwners.held.has(id)) return 'moved';
-    const elsewhere = await otherOwners.renderedElsewhere();
-    if (!('error' in elsewhere)) return elsewhere.has(id) ? 'moved' : 'delete';
-    renderError = elsewhere.error;
-    return 'unverified';
+  const stale = staleObjectsOf(context, deployed).map((object) => ({
+    ...object,
+    outcome: outcomeOf(object, context, others, deployed),
+  }));
+  // Rendering the filtered-out manifests is slow, so do it only when an outcome depends on them.
+  const needsRender = stale.some(({ outcome }) => outcome === 'delete' || outcome === 'expired');
+  const elsewhere = needsRender ? await others.renderedElsewhere() : new Set<ObjectId>();
+  const decided = stale.map((object) => ({ ...object, outcome: withMoves(object.outcome, object.id, elsewhere) }));
+  const byOutcome = groupBy(decided, ({ outcome }) => outcome);
+  return {
+    deletions: (byOutcome.get('delete') ?? []).flatMap((object) => deletionOf(object, context)),
+    carried: stale.map(({ id, entry }) => ({ ...entry, retained: deployed.upgrade.retained.has(id) || undefined })),
+    released: decided.filter(({ outcome }) => ['forget', 'keep', 'disown'].includes(outcome)).map(({ id }) => id),
+    notes: [...byOutcome].flatMap(([outcome, objects]) => noteOf(outcome, objects, elsewhere)),
   };
-
-  const fateOf = async (entry: InventoryEntry, directives: Directives): Promise<Fate> => {
-    const id = refId(entry);
-    const live = context.live.objects.get(id);
-    const idle = stillRendered.has(id);
-    if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
-    if (!idle && (otherOwners.rendered.has(id) || otherOwners.listedElsewhere.has(id))) return 'forget';
-    // A Job that has run and expired must still be known to the manifest that it moves to.
-    if (!live) return idle || (entry.completed && (await fateOfUnwanted(id)) !== 'delete') ? 'carry' : 'forget';
-    if (outlivesManifest(directives, removing) || outlivesManifest(liveDirectives(live), removing)) {
-      if (idle) return 'carry';
-      return directives.hook ? 'forget' : 'keep';
-    }
-    if (entry.imported && (!removing || desired.history.record)) return idle ? 'carry' : 'imported';
-    if (!isStillOurs(entry, live, context)) return 'disown';
-    const mayDelete = desired.kind === 'rollback' ? desired.undone.has(id) : prunes(desired, context);
-    if (!mayDelete) return idle ? 'carry' : 'unpruned';
-    if (desired.kind === 'rollback' && entry.adopted) return 'adopted';
-    return fateOfUnwanted(id);
-  };
-
-  const carried: InventoryEntry[] = [];
-  const deletions: Change[] = [];
-  const released: ObjectId[] = [];
-  const explained = new Map<keyof typeof EXPLANATIONS, InventoryEntry[]>();
-  for (const listed of desired.history.inventory) {
-    const id = refId(listed);
-    // What an uninstall deploys goes as well, under the same guards as the rest.
-    if (handled.has(id) && !removing) continue;
-    // An object that this type of deploy leaves out is never written, but may have just been marked to be kept.
-    const entry = stillRendered.has(id) ? { ...listed, annotations: stillRendered.get(id) } : listed;
-    const { directives } = parseAnnotations(entry, entry.annotations);
-    const fate = await fateOf(entry, directives);
-    const live = context.live.objects.get(id);
-    carried.push({ ...entry, retained: upgrade.retained.has(id) || undefined });
-    if (fate === 'forget' || fate === 'keep' || fate === 'disown') released.push(id);
-    if (fate === 'delete' && live) {
-      const passive = stillRendered.has(id);
-      const notes = passive ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${desired.deployType}.`)] : [];
-      const deletion = { id, ref: refOf(live), directives, live, previous: context.previous.get(id), passive, notes };
-      deletions.push({ ...deletion, action: 'delete', facts: [{ kind: 'deletes', path: [] }] });
-    } else if (fate !== 'delete' && fate !== 'forget' && fate !== 'carry') {
-      explained.set(fate, [...(explained.get(fate) ?? []), entry]);
-    }
-  }
-  const notes = [...explained].map(([fate, entries]): Note => {
-    const message = `${EXPLANATIONS[fate]}: ${enumerateObjects(entries)}.`;
-    if (fate === 'unverified') return warning('not-pruned', `${message} ${renderError}`);
-    return (fate === 'unpruned' || fate === 'imported' ? warning : info)('not-pruned', message);
-  });
-  return { deletions, carried, released, notes };
 }

@@ -13,7 +13,7 @@ import { sensitiveFieldPaths } from '../../secrets/redaction/sensitive-fields.ts
 import type { Change, Fact } from '../change.ts';
 import { describeChange } from './diff/object-diff.ts';
 
-/** Where a provider's value is, was, or was about to be. */
+/** The fields that have a secret provider's value in this render, the last successful one or a failed one. */
 function providedPaths({ id }: Change, { content, history }: DesiredManifest): FieldPath[] {
   return [content, history.previous, ...history.attempts].flatMap((revision) =>
     pathsIn(revision?.secretPaths ?? {}, id),
@@ -25,7 +25,7 @@ function isChecksum({ path, value }: Fact): boolean {
   return path.at(-2) === 'annotations' && typeof value === 'string' && /^[\da-f]{32,}$/.test(value);
 }
 
-/** The object's facts without any secret: those are reviewed by their path alone. */
+/** The object's facts. A fact about a secret keeps only its path. */
 export function publicFacts(object: Change, desired: DesiredManifest, redactor: Redactor): Fact[] {
   const { source, previous, live, facts } = object;
   if (facts.length === 0) return [];
@@ -44,8 +44,8 @@ export function publicFacts(object: Change, desired: DesiredManifest, redactor: 
 }
 
 /**
- * A create shows the source, without the server's defaults and our marks; a delete shows what was deployed.
- * What every deploy makes anew, as it does a hook, shows how its source differs from last time.
+ * The two sides of the diff. A create has the source's metadata, without our annotations, and a delete shows what was
+ * deployed. An object that every deploy recreates, such as a hook, is compared with its last source.
  */
 function sidesOf(object: Change): { before?: KubeObject; after?: KubeObject } {
   const { action, source, previous, live, directives } = object;
@@ -69,7 +69,7 @@ export function viewOfChange(
   const { before } = sidesOf(old);
   const { after } = sidesOf(object);
   if (old.live) registerSensitiveValues(old.live, redactor);
-  // Known secrets are hidden by value. One that was put there by hand is known only by its place.
+  // The redactor hides the secrets that it knows. One that was edited by hand is unknown, so hide it by its path.
   const isUnknown = (path: FieldPath): boolean =>
     valueAt(before, path) !== undefined &&
     ![old.previous, object.source].some((known) => jsonEqual(valueAt(known, path), valueAt(before, path)));

@@ -46,7 +46,7 @@ function childOf({ value, marks }: Side, step: string | number | undefined): Sid
   return { value: child, marks: marks?.children.get(step) };
 }
 
-/** Hides the lines that `other` lacks, but for the name of a setting that it has too. */
+/** Hides the lines that `other` lacks. The name of a setting stays visible if `other` has that name too. */
 function hideOwnLines(text: string, other: string, placeholder: string): string {
   const nameOf = (line: string): string => SETTING_NAME.exec(line)?.[0] ?? '';
   const unmarked = (line: string): string => line.replaceAll(HIDDEN_CHANGED, HIDDEN);
@@ -60,8 +60,8 @@ function hideOwnLines(text: string, other: string, placeholder: string): string 
 }
 
 /**
- * Where one side has a secret that the other lacks, what the other has in its place may be the same secret before
- * or after a rotation, which nobody registered. It is hidden too.
+ * If only one side has a known secret, hides the lines that differ on the other side too. They may have the same secret
+ * before or after a rotation, which the redactor does not know.
  */
 function maskTexts(before: string, after: string, redactor: Redactor): Pair {
   const oldSecrets = new Set<string>();
@@ -128,6 +128,13 @@ function counterparts(before: Json[], after: Json[], key: string | undefined): (
   return found.map((index) => index ?? spare.pop());
 }
 
+/** With `uncertain`, an old item that changed is hidden whole, unless it has a known secret to hide by value. */
+function maskItem(old: Side, now: Side, hide: boolean, uncertain: boolean, redactor: Redactor): [Json, Json] {
+  const [oldItem = null, newItem = null] = mask(old, now, hide, redactor, '');
+  const suspect = uncertain && !jsonEqual(old.value, now.value) && !redactor.holdsSecret(old.value ?? null);
+  return [suspect ? (mask(old, now, true, redactor, '')[0] ?? null) : oldItem, newItem];
+}
+
 function maskLists(before: Side, after: Side, hide: boolean, redactor: Redactor): Pair {
   const oldItems = Array.isArray(before.value) ? before.value : [];
   const newItems = Array.isArray(after.value) ? after.value : [];
@@ -143,18 +150,17 @@ function maskLists(before: Side, after: Side, hide: boolean, redactor: Redactor)
   const uncertain =
     key === undefined &&
     oldItems.length > 0 &&
-    pairs.some(({ old, now }) => !jsonEqual(old.value, now.value) && isGuarded(now, redactor));
+    pairs.some(({ old, now }) => !jsonEqual(old.value, now.value) && hasSecret(now, redactor));
   const [oldList, newList]: [Json[], Json[]] = [[], []];
   for (const { from, to, old, now } of pairs) {
-    const [oldItem = null, newItem = null] = mask(old, now, hide, redactor, '');
-    const suspect = uncertain && !jsonEqual(old.value, now.value) && !redactor.holdsSecret(old.value ?? null);
-    if (from !== undefined) oldList[from] = suspect ? (mask(old, now, true, redactor, '')[0] ?? null) : oldItem;
+    const [oldItem, newItem] = maskItem(old, now, hide, uncertain, redactor);
+    if (from !== undefined) oldList[from] = oldItem;
     if (to !== undefined) newList[to] = newItem;
   }
   return [before.value && oldList, after.value && newList];
 }
 
-function isGuarded({ value, marks }: Side, redactor: Redactor): boolean {
+function hasSecret({ value, marks }: Side, redactor: Redactor): boolean {
   return marks !== undefined || redactor.holdsSecret(value ?? null);
 }
 
@@ -172,7 +178,7 @@ function mask(before: Side, after: Side, inherited: boolean, redactor: Redactor,
   const hide = inherited || before.marks?.hidden === true || after.marks?.hidden === true;
   const shape = shapeOf(before.value === undefined ? after.value : before.value);
   if (after.value !== undefined && shapeOf(after.value) !== shape) {
-    const both = hide || isGuarded(before, redactor) || isGuarded(after, redactor);
+    const both = hide || hasSecret(before, redactor) || hasSecret(after, redactor);
     return [mask(before, ABSENT, both, redactor, field)[0], mask(ABSENT, after, both, redactor, field)[1]];
   }
   if (shape === 'map') return maskMaps(before, after, hide, redactor, field);

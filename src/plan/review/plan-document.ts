@@ -11,8 +11,8 @@ import { info } from '../../contract/notes.ts';
 import type { DesiredContext } from '../../desired/context.ts';
 import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
 import { describeRef, type ObjectId } from '../../objects/object.ts';
-import { type Change, isChange } from '../change.ts';
-import type { OperationGraph } from '../order/operation-graph.ts';
+import { type Change, type Deletion, isChange, type WriteChange } from '../change.ts';
+import type { Ordering } from '../order/ordering.ts';
 import { outlineOf } from '../order/outline.ts';
 import { changesOf, type ManifestPlan } from '../plan.ts';
 import { deletionCausesOf, describeLaterDeletions } from '../prune/deletion-causes.ts';
@@ -78,14 +78,6 @@ function chartOf({ content, history }: DesiredManifest): ManifestDocument['chart
   return name && version ? { name, version, previousVersion } : undefined;
 }
 
-function originsOf({
-  content: { origin },
-  history,
-}: DesiredManifest): Pick<ManifestDocument, 'origin' | 'previousOrigin'> {
-  const previous = history.previous?.origin;
-  return { origin, previousOrigin: origin && previous !== origin ? previous : undefined };
-}
-
 function summaryOf(manifests: ManifestDocument[]): Summary {
   const summary: Summary = { create: 0, update: 0, recreate: 0, delete: 0, unchanged: 0 };
   for (const { changes, unchanged } of manifests) {
@@ -98,12 +90,12 @@ function summaryOf(manifests: ManifestDocument[]): Summary {
 export function describePlan(
   { target, store, runContext }: Pick<DesiredContext, 'target' | 'store' | 'runContext'>,
   plans: ManifestPlan[],
-  graph: OperationGraph,
+  ordering: Ordering,
   notes: Note[],
 ): DescribedPlan {
   const { redactor } = runContext;
   const explanations = new Map<string, () => string>();
-  // Before any diff registers a live secret, so that fingerprints do not depend on what else changes.
+  // Fingerprints come first. A diff registers live secrets, which would change the redacted values in the facts.
   const facts = new Map<Change, string[]>();
   for (const { objects, deletions, desired } of plans) {
     for (const object of [...objects, ...deletions]) {
@@ -118,48 +110,51 @@ export function describePlan(
   const factsOf = (objects: Change[]): string[] => objects.flatMap((object) => facts.get(object) ?? []);
   const shown = new Set<ObjectId>();
 
+  const documentOf = (
+    object: WriteChange | Deletion,
+    partner: Change | undefined,
+    plan: ManifestPlan,
+  ): ChangeDocument => {
+    const { ref, action, destructive, passive } = object;
+    const predecessor = action === 'create' ? partner : undefined;
+    const isRoutine = passive && object.notes.length === 0;
+    const ownNotes = isRoutine ? [info('lifecycle', 'Runs with each deploy of its manifest.')] : object.notes;
+    const own = factsOf([object]);
+    return {
+      action,
+      ...ref,
+      ...viewOfChange(object, plan.desired, redactor, { predecessor }),
+      ...(partner && { [predecessor ? 'renamedFrom' : 'renamedTo']: partner.ref.name }),
+      destructive,
+      notes: [...ownNotes, ...deletionNotes(object, plan)],
+      facts: own,
+      fingerprint: setFingerprint(target.id, own),
+    };
+  };
+
   const describeManifest = (plan: ManifestPlan): ManifestDocument => {
     const { desired, status, deployType, objects, deletions, held } = plan;
+    const [origin, previousOrigin] = [desired.content.origin, desired.history.previous?.origin];
     const partners = renamesOf(plan);
-    const changes = changesOf(plan)
-      .filter(({ id }) => !shown.has(id))
-      .map((object): ChangeDocument => {
-        const { ref, action, destructive, passive } = object;
-        const partner = partners.get(object);
-        const rename =
-          partner && (action === 'create' ? { renamedFrom: partner.ref.name } : { renamedTo: partner.ref.name });
-        const view = viewOfChange(object, desired, redactor, {
-          predecessor: action === 'create' ? partner : undefined,
-        });
-        const routine =
-          passive && object.notes.length === 0 ? [info('lifecycle', 'Runs with each deploy of its manifest.')] : [];
-        const own = factsOf([object]);
-        shown.add(object.id);
-        return {
-          action,
-          ...ref,
-          ...view,
-          ...rename,
-          destructive,
-          notes: [...object.notes, ...routine, ...deletionNotes(object, plan)],
-          facts: own,
-          fingerprint: setFingerprint(target.id, own),
-        };
-      });
+    // An object that several manifests change, such as a shared namespace, is shown only with the first.
+    const unshown = changesOf(plan).filter(({ id }) => !shown.has(id));
+    for (const { id } of unshown) shown.add(id);
+    const changes = unshown.map((object) => documentOf(object, partners.get(object), plan));
     const unchanged = objects.filter((object) => !isChange(object));
     return {
       name: desired.manifest.name,
       type: desired.manifest.type,
       status,
       deployType,
-      ...originsOf(desired),
+      origin,
+      previousOrigin: origin && previousOrigin !== origin ? previousOrigin : undefined,
       chart: chartOf(desired),
       changes,
       deletions: deletionsOf(plan),
       unchanged: unchanged.length,
       held,
       ...(hasUpgradeNews(plan) && { upgradeNews: true }),
-      notes: [...plan.notes, ...notesOfUnchanged(unchanged, plan)],
+      notes: [...plan.notes, ...(ordering.notes.get(plan) ?? []), ...notesOfUnchanged(unchanged, plan)],
       fingerprint: setFingerprint(target.id, factsOf([...objects, ...deletions])),
     };
   };
@@ -179,7 +174,7 @@ export function describePlan(
     unfinishedCommits: commitsIn(store.project.unfinishedCommits),
     manifests,
     notes,
-    order: outlineOf(graph),
+    order: outlineOf(ordering.graph),
   };
   return { document, explain: (fingerprint) => explanations.get(fingerprint)?.() };
 }

@@ -1,4 +1,4 @@
-// Restates what is reviewed as it would be at `.Release.Revision` 1, so that a review outlasts other deploys.
+// Computes the reviewed facts as if `.Release.Revision` were 1, so that another deploy does not invalidate a review.
 
 import { type DesiredManifest, imagePathsOf } from '../../desired/manifest.ts';
 import { hookEventsOf } from '../../desired/source/repeats.ts';
@@ -18,7 +18,7 @@ function byField(facts: Fact[]): Map<string, Fact> {
   return new Map(facts.map((fact) => [`${fact.kind} ${formatPath(fact.path)}`, fact]));
 }
 
-/** The object as last deployed, in its reviewed form. It had another name then, if its name holds the revision. */
+/** The last deployed object at revision 1. If its name contains the revision, it was deployed under another name. */
 function reviewedBefore({ previous }: Change, after: KubeObject, { history }: DesiredManifest): KubeObject | undefined {
   const isIt = (each: RenderedObject): boolean =>
     previous
@@ -28,7 +28,7 @@ function reviewedBefore({ previous }: Change, after: KubeObject, { history }: De
   return found ? reviewedForm(found) : previous;
 }
 
-function restated(plan: Change, desired: DesiredManifest): Change {
+function changeAtRevision1(plan: Change, desired: DesiredManifest): Change {
   const { id, source, previous } = plan;
   const rendered = desired.content.objects.find(({ object }) => object === source);
   if (!source || !rendered) return plan;
@@ -41,21 +41,21 @@ function restated(plan: Change, desired: DesiredManifest): Change {
     const counterpart = actual.has(key) ? reviewed.get(key) : fact;
     return counterpart ? [fact.value === undefined ? fact : counterpart] : [];
   });
-  const unbound = [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(imagePathsOf(desired), id)];
+  const pathOnly = [...pathsIn(desired.content.unstablePaths, id), ...pathsIn(imagePathsOf(desired), id)];
   const others = [...reviewed]
     .filter(([key]) => plan.action !== 'unchanged' && !actual.has(key))
-    .map(([, fact]) => (isWithin(fact.path, unbound) ? { kind: fact.kind, path: fact.path } : fact));
+    .map(([, fact]) => (isWithin(fact.path, pathOnly) ? { kind: fact.kind, path: fact.path } : fact));
   return { ...plan, facts: [...shared, ...others], reviewId: (plan.reviewId ?? id).replace(id, () => objectId(after)) };
 }
 
 /** Deleting `migrate-2` in favour of `migrate-3` follows from any deploy, and so needs no review of its own. */
-function restatedDeletion(plan: Change, { content, history, deployType }: DesiredManifest): Change {
+function deletionAtRevision1(plan: Change, { content, history, deployType }: DesiredManifest): Change {
   const entry = history.inventory.find((each) => refId(each) === plan.id);
   const reviewId = refId({ ...plan.ref, name: entry?.nameAtFirstRevision ?? plan.ref.name });
   const isSuccessor = (each: RenderedObject): boolean =>
     objectId(reviewedForm(each)) === reviewId && objectId(each.object) !== plan.id;
-  const isSucceeded = deployType !== 'delete' && content.objects.some(isSuccessor);
-  return { ...plan, reviewId, facts: isSucceeded ? [] : plan.facts };
+  const isReplaced = deployType !== 'delete' && content.objects.some(isSuccessor);
+  return { ...plan, reviewId, facts: isReplaced ? [] : plan.facts };
 }
 
 export function withFactsAtFirstRevision(plan: ManifestPlan): ManifestPlan {
@@ -67,7 +67,7 @@ export function withFactsAtFirstRevision(plan: ManifestPlan): ManifestPlan {
   if (!dependsOnRevision) return plan;
   return {
     ...plan,
-    objects: plan.objects.map((object) => restated(object, desired)),
-    deletions: plan.deletions.map((object) => restatedDeletion(object, desired)),
+    objects: plan.objects.map((object) => changeAtRevision1(object, desired)),
+    deletions: plan.deletions.map((object) => deletionAtRevision1(object, desired)),
   };
 }

@@ -59,15 +59,15 @@ function describePermissions(permissions: Permission[]): string[] {
 }
 
 const widenedRules: Finder = (before, after) => {
-  const held = new Set(
+  const granted = new Set(
     permissionsOf(before).flatMap(({ group, resource, verb, names }) =>
       (names.length > 0 ? names : ['']).map((name) => `${group} ${resource} ${verb} ${name}`),
     ),
   );
   const gained = permissionsOf(after).filter(({ group, resource, verb, names }) => {
     const covering = [group, '*'].flatMap((g) => [resource, '*'].flatMap((r) => [`${g} ${r} ${verb}`, `${g} ${r} *`]));
-    const holds = (name: string): boolean => covering.some((rule) => held.has(`${rule} ${name}`));
-    return !holds('') && !(names.length > 0 && names.every(holds));
+    const allows = (name: string): boolean => covering.some((rule) => granted.has(`${rule} ${name}`));
+    return !allows('') && !(names.length > 0 && names.every(allows));
   });
   return describePermissions(gained).map((text) => `${before ? 'now allows' : 'allows'} ${text}`);
 };

@@ -35,13 +35,13 @@ const images: Finder = (before, after) => {
     const short = image.replace(/(@sha256:[\da-f]{12})[\da-f]+$/, '$1');
     if (typeof old !== 'string') return [before ? `new container ${name} with image ${short}` : `image ${short}`];
     const [from, to] = [splitImage(old), splitImage(image)];
-    const versionsTell = from.repository === to.repository && from.version !== to.version;
-    const change = versionsTell ? `${from.version} → ${to.version}` : `${old} → ${image}`;
+    const onlyVersion = from.repository === to.repository && from.version !== to.version;
+    const change = onlyVersion ? `${from.version} → ${to.version}` : `${old} → ${image}`;
     return [`image ${containers.length > 1 ? `of ${name} ` : ''}${change}`];
   });
 };
 
-/** A new image says so already. A changed label or checksum restarts a database just the same. */
+/** Reports a pod template change that restarts the pods. Left out when a new image already implies that. */
 const restart: Finder = (before, after) => {
   if (!before || !/^(Deployment|StatefulSet|DaemonSet)\.apps$/.test(groupKindOf(after))) return [];
   const isManual = dig(after, 'spec', 'updateStrategy', 'type') === 'OnDelete' || dig(after, 'spec', 'paused') === true;

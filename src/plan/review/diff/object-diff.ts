@@ -18,7 +18,7 @@ export interface ObjectChange extends Sensitivity {
 
 type Route = (string | number)[];
 
-/** Every place that a path names. Where the value is shaped otherwise than the path expects, all of that value. */
+/** The places that a path names. If a value has another shape than the path expects, that whole value. */
 function routesTo(value: Json | undefined, [step, ...rest]: FieldPath): Route[] {
   if (value === undefined) return [];
   if (typeof step === 'string' && isMap(value)) {
@@ -54,7 +54,7 @@ export function describeChange(change: ObjectChange, redactor: Redactor): { diff
   // Hidden items that only trade places, or keys that are secrets, look the same on both sides.
   const diff = diffAsYaml(before, after) || `@@ -1,1 +1,1 @@\n-${HIDDEN}\n+${HIDDEN_CHANGED}\n`;
   if (!change.after || change.sensitive || !isMap(after)) return { diff, highlights: [] };
-  // Highlights read the masked sides, so they can tell nothing that the diff hides.
+  // Highlights read the masked sides, so they cannot reveal what the diff hides.
   const identity = { apiVersion: change.after.apiVersion, kind: change.after.kind, metadata: change.after.metadata };
   return { diff, highlights: highlightsOf(isMap(before) ? before : undefined, { ...after, ...identity }) };
 }

@@ -4,7 +4,7 @@ import { toYaml } from '../../../base/yaml/print.ts';
 import { describeScope, outlineOf, type Scope } from './yaml-outline.ts';
 
 const CONTEXT = 3;
-/** The shortest diff takes time in the square of its length. */
+/** Finding the shortest diff takes quadratic time, so longer ones use `linearSigns`. */
 const LONGEST_EXACT_DIFF = 600;
 
 type Sign = ' ' | '-' | '+';
@@ -35,7 +35,7 @@ function shortestSigns(before: Listing, after: Listing): Sign[] | undefined {
   return runs?.flatMap(({ added, removed, count }) => Array<Sign>(count).fill(added ? '+' : removed ? '-' : ' '));
 }
 
-/** Numbers the lines so that two get the same number when they read the same, in the same place, equally often. */
+/** Gives each line a number. Lines share one if they have the same text, place and occurrence count. */
 function identify({ lines, scopes }: Listing, numbers: Map<string, number>): number[] {
   const numberOf = (text: string): number => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
   const places = new Map<Scope, number>();

@@ -17,6 +17,14 @@ function unquote(text: string): string {
   return text.replace(/^"(.*)"$/, '$1');
 }
 
+/** Leaves the scopes that end before `column`, and opens a list item for each dash. */
+function scopeAt(column: number, dashes: string, previous: Scope | undefined): Scope | undefined {
+  let scope = previous;
+  while (scope && scope.column >= column) scope = scope.parent;
+  for (let dash = 0; dash < dashes.length; dash += 2) scope = { parent: scope, column: column + dash };
+  return scope;
+}
+
 /** For each line that `toYaml` wrote, the innermost scope around it. */
 export function outlineOf(lines: string[]): (Scope | undefined)[] {
   let scope: Scope | undefined;
@@ -26,14 +34,13 @@ export function outlineOf(lines: string[]): (Scope | undefined)[] {
     if (inBlockScalar && scope && (line === '' || spaces.length > scope.column)) return scope;
     // A list is not indented under its key, so a dash counts as one column further in.
     const column = spaces.length + (dashes ? 1 : 0);
-    while (scope && scope.column >= column) scope = scope.parent;
-    for (let dash = 0; dash < dashes.length; dash += 2) scope = { parent: scope, column: column + dash };
-    const around = scope;
+    scope = scopeAt(column, dashes, scope);
+    const enclosing = scope;
     const value = line.slice(head.length);
     if (key === 'name' && scope && scope.key === undefined) scope.name = unquote(value);
     if (key !== undefined) scope = { parent: scope, column: spaces.length + dashes.length, key: unquote(key) };
     inBlockScalar = BLOCK_SCALAR.test(value);
-    return around;
+    return enclosing;
   });
 }
 
