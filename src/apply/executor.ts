@@ -112,8 +112,7 @@ async function recordFailures(
 
 /** Never throws for a failed operation: what was done is part of the result. */
 export async function execute(operations: Operation[], context: ExecutionContext): Promise<Execution> {
-  const tracker = createTracker(context.cluster, context.log);
-  const runner = new OperationRunner({ ...context, tracker });
+  const runner = new OperationRunner({ ...context, tracker: createTracker(context.cluster, context.log) });
   const policy = new FailurePolicy(context.signal);
   const execution: Execution = { outcomes: new Map(), failures: [] };
 
@@ -142,7 +141,6 @@ export async function execute(operations: Operation[], context: ExecutionContext
       return !wasAborted && handleError(operation, error);
     }
   });
-  tracker.close();
   await recordFailures(context, runner, policy.unfinished, execution);
   return execution;
 }

@@ -5,7 +5,7 @@ import { oneLine, printable, shorten } from '../base/printable.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
-export type LogLevel = (typeof LEVELS)[number];
+type LogLevel = (typeof LEVELS)[number];
 
 export interface TerminalLogOptions {
   stream: { write(text: string): unknown; columns?: number; rows?: number };

@@ -78,9 +78,18 @@ function usesColor({ color }: GlobalFlags, stream: NodeJS.WriteStream): boolean 
   return color === 'on' || (color === 'auto' && isTerminal(stream) && !process.env.NO_COLOR);
 }
 
-function refuseTracing({ otlpEndpoint }: GlobalFlags): void {
-  if (otlpEndpoint)
-    throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
+function formatDocument<T>(document: T, views: Views<T>, flags: GlobalFlags): string {
+  if (flags.output === 'json') return stringifyJson(document, 2);
+  if (flags.output === 'markdown') return views.markdown(document, { limit: MARKDOWN_LIMIT });
+  return views.text(document, { color: usesColor(flags, process.stdout) });
+}
+
+function printError(thrown: unknown, { log, redactor, signal }: Terminal, color: boolean, asJson: boolean): void {
+  if (thrown instanceof Error && !(thrown instanceof TazunaError)) log.debug(thrown.stack ?? '');
+  const error = reportOf(signal.aborted ? signal.reason : thrown);
+  const document: ErrorDocument = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: 'error', error });
+  if (asJson) writeLine(process.stdout, stringifyJson(document, 2));
+  writeLine(process.stderr, errorText(document.error, { color }));
 }
 
 async function runCommand(command: Command, body: (terminal: Terminal) => Promise<unknown>): Promise<void> {
@@ -109,26 +118,21 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
     print: (text) => writeLine(stdout, redactor.text(text)),
     printUnredacted: (data) => void stdout.write(data),
     show<T extends EngineDocument>(document: T, views: Views<T>): void {
-      const safe = redactor.document(document);
+      writeLine(stdout, formatDocument(redactor.document(document), views, flags));
       shown = true;
-      if (output === 'json') writeLine(stdout, stringifyJson(safe, 2));
-      else if (output === 'markdown') writeLine(stdout, views.markdown(safe, { limit: MARKDOWN_LIMIT }));
-      else writeLine(stdout, views.text(safe, { color: usesColor(flags, stdout) }));
     },
   };
 
   try {
-    refuseTracing(flags);
+    if (flags.otlpEndpoint) {
+      throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
+    }
     const code = await body(terminal);
     process.exitCode = typeof code === 'number' ? code : 0;
     log.close();
   } catch (thrown) {
-    if (thrown instanceof Error && !(thrown instanceof TazunaError)) log.debug(thrown.stack ?? '');
     log.close();
-    const error = reportOf(terminal.signal.aborted ? terminal.signal.reason : thrown);
-    const document: ErrorDocument = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: 'error', error });
-    if (output === 'json' && !shown) writeLine(stdout, stringifyJson(document, 2));
-    writeLine(stderr, errorText(document.error, { color }));
+    printError(thrown, terminal, color, output === 'json' && !shown);
     process.exitCode = 1;
   }
 }

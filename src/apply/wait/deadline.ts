@@ -9,6 +9,7 @@ export async function withDeadline(
   work: (signal: AbortSignal) => Promise<void>,
   timedOut: () => Error,
 ): Promise<void> {
+  signal.throwIfAborted();
   const expired = new AbortController();
   const timer = setTimeout(() => expired.abort(), timeoutMs);
   try {

@@ -64,6 +64,7 @@ export class ReadyWait {
   /** Resolves with the reason if the object is paused for a person, as at a Rollout's manual step. */
   async run(): Promise<string | undefined> {
     const { written, before, signal, healthChecks } = this.#options;
+    signal.throwIfAborted();
     this.#statusMayBeStale = written !== undefined && hasUndatedStatus(written, before);
     if (written && !this.#needsGracePeriod(written) && readinessOf(written, healthChecks).state === 'ready')
       return undefined;

@@ -10,21 +10,12 @@ export interface Tracker {
   /** Resolves with the reason if the object is paused. Rejects even under `ignoreFailure`, which the caller handles. */
   ready(ref: ObjectRef, options: ReadyOptions): Promise<string | undefined>;
   absent(ref: ObjectRef, options: AbsentOptions): Promise<void>;
-  /** Ends every wait that is still going, and with them their watches. */
-  close(): void;
 }
 
 export function createTracker(cluster: Cluster, log: Log): Tracker {
   const context = { cluster, log, watches: new SharedWatches(cluster) };
-  const closed = new AbortController();
-  const untilClosed = (signal: AbortSignal): AbortSignal => {
-    signal.throwIfAborted();
-    return AbortSignal.any([signal, closed.signal]);
-  };
   return {
-    ready: async (ref, options) =>
-      new ReadyWait(context, ref, { ...options, signal: untilClosed(options.signal) }).run(),
-    absent: async (ref, options) => awaitAbsence(context, ref, { ...options, signal: untilClosed(options.signal) }),
-    close: () => closed.abort(),
+    ready: (ref, options) => new ReadyWait(context, ref, options).run(),
+    absent: (ref, options) => awaitAbsence(context, ref, options),
   };
 }

@@ -13,8 +13,7 @@ import { needsEvidence, type OwnerEvidence } from './owners.ts';
 /** The manifests that another tazuna.yaml lists. Undefined if it is invalid, or does not use this run's state. */
 async function manifestsSharingState({ project, target }: DesiredContext, file: string): Promise<string[] | undefined> {
   const { environment } = project;
-  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
-  const { project: other } = await inspectProject({ file, environment, ...lenient });
+  const { project: other } = await inspectProject({ file, environment });
   if (other?.stateNamespace !== project.stateNamespace) return undefined;
   if (other.name !== undefined && other.name !== project.name) return undefined;
   const { clusterUids } = other.guard;

@@ -9,7 +9,7 @@ import { groupOf, type KubeObject } from '../../objects/object.ts';
 export type Subject =
   { kind: 'ServiceAccount'; namespace: string; name: string } | { kind: 'User' | 'Group'; name: string };
 
-export interface RoleRequest {
+interface RoleRequest {
   name: string;
   subject: Subject;
   /** Empty: every namespace. */

@@ -9,7 +9,7 @@ import { refId } from '../../objects/object.ts';
 import { isContentHashOf, type TazunaEntry } from '../../state/tazuna-entries.ts';
 import type { Session } from '../session/session.ts';
 
-export interface StateDifference extends TazunaEntry {
+interface StateDifference extends TazunaEntry {
   status: 'added' | 'modified' | 'removed' | 'always-sync';
 }
 
