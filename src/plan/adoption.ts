@@ -10,7 +10,7 @@ import { describeObject, isCrd, isNamespace } from '../objects/object.ts';
 import { foreignOwnerOf, ownerOf, predecessorsOf } from '../objects/ownership.ts';
 import type { ManifestContext } from './manifest-context.ts';
 
-/** Another deploy tool's objects are a running application, so install hooks must not run. */
+/** An install that takes over another tool's objects is an upgrade: the application runs, so install hooks must not. */
 export function deployTypeOf(desiredObjects: DesiredObject[], { desired, live }: ManifestContext): DeployType {
   const isTakenOver = ({ id, source, directives }: DesiredObject): boolean => {
     const object = live.objects.get(id);

@@ -100,7 +100,8 @@ export interface Unchanged extends Rendered {
 }
 
 export type WriteChange = Create | Update | Recreate;
-export type Change = WriteChange | Deletion | Unchanged;
+export type RenderedChange = WriteChange | Unchanged;
+export type Change = RenderedChange | Deletion;
 
 export function isChange(change: Change): change is WriteChange | Deletion {
   return change.action !== 'unchanged';

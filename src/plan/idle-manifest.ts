@@ -5,58 +5,55 @@ import { warning } from '../contract/notes.ts';
 import { type DesiredManifest, lastRunIsUnfinished, recordedOf, summaryHash } from '../desired/manifest.ts';
 import { type ObjectId, refId } from '../objects/object.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
-import { type Change, isChange, isWrite } from './change.ts';
+import { type Change, isWrite } from './change.ts';
 import { changesOf, type ManifestPlan, type PlanOptions } from './plan.ts';
 import { withUnstableNote } from './value-notes.ts';
 
-/** The upgrade policy must not remember a change as made when its write does not happen. */
+/** Puts the objects whose write does not happen back to their old baseline, so that their change stays pending. */
 export function baselineWithout(
   unwritten: ObjectId[],
   baseline: Json | undefined,
-  desired: DesiredManifest,
+  { history }: DesiredManifest,
 ): Json | undefined {
-  return baseline && advanceBaseline(desired.history.record?.upgradeBaseline, baseline, new Set(unwritten));
+  return baseline && advanceBaseline(history.record?.upgradeBaseline, baseline, new Set(unwritten));
 }
 
-/** Under `--sync`, what happens only along with a deploy does not happen. */
-export function restIfIdle(plan: ManifestPlan, { sync }: PlanOptions): ManifestPlan {
+/** Whether state must be written although nothing deploys. */
+function isStateOutdated({ desired, objects, released, upgradeBaseline }: ManifestPlan): boolean {
+  const { previous, previousIsImported, record, inventory } = desired.history;
+  const listed = new Set(inventory.map(refId));
+  return (
+    !previous ||
+    previousIsImported ||
+    record?.heldSource !== undefined ||
+    released.length > 0 ||
+    summaryHash(previous) !== summaryHash(desired.content) ||
+    !jsonEqual(upgradeBaseline, record?.upgradeBaseline) ||
+    objects.some(({ id, entry }) => entry && !listed.has(id))
+  );
+}
+
+/** Under `--sync`, a manifest does not deploy if its last run succeeded and all its changes are passive. */
+export function skipIfUnchanged(plan: ManifestPlan, { sync }: Pick<PlanOptions, 'sync'>): ManifestPlan {
   const { desired, status } = plan;
-  const isDue = !sync || lastRunIsUnfinished(desired.history) || changesOf(plan).some(({ passive }) => !passive);
-  if (status !== 'deploy' || isDue) return plan;
+  const mustDeploy = !sync || lastRunIsUnfinished(desired.history) || changesOf(plan).some(({ passive }) => !passive);
+  if (status !== 'deploy' || mustDeploy) return plan;
   const recorded = recordedOf(desired);
-  const rest = (object: Change): Change => {
-    if (!isWrite(object)) return { ...object, facts: [] };
-    return withUnstableNote(
-      { ...object, action: 'unchanged', facts: [], notes: [], entry: recorded.get(object.id) },
-      desired,
-    );
-  };
-  const { content, history } = desired;
-  const listed = new Set(history.inventory.map(refId));
-  const objects = plan.objects.map(rest);
-  const skipped = plan.objects.filter(isChange).map(({ id }) => id);
-  const upgradeBaseline = baselineWithout(skipped, plan.upgradeBaseline, desired);
-  const needsRecording =
-    !history.previous ||
-    history.previousIsImported ||
-    history.record?.heldSource !== undefined ||
-    plan.released.length > 0 ||
-    summaryHash(history.previous) !== summaryHash(content) ||
-    !jsonEqual(upgradeBaseline, history.record?.upgradeBaseline) ||
-    objects.some(({ id, entry }) => entry && !listed.has(id));
-  return { ...plan, status: 'unchanged', objects, deletions: [], needsRecording, upgradeBaseline };
+  const objects = plan.objects.map((change): Change => {
+    if (!isWrite(change)) return { ...change, facts: [] };
+    const entry = recorded.get(change.id);
+    return withUnstableNote({ ...change, action: 'unchanged', facts: [], notes: [], entry }, desired);
+  });
+  const unwritten = plan.objects.filter(isWrite).map(({ id }) => id);
+  const upgradeBaseline = baselineWithout(unwritten, plan.upgradeBaseline, desired);
+  const skipped: ManifestPlan = { ...plan, status: 'unchanged', objects, deletions: [], upgradeBaseline };
+  return { ...skipped, needsRecording: isStateOutdated(skipped) };
 }
 
 export function suspendedManifestPlan(desired: DesiredManifest): ManifestPlan {
-  const unfinished = lastRunIsUnfinished(desired.history) ? ' That rollback did not succeed: run it again.' : '';
+  const { deployType, history } = desired;
+  const unfinished = lastRunIsUnfinished(history) ? ' That rollback did not succeed: run it again.' : '';
   const note = warning('hold', `Held after a rollback: --sync leaves it alone until its source changes.${unfinished}`);
   const empty = { objects: [], deletions: [], released: [], held: [], needsRecording: false };
-  return {
-    ...empty,
-    desired,
-    status: 'held',
-    deployType: desired.deployType,
-    carried: desired.history.inventory,
-    notes: [note],
-  };
+  return { ...empty, desired, status: 'held', deployType, carried: history.inventory, notes: [note] };
 }

@@ -1,5 +1,7 @@
 import type { DesiredManifest } from '../desired/manifest.ts';
+import type { Directives } from '../objects/annotations/directives.ts';
 import type { KubeObject, ObjectId } from '../objects/object.ts';
+import { ownerOf } from '../objects/ownership.ts';
 import type { InventoryEntry } from '../state/records.ts';
 import type { FindAutoscaler } from './changes/autoscalers.ts';
 import type { LiveObjects } from './changes/live-objects.ts';
@@ -15,7 +17,17 @@ export interface ManifestContext extends PlanContext {
   plannedNamespaces: ReadonlySet<string>;
   findAutoscaler: FindAutoscaler;
   recorded: ReadonlyMap<ObjectId, InventoryEntry>;
-  /** Objects as last deployed successfully, and as attempted since. */
+  /** The objects of the last successful revision, and of each failed one since. */
   previous: ReadonlyMap<ObjectId, KubeObject>;
   attempts: ReadonlyMap<ObjectId, KubeObject>[];
+}
+
+/** The object in the last successful revision, then in each failed one since. */
+export function earlierSources(id: ObjectId, { previous, attempts }: ManifestContext): (KubeObject | undefined)[] {
+  return [previous, ...attempts].map((objects) => objects.get(id));
+}
+
+/** Whether the live object has our ownership mark, or needs none. */
+export function isOurs(live: KubeObject, { ownership }: Directives, { owner }: ManifestContext): boolean {
+  return ownership === 'anyone' || ownerOf(live) === owner;
 }

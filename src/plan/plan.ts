@@ -14,7 +14,7 @@ export interface PlanOptions {
   prune: boolean;
   forceAdoption: boolean;
   protectedKinds: string[];
-  /** Compare locally where the identity may not dry-run. An apply by that identity would fail halfway. */
+  /** Compare locally where the identity may not dry-run. Not for an apply, which would then fail halfway. */
   allowApproximate: boolean;
 }
 
@@ -26,7 +26,7 @@ export interface PlanContext extends PlanOptions {
 export interface ManifestPlan {
   desired: DesiredManifest;
   status: ManifestDocument['status'];
-  /** The intent's, except that taking objects over makes an install an upgrade. */
+  /** That of `desired`, except that taking objects over makes an install an upgrade. */
   deployType: DeployType;
   /** The objects that this type of deploy handles. */
   objects: Change[];

@@ -17,8 +17,8 @@ import {
 } from '../objects/object.ts';
 import { autoscalerFinder } from './changes/autoscalers.ts';
 import { readLiveObjects } from './changes/live-objects.ts';
-import { type DiffOf, settleRejections } from './changes/rejections.ts';
-import { restIfIdle, suspendedManifestPlan } from './idle-manifest.ts';
+import { type DiffOf, deferFixableRejections, rejectionProblems } from './changes/rejections.ts';
+import { skipIfUnchanged, suspendedManifestPlan } from './idle-manifest.ts';
 import type { ManifestContext } from './manifest-context.ts';
 import { planManifest } from './manifest-plan.ts';
 import type { OtherOwners } from './other-owners.ts';
@@ -127,14 +127,14 @@ async function planOnce(
     ...desiredManifests.flatMap((desired) => (desired.kind === 'suspended' ? desired.history.inventory : [])),
   ];
   const compared = await compareWithCluster(context, desiredManifests, { ...outside, listed });
-  const { manifests, problems } = settleRejections(compared.manifests, diffOf);
-  refuseIfAny([...compared.problems, ...problems]);
+  const manifests = deferFixableRejections(compared.manifests);
+  refuseIfAny([...compared.problems, ...manifests.flatMap((manifest) => rejectionProblems(manifest, diffOf))]);
   const guarded = await guardDestructiveChanges(context, withoutRepeatedDeletions(manifests), listed);
   // A deletion that was withdrawn is no reason to deploy.
-  return guarded.map((manifest) => restIfIdle(manifest, context));
+  return guarded.map((manifest) => skipIfUnchanged(manifest, context));
 }
 
-/** What an apply of these intents would do. Throws with every problem that would stop it. */
+/** What an apply of these manifests would do. Throws with every problem that would stop it. */
 export async function planRun(
   context: PlanContext,
   desiredManifests: DesiredManifest[],
@@ -148,7 +148,7 @@ export async function planRun(
       .map(({ desired }) => desired.manifest),
   );
   if (due.size === 0) return plans;
-  // These charts deploy although their source is unchanged, as after drift, and so need the next release values.
+  // These charts were rendered with the last release's revision, to compare them. They deploy, so plan with the next.
   const next = desiredManifests.map(async (desired) =>
     desired.kind === 'deploy' && due.has(desired.manifest)
       ? { ...desired, ...(await desired.forDeploy?.()), forDeploy: undefined }

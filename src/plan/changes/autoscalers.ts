@@ -2,9 +2,7 @@
 
 import { groupBy } from '../../base/group-by.ts';
 import { type JsonMap, mapAt, stringAt } from '../../base/json.ts';
-import { failedWith } from '../../kube/kube-error.ts';
 import { type FieldPath, valueAt } from '../../objects/field-path.ts';
-import { holdsPath, managersOf } from '../../objects/managed-fields.ts';
 import {
   describeObject,
   groupKindOf,
@@ -14,7 +12,9 @@ import {
   type TypeRef,
 } from '../../objects/object.ts';
 import type { PlanContext } from '../plan.ts';
+import { managersAt } from './comparison.ts';
 import { SELECTOR } from './filled-fields.ts';
+import { unlessForbidden } from './live-objects.ts';
 
 export const REPLICAS: FieldPath = ['spec', 'replicas'];
 
@@ -22,7 +22,7 @@ interface Scaler {
   type: TypeRef;
   /** References to the objects that it controls. */
   targets(spec: JsonMap): JsonMap[];
-  /** Its controller's field manager, which is the only evidence for an identity that may not list the type. */
+  /** Its controller's field manager. If we may not list the type, this name in `managedFields` reveals the scaler. */
   manager?: string;
 }
 
@@ -84,19 +84,14 @@ export function autoscalerFinder(
   const renderedIds = new Set(rendered.map(objectId));
   const listings = new Map<string, Promise<KubeObject[] | undefined>>();
   const list = async (scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> => {
-    try {
-      const type = scaler.manager && discovery.findAnyVersion(scaler.type);
-      return type ? await cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }) : [];
-    } catch (error) {
-      if (failedWith(error, 'forbidden')) return undefined;
-      throw error;
-    }
+    const type = scaler.manager && discovery.findAnyVersion(scaler.type);
+    return type ? cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }).catch(unlessForbidden) : [];
   };
   const find = async (scaler: Scaler, live: KubeObject, namespace: string): Promise<Autoscaler[]> => {
     const key = `${scaler.type.kind}/${namespace}`;
     if (!listings.has(key)) listings.set(key, list(scaler, namespace));
     const existing = await listings.get(key);
-    // A live scaler that the source points elsewhere goes on scaling until the apply, as a pruned one does.
+    // A live scaler that is also rendered counts as pruned: its rendered version, listed first, says what it will scale.
     const isLeaving = (object: KubeObject): boolean =>
       pruned.has(objectId(object)) || renderedIds.has(objectId(object));
     const found = [
@@ -106,9 +101,7 @@ export function autoscalerFinder(
       .filter(({ object }) => controls(scaler, object, live))
       .map(({ object, isPruned }) => ({ name: describeObject(object), isPruned }));
     if (found.length > 0 || existing) return found;
-    const hasWritten = managersOf(live).some(
-      ({ manager, fields }) => manager === scaler.manager && holdsPath(fields, live, scaledPath(live)),
-    );
+    const hasWritten = scaler.manager && managersAt(live, scaledPath(live)).includes(scaler.manager);
     return hasWritten ? [{ name: `a ${scaler.type.kind}`, isPruned: false }] : [];
   };
   return async (live) => {

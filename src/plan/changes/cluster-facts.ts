@@ -1,25 +1,20 @@
 // What the upgrade policy needs to know of the cluster, besides the manifest's own objects.
 
 import { stringAt } from '../../base/json.ts';
-import { failedWith } from '../../kube/kube-error.ts';
 import { type KubeObject, type ObjectId, type ObjectRef, podSpecOf, refId } from '../../objects/object.ts';
 import { podReferences } from '../../objects/pod-references.ts';
 import type { StorageClasses } from '../../upgrade/repair/storage-class.ts';
 import type { PlanContext } from '../plan.ts';
+import { unlessForbidden } from './live-objects.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
-
-function unlessForbidden(error: unknown): undefined {
-  if (failedWith(error, 'forbidden')) return undefined;
-  throw error;
-}
 
 function isDefaultClass({ metadata }: KubeObject): boolean {
   return stringAt(metadata, 'annotations', 'storageclass.kubernetes.io/is-default-class') === 'true';
 }
 
-/** With those among `rendered`, the objects of this run. Undefined when the identity may not list them. */
+/** The cluster's storage classes and those that this run renders. Undefined if the identity may not list them. */
 export async function storageClassesOf(
   { cluster }: PlanContext,
   rendered: ReadonlySet<ObjectId>,
@@ -32,7 +27,7 @@ export async function storageClassesOf(
   return { names: [...new Set(names)], defaultName: classes.find(isDefaultClass)?.metadata.name };
 }
 
-/** The claims that `objects` mount, and that neither this run nor the cluster has. Forbidden is not absent. */
+/** The claims that `objects` mount and that neither this run nor the cluster has. None, if we may not read claims. */
 export async function absentClaimsOf(
   { cluster }: PlanContext,
   objects: KubeObject[],

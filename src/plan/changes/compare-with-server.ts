@@ -7,12 +7,13 @@ import { appliedFields } from '../../objects/managed-fields.ts';
 import { type KubeObject, type ObjectRef, withoutServerFields } from '../../objects/object.ts';
 import type { Create, Recreate, Unchanged, Update } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import { approximateApply, liveHashOf } from './comparison.ts';
+import { approximateApply } from './approximate-apply.ts';
+import { liveHashOf } from './comparison.ts';
 import { dryRunRecreate, dryRunWrite } from './dry-run.ts';
-import { discardedFields, withIgnoredChanges } from './ignored-changes.ts';
+import { noteDiscardedFields } from './ignored-changes.ts';
 
 /** A rendered object whose action is not decided yet. */
-export type Undecided = Omit<Unchanged, 'action'>;
+type Undecided = Omit<Unchanged, 'action'>;
 /** An update before its dry run. */
 export type ProposedUpdate = Omit<Update, 'action' | 'preview' | 'dryRun'>;
 /** An update after its dry run, which may show that it changes nothing. */
@@ -53,7 +54,7 @@ export async function planCreate(start: Undecided, body: KubeObject, context: Ma
   const missing = missingPrerequisite(start.ref, context);
   if (missing) return notChecked(create, missing);
   const { result, rejection } = await dryRunWrite({ write }, context);
-  return result ? withIgnoredChanges(create, discardedFields(body, result)) : rejected(create, rejection, context);
+  return result ? noteDiscardedFields(create, body, result) : rejected(create, rejection, context);
 }
 
 export async function planRecreate(

@@ -1,8 +1,8 @@
 // Comparing sources with live objects, which the server has defaulted and normalised.
 
-import { dig, hashJson, isMap, type Json, type JsonMap } from '../../base/json.ts';
-import { listKeyOf } from '../../objects/field-path.ts';
-import { appliedFields, ownedValues } from '../../objects/managed-fields.ts';
+import { dig, hashJson, isMap, type Json, jsonEqual } from '../../base/json.ts';
+import { type FieldPath, formatPath, valueAt } from '../../objects/field-path.ts';
+import { appliedFields, holdsPath, managersOf, ownedValues } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { quantityOf } from '../../objects/quantity.ts';
 
@@ -35,50 +35,15 @@ export function couldBeStoredAs(source: Json | undefined, live: Json | undefined
   return isMap(live) && Object.keys(source).every(matches);
 }
 
-/** Keeps the server's defaults in the items of a list that has no key, where the last source tells them apart. */
-function overlayByPosition(live: Json[], source: Json[], previous: Json | undefined, quantities: boolean): Json[] {
-  const isAligned =
-    Array.isArray(previous) && source.length === live.length && couldBeStoredAs(previous, live, quantities);
-  if (isAligned) return source.map((item, index) => overlay(live[index], item, previous[index], quantities) ?? item);
-  return couldBeStoredAs(source, live, quantities) ? live : source;
+export function differsAt(a: Json | undefined, b: Json | undefined, path: FieldPath): boolean {
+  return !jsonEqual(valueAt(a, path), valueAt(b, path));
 }
 
-function overlayList(live: Json[], source: Json[], previous: Json | undefined, quantities: boolean): Json[] {
-  const key = listKeyOf(source);
-  if (!key || listKeyOf(live) !== key) return overlayByPosition(live, source, previous, quantities);
-  const twinIn = (list: Json | undefined, item: Json): Json | undefined =>
-    Array.isArray(list) ? list.find((other) => dig(other, key) === dig(item, key)) : undefined;
-  const ours = source.map((item) => overlay(twinIn(live, item), item, twinIn(previous, item), quantities) ?? item);
-  return [...ours, ...live.filter((item) => !twinIn(source, item) && !twinIn(previous, item))];
+export function uniquePaths(paths: FieldPath[]): FieldPath[] {
+  return [...new Map(paths.map((path) => [formatPath(path), path])).values()];
 }
 
-function overlay(
-  live: Json | undefined,
-  source: Json | undefined,
-  previous: Json | undefined,
-  quantities: boolean,
-): Json | undefined {
-  if (isMap(live) && (isMap(source) || (source === undefined && isMap(previous)))) {
-    const merged: JsonMap = {};
-    for (const key of new Set([...Object.keys(live), ...Object.keys(source ?? {})])) {
-      const value = overlay(
-        dig(live, key),
-        dig(source, key),
-        dig(previous, key),
-        quantities || QUANTITY_FIELDS.has(key),
-      );
-      if (value !== undefined) merged[key] = value;
-    }
-    return source === undefined && Object.keys(merged).length === 0 && Object.keys(live).length > 0
-      ? undefined
-      : merged;
-  }
-  if (source === undefined) return previous === undefined ? live : undefined;
-  if (Array.isArray(live) && Array.isArray(source)) return overlayList(live, source, previous, quantities);
-  return couldBeStoredAs(source, live, quantities) ? live : source;
-}
-
-/** A three-way merge that stands in for a dry run where there can be none. */
-export function approximateApply(live: KubeObject, body: KubeObject, previous: KubeObject | undefined): KubeObject {
-  return overlay(live, body, previous, false) as KubeObject;
+/** The field managers that own the value at `path`. */
+export function managersAt(object: KubeObject, path: FieldPath): string[] {
+  return managersOf(object).flatMap(({ manager, fields }) => (holdsPath(fields, object, path) ? manager : []));
 }

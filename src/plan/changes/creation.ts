@@ -1,46 +1,36 @@
 // Creating an object: for the first time, after its deletion, or because it cannot change in place.
 
 import { info, warning } from '../../contract/notes.ts';
-import type { DesiredObject } from '../../desired/object.ts';
-import { isDeletedOnSuccess } from '../../objects/annotations/policies.ts';
+import type { Directives } from '../../objects/annotations/directives.ts';
 import { withValueAt } from '../../objects/field-path.ts';
 import type { KubeObject } from '../../objects/object.ts';
-import { rejectionOf, type Unchanged, type WriteChange } from '../change.ts';
+import { type RenderedChange, rejectionOf, type Unchanged } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import { REPLICAS } from './autoscalers.ts';
 import { type ComparedUpdate, planRecreate } from './compare-with-server.ts';
 import { describeImmutableFields } from './immutable-fields.ts';
-import { startingPoint } from './starting-point.ts';
+import { decideImmutable } from './lifecycle.ts';
 
-export const RESTORED = 'It was deleted in the cluster, and is created again.';
+export const RESTORED = warning('reverts-edit', 'It was deleted in the cluster, and is created again.');
 
-export function creationBody({ directives }: DesiredObject, body: KubeObject): KubeObject {
-  return directives.replicasOnCreation === undefined
-    ? body
-    : withValueAt(body, REPLICAS, directives.replicasOnCreation);
+export function creationBody({ replicasOnCreation }: Directives, body: KubeObject): KubeObject {
+  return replicasOnCreation === undefined ? body : withValueAt(body, REPLICAS, replicasOnCreation);
 }
 
-/** An immutable change becomes a recreate where the object's policy allows one. */
+/** Recreates from `body`, or falls back to `start`, if the update changes an immutable field and its policies say so. */
 export async function recreateIfImmutable(
-  plan: ComparedUpdate,
-  desiredObject: DesiredObject,
+  update: ComparedUpdate,
+  start: Unchanged,
+  body: KubeObject,
   context: ManifestContext,
-  recreation: KubeObject,
-): Promise<Unchanged | WriteChange> {
-  const { directives } = plan;
-  const rejection = rejectionOf(plan);
-  if (rejection?.failure !== 'immutable') return plan;
-  if (directives.resourcePolicies.includes('skip-recreate')) {
+): Promise<RenderedChange> {
+  const rejection = rejectionOf(update);
+  const decision = decideImmutable(update.directives);
+  if (rejection?.failure !== 'immutable' || decision === 'fail') return update;
+  if (decision === 'skip') {
     const note = warning('lifecycle', `Not changed, because of skip-recreate: ${rejection.message}`);
-    return {
-      ...startingPoint(desiredObject, context),
-      entry: context.recorded.get(plan.id) ?? plan.entry,
-      notes: [note],
-    };
+    return { ...start, entry: context.recorded.get(update.id) ?? update.entry, notes: [note] };
   }
-  // An object that is deleted on success is here only because a run failed, and must not block the fix.
-  if (!directives.deletePolicies.includes('before-creation-if-immutable') && !isDeletedOnSuccess(directives))
-    return plan;
-  const notes = [...plan.notes, info('lifecycle', `${describeImmutableFields(plan)} cannot be updated in place.`)];
-  return planRecreate({ ...plan, notes }, creationBody(desiredObject, recreation), context);
+  const notes = [...update.notes, info('lifecycle', `${describeImmutableFields(update)} cannot be updated in place.`)];
+  return planRecreate({ ...update, notes }, creationBody(update.directives, body), context);
 }

@@ -12,11 +12,11 @@ import type { ManifestContext } from '../manifest-context.ts';
 
 type Answer = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };
 
-/** Enough for a webhook that is restarting. No longer, because it may be one that this run has yet to start. */
+/** Long enough for a webhook to restart. Waiting longer is useless if this run has yet to start the webhook. */
 const WEBHOOK_RETRIES_MS = [500, 1000, 2000];
 const WEBHOOK_PATIENCE_MS = 10_000;
 
-async function pastWebhookRestart(request: () => Promise<KubeObject>): Promise<KubeObject> {
+async function withWebhookRetries(request: () => Promise<KubeObject>): Promise<KubeObject> {
   const deadline = Date.now() + WEBHOOK_PATIENCE_MS;
   for (const delay of WEBHOOK_RETRIES_MS) {
     try {
@@ -31,7 +31,7 @@ async function pastWebhookRestart(request: () => Promise<KubeObject>): Promise<K
 
 async function attempt(request: () => Promise<KubeObject>): Promise<Answer> {
   try {
-    return { result: await pastWebhookRestart(request) };
+    return { result: await withWebhookRetries(request) };
   } catch (error) {
     const isAnswer = failedWith(error, 'forbidden', 'not-found', 'conflict', 'immutable', 'webhook-down', 'rejected');
     if (isAnswer) return { rejection: error };
@@ -39,7 +39,7 @@ async function attempt(request: () => Promise<KubeObject>): Promise<Answer> {
   }
 }
 
-/** A replacement as a JSON patch, so that planning needs no verb but `patch`. */
+/** Dry-runs a replacement as a JSON patch, so that planning needs no permission but `patch`. */
 function previewReplacement(
   cluster: Cluster,
   live: KubeObject,
@@ -47,7 +47,7 @@ function previewReplacement(
   manager: string,
 ): Promise<KubeObject> {
   const { labels = {}, annotations = {}, finalizers = [] } = target.metadata;
-  const fields = [...new Set([...Object.keys(live), ...Object.keys(target)])].filter(
+  const fields = Object.keys({ ...live, ...target }).filter(
     (field) => !['apiVersion', 'kind', 'metadata', 'status'].includes(field),
   );
   const set = (path: string, value: Json | undefined): Json =>
@@ -59,7 +59,7 @@ function previewReplacement(
   return cluster.patch(refOf(live), 'json', patch, { manager, dryRun: true });
 }
 
-/** A dry run leaves the fields of the tool before us; the real takeover removes those that the source lacks. */
+/** Removes the previous tool's fields that the source lacks. The real takeover does that, but a dry run does not. */
 function afterTakeover(applied: KubeObject, manager: string): KubeObject {
   const { names, fields } = predecessorsOf(applied, manager);
   const others = managersOf(applied).filter((entry) => entry.subresource || !names.includes(entry.manager));
@@ -75,7 +75,7 @@ export function dryRunWrite(
     if (live && replacement) return previewReplacement(cluster, live, replacement, manager);
     const applied = await cluster.apply(withoutServerFields(body), { manager, dryRun: true });
     const target = takeover ? afterTakeover(applied, manager) : applied;
-    // The server puts its defaults back where the predecessor merely held them.
+    // Some of the removed fields were only defaults. A second dry run lets the server put those back.
     return live && !jsonEqual(target, applied) ? previewReplacement(cluster, live, target, manager) : applied;
   });
 }

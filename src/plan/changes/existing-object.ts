@@ -2,99 +2,126 @@
 
 import { enumerate } from '../../base/enumerate.ts';
 import { jsonEqual } from '../../base/json.ts';
+import type { Note } from '../../contract/documents.ts';
 import { info } from '../../contract/notes.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { type FieldPath, formatPath, isWithin, parsePath } from '../../objects/field-path.ts';
 import { managersOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { gitOpsToolBlocksRemoval, hasChangedManager, ownerOf, predecessorsOf } from '../../objects/ownership.ts';
-import type { Fact, Unchanged, Write, WriteChange } from '../change.ts';
+import type { Fact, RenderedChange, Unchanged, Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
+import { earlierSources, isOurs } from '../manifest-context.ts';
+import type { ProposedUpdate } from './compare-with-server.ts';
 import { liveHashOf } from './comparison.ts';
 import { recreateIfImmutable } from './creation.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
-import { ignoredPaths, keptFields, withLiveValues } from './kept-fields.ts';
-import { editFacts, editNotes, fieldsDropped, findLiveEdits } from './live-edits.ts';
+import { type KeptFields, keptFields, withLiveValues } from './kept-fields.ts';
+import { editNotes, fieldsDropped, findLiveEdits, type LiveEdit } from './live-edits.ts';
 import { planCompleteUpdate } from './replacement.ts';
-import { isSameSource, unboundPaths } from './source-change.ts';
-import { sourceFacts } from './source-facts.ts';
+import { isSameSource, sourceFacts } from './source-facts.ts';
 
-const WHOLE_OBJECT: FieldPath = [];
+const WHOLE_OBJECT: FieldPath[] = [[]];
+
+type Existing = Unchanged & { live: KubeObject };
+
+/** How the live object relates to our last write. */
+interface Provenance {
+  /** It lacks our ownership mark, or has fields of another tool that become ours. */
+  isAdopted: boolean;
+  takeover: boolean;
+  /** An upgrade policy wrote it last, so our own fields may hold values that no source has. */
+  leavesPolicy: boolean;
+  /** The fields of our manager differ from what we last applied. */
+  ourFieldsChanged: boolean;
+  /** Source and live fields are both as our last apply left them, so `--sync` needs no dry run. */
+  skipsDryRun: boolean;
+}
+
+function needsTakeover({ id, body, directives }: DesiredObject, live: KubeObject, context: ManifestContext): boolean {
+  const { manager } = context;
+  const predecessors = predecessorsOf(live, manager).names;
+  if (predecessors.length === 0 || directives.ownership !== 'release') return false;
+  if (!isOurs(live, directives, context) || predecessors.includes(manager)) return true;
+  return hasChangedManager(live, manager) || gitOpsToolBlocksRemoval(live, earlierSources(id, context), body);
+}
+
+function provenanceOf(desiredObject: DesiredObject, live: KubeObject, context: ManifestContext): Provenance {
+  const { liveHash, sentHash, ignoredPaths } = context.recorded.get(desiredObject.id) ?? {};
+  const takeover = needsTakeover(desiredObject, live, context);
+  const isAdopted = takeover || !isOurs(live, desiredObject.directives, context);
+  const leavesPolicy = context.desired.history.record?.upgradeBaseline !== undefined;
+  const ourFieldsChanged = liveHash !== undefined && liveHash !== liveHashOf(live, context.manager);
+  const isAsRecorded = liveHash !== undefined && !ourFieldsChanged && sentHash === desiredObject.entry.sentHash;
+  const skipsDryRun = context.sync && isAsRecorded && !takeover && !leavesPolicy && !ignoredPaths;
+  return { isAdopted, takeover, leavesPolicy, ourFieldsChanged, skipsDryRun };
+}
+
+/** What the write does to live values that came from no source of ours: it reverts edits, and removes fields. */
+function overwritesOf(
+  { id, source, body }: DesiredObject,
+  live: KubeObject,
+  { isAdopted, leavesPolicy, ourFieldsChanged }: Provenance,
+  context: ManifestContext,
+): { edits: LiveEdit[]; removed: FieldPath[] } {
+  const { manager } = context;
+  const wasKept = (context.recorded.get(id)?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
+  const distrusted = leavesPolicy || ourFieldsChanged ? WHOLE_OBJECT : wasKept;
+  const notFromSource = leavesPolicy || isAdopted ? WHOLE_OBJECT : wasKept;
+  const dropped = notFromSource.length > 0 ? fieldsDropped(live, body, manager) : [];
+  return {
+    edits: findLiveEdits({ live, source, earlier: earlierSources(id, context), manager, distrusted }),
+    removed: dropped.filter((path) => isWithin(path, notFromSource)),
+  };
+}
+
+function takeoverNote(live: KubeObject, manager: string): Note {
+  const predecessors = predecessorsOf(live, manager).names;
+  // Helm 4 and Go Tazuna apply under the same manager name as we do.
+  const sharesManager = !ownerOf(live) && managersOf(live).some((entry) => entry.manager === manager);
+  const tools = predecessors.length === 0 && sharesManager ? [manager] : predecessors;
+  return info('takeover', `Takes over the existing object${tools.length > 0 ? ` from ${enumerate(tools)}` : ''}.`);
+}
+
+/** An apply of `body` that keeps the live values at `kept`. */
+function propose(start: Existing, body: KubeObject, { kept, notes }: KeptFields): ProposedUpdate {
+  const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
+  const entry = start.entry && { ...start.entry, keptPaths: kept.length > 0 ? kept.map(formatPath) : undefined };
+  return { ...start, notes, entry, write: rewrite(start.live), rewrite: kept.length > 0 ? rewrite : undefined };
+}
 
 export async function planExisting(
-  start: Unchanged,
+  start: Existing,
   desiredObject: DesiredObject,
-  live: KubeObject,
   context: ManifestContext,
-): Promise<Unchanged | WriteChange> {
-  const { desired } = context;
-  const { source, body, directives } = desiredObject;
-  const manager = context.manager;
+): Promise<RenderedChange> {
+  const { desired, manager } = context;
+  const { source, previous, live } = start;
   const recorded = context.recorded.get(start.id);
-  const isNew = directives.ownership === 'release' && ownerOf(live) !== context.owner;
-  const predecessors = predecessorsOf(live, manager).names;
-  const wasOurManager = predecessors.includes(manager) || hasChangedManager(live, manager);
-  const earlier = [start.previous, ...context.attempts.map((attempt) => attempt.get(start.id))];
-  const needsTakeover = wasOurManager || gitOpsToolBlocksRemoval(live, earlier, body);
-  const takeover = predecessors.length > 0 && (isNew || (directives.ownership === 'release' && needsTakeover));
-  // What an upgrade policy left in our fields is no image of the source.
-  const leavesPolicy = desired.history.record?.upgradeBaseline !== undefined;
-  const mayTrustRecord = context.sync && !takeover && !leavesPolicy && !recorded?.ignoredPaths;
-  const hasLiveHash = recorded?.liveHash !== undefined;
-  const wasImpersonated = hasLiveHash && recorded.liveHash !== liveHashOf(live, manager);
-  // Under `--sync`, it needs no dry run if source and live fields are both what the last apply left.
-  const untouched =
-    mayTrustRecord && hasLiveHash && !wasImpersonated && recorded.sentHash === desiredObject.entry.sentHash;
-  const asRecorded = start.entry && { ...start.entry, liveHash: recorded?.liveHash };
-  if (untouched && jsonEqual(start.previous, source)) return { ...start, entry: asRecorded };
+  const provenance = provenanceOf(desiredObject, live, context);
+  const { isAdopted, takeover, skipsDryRun } = provenance;
+  const asRecorded = { ...start, entry: start.entry && { ...start.entry, liveHash: recorded?.liveHash } };
+  if (skipsDryRun && jsonEqual(previous, source)) return asRecorded;
 
-  const { kept, unreviewed, filled, notes: keptNotes } = await keptFields(desiredObject, live, context);
-  const rewrite = (current: KubeObject): Write => ({ body: withLiveValues(body, current, kept) });
-  const wasKept = (recorded?.keptPaths ?? []).map(parsePath).filter((path) => path !== undefined);
-  const distrusted = leavesPolicy || wasImpersonated ? [WHOLE_OBJECT] : wasKept;
-  const edits = findLiveEdits({ live, source, earlier, manager, distrusted }).filter(
-    ({ path }) => !isWithin(path, kept),
-  );
-  const notFromSource = isNew || takeover || leavesPolicy ? [WHOLE_OBJECT] : wasKept;
-  const dropped =
-    notFromSource.length > 0 ? fieldsDropped(live, body, manager).filter((path) => isWithin(path, notFromSource)) : [];
-  const overwrites = [...editFacts(edits), ...dropped.map((path): Fact => ({ kind: 'removes', path }))];
-  const facts = [
-    ...sourceFacts(start.previous, source, { kept, unbound: unboundPaths(desiredObject, context) }),
-    ...overwrites.filter(({ path }) => !isWithin(path, unreviewed)),
-  ];
-  if (untouched) return { ...start, facts, entry: asRecorded };
+  const fields = await keptFields(desiredObject, live, context);
+  const overwrites = overwritesOf(desiredObject, live, provenance, context);
+  const edits = overwrites.edits.filter(({ path }) => !isWithin(path, fields.kept));
+  const liveFacts = [
+    ...edits.map(({ path, value }): Fact => ({ kind: 'reverts', path, value: value ?? null })),
+    ...overwrites.removed.map((path): Fact => ({ kind: 'removes', path })),
+  ].filter(({ path }) => !isWithin(path, fields.unreviewed));
+  const facts = [...sourceFacts(previous, source, desired, fields.kept), ...liveFacts];
+  if (skipsDryRun) return { ...asRecorded, facts };
 
-  const proposal = {
-    ...start,
-    live,
-    facts,
-    takeover,
-    notes: keptNotes,
-    entry: start.entry && { ...start.entry, keptPaths: kept.length > 0 ? kept.map(formatPath) : undefined },
-    write: rewrite(live),
-    rewrite: kept.length > 0 ? rewrite : undefined,
-  };
-  const compared = await noteIgnoredChanges(await planCompleteUpdate(proposal, context), context, {
-    recorded,
-    pinned: ignoredPaths(source, desired.manifest.ignoreFields),
-  });
-  if (compared.action === 'unchanged') return compared;
-  const notes = [...compared.notes, ...editNotes(edits, compared.live, compared.preview)];
-  if (isNew || takeover) {
-    // Helm 4 and Go Tazuna apply under the same manager as we do.
-    const isNamesake = !ownerOf(live) && managersOf(live).some((entry) => entry.manager === manager);
-    const tools = predecessors.length === 0 && isNamesake ? [manager] : predecessors;
-    const from = tools.length > 0 ? ` from ${enumerate(tools)}` : '';
-    notes.unshift(info('takeover', `Takes over the existing object${from}.`));
-  }
-  const onlyUnstable = !jsonEqual(start.previous, source) && isSameSource(desiredObject, start.previous, context);
-  const passive = onlyUnstable && edits.length === 0 && !isNew && !takeover;
+  const proposed = { ...propose(start, desiredObject.body, fields), facts, takeover };
+  const update = await noteIgnoredChanges(await planCompleteUpdate(proposed, context), context, { recorded });
+  if (update.action === 'unchanged') return update;
+
+  const takeoverNotes = isAdopted ? [takeoverNote(live, manager)] : [];
+  const notes = [...takeoverNotes, ...update.notes, ...editNotes(edits, update.live, update.preview)];
+  const onlyRandomValuesChanged = !jsonEqual(previous, source) && isSameSource(start, desired);
+  const passive = onlyRandomValuesChanged && edits.length === 0 && !isAdopted;
   const editors = edits.flatMap(({ managers }) => managers);
-  const recreation = withLiveValues(
-    body,
-    compared.live,
-    kept.filter((path) => !filled.includes(path)),
-  );
-  return recreateIfImmutable({ ...compared, notes, passive, editors }, desiredObject, context, recreation);
+  const recreation = withLiveValues(desiredObject.body, update.live, fields.keptOnRecreate);
+  return recreateIfImmutable({ ...update, notes, passive, editors }, start, recreation, context);
 }

@@ -5,7 +5,7 @@ import { type FieldPath, formatPath, leavesOf, valueAt } from '../../objects/fie
 import { managersOf, ownedPart } from '../../objects/managed-fields.ts';
 import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
 import { predecessorsOf } from '../../objects/ownership.ts';
-import { couldBeStoredAs } from './comparison.ts';
+import { couldBeStoredAs, uniquePaths } from './comparison.ts';
 
 export interface FilledFieldsInput {
   source: KubeObject;
@@ -41,11 +41,9 @@ function injected(source: KubeObject, paths: FieldPath[]): FieldPath[] {
 }
 
 function webhookBundles(source: KubeObject): FieldPath[] {
-  const names = mapsAt(source, 'webhooks').map(({ name }) => String(name));
-  return injected(
-    source,
-    names.map((value) => ['webhooks', { key: 'name', value }, 'clientConfig', 'caBundle']),
-  );
+  const pathOf = (value: string): FieldPath => ['webhooks', { key: 'name', value }, 'clientConfig', 'caBundle'];
+  const paths = mapsAt(source, 'webhooks').map(({ name }) => pathOf(String(name)));
+  return injected(source, paths);
 }
 
 /** By kind, the fields that a source hands to a controller, whatever value it gives them itself. */
@@ -71,8 +69,8 @@ function isPlaceholder(object: KubeObject, path: FieldPath): boolean {
   return (isBase64 ? Buffer.from(value, 'base64').toString('latin1') : value).trim() === '';
 }
 
-/** The other managers that hold the value at `path` as a whole. An apply takes nothing from those that hold items of it. */
-function holdersOf(live: KubeObject, path: FieldPath, manager: string): string[] {
+/** The other managers that own the value at `path` as a whole. An apply takes nothing from one that owns only items. */
+function wholeOwnersOf(live: KubeObject, path: FieldPath, manager: string): string[] {
   const inside = [...path, ''];
   return managersOf(live)
     .filter((entry) => entry.manager !== manager && entry.subresource !== 'status')
@@ -82,14 +80,14 @@ function holdersOf(live: KubeObject, path: FieldPath, manager: string): string[]
 
 /** Whether the live value at `path` came from a controller, and not from a person or a deploy tool. */
 export function isSetByController({ live, manager, wasKept }: FilledFieldsInput, path: FieldPath): boolean {
-  const holders = holdersOf(live, path, manager);
-  // Our write takes a whole atomic list or map from the controller when it changes another part of it.
-  if (holders.length === 0) return wasKept.includes(formatPath(path));
+  const owners = wholeOwnersOf(live, path, manager);
+  // Changing one part of an atomic list or map makes all of it ours, so rely on what our last write kept.
+  if (owners.length === 0) return wasKept.includes(formatPath(path));
   const deployTools = predecessorsOf(live, manager).names;
-  return holders.some((name) => !EDITING_TOOLS.test(name) && !deployTools.includes(name));
+  return owners.some((name) => !EDITING_TOOLS.test(name) && !deployTools.includes(name));
 }
 
-function filledPlaceholders(input: FilledFieldsInput): FieldPath[] {
+function filledPlaceowners(input: FilledFieldsInput): FieldPath[] {
   const { source, live, earlier } = input;
   const cameFromSource = (path: FieldPath): boolean =>
     earlier.some(
@@ -122,6 +120,10 @@ export function filledPaths(input: FilledFieldsInput): FieldPath[] {
   const handedOver = (HANDED_OVER[groupKindOf(source)]?.(source) ?? []).filter(
     (path) => valueAt(source, path) !== undefined && !isPlaceholder(live, path) && isSetByController(input, path),
   );
-  const paths = [...filledPlaceholders(input), ...handedOver, ...aggregatedRules(input), ...rolloutSelector(input)];
-  return [...new Map(paths.map((path) => [formatPath(path), path])).values()];
+  return uniquePaths([
+    ...filledPlaceowners(input),
+    ...handedOver,
+    ...aggregatedRules(input),
+    ...rolloutSelector(input),
+  ]);
 }

@@ -5,13 +5,13 @@ import { jsonEqual } from '../../base/json.ts';
 import type { Note } from '../../contract/documents.ts';
 import { warning } from '../../contract/notes.ts';
 import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } from '../../objects/field-path.ts';
-import { holdsPath, managersOf } from '../../objects/managed-fields.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import { rejectionOf, type Update } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import { couldBeStoredAs } from './comparison.ts';
+import { couldBeStoredAs, differsAt, managersAt, uniquePaths } from './comparison.ts';
 import { dryRunAsNew } from './dry-run.ts';
+import { ignoredPaths } from './kept-fields.ts';
 import { fieldsDropped } from './live-edits.ts';
 
 type Noted = Pick<Update, 'entry' | 'notes'>;
@@ -19,7 +19,7 @@ type Compared = Omit<Update, 'action'>;
 
 /** The server does not store these as they are sent. */
 const NOT_COMPARED = new Set<unknown>(['apiVersion', 'kind', 'metadata', 'status', 'stringData']);
-/** These have no default, and a dry run of a new object may give them any value, even the live one. */
+/** The server allocates these, so a dry run of a new object may give any value, even the live one. */
 const ALLOCATED = /\.(clusterIPs?|nodePort|healthCheckNodePort)$/;
 
 function pathsOf(object: KubeObject | undefined): FieldPath[] {
@@ -35,8 +35,7 @@ function isUnset(object: KubeObject | undefined, path: FieldPath): boolean {
 /** The fields that left the source, and that still have the old source's value in `result`. */
 export function removedButPresent(previous: KubeObject | undefined, body: KubeObject, result: KubeObject): FieldPath[] {
   return pathsOf(previous).filter(
-    (path) =>
-      isUnset(body, path) && !isUnset(result, path) && jsonEqual(valueAt(previous, path), valueAt(result, path)),
+    (path) => isUnset(body, path) && !isUnset(result, path) && !differsAt(previous, result, path),
   );
 }
 
@@ -47,32 +46,22 @@ export function discardedFields(body: KubeObject, result: KubeObject): FieldPath
   );
 }
 
-/** Records the paths in the inventory, so that later plans check them again and repeat the warning. */
-function recording<T extends Noted>(plan: T, paths: FieldPath[]): T {
-  if (paths.length === 0 || !plan.entry) return plan;
-  const ignoredPaths = [...new Set([...(plan.entry.ignoredPaths ?? []), ...paths.map(formatPath)])];
-  return { ...plan, entry: { ...plan.entry, ignoredPaths } };
+/** Adds the warning if there are `paths`, and stores them in the inventory so that later plans check them again. */
+function withWarning<T extends Noted>(change: T, paths: FieldPath[], note: Note): T {
+  if (paths.length === 0) return change;
+  const { entry, notes } = change;
+  const ignoredPaths = [...new Set([...(entry?.ignoredPaths ?? []), ...paths.map(formatPath)])];
+  return { ...change, entry: entry && { ...entry, ignoredPaths }, notes: [...notes, note] };
 }
 
-export function withIgnoredChanges<T extends Noted>(plan: T, discarded: FieldPath[], kept: FieldPath[] = []): T {
-  if (discarded.length + kept.length === 0) return plan;
-  const warn = (paths: FieldPath[], message: (names: string) => string): Note[] =>
-    paths.length > 0 ? [warning('ignored-change', message(enumerate(paths.map(formatPath))))] : [];
-  const notes = [
-    ...plan.notes,
-    ...warn(discarded, (names) => `The server discards ${names}, so setting that has no effect.`),
-    ...warn(
-      kept,
-      (names) =>
-        `The server keeps the old value of ${names}, so that change has no effect. Set the live value in the source, or delete the object and apply again.`,
-    ),
-  ];
-  return recording({ ...plan, notes }, [...discarded, ...kept]);
+export function noteDiscardedFields<T extends Noted>(change: T, body: KubeObject, result: KubeObject): T {
+  const discarded = discardedFields(body, result);
+  const message = `The server discards ${enumerate(discarded.map(formatPath))}, so setting that has no effect.`;
+  return withWarning(change, discarded, warning('ignored-change', message));
 }
 
 /** The fields that the source removes or changes, and that the write leaves as they are. */
-function unmovedFields(plan: Compared, body: KubeObject, live: KubeObject, manager: string): FieldPath[] {
-  const { previous, takeover, preview } = plan;
+function unmovedFields({ live, previous, preview, takeover, write: { body } }: Compared, manager: string): FieldPath[] {
   const changed = pathsOf(body).filter((path) => {
     const value = valueAt(body, path);
     const isNew = !isUnset(body, path) && !jsonEqual(value, valueAt(previous, path));
@@ -83,56 +72,45 @@ function unmovedFields(plan: Compared, body: KubeObject, live: KubeObject, manag
 }
 
 interface IgnoredChangesInput {
-  recorded: InventoryEntry | undefined;
-  /** The paths that `ignoreFields` leaves to others. */
-  pinned: FieldPath[];
-  /** What a new object is made from, if the plan's write also holds fields that the server filled in. */
+  recorded?: InventoryEntry;
+  /** What a new object is made from, if the write also has fields that the server filled in. */
   source?: KubeObject;
 }
 
 /**
- * An unmoved field may only be at its default, or normalised. It counts as ignored when a new object
- * made from the same source would get another value.
+ * Warns of fields that the write does not change as asked. Such a field may merely be at its default, or normalised,
+ * so it counts as ignored only if a new object made from the same source would get another value.
  */
 export async function noteIgnoredChanges<T extends Compared>(
-  plan: T,
+  update: T,
   context: ManifestContext,
-  { recorded, pinned, source }: IgnoredChangesInput,
+  { recorded, source }: IgnoredChangesInput,
 ): Promise<T> {
-  const { live, write, preview: result } = plan;
-  const { manager } = context;
-  if (rejectionOf(plan)) return plan;
+  const { live, write, preview, entry, dryRun } = update;
+  if (rejectionOf(update)) return update;
   const known = recorded?.uid === live.metadata.uid ? (recorded?.ignoredPaths ?? []) : [];
-  if (plan.dryRun !== 'passed') {
-    return known.length > 0 ? { ...plan, entry: plan.entry && { ...plan.entry, ignoredPaths: known } } : plan;
-  }
-  const candidates = [
-    ...unmovedFields(plan, write.body, live, manager),
-    ...known.flatMap((text) => [parsePath(text) ?? []]),
-  ];
-  const unmoved = [...new Map(candidates.map((path) => [formatPath(path), path])).values()].filter(
-    (path) =>
-      !isWithin(path, pinned) &&
-      !isUnset(result, path) &&
-      jsonEqual(valueAt(live, path), valueAt(result, path)) &&
-      !jsonEqual(valueAt(write.body, path), valueAt(result, path)),
-  );
-  const holdersOf = (path: FieldPath): string[] =>
-    managersOf(result)
-      .filter((entry) => entry.manager !== manager && holdsPath(entry.fields, result, path))
-      .map((entry) => entry.manager);
-  // A dry run of a takeover still lists the tool before us.
-  const shared = plan.takeover ? [] : unmoved.filter((path) => isUnset(write.body, path) && holdersOf(path).length > 0);
+  if (dryRun !== 'passed')
+    return known.length > 0 ? { ...update, entry: entry && { ...entry, ignoredPaths: known } } : update;
+  const pinned = ignoredPaths(write.body, context.desired.manifest.ignoreFields);
+  const candidates = [...unmovedFields(update, context.manager), ...known.map((text) => parsePath(text) ?? [])];
+  const unmoved = uniquePaths(candidates)
+    .filter((path) => !isWithin(path, pinned) && !isUnset(preview, path))
+    .filter((path) => !differsAt(live, preview, path) && differsAt(write.body, preview, path));
   const fresh = unmoved.length > 0 ? await dryRunAsNew(source ?? write.body, context) : undefined;
-  const differing = unmoved.filter((path) => {
+  const ignored = unmoved.filter((path) => {
     if (ALLOCATED.test(formatPath(path))) return true;
-    return fresh ? !jsonEqual(valueAt(fresh, path), valueAt(result, path)) : known.includes(formatPath(path));
+    return fresh ? differsAt(fresh, preview, path) : known.includes(formatPath(path));
   });
-  const held = differing.filter((path) => shared.includes(path));
-  const names = held.map((path) => `${formatPath(path)} (${holdersOf(path).join(', ')})`);
+  const othersAt = (path: FieldPath): string[] => managersAt(preview, path).filter((name) => name !== context.manager);
+  // The dry run of a takeover still lists the previous tool as a manager, so it cannot show which fields are shared.
+  const shared = update.takeover
+    ? []
+    : ignored.filter((path) => isUnset(write.body, path) && othersAt(path).length > 0);
+  const names = shared.map((path) => `${formatPath(path)} (${othersAt(path).join(', ')})`);
   const message = `Stays, because another manager also sets it: ${enumerate(names)}. Remove it there, or list it in ignoreFields.`;
-  const notes = held.length > 0 ? [warning('field-owner', message)] : [];
-  const kept = differing.filter((path) => !shared.includes(path));
-  const noted = recording({ ...plan, notes: [...plan.notes, ...notes] }, held);
-  return withIgnoredChanges(noted, discardedFields(write.body, result), kept);
+  const noted = withWarning(update, shared, warning('field-owner', message));
+  const kept = ignored.filter((path) => !shared.includes(path));
+  const advice = 'Set the live value in the source, or delete the object and apply again.';
+  const keeps = `The server keeps the old value of ${enumerate(kept.map(formatPath))}, so that change has no effect. ${advice}`;
+  return withWarning(noteDiscardedFields(noted, write.body, preview), kept, warning('ignored-change', keeps));
 }

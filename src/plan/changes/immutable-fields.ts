@@ -21,11 +21,8 @@ function changedPaths(before: Json | undefined, after: Json | undefined, path: s
   if (isMap(before) && isMap(after)) {
     return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((field) => {
       const step = formatPath([field]);
-      return changedPaths(
-        dig(before, field),
-        dig(after, field),
-        path && !step.startsWith('[') ? `${path}.${step}` : path + step,
-      );
+      const inner = path && !step.startsWith('[') ? `${path}.${step}` : path + step;
+      return changedPaths(dig(before, field), dig(after, field), inner);
     });
   }
   if (!Array.isArray(before) || !Array.isArray(after) || before.length !== after.length) return [path];

@@ -8,10 +8,12 @@ import type { DesiredManifest } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../objects/field-path.ts';
-import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
+import { groupKindOf, isSecret, type KubeObject, objectId } from '../../objects/object.ts';
 import { rotationTest } from '../../secrets/redaction/known-secrets.ts';
 import type { ManifestContext } from '../manifest-context.ts';
+import { earlierSources } from '../manifest-context.ts';
 import { REPLICAS, scaledPath } from './autoscalers.ts';
+import { differsAt } from './comparison.ts';
 import { type FilledFieldsInput, filledPaths, isSetByController } from './filled-fields.ts';
 
 export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath[] {
@@ -22,7 +24,10 @@ export function ignoredPaths(object: KubeObject, rules: IgnoreRule[]): FieldPath
     .flatMap((rule) => rule.paths);
 }
 
-/** A provider's value may be a mere word of a field, as a user name is of an image. That alone does not hold it. */
+/**
+ * The fields with a provider's value that keep their live value. Outside Secrets, that is only so if the secret was
+ * rotated: an image name that contains a secret user name must still roll back.
+ */
 function providerPaths({ id, source }: DesiredObject, live: KubeObject, desired: DesiredManifest): FieldPath[] {
   const paths = 'keptPaths' in desired ? pathsIn(desired.keptPaths, id) : [];
   if (paths.length === 0) return [];
@@ -33,95 +38,87 @@ function providerPaths({ id, source }: DesiredObject, live: KubeObject, desired:
   });
 }
 
-function heldNotes(desiredObject: DesiredObject, live: KubeObject, desired: DesiredManifest): Note[] {
-  if (desired.deployType !== 'rollback') return [];
-  return providerPaths(desiredObject, live, desired)
-    .filter((path) => !jsonEqual(valueAt(desiredObject.source, path), valueAt(live, path)))
-    .map((path) => info('kept-field', `${formatPath(path)} is not rolled back, because it holds a provider's value.`));
+/** The fields that keep their live value even under an upgrade policy: those of `ignoreFields`, and providers' values. */
+export function pinnedPaths(
+  object: DesiredObject,
+  live: KubeObject | undefined,
+  desired: DesiredManifest,
+): FieldPath[] {
+  if (!live) return [];
+  return [...ignoredPaths(object.source, desired.manifest.ignoreFields), ...providerPaths(object, live, desired)];
 }
 
-/** The paths of `ignoreFields`, and those that the intent keeps and the live object has. */
-export function pinnedPaths(desiredObject: DesiredObject, live: KubeObject, desired: DesiredManifest): FieldPath[] {
-  return [
-    ...ignoredPaths(desiredObject.source, desired.manifest.ignoreFields),
-    ...providerPaths(desiredObject, live, desired),
-  ];
+export function withPinnedValues(
+  object: DesiredObject,
+  live: KubeObject | undefined,
+  desired: DesiredManifest,
+): KubeObject {
+  return live ? withLiveValues(object.body, live, pinnedPaths(object, live, desired)) : object.body;
 }
 
 export function withLiveValues(body: KubeObject, live: KubeObject, paths: FieldPath[]): KubeObject {
   return paths.reduce((result, path) => withValueAt(result, path, valueAt(live, path)), body);
 }
 
-function filledFieldsInput(
-  { id, source }: DesiredObject,
-  live: KubeObject,
-  context: ManifestContext,
-): FilledFieldsInput {
-  return {
-    source,
-    live,
-    manager: context.manager,
-    earlier: [context.previous, ...context.attempts].map((objects) => objects.get(id)),
-    wasKept: context.recorded.get(id)?.keptPaths ?? [],
-  };
-}
-
-/** The paths at which a controller has filled in the live object. */
-export function controllerPaths(desiredObject: DesiredObject, live: KubeObject, context: ManifestContext): FieldPath[] {
-  return filledPaths(filledFieldsInput(desiredObject, live, context));
+export function filledFieldsInput(source: KubeObject, live: KubeObject, context: ManifestContext): FilledFieldsInput {
+  const id = objectId(source);
+  const wasKept = context.recorded.get(id)?.keptPaths ?? [];
+  return { source, live, manager: context.manager, earlier: earlierSources(id, context), wasKept };
 }
 
 export interface KeptFields {
   kept: FieldPath[];
   /** `kept`, and the replicas of an autoscaler that this run prunes: it goes on scaling after the review. */
   unreviewed: FieldPath[];
-  /** The part of `kept` that a controller filled in. It belongs to this one object, so a recreate does not copy it. */
-  filled: FieldPath[];
+  /** `kept` without what a controller filled in, which is valid only for the object that it was written to. */
+  keptOnRecreate: FieldPath[];
   notes: Note[];
 }
 
-type ScaledField = Omit<KeptFields, 'filled'>;
-
 async function scaledField(
-  desiredObject: DesiredObject,
+  { source, directives }: DesiredObject,
   live: KubeObject,
   context: ManifestContext,
-): Promise<ScaledField> {
+): Promise<Partial<KeptFields>> {
   const path = scaledPath(live);
-  const [wanted, actual] = [valueAt(desiredObject.source, path), valueAt(live, path)];
-  const none = { kept: [], unreviewed: [], notes: [] };
+  const [wanted, actual] = [valueAt(source, path), valueAt(live, path)];
   // Leaving out the replicas that our own create set would reset them to the server's default.
-  if (path === REPLICAS && desiredObject.directives.replicasOnCreation !== undefined && wanted === undefined) {
-    return { kept: [path], unreviewed: [path], notes: [] };
-  }
-  if (path !== REPLICAS && !isSetByController(filledFieldsInput(desiredObject, live, context), path)) return none;
+  if (path === REPLICAS && directives.replicasOnCreation !== undefined && wanted === undefined) return { kept: [path] };
+  if (path !== REPLICAS && !isSetByController(filledFieldsInput(source, live, context), path)) return {};
   const autoscaler = await context.findAutoscaler(live);
-  if (!autoscaler) return none;
-  if (autoscaler.isPruned) return { ...none, unreviewed: [path] };
+  if (!autoscaler) return {};
+  if (autoscaler.isPruned) return { unreviewed: [path] };
   const message =
     path === REPLICAS
       ? `${formatPath(path)} stays at ${actual}, because ${autoscaler.name} scales it.`
       : `${formatPath(path)} keeps its live value, because ${autoscaler.name} manages it.`;
   const notes = wanted === undefined || jsonEqual(wanted, actual) ? [] : [info('kept-field', message)];
-  return { kept: [path], unreviewed: [path], notes };
+  return { kept: [path], notes };
 }
 
 export async function keptFields(
-  desiredObject: DesiredObject,
+  object: DesiredObject,
   live: KubeObject,
   context: ManifestContext,
 ): Promise<KeptFields> {
-  const pinned = pinnedPaths(desiredObject, live, context.desired);
-  const filled = controllerPaths(desiredObject, live, context).filter((path) => !isWithin(path, pinned));
-  const kept = [...pinned, ...filled];
-  const scaled = isWithin(scaledPath(live), kept) ? undefined : await scaledField(desiredObject, live, context);
-  const filledNotes = filled
-    .filter((path) => !jsonEqual(valueAt(desiredObject.source, path), valueAt(live, path)))
-    .map((path) => info('kept-field', `${formatPath(path)} keeps its live value, because a controller fills it in.`));
+  const { desired } = context;
+  const pinned = pinnedPaths(object, live, desired);
+  const filled = filledPaths(filledFieldsInput(object.source, live, context)).filter((path) => !isWithin(path, pinned));
+  const scaled = isWithin(scaledPath(live), [...pinned, ...filled]) ? {} : await scaledField(object, live, context);
+  const kept = [...pinned, ...filled, ...(scaled.kept ?? [])];
+  const explain = (paths: FieldPath[], why: string): Note[] =>
+    paths
+      .filter((path) => differsAt(object.source, live, path))
+      .map((path) => info('kept-field', `${formatPath(path)} ${why}.`));
+  const notRolledBack = desired.deployType === 'rollback' ? providerPaths(object, live, desired) : [];
   return {
-    kept: [...kept, ...(scaled?.kept ?? [])],
-    unreviewed: [...kept, ...(scaled?.unreviewed ?? [])],
-    filled,
-    notes: [...heldNotes(desiredObject, live, context.desired), ...filledNotes, ...(scaled?.notes ?? [])],
+    kept,
+    unreviewed: [...kept, ...(scaled.unreviewed ?? [])],
+    keptOnRecreate: kept.filter((path) => !filled.includes(path)),
+    notes: [
+      ...explain(notRolledBack, "is not rolled back, because it holds a provider's value"),
+      ...explain(filled, 'keeps its live value, because a controller fills it in'),
+      ...(scaled.notes ?? []),
+    ],
   };
 }

@@ -15,21 +15,26 @@ export interface LiveObjects {
   missingNamespaces: Set<string>;
 }
 
-async function readNamespaces({ cluster }: PlanContext, names: string[]): Promise<LiveObjects | undefined> {
-  try {
-    const objects = await cluster.getMany(names.map(namespaceRef));
-    return { objects, missingNamespaces: new Set(names.filter((name) => !objects.has(refId(namespaceRef(name))))) };
-  } catch (error) {
-    if (failedWith(error, 'forbidden')) return undefined;
-    throw error;
-  }
+/** For `catch`: gives undefined if the identity may not make the request. */
+export function unlessForbidden(error: unknown): undefined {
+  if (failedWith(error, 'forbidden')) return undefined;
+  throw error;
 }
 
-/** Reads each object once, at its first ref's version if that is served. Nothing is asked of a missing namespace. */
-export async function readLiveObjects(context: PlanContext, refs: ObjectRef[], more: string[]): Promise<LiveObjects> {
-  const names = new Set([...more, ...refs.flatMap((ref) => (isNamespace(ref) ? ref.name : (ref.namespace ?? [])))]);
-  const namespaces = await readNamespaces(context, [...names]);
-  const missingNamespaces = namespaces?.missingNamespaces ?? new Set<string>();
+/** Reads each object once, at the version of its first ref if that is served, and none in a missing namespace. */
+export async function readLiveObjects(
+  context: PlanContext,
+  refs: ObjectRef[],
+  moreNamespaces: string[],
+): Promise<LiveObjects> {
+  const names = new Set([
+    ...moreNamespaces,
+    ...refs.flatMap((ref) => (isNamespace(ref) ? ref.name : (ref.namespace ?? []))),
+  ]);
+  const namespaces = await context.cluster.getMany([...names].map(namespaceRef)).catch(unlessForbidden);
+  const missingNamespaces = new Set(
+    [...names].filter((name) => namespaces && !namespaces.has(refId(namespaceRef(name)))),
+  );
   const unread = new Map<ObjectId, ObjectRef>();
   for (const ref of refs.toReversed()) {
     if ((namespaces && isNamespace(ref)) || missingNamespaces.has(ref.namespace ?? '')) continue;
@@ -37,5 +42,5 @@ export async function readLiveObjects(context: PlanContext, refs: ObjectRef[], m
     if (served) unread.set(refId(ref), { ...ref, apiVersion: served.apiVersion });
   }
   const objects = await context.cluster.getMany([...unread.values()]);
-  return { objects: new Map([...(namespaces?.objects ?? []), ...objects]), missingNamespaces };
+  return { objects: new Map([...(namespaces ?? []), ...objects]), missingNamespaces };
 }

@@ -7,7 +7,7 @@ import { childFields, type FieldSet, isWhole, itemFields, withoutFields } from '
 import type { KubeObject } from '../../objects/object.ts';
 
 /** A field or list item that the source does not set, and that an apply leaves in place. */
-export interface Leftover {
+export interface ExtraField {
   /** Identifies it across reads of the object. Unlike `path`, it has every key of each list item. */
   id: string;
   path: FieldPath;
@@ -19,24 +19,28 @@ export interface Ownership {
   all?: FieldSet;
   /** The fields that go away if the source lacks them. */
   ours?: FieldSet;
-  /** The fields of the managers that keep theirs. */
+  /** The fields of other managers, which stay. */
   theirs?: FieldSet;
-  /** Our last source. What it sets counts as ours, because the server may have discarded our entry. */
+  /** Our last source. Its fields count as ours, because the server may have dropped our `managedFields` entry. */
   previous?: Json;
 }
 
 interface Place extends Ownership {
   id: string;
   path: FieldPath;
-  /** Called for each leftover; false removes it. */
-  keeps(leftover: Leftover): boolean;
+  /** Called for each extra; false removes it. */
+  keeps(extra: ExtraField): boolean;
+}
+
+/** Steps every field set down to the same field or list item. */
+function descend(place: Place, child: (set: FieldSet) => FieldSet | undefined): Place {
+  const { all, ours, theirs } = place;
+  return { ...place, all: all && child(all), ours: ours && child(ours), theirs: theirs && child(theirs) };
 }
 
 function fieldOf(place: Place, field: string): Place {
-  const { all, ours, theirs, previous, id, path, keeps } = place;
-  const child = (set: FieldSet | undefined): FieldSet | undefined => set && childFields(set, field);
-  const sets = { all: child(all), ours: child(ours), theirs: child(theirs) };
-  return { ...sets, previous: dig(previous, field), id: `${id}/${field}`, path: [...path, field], keeps };
+  const sets = descend(place, (set) => childFields(set, field));
+  return { ...sets, previous: dig(place.previous, field), id: `${place.id}/${field}`, path: [...place.path, field] };
 }
 
 /** The fields that identify a list's items: none for a set of scalars, and undefined for an atomic list. */
@@ -46,7 +50,7 @@ function listKeys(set: FieldSet = {}): string[] | undefined {
   return entry.startsWith('k:') ? Object.keys(JSON.parse(entry.slice(2)) as JsonMap) : [];
 }
 
-/** A key that the source leaves out has a default. Only that of a port's protocol is known. */
+/** A key that the source leaves out matches anything, except a port's protocol, whose default is known. */
 function isSameItem(source: Json, live: Json, keys: string[]): boolean {
   if (keys.length === 0) return jsonEqual(source, live);
   return keys.every((key) => {
@@ -56,18 +60,14 @@ function isSameItem(source: Json, live: Json, keys: string[]): boolean {
 }
 
 function itemOf(place: Place, item: Json, keys: string[]): Place {
-  const { all, ours, theirs, previous, id, path, keeps } = place;
-  const child = (set: FieldSet | undefined): FieldSet | undefined => set && itemFields(set, item);
+  const { previous, id, path } = place;
   const [key] = keys;
   const step: PathStep[] = key === undefined ? [] : [{ key, value: String(dig(item, key)) }];
   return {
-    all: child(all),
-    ours: child(ours),
-    theirs: child(theirs),
+    ...descend(place, (set) => itemFields(set, item)),
     previous: Array.isArray(previous) ? previous.find((old) => isSameItem(old, item, keys)) : undefined,
     id: `${id}/${canonicalJson(key === undefined ? item : keys.map((name) => dig(item, name)))}`,
     path: [...path, ...step],
-    keeps,
   };
 }
 
@@ -88,7 +88,7 @@ function mergeList(live: Json[], source: Json[], place: Place): Json[] {
   for (const item of live) {
     const at = itemOf(place, item, keys);
     const index = source.findIndex((wanted) => isSameItem(wanted, item, keys));
-    // As on the server, an item that we added goes with all that others have set in it.
+    // As on the server, an item that we added is removed whole, with what others have set in it.
     const addedByUs = at.ours && '.' in at.ours && !(at.theirs && '.' in at.theirs);
     if (index >= 0) {
       merged[index] = merge(item, source[index], at) ?? null;
@@ -101,35 +101,37 @@ function mergeList(live: Json[], source: Json[], place: Place): Json[] {
   return others.flatMap((items, index) => [...merged.slice(Math.max(index - 1, 0), index), ...items]);
 }
 
+/** Builds a map from the fields of both sides, leaving out those for which `mergeField` gives undefined. */
+export function mergeFields(live: JsonMap, source: JsonMap, mergeField: (field: string) => Json | undefined): JsonMap {
+  const entries = Object.keys({ ...live, ...source }).map((field) => [field, mergeField(field)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as JsonMap;
+}
+
 function merge(live: Json | undefined, source: Json | undefined, place: Place): Json | undefined {
   if (live === undefined) return source;
   if (source === undefined) return remainder(live, place);
   if (Array.isArray(live) && Array.isArray(source)) return mergeList(live, source, place);
   const isAtomic = place.all !== undefined && isWhole(place.all);
   if (!isMap(live) || !isMap(source) || (isAtomic && place.path.length > 1)) return source;
-  const entries = [...new Set([...Object.keys(live), ...Object.keys(source)])].map((field) => [
-    field,
-    merge(dig(live, field), dig(source, field), fieldOf(place, field)),
-  ]);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as JsonMap;
+  return mergeFields(live, source, (field) => merge(dig(live, field), dig(source, field), fieldOf(place, field)));
 }
 
-/** `live` with `body` applied and the leftovers in `removed` taken out. Metadata and status hold no leftovers. */
+/** `live` with `body` applied and the extra fields in `removed` taken out. Nothing in metadata or status counts as extra. */
 export function mergeLocally(
   live: KubeObject,
   body: KubeObject,
   ownership: Ownership,
-  removed: Leftover[] = [],
-): { merged: KubeObject; stale: Leftover[] } {
-  const stale: Leftover[] = [];
+  removed: ExtraField[] = [],
+): { merged: KubeObject; extras: ExtraField[] } {
+  const extras: ExtraField[] = [];
   const removedIds = new Set(removed.map(({ id }) => id));
-  const keeps = (leftover: Leftover): boolean => {
-    if (leftover.path[0] === 'metadata' || leftover.path[0] === 'status') return true;
-    stale.push(leftover);
-    return !removedIds.has(leftover.id);
+  const keeps = (extra: ExtraField): boolean => {
+    if (extra.path[0] === 'metadata' || extra.path[0] === 'status') return true;
+    extras.push(extra);
+    return !removedIds.has(extra.id);
   };
   const merged = merge(live, body, { ...ownership, id: '', path: [], keeps }) as KubeObject;
   const { resourceVersion, uid, creationTimestamp, managedFields } = live.metadata;
   const metadata = { ...merged.metadata, resourceVersion, uid, creationTimestamp, managedFields };
-  return { merged: { ...merged, metadata, status: live.status }, stale };
+  return { merged: { ...merged, metadata, status: live.status }, extras };
 }

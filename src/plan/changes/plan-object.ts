@@ -1,24 +1,36 @@
 // Decides what happens to one rendered object.
 
 import type { Note } from '../../contract/documents.ts';
-import { info, warning } from '../../contract/notes.ts';
+import { info } from '../../contract/notes.ts';
 import { lastRunIsUnfinished } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { isTransient } from '../../objects/annotations/policies.ts';
-import type { Unchanged, WriteChange } from '../change.ts';
+import { conditionOf, isJob, refOf } from '../../objects/object.ts';
+import type { RenderedChange, Unchanged } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
+import { isOurs } from '../manifest-context.ts';
 import { planCreate, planRecreate } from './compare-with-server.ts';
 import { creationBody, RESTORED } from './creation.ts';
 import { planExisting } from './existing-object.ts';
-import { pinnedPaths, withLiveValues } from './kept-fields.ts';
-import { decideByLifecycle, goesByItself, type LifecycleDecision } from './lifecycle.ts';
-import { isSameSource, unboundPaths } from './source-change.ts';
-import { sourceFacts } from './source-facts.ts';
-import { startingPoint } from './starting-point.ts';
+import { pinnedPaths, withPinnedValues } from './kept-fields.ts';
+import { decideByLifecycle, type LifecycleDecision, mayBeAbsent } from './lifecycle.ts';
+import { isSameSource, sourceFacts } from './source-facts.ts';
 import type { UpgradeTarget } from './upgrade-targets.ts';
 import { planUpgraded } from './upgraded-object.ts';
 
-/** Without this, a changed hook reads as a new and lasting object whose diff somehow has two sides. */
+/** The change that leaves the object as it is. Every other change is derived from it. */
+function unchanged({ id, source, directives, entry }: DesiredObject, context: ManifestContext): Unchanged {
+  const live = context.live.objects.get(id);
+  const recorded = context.recorded.get(id);
+  const isComplete = live && isJob(live) && conditionOf(live, 'Complete')?.status === 'True';
+  const completed = isComplete || (recorded?.sentHash === entry.sentHash ? recorded?.completed : undefined);
+  // A stored UID allows a later run to delete the object, so do not store that of someone else's.
+  const uid = live && isOurs(live, directives, context) ? live.metadata.uid : recorded?.uid;
+  const object = { id, ref: refOf(source), directives, source, live, previous: context.previous.get(id) };
+  return { ...object, action: 'unchanged', entry: { ...entry, uid, completed }, passive: false, facts: [], notes: [] };
+}
+
+/** Explains why the diff of a created object, such as a hook, has an old side. */
 function transienceNotes({ directives, previous, live }: Unchanged): Note[] {
   const diff = previous && !live ? ' The diff shows how its source changed.' : '';
   if (directives.hook) return [info('lifecycle', `A hook, made anew for this run.${diff}`)];
@@ -26,56 +38,41 @@ function transienceNotes({ directives, previous, live }: Unchanged): Note[] {
 }
 
 async function planByLifecycle(
-  plan: Unchanged,
+  start: Unchanged,
   desiredObject: DesiredObject,
-  { action, routine, reason }: LifecycleDecision,
+  { routine, reason }: LifecycleDecision,
   context: ManifestContext,
-): Promise<Unchanged | WriteChange> {
-  if (action === 'unchanged') return plan;
+): Promise<RenderedChange> {
   const { desired } = context;
-  const standing = plan.live?.metadata.deletionTimestamp ? undefined : plan.live;
-  const kept = standing ? pinnedPaths(desiredObject, standing, desired) : [];
-  const body = creationBody(
-    desiredObject,
-    standing ? withLiveValues(desiredObject.body, standing, kept) : desiredObject.body,
-  );
-  const facts = sourceFacts(plan.previous, desiredObject.source, {
-    kept,
-    unbound: unboundPaths(desiredObject, context),
-  });
+  const { id, source, previous, live } = start;
+  const existing = live?.metadata.deletionTimestamp ? undefined : live;
+  const facts = sourceFacts(previous, source, desired, pinnedPaths(desiredObject, existing, desired));
   const notes = reason ? [info('lifecycle', reason)] : [];
-  if (desired.deployType === 'delete') facts.push({ kind: 'runs', path: [] });
-  else if (
-    !standing &&
-    !routine &&
-    plan.previous &&
-    !goesByItself(desiredObject, lastRunIsUnfinished(desired.history))
-  ) {
+  const wasDeleted = previous && !existing && !mayBeAbsent(desiredObject, lastRunIsUnfinished(desired.history));
+  if (desired.kind === 'uninstall') {
+    facts.push({ kind: 'runs', path: [] });
+  } else if (wasDeleted && !routine) {
     facts.push({ kind: 'restores', path: [] });
-    const existed = context.recorded.get(plan.id)?.uid !== undefined;
-    if (existed) notes.push(warning('reverts-edit', RESTORED));
+    if (context.recorded.get(id)?.uid !== undefined) notes.push(RESTORED);
   }
-  const passive = routine && isSameSource(desiredObject, plan.previous, context);
-  if (!passive) notes.push(...transienceNotes(plan));
-  const decided = { ...plan, facts, notes, passive };
-  if (plan.live) return planRecreate({ ...decided, live: plan.live }, body, context);
-  return planCreate(decided, body, context);
+  const passive = routine && isSameSource(start, desired);
+  if (!passive) notes.push(...transienceNotes(start));
+  const decided = { ...start, facts, notes, passive };
+  const body = creationBody(start.directives, withPinnedValues(desiredObject, existing, desired));
+  return live ? planRecreate({ ...decided, live }, body, context) : planCreate(decided, body, context);
 }
 
+/** `target` is what the upgrade policy makes of the object, if one applies. */
 export async function planObject(
   desiredObject: DesiredObject,
   context: ManifestContext,
   target?: UpgradeTarget,
-): Promise<Unchanged | WriteChange> {
-  const start = startingPoint(desiredObject, context);
+): Promise<RenderedChange> {
+  const start = unchanged(desiredObject, context);
   const decision = decideByLifecycle(desiredObject, start.live, context.recorded.get(desiredObject.id));
-  if (target && (!decision || decision.action === 'create')) return planUpgraded(start, desiredObject, target, context);
-  if (decision)
-    return planByLifecycle(
-      start,
-      { ...desiredObject, body: target?.recreation ?? desiredObject.body },
-      decision,
-      context,
-    );
-  return start.live ? planExisting(start, desiredObject, start.live, context) : start;
+  if (decision?.action === 'unchanged') return start;
+  if (target && decision?.action !== 'recreate') return planUpgraded(start, target, context);
+  const body = target?.recreation ?? desiredObject.body;
+  if (decision) return planByLifecycle(start, { ...desiredObject, body }, decision, context);
+  return start.live ? planExisting({ ...start, live: start.live }, desiredObject, context) : start;
 }

@@ -1,6 +1,7 @@
-// A dry run sees the cluster as it is, not as the run will have made it by the time of the write.
+// Decides which failed dry runs fail the plan. A dry run does not see the run's earlier writes, which may fix its cause.
 
 import type { Problem } from '../../base/errors.ts';
+import { mapsAt } from '../../base/json.ts';
 import { problem, SKIP_UNINSTALL_HOOKS } from '../../contract/notes.ts';
 import type { DesiredManifest } from '../../desired/manifest.ts';
 import type { KubeError } from '../../kube/kube-error.ts';
@@ -19,14 +20,13 @@ export type DiffOf = (object: Change, desired: DesiredManifest) => string;
 const CONSULTED_KINDS =
   /^(ServiceAccount|Role|ClusterRole|PriorityClass|RuntimeClass|StorageClass|IngressClass|ResourceQuota|ValidatingAdmissionPolicy(Binding)?)$/;
 
-function mayCure(write: WriteChange, rejected: Change, { failure, message }: KubeError): boolean {
+/** Whether `write` may remove the reason why the server refused the other change. */
+function mayFix(write: WriteChange, rejected: Change, { failure, message }: KubeError): boolean {
   const { ref, source } = write;
   if (write === rejected || rejectionOf(write) || failure === 'immutable' || failure === 'forbidden') return false;
   if (typesDefinedBy(source).some((type) => groupKindOf(type) === groupKindOf(rejected.ref))) return true;
   if (isWebhookConfiguration(ref)) {
-    return (
-      (source.webhooks as { name?: string }[] | undefined)?.some(({ name }) => message.includes(`"${name}"`)) ?? false
-    );
+    return mapsAt(source, 'webhooks').some(({ name }) => message.includes(`"${name}"`));
   }
   if (failure === 'webhook-down') {
     const backsWebhook = ref.kind === 'Service' || podSpecPath(ref) !== undefined;
@@ -39,58 +39,48 @@ function mayCure(write: WriteChange, rejected: Change, { failure, message }: Kub
   return CONSULTED_KINDS.test(ref.kind) && message.split(/[\s"'/,]+|: /).includes(ref.name);
 }
 
-function problemOf(manifest: string, object: WriteChange, rejection: KubeError): Problem {
-  const { ref } = object;
-  const name = describeRef(ref);
-  if (rejection.failure === 'immutable') {
-    return problem(
-      manifest,
-      `${name}: ${describeImmutableFields(object)} is immutable, so the object would have to be recreated`,
-      'Undo the change, or allow that with the annotation werf.io/delete-policy: before-creation-if-immutable.',
-    );
+function remedyOf({ ref }: WriteChange, { failure, message, remedy }: KubeError): string {
+  if (failure === 'immutable') {
+    return 'Undo the change, or allow that with the annotation werf.io/delete-policy: before-creation-if-immutable.';
   }
-  const lacksNamespace = rejection.failure === 'not-found' && rejection.message.includes('namespaces');
-  const remedy = lacksNamespace
-    ? `Add a Namespace ${ref.namespace} to a selected manifest, or create it first.`
-    : undefined;
-  const message = rejection.message.includes(name) ? rejection.message : `${name}: ${rejection.message}`;
-  return problem(
-    manifest,
-    message,
-    remedy ?? rejection.remedy ?? 'Correct the object: the server refused it in a dry run.',
-  );
+  if (failure === 'not-found' && message.includes('namespaces')) {
+    return `Add a Namespace ${ref.namespace} to a selected manifest, or create it first.`;
+  }
+  return remedy ?? 'Correct the object: the server refused it in a dry run.';
 }
 
-/** An uninstall's hooks come from state, so they cannot simply be corrected. */
-function problemIn({ desired, status }: ManifestPlan, object: WriteChange, rejection: KubeError): Problem {
-  const found = problemOf(desired.manifest.name, object, rejection);
-  return status === 'removed' ? { ...found, remedy: SKIP_UNINSTALL_HOOKS } : found;
+function messageOf(change: WriteChange, { failure, message }: KubeError): string {
+  const name = describeRef(change.ref);
+  if (failure !== 'immutable') return message.includes(name) ? message : `${name}: ${message}`;
+  return `${name}: ${describeImmutableFields(change)} is immutable, so the object would have to be recreated`;
 }
 
-/** Excuses each rejection that another write of the run may cure, and reports the others. */
-export function settleRejections(
-  manifests: ManifestPlan[],
-  diffOf?: DiffOf,
-): { manifests: ManifestPlan[]; problems: Problem[] } {
+/** One problem for each write of the manifest that the server refused. */
+export function rejectionProblems({ desired, status, objects }: ManifestPlan, diffOf?: DiffOf): Problem[] {
+  return objects.filter(isWrite).flatMap((change) => {
+    const rejection = rejectionOf(change);
+    if (!rejection) return [];
+    // An uninstall's hooks come from state, so the user cannot correct them.
+    const remedy = status === 'removed' ? SKIP_UNINSTALL_HOOKS : remedyOf(change, rejection);
+    // A custom rule may describe an immutable field in any words, so every invalid update shows its diff.
+    const diff = change.live && rejection.fields.length > 0 ? diffOf?.(change, desired) : undefined;
+    return { ...problem(desired.manifest.name, messageOf(change, rejection), remedy), ...(diff && { diff }) };
+  });
+}
+
+/** Marks a refused write as unchecked if another write of the run may fix the cause. */
+export function deferFixableRejections(manifests: ManifestPlan[]): ManifestPlan[] {
   const writes = manifests.flatMap((manifest) => manifest.objects).filter(isWrite);
-  const problems: Problem[] = [];
-  const settled = manifests.map((manifest) => ({
-    ...manifest,
-    objects: manifest.objects.map((object) => {
-      const rejection = rejectionOf(object);
-      if (!rejection || !isWrite(object)) return object;
-      // A recreate deletes first, so it may not rest on a guess.
-      const cure = object.action === 'recreate' ? undefined : writes.find((write) => mayCure(write, object, rejection));
-      if (cure)
-        return notChecked(
-          object,
-          `it is refused until this run has applied ${describeRef(cure.ref)} (${rejection.message})`,
-        );
-      // A custom rule may word an immutable field in any way, so every invalid update shows its diff.
-      const diff = object.live && rejection.fields.length > 0 ? diffOf?.(object, manifest.desired) : undefined;
-      problems.push({ ...problemIn(manifest, object, rejection), ...(diff && { diff }) });
-      return object;
-    }),
-  }));
-  return { manifests: settled, problems };
+  const defer = (change: Change): Change => {
+    const rejection = rejectionOf(change);
+    // A recreate deletes the object first, so it must not go ahead on a guess.
+    if (!rejection || !isWrite(change) || change.action === 'recreate') return change;
+    const fix = writes.find((write) => mayFix(write, change, rejection));
+    if (!fix) return change;
+    return notChecked(
+      change,
+      `it is refused until this run has applied ${describeRef(fix.ref)} (${rejection.message})`,
+    );
+  };
+  return manifests.map((manifest) => ({ ...manifest, objects: manifest.objects.map(defer) }));
 }

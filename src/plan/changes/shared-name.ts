@@ -1,47 +1,40 @@
 // Plans an object that has several definitions: hooks that share a name with each other, or with a plain object.
 // As with Helm, each definition is written in its own stage, and the last one written stays.
 
-import { groupBy } from '../../base/group-by.ts';
 import { info } from '../../contract/notes.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import { byDefinition, hookEventsOf } from '../../desired/source/repeats.ts';
-import type { DeployType, Stage } from '../../objects/annotations/directives.ts';
+import type { DeployType } from '../../objects/annotations/directives.ts';
 import { isDeletedOnSuccess } from '../../objects/annotations/policies.ts';
 import { isCrd, isNamespace, type KubeObject, type ObjectId } from '../../objects/object.ts';
-import { markAsOurs, ownerOf } from '../../objects/ownership.ts';
-import { type Change, isChange, rejectionOf, type Unchanged, type WriteChange } from '../change.ts';
+import { markAsOurs } from '../../objects/ownership.ts';
+import { type Change, isChange, type RenderedChange, rejectionOf } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
+import { isOurs } from '../manifest-context.ts';
 import { planRecreate } from './compare-with-server.ts';
-import { pinnedPaths, withLiveValues } from './kept-fields.ts';
+import { pinnedPaths, withPinnedValues } from './kept-fields.ts';
 import { planObject } from './plan-object.ts';
-import { isSameSource, unboundPaths } from './source-change.ts';
-import { sourceFacts } from './source-facts.ts';
+import { isSameSource, sourceFacts } from './source-facts.ts';
 import type { UpgradeTarget } from './upgrade-targets.ts';
 
-/** The definitions of each object that has several. */
-export function sharedNames(desiredObjects: DesiredObject[]): Map<ObjectId, DesiredObject[]> {
-  return new Map([...groupBy(desiredObjects, ({ id }) => id)].filter(([, group]) => group.length > 1));
+function isContainer({ source }: DesiredObject): boolean {
+  return isCrd(source) || isNamespace(source);
 }
 
 /** Deleting a CRD or a namespace would delete its contents, so only the last of its definitions is written. */
 export function withoutReplacedContainers(staged: DesiredObject[]): DesiredObject[] {
   const last = new Map(staged.map((object) => [object.id, object]));
-  return staged.filter((each) => !(isCrd(each.source) || isNamespace(each.source)) || last.get(each.id) === each);
+  return staged.filter((each) => !isContainer(each) || last.get(each.id) === each);
 }
 
-function runsIn(stage: Stage, { directives }: DesiredObject, type: DeployType): boolean {
-  return directives.hook && directives.stages[type].includes(stage);
-}
-
-/** A hook takes the place of whatever has its name. In place of a plain object, it is pruned as that would be. */
+/** Makes the hook replace any object of its name. If that is a plain object, the hook is later pruned in its place. */
 function asReplacement(
   hook: DesiredObject,
   plain: DesiredObject | undefined,
   { owner, desired }: ManifestContext,
 ): DesiredObject {
   const deletePolicies = [...new Set([...hook.directives.deletePolicies, 'before-creation' as const])];
-  const isContainer = isCrd(hook.source) || isNamespace(hook.source);
-  const replacing = isContainer ? hook : { ...hook, directives: { ...hook.directives, deletePolicies } };
+  const replacing = isContainer(hook) ? hook : { ...hook, directives: { ...hook.directives, deletePolicies } };
   if (plain?.directives.ownership !== 'release') return replacing;
   return {
     ...replacing,
@@ -62,41 +55,33 @@ async function planHook(hook: DesiredObject, group: DesiredObject[], context: Ma
 
 /** Whether a hook, and no edit, is why the cluster lacks the plain object. */
 function isReplaced({ live }: Change, plain: DesiredObject, group: DesiredObject[], context: ManifestContext): boolean {
-  if (live) {
-    const isOurs = plain.directives.ownership === 'anyone' || ownerOf(live) === context.owner;
-    return isOurs && hookEventsOf(live) !== undefined;
-  }
+  if (live) return isOurs(live, plain.directives, context) && hookEventsOf(live) !== undefined;
   // The inventory holds the hash of the definition that was written last.
   const recorded = context.recorded.get(plain.id);
   const wasOverwritten = recorded !== undefined && recorded.sentHash !== plain.entry.sentHash;
   return wasOverwritten && group.some(({ directives }) => directives.hook && isDeletedOnSuccess(directives));
 }
 
-/** Writing a plain object over what its hook left is part of every deploy, and no reason for one. */
-async function overHook(
-  plan: Unchanged | WriteChange,
-  plain: DesiredObject,
-  context: ManifestContext,
-): Promise<Unchanged | WriteChange> {
+/** Every deploy writes the plain object over what its hook left, so that is neither drift nor a reason to deploy. */
+async function overHook(plan: RenderedChange, plain: DesiredObject, context: ManifestContext): Promise<RenderedChange> {
   const { live, previous } = plan;
-  const kept = live ? pinnedPaths(plain, live, context.desired) : [];
+  const { desired } = context;
   const routine = {
     ...plan,
-    facts: sourceFacts(previous, plain.source, { kept, unbound: unboundPaths(plain, context) }),
+    facts: sourceFacts(previous, plain.source, desired, pinnedPaths(plain, live, desired)),
     notes: plan.notes.filter(({ topic }) => topic !== 'reverts-edit'),
     editors: undefined,
-    passive: isSameSource(plain, previous, context),
+    passive: isSameSource(plan, desired),
   };
   if (!live || rejectionOf(plan)?.failure !== 'immutable') return routine;
   return planRecreate({ ...routine, live }, plain.body, context);
 }
 
-/** A hook replaces the object first, so it is written even if it is up to date now, and without reading it again. */
-function afterHook(plan: Unchanged | WriteChange, plain: DesiredObject, { desired }: ManifestContext): Change {
+/** A hook replaces the object first. So write it even if it is up to date now, and do not expect today's UID. */
+function afterHook(plan: RenderedChange, plain: DesiredObject, { desired }: ManifestContext): Change {
   const { live } = plan;
   if (!live && !isChange(plan)) return plan;
-  const body =
-    plan.write?.body ?? (live ? withLiveValues(plain.body, live, pinnedPaths(plain, live, desired)) : plain.body);
+  const body = plan.write?.body ?? withPinnedValues(plain, live, desired);
   const { resourceVersion: _version, uid: _uid, ...metadata } = body.metadata;
   const written = { ...plan, write: { body: { ...body, metadata } }, rewrite: undefined, takeover: false };
   if (written.action !== 'unchanged' || !live) return written;
@@ -107,15 +92,17 @@ function afterHook(plan: Unchanged | WriteChange, plain: DesiredObject, { desire
 export async function planDefinition(
   definition: DesiredObject,
   group: DesiredObject[],
-  context: ManifestContext & { deployType: DeployType },
+  deployType: DeployType,
+  context: ManifestContext,
   target: UpgradeTarget | undefined,
 ): Promise<Change> {
   if (definition.directives.hook) return { ...(await planHook(definition, group, context)), sharesName: true };
   const first = await planObject(definition, context, target);
-  if (isCrd(definition.source) || isNamespace(definition.source)) return first;
+  if (isContainer(definition)) return first;
   const plan = isReplaced(first, definition, group, context) ? await overHook(first, definition, context) : first;
   const followsHook = group.some(
-    (hook) => runsIn('pre', hook, context.deployType) || runsIn('main', hook, context.deployType),
+    ({ directives }) =>
+      directives.hook && directives.stages[deployType].some((stage) => stage === 'pre' || stage === 'main'),
   );
   return { ...(followsHook ? afterHook(plan, definition, context) : plan), sharesName: true };
 }

@@ -1,7 +1,12 @@
+// Describes how an object's source has changed, as the facts that a reviewer agrees to.
+
 import { type Json, jsonEqual } from '../../base/json.ts';
+import { type DesiredManifest, imagePathsOf } from '../../desired/manifest.ts';
+import { pathsIn, withoutPaths } from '../../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin, type Leaf, leavesOf, valueAt } from '../../objects/field-path.ts';
-import type { KubeObject } from '../../objects/object.ts';
-import type { Fact } from '../change.ts';
+import type { KubeObject, ObjectId } from '../../objects/object.ts';
+import { objectId } from '../../objects/object.ts';
+import type { Fact, RenderedChange } from '../change.ts';
 
 /** The item names of each keyed list, in order. */
 function listOrders(leaves: Map<string, Leaf>): Map<string, { path: FieldPath; items: Set<string> }> {
@@ -17,22 +22,18 @@ function listOrders(leaves: Map<string, Leaf>): Map<string, { path: FieldPath; i
   return orders;
 }
 
-/** Order matters in `env` and `initContainers`, and no leaf shows it. */
+/** Reports reordered lists. Order matters in `env` and `initContainers`, but changes no single value. */
 function reorderings(before: Map<string, Leaf>, after: Map<string, Leaf>): Fact[] {
   const earlier = listOrders(before);
   return [...listOrders(after)].flatMap(([text, { path, items }]): Fact[] => {
     const was = earlier.get(text)?.items ?? new Set();
     const common = [...items].filter((item) => was.has(item));
-    return jsonEqual(
-      common,
-      [...was].filter((item) => items.has(item)),
-    )
-      ? []
-      : [{ kind: 'reorders', path, value: common }];
+    const commonBefore = [...was].filter((item) => items.has(item));
+    return jsonEqual(common, commonBefore) ? [] : [{ kind: 'reorders', path, value: common }];
   });
 }
 
-/** A map or list that merely lost its last item, or gained its first: the items are the facts. */
+/** A map or list that lost its last item or gained its first is not reported itself, only its items are. */
 function isEmptiedContainer(value: Json, other: Json | undefined): boolean {
   const isEmpty = typeof value === 'object' && value !== null && Object.keys(value).length === 0;
   return isEmpty && typeof other === 'object';
@@ -55,13 +56,30 @@ export function differenceFacts(before: KubeObject | undefined, after: KubeObjec
   return [...facts, ...reorderings(was, is)];
 }
 
-/** The facts of a source change. Kept fields are none, and `unbound` ones are reviewed by their path alone. */
+/** The facts of a change, without `kept` fields. Random values and `--image` values are reviewed by their path alone. */
 export function sourceFacts(
   before: KubeObject | undefined,
   after: KubeObject,
-  { kept, unbound }: { kept: FieldPath[]; unbound: FieldPath[] },
+  desired: DesiredManifest,
+  kept: FieldPath[] = [],
 ): Fact[] {
+  const unbound = [desired.content.unstablePaths, imagePathsOf(desired)].flatMap((all) =>
+    pathsIn(all, objectId(after)),
+  );
   return differenceFacts(before, after)
     .filter(({ path }) => !isWithin(path, kept))
     .map((fact) => (isWithin(fact.path, unbound) ? { kind: fact.kind, path: fact.path } : fact));
+}
+
+/** Whether the text next to an object's random values has changed, such as another line of the same file. */
+export function hasSteadyChange(id: ObjectId, { content, history }: DesiredManifest): boolean {
+  const [was, is] = [history.previous, content].map((revision) => revision?.steadyHashes?.[id]);
+  return was !== undefined && is !== undefined && was !== is;
+}
+
+/** Whether the source is as last deployed, apart from values that differ in every render. */
+export function isSameSource({ id, source, previous }: RenderedChange, desired: DesiredManifest): boolean {
+  const unstable = pathsIn(desired.content.unstablePaths, id);
+  if (!previous || hasSteadyChange(id, desired)) return false;
+  return jsonEqual(withoutPaths(previous, unstable), withoutPaths(source, unstable));
 }

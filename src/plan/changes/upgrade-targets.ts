@@ -27,12 +27,12 @@ import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts
 import type { Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import type { OtherOwners } from '../other-owners.ts';
-import { pinnedPaths, withLiveValues } from './kept-fields.ts';
+import { withPinnedValues } from './kept-fields.ts';
 
 export interface UpgradeTarget {
   /** The object after the upgrade. */
   result: KubeObject;
-  /** The same as a new object, for when it has to be recreated. */
+  /** `result` without the server's fields, for a recreate. */
   recreation: KubeObject;
   /** Undefined where the upgrade leaves the object alone. */
   write?: Write;
@@ -46,7 +46,7 @@ export interface UpgradeTargets {
   targets: Map<ObjectId, UpgradeTarget>;
   /** Rendered, but not to be created or adopted, as the objects of a component that is not selected. */
   skipped: ReadonlySet<ObjectId>;
-  /** Of the components that are not selected, as rendered now or last time. */
+  /** The objects of unselected components, as rendered now or last time. */
   unselected: ReadonlySet<ObjectId>;
   /** No longer rendered, and never pruned. */
   retained: ReadonlySet<ObjectId>;
@@ -84,7 +84,7 @@ function governedOf(desiredObjects: DesiredObject[]): DesiredObject[] {
   return desiredObjects.filter(({ directives }) => !isTransient(directives));
 }
 
-/** Hooks bypass the rules, but those marked with a component wait for it to be selected. */
+/** The policy does not merge hooks, but one that names a component runs only when that is selected. */
 function isUnselected({ source }: DesiredObject, { select }: UpgradePolicy): boolean {
   const component = source.metadata.annotations?.[`${ANNOTATION_PREFIX}component`];
   return component !== undefined && select !== undefined && !select.includes(component);
@@ -104,20 +104,20 @@ function withoutPolicy({ desired }: ManifestContext): UpgradeTargets {
   return { targets: new Map(), skipped: none, unselected: none, retained: none, additional: [], held: [], notes };
 }
 
-/** The live objects of the manifest. One that is being deleted is as good as gone, and one that moved is not ours. */
+/** The manifest's live objects, without those that are being deleted or have moved to another manifest. */
 function governedLive(
   governed: DesiredObject[],
   context: ManifestContext,
   otherOwners: OtherOwners,
 ): Map<ObjectId, KubeObject> {
-  const isLeftOver = (id: ObjectId, object: KubeObject): boolean =>
+  const isStale = (id: ObjectId, object: KubeObject): boolean =>
     context.recorded.has(id) &&
     !otherOwners.rendered.has(id) &&
     !otherOwners.listedElsewhere.has(id) &&
     !isTransientObject(object);
   const rendered = new Set(governed.map(({ id }) => id));
   const isGoverned = ([id, object]: [ObjectId, KubeObject]): boolean =>
-    !object.metadata.deletionTimestamp && (rendered.has(id) || isLeftOver(id, object));
+    !object.metadata.deletionTimestamp && (rendered.has(id) || isStale(id, object));
   return new Map([...context.live.objects].filter(isGoverned));
 }
 
@@ -136,13 +136,10 @@ async function mergerOf(
     import('../../upgrade/merge.ts'),
     import('./cluster-facts.ts'),
   ]);
+  const sources = governed.map(({ source }) => source);
   const [storageClasses, absentClaims] = await Promise.all([
     storageClassesOf(context, rendered),
-    absentClaimsOf(
-      context,
-      governed.map(({ source }) => source),
-      rendered,
-    ),
+    absentClaimsOf(context, sources, rendered),
   ]);
   const previous = [...previousOf(desired).values()]
     .filter((object) => !isTransientObject(object))
@@ -151,13 +148,10 @@ async function mergerOf(
     ...new Set([...inheritedOf(desired).values()].flatMap(({ baseline }) => (baseline ? [baseline] : []))),
   ];
   const inputOf = (objects: DesiredObject[], live: UpgradeInput['live']): Omit<UpgradeInput, 'policy' | 'baseline'> => {
-    const source = objects.map((object) => {
-      const current = live.get(object.id);
-      return current ? withLiveValues(object.body, current, pinnedPaths(object, current, desired)) : object.body;
-    });
+    const source = objects.map((object) => withPinnedValues(object, live.get(object.id), desired));
     return { source, live, manager, previous, inherited, storageClasses, absentClaims, fromState };
   };
-  // A killed run saves no baseline, so what it wrote would pass for the operator's edits, and never be undone.
+  // Replays a failed run to add its writes to the baseline. A killed run saves none, so they would look like edits.
   const catchUp = (baseline: Json | undefined, attempt: RevisionContent): Json | undefined => {
     const policy = policyOf(attempt);
     if (!policy) return baseline;
@@ -206,7 +200,7 @@ export async function upgradeTargets(
   const isSkipped = (object: DesiredObject): boolean =>
     isTransient(object.directives) ? isUnselected(object, policy) : !targets.has(object.id);
   const skipped = new Set(desiredObjects.filter(isSkipped).map(({ id }) => id));
-  // Only a change shows its object's notes.
+  // An object without a write is not shown, so its notes go to the manifest.
   const notes = merged.notes.filter(({ object }) => !object || !targets.get(object)?.write).map(({ note }) => note);
   const unselected = new Set(merged.unselected);
   return { targets, skipped, unselected, retained, additional, held: merged.held, notes, baseline: merged.baseline };

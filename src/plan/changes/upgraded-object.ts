@@ -1,26 +1,22 @@
-import { warning } from '../../contract/notes.ts';
-import type { DesiredObject } from '../../desired/object.ts';
 import { pathsIn } from '../../desired/source/unstable.ts';
 import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
 import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
-import type { Fact, Unchanged, Write, WriteChange } from '../change.ts';
+import type { Fact, RenderedChange, Unchanged, Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import { type ComparedUpdate, planCreate, planUpdate } from './compare-with-server.ts';
+import { planCreate, planUpdate } from './compare-with-server.ts';
 import { creationBody, RESTORED, recreateIfImmutable } from './creation.ts';
+import { filledPaths } from './filled-fields.ts';
 import { noteIgnoredChanges } from './ignored-changes.ts';
-import { controllerPaths, ignoredPaths, withLiveValues } from './kept-fields.ts';
-import { hasSteadyChange, unboundPaths } from './source-change.ts';
-import { sourceFacts } from './source-facts.ts';
+import { filledFieldsInput, withLiveValues } from './kept-fields.ts';
+import { hasSteadyChange, sourceFacts } from './source-facts.ts';
 import type { UpgradeTarget } from './upgrade-targets.ts';
 
-/** The policy replaces a list as one value, which would reset what a controller has filled in within it. */
+/** Copies the fields that a controller filled in. The policy replaces a list whole, which would reset those inside it. */
 function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: FieldPath[]): UpgradeTarget {
-  const keep = (object: KubeObject, current: KubeObject): KubeObject =>
-    withLiveValues(
-      object,
-      current,
-      filled.filter((path) => valueAt(object, path.slice(0, -1)) !== undefined),
-    );
+  const keep = (object: KubeObject, current: KubeObject): KubeObject => {
+    const withParent = filled.filter((path) => valueAt(object, path.slice(0, -1)) !== undefined);
+    return withLiveValues(object, current, withParent);
+  };
   const keepIn = (write: Write | undefined, current: KubeObject): Write | undefined =>
     write && {
       ...write,
@@ -35,46 +31,31 @@ function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: Fi
   };
 }
 
-/** The policy asks for the step from the live object to its result, so that is the change that the server may ignore. */
-async function withIgnoredNotes(
-  plan: ComparedUpdate,
-  result: KubeObject,
-  context: ManifestContext,
-): Promise<ComparedUpdate> {
-  const { manifest } = context.desired;
-  const step = { ...plan, previous: plan.live, write: { body: withoutServerFields(result) } };
-  const { notes } = await noteIgnoredChanges(step, context, {
-    recorded: undefined,
-    source: plan.write.body,
-    pinned: ignoredPaths(result, manifest.ignoreFields),
-  });
-  return { ...plan, notes };
-}
-
-/** The upgrade policy has merged the source into the live object; what it changes there is what gets reviewed. */
+/** Plans the write that the upgrade policy asks for. Its facts compare the live object with the policy's result. */
 export async function planUpgraded(
   start: Unchanged,
-  desiredObject: DesiredObject,
   merged: UpgradeTarget,
   context: ManifestContext,
-): Promise<Unchanged | WriteChange> {
+): Promise<RenderedChange> {
   const { desired } = context;
-  const { live } = start;
-  const target = live ? keepingFilledFields(merged, live, controllerPaths(desiredObject, live, context)) : merged;
-  const noted = { ...start, notes: target.notes };
-  if (!target.write) return noted;
-  const facts = [
-    ...sourceFacts(live, target.result, { kept: [], unbound: unboundPaths(desiredObject, context) }),
-    ...target.overwritten.map((item): Fact => ({ kind: 'reverts', path: [item] })),
-  ];
+  const { id, source, live } = start;
+  const target = live
+    ? keepingFilledFields(merged, live, filledPaths(filledFieldsInput(source, live, context)))
+    : merged;
+  const { result, write, rewrite, notes } = target;
+  if (!write) return { ...start, notes };
+  const reverts = target.overwritten.map((item): Fact => ({ kind: 'reverts', path: [item] }));
+  const facts = [...sourceFacts(live, result, desired), ...reverts];
   if (!live) {
-    if (context.recorded.get(start.id)?.uid) noted.notes = [...target.notes, warning('reverts-edit', RESTORED)];
-    return planCreate({ ...noted, facts }, creationBody(desiredObject, target.write.body), context);
+    const create = { ...start, facts, notes: context.recorded.get(id)?.uid ? [...notes, RESTORED] : notes };
+    return planCreate(create, creationBody(start.directives, write.body), context);
   }
-  const unstable = pathsIn(desired.content.unstablePaths, start.id);
+  const unstable = pathsIn(desired.content.unstablePaths, id);
   const passive =
-    facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(start.id, desired);
-  const proposal = { ...noted, live, facts, passive, write: target.write, rewrite: target.rewrite };
-  const compared = await withIgnoredNotes(await planUpdate(proposal, context), target.result, context);
-  return recreateIfImmutable(compared, desiredObject, context, target.recreation);
+    facts.length > 0 && facts.every(({ path }) => isWithin(path, unstable)) && !hasSteadyChange(id, desired);
+  const update = await planUpdate({ ...start, live, facts, notes, passive, write, rewrite }, context);
+  // Check the step from the live object to the policy's result, because that is the change that the server may ignore.
+  const step = { ...update, previous: update.live, write: { body: withoutServerFields(result) } };
+  const checked = await noteIgnoredChanges(step, context, { source: update.write.body });
+  return recreateIfImmutable({ ...update, notes: checked.notes }, start, target.recreation, context);
 }
