@@ -57,11 +57,6 @@ export interface Deploy extends ManifestBase {
   forDeploy?: () => Promise<Pick<Deploy, 'content' | 'imagePaths'>>;
 }
 
-/** `--sync` leaves the manifest alone, because a rollback undid this very source. JSON and state call it `held`. */
-interface Suspended extends ManifestBase {
-  kind: 'suspended';
-}
-
 /** Restores an earlier revision, which is `content`. */
 export interface Rollback extends ManifestBase {
   kind: 'rollback';
@@ -74,20 +69,16 @@ export interface Rollback extends ManifestBase {
   keptPaths: PathsByObject;
 }
 
-/** Compares the cluster with the last successful revision, which is `content`. Never applied. */
-interface Drift extends ManifestBase {
-  kind: 'drift';
-  /** If that revision was a rollback, the fields that it left at their live value. */
-  keptPaths: PathsByObject;
-}
-
-/** Removes the manifest. `content` is its last revision, which has the uninstall hooks. */
-interface Uninstall extends ManifestBase {
-  kind: 'uninstall';
-}
-
 /** What one manifest should become. The commands differ only in this: all use the same planner and executor. */
-export type DesiredManifest = Deploy | Suspended | Rollback | Drift | Uninstall;
+export type DesiredManifest =
+  | Deploy
+  | Rollback
+  // `--sync` leaves it alone, because a rollback undid this very source. JSON and state call this `held`.
+  | (ManifestBase & { kind: 'suspended' })
+  // `content` is the last successful revision, and is only compared. If that was a rollback, it has `keptPaths`.
+  | (ManifestBase & { kind: 'drift'; keptPaths: PathsByObject })
+  // `content` is the last revision, which has the uninstall hooks.
+  | (ManifestBase & { kind: 'uninstall' });
 
 export function settingsOf({ source, tags: _tags, ...settings }: Manifest): ManifestSettings {
   return { ...settings, type: source.type, defaultNamespace: typeInfoOf(source).defaultNamespace(source) };

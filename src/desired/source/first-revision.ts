@@ -46,22 +46,19 @@ function atFirst({ now, next, first }: Versions, revision: number): Json {
   return countedBack(now, next, revision) ?? first ?? '';
 }
 
-function definitionsOf(objects: RenderedObject[]): Map<string, KubeObject> {
-  const all = objects.map(({ object }) => object);
-  return byDefinition(all, (object) => object);
+type Definitions = Map<string, RenderedObject>;
+
+function definitionsOf(objects: RenderedObject[]): Definitions {
+  return byDefinition(objects, ({ object }) => object);
 }
 
 /** Finds each definition in another render. If its name contains the revision, it is paired by kind and position. */
-function partnersIn(
-  other: RenderedObject[],
-  now: Map<string, KubeObject>,
-  isRenamed: (key: string) => boolean,
-): (KubeObject | undefined)[] {
+function partnersIn(other: RenderedObject[], now: Definitions, next: Definitions): (KubeObject | undefined)[] {
   const others = definitionsOf(other);
-  const unpaired = [...others].filter(([key]) => !now.has(key)).map(([, object]) => object);
-  return [...now].map(([key, { kind }]) => {
-    if (others.has(key) || !isRenamed(key)) return others.get(key);
-    const index = unpaired.findIndex((object) => object.kind === kind);
+  const unpaired = [...others].filter(([key]) => !now.has(key)).map(([, { object }]) => object);
+  return [...now].map(([key, { object }]) => {
+    if (others.has(key) || next.has(key)) return others.get(key)?.object;
+    const index = unpaired.findIndex(({ kind }) => kind === object.kind);
     return index < 0 ? undefined : unpaired.splice(index, 1)[0];
   });
 }
@@ -72,8 +69,7 @@ export function withFirstRevision(
   revision: number,
 ): RenderedObject[] {
   const [now, later] = [definitionsOf(renders.now), definitionsOf(renders.next)];
-  const isRenamed = (key: string): boolean => !later.has(key);
-  const [nexts, firsts] = [partnersIn(renders.next, now, isRenamed), partnersIn(renders.first, now, isRenamed)];
+  const [nexts, firsts] = [partnersIn(renders.next, now, later), partnersIn(renders.first, now, later)];
   return renders.now.map((rendered, index) => {
     const next = nexts[index];
     if (!next || jsonEqual(rendered.object, next)) return rendered;

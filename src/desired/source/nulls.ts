@@ -64,13 +64,13 @@ function stringMapsOf(object: KubeObject): JsonMap {
  * The keys of null labels and the like that the deployed objects lack. They stay out, as in `helm upgrade`, because
  * adding one would restart pods or change an immutable selector. One set serves all objects, so selectors still match.
  */
-function keysLeftOut(objects: KubeObject[], deployed: KubeObject[]): Set<string> {
-  const deployedById = groupBy(deployed, objectId);
+function keysLeftOut(objects: RenderedObject[], deployed: RenderedObject[]): Set<string> {
+  const deployedById = groupBy(deployed, ({ object }) => objectId(object));
   const [absent, empty] = [new Set<string>(), new Set<string>()];
-  for (const object of objects) {
+  for (const { object } of objects) {
     for (const key of keysWith(stringMapsOf(object), null)) {
       for (const earlier of deployedById.get(objectId(object)) ?? []) {
-        (keysWith(stringMapsOf(earlier), '').includes(key) ? empty : absent).add(key);
+        (keysWith(stringMapsOf(earlier.object), '').includes(key) ? empty : absent).add(key);
       }
     }
   }
@@ -83,8 +83,7 @@ export function resolveNulls(
   schemaOf: SchemaOf,
   deployed: RenderedObject[],
 ): RenderedObject[] {
-  const objectsOf = (list: RenderedObject[]): KubeObject[] => list.map(({ object }) => object);
-  const leftOut = keysLeftOut(objectsOf(rendered), objectsOf(deployed));
+  const leftOut = keysLeftOut(rendered, deployed);
   return rendered.map((entry) => {
     const { object } = entry;
     if (keysWith(object, null).length === 0) return entry;
