@@ -35,7 +35,7 @@ export function rollbackTarget(record: ManifestRecord, { previousIsImported }: H
   // An unsuccessful rollback does not count as current, or its rerun would restore the revision that it was undoing.
   const current = revisions.findLastIndex(({ type, status }) => type !== 'rollback' || status === 'succeeded');
   // If Helm deployed last, the current revision is Helm's, and all of ours are earlier.
-  const earlier = previousIsImported ? revisions : revisions.slice(0, Math.max(current, 0));
+  const earlier = previousIsImported ? revisions : revisions.slice(0, current);
   const target = lastSuccessOf(to === undefined ? earlier : revisions.filter(({ number }) => number === to));
   if (target) return target;
   const successes = revisions.filter(({ status }) => status === 'succeeded').map(({ number }) => number);
