@@ -1,11 +1,11 @@
 import { refuseIfAny } from '../contract/notes.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
 import { inventoryOf } from '../desired/history.ts';
-import type { DiffOf } from '../plan/changes/rejections.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { orderOperations, type Pacing } from '../plan/order/ordering.ts';
 import type { ManifestPlan, PlanContext } from '../plan/plan.ts';
 import { type Outside, planRun } from '../plan/planner.ts';
+import type { DiffOf } from '../plan/rejections.ts';
 import { viewOfChange } from '../plan/review/change-view.ts';
 import { type DescribedPlan, describePlan } from '../plan/review/plan-document.ts';
 import type { Session } from './session/session.ts';

@@ -3,7 +3,7 @@ import type { Directives } from '../objects/annotations/directives.ts';
 import type { KubeObject, ObjectId } from '../objects/object.ts';
 import { ownerOf } from '../objects/ownership.ts';
 import type { InventoryEntry } from '../state/records.ts';
-import type { FindAutoscaler } from './changes/autoscalers.ts';
+import type { FindAutoscaler } from './changes/fields/autoscalers.ts';
 import type { LiveObjects } from './changes/live-objects.ts';
 import type { PlanContext } from './plan.ts';
 

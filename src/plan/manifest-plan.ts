@@ -11,16 +11,16 @@ import { parseAnnotations } from '../objects/annotations/parse.ts';
 import { namespaceRef, type ObjectId, refId } from '../objects/object.ts';
 import { adoptionNotes, adoptionProblems, deployTypeOf } from './adoption.ts';
 import type { Change } from './change.ts';
-import { planCreate } from './changes/compare-with-server.ts';
+import { planCreate } from './changes/dry-run/compare-with-server.ts';
 import { planObject } from './changes/plan-object.ts';
 import { planDefinition, withoutReplacedContainers } from './changes/shared-name.ts';
 import { type UpgradeTargets, upgradeTargets } from './changes/upgrade-targets.ts';
-import { baselineWithout, skipIfUnchanged } from './idle-manifest.ts';
 import type { ManifestContext } from './manifest-context.ts';
 import type { OtherOwners } from './other-owners.ts';
 import type { ManifestPlan } from './plan.ts';
 import { planStaleObjects } from './prune/stale-objects.ts';
 import { withFactsAtFirstRevision } from './review/revision-facts.ts';
+import { baselineWithout, skipIfUnchanged } from './skipped-manifest.ts';
 import { revertedSecretNotes, withUnstableNote } from './value-notes.ts';
 
 /** Creates a release's missing namespace. It gets no inventory entry, so it is never pruned. */

@@ -15,15 +15,15 @@ import {
   refId,
   refOf,
 } from '../objects/object.ts';
-import { autoscalerFinder } from './changes/autoscalers.ts';
+import { autoscalerFinder } from './changes/fields/autoscalers.ts';
 import { readLiveObjects } from './changes/live-objects.ts';
-import { type DiffOf, deferFixableRejections, rejectionProblems } from './changes/rejections.ts';
-import { skipIfUnchanged, suspendedManifestPlan } from './idle-manifest.ts';
 import type { ManifestContext } from './manifest-context.ts';
 import { planManifest } from './manifest-plan.ts';
 import type { OtherOwners } from './other-owners.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
 import { guardDestructiveChanges } from './prune/destructive.ts';
+import { type DiffOf, deferFixableRejections, rejectionProblems } from './rejections.ts';
+import { skipIfUnchanged, suspendedManifestPlan } from './skipped-manifest.ts';
 
 /** The part of the project that a run leaves alone. */
 export interface Outside {

@@ -8,8 +8,8 @@ import { pathsIn } from '../desired/source/unstable.ts';
 import { type FieldPath, formatPath, isWithin } from '../objects/field-path.ts';
 import { describeRef, isSecret } from '../objects/object.ts';
 import { type Change, isWrite } from './change.ts';
-import { differsAt } from './changes/comparison.ts';
-import { ignoredPaths } from './changes/kept-fields.ts';
+import { differsAt } from './changes/fields/comparison.ts';
+import { ignoredPaths } from './changes/fields/kept-fields.ts';
 
 function changesValueAt(object: Change, path: FieldPath): boolean {
   return isWrite(object) && differsAt(object.live, object.preview, path);

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { UPGRADE_ROWS } from '../../src/contract/upgrade-policy.ts';
 import { objectId, refOf } from '../../src/objects/object.ts';
-import { skipIfUnchanged } from '../../src/plan/idle-manifest.ts';
+import { skipIfUnchanged } from '../../src/plan/skipped-manifest.ts';
 import type { Loose } from '../support/api.ts';
 import { configMap } from '../support/objects.ts';
 

@@ -6,9 +6,9 @@ import { withValueAt } from '../../objects/field-path.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { type RenderedChange, rejectionOf, type Unchanged } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import { REPLICAS } from './autoscalers.ts';
-import { type ComparedUpdate, planRecreate } from './compare-with-server.ts';
-import { describeImmutableFields } from './immutable-fields.ts';
+import { type ComparedUpdate, planRecreate } from './dry-run/compare-with-server.ts';
+import { describeImmutableFields } from './dry-run/immutable-fields.ts';
+import { REPLICAS } from './fields/autoscalers.ts';
 import { decideImmutable } from './lifecycle.ts';
 
 export const RESTORED = warning('reverts-edit', 'It was deleted in the cluster, and is created again.');

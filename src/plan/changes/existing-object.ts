@@ -12,13 +12,13 @@ import { gitOpsToolBlocksRemoval, hasChangedManager, ownerOf, predecessorsOf } f
 import type { Fact, RenderedChange, Unchanged, Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import { earlierSources, isOurs } from '../manifest-context.ts';
-import type { ProposedUpdate } from './compare-with-server.ts';
-import { liveHashOf } from './comparison.ts';
 import { recreateIfImmutable } from './creation.ts';
-import { noteIgnoredChanges } from './ignored-changes.ts';
-import { type KeptFields, keptFields, withLiveValues } from './kept-fields.ts';
-import { editNotes, fieldsDropped, findLiveEdits, type LiveEdit } from './live-edits.ts';
-import { planCompleteUpdate } from './replacement.ts';
+import type { ProposedUpdate } from './dry-run/compare-with-server.ts';
+import { noteIgnoredChanges } from './dry-run/ignored-changes.ts';
+import { planCompleteUpdate } from './dry-run/replacement.ts';
+import { liveHashOf } from './fields/comparison.ts';
+import { type KeptFields, keptFields, withLiveValues } from './fields/kept-fields.ts';
+import { editNotes, fieldsDropped, findLiveEdits, type LiveEdit } from './fields/live-edits.ts';
 import { isSameSource, sourceFacts } from './source-facts.ts';
 
 const WHOLE_OBJECT: FieldPath[] = [[]];

@@ -27,7 +27,7 @@ import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts
 import type { Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import type { OtherOwners } from '../other-owners.ts';
-import { withPinnedValues } from './kept-fields.ts';
+import { withPinnedValues } from './fields/kept-fields.ts';
 
 export interface UpgradeTarget {
   /** The object after the upgrade. */

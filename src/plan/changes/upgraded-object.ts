@@ -3,11 +3,11 @@ import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
 import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
 import type { Fact, RenderedChange, Unchanged, Write } from '../change.ts';
 import type { ManifestContext } from '../manifest-context.ts';
-import { planCreate, planUpdate } from './compare-with-server.ts';
 import { creationBody, RESTORED, recreateIfImmutable } from './creation.ts';
-import { filledPaths } from './filled-fields.ts';
-import { noteIgnoredChanges } from './ignored-changes.ts';
-import { filledFieldsInput, withLiveValues } from './kept-fields.ts';
+import { planCreate, planUpdate } from './dry-run/compare-with-server.ts';
+import { noteIgnoredChanges } from './dry-run/ignored-changes.ts';
+import { filledPaths } from './fields/filled-fields.ts';
+import { filledFieldsInput, withLiveValues } from './fields/kept-fields.ts';
 import { hasSteadyChange, sourceFacts } from './source-facts.ts';
 import type { UpgradeTarget } from './upgrade-targets.ts';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { formatPath } from '../../../src/objects/field-path.ts';
-import { filledPaths } from '../../../src/plan/changes/filled-fields.ts';
+import { filledPaths } from '../../../src/plan/changes/fields/filled-fields.ts';
 import type { Loose } from '../../support/api.ts';
 import { object } from '../../support/objects.ts';
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findLiveEdits } from '../../../src/plan/changes/live-edits.ts';
+import { findLiveEdits } from '../../../src/plan/changes/fields/live-edits.ts';
 
 it("compares another manager's atomic value once, not once for each of its leaves", () => {
   let reads = 0;

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { KubeError } from '../../../src/kube/kube-error.ts';
 import { formatPath } from '../../../src/objects/field-path.ts';
 import { predecessorsOf } from '../../../src/objects/ownership.ts';
-import { findBlockingFields } from '../../../src/plan/changes/blocking-fields.ts';
-import { discardedFields } from '../../../src/plan/changes/ignored-changes.ts';
-import { immutableFieldsOf } from '../../../src/plan/changes/immutable-fields.ts';
+import { findBlockingFields } from '../../../src/plan/changes/dry-run/blocking-fields.ts';
+import { discardedFields } from '../../../src/plan/changes/dry-run/ignored-changes.ts';
+import { immutableFieldsOf } from '../../../src/plan/changes/dry-run/immutable-fields.ts';
 import { errorMarkdown } from '../../../src/report/markdown/error.ts';
 import { job, object, service } from '../../support/objects.ts';
 

@@ -1,21 +1,21 @@
 // Updates an object by writing it whole, where an apply alone cannot reach what the source asks for.
 
-import { enumerate } from '../../base/enumerate.ts';
-import { jsonEqual } from '../../base/json.ts';
-import { info, warning } from '../../contract/notes.ts';
-import { type FieldPath, formatPath, valueAt } from '../../objects/field-path.ts';
-import { appliedFields, managersOf, unionOf } from '../../objects/managed-fields.ts';
-import type { KubeObject } from '../../objects/object.ts';
-import { managedFieldsAtCurrentVersion, predecessorsOf } from '../../objects/ownership.ts';
-import { type Fact, rejectionOf, type Write } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
+import { enumerate } from '../../../base/enumerate.ts';
+import { jsonEqual } from '../../../base/json.ts';
+import { info, warning } from '../../../contract/notes.ts';
+import { type FieldPath, formatPath, valueAt } from '../../../objects/field-path.ts';
+import { appliedFields, managersOf, unionOf } from '../../../objects/managed-fields.ts';
+import type { KubeObject } from '../../../objects/object.ts';
+import { managedFieldsAtCurrentVersion, predecessorsOf } from '../../../objects/ownership.ts';
+import { type Fact, rejectionOf, type Write } from '../../change.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
+import { managersAt } from '../fields/comparison.ts';
+import { fieldsDropped } from '../fields/live-edits.ts';
+import { type ExtraField, mergeLocally, type Ownership } from '../merge/local-merge.ts';
 import { findBlockingFields } from './blocking-fields.ts';
 import { type ComparedUpdate, differs, type ProposedUpdate, planUpdate } from './compare-with-server.ts';
-import { managersAt } from './comparison.ts';
-import { dryRunWrite } from './dry-run.ts';
 import { removedButPresent } from './ignored-changes.ts';
-import { fieldsDropped } from './live-edits.ts';
-import { type ExtraField, mergeLocally, type Ownership } from './local-merge.ts';
+import { dryRunWrite } from './requests.ts';
 
 interface Attempt {
   proposal: ProposedUpdate;

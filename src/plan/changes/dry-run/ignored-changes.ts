@@ -1,18 +1,18 @@
 // Warns of changes that the server accepts and then does not make, such as dropping `clusterIP: None`.
 
-import { enumerate } from '../../base/enumerate.ts';
-import { jsonEqual } from '../../base/json.ts';
-import type { Note } from '../../contract/documents.ts';
-import { warning } from '../../contract/notes.ts';
-import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } from '../../objects/field-path.ts';
-import type { KubeObject } from '../../objects/object.ts';
-import type { InventoryEntry } from '../../state/records.ts';
-import { rejectionOf, type Update } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import { couldBeStoredAs, differsAt, managersAt, uniquePaths } from './comparison.ts';
-import { dryRunAsNew } from './dry-run.ts';
-import { ignoredPaths } from './kept-fields.ts';
-import { fieldsDropped } from './live-edits.ts';
+import { enumerate } from '../../../base/enumerate.ts';
+import { jsonEqual } from '../../../base/json.ts';
+import type { Note } from '../../../contract/documents.ts';
+import { warning } from '../../../contract/notes.ts';
+import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } from '../../../objects/field-path.ts';
+import type { KubeObject } from '../../../objects/object.ts';
+import type { InventoryEntry } from '../../../state/records.ts';
+import { rejectionOf, type Update } from '../../change.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
+import { couldBeStoredAs, differsAt, managersAt, uniquePaths } from '../fields/comparison.ts';
+import { ignoredPaths } from '../fields/kept-fields.ts';
+import { fieldsDropped } from '../fields/live-edits.ts';
+import { dryRunAsNew } from './requests.ts';
 
 type Noted = Pick<Update, 'entry' | 'notes'>;
 type Compared = Omit<Update, 'action'>;

@@ -1,10 +1,10 @@
 // Estimates the result of an apply where there can be no dry run: a three-way merge of live, source and last source.
 // The result is only shown. local-merge.ts computes the one that is written.
 
-import { dig, isMap, type Json, type JsonMap } from '../../base/json.ts';
-import { listKeyOf } from '../../objects/field-path.ts';
-import type { KubeObject } from '../../objects/object.ts';
-import { couldBeStoredAs, QUANTITY_FIELDS } from './comparison.ts';
+import { dig, isMap, type Json, type JsonMap } from '../../../base/json.ts';
+import { listKeyOf } from '../../../objects/field-path.ts';
+import type { KubeObject } from '../../../objects/object.ts';
+import { couldBeStoredAs, QUANTITY_FIELDS } from '../fields/comparison.ts';
 import { mergeFields } from './local-merge.ts';
 
 type Value = Json | undefined;

@@ -1,10 +1,10 @@
 // Finds the fields whose live value a controller has filled in, and that an apply must therefore leave alone.
 
-import { jsonEqual, mapAt, mapsAt } from '../../base/json.ts';
-import { type FieldPath, formatPath, leavesOf, valueAt } from '../../objects/field-path.ts';
-import { managersOf, ownedPart } from '../../objects/managed-fields.ts';
-import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
-import { predecessorsOf } from '../../objects/ownership.ts';
+import { jsonEqual, mapAt, mapsAt } from '../../../base/json.ts';
+import { type FieldPath, formatPath, leavesOf, valueAt } from '../../../objects/field-path.ts';
+import { managersOf, ownedPart } from '../../../objects/managed-fields.ts';
+import { groupKindOf, isSecret, type KubeObject } from '../../../objects/object.ts';
+import { predecessorsOf } from '../../../objects/ownership.ts';
 import { couldBeStoredAs, uniquePaths } from './comparison.ts';
 
 export interface FilledFieldsInput {

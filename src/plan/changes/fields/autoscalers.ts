@@ -1,8 +1,8 @@
 // Finds the object that scales a workload: an autoscaler, an Argo Rollout or a Flagger Canary.
 
-import { groupBy } from '../../base/group-by.ts';
-import { type JsonMap, mapAt, stringAt } from '../../base/json.ts';
-import { type FieldPath, valueAt } from '../../objects/field-path.ts';
+import { groupBy } from '../../../base/group-by.ts';
+import { type JsonMap, mapAt, stringAt } from '../../../base/json.ts';
+import { type FieldPath, valueAt } from '../../../objects/field-path.ts';
 import {
   describeObject,
   groupKindOf,
@@ -10,11 +10,11 @@ import {
   type ObjectId,
   objectId,
   type TypeRef,
-} from '../../objects/object.ts';
-import type { PlanContext } from '../plan.ts';
+} from '../../../objects/object.ts';
+import type { PlanContext } from '../../plan.ts';
+import { unlessForbidden } from '../live-objects.ts';
 import { managersAt } from './comparison.ts';
 import { SELECTOR } from './filled-fields.ts';
-import { unlessForbidden } from './live-objects.ts';
 
 export const REPLICAS: FieldPath = ['spec', 'replicas'];
 

@@ -1,10 +1,10 @@
 // Computes the result of a server-side apply locally, for when the server refuses to or gets it wrong.
 // `managedFields` stands in for the schema: it shows which lists merge by key and which values are atomic.
 
-import { canonicalJson, dig, isMap, type Json, type JsonMap, jsonEqual } from '../../base/json.ts';
-import type { FieldPath, PathStep } from '../../objects/field-path.ts';
-import { childFields, type FieldSet, isWhole, itemFields, withoutFields } from '../../objects/managed-fields.ts';
-import type { KubeObject } from '../../objects/object.ts';
+import { canonicalJson, dig, isMap, type Json, type JsonMap, jsonEqual } from '../../../base/json.ts';
+import type { FieldPath, PathStep } from '../../../objects/field-path.ts';
+import { childFields, type FieldSet, isWhole, itemFields, withoutFields } from '../../../objects/managed-fields.ts';
+import type { KubeObject } from '../../../objects/object.ts';
 
 /** A field or list item that the source does not set, and that an apply leaves in place. */
 export interface ExtraField {

@@ -1,17 +1,17 @@
 // Decides which failed dry runs fail the plan. A dry run does not see the run's earlier writes, which may fix its cause.
 
-import type { Problem } from '../../base/errors.ts';
-import { mapsAt } from '../../base/json.ts';
-import { problem, SKIP_UNINSTALL_HOOKS } from '../../contract/notes.ts';
-import type { DesiredManifest } from '../../desired/manifest.ts';
-import type { KubeError } from '../../kube/kube-error.ts';
-import { typesDefinedBy } from '../../objects/defined-types.ts';
-import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../../objects/object.ts';
-import { type Change, isWrite, rejectionOf, type WriteChange } from '../change.ts';
-import { isWebhookConfiguration } from '../order/references.ts';
-import type { ManifestPlan } from '../plan.ts';
-import { notChecked } from './compare-with-server.ts';
-import { describeImmutableFields } from './immutable-fields.ts';
+import type { Problem } from '../base/errors.ts';
+import { mapsAt } from '../base/json.ts';
+import { problem, SKIP_UNINSTALL_HOOKS } from '../contract/notes.ts';
+import type { DesiredManifest } from '../desired/manifest.ts';
+import type { KubeError } from '../kube/kube-error.ts';
+import { typesDefinedBy } from '../objects/defined-types.ts';
+import { describeRef, groupKindOf, isNamespace, podSpecPath } from '../objects/object.ts';
+import { type Change, isWrite, rejectionOf, type WriteChange } from './change.ts';
+import { notChecked } from './changes/dry-run/compare-with-server.ts';
+import { describeImmutableFields } from './changes/dry-run/immutable-fields.ts';
+import { isWebhookConfiguration } from './order/references.ts';
+import type { ManifestPlan } from './plan.ts';
 
 /** Gives the redacted diff of a change. */
 export type DiffOf = (object: Change, desired: DesiredManifest) => string;

@@ -1,7 +1,7 @@
 // Finds the extra fields that make the server refuse a change, such as `value` beside a new `valueFrom`.
 // The server is asked, so no list of mutually exclusive fields is needed, and custom resources are covered.
-import type { KubeError } from '../../kube/kube-error.ts';
-import type { ExtraField } from './local-merge.ts';
+import type { KubeError } from '../../../kube/kube-error.ts';
+import type { ExtraField } from '../merge/local-merge.ts';
 
 /** Dry-runs the change without these extra fields, and returns the refusal, if any. */
 type Trial = (removed: ExtraField[]) => Promise<KubeError | undefined>;

@@ -1,13 +1,13 @@
 // Finds edits that were made in the cluster, and that an apply overwrites.
 
-import { enumerate } from '../../base/enumerate.ts';
-import { isMap, type Json } from '../../base/json.ts';
-import type { Note } from '../../contract/documents.ts';
-import { info, warning } from '../../contract/notes.ts';
-import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../objects/field-path.ts';
-import { appliedFields, holdsPath, managersOf, ownedPart, unionOf } from '../../objects/managed-fields.ts';
-import type { KubeObject } from '../../objects/object.ts';
-import { predecessorsOf } from '../../objects/ownership.ts';
+import { enumerate } from '../../../base/enumerate.ts';
+import { isMap, type Json } from '../../../base/json.ts';
+import type { Note } from '../../../contract/documents.ts';
+import { info, warning } from '../../../contract/notes.ts';
+import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../../objects/field-path.ts';
+import { appliedFields, holdsPath, managersOf, ownedPart, unionOf } from '../../../objects/managed-fields.ts';
+import type { KubeObject } from '../../../objects/object.ts';
+import { predecessorsOf } from '../../../objects/ownership.ts';
 import { couldBeStoredAs, differsAt, QUANTITY_FIELDS } from './comparison.ts';
 
 /** A live value that no revision of ours explains, and that an apply overwrites. */

@@ -1,14 +1,14 @@
 // Asks the server what a write would do. Every request here carries `dryRun`.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hashJson, type Json, jsonEqual } from '../../base/json.ts';
-import type { Cluster } from '../../kube/cluster.ts';
-import { failedWith, type KubeError } from '../../kube/kube-error.ts';
-import { appliedFields, managersOf, unionOf, withoutFields } from '../../objects/managed-fields.ts';
-import { type KubeObject, refOf, withoutServerFields } from '../../objects/object.ts';
-import { predecessorsOf } from '../../objects/ownership.ts';
-import type { DryRun, Write } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
+import { hashJson, type Json, jsonEqual } from '../../../base/json.ts';
+import type { Cluster } from '../../../kube/cluster.ts';
+import { failedWith, type KubeError } from '../../../kube/kube-error.ts';
+import { appliedFields, managersOf, unionOf, withoutFields } from '../../../objects/managed-fields.ts';
+import { type KubeObject, refOf, withoutServerFields } from '../../../objects/object.ts';
+import { predecessorsOf } from '../../../objects/ownership.ts';
+import type { DryRun, Write } from '../../change.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
 
 type Answer = { result: KubeObject; rejection?: undefined } | { result?: undefined; rejection: KubeError };
 

@@ -1,10 +1,10 @@
 // Comparing sources with live objects, which the server has defaulted and normalised.
 
-import { dig, hashJson, isMap, type Json, jsonEqual } from '../../base/json.ts';
-import { type FieldPath, formatPath, valueAt } from '../../objects/field-path.ts';
-import { appliedFields, holdsPath, managersOf, ownedValues } from '../../objects/managed-fields.ts';
-import type { KubeObject } from '../../objects/object.ts';
-import { quantityOf } from '../../objects/quantity.ts';
+import { dig, hashJson, isMap, type Json, jsonEqual } from '../../../base/json.ts';
+import { type FieldPath, formatPath, valueAt } from '../../../objects/field-path.ts';
+import { appliedFields, holdsPath, managersOf, ownedValues } from '../../../objects/managed-fields.ts';
+import type { KubeObject } from '../../../objects/object.ts';
+import { quantityOf } from '../../../objects/quantity.ts';
 
 /** Changes whenever anyone edits, takes or removes a field that `manager` applied. */
 export function liveHashOf(live: KubeObject, manager: string): string {

@@ -1,16 +1,16 @@
 // Turns a write into a create, a recreate or an update, by asking the server for a dry run.
 
-import { jsonEqual } from '../../base/json.ts';
-import { info, warning } from '../../contract/notes.ts';
-import type { KubeError } from '../../kube/kube-error.ts';
-import { appliedFields } from '../../objects/managed-fields.ts';
-import { type KubeObject, type ObjectRef, withoutServerFields } from '../../objects/object.ts';
-import type { Create, Recreate, Unchanged, Update } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import { approximateApply } from './approximate-apply.ts';
-import { liveHashOf } from './comparison.ts';
-import { dryRunRecreate, dryRunWrite } from './dry-run.ts';
+import { jsonEqual } from '../../../base/json.ts';
+import { info, warning } from '../../../contract/notes.ts';
+import type { KubeError } from '../../../kube/kube-error.ts';
+import { appliedFields } from '../../../objects/managed-fields.ts';
+import { type KubeObject, type ObjectRef, withoutServerFields } from '../../../objects/object.ts';
+import type { Create, Recreate, Unchanged, Update } from '../../change.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
+import { liveHashOf } from '../fields/comparison.ts';
+import { approximateApply } from '../merge/approximate-apply.ts';
 import { noteDiscardedFields } from './ignored-changes.ts';
+import { dryRunRecreate, dryRunWrite } from './requests.ts';
 
 /** A rendered object whose action is not decided yet. */
 type Undecided = Omit<Unchanged, 'action'>;

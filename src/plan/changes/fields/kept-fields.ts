@@ -1,17 +1,17 @@
 // Fields that keep their live value: those of `ignoreFields`, those that a controller fills in, and scaled replicas.
 
-import { jsonEqual } from '../../base/json.ts';
-import type { IgnoreRule } from '../../config/manifest.ts';
-import type { Note } from '../../contract/documents.ts';
-import { info } from '../../contract/notes.ts';
-import type { DesiredManifest } from '../../desired/manifest.ts';
-import type { DesiredObject } from '../../desired/object.ts';
-import { pathsIn } from '../../desired/source/unstable.ts';
-import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../objects/field-path.ts';
-import { groupKindOf, isSecret, type KubeObject, objectId } from '../../objects/object.ts';
-import { rotationTest } from '../../secrets/redaction/known-secrets.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import { earlierSources } from '../manifest-context.ts';
+import { jsonEqual } from '../../../base/json.ts';
+import type { IgnoreRule } from '../../../config/manifest.ts';
+import type { Note } from '../../../contract/documents.ts';
+import { info } from '../../../contract/notes.ts';
+import type { DesiredManifest } from '../../../desired/manifest.ts';
+import type { DesiredObject } from '../../../desired/object.ts';
+import { pathsIn } from '../../../desired/source/unstable.ts';
+import { type FieldPath, formatPath, isWithin, valueAt, withValueAt } from '../../../objects/field-path.ts';
+import { groupKindOf, isSecret, type KubeObject, objectId } from '../../../objects/object.ts';
+import { rotationTest } from '../../../secrets/redaction/known-secrets.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
+import { earlierSources } from '../../manifest-context.ts';
 import { REPLICAS, scaledPath } from './autoscalers.ts';
 import { differsAt } from './comparison.ts';
 import { type FilledFieldsInput, filledPaths, isSetByController } from './filled-fields.ts';

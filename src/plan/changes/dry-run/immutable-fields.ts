@@ -1,10 +1,10 @@
 // Names the fields behind a refusal of an immutable change. The server often names only `spec` or `spec.template`.
 
-import { enumerate } from '../../base/enumerate.ts';
-import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
-import { formatPath, listKeyOf } from '../../objects/field-path.ts';
-import { groupKindOf } from '../../objects/object.ts';
-import { rejectionOf, type WriteChange } from '../change.ts';
+import { enumerate } from '../../../base/enumerate.ts';
+import { dig, isMap, type Json, jsonEqual } from '../../../base/json.ts';
+import { formatPath, listKeyOf } from '../../../objects/field-path.ts';
+import { groupKindOf } from '../../../objects/object.ts';
+import { rejectionOf, type WriteChange } from '../../change.ts';
 
 type RefusedWrite = Pick<WriteChange, 'ref' | 'live' | 'preview' | 'dryRun'>;
 
