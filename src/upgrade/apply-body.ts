@@ -40,6 +40,10 @@ function descend(owners: Owners, step: (set: FieldSet) => FieldSet | undefined):
   return { anyone: anyone && step(anyone), us: us && step(us), rest: rest && step(rest) };
 }
 
+function isOurs({ us, anyone }: Owners, walk: Walk): boolean {
+  return us !== undefined || (walk.ownsUnmanaged && !anyone);
+}
+
 function goesWhenOmitted({ us, rest }: Owners): boolean {
   return us !== undefined && rest === undefined;
 }
@@ -91,14 +95,12 @@ function mayLeaveRemains(target: Json, live: Json, isAtomic: boolean): boolean {
 /** What to send of `target`; undefined for nothing. */
 function bodyOf(target: Json, live: Json | undefined, owners: Owners, walk: Walk): Json | undefined {
   if (live === undefined) return target;
-  const isOurs = owners.us !== undefined || (walk.ownsUnmanaged && !owners.anyone);
   const isUnchanged = jsonEqual(target, live);
-  if (isUnchanged && !isOurs) return undefined;
+  if (isUnchanged && !isOurs(owners, walk)) return undefined;
   const isAtomic = owners.anyone !== undefined && isWhole(owners.anyone);
-  if (owners.anyone && !isAtomic) {
-    if (isMap(target) && isMap(live)) return mapBody(target, live, owners, walk);
-    if (Array.isArray(target) && Array.isArray(live)) return listBody(target, live, owners, walk);
-  }
+  const isMerged = owners.anyone !== undefined && !isAtomic;
+  if (isMerged && isMap(target) && isMap(live)) return mapBody(target, live, owners, walk);
+  if (isMerged && Array.isArray(target) && Array.isArray(live)) return listBody(target, live, owners, walk);
   if (!isUnchanged && mayLeaveRemains(target, live, isAtomic)) walk.reachable = false;
   return target;
 }

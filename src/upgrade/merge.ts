@@ -28,9 +28,7 @@ export interface UpgradeInput {
   policy: UpgradePolicy;
   /** Our field manager. */
   manager: string;
-  /**
-   * With namespaces resolved and ownership annotations added. Without hooks and other objects that every deploy reruns.
-   */
+  /** With namespaces and ownership annotations set. Without hooks and other objects that every deploy reruns. */
   source: KubeObject[];
   /** With `managedFields`: every object of the source and of the inventory that exists. */
   live: ReadonlyMap<ObjectId, KubeObject>;
@@ -38,7 +36,7 @@ export interface UpgradeInput {
   baseline: Json | undefined;
   /** The baselines of the manifests from which objects have moved here. */
   inherited?: Json[];
-  /** The objects of the last successful revision. They replace the baseline when the policy has just been turned on. */
+  /** The objects of the last successful revision, used as the baseline when the policy is first turned on. */
   previous: KubeObject[];
   /** Undefined when we may not list them. */
   storageClasses: StorageClasses | undefined;

@@ -83,16 +83,18 @@ function reasonToKeep(
   return entry.adopted ? 'adopted' : undefined;
 }
 
+function outcomeIfGone({ id, entry, rendered }: StaleObject, others: OtherOwners): Outcome {
+  if (rendered) return 'carry';
+  if (!entry.completed) return 'forget';
+  return others.held.has(id) ? 'carry' : 'expired';
+}
+
 /** The outcome if no filtered-out manifest renders the object. */
 function outcomeOf(stale: StaleObject, context: ManifestContext, others: OtherOwners, { upgrade }: Deployed): Outcome {
-  const { id, entry, live, rendered } = stale;
+  const { id, live, rendered } = stale;
   if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
   if (!rendered && (others.rendered.has(id) || others.listedElsewhere.has(id))) return 'forget';
-  if (!live) {
-    if (rendered) return 'carry';
-    if (!entry.completed) return 'forget';
-    return others.held.has(id) ? 'carry' : 'expired';
-  }
+  if (!live) return outcomeIfGone(stale, others);
   const reason = reasonToKeep(stale, live, context);
   if (!reason) return others.held.has(id) ? 'moved' : 'delete';
   return rendered && reason !== 'disown' && reason !== 'adopted' ? 'carry' : reason;
@@ -110,19 +112,8 @@ function deletionOf({ id, directives, live, rendered }: StaleObject, { desired, 
   if (!live) return [];
   const notes = rendered ? [info('lifecycle', `Its werf.io/deploy-on leaves out this ${desired.deployType}.`)] : [];
   const facts: Fact[] = [{ kind: 'deletes', path: [] }];
-  return [
-    {
-      action: 'delete',
-      id,
-      ref: refOf(live),
-      directives,
-      live,
-      previous: previous.get(id),
-      passive: rendered,
-      facts,
-      notes,
-    },
-  ];
+  const ref = refOf(live);
+  return [{ action: 'delete', id, ref, directives, live, previous: previous.get(id), passive: rendered, facts, notes }];
 }
 
 function noteOf(outcome: Outcome, objects: StaleObject[], elsewhere: RenderedElsewhere): Note[] {

@@ -103,7 +103,7 @@ function maskMaps(before: Side, after: Side, hide: boolean, redactor: Redactor, 
     const revealing =
       field === 'annotations' &&
       (COPY_ANNOTATION.test(key) || sides.some(({ value }) => typeof value === 'string' && CHECKSUM.test(value)));
-    const [oldValue, newValue] = mask(...sides, hide || revealing, redactor, key);
+    const [oldValue, newValue] = maskSides(...sides, redactor, hide || revealing, key);
     const name = redactor.name(key);
     if (oldValue !== undefined) oldMap[name] = oldValue;
     if (newValue !== undefined) newMap[name] = newValue;
@@ -130,9 +130,9 @@ function counterparts(before: Json[], after: Json[], key: string | undefined): (
 
 /** With `uncertain`, an old item that changed is hidden whole, unless it has a known secret to hide by value. */
 function maskItem(old: Side, now: Side, hide: boolean, uncertain: boolean, redactor: Redactor): [Json, Json] {
-  const [oldItem = null, newItem = null] = mask(old, now, hide, redactor, '');
+  const [oldItem = null, newItem = null] = maskSides(old, now, redactor, hide);
   const suspect = uncertain && !jsonEqual(old.value, now.value) && !redactor.holdsSecret(old.value ?? null);
-  return [suspect ? (mask(old, now, true, redactor, '')[0] ?? null) : oldItem, newItem];
+  return [suspect ? (maskSides(old, now, redactor, true)[0] ?? null) : oldItem, newItem];
 }
 
 function maskLists(before: Side, after: Side, hide: boolean, redactor: Redactor): Pair {
@@ -174,20 +174,16 @@ function forDisplay(value: Json | undefined): Json | undefined {
   return typeof value === 'string' && value.includes('\n') ? withVisibleControls(value) : value;
 }
 
-function mask(before: Side, after: Side, inherited: boolean, redactor: Redactor, field: string): Pair {
+/** Both sides as they may be shown. What is marked on either side is hidden on both; keys stay visible. */
+export function maskSides(before: Side, after: Side, redactor: Redactor, inherited = false, field = ''): Pair {
   const hide = inherited || before.marks?.hidden === true || after.marks?.hidden === true;
   const shape = shapeOf(before.value === undefined ? after.value : before.value);
   if (after.value !== undefined && shapeOf(after.value) !== shape) {
     const both = hide || hasSecret(before, redactor) || hasSecret(after, redactor);
-    return [mask(before, ABSENT, both, redactor, field)[0], mask(ABSENT, after, both, redactor, field)[1]];
+    return [maskSides(before, ABSENT, redactor, both, field)[0], maskSides(ABSENT, after, redactor, both, field)[1]];
   }
   if (shape === 'map') return maskMaps(before, after, hide, redactor, field);
   if (shape === 'list') return maskLists(before, after, hide, redactor);
   const [oldValue, newValue] = maskScalars(before.value, after.value, hide, redactor);
   return [forDisplay(oldValue), forDisplay(newValue)];
-}
-
-/** Both sides as they may be shown. What is marked on either side is hidden on both; keys stay visible. */
-export function maskSides(before: Side, after: Side, redactor: Redactor): Pair {
-  return mask(before, after, false, redactor, '');
 }

@@ -24,9 +24,7 @@ export function displayName(text: string): string {
   return text.replaceAll(STABLE_SUFFIX, '');
 }
 
-/**
- * The stable names of generated objects. Two that share a base name in the source are different objects, and get none.
- */
+/** The stable names of generated objects. Two with one base name in the source are unrelated, and get none. */
 export function stableNames(source: KubeObject[], others: Iterable<KubeObject>): Renames {
   const baseOf = (object: KubeObject): string => scopedName(object.metadata.namespace, stableName(object) ?? '');
   const bases = source.filter(stableName).map(baseOf);
@@ -55,9 +53,7 @@ export function mentions(value: Json | undefined, name: string): boolean {
   return Object.values(value).some((child) => mentions(child, name));
 }
 
-/**
- * The live generation to merge into, by stable id: the first of `preferred` in use, else that exists, else the newest.
- */
+/** By stable id, the live generation to merge into. One of `preferred` wins; without one, the newest does. */
 export function currentGenerations(
   live: ReadonlyMap<ObjectId, KubeObject>,
   renames: Renames,

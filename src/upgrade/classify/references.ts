@@ -25,10 +25,7 @@ export function mountsOf(workload: KubeObject, volumeName: Json | undefined): Js
     .filter((mount) => mount.name === volumeName);
 }
 
-/**
- * The claims, ConfigMaps and Secrets that a workload's pods read. A volume mounted only by `subPath` uses only those
- * keys.
- */
+/** The claims, ConfigMaps and Secrets that a workload reads. Mounts by `subPath` use only those keys. */
 export function dataReferences(workload: KubeObject): (PodReference & { as: 'volume' | 'variables' })[] {
   const pod = podSpecOf(workload);
   const mounted = mapsAt(pod, 'volumes').flatMap((volume) => {

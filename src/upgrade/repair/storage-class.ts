@@ -41,7 +41,7 @@ function claimSpecs({ row, target }: ObjectMerge): JsonMap[] {
   return (row === 'storage' ? [target] : templates).map((claim) => mapAt(claim, 'spec'));
 }
 
-/** Replaces the storage class of each new claim if the cluster lacks it. `listed` is undefined if listing is forbidden. */
+/** Replaces each new claim's storage class if the cluster lacks it. `listed` is undefined if we may not list them. */
 export function replaceMissingClasses(state: MergeState, listed: StorageClasses | undefined): void {
   const merges = [...state.merges.values()];
   const created = merges.filter(({ target }) => groupKindOf(target) === 'StorageClass.storage.k8s.io');

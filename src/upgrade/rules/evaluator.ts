@@ -10,7 +10,7 @@ import { acceptLine, permits, ruleSentence } from './rules.ts';
 type Subject = Pick<ObjectMerge, 'target' | 'source' | 'component'>;
 
 /** A change as the rules see it. An empty `item` is the whole object. */
-export interface ProposedChange {
+interface ProposedChange {
   row: UpgradeRow;
   verb: UpgradeVerb;
   item: string;

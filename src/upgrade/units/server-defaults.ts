@@ -1,48 +1,46 @@
 // The API server fills in defaults and rewrites quantities, so a live value seldom equals the one that was sent.
-import { dig, isMap, type Json, jsonEqual } from '../../base/json.ts';
+import { dig, isMap, type Json, type JsonMap, jsonEqual } from '../../base/json.ts';
 import { quantityOf } from '../../objects/quantity.ts';
 
 /** Defaults by field name. A field has only one, so values that are equal without their defaults mean the same. */
-const DEFAULTS = new Map<string, Json>(
-  Object.entries({
-    apiVersion: 'v1',
-    defaultMode: 420,
-    divisor: '0',
-    dnsPolicy: 'ClusterFirst',
-    failureThreshold: 3,
-    hostIPC: false,
-    hostNetwork: false,
-    hostPID: false,
-    imagePullPolicy: 'IfNotPresent',
-    initialDelaySeconds: 0,
-    maxSurge: '25%',
-    maxUnavailable: '25%',
-    partition: 0,
-    path: '/',
-    periodSeconds: 10,
-    progressDeadlineSeconds: 600,
-    protocol: 'TCP',
-    readOnly: false,
-    resources: {},
-    revisionHistoryLimit: 10,
-    rollingUpdate: {},
-    schedulerName: 'default-scheduler',
-    scheme: 'HTTP',
-    securityContext: {},
-    sessionAffinity: 'None',
-    status: { phase: 'Pending' },
-    strategy: {},
-    successThreshold: 1,
-    terminationGracePeriodSeconds: 30,
-    terminationMessagePath: '/dev/termination-log',
-    terminationMessagePolicy: 'File',
-    timeoutSeconds: 1,
-    type: 'RollingUpdate',
-    updateStrategy: {},
-    value: '',
-    volumeMode: 'Filesystem',
-  }),
-);
+const DEFAULTS: JsonMap = {
+  apiVersion: 'v1',
+  defaultMode: 420,
+  divisor: '0',
+  dnsPolicy: 'ClusterFirst',
+  failureThreshold: 3,
+  hostIPC: false,
+  hostNetwork: false,
+  hostPID: false,
+  imagePullPolicy: 'IfNotPresent',
+  initialDelaySeconds: 0,
+  maxSurge: '25%',
+  maxUnavailable: '25%',
+  partition: 0,
+  path: '/',
+  periodSeconds: 10,
+  progressDeadlineSeconds: 600,
+  protocol: 'TCP',
+  readOnly: false,
+  resources: {},
+  revisionHistoryLimit: 10,
+  rollingUpdate: {},
+  schedulerName: 'default-scheduler',
+  scheme: 'HTTP',
+  securityContext: {},
+  sessionAffinity: 'None',
+  status: { phase: 'Pending' },
+  strategy: {},
+  successThreshold: 1,
+  terminationGracePeriodSeconds: 30,
+  terminationMessagePath: '/dev/termination-log',
+  terminationMessagePolicy: 'File',
+  timeoutSeconds: 1,
+  type: 'RollingUpdate',
+  updateStrategy: {},
+  value: '',
+  volumeMode: 'Filesystem',
+};
 
 const QUANTITY_FIELD = /^(?:cpu|memory|storage|ephemeral-storage|sizeLimit|hugepages-.+|.+\/gpu)$/;
 
@@ -54,7 +52,7 @@ function comparable(field: string, value: Json): Json {
 /** Whether leaving the field out means the same. */
 export function isDefault(field: string, value: Json): boolean {
   if (value === null || (Array.isArray(value) && value.length === 0)) return true;
-  return DEFAULTS.has(field) && jsonEqual(DEFAULTS.get(field), withoutDefaults(value));
+  return Object.hasOwn(DEFAULTS, field) && jsonEqual(DEFAULTS[field], withoutDefaults(value));
 }
 
 /** A form that is the same before and after the server has stored the value. */

@@ -35,6 +35,7 @@ it.each(
     [of('example.com', 'Database', 'd', here), of('networking.k8s.io', 'NetworkPolicy', 'n', here)],
     [pod('p', here), of('scheduling.k8s.io', 'PriorityClass', 'usual')],
     [statefulSet('s', here), of('storage.k8s.io', 'StorageClass', 'usual')],
+    [service('s', here), of('', 'ResourceQuota', 'q', here)],
     [claim('c', here), of('', 'PersistentVolume', 'v')],
     [of('networking.k8s.io', 'Ingress', 'i', here), of('networking.k8s.io', 'IngressClass', 'usual')],
     [binding(undefined), policy],
@@ -51,6 +52,19 @@ it.each(
   expect(waits(later, first, ...others)).toBe(true);
 });
 
-it('a limit in another namespace delays nothing', () => {
-  expect(waits(pod('p', here), of('', 'LimitRange', 'l', { namespace: 'other' }))).toBe(false);
+it.each([
+  ['a limit in another namespace', pod('p', here), of('', 'LimitRange', 'l', { namespace: 'other' })],
+  ['a parameter of another name', binding({ name: 'x' }), configMap('c', {}, here)],
+  ['a parameter in another namespace', binding({ name: 'c', namespace: 'other' }), configMap('c', {}, here)],
+  ['a parameter of another kind', binding({ name: 'c' }), secret('c', {}, here), policy],
+  ['a selector without a known kind', binding({ selector: {} }), configMap('c', {}, here)],
+  [
+    "another policy's parameter",
+    binding({ selector: {} }),
+    configMap('c', {}, here),
+    { ...policy, metadata: { name: 'q' } },
+  ],
+  ['an object beside an admission policy', policy, configMap('c', {}, here)],
+])('%s delays nothing', (_title, later, first, ...others) => {
+  expect(waits(later, first, ...others)).toBe(false);
 });

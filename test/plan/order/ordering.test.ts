@@ -150,6 +150,30 @@ describe('one manifest', () => {
       'n > z > delete n',
     ],
     ['an object of two stages is written once', [create('ConfigMap a', twice)], 'a'],
+    [
+      'unless it is cleaned up',
+      [change('update', resource('ConfigMap a', { ...twice, 'delete-policy': 'succeeded' }))],
+      'a > delete a > a > delete a',
+    ],
+    [
+      'a leftover is cleaned up once',
+      [unchanged('ConfigMap a', { ...twice, 'delete-policy': 'succeeded' })],
+      'delete a',
+    ],
+    [
+      'bindings of one account go together',
+      [create('RoleBinding a', {}, bound), create('RoleBinding b', {}, bound)],
+      'a, b',
+    ],
+    [
+      'an unchanged object passes on no reference',
+      [
+        create('Job j', {}, pod({ serviceAccountName: 'sa' })),
+        unchanged('ServiceAccount sa', {}, { imagePullSecrets: [{ name: 's' }] }),
+        create('Secret s'),
+      ],
+      'j, s > j ready',
+    ],
     ['a hook of two stages runs twice', [create('ConfigMap a', hook('pre-upgrade,post-upgrade'))], 'a > a'],
     ['definitions of one name take turns', [0, 1].map(() => ({ ...create('ConfigMap a'), sharesName: true })), 'a > a'],
     ['pruning follows readiness', [remove('ConfigMap old'), create('Deployment d')], 'd > d ready > delete old'],
@@ -198,6 +222,20 @@ describe('one manifest', () => {
     const after = (status) =>
       manifestPlan([unchanged('Deployment d')], { history: { record: { revisions: [{ status }], dependsOn: [] } } });
     expect([printed([after('failed')]), printed([after('succeeded')])]).toEqual(['d ready', '']);
+  });
+
+  test('operations carry what the executor needs', () => {
+    const cleaned = create('Job a', hook('pre-upgrade', { 'delete-policy': 'succeeded' }));
+    const waiting = create('Deployment d', { 'x.external-dependency.werf.io/resource': 'Secret/s' });
+    const plan = manifestPlan([cleaned, create('Job b', hook('pre-upgrade')), waiting], {
+      settings: { wait: 'deferred' },
+    });
+    expect(order([plan]).graph.operations.filter(({ type }) => type === 'ready' || type === 'external')).toMatchObject([
+      { deferred: false, succeededHooks: [] },
+      { deferred: false, succeededHooks: [{ id: cleaned.id }] },
+      { target: { kind: 'Secret', namespace: 'shop', name: 's' } },
+      { deferred: true },
+    ]);
   });
 
   test('an uninstall deletes between its hooks', () => {
@@ -289,12 +327,9 @@ describe('several manifests', () => {
   });
 
   const external = (type) => create('ConfigMap a', { 'x.external-dependency.werf.io/resource': `${type}/w` });
-  const cycle = [
-    create('ConfigMap a', needs('state=present,name=b')),
-    create('ConfigMap b', needs('state=present,name=a')),
-  ];
+  const cycle = [create('Job a', needs('state=ready,name=b')), create('Job b', needs('state=ready,name=a'))];
   test.each([
-    [[plan('a', cycle)], ['dependency cycle, each waiting for the next: ConfigMap shop/']],
+    [[plan('a', cycle)], ['dependency cycle, each waiting for the next: Job shop/a -> Job shop/b -> Job shop/a']],
     [
       [plan('a', [unchecked('ConfigMap a')]), plan('b', [create('Namespace shop')])],
       ['it needs Namespace shop, but manifest b applies that later'],
@@ -310,7 +345,7 @@ describe('several manifests', () => {
 
 test.each([
   ['late', ['names an object of a later stage']],
-  ['lat', ['matches no object of this manifest']],
+  ['lat', ['matches no object of this manifest, so nothing is awaited. Did you mean']],
   ['b', []],
 ])('a dependency on %s returns the notes %j, and leaves the plan alone', (name, expected) => {
   const plan = manifestPlan([

@@ -11,15 +11,31 @@ const UNINSTALL = { kind: 'uninstall', deployType: 'delete' };
 const rollback = (...undone) => ({ kind: 'rollback', deployType: 'rollback', undone: new Set(undone) });
 
 /** What happens to one inventory entry, then the start of its note. `sets` names the sets that have its id. */
-async function outcome({ entry, live = {}, gone, desired, record, source, prune = true, sets = [], error }: Loose) {
+async function outcome({
+  entry,
+  live = {},
+  gone,
+  desired,
+  record,
+  source,
+  prune = true,
+  sets = [],
+  error,
+  also,
+}: Loose) {
   const object = resource('ConfigMap a', live);
   const set = (name) => new Set(sets.includes(name) ? [id] : []);
   const inventory = [{ ...refOf(object), uid: object.metadata.uid, ...entry }];
+  const objects = new Map(gone ? [] : [[id, object]]);
+  if (also) {
+    inventory.push(refOf(also));
+    objects.set(objectId(also), also);
+  }
   const context: Loose = {
     owner: 'us',
     prune,
     previous: new Map(),
-    live: { objects: new Map(gone ? [] : [[id, object]]) },
+    live: { objects },
     desired: {
       kind: 'deploy',
       deployType: 'upgrade',
@@ -101,6 +117,12 @@ test('filtered-out manifests are rendered only when the outcome depends on them'
 test('deleting an object that deploy-on leaves out is no reason to deploy', async () => {
   expect((await outcome({})).deletions).toMatchObject([{ passive: false, notes: [], facts: [{ kind: 'deletes' }] }]);
   expect((await outcome({ source: {} })).deletions).toMatchObject([{ passive: true, notes: [{ topic: 'lifecycle' }] }]);
+});
+
+test('a failed render is reported only for what it keeps from being pruned', async () => {
+  const kept = resource('ConfigMap kept', KEEP);
+  const { text } = await outcome({ error: 'No helm.', also: kept });
+  expect(text).toMatch(/rendered: ConfigMap shop\/a\. No helm\. info: Left in .*: ConfigMap shop\/kept\.$/);
 });
 
 test('an entry says whether the upgrade policy retains it now', async () => {
