@@ -14,7 +14,7 @@ import type { Change } from './change.ts';
 import { planCreate } from './changes/dry-run/compare-with-server.ts';
 import { planObject } from './changes/plan-object.ts';
 import { planDefinition, withoutReplacedContainers } from './changes/shared-name.ts';
-import { type UpgradeTargets, upgradeTargets } from './changes/upgrade-targets.ts';
+import { type UpgradeTargets, upgradeTargets } from './changes/upgrade/targets.ts';
 import type { ManifestContext } from './manifest-context.ts';
 import type { OtherOwners } from './other-owners.ts';
 import type { ManifestPlan } from './plan.ts';

@@ -6,8 +6,8 @@ export interface OtherOwners {
   rendered: ReadonlySet<ObjectId>;
   /** Listed in the state of a manifest that this run leaves alone. */
   listedElsewhere: ReadonlySet<ObjectId>;
-  /** Rendered by a manifest that is held after a rollback. */
-  held: ReadonlySet<ObjectId>;
+  /** Rendered by a manifest that is suspended after a rollback. */
+  suspended: ReadonlySet<ObjectId>;
   /** Rendered by the manifests that a filter left out, or why they could not be rendered. */
   renderedElsewhere(): Promise<ReadonlySet<ObjectId> | { error: string }>;
 }

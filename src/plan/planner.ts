@@ -84,7 +84,7 @@ export async function compareWithCluster(
   const otherOwners: OtherOwners = {
     rendered,
     listedElsewhere: new Set(outside.listed.map(refId)),
-    held: new Set(
+    suspended: new Set(
       read.flatMap(({ desired, desiredObjects }) =>
         desired.kind === 'suspended' ? desiredObjects.map(({ id }) => id) : [],
       ),

@@ -15,8 +15,8 @@ import { planExisting } from './existing-object.ts';
 import { pinnedPaths, withPinnedValues } from './fields/kept-fields.ts';
 import { decideByLifecycle, type LifecycleDecision, mayBeAbsent } from './lifecycle.ts';
 import { isSameSource, sourceFacts } from './source-facts.ts';
-import type { UpgradeTarget } from './upgrade-targets.ts';
-import { planUpgraded } from './upgraded-object.ts';
+import type { UpgradeTarget } from './upgrade/targets.ts';
+import { planUpgraded } from './upgrade/upgraded-object.ts';
 
 /** The change that leaves the object as it is. Every other change is derived from it. */
 function unchanged({ id, source, directives, entry }: DesiredObject, context: ManifestContext): Unchanged {

@@ -15,7 +15,7 @@ import { planRecreate } from './dry-run/compare-with-server.ts';
 import { pinnedPaths, withPinnedValues } from './fields/kept-fields.ts';
 import { planObject } from './plan-object.ts';
 import { isSameSource, sourceFacts } from './source-facts.ts';
-import type { UpgradeTarget } from './upgrade-targets.ts';
+import type { UpgradeTarget } from './upgrade/targets.ts';
 
 function isContainer({ source }: DesiredObject): boolean {
   return isCrd(source) || isNamespace(source);

@@ -12,7 +12,7 @@ import { type KubeObject, type ObjectId, refId, refOf } from '../../objects/obje
 import { ownerOf } from '../../objects/ownership.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import type { Change, Fact } from '../change.ts';
-import type { UpgradeTargets } from '../changes/upgrade-targets.ts';
+import type { UpgradeTargets } from '../changes/upgrade/targets.ts';
 import type { ManifestContext } from '../manifest-context.ts';
 import type { OtherOwners } from '../other-owners.ts';
 import type { ManifestPlan } from '../plan.ts';
@@ -86,7 +86,7 @@ function reasonToKeep(
 function outcomeIfGone({ id, entry, rendered }: StaleObject, others: OtherOwners): Outcome {
   if (rendered) return 'carry';
   if (!entry.completed) return 'forget';
-  return others.held.has(id) ? 'carry' : 'expired';
+  return others.suspended.has(id) ? 'carry' : 'expired';
 }
 
 /** The outcome if no filtered-out manifest renders the object. */
@@ -96,7 +96,7 @@ function outcomeOf(stale: StaleObject, context: ManifestContext, others: OtherOw
   if (!rendered && (others.rendered.has(id) || others.listedElsewhere.has(id))) return 'forget';
   if (!live) return outcomeIfGone(stale, others);
   const reason = reasonToKeep(stale, live, context);
-  if (!reason) return others.held.has(id) ? 'moved' : 'delete';
+  if (!reason) return others.suspended.has(id) ? 'moved' : 'delete';
   return rendered && reason !== 'disown' && reason !== 'adopted' ? 'carry' : reason;
 }
 

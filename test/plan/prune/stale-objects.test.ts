@@ -48,7 +48,7 @@ async function outcome({
   const others: Loose = {
     rendered: set('in run'),
     listedElsewhere: set('listed'),
-    held: set('suspended'),
+    suspended: set('suspended'),
     renderedElsewhere: async () => {
       renders++;
       return error ? { error } : set('filtered');

@@ -1,15 +1,15 @@
 // Puts a manifest's objects through its upgrade policy.
 
-import { enumerate } from '../../base/enumerate.ts';
-import { dig, type Json } from '../../base/json.ts';
-import type { HeldChange, Note } from '../../contract/documents.ts';
-import { warning } from '../../contract/notes.ts';
-import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
-import { inheritedOf, policyOf, previousOf } from '../../desired/manifest.ts';
-import { type DesiredObject, readDesiredObjects } from '../../desired/object.ts';
-import { parseAnnotations } from '../../objects/annotations/parse.ts';
-import { isTransient } from '../../objects/annotations/policies.ts';
-import { type FieldPath, withValueAt } from '../../objects/field-path.ts';
+import { enumerate } from '../../../base/enumerate.ts';
+import { dig, type Json } from '../../../base/json.ts';
+import type { HeldChange, Note } from '../../../contract/documents.ts';
+import { warning } from '../../../contract/notes.ts';
+import type { UpgradePolicy } from '../../../contract/upgrade-policy.ts';
+import { inheritedOf, policyOf, previousOf } from '../../../desired/manifest.ts';
+import { type DesiredObject, readDesiredObjects } from '../../../desired/object.ts';
+import { parseAnnotations } from '../../../objects/annotations/parse.ts';
+import { isTransient } from '../../../objects/annotations/policies.ts';
+import { type FieldPath, withValueAt } from '../../../objects/field-path.ts';
 import {
   ANNOTATION_PREFIX,
   describeRef,
@@ -19,15 +19,15 @@ import {
   objectId,
   refId,
   withoutServerFields,
-} from '../../objects/object.ts';
-import { markAsOurs } from '../../objects/ownership.ts';
-import type { RevisionContent } from '../../state/records.ts';
-import { advanceBaseline } from '../../upgrade/baseline.ts';
-import type { MergedObject, Upgrade, UpgradeInput } from '../../upgrade/merge.ts';
-import type { Write } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import type { OtherOwners } from '../other-owners.ts';
-import { withPinnedValues } from './fields/kept-fields.ts';
+} from '../../../objects/object.ts';
+import { markAsOurs } from '../../../objects/ownership.ts';
+import type { RevisionContent } from '../../../state/records.ts';
+import { advanceBaseline } from '../../../upgrade/baseline.ts';
+import type { MergedObject, Upgrade, UpgradeInput } from '../../../upgrade/merge.ts';
+import type { Write } from '../../change.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
+import type { OtherOwners } from '../../other-owners.ts';
+import { withPinnedValues } from '../fields/kept-fields.ts';
 
 export interface UpgradeTarget {
   /** The object after the upgrade. */
@@ -133,7 +133,7 @@ async function mergerOf(
   const { history, content } = desired;
   const fromState = desired.kind !== 'deploy';
   const [{ mergeUpgrade }, { absentClaimsOf, storageClassesOf }] = await Promise.all([
-    import('../../upgrade/merge.ts'),
+    import('../../../upgrade/merge.ts'),
     import('./cluster-facts.ts'),
   ]);
   const sources = governed.map(({ source }) => source);

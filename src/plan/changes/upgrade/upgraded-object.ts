@@ -1,15 +1,15 @@
-import { pathsIn } from '../../desired/source/unstable.ts';
-import { type FieldPath, isWithin, valueAt } from '../../objects/field-path.ts';
-import { type KubeObject, withoutServerFields } from '../../objects/object.ts';
-import type { Fact, RenderedChange, Unchanged, Write } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import { creationBody, RESTORED, recreateIfImmutable } from './creation.ts';
-import { planCreate, planUpdate } from './dry-run/compare-with-server.ts';
-import { noteIgnoredChanges } from './dry-run/ignored-changes.ts';
-import { filledPaths } from './fields/filled-fields.ts';
-import { filledFieldsInput, withLiveValues } from './fields/kept-fields.ts';
-import { hasSteadyChange, sourceFacts } from './source-facts.ts';
-import type { UpgradeTarget } from './upgrade-targets.ts';
+import { pathsIn } from '../../../desired/source/unstable.ts';
+import { type FieldPath, isWithin, valueAt } from '../../../objects/field-path.ts';
+import { type KubeObject, withoutServerFields } from '../../../objects/object.ts';
+import type { Fact, RenderedChange, Unchanged, Write } from '../../change.ts';
+import type { ManifestContext } from '../../manifest-context.ts';
+import { creationBody, RESTORED, recreateIfImmutable } from '../creation.ts';
+import { planCreate, planUpdate } from '../dry-run/compare-with-server.ts';
+import { noteIgnoredChanges } from '../dry-run/ignored-changes.ts';
+import { filledPaths } from '../fields/filled-fields.ts';
+import { filledFieldsInput, withLiveValues } from '../fields/kept-fields.ts';
+import { hasSteadyChange, sourceFacts } from '../source-facts.ts';
+import type { UpgradeTarget } from './targets.ts';
 
 /** Copies the fields that a controller filled in. The policy replaces a list whole, which would reset those inside it. */
 function keepingFilledFields(target: UpgradeTarget, live: KubeObject, filled: FieldPath[]): UpgradeTarget {

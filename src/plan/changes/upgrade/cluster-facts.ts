@@ -1,11 +1,11 @@
 // What the upgrade policy needs to know of the cluster, besides the manifest's own objects.
 
-import { stringAt } from '../../base/json.ts';
-import { type KubeObject, type ObjectId, type ObjectRef, podSpecOf, refId } from '../../objects/object.ts';
-import { podReferences } from '../../objects/pod-references.ts';
-import type { StorageClasses } from '../../upgrade/repair/storage-class.ts';
-import type { PlanContext } from '../plan.ts';
-import { unlessForbidden } from './live-objects.ts';
+import { stringAt } from '../../../base/json.ts';
+import { type KubeObject, type ObjectId, type ObjectRef, podSpecOf, refId } from '../../../objects/object.ts';
+import { podReferences } from '../../../objects/pod-references.ts';
+import type { StorageClasses } from '../../../upgrade/repair/storage-class.ts';
+import type { PlanContext } from '../../plan.ts';
+import { unlessForbidden } from '../live-objects.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
