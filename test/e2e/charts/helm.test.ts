@@ -3,6 +3,7 @@ import { describe, expect } from 'vitest';
 import { encrypt } from '../../../src/secrets/files/cipher.ts';
 import { chartFiles, HELMS, serveCharts, snapshot, under } from '../../support/charts.ts';
 import { test } from '../../support/e2e.ts';
+import { eventually } from '../../support/eventually.ts';
 import { configMap, crd, deployment, job, object, secret } from '../../support/objects.ts';
 import { pathWithTools, run } from '../../support/tools.ts';
 
@@ -28,7 +29,9 @@ function commands(sandbox, toolset) {
 }
 
 describe.each(HELMS)('under $helm', ({ toolset }) => {
-  test('a chart installs with hooks, CRDs and secrets, and keeps a password through lookup', async ({ sandbox }) => {
+  test.concurrent('a chart installs with hooks, CRDs and secrets, and keeps a password through lookup', async ({
+    sandbox,
+  }) => {
     const { plan, apply } = commands(sandbox, toolset);
     const [namespace, group] = [sandbox.unique('new'), `${sandbox.id}.example.com`];
     const live = (template) => sandbox.live({ ...template, metadata: { ...template.metadata, namespace } });
@@ -78,7 +81,7 @@ describe.each(HELMS)('under $helm', ({ toolset }) => {
     expect((await live(secret('db', {}))).data).toEqual(data);
   });
 
-  test('a release passes from Helm to the engine and back without a restart', async ({ sandbox }) => {
+  test.concurrent('a release passes from Helm to the engine and back without a restart', async ({ sandbox }) => {
     const { plan, apply, helm } = commands(sandbox, toolset);
     const extra = '{{ if .Values.extra }}\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n{{ end }}';
     const entry = sandbox.chart(
@@ -95,7 +98,7 @@ describe.each(HELMS)('under $helm', ({ toolset }) => {
     const history = async () =>
       JSON.parse(await helm('history', 'app', '--output=json')).map(({ revision, status }) => `${revision} ${status}`);
     await helm('install', 'app', './app', '--set=mode=theirs');
-    await expect.poll(pods, { timeout: 30_000 }).toHaveLength(1);
+    await eventually('one Pod', async () => (await pods()).length === 1);
     const running = await pods();
 
     expect((await plan('--sync')).manifests[0].deployType).toBe('upgrade');
