@@ -1,14 +1,12 @@
 // One step of a workflow, from its inputs to its exit code.
+
 import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import * as core from '@actions/core';
 import { type ErrorReport, TazunaError } from '../base/errors.ts';
 import { apply } from './commands/apply.ts';
-import { check } from './commands/check.ts';
-import { destroy } from './commands/destroy.ts';
-import { drift } from './commands/drift.ts';
 import { plan } from './commands/plan.ts';
-import { rollback } from './commands/rollback.ts';
+import { check, destroy, drift, rollback } from './commands/ungated.ts';
 import type { Job, TargetJob } from './engine/job.ts';
 import { CANCEL_SIGNALS } from './engine/process.ts';
 import { GitHubClient } from './github/client.ts';

@@ -1,9 +1,11 @@
 // Runs an operation graph, and decides what a failure stops.
+
 import { setMaxListeners } from 'node:events';
+import { memoize } from 'es-toolkit';
 import { messageOf, TazunaError } from '../base/errors.ts';
 import type { StepDocument } from '../contract/documents.ts';
 import { cancellation } from '../kube/waiting.ts';
-import type { Operation } from '../plan/order/operation.ts';
+import type { Operation } from '../plan/order/operation-graph.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
 import { OperationRunner, type OperationRunnerContext } from './operation-runner.ts';
@@ -50,23 +52,18 @@ function isIgnored(operation: Operation, error: unknown): boolean {
  */
 export class FailurePolicy {
   readonly #run: AbortSignal;
-  readonly #scopes = new Map<ManifestPlan | 'end of run', { controller: AbortController; signal: AbortSignal }>();
+  readonly #scope = memoize((_key: ManifestPlan | 'end of run') => {
+    const controller = new AbortController();
+    const signal = AbortSignal.any([controller.signal, this.#run]);
+    setMaxListeners(0, signal);
+    return { controller, signal };
+  });
   /** The manifests that have begun and are not committed. Their revisions are pending. */
   readonly unfinished = new Set<ManifestPlan>();
   #failed = false;
 
   constructor(run: AbortSignal) {
     this.#run = run;
-  }
-
-  #scope(key: ManifestPlan | 'end of run'): { controller: AbortController; signal: AbortSignal } {
-    const known = this.#scopes.get(key);
-    if (known) return known;
-    const controller = new AbortController();
-    const signal = AbortSignal.any([controller.signal, this.#run]);
-    setMaxListeners(0, signal);
-    this.#scopes.set(key, { controller, signal });
-    return { controller, signal };
   }
 
   signalOf(operation: Operation): AbortSignal {

@@ -2,6 +2,7 @@
 
 import type { Log } from '../base/log.ts';
 import type { DesiredManifest } from '../desired/manifest.ts';
+import { isHook } from '../desired/source/repeats.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { type KubeObject, objectId } from '../objects/object.ts';
@@ -16,10 +17,6 @@ export interface ExportContext {
   stateNamespace: string;
   log: Log;
   releasesInUse: ReleaseName[];
-}
-
-function isHook({ metadata }: KubeObject): boolean {
-  return metadata.annotations?.['helm.sh/hook'] !== undefined;
 }
 
 /** Leaves hooks out: Go Tazuna does not render them, so it would prune any that its state listed. */

@@ -1,10 +1,11 @@
+import { memoize } from 'es-toolkit';
 import type { Log } from '../base/log.ts';
 import { type DeletionCause, PAST_TENSE } from '../contract/documents.ts';
 import { managerOf } from '../desired/manifest.ts';
 import type { HealthCheck } from '../objects/health/readiness.ts';
 import { describeRef, type KubeObject } from '../objects/object.ts';
 import type { Change } from '../plan/change.ts';
-import type { Operation } from '../plan/order/operation.ts';
+import type { Operation } from '../plan/order/operation-graph.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { deletionCausesOf } from '../plan/prune/deletion-causes.ts';
 import { runClusterTest } from './cluster-test.ts';
@@ -33,19 +34,13 @@ function keyOf({ desired }: ManifestPlan, { id }: Change): string {
 
 export class OperationRunner {
   readonly #context: OperationRunnerContext;
-  readonly #recorders = new Map<ManifestPlan, Recorder>();
+  readonly recorderOf = memoize((manifest: ManifestPlan) => new Recorder(manifest));
   /** By manifest and object id, so that hooks which share a name see each other's writes. */
   readonly #written = new Map<string, KubeObject>();
   readonly #deleter = new Deleter();
 
   constructor(context: OperationRunnerContext) {
     this.#context = context;
-  }
-
-  recorderOf(manifest: ManifestPlan): Recorder {
-    const recorder = this.#recorders.get(manifest) ?? new Recorder(manifest);
-    this.#recorders.set(manifest, recorder);
-    return recorder;
   }
 
   /** `signal` ends the operation's waits. Returns the reason if the awaited object is paused for a person. */

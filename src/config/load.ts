@@ -1,6 +1,8 @@
 import { dirname, relative, resolve } from 'node:path';
+import parse from 'semver/functions/parse.js';
 import { describePosition, type Problem } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
+import { VERSION } from '../base/version.ts';
 import { type ProjectFiles, readProjectFiles } from './files.ts';
 import type { Project } from './project.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
@@ -9,11 +11,23 @@ import { checkDependencies } from './resolve/dependencies.ts';
 import { resolveGuard } from './resolve/guard.ts';
 import { resolveHealthChecks } from './resolve/health-checks.ts';
 import { resolveManifests } from './resolve/manifest.ts';
-import { checkMinimumVersion } from './resolve/minimum-version.ts';
 import { nameEntries } from './resolve/names.ts';
 import { rootFileAdvice, statOf } from './resolve/paths.ts';
 import { checkGenesisSecrets, resolveProviders } from './resolve/providers.ts';
+import type { SpecInput } from './schema/file.ts';
 import { checkTags } from './selection.ts';
+
+function checkMinimumVersion(spec: SpecInput, findings: Findings): void {
+  const written = spec.minimumSupportedTazunaVersion?.trim();
+  if (!written) return;
+  const where = [spec, 'minimumSupportedTazunaVersion'] as const;
+  const padded = written.replace(/^(v?\d+)(\.\d+)?(?=$|[-+])/, (_, major, minor = '.0') => `${major}${minor}.0`);
+  const minimum = parse(padded);
+  if (!minimum) findings.error(where, `"${written}" is not a semantic version`, `Write one such as "${VERSION}".`);
+  else if (minimum.compare(VERSION) > 0) {
+    findings.error(where, `the file needs tazuna ${written}, and this is ${VERSION}`, 'Use a newer version of tazuna.');
+  }
+}
 
 export interface LoadOptions {
   file: string;

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { attempt } from 'es-toolkit';
 import * as z from 'zod/mini';
 import { messageOf, TazunaError } from '../base/errors.ts';
 import { decodeText } from '../base/system/text.ts';
@@ -23,12 +24,8 @@ export async function readReviewFile(path: string): Promise<ReviewDocument> {
     await readFile(path).catch((error: unknown) => refuse(`cannot be read: ${messageOf(error)}`)),
     path,
   );
-  let data: unknown;
-  try {
-    data = JSON.parse(text);
-  } catch {
-    return refuse('is not JSON');
-  }
+  const [notJson, data] = attempt((): unknown => JSON.parse(text));
+  if (notJson) refuse('is not JSON');
   const format = header.safeParse(data).data?.formatVersion ?? refuse('is not a plan');
   if (format !== DOCUMENT_FORMAT)
     refuse(

@@ -1,5 +1,6 @@
 // Renders each manifest, as an install or an upgrade according to its history.
 
+import { once } from 'es-toolkit';
 import { TazunaError } from '../base/errors.ts';
 import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
@@ -113,7 +114,7 @@ export type RenderOutside = () => Promise<ReadonlySet<ObjectId> | { error: strin
 
 /** Renders at most once. The planner asks only when it is about to prune something. */
 export function lazyRenderOf(context: DesiredContext, renderer: Renderer, manifests: Manifest[]): RenderOutside {
-  const render: RenderOutside = async () => {
+  return once(async () => {
     try {
       const renders = await renderer.renderAll(manifests, ({ name }) => context.store.records.has(name));
       const objects = [...renders.values()].flatMap((rendered) => rendered.objects);
@@ -122,10 +123,5 @@ export function lazyRenderOf(context: DesiredContext, renderer: Renderer, manife
       if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
       return { error: error.message };
     }
-  };
-  let rendered: ReturnType<RenderOutside> | undefined;
-  return () => {
-    rendered ??= render();
-    return rendered;
-  };
+  });
 }

@@ -49,21 +49,10 @@ async function applyPlan(
   lockLost: AbortSignal,
 ): Promise<Ending> {
   const { runContext, store, cluster, project } = session;
-  const { log, signal, redactor } = runContext;
+  const { signal } = runContext;
   const { stateNamespace, healthChecks } = project;
   const { timeoutMs, commit } = options;
-  const context = {
-    cluster,
-    store,
-    log,
-    signal,
-    redactor,
-    lockLost,
-    provenance,
-    timeoutMs,
-    stateNamespace,
-    healthChecks,
-  };
+  const context = { ...runContext, cluster, store, lockLost, provenance, timeoutMs, stateNamespace, healthChecks };
   const run = ({ graph, releasesInUse }: Plan): Promise<Execution> =>
     execute(graph.operations, { ...context, releasesInUse });
   const recordSuccess = (): Promise<unknown> =>

@@ -1,28 +1,22 @@
 import { hostname, userInfo } from 'node:os';
+import { attempt } from 'es-toolkit';
 import type { Provenance } from '../apply/recorder.ts';
 import { runTool } from '../base/system/process.ts';
 import type { Session } from './session/session.ts';
 
 export type Caller = Pick<Provenance, 'commit' | 'actor' | 'overrideReason'>;
 
-function localUser(): string | undefined {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under a UID that has no name.
-    return undefined;
-  }
-}
-
 /** The commit defaults to git's HEAD, and the actor to the local user. */
 export async function provenanceOf({ runContext, project }: Session, caller: Caller): Promise<Provenance> {
   const options = { env: runContext.env, cwd: project.directory, signal: runContext.signal };
   const head = async (): Promise<string> => (await runTool('git', ['rev-parse', '--verify', 'HEAD'], options)).stdout;
+  // A container may run under a UID that has no name.
+  const [, localUser] = attempt(() => userInfo());
   return {
     project: project.name,
     environment: project.environment,
     commit: caller.commit ?? (await head().catch(() => undefined))?.trim(),
-    actor: caller.actor ?? localUser(),
+    actor: caller.actor ?? localUser?.username,
     overrideReason: caller.overrideReason,
   };
 }

@@ -4,8 +4,7 @@ import { messageOf, TazunaError } from '../base/errors.ts';
 import type { StepDocument } from '../contract/documents.ts';
 import { SKIP_UNINSTALL_HOOKS } from '../contract/notes.ts';
 import { isChange } from '../plan/change.ts';
-import type { Operation } from '../plan/order/operation.ts';
-import type { OperationGraph } from '../plan/order/operation-graph.ts';
+import type { Operation, OperationGraph } from '../plan/order/operation-graph.ts';
 
 function subjectOf(operation: Operation): Pick<StepDocument, 'action' | 'object' | 'incidental'> | undefined {
   switch (operation.type) {

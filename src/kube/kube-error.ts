@@ -43,3 +43,15 @@ export class KubeError extends TazunaError {
 export function failedWith(thrown: unknown, ...failures: KubeFailure[]): thrown is KubeError {
   return thrown instanceof KubeError && failures.includes(thrown.failure);
 }
+
+/** For `catch`: turns these failures into undefined, and throws anything else. */
+export function ignoring(...failures: KubeFailure[]): (thrown: unknown) => undefined {
+  return (thrown) => {
+    if (!failedWith(thrown, ...failures)) throw thrown;
+  };
+}
+
+/** For `catch`: like `ignoring`, for every failure of a request. */
+export function ignoreKubeError(thrown: unknown): undefined {
+  if (!(thrown instanceof KubeError)) throw thrown;
+}

@@ -17,9 +17,8 @@ import {
 } from '../objects/object.ts';
 import { autoscalerFinder } from './changes/fields/autoscalers.ts';
 import { readLiveObjects } from './changes/live-objects.ts';
-import type { ManifestContext } from './manifest-context.ts';
+import type { ManifestContext, OtherOwners } from './manifest-context.ts';
 import { planManifest } from './manifest-plan.ts';
-import type { OtherOwners } from './other-owners.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
 import { guardDestructiveChanges } from './prune/destructive.ts';
 import { type DiffOf, deferFixableRejections, rejectionProblems } from './rejections.ts';

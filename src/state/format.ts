@@ -1,8 +1,9 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { attempt } from 'es-toolkit';
 import type * as z from 'zod';
 import { messageOf, TazunaError } from '../base/errors.ts';
-import { type Json, type JsonMap, parseJson, stringAt } from '../base/json.ts';
+import { type JsonMap, parseJson, stringAt } from '../base/json.ts';
 import { assertKnownValues } from '../base/newer-release.ts';
 import type { Cluster, Scope } from '../kube/cluster.ts';
 import { failedWith, KubeError } from '../kube/kube-error.ts';
@@ -78,12 +79,8 @@ export async function decode<T>(bytes: Buffer, schema: z.ZodType<T>, ref: Object
   const expanded = await promisify(gunzip)(bytes, { maxOutputLength: MOST_EXPANDED_BYTES }).catch((thrown: unknown) => {
     throw damaged(ref, `it cannot be decompressed (${messageOf(thrown)})`);
   });
-  let value: Json;
-  try {
-    value = parseJson(expanded.toString());
-  } catch {
-    throw damaged(ref, 'it is not JSON');
-  }
+  const [notJson, value] = attempt(() => parseJson(expanded.toString()));
+  if (notJson) throw damaged(ref, 'it is not JSON');
   const fault = faultIn(value, schema);
   if (fault) {
     assertKnownValues(value, schema, `The state in ${describeRef(ref)}`);

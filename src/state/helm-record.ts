@@ -1,4 +1,5 @@
 import { gunzipSync } from 'node:zlib';
+import { attempt } from 'es-toolkit';
 import { isMap, type Json, type JsonMap, mapAt, mapsAt, parseJsonMap, stringAt, stringifyJson } from '../base/json.ts';
 import { parseYamlDocuments } from '../base/yaml/parse.ts';
 import { toYaml } from '../base/yaml/print.ts';
@@ -63,13 +64,9 @@ export async function encodeHelmRecord(record: JsonMap): Promise<JsonMap> {
 
 export function decodeHelmRecord(secret: KubeObject): JsonMap {
   const bytes = Buffer.from(bytesAt(secret, 'release').toString(), 'base64');
-  try {
-    // Early releases of Helm did not compress.
-    const record = parseJsonMap((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
-    if (record && isMap(record.info)) return record;
-  } catch {
-    // Reported below, like any other content that is not a record.
-  }
+  // Early releases of Helm did not compress.
+  const [, record] = attempt(() => parseJsonMap((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString()));
+  if (record && isMap(record.info)) return record;
   throw damaged(refOf(secret), 'it is not a Helm release record');
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { hashJson, parseJson, stringifyJson } from '../base/json.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { KubeError } from '../kube/kube-error.ts';
+import { ignoreKubeError } from '../kube/kube-error.ts';
 import { deleteBlobs, listBlobIds, newBlobId, readBlob, type StateLocation, writeBlob } from './blobs.ts';
 import { assertStorable, compress } from './format.ts';
 import { commitHead, deleteHead, headRef, manifestAnnotation, readSnapshot, type Snapshot } from './heads.ts';
@@ -159,8 +159,6 @@ export class StateStore {
 
   /** Ignores API errors: the record is already committed, and the next sweep deletes what is left. */
   async #discard(ids: string[]): Promise<void> {
-    await deleteBlobs(this.#location, ids).catch((thrown: unknown) => {
-      if (!(thrown instanceof KubeError)) throw thrown;
-    });
+    await deleteBlobs(this.#location, ids).catch(ignoreKubeError);
   }
 }

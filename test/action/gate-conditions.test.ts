@@ -1,11 +1,9 @@
 // One row for each condition of the gates, so that breaking any of them fails a row.
 import { describe, expect, test } from 'vitest';
 import { needsNewPlan, withWorkflowAdvice } from '../../src/action/commands/apply.ts';
-import { countApprovals } from '../../src/action/gates/approvals.ts';
-import { evaluateGates, needsPullRequests } from '../../src/action/gates/evaluate.ts';
-import { mergeNeeds } from '../../src/action/gates/merge-needs.ts';
+import { evaluateGates, mergeNeeds, needsPullRequests } from '../../src/action/gates/evaluate.ts';
 import { nextRecord } from '../../src/action/gates/plan-record.ts';
-import { shownPlans } from '../../src/action/gates/shown-plans.ts';
+import { countApprovals, shownPlans } from '../../src/action/gates/shown-plans.ts';
 import { ADDRESS, at, commentFor, merged, ORIGIN, planOf, post, review } from './fixtures.ts';
 
 const STRICT = { requireReviewedPlan: true, requiredApprovals: 1, destructiveLabel: 'risky' };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { countApprovals } from '../../src/action/gates/approvals.ts';
 import { evaluateGates, type GateInputs } from '../../src/action/gates/evaluate.ts';
+import { countApprovals } from '../../src/action/gates/shown-plans.ts';
 import type { PullRequest } from '../../src/action/github/pull-requests.ts';
 import { ADDRESS, at, commentFor, merged, planOf, review } from './fixtures.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { FailurePolicy } from '../../src/apply/executor.ts';
-import type { Operation } from '../../src/plan/order/operation.ts';
+import type { Operation } from '../../src/plan/order/operation-graph.ts';
 import type { ManifestPlan } from '../../src/plan/plan.ts';
 
 const [failing, begun, notBegun] = [{}, {}, {}] as ManifestPlan[];

@@ -3,12 +3,13 @@ import type { ErrorReport } from '../../base/errors.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
 import { reviewOf, uncoveredChanges } from '../../contract/review.ts';
 import { describeRef } from '../../objects/object.ts';
+import { plural } from '../../report/wording.ts';
 import type { ApplyLimits } from '../engine/engine.ts';
 import { markedPosts } from '../github/marker.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { Inputs } from '../workflow/inputs.ts';
-import { destructiveBeyond, destructiveChanges } from './plan-record.ts';
-import { type ShownPlan, shownPlans } from './shown-plans.ts';
+import { destructiveBeyond, destructiveChanges, type PlanRecord } from './plan-record.ts';
+import { countApprovals, type ShownPlan, shownPlans } from './shown-plans.ts';
 
 export type GateInputs = Pick<Inputs, 'requireReviewedPlan' | 'requiredApprovals' | 'destructiveLabel' | 'planDigest'>;
 
@@ -134,4 +135,21 @@ export function evaluateGates(plan: PlanDocument, merged: MergedPullRequests, in
   // Limit the engine to this plan, so that a label does not allow a destructive change that appears after this check.
   const within = checksReview(inputs) || allowDestructive ? plan : undefined;
   return { limits: { within, allowDestructive }, refusal };
+}
+
+/** A sentence on what an open pull request still lacks to pass the gates, if anything. `quote` formats the label. */
+export function mergeNeeds(
+  { plan, shown }: PlanRecord,
+  pull: PullRequest,
+  { requiredApprovals, destructiveLabel }: GateInputs,
+  quote: (text: string) => string = String,
+): string | undefined {
+  const approvals = plan?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;
+  const lacksLabel = plan?.destructive.length && !hasLabel(pull, destructiveLabel);
+  const needs = [
+    approvals > 0 && `${plural(approvals, 'approval')} of this plan`,
+    lacksLabel && `the label ${quote(destructiveLabel)}`,
+  ];
+  const missing = needs.filter(Boolean).join(' and ');
+  return missing ? `The merge still needs ${missing}` : undefined;
 }

@@ -1,9 +1,34 @@
 // What a pull request showed its reviewers for one target, and whether that counts.
+import { plural } from '../../report/wording.ts';
 import { type MarkedPost, markedPosts } from '../github/marker.ts';
-import type { PullRequest } from '../github/pull-requests.ts';
+import type { PullRequest, Review } from '../github/pull-requests.ts';
 import { shortSha } from '../workflow/event.ts';
-import { approvalsText, countApprovals } from './approvals.ts';
 import { trustedRecord } from './plan-record.ts';
+
+const DECISIONS: Review['state'][] = ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'];
+
+/**
+ * Counts the people with write access, other than the author, whose latest decision approves the head and came after
+ * `shownAt`. A plan without `shownAt` has not been shown yet, so nobody has approved it.
+ */
+export function countApprovals(
+  { author, head, reviews }: Pick<PullRequest, 'author' | 'head' | 'reviews'>,
+  shownAt: string | undefined,
+): number {
+  if (shownAt === undefined) return 0;
+  const decisions = reviews.filter(
+    (review) => review.author?.__typename === 'User' && DECISIONS.includes(review.state),
+  );
+  const latest = new Map(decisions.map((review) => [review.author?.login, review]));
+  return [...latest.values()].filter(
+    (review) =>
+      review.state === 'APPROVED' &&
+      review.authorCanPushToRepository &&
+      review.author?.login !== author &&
+      review.commit?.oid === head &&
+      Date.parse(review.submittedAt ?? '') > Date.parse(shownAt),
+  ).length;
+}
 
 export interface ShownPlan {
   /** Empty when the comment cannot be trusted. */
@@ -33,7 +58,7 @@ function readShownPlan(pull: PullRequest, comment: MarkedPost, requiredApprovals
   }
   const approvals = countApprovals(pull, shownAt);
   if (approvals >= requiredApprovals) return record.plan;
-  const needed = `${approvalsText(requiredApprovals)} of its last commit, given after its plan was shown`;
+  const needed = `${plural(requiredApprovals, 'approval')} of its last commit, given after its plan was shown`;
   return { ...record.plan, rejection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
 }
 

@@ -1,10 +1,15 @@
 import { formatDuration } from '../../base/duration.ts';
 import { dig, jsonEqual, stringAt } from '../../base/json.ts';
 import type { Cluster } from '../../kube/cluster.ts';
-import { KubeError } from '../../kube/kube-error.ts';
+import { ignoreKubeError } from '../../kube/kube-error.ts';
 import type { Tracking } from '../../objects/annotations/directives.ts';
-import { reportedReadiness } from '../../objects/health/custom-readiness.ts';
-import { type HealthCheck, hasReadiness, healthCheckOf, readinessOf } from '../../objects/health/readiness.ts';
+import {
+  type HealthCheck,
+  hasReadiness,
+  healthCheckOf,
+  readinessOf,
+  reportedReadiness,
+} from '../../objects/health/readiness.ts';
 import { failed, type Readiness, ready, waiting } from '../../objects/health/result.ts';
 import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../objects/object.ts';
 import type { Deadline } from './deadline.ts';
@@ -231,18 +236,13 @@ function isClaim(object: KubeObject): boolean {
   return groupKindOf(object) === 'PersistentVolumeClaim';
 }
 
-function unlessRefused(thrown: unknown): undefined {
-  if (thrown instanceof KubeError) return undefined;
-  throw thrown;
-}
-
 /** Whether a PVC binds only once a pod uses it. Waiting for it could deadlock, as that pod may be deployed after it. */
 export async function awaitsConsumer(object: KubeObject, cluster: Cluster): Promise<boolean> {
   const name = stringAt(object, 'spec', 'storageClassName');
   if (!name || !isClaim(object) || stringAt(object, 'status', 'phase') !== 'Pending') return false;
   const storageClass = await cluster
     .get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name })
-    .catch(unlessRefused);
+    .catch(ignoreKubeError);
   return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
 }
 
@@ -255,7 +255,7 @@ async function outcomeOfDeleted(written: KubeObject, cluster: Cluster): Promise<
   const fieldSelector = `involvedObject.uid=${uid},reason=Completed`;
   const completions = await cluster
     .list({ apiVersion: 'v1', kind: 'Event', namespace, fieldSelector })
-    .catch(unlessRefused);
+    .catch(ignoreKubeError);
   return completions?.length
     ? ready('it is complete')
     : failed('it was removed with no sign of success; a longer ttlSecondsAfterFinished would keep its status');

@@ -9,6 +9,10 @@ export function hookEventsOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.['helm.sh/hook'];
 }
 
+export function isHook(object: KubeObject): boolean {
+  return hookEventsOf(object) !== undefined;
+}
+
 /** Keys each definition so that it can be found in another render: by its id, and for a hook also by its events. */
 export function byDefinition<T>(items: T[], objectOf: (item: T) => KubeObject): Map<string, T> {
   const found = new Map<string, T>();
@@ -41,12 +45,11 @@ function lastOf(plain: RenderedObject[]): RenderedObject | undefined {
 export function mergeRepeats(rendered: RenderedObject[]): { objects: RenderedObject[]; warnings: string[] } {
   const groups = groupBy(rendered, ({ object }) => objectId(object));
   const warnings: string[] = [];
-  const isHook = ({ object }: RenderedObject): boolean => hookEventsOf(object) !== undefined;
   const objects = rendered.flatMap((each) => {
     const group = groups.get(objectId(each.object)) ?? [];
-    const own = isHook(each) ? [each] : [];
+    const own = isHook(each.object) ? [each] : [];
     if (each !== group.at(-1)) return own;
-    const plain = group.filter((member) => !isHook(member));
+    const plain = group.filter((member) => !isHook(member.object));
     const last = lastOf(plain);
     if (!last) return [...own, ...plain];
     const differ = plain.some(({ object }) => !jsonEqual(object, last.object));

@@ -1,6 +1,5 @@
-import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { loadProject } from '../../config/load.ts';
 import { type ChartRow, listCharts } from '../../render/chart-list.ts';
 import type { RenderContext } from '../../render/render-context.ts';
@@ -13,25 +12,22 @@ export async function projectCharts(
 ): Promise<(ChartRow & { file: string })[]> {
   const { file, environment, env, log, signal, redactor } = runContext;
   const project = await loadProject({ file, environment }, log);
-  const scratch = await mkdtemp(join(tmpdir(), 'tazuna-'));
-  const context: RenderContext = {
-    directory: project.directory,
-    environment,
-    providers: project.providers,
-    plannedApiVersions: [],
-    isUpgrade: false,
-    cache: 'use',
-    env,
-    scratch,
-    secrets: redactor,
-    log,
-    signal,
-  };
-  try {
+  return withTempFolder(tmpdir(), 'tazuna', async (scratch) => {
+    const context: RenderContext = {
+      directory: project.directory,
+      environment,
+      providers: project.providers,
+      plannedApiVersions: [],
+      isUpgrade: false,
+      cache: 'use',
+      env,
+      scratch,
+      secrets: redactor,
+      log,
+      signal,
+    };
     const rows: ChartRow[] = [];
     for (const manifest of project.manifests) rows.push(...(await listCharts(manifest, checkLatest, context)));
     return rows.map((row) => ({ ...row, file: row.file ?? project.file }));
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }

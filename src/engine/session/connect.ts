@@ -6,7 +6,7 @@ import type { Project } from '../../config/project.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { connect } from '../../kube/connect.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { failedWith } from '../../kube/kube-error.ts';
+import { ignoring } from '../../kube/kube-error.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
 import { namespaceRef } from '../../objects/object.ts';
 import type { RunContext } from './run-context.ts';
@@ -20,12 +20,7 @@ interface ConnectionOptions {
 const DEFAULT_CONCURRENCY = 16;
 
 async function clusterUidOf(cluster: Cluster): Promise<string | undefined> {
-  try {
-    return (await cluster.get(namespaceRef('kube-system')))?.metadata.uid;
-  } catch (error) {
-    if (failedWith(error, 'forbidden')) return undefined;
-    throw error;
-  }
+  return (await cluster.get(namespaceRef('kube-system')).catch(ignoring('forbidden')))?.metadata.uid;
 }
 
 async function open(

@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/group-by.ts';
 import { type KubeObject, type ObjectRef, refId } from '../../objects/object.ts';
 import type { Cluster, Scope } from '../cluster.ts';
-import { failedWith } from '../kube-error.ts';
+import { failedWith, ignoring } from '../kube-error.ts';
 import type { Listing } from './watch.ts';
 
 interface Reader extends Pick<Cluster, 'get' | 'discovery'> {
@@ -40,11 +40,6 @@ async function listIfCheaper(reader: Reader, scope: Scope, wanted: number): Prom
   if (wanted < FEWEST_WORTH_A_LIST) return undefined;
   const resource = (await reader.discovery()).find(scope);
   if (!resource?.verbs.includes('list') || (resource.namespaced && !scope.namespace)) return undefined;
-  try {
-    return await reader.listUpTo(scope, wanted * LISTED_PER_WANTED);
-  } catch (thrown) {
-    // A list fails if any object in it cannot be converted, even an unrelated one, so fall back to gets.
-    if (failedWith(thrown, 'forbidden', 'webhook-down')) return undefined;
-    throw thrown;
-  }
+  // A list fails if any object in it cannot be converted, even an unrelated one, so fall back to gets.
+  return reader.listUpTo(scope, wanted * LISTED_PER_WANTED).catch(ignoring('forbidden', 'webhook-down'));
 }

@@ -5,7 +5,7 @@ import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type Type
 import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
 import { linesOf } from '../http/lines.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
-import { failedWith, KubeError } from '../kube-error.ts';
+import { failedWith, ignoring, KubeError } from '../kube-error.ts';
 import { cancellation, pause } from '../waiting.ts';
 import type { DiscoveryCache } from './discovery.ts';
 import { getMany } from './get-many.ts';
@@ -64,12 +64,8 @@ export class RestCluster implements Cluster {
   }
 
   async get(ref: ObjectRef): Promise<KubeObject | undefined> {
-    try {
-      return asObject(await this.#sendForObject(ref, { method: 'GET', verb: 'get' }), ref);
-    } catch (thrown) {
-      if (failedWith(thrown, 'not-found')) return undefined;
-      throw thrown;
-    }
+    const body = await this.#sendForObject(ref, { method: 'GET', verb: 'get' }).catch(ignoring('not-found'));
+    return body && asObject(body, ref);
   }
 
   getMany(refs: ObjectRef[]): Promise<Map<string, KubeObject>> {

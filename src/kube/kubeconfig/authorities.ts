@@ -1,8 +1,10 @@
 // The certificate authorities that a server's certificate must lead to.
+
 import { X509Certificate } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { rootCertificates } from 'node:tls';
+import { attempt } from 'es-toolkit';
 import type { Environment } from './context.ts';
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
@@ -24,11 +26,8 @@ export function certificatesIn(bundle: string): string[] {
 }
 
 export function isCertificate(pem: string): boolean {
-  try {
-    return Boolean(new X509Certificate(pem));
-  } catch {
-    return false;
-  }
+  const [error] = attempt(() => new X509Certificate(pem));
+  return !error;
 }
 
 /** What kubectl trusts when the kubeconfig names no authority, and those of `NODE_EXTRA_CA_CERTS`. */

@@ -1,8 +1,19 @@
+import { dig } from '../../base/json.ts';
 import { groupKindOf, groupOf, isCustomResource, type KubeObject, type TypeRef } from '../object.ts';
 import { BUILT_IN_RULES } from './built-in-readiness.ts';
-import { reportedReadiness } from './custom-readiness.ts';
+import { conventionalReadiness } from './conventions.ts';
 import { isStale } from './generations.ts';
+import { judgeKnownKind } from './kind-rule.ts';
+import { knownKindOf } from './known-kinds.ts';
 import { type Readiness, type Rule, ready, UNOBSERVED, waiting } from './result.ts';
+
+/** What a custom resource says about itself; undefined when it says nothing that is understood. */
+export function reportedReadiness(object: KubeObject): Readiness | undefined {
+  if (dig(object, 'spec', 'suspend') === true) return ready('it is suspended');
+  const known = knownKindOf(object);
+  if (known) return judgeKnownKind(known, object);
+  return isStale(object.status, object) ? UNOBSERVED : conventionalReadiness(object);
+}
 
 /** An entry of `spec.healthChecks`, compiled. Without `kind`, it is for the whole group. */
 export interface HealthCheck {

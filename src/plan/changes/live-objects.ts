@@ -1,4 +1,4 @@
-import { failedWith } from '../../kube/kube-error.ts';
+import { ignoring } from '../../kube/kube-error.ts';
 import {
   isNamespace,
   type KubeObject,
@@ -15,12 +15,6 @@ export interface LiveObjects {
   missingNamespaces: Set<string>;
 }
 
-/** For `catch`: gives undefined if the identity may not make the request. */
-export function unlessForbidden(error: unknown): undefined {
-  if (failedWith(error, 'forbidden')) return undefined;
-  throw error;
-}
-
 /** Reads each object once, at the version of its first ref if that is served, and none in a missing namespace. */
 export async function readLiveObjects(
   context: PlanContext,
@@ -31,7 +25,7 @@ export async function readLiveObjects(
     ...moreNamespaces,
     ...refs.flatMap((ref) => (isNamespace(ref) ? ref.name : (ref.namespace ?? []))),
   ]);
-  const namespaces = await context.cluster.getMany([...names].map(namespaceRef)).catch(unlessForbidden);
+  const namespaces = await context.cluster.getMany([...names].map(namespaceRef)).catch(ignoring('forbidden'));
   const missingNamespaces = new Set(
     [...names].filter((name) => namespaces && !namespaces.has(refId(namespaceRef(name)))),
   );

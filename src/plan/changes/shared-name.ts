@@ -6,25 +6,21 @@ import type { DesiredObject } from '../../desired/object.ts';
 import { byDefinition, hookEventsOf } from '../../desired/source/repeats.ts';
 import type { DeployType } from '../../objects/annotations/directives.ts';
 import { isDeletedOnSuccess } from '../../objects/annotations/policies.ts';
-import { isCrd, isNamespace, type KubeObject, type ObjectId } from '../../objects/object.ts';
+import type { KubeObject, ObjectId } from '../../objects/object.ts';
 import { markAsOurs } from '../../objects/ownership.ts';
 import { type Change, isChange, type RenderedChange, rejectionOf } from '../change.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import { isOurs } from '../manifest-context.ts';
+import { isOurs, type ManifestContext } from '../manifest-context.ts';
+import { isNamespaceOrCrd } from '../prune/deletion-causes.ts';
 import { planRecreate } from './dry-run/compare-with-server.ts';
 import { pinnedPaths, withPinnedValues } from './fields/kept-fields.ts';
 import { planObject } from './plan-object.ts';
 import { isSameSource, sourceFacts } from './source-facts.ts';
 import type { UpgradeTarget } from './upgrade/targets.ts';
 
-function isContainer({ source }: DesiredObject): boolean {
-  return isCrd(source) || isNamespace(source);
-}
-
 /** Deleting a CRD or a namespace would delete its contents, so only the last of its definitions is written. */
 export function withoutReplacedContainers(staged: DesiredObject[]): DesiredObject[] {
   const last = new Map(staged.map((object) => [object.id, object]));
-  return staged.filter((each) => !isContainer(each) || last.get(each.id) === each);
+  return staged.filter((each) => !isNamespaceOrCrd(each.source) || last.get(each.id) === each);
 }
 
 /** Makes the hook replace any object of its name. If that is a plain object, the hook is later pruned in its place. */
@@ -34,7 +30,9 @@ function asReplacement(
   { owner, desired }: ManifestContext,
 ): DesiredObject {
   const deletePolicies = [...new Set([...hook.directives.deletePolicies, 'before-creation' as const])];
-  const replacing = isContainer(hook) ? hook : { ...hook, directives: { ...hook.directives, deletePolicies } };
+  const replacing = isNamespaceOrCrd(hook.source)
+    ? hook
+    : { ...hook, directives: { ...hook.directives, deletePolicies } };
   if (plain?.directives.ownership !== 'release') return replacing;
   return {
     ...replacing,
@@ -98,7 +96,7 @@ export async function planDefinition(
 ): Promise<Change> {
   if (definition.directives.hook) return { ...(await planHook(definition, group, context)), sharesName: true };
   const first = await planObject(definition, context, target);
-  if (isContainer(definition)) return first;
+  if (isNamespaceOrCrd(definition.source)) return first;
   const plan = isReplaced(first, definition, group, context) ? await overHook(first, definition, context) : first;
   const followsHook = group.some(
     ({ directives }) =>

@@ -4,8 +4,7 @@ import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 import { isNamespaceOrCrd } from '../prune/deletion-causes.ts';
 import { matchesOf } from './dependencies.ts';
-import type { Operation } from './operation.ts';
-import type { OperationGraph } from './operation-graph.ts';
+import type { Operation, OperationGraph } from './operation-graph.ts';
 import { isWebhookConfiguration } from './references.ts';
 
 /** Custom resources go while their controller can still finalize them, and workloads before what they use. */

@@ -8,11 +8,9 @@ import { describeRef, isCrd } from '../../objects/object.ts';
 import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 import { deletionCausesOf } from '../prune/deletion-causes.ts';
-import { addAutomaticOrder } from './automatic-order.ts';
+import { addAutomaticOrder, inHookOrder } from './automatic-order.ts';
 import { externalTarget, type KnownTypes } from './dependencies.ts';
-import { inHookOrder } from './hook-order.ts';
-import type { Operation, Task } from './operation.ts';
-import type { OperationGraph } from './operation-graph.ts';
+import type { Operation, OperationGraph, Task } from './operation-graph.ts';
 import { type Chain, PHASES, type Phase, type Step, stepsOf } from './step.ts';
 
 export interface OrderContext extends KnownTypes {

@@ -11,8 +11,7 @@ import type { ManifestPlan } from '../plan.ts';
 import { orderDeletions } from './delete-order.ts';
 import { findType, type KnownTypes } from './dependencies.ts';
 import { type DeployOrder, type OrderContext, orderDeploy } from './deploy-order.ts';
-import { describeOperation, type Operation } from './operation.ts';
-import { OperationGraph } from './operation-graph.ts';
+import { describeOperation, type Operation, OperationGraph } from './operation-graph.ts';
 
 export interface Pacing {
   wait: boolean;

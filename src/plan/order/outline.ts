@@ -1,7 +1,6 @@
 // Simplifies the operation graph for display.
 import type { OrderGraph } from '../../contract/documents.ts';
-import { describeOperation, type Operation } from './operation.ts';
-import type { OperationGraph } from './operation-graph.ts';
+import { describeOperation, type Operation, type OperationGraph } from './operation-graph.ts';
 
 function isShown(operation: Operation): boolean {
   return ['write', 'external', 'delete', 'test'].includes(operation.type);

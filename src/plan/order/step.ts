@@ -7,7 +7,7 @@ import { type Change, isChange } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 import { deletionCausesOf, isNamespaceOrCrd } from '../prune/deletion-causes.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
-import type { Operation } from './operation.ts';
+import type { Operation } from './operation-graph.ts';
 
 /** `foundation` has the Namespaces and CRDs, which come first whatever their annotations say. */
 export type Phase = 'foundation' | Stage;

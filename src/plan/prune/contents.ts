@@ -2,7 +2,7 @@
 
 import { mapsAt, stringAt } from '../../base/json.ts';
 import type { Scope } from '../../kube/cluster.ts';
-import { failedWith } from '../../kube/kube-error.ts';
+import { ignoring } from '../../kube/kube-error.ts';
 import { type DefinedType, typesDefinedBy } from '../../objects/defined-types.ts';
 import {
   groupKindOf,
@@ -19,12 +19,7 @@ import { isNamespaceOrCrd } from './deletion-causes.ts';
 
 /** A forbidden list counts as empty. State is the main record of what must stay, and these lists only add to it. */
 async function listIfAllowed({ cluster }: PlanContext, scope: Scope): Promise<KubeObject[]> {
-  try {
-    return await cluster.list(scope);
-  } catch (error) {
-    if (failedWith(error, 'forbidden', 'unknown-type')) return [];
-    throw error;
-  }
+  return (await cluster.list(scope).catch(ignoring('forbidden', 'unknown-type'))) ?? [];
 }
 
 function ownersOf(object: KubeObject): (ObjectRef & { uid?: string })[] {
@@ -68,14 +63,8 @@ async function readOwner(
   namespace?: string,
 ): Promise<KubeObject | undefined> {
   const type = discovery.findAnyVersion(owner);
-  try {
-    return (
-      type && (await cluster.get({ ...owner, apiVersion: type.apiVersion, ...(type.namespaced && { namespace }) }))
-    );
-  } catch (error) {
-    if (failedWith(error, 'forbidden')) return undefined;
-    throw error;
-  }
+  const ref = type && { ...owner, apiVersion: type.apiVersion, ...(type.namespaced && { namespace }) };
+  return ref && cluster.get(ref).catch(ignoring('forbidden'));
 }
 
 const OWNER_DEPTH = 4;

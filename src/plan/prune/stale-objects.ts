@@ -13,8 +13,7 @@ import { ownerOf } from '../../objects/ownership.ts';
 import type { InventoryEntry } from '../../state/records.ts';
 import type { Change, Fact } from '../change.ts';
 import type { UpgradeTargets } from '../changes/upgrade/targets.ts';
-import type { ManifestContext } from '../manifest-context.ts';
-import type { OtherOwners } from '../other-owners.ts';
+import type { ManifestContext, OtherOwners } from '../manifest-context.ts';
 import type { ManifestPlan } from '../plan.ts';
 
 /** The outcomes that get a note, and how it starts. */

@@ -1,5 +1,6 @@
 // Hides values on both sides of a change. The sides are compared first, so that a hidden change still shows.
 
+import { groupBy } from '../../base/group-by.ts';
 import { canonicalJson, dig, isMap, type Json, type JsonMap, jsonEqual } from '../../base/json.ts';
 import { withVisibleControls } from '../../base/printable.ts';
 import { listKeyOf } from '../../objects/field-path.ts';
@@ -115,13 +116,7 @@ function maskMaps(before: Side, after: Side, hide: boolean, redactor: Redactor, 
 function counterparts(before: Json[], after: Json[], key: string | undefined): (number | undefined)[] {
   if (before.length === 0 || after.length === 0) return after.map(() => undefined);
   const identify = (item: Json): string => canonicalJson(key === undefined ? item : dig(item, key));
-  const positions = new Map<string, number[]>();
-  for (let index = before.length - 1; index >= 0; index--) {
-    const identity = identify(before[index] ?? null);
-    const same = positions.get(identity) ?? [];
-    same.push(index);
-    positions.set(identity, same);
-  }
+  const positions = groupBy([...before.keys()].reverse(), (index) => identify(before[index] ?? null));
   const found = after.map((item) => positions.get(identify(item))?.pop());
   if (key !== undefined) return found;
   const spare = [...positions.values()].flat().sort((a, b) => b - a);

@@ -2,7 +2,7 @@
 // first builds a copy of its files in which references are disabled, which shows those that this environment uses with
 // their templates filled in. Then it resolves only these references, and the results are registered as secrets.
 
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
@@ -12,7 +12,24 @@ import { toYaml } from '../../base/yaml/print.ts';
 import { scalarsOf } from '../../secrets/redaction/sensitive-fields.ts';
 import type { InputFile } from '../tool/input-words.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
-import { writeMirror } from './mirror.ts';
+
+/**
+ * Writes each file under `root`, at its absolute path. Everything else in the folders above the files is linked to
+ * the original, so relative paths work as they do in the checkout, which is not touched.
+ */
+async function writeMirror(root: string, files: InputFile[]): Promise<void> {
+  const folders = new Set(files.map(({ path }) => dirname(path)));
+  for (const folder of folders) folders.add(dirname(folder));
+  const own = new Set([...folders, ...files.map(({ path }) => path)]);
+  for (const folder of folders) await mkdir(join(root, folder), { recursive: true });
+  await Promise.all(files.map(({ path, text }) => writeFile(join(root, path), text)));
+  for (const folder of folders) {
+    // A folder above the checkout may not be listable, and helmfile would not list it either.
+    const names = await readdir(folder).catch(() => []);
+    const others = names.map((name) => join(folder, name)).filter((path) => !own.has(path));
+    await Promise.all(others.map((path) => symlink(path, join(root, path))));
+  }
+}
 
 /** `git::` includes a remote helmfile, which may hold references that we cannot see. */
 const MAY_USE_REFS = /ref\+|fetchSecretValue|expandSecretRefs|git::/;

@@ -6,8 +6,7 @@ import type { Rendered } from '../../objects/rendered.ts';
 import { renderHelmfile } from '../helmfile/helmfile.ts';
 import { renderKustomize } from '../kustomize.ts';
 import type { RenderContext } from '../render-context.ts';
-import { type PulledArtifact, pullArtifact } from './pull-artifact.ts';
-import { secretsOf } from './registry-client.ts';
+import { type PulledArtifact, pullArtifact, secretsOf } from './pull-artifact.ts';
 import { liesWithin, unpackArchive } from './unpack-archive.ts';
 
 /** Each render gets its own copy, because helmfile may write beside its input. */

@@ -1,6 +1,8 @@
 // Finds the files that kustomize or helmfile may read. Files are searched as text, so one that does not parse is found too.
+
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { attempt, escapeRegExp } from 'es-toolkit';
 import type { InputFile } from './input-words.ts';
 
 const LARGEST_FILE = 8 * 1024 * 1024;
@@ -10,24 +12,17 @@ const ENV_ACTION = /\{\{-? *(?:env|requiredEnv) "(\w+)"[^{}]*\}\}/g;
 const HELMFILE_INPUT = /\.(?:ya?ml|json|gotmpl|tpl)$/;
 
 function kindOf(path: string): 'file' | 'folder' | undefined {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) return 'folder';
-    return stats?.isFile() && stats.size <= LARGEST_FILE ? 'file' : undefined;
-  } catch {
-    // Most candidates are ordinary words, and some are too long or otherwise no valid path.
-    return undefined;
-  }
+  // Most candidates are ordinary words, and some are too long or otherwise no valid path.
+  const [, stats] = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  if (stats?.isDirectory()) return 'folder';
+  return stats?.isFile() && stats.size <= LARGEST_FILE ? 'file' : undefined;
 }
 
 /** Reads the paths that are readable files, and skips the others: the renderer reports those. */
 export function readInputFiles(paths: string[]): InputFile[] {
   return paths.flatMap((path) => {
-    try {
-      return kindOf(path) === 'file' ? [{ path, text: readFileSync(path, 'utf8') }] : [];
-    } catch {
-      return [];
-    }
+    const [, text] = attempt(() => (kindOf(path) === 'file' ? readFileSync(path, 'utf8') : null));
+    return text === null ? [] : [{ path, text }];
   });
 }
 
@@ -66,19 +61,10 @@ export function kustomizeInputs(folder: string): InputFile[] {
 /** The paths that match a pattern in which `*` stands for any part of a name. */
 function expandGlob(pattern: string): string[] {
   if (!pattern.includes('*')) return [pattern];
-  const name = new RegExp(
-    `^${basename(pattern)
-      .replace(/[^\w*]/g, '\\$&')
-      .replace(/\*+/g, '.*')}$`,
-  );
+  const name = new RegExp(`^${basename(pattern).split(/\*+/).map(escapeRegExp).join('.*')}$`);
   return expandGlob(dirname(pattern)).flatMap((folder) => {
-    try {
-      return readdirSync(folder)
-        .filter((entry) => name.test(entry))
-        .map((entry) => join(folder, entry));
-    } catch {
-      return [];
-    }
+    const [, entries] = attempt(() => readdirSync(folder));
+    return (entries ?? []).filter((entry) => name.test(entry)).map((entry) => join(folder, entry));
   });
 }
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { describeOperation } from '../../../src/plan/order/operation.ts';
+import { describeOperation } from '../../../src/plan/order/operation-graph.ts';
 import { orderOperations } from '../../../src/plan/order/ordering.ts';
 import type { Loose } from '../../support/api.ts';
 import { change, manifestPlan, resource, UNINSTALL, WIDGET_CRD } from '../plans.ts';

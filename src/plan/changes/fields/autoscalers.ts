@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../../base/group-by.ts';
 import { type JsonMap, mapAt, stringAt } from '../../../base/json.ts';
+import { ignoring } from '../../../kube/kube-error.ts';
 import { type FieldPath, valueAt } from '../../../objects/field-path.ts';
 import {
   describeObject,
@@ -12,7 +13,6 @@ import {
   type TypeRef,
 } from '../../../objects/object.ts';
 import type { PlanContext } from '../../plan.ts';
-import { unlessForbidden } from '../live-objects.ts';
 import { managersAt } from './comparison.ts';
 import { SELECTOR } from './filled-fields.ts';
 
@@ -85,7 +85,9 @@ export function autoscalerFinder(
   const listings = new Map<string, Promise<KubeObject[] | undefined>>();
   const list = async (scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> => {
     const type = scaler.manager && discovery.findAnyVersion(scaler.type);
-    return type ? cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }).catch(unlessForbidden) : [];
+    return type
+      ? cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }).catch(ignoring('forbidden'))
+      : [];
   };
   const find = async (scaler: Scaler, live: KubeObject, namespace: string): Promise<Autoscaler[]> => {
     const key = `${scaler.type.kind}/${namespace}`;

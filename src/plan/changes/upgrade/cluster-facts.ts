@@ -1,11 +1,11 @@
 // What the upgrade policy needs to know of the cluster, besides the manifest's own objects.
 
 import { stringAt } from '../../../base/json.ts';
+import { ignoring } from '../../../kube/kube-error.ts';
 import { type KubeObject, type ObjectId, type ObjectRef, podSpecOf, refId } from '../../../objects/object.ts';
 import { podReferences } from '../../../objects/pod-references.ts';
 import type { StorageClasses } from '../../../upgrade/repair/storage-class.ts';
 import type { PlanContext } from '../../plan.ts';
-import { unlessForbidden } from '../live-objects.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
@@ -19,7 +19,7 @@ export async function storageClassesOf(
   { cluster }: PlanContext,
   rendered: ReadonlySet<ObjectId>,
 ): Promise<StorageClasses | undefined> {
-  const classes = await cluster.list(STORAGE_CLASS).catch(unlessForbidden);
+  const classes = await cluster.list(STORAGE_CLASS).catch(ignoring('forbidden'));
   if (!classes) return undefined;
   const prefix = refId({ ...STORAGE_CLASS, name: '' });
   const coming = [...rendered].filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
@@ -39,6 +39,6 @@ export async function absentClaimsOf(
       .map(({ name }): ObjectRef => ({ ...CLAIM, namespace: object.metadata.namespace, name })),
   );
   const foreign = mounted.filter((ref) => !rendered.has(refId(ref)));
-  const found = await cluster.getMany(foreign).catch(unlessForbidden);
+  const found = await cluster.getMany(foreign).catch(ignoring('forbidden'));
   return new Set(foreign.map(refId).filter((id) => found && !found.has(id)));
 }

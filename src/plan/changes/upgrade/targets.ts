@@ -25,8 +25,7 @@ import type { RevisionContent } from '../../../state/records.ts';
 import { advanceBaseline } from '../../../upgrade/baseline.ts';
 import type { MergedObject, Upgrade, UpgradeInput } from '../../../upgrade/merge.ts';
 import type { Write } from '../../change.ts';
-import type { ManifestContext } from '../../manifest-context.ts';
-import type { OtherOwners } from '../../other-owners.ts';
+import type { ManifestContext, OtherOwners } from '../../manifest-context.ts';
 import { withPinnedValues } from '../fields/kept-fields.ts';
 
 export interface UpgradeTarget {

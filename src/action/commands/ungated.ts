@@ -1,8 +1,20 @@
+// The commands that pass no gate. Each runs one command of the engine.
+
 import { TazunaError } from '../../base/errors.ts';
 import { Engine } from '../engine/engine.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { asDeployment } from '../publish/deployment.ts';
 import type { TargetResult } from '../publish/publish.ts';
+
+export async function check(job: TargetJob): Promise<TargetResult> {
+  const engine = await Engine.open(job);
+  return { job, kind: 'check', document: await engine.check() };
+}
+
+export async function drift(job: TargetJob): Promise<TargetResult> {
+  const engine = await Engine.open(job);
+  return { job, kind: 'drift', document: await engine.drift() };
+}
 
 export async function rollback(job: TargetJob): Promise<TargetResult> {
   const [manifest, ...others] = job.inputs.only;
@@ -13,4 +25,9 @@ export async function rollback(job: TargetJob): Promise<TargetResult> {
   const result = await asDeployment(job, 'rollback', () => engine.rollback(manifest));
   if (result.error?.code === 'destructive') result.error.remedy = 'To allow that, give an override-reason.';
   return { job, kind: 'result', document: result };
+}
+
+export async function destroy(job: TargetJob): Promise<TargetResult> {
+  const engine = await Engine.open(job);
+  return { job, kind: 'result', document: await asDeployment(job, 'destroy', () => engine.destroy()) };
 }
