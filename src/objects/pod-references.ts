@@ -1,5 +1,5 @@
 // The objects that a pod spec names.
-import { dig, type Json, type JsonMap, mapsAt, stringAt } from '../base/json.ts';
+import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../base/json.ts';
 import { containersOf } from './object.ts';
 
 /** An object in the pod's namespace. */
@@ -68,4 +68,17 @@ export function podReferences(pod: JsonMap | undefined): PodReference[] {
       name: stringAt(pod, 'serviceAccountName') || stringAt(pod, 'serviceAccount') || 'default',
     },
   ];
+}
+
+/** The `httpGet` and `tcpSocket` actions of a container's probes and lifecycle hooks. Each may name a port. */
+export function handlersOf(container: JsonMap): JsonMap[] {
+  const probes = [container.livenessProbe, container.readinessProbe, container.startupProbe];
+  const handlers = [...probes, ...Object.values(mapAt(container, 'lifecycle'))];
+  return handlers.flatMap((handler) => [mapAt(handler, 'httpGet'), mapAt(handler, 'tcpSocket')]);
+}
+
+/** An empty selector selects nothing. */
+export function selects(selector: JsonMap, labels: JsonMap): boolean {
+  const entries = Object.entries(selector);
+  return entries.length > 0 && entries.every(([key, value]) => labels[key] === value);
 }

@@ -1,6 +1,6 @@
 // The upgrade policy: a pure merge of the previous source, the new source and the live objects.
 
-import { groupBy } from '../base/group-by.ts';
+import { uniqBy } from 'es-toolkit';
 import { canonicalJson, type Json, jsonEqual } from '../base/json.ts';
 import type { HeldChange } from '../contract/documents.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
@@ -122,8 +122,7 @@ function mergedObject(merge: ObjectMerge, names: Renames, input: UpgradeInput): 
 }
 
 function distinct(held: HeldChange[]): HeldChange[] {
-  const same = groupBy(held, ({ object, row, verb, item }) => canonicalJson([object, row, verb, item]));
-  return [...same.values()].flatMap((changes) => changes.slice(0, 1));
+  return uniqBy(held, ({ object, row, verb, item }) => canonicalJson([object, row, verb, item]));
 }
 
 /** `realObjects` maps each stable id to the object that has its real name in the cluster. */

@@ -1,6 +1,7 @@
 // Commits, and the pull requests that merged them. Asked of GitHub, because a checkout is usually shallow.
+
 import { shortSha } from '../workflow/event.ts';
-import type { GitHubClient } from './client.ts';
+import type { GitHubClient, Purpose } from './client.ts';
 
 export interface CommitRef {
   sha: string;
@@ -60,17 +61,9 @@ async function comparisonPage(
   page: number,
   size: number,
 ): Promise<Comparison & { total_commits: number }> {
-  const { data } = await github.call(
-    { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: 'contents: read' },
-    ({ rest }) =>
-      rest.repos.compareCommitsWithBasehead({
-        ...github.repository,
-        basehead: `${base}...${head}`,
-        per_page: size,
-        page,
-      }),
-  );
-  return data;
+  const purpose: Purpose = { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: 'contents: read' };
+  const query = { ...github.repository, basehead: `${base}...${head}`, per_page: size, page };
+  return (await github.call(purpose, ({ rest }) => rest.repos.compareCommitsWithBasehead(query))).data;
 }
 
 export async function relationOf(github: GitHubClient, base: string, head: string): Promise<Relation> {

@@ -1,6 +1,8 @@
 // What distinguishes this step's comments and commit status from those of other steps.
+
 import { createHash } from 'node:crypto';
 import { relative, sep } from 'node:path';
+import { attempt } from 'es-toolkit';
 import { isMap, type Json } from '../../base/json.ts';
 import { FINGERPRINT_LENGTH } from '../../contract/review.ts';
 import type { Inputs } from './inputs.ts';
@@ -31,11 +33,8 @@ function valuesIn(value: Json | undefined): string[] {
 
 /** The values of a matrix entry, or the text as it is. */
 function instanceNames(instance = 'null'): string[] {
-  try {
-    return valuesIn(JSON.parse(instance));
-  } catch {
-    return [instance];
-  }
+  const [notJson, parsed] = attempt((): Json => JSON.parse(instance));
+  return notJson ? [instance] : valuesIn(parsed);
 }
 
 export function identityOf(

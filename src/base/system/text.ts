@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { attempt } from 'es-toolkit';
 import { messageOf, TazunaError } from '../errors.ts';
 
 const MIB = 2 ** 20;
@@ -16,19 +17,11 @@ function encodingOf(bytes: Uint8Array): string {
   return odd > even ? 'utf-16le' : 'utf-16be';
 }
 
-function decodeStrictly(bytes: Uint8Array, encoding: string): string | undefined {
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Decodes UTF-8 or UTF-16, with or without a byte order mark, and turns CRLF and CR into LF. */
 export function decodeText(bytes: Uint8Array, fileName: string): string {
   const encoding = encodingOf(bytes);
-  const text = decodeStrictly(bytes, encoding);
-  if (text !== undefined && !text.includes('\0')) return text.replace(/\r\n?/g, '\n');
+  const [, text] = attempt(() => new TextDecoder(encoding, { fatal: true }).decode(bytes));
+  if (text !== null && !text.includes('\0')) return text.replace(/\r\n?/g, '\n');
   const [readable = ''] = new TextDecoder(encoding).decode(bytes).split(/[\ufffd\0]/, 1);
   const line = readable.split('\n').length;
   throw new TazunaError('config', `${fileName} is not UTF-8 or UTF-16 text: line ${line} has another encoding`, {

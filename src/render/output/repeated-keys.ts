@@ -1,5 +1,6 @@
 // Server-side apply refuses a list in which two items have the same key, while Helm 3 installs many of them.
 // These functions change objects in place, so that each key appears once and means what it would in the cluster.
+
 import {
   canonicalJson,
   dig,
@@ -19,6 +20,7 @@ import {
   podSpecOf,
   podSpecPath,
 } from '../../objects/object.ts';
+import { handlersOf, selects } from '../../objects/pod-references.ts';
 import { withoutRepeatedEnv } from './repeated-env.ts';
 
 interface KeyedList {
@@ -151,18 +153,13 @@ function servicePortsFor(workload: KubeObject, objects: KubeObject[]): JsonMap[]
   return objects
     .filter((object) => groupKindOf(object) === 'Service')
     .filter(({ metadata }) => !metadata.namespace || !namespace || metadata.namespace === namespace)
-    .filter((service) => {
-      const selector = Object.entries(mapAt(service, 'spec', 'selector'));
-      return selector.length > 0 && selector.every(([key, value]) => labels[key] === value);
-    })
+    .filter((service) => selects(mapAt(service, 'spec', 'selector'), labels))
     .flatMap((service) => mapsAt(service, 'spec', 'ports'));
 }
 
 /** Probes and Services that use the name of a port that was merged away get its number. */
 function replacePortName(port: JsonMap, container: JsonMap, servicePorts: JsonMap[]): string {
-  const probes = [container.livenessProbe, container.readinessProbe, container.startupProbe];
-  const handlers = [...probes, ...Object.values(mapAt(container, 'lifecycle'))];
-  for (const action of handlers.flatMap((handler) => [mapAt(handler, 'httpGet'), mapAt(handler, 'tcpSocket')])) {
+  for (const action of handlersOf(container)) {
     if (action.port === port.name) action.port = port.containerPort;
   }
   for (const servicePort of servicePorts) {

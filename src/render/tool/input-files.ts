@@ -3,11 +3,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { attempt, escapeRegExp } from 'es-toolkit';
+import { KUSTOMIZATION_FILES } from '../../config/resolve/paths.ts';
 import type { InputFile } from './input-words.ts';
 
 const LARGEST_FILE = 8 * 1024 * 1024;
 const MOST_FILES = 5000;
-const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const ENV_ACTION = /\{\{-? *(?:env|requiredEnv) "(\w+)"[^{}]*\}\}/g;
 const HELMFILE_INPUT = /\.(?:ya?ml|json|gotmpl|tpl)$/;
 
@@ -50,9 +50,9 @@ function readTransitively(start: string[], next: (file: InputFile) => string[]):
 /** A kustomization and the local files that it names, through all its bases and components. */
 export function kustomizeInputs(folder: string): InputFile[] {
   const filesAt = (path: string): string[] =>
-    kindOf(path) === 'folder' ? KUSTOMIZATIONS.map((name) => join(path, name)) : [path];
+    kindOf(path) === 'folder' ? KUSTOMIZATION_FILES.map((name) => join(path, name)) : [path];
   return readTransitively(filesAt(folder), ({ path, text }) =>
-    KUSTOMIZATIONS.includes(basename(path)) || /^apiVersion: builtin/m.test(text)
+    KUSTOMIZATION_FILES.includes(basename(path)) || /^apiVersion: builtin/m.test(text)
       ? candidatesIn(text).flatMap((name) => filesAt(resolve(dirname(path), name)))
       : [],
   );

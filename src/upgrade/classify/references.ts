@@ -1,4 +1,5 @@
 // How the objects of an application refer to each other.
+
 import { dig, type Json, type JsonMap, mapAt, mapsAt, stringAt } from '../../base/json.ts';
 import {
   containersOf,
@@ -9,7 +10,7 @@ import {
   podSpecPath,
   refId,
 } from '../../objects/object.ts';
-import { containerReferences, type PodReference, volumeReferences } from '../../objects/pod-references.ts';
+import { containerReferences, type PodReference, selects, volumeReferences } from '../../objects/pod-references.ts';
 
 export function referenceId(from: KubeObject, { kind, name }: PodReference): ObjectId {
   return refId({ apiVersion: 'v1', kind, namespace: from.metadata.namespace, name });
@@ -44,11 +45,6 @@ export function podLabelsOf(workload: KubeObject): JsonMap {
   return mapAt(workload, ...(podSpecPath(workload)?.slice(0, -1) ?? []), 'metadata', 'labels');
 }
 
-function matches(selector: JsonMap, labels: JsonMap): boolean {
-  const entries = Object.entries(selector);
-  return entries.length > 0 && entries.every(([key, value]) => labels[key] === value);
-}
-
 /** The maps in a route that name a Service and its port. */
 export function backendsOf(route: KubeObject): JsonMap[] {
   const rules = mapsAt(route, 'spec', 'rules');
@@ -68,7 +64,7 @@ export function isService(object: KubeObject): boolean {
 export function pointsAt(object: KubeObject, other: KubeObject): boolean {
   if (object.metadata.namespace !== other.metadata.namespace) return false;
   const matchLabels = mapAt(object, 'spec', 'selector', 'matchLabels');
-  const selectsPods = (selector: JsonMap): boolean => !isService(other) && matches(selector, podLabelsOf(other));
+  const selectsPods = (selector: JsonMap): boolean => !isService(other) && selects(selector, podLabelsOf(other));
   switch (groupKindOf(object)) {
     case 'Service':
       return selectsPods(mapAt(object, 'spec', 'selector'));
@@ -76,7 +72,7 @@ export function pointsAt(object: KubeObject, other: KubeObject): boolean {
     case 'PodDisruptionBudget.policy':
       return selectsPods(matchLabels);
     case 'ServiceMonitor.monitoring.coreos.com':
-      return isService(other) && matches(matchLabels, other.metadata.labels ?? {});
+      return isService(other) && selects(matchLabels, other.metadata.labels ?? {});
     case 'Ingress.networking.k8s.io':
     case 'HTTPRoute.gateway.networking.k8s.io':
       return isService(other) && backendsOf(object).some((backend) => backend.name === other.metadata.name);

@@ -1,6 +1,8 @@
 // Keeps port names valid after a merge, and updates references to a port that was renamed.
+
 import { dig, type Json, type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../../base/json.ts';
 import { containersOf, describeObject, groupKindOf, podSpecOf } from '../../objects/object.ts';
+import { handlersOf } from '../../objects/pod-references.ts';
 import { backendsOf, isService, pointsAt } from '../classify/references.ts';
 import { addNote, type MergeState, type ObjectMerge } from '../merge-state.ts';
 
@@ -62,13 +64,6 @@ function renamesIn({ live, target }: ObjectMerge): Map<Json | undefined, Json | 
     }),
   );
   return new Map(entries);
-}
-
-function handlersOf(container: JsonMap): JsonMap[] {
-  const { livenessProbe, readinessProbe, startupProbe } = container;
-  return [livenessProbe, readinessProbe, startupProbe, ...Object.values(mapAt(container, 'lifecycle'))].flatMap(
-    (handler) => [mapAt(handler, 'httpGet'), mapAt(handler, 'tcpSocket')],
-  );
 }
 
 /** The maps in `merge` that name a port of `owner`, each with the field that does. */
