@@ -28,10 +28,6 @@ export function tazunaEntriesOf({ manifest, content }: Pick<DesiredManifest, 'ma
   return tazunaEntries(manifest.name, objects, manifest.defaultNamespace, bearsSecret);
 }
 
-function isSameRelease(a: ReleaseName, b: ReleaseName | undefined): boolean {
-  return a.name === b?.name && a.namespace === b.namespace;
-}
-
 /** Deletes Helm's records of the manifest's earlier release names, except `current` and those that a manifest uses. */
 async function deleteFormerReleases(
   { cluster, releasesInUse }: ExportContext,
@@ -41,7 +37,8 @@ async function deleteFormerReleases(
   const ours = [history.previous?.chart, content.chart];
   const releases = [history.previous, ...history.attempts].flatMap((revision) => revision?.chart ?? []);
   for (const [index, release] of releases.entries()) {
-    const isIt = (other: ReleaseName | undefined): boolean => isSameRelease(release, other);
+    const isIt = (other: ReleaseName | undefined): boolean =>
+      other?.name === release.name && other.namespace === release.namespace;
     if ([current, ...releasesInUse, ...releases.slice(0, index)].some(isIt)) continue;
     // If only a failed run used this name and the release is deployed, someone else installed it. Keep it.
     if (ours.some(isIt) || !(await readHelmRelease(cluster, release))?.deployed) {

@@ -1,3 +1,4 @@
+import { attempt } from 'es-toolkit';
 import { isInteger, parse as parseLossless, stringify as stringifyLossless } from 'lossless-json';
 
 /** Integers beyond 2^53 are `bigint`, so that an int64 keeps its digits. */
@@ -61,12 +62,8 @@ export function parseJson(text: string): Json {
 
 /** Undefined unless the text is a JSON object. The parser's error is dropped, since it quotes the text. */
 export function parseJsonMap(text: string): JsonMap | undefined {
-  try {
-    const parsed = parseJson(text);
-    return isMap(parsed) ? parsed : undefined;
-  } catch {
-    return undefined;
-  }
+  const [, parsed] = attempt(() => parseJson(text));
+  return isMap(parsed) ? parsed : undefined;
 }
 
 /** One UTF-16 unit as JSON and YAML escape it. */

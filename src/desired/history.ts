@@ -85,13 +85,9 @@ async function newerHelmRevision(
   const found = await readHelmRelease(context.cluster, release);
   if (found?.pending) {
     const { name, namespace } = release;
-    throw new TazunaError(
-      'state',
-      `Helm release ${namespace}/${name} is ${found.status} at revision ${found.revision}`,
-      {
-        remedy: `Wait for Helm to finish. If it was killed, run: helm rollback ${name} -n ${namespace}`,
-      },
-    );
+    const remedy = `Wait for Helm to finish. If it was killed, run: helm rollback ${name} -n ${namespace}`;
+    const message = `Helm release ${namespace}/${name} is ${found.status} at revision ${found.revision}`;
+    throw new TazunaError('state', message, { remedy });
   }
   const deployed = found?.deployed;
   // A run that was killed just after it wrote Helm's record left its own revision pending. That release is ours too.

@@ -50,11 +50,8 @@ export async function healthOf(
   const judged = unchanged.map(async (one) => ({ ...one, readiness: await unhealthyStateOf(session, one.object) }));
   for (const { manifest, object, readiness } of await Promise.all(judged)) {
     if (!readiness) continue;
-    (readiness.state === 'paused' ? paused : unhealthy).push({
-      manifest,
-      object: object.ref,
-      reason: readiness.reason,
-    });
+    const notices = readiness.state === 'paused' ? paused : unhealthy;
+    notices.push({ manifest, object: object.ref, reason: readiness.reason });
   }
   return { ...(paused.length > 0 && { paused }), ...(unhealthy.length > 0 && { unhealthy }) };
 }

@@ -47,3 +47,9 @@ export interface ManifestPlan {
 export function changesOf(manifest: ManifestPlan): (WriteChange | Deletion)[] {
   return [...manifest.objects, ...manifest.deletions].filter(isChange);
 }
+
+/** A plan that does nothing to the manifest. */
+export function emptyPlan(desired: DesiredManifest, status: ManifestPlan['status']): ManifestPlan {
+  const lists = { objects: [], deletions: [], carried: [], released: [], held: [], notes: [] };
+  return { ...lists, desired, status, deployType: desired.deployType, needsRecording: false };
+}

@@ -6,7 +6,7 @@ import { type DesiredManifest, lastRunIsUnfinished, recordedOf, summaryHash } fr
 import { type ObjectId, refId } from '../objects/object.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
 import { type Change, isWrite } from './change.ts';
-import { changesOf, type ManifestPlan, type PlanOptions } from './plan.ts';
+import { changesOf, emptyPlan, type ManifestPlan, type PlanOptions } from './plan.ts';
 import { withUnstableNote } from './value-notes.ts';
 
 /** Puts the objects whose write does not happen back to their old baseline, so that their change stays pending. */
@@ -51,9 +51,8 @@ export function skipIfUnchanged(plan: ManifestPlan, { sync }: Pick<PlanOptions, 
 }
 
 export function suspendedManifestPlan(desired: DesiredManifest): ManifestPlan {
-  const { deployType, history } = desired;
+  const { history } = desired;
   const unfinished = lastRunIsUnfinished(history) ? ' That rollback did not succeed: run it again.' : '';
   const note = warning('hold', `Held after a rollback: --sync leaves it alone until its source changes.${unfinished}`);
-  const empty = { objects: [], deletions: [], released: [], held: [], needsRecording: false };
-  return { ...empty, desired, status: 'held', deployType, carried: history.inventory, notes: [note] };
+  return { ...emptyPlan(desired, 'held'), carried: history.inventory, notes: [note] };
 }

@@ -1,6 +1,7 @@
 import { readFile, readlink, rm, writeFile } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { attempt } from 'es-toolkit';
 
 // The holder of a lock writes its process id to a temporary file, so the next run on that machine can tell that it was
 // killed. A host name in the Lease would not do, since cloned runners share it. Without the file, the lock expires.
@@ -26,10 +27,6 @@ export async function removeMarker(id: string): Promise<void> {
 export async function diedOnThisMachine(id: string): Promise<boolean> {
   const [pid, space] = (await readFile(markerPath(id), 'utf8').catch(() => '')).split('\n');
   if (space !== (await pidNamespace())) return false;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (thrown) {
-    return (thrown as NodeJS.ErrnoException).code === 'ESRCH';
-  }
+  const [error] = attempt<true, NodeJS.ErrnoException>(() => process.kill(Number(pid), 0));
+  return error?.code === 'ESRCH';
 }

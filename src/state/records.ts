@@ -4,7 +4,7 @@ import type { Json } from '../base/json.ts';
 import { MANIFEST_TYPES } from '../contract/manifest-type.ts';
 import type { Origin } from '../contract/origin.ts';
 import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../contract/upgrade-policy.ts';
-import type { ChartRelease, PathsByObject, ReleaseValues, RenderedObject } from '../objects/rendered.ts';
+import type { ChartRelease, RenderedObject } from '../objects/rendered.ts';
 
 const name = z.string().min(1);
 const optionalText = z.string().optional();
@@ -105,34 +105,14 @@ export const projectSchema = z.object({
 });
 export type ProjectRecord = z.infer<typeof projectSchema>;
 
-export interface ImageOverride {
-  name: string;
-  ref: string;
+const imageOverride = z.object({
+  name,
+  ref: name,
   /** The images that the source had when the override was set. The override ends when they change. */
-  sourceValues: string[];
-}
+  sourceValues: texts,
+});
 
-/** What a revision deployed: enough to roll back to it without rendering. */
-export interface RevisionContent {
-  /** With namespaces resolved and image overrides applied. Unselected components keep their previous objects. */
-  objects: RenderedObject[];
-  /** Hash of the render before image overrides, without its unstable fields. */
-  sourceHash: string;
-  createNamespaces: string[];
-  chart?: ChartRelease;
-  origin?: string;
-  /** The `.Release` values of the render, if the chart reads them. */
-  releaseValues?: ReleaseValues;
-  images: ImageOverride[];
-  unstablePaths: PathsByObject;
-  /** By object: a hash of the text around the random parts of its unstable fields. */
-  steadyHashes?: Record<string, string>;
-  /** Where values from providers and encrypted files landed, and those values. */
-  secretPaths: PathsByObject;
-  secretValues: string[];
-  /** The upgrade policy that was in force, as plain data. */
-  upgradePolicy?: Json;
-}
+export type ImageOverride = z.infer<typeof imageOverride>;
 
 /** Checks a stored upgrade policy's enums, so that a rollback refuses a value that a newer release added. */
 const policyChoices = z.object({
@@ -145,7 +125,7 @@ const policyChoices = z.object({
   accept: z.array(z.object({ row: z.enum(UPGRADE_ROWS) })).optional(),
 });
 
-export const contentSchema: z.ZodType<RevisionContent> = z.object({
+const contentFields = z.object({
   objects: z.array(
     z.object({
       object: z.object({ apiVersion: name, kind: name, metadata: z.object({ name }) }),
@@ -154,15 +134,30 @@ export const contentSchema: z.ZodType<RevisionContent> = z.object({
       fromCrdsFolder: flag,
     }),
   ),
+  /** Hash of the render before image overrides, without its unstable fields. */
   sourceHash: z.string(),
   createNamespaces: texts,
   chart: release.extend({ metadata: jsonMap, values: jsonMap, defaults: jsonMap.optional() }).optional(),
   origin: optionalText,
+  /** The `.Release` values of the render, if the chart reads them. */
   releaseValues: z.object({ isUpgrade: z.boolean(), revision: z.int().positive() }).optional(),
-  images: z.array(z.object({ name, ref: name, sourceValues: texts })),
+  images: z.array(imageOverride),
   unstablePaths: z.record(z.string(), texts),
+  /** By object: a hash of the text around the random parts of its unstable fields. */
   steadyHashes: z.record(z.string(), z.string()).optional(),
+  /** Where values from providers and encrypted files landed, and those values. */
   secretPaths: z.record(z.string(), texts),
   secretValues: texts,
   upgradePolicy: policyChoices.optional(),
 });
+
+/** What a revision deployed: enough to roll back to it without rendering. The schema checks some fields only in part. */
+export interface RevisionContent extends Omit<z.infer<typeof contentFields>, 'objects' | 'chart' | 'upgradePolicy'> {
+  /** With namespaces resolved and image overrides applied. Unselected components keep their previous objects. */
+  objects: RenderedObject[];
+  chart?: ChartRelease;
+  /** The upgrade policy that was in force, as plain data. */
+  upgradePolicy?: Json;
+}
+
+export const contentSchema: z.ZodType<RevisionContent> = contentFields;

@@ -2,7 +2,6 @@
 
 import { uniqBy } from 'es-toolkit';
 import { canonicalJson, type Json, jsonEqual } from '../base/json.ts';
-import type { HeldChange } from '../contract/documents.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import { isNamespace, type KubeObject, type ObjectId, objectId } from '../objects/object.ts';
 import { type Write, writeOf } from './apply-body.ts';
@@ -121,10 +120,6 @@ function mergedObject(merge: ObjectMerge, names: Renames, input: UpgradeInput): 
   return { target, overwritten, ...writeOf(target, live, input.manager) };
 }
 
-function distinct(held: HeldChange[]): HeldChange[] {
-  return uniqBy(held, ({ object, row, verb, item }) => canonicalJson([object, row, verb, item]));
-}
-
 /** `realObjects` maps each stable id to the object that has its real name in the cluster. */
 function resultOf(
   state: MergeState,
@@ -158,13 +153,14 @@ function resultOf(
     const component = state.roles.get(stableIdOf(object, renames))?.component;
     return component !== undefined && !state.components.get(component)?.selected;
   };
+  const held = uniqBy(state.held, ({ object, row, verb, item }) => canonicalJson([object, row, verb, item]));
   return {
     objects: merged.filter(({ target, write }) => write !== 'none' || published.has(objectId(target))),
     retained: [...input.live].flatMap(([id, object]) =>
       !published.has(id) && (surviving.has(id) || isNeeded(object)) ? [id] : [],
     ),
     unselected: [...input.source, ...input.previous].filter(isUnselected).map(objectId),
-    held: distinct(state.held).map(({ object, ...change }) => ({
+    held: held.map(({ object, ...change }) => ({
       object: { ...object, name: names.get(scopedName(object.namespace, object.name)) ?? object.name },
       ...change,
     })),

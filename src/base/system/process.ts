@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { attempt } from 'es-toolkit';
 import { type ErrorCode, TazunaError } from '../errors.ts';
 import { lastLines } from '../excerpts.ts';
 
@@ -54,12 +55,8 @@ export class ToolFailure extends TazunaError {
 }
 
 function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  const [denied] = attempt(() => accessSync(path, constants.X_OK));
+  return !denied && statSync(path).isFile();
 }
 
 /** The absolute path of a program on the PATH of `env`. */
@@ -80,11 +77,8 @@ export function requireTool(name: string, env: NodeJS.ProcessEnv): string {
 }
 
 function killGroup(pid: number | undefined): void {
-  try {
-    if (pid !== undefined) process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL');
-  } catch {
-    // It has ended already.
-  }
+  // The kill fails if the group has ended already.
+  if (pid !== undefined) attempt(() => process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL'));
 }
 
 /** Runs a program without a shell. A cancellation, the deadline or too much output kills it and all that it started. */

@@ -18,7 +18,7 @@ import type { RenderedObject } from '../../objects/rendered.ts';
 import type { Change } from '../../plan/change.ts';
 import { orderOperations } from '../../plan/order/ordering.ts';
 import { outlineOf } from '../../plan/order/outline.ts';
-import type { ManifestPlan } from '../../plan/plan.ts';
+import { emptyPlan, type ManifestPlan } from '../../plan/plan.ts';
 import { refuseCiphertext } from '../../render/ciphertext.ts';
 import { type CacheMode, Renderer } from '../../render/renderer.ts';
 import { withOptionalConnection } from '../session/connect.ts';
@@ -97,18 +97,7 @@ export async function fullOrder(
           notes: [],
         }),
       );
-    return {
-      desired,
-      status: 'deploy',
-      deployType,
-      objects,
-      deletions: [],
-      carried: [],
-      released: [],
-      needsRecording: false,
-      held: [],
-      notes,
-    };
+    return { ...emptyPlan(desired, 'deploy'), objects, notes };
   });
   const { graph, notes, problems } = orderOperations(plans, { project, tests: project.tests, wait: true });
   refuseIfAny(problems);

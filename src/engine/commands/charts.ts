@@ -10,21 +10,18 @@ export async function projectCharts(
   runContext: RunContext,
   checkLatest: boolean,
 ): Promise<(ChartRow & { file: string })[]> {
-  const { file, environment, env, log, signal, redactor } = runContext;
+  const { file, environment, log, redactor } = runContext;
   const project = await loadProject({ file, environment }, log);
   return withTempFolder(tmpdir(), 'tazuna', async (scratch) => {
     const context: RenderContext = {
+      ...runContext,
       directory: project.directory,
-      environment,
       providers: project.providers,
       plannedApiVersions: [],
       isUpgrade: false,
       cache: 'use',
-      env,
       scratch,
       secrets: redactor,
-      log,
-      signal,
     };
     const rows: ChartRow[] = [];
     for (const manifest of project.manifests) rows.push(...(await listCharts(manifest, checkLatest, context)));

@@ -1,4 +1,5 @@
 import { type ExecFileException, execFile } from 'node:child_process';
+import { attempt } from 'es-toolkit';
 import * as z from 'zod';
 import { TazunaError } from '../../base/errors.ts';
 import { lastLines } from '../../base/excerpts.ts';
@@ -65,12 +66,9 @@ export async function runExecPlugin(run: PluginRun): Promise<PluginCredential> {
 }
 
 function parseOutput(run: PluginRun, output: string): z.infer<typeof outputSchema> {
-  try {
-    return outputSchema.parse(parseYamlDocuments(output, 'The output')[0]);
-  } catch {
-    const message = `${describePlugin(run)} printed no ExecCredential with a token or certificate.`;
-    throw new KubeError('unauthorized', message);
-  }
+  const [, parsed] = attempt(() => outputSchema.parse(parseYamlDocuments(output, 'The output')[0]));
+  if (parsed) return parsed;
+  throw new KubeError('unauthorized', `${describePlugin(run)} printed no ExecCredential with a token or certificate.`);
 }
 
 function execInfo({ exec, context: { cluster }, ca }: PluginRun): string {

@@ -1,3 +1,4 @@
+import { partition } from 'es-toolkit';
 import type { ClusterTest } from '../../config/manifest.ts';
 import type { ExternalDependency } from '../../objects/annotations/directives.ts';
 import { describeRef, type ObjectRef } from '../../objects/object.ts';
@@ -85,11 +86,9 @@ export class OperationGraph {
   orderWherePossible(earlier: Operation[], later: Operation): Operation[] {
     if (earlier.length === 0) return [];
     const followers = followersOf(later);
-    this.order(
-      earlier.filter((operation) => !followers.has(operation)),
-      later,
-    );
-    return earlier.filter((operation) => followers.has(operation));
+    const [impossible, possible] = partition(earlier, (operation) => followers.has(operation));
+    this.order(possible, later);
+    return impossible;
   }
 
   /** Each operation after those it waits for. Those in or behind a cycle are missing. */

@@ -168,11 +168,8 @@ function unknownTypeProblems(context: OrderContext): Problem[] {
       return [];
     const { annotation, type } = wait.dependency;
     const message = `${describeRef(wait.object.ref)}: annotation ${annotation} names the type "${type}", which the cluster does not serve`;
-    return problem(
-      nameOf(wait.manifest),
-      message,
-      'Write it as kubectl takes it, or add its CRD to a selected manifest.',
-    );
+    const remedy = 'Write it as kubectl takes it, or add its CRD to a selected manifest.';
+    return problem(nameOf(wait.manifest), message, remedy);
   });
 }
 

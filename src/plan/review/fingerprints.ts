@@ -1,5 +1,5 @@
 // Fingerprints are stored in comments and plan files: what goes into them may only change with a format version.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { canonicalJson } from '../../base/json.ts';
 import { FINGERPRINT_LENGTH } from '../../contract/review.ts';
 import { formatPath } from '../../objects/field-path.ts';
@@ -7,7 +7,7 @@ import type { ObjectId } from '../../objects/object.ts';
 import type { Fact } from '../change.ts';
 
 function fingerprint(parts: unknown[]): string {
-  return createHash('sha256').update(canonicalJson(parts)).digest('base64url').slice(0, FINGERPRINT_LENGTH);
+  return hash('sha256', canonicalJson(parts), 'base64url').slice(0, FINGERPRINT_LENGTH);
 }
 
 /** `fact` must hold no secret: a fingerprint is public, and a short value could be guessed from it. */
@@ -22,10 +22,7 @@ export function setFingerprint(targetId: string, members: string[]): string {
 
 /** In hex, as people copy it into a form. */
 export function planDigest(targetId: string, facts: string[]): string {
-  return createHash('sha256')
-    .update(canonicalJson([targetId, facts.toSorted()]))
-    .digest('hex')
-    .slice(0, 20);
+  return hash('sha256', canonicalJson([targetId, facts.toSorted()]), 'hex').slice(0, 20);
 }
 
 export function describeFact({ kind, path }: Fact): string {

@@ -64,12 +64,8 @@ export function portAliases(object: KubeObject): Map<number, string> {
     annotationList(object, 'port-alias').map((entry) => {
       const [, port, alias] = /^(\d+)\s*=\s*([A-Za-z_][\w-]*)$/.exec(entry) ?? [];
       if (alias) return [Number(port), alias];
-      throw invalidAnnotation(
-        object,
-        'port-alias',
-        entry,
-        'Write PORT=ALIAS, such as "3306=mysql", with commas between.',
-      );
+      const remedy = 'Write PORT=ALIAS, such as "3306=mysql", with commas between.';
+      throw invalidAnnotation(object, 'port-alias', entry, remedy);
     }),
   );
 }

@@ -1,5 +1,6 @@
 // kustomize names a generated ConfigMap or Secret after its content, so each change makes a new object. The merge
 // sees all generations under one stable name, and the real names are put back afterwards.
+import { pickBy } from 'es-toolkit';
 import { isMap, type Json, stringAt } from '../../base/json.ts';
 import { groupKindOf, type KubeObject, type ObjectId, objectId } from '../../objects/object.ts';
 
@@ -78,12 +79,6 @@ export function stableIdOf(object: KubeObject, renames: Renames): ObjectId {
 /** Keeps the name, labels and annotations of `object`, and takes all other metadata from `existing`. */
 export function asSuccessor(object: KubeObject, existing?: KubeObject): KubeObject {
   const { name, namespace, labels, annotations } = object.metadata;
-  const metadata = {
-    ...existing?.metadata,
-    name,
-    ...(namespace && { namespace }),
-    ...(labels && { labels }),
-    ...(annotations && { annotations }),
-  };
-  return { ...object, metadata };
+  const given = pickBy({ namespace, labels, annotations }, Boolean);
+  return { ...object, metadata: { ...existing?.metadata, name, ...given } };
 }

@@ -87,7 +87,7 @@ export function isSetByController({ live, manager, wasKept }: FilledFieldsInput,
   return owners.some((name) => !EDITING_TOOLS.test(name) && !deployTools.includes(name));
 }
 
-function filledPlaceowners(input: FilledFieldsInput): FieldPath[] {
+function filledPlaceholders(input: FilledFieldsInput): FieldPath[] {
   const { source, live, earlier } = input;
   const cameFromSource = (path: FieldPath): boolean =>
     earlier.some(
@@ -121,7 +121,7 @@ export function filledPaths(input: FilledFieldsInput): FieldPath[] {
     (path) => valueAt(source, path) !== undefined && !isPlaceholder(live, path) && isSetByController(input, path),
   );
   return uniquePaths([
-    ...filledPlaceowners(input),
+    ...filledPlaceholders(input),
     ...handedOver,
     ...aggregatedRules(input),
     ...rolloutSelector(input),
