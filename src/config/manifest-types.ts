@@ -42,6 +42,15 @@ const TYPES: { [T in ManifestType]: ManifestTypeInfo<Extract<Source, { type: T }
     defaultNamespace: ({ options }) => options.defaultNamespace,
     tools: () => ['kustomize'],
   },
+  yaml: {
+    readsCluster: false,
+    fieldManager: 'tazuna',
+    alwaysPrunes: false,
+    providerValues: 'none',
+    release: () => undefined,
+    defaultNamespace: ({ options }) => options.defaultNamespace,
+    tools: () => [],
+  },
   helmfile: {
     readsCluster: true,
     fieldManager: 'tazuna',

@@ -11,6 +11,10 @@ export interface KustomizeOptions {
   defaultNamespace?: string;
 }
 
+export interface YamlOptions {
+  defaultNamespace?: string;
+}
+
 export interface HelmfileOptions {
   vars: Record<string, HelmfileVar>;
   includeCRDs: boolean;
@@ -48,7 +52,8 @@ export type Source =
   | { type: 'helmfile'; path: string; options: HelmfileOptions }
   | { type: 'helm'; options: HelmOptions }
   | { type: 'oras'; options: OrasOptions }
-  | { type: 'genesissecret'; path: string };
+  | { type: 'genesissecret'; path: string }
+  | { type: 'yaml'; path: string; options: YamlOptions };
 
 export type Provider = { name: string; type: 'onepassword' } | { name: string; type: 'envfile'; path: string };
 

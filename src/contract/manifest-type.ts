@@ -1,3 +1,3 @@
-export const MANIFEST_TYPES = ['kustomize', 'helmfile', 'helm', 'oras', 'genesissecret'] as const;
+export const MANIFEST_TYPES = ['kustomize', 'helmfile', 'helm', 'oras', 'genesissecret', 'yaml'] as const;
 
 export type ManifestType = (typeof MANIFEST_TYPES)[number];

@@ -28,6 +28,7 @@ const RENDERERS: { [Type in keyof Sources]: (source: Sources[Type], context: Ren
     (await import('./helmfile/helmfile.ts')).renderHelmfile(path, options, context),
   oras: async ({ options }, context) => (await import('./oras/oras.ts')).renderOras(options, context),
   genesissecret: async ({ path }, context) => (await import('./genesis-secret.ts')).renderGenesisSecret(path, context),
+  yaml: async ({ path, options }) => (await import('./yaml.ts')).renderYaml(path, options),
 };
 
 function renderSource<T extends keyof Sources>(type: T, source: Sources[T], context: RenderContext): Promise<Rendered> {
@@ -35,7 +36,10 @@ function renderSource<T extends keyof Sources>(type: T, source: Sources[T], cont
 }
 
 /** Runs a manifest's renderer. It writes neither to the cluster nor to the checkout, and its errors name the manifest. */
-export async function renderManifest(manifest: Manifest, context: RenderContext): Promise<Rendered> {
+export async function renderManifest(
+  manifest: Pick<Manifest, 'name' | 'source'>,
+  context: RenderContext,
+): Promise<Rendered> {
   const nameManifest = (cause: unknown): never => {
     if (!(cause instanceof TazunaError) || cause.code === 'cancelled') throw cause;
     const { code, message, remedy, problems } = cause;

@@ -171,18 +171,27 @@ function pastingRemedy(text: string, line: number): string | undefined {
  * An error gives the position and never quotes the text, which may be secret.
  */
 export function parseYamlDocuments(text: string, sourceName: string): Json[] {
+  return parseLocatedDocuments(text, sourceName).map(({ document }) => document);
+}
+
+/** As `parseYamlDocuments`, with the line of the `---` before each document, or 1 for a first document without one. */
+export function parseLocatedDocuments(text: string, sourceName: string): { document: Json; line: number }[] {
   const aliased = { nodes: 0, characters: 0 };
   // Parse each document alone, so a retry in `parseLeniently` is cheap. A stream with a %YAML or %TAG directive stays
   // whole, as the directive belongs to the next document.
   const parts = /^%(YAML|TAG) /m.test(text) ? [text] : text.split(/(?<=\n)(?=---\s)/);
-  return parts.flatMap((part, index) => {
+  let nextLine = 1;
+  return parts.flatMap((part) => {
+    const start = nextLine;
+    nextLine += part.split('\n').length - 1;
     try {
       const parsed = parseLeniently(part);
-      return new ValueBuilder(parsed.text, parsed.events, aliased).documents();
+      return new ValueBuilder(parsed.text, parsed.events, aliased)
+        .documents()
+        .map((document) => ({ document, line: start }));
     } catch (error) {
       if (!(error instanceof YamlFault)) throw error;
-      const line = parts.slice(0, index).join('').split('\n').length + error.line;
-      const position = `line ${line}, column ${error.column + 1}`;
+      const position = `line ${start + error.line}, column ${error.column + 1}`;
       throw new TazunaError('render', `${sourceName} is not valid YAML at ${position}: ${error.message}`, {
         remedy: pastingRemedy(part, error.line),
       });

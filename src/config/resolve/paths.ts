@@ -56,6 +56,7 @@ export function rootFileAdvice(file: string): string {
 
 export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 export const HELMFILES = ['helmfile.yaml.gotmpl', 'helmfile.yaml', 'helmfile.yml.gotmpl', 'helmfile.yml'];
+export const MANIFEST_FILE = /\.(ya?ml|json)$/i;
 
 function environmentAdvice({ environmentChoices }: ResolveContext): string {
   if (environmentChoices.length === 0) return '';
@@ -69,6 +70,26 @@ const MARKERS = {
 };
 type FolderType = keyof typeof MARKERS;
 
+/** The manifest type that renders a folder with these names in it. */
+export function folderTypeOf(names: string[]): string | undefined {
+  return Object.entries(MARKERS).find(([, { files }]) => files.some((file) => names.includes(file)))?.[0];
+}
+
+/**
+ * Reports a folder that `type: yaml` must not read. Without `-e`, `envs/{{ .Environment }}` is the parent of every
+ * environment's folder, and reading it recursively would deploy them all.
+ */
+export function checkYamlFolder(path: string, entry: ManifestInput, context: ResolveContext): void {
+  if (!entry.path || !context.requirePaths) return;
+  const names = namesIn(path);
+  const other = folderTypeOf(names);
+  const environment = context.environmentChoices.find((name) => names.includes(name));
+  const report = (fault: string, remedy: string): void =>
+    context.findings.error([entry, 'path'], `the path ${relative('.', path) || '.'} ${fault}`, remedy);
+  if (other) report('is not plain YAML', `Did you mean "type: ${other}"?`);
+  else if (environment) report(`holds the folder of environment ${environment}`, environmentAdvice(context));
+}
+
 /**
  * Warns of a directory that `type` cannot render, such as `overlays/{{ .Environment }}` without `-e`.
  * Only a warning, since Go Tazuna's `check` passes such a file.
@@ -80,7 +101,7 @@ export function checkSourceFolder(type: FolderType, path: string, entry: Manifes
   if (fitting.some(([found]) => found === type)) return;
   const [[other] = []] = fitting;
   const { noun } = MARKERS[type];
-  const usual = type === 'kustomize' ? 'For plain YAML files, add one that lists them under "resources".' : '';
+  const usual = type === 'kustomize' ? 'For plain YAML files, use "type: yaml".' : '';
   const remedy = other
     ? `Did you mean "type: ${other}"?`
     : environmentAdvice(context) || `Give the folder that has the ${noun}. ${usual}`.trimEnd();

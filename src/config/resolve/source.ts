@@ -5,7 +5,7 @@ import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
 import type { NamedEntry } from './names.ts';
-import { checkedPath, checkSourceFolder, type PathKind, type ResolveContext } from './paths.ts';
+import { checkedPath, checkSourceFolder, checkYamlFolder, type PathKind, type ResolveContext } from './paths.ts';
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
@@ -125,6 +125,11 @@ const RESOLVERS: { [T in ManifestType]: Resolver<T> } = {
     return { type: 'oras', options: orasOptions(named.entry.oras, findings) };
   },
   genesissecret: (named, context) => ({ type: 'genesissecret', path: sourcePath(named, 'file', context) }),
+  yaml(named, context): SourceOf<'yaml'> {
+    const path = sourcePath(named, 'either', context);
+    checkYamlFolder(path, named.entry, context);
+    return { type: 'yaml', path, options: { defaultNamespace: named.entry.yaml?.defaultNamespace || undefined } };
+  },
 };
 
 /** Reports an error and returns undefined if the entry does not say where its objects come from. */

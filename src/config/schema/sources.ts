@@ -88,6 +88,7 @@ export const sourceOptions = {
   helm: optional(helmSchema, 'Options of type: helm.'),
   oras: optional(orasSchema, 'Options of type: oras.'),
   genesisSecret: optional(z.object({}), 'type: genesissecret has no options.'),
+  yaml: optional(z.object({ defaultNamespace }), 'Options of type: yaml.'),
 };
 
 const OPTION_KEYS: Record<ManifestType, (keyof typeof sourceOptions)[]> = {
@@ -96,6 +97,7 @@ const OPTION_KEYS: Record<ManifestType, (keyof typeof sourceOptions)[]> = {
   helm: ['helm'],
   oras: ['oras'],
   genesissecret: ['genesisSecret'],
+  yaml: ['yaml'],
 };
 
 export const ignoresOtherTypes = blocksChosenBy('type', OPTION_KEYS);

@@ -57,7 +57,8 @@ function checkIdentity(document: JsonMap, where: string): KubeObject {
   });
 }
 
-function objectsOf(document: Json, where: string): KubeObject[] {
+/** The objects of one document, with lists expanded. `where` starts a sentence about the document. */
+export function objectsOf(document: Json, where: string): KubeObject[] {
   if (document === null || (isMap(document) && Object.keys(document).length === 0)) return [];
   if (!isMap(document)) throw new TazunaError('render', `${where} is not a Kubernetes object`);
   const kind = stringAt(document, 'kind') ?? '';
