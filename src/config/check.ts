@@ -1,12 +1,13 @@
 import { TazunaError } from '../base/errors.ts';
+import { groupBy } from '../base/group-by.ts';
 import { type CheckDocument, DOCUMENT_FORMAT } from '../contract/documents.ts';
-import { inspectProject } from './load.ts';
+import { declaredEnvironments, inspectProject } from './load.ts';
 import type { Manifest } from './manifest.ts';
 import { typeInfoOf } from './manifest-types.ts';
 import { type Selection, selectManifests } from './selection.ts';
 
 /** Checks the whole project by the strictest rules. `selection` only narrows the manifests and tools listed. */
-export async function checkProject(
+async function checkEnvironment(
   file: string,
   environment: string | undefined,
   selection: Selection,
@@ -30,4 +31,51 @@ export async function checkProject(
     manifests: selected.map(({ name, source, tags }) => ({ name, type: source.type, tags })),
     tools: [...new Set(tools.flat())].sort(),
   };
+}
+
+function unique<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+/** One document for several environments. A problem that not all of them have says which do. */
+function merged(checks: { environment: string; document: CheckDocument }[]): CheckDocument {
+  const documents = checks.map(({ document }) => document);
+  const found = checks.flatMap(({ environment, document }) =>
+    document.problems.map((problem) => ({ environment, problem })),
+  );
+  const problems = [...groupBy(found, ({ problem }) => JSON.stringify(problem)).values()].flatMap((alike) => {
+    const where = alike.length < checks.length ? ` (in ${alike.map(({ environment }) => environment).join(', ')})` : '';
+    return alike.slice(0, 1).map(({ problem }) => ({ ...problem, message: problem.message + where }));
+  });
+  return {
+    formatVersion: DOCUMENT_FORMAT,
+    kind: 'check',
+    ok: documents.every(({ ok }) => ok),
+    problems,
+    manifests: unique(
+      documents.flatMap(({ manifests }) => manifests),
+      ({ name }) => name,
+    ),
+    tools: [...new Set(documents.flatMap(({ tools }) => tools))].sort(),
+  };
+}
+
+/**
+ * Checks the file for `environment`. Without one, a file that has problems as it stands is checked for each environment
+ * that it declares, because a path such as `clusters/{{ .Environment }}/apps` exists only once one is chosen.
+ */
+export async function checkProject(
+  file: string,
+  environment: string | undefined,
+  selection: Selection,
+): Promise<CheckDocument> {
+  const asGiven = await checkEnvironment(file, environment, selection);
+  if (environment || asGiven.problems.length === 0) return asGiven;
+  const checks = [];
+  for (const name of await declaredEnvironments(file).catch(() => [])) {
+    checks.push({ environment: name, document: await checkEnvironment(file, name, selection) });
+  }
+  const each = merged(checks);
+  // A file that passes without an environment keeps passing, even if one of its environments does not.
+  return checks.length === 0 || (asGiven.ok && !each.ok) ? asGiven : each;
 }
