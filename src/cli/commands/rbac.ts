@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Subject } from '../../engine/commands/planner-role.ts';
+import type { Subject } from '../../engine/commands/role.ts';
 import { commaList, withExample } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags {
+  deployer?: boolean;
   name?: string;
   serviceAccount?: Subject;
   user?: string;
@@ -17,20 +18,22 @@ function serviceAccount(text: string): Subject {
   return { kind: 'ServiceAccount', namespace, name };
 }
 
-function subjectOf({ name = 'tazuna-planner', serviceAccount, user, group }: Flags, stateNamespace: string): Subject {
+function subjectOf({ name, serviceAccount, user, group }: Flags, stateNamespace: string, identity: string): Subject {
   if (user) return { kind: 'User', name: user };
   if (group) return { kind: 'Group', name: group };
-  return serviceAccount ?? { kind: 'ServiceAccount', namespace: stateNamespace, name };
+  return serviceAccount ?? { kind: 'ServiceAccount', namespace: stateNamespace, name: name ?? `tazuna-${identity}` };
 }
 
 async function rbac(terminal: Terminal, flags: Flags): Promise<void> {
   const { withSession, READING_STATE, plannerRole, toYaml } = await import('../pipeline.ts');
+  const { deployerRole } = await import('../../engine/commands/deployer-role.ts');
+  const [identity, roleOf] = flags.deployer ? ['deployer', deployerRole] : ['planner', plannerRole];
   const objects = await withSession(terminal, { ...READING_STATE, expectsState: false }, async (session) => {
     const { stateNamespace } = session.project;
-    const { name = `${stateNamespace}-planner` } = flags;
+    const { name = `${stateNamespace}-${identity}` } = flags;
     const namespaces = flags.namespaces ? [...new Set([...flags.namespaces, stateNamespace])] : [];
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: stateNamespace } };
-    const role = await plannerRole(session, { name, subject: subjectOf(flags, stateNamespace), namespaces });
+    const role = await roleOf(session, { name, subject: subjectOf(flags, stateNamespace, identity), namespaces });
     return [namespace, ...role];
   });
   terminal.print(objects.map(toYaml).join('---\n'));
@@ -39,7 +42,11 @@ async function rbac(terminal: Terminal, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   withExample(program.command('rbac'), 'tazuna rbac --group github-planners | kubectl apply -f -')
     .description('print a role that can plan, and the admission policy that stops it from writing')
-    .option('--name <name>', 'of the roles and their bindings (default: the state namespace, then -planner)')
+    .option('--deployer', 'print a role that can apply, roll back and destroy instead')
+    .option(
+      '--name <name>',
+      'of the roles and their bindings (default: the state namespace, then -planner or -deployer)',
+    )
     .option(
       '--service-account <namespace/name>',
       'the identity (default: an account in the state namespace)',

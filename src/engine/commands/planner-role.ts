@@ -4,26 +4,15 @@ import { TazunaError } from '../../base/errors.ts';
 import { dig, hashJson, type JsonMap, stringAt } from '../../base/json.ts';
 import type { ApiResource } from '../../kube/cluster.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { groupOf, type KubeObject } from '../../objects/object.ts';
+import type { KubeObject } from '../../objects/object.ts';
+import { accountOf, bindingOf, clusterRole, RBAC, type RoleRequest, resourcesByGroup, type Subject } from './role.ts';
 
-export type Subject =
-  { kind: 'ServiceAccount'; namespace: string; name: string } | { kind: 'User' | 'Group'; name: string };
-
-interface RoleRequest {
-  name: string;
-  subject: Subject;
-  /** Empty: every namespace. */
-  namespaces: string[];
-}
-
-const RBAC = 'rbac.authorization.k8s.io';
 const ADMISSION = 'admissionregistration.k8s.io';
 
-function rulesFor(resources: ApiResource[], unguarded: ReadonlySet<string>): JsonMap[] {
-  const stored = resources.filter(({ verbs }) => verbs.includes('get') && verbs.includes('patch'));
-  return [...new Set(stored.map(groupOf))].sort().map((group) => ({
+function rulesFor(types: ApiResource[], unguarded: ReadonlySet<string>): JsonMap[] {
+  return resourcesByGroup(types).map(({ group, resources }) => ({
     apiGroups: [group],
-    resources: [...new Set(stored.filter((type) => groupOf(type) === group).map(({ plural }) => plural))].sort(),
+    resources,
     // The server checks even a dry run of a role or binding for privilege escalation.
     verbs: [
       'get',
@@ -108,29 +97,16 @@ export async function plannerRole(connection: Connection, request: RoleRequest):
     .filter((service) => dig(service, 'spec', 'service'))
     .map((service) => stringAt(service, 'spec', 'group') ?? '');
   const unguarded = new Set([ADMISSION, ...aggregated]);
-  const apiVersion = `${RBAC}/v1`;
   const role = (roleName: string, namespaced: boolean): KubeObject => {
     const resources = discovery.resources.filter((type) => type.namespaced === namespaced);
-    return { apiVersion, kind: 'ClusterRole', metadata: { name: roleName }, rules: rulesFor(resources, unguarded) };
-  };
-  const binding = (roleName: string, namespace?: string): KubeObject => ({
-    apiVersion,
-    kind: namespace ? 'RoleBinding' : 'ClusterRoleBinding',
-    metadata: { name: roleName, namespace },
-    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: roleName },
-    subjects: [subject.kind === 'ServiceAccount' ? subject : { apiGroup: RBAC, ...subject }],
-  });
-  const account = subject.kind === 'ServiceAccount' && {
-    apiVersion: 'v1',
-    kind: subject.kind,
-    metadata: { name: subject.name, namespace: subject.namespace },
+    return clusterRole(roleName, rulesFor(resources, unguarded));
   };
   return [
     ...policy,
-    ...(account ? [account] : []),
+    ...accountOf(subject),
     role(name, true),
     role(`${name}-cluster`, false),
-    ...(namespaces.length > 0 ? namespaces.map((namespace) => binding(name, namespace)) : [binding(name)]),
-    binding(`${name}-cluster`),
+    ...(namespaces.length > 0 ? namespaces : [undefined]).map((namespace) => bindingOf(name, subject, namespace)),
+    bindingOf(`${name}-cluster`, subject),
   ];
 }
