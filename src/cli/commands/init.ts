@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf, TazunaError } from '../../base/errors.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { oneLine } from '../../base/printable.ts';
 import { repositoryRoot } from '../../base/system/repository-root.ts';
-import type { FoundSource } from '../../config/init/find-sources.ts';
+import type { FoundSource } from '../../config/init/found-source.ts';
+import type { KubeContext } from '../../kube/kubeconfig/context.ts';
 import { withExample } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
@@ -23,10 +25,10 @@ interface StarterProject {
 const REPLACED_WARNING =
   'If the replaced file was deployed, keep its metadata.name, spec.stateNamespace and manifest names: they find its state.';
 
-async function currentContext({ kubeconfig, context, env, log }: Terminal): Promise<string | undefined> {
+async function currentContext({ kubeconfig, context, env, log }: Terminal): Promise<KubeContext | undefined> {
   const { resolveContext } = await import('../../kube/kubeconfig/context.ts');
   try {
-    return (await resolveContext({ kubeconfig, context, env })).name;
+    return await resolveContext({ kubeconfig, context, env });
   } catch (thrown) {
     if (kubeconfig || context || !(thrown instanceof TazunaError)) throw thrown;
     log.debug(messageOf(thrown));
@@ -50,15 +52,23 @@ async function newProject(terminal: Terminal): Promise<StarterProject> {
   const { findSources } = await import('../../config/init/find-sources.ts');
   const { layOut } = await import('../../config/init/layout.ts');
   const { starterFile } = await import('../../config/init/starter-file.ts');
+  const { chooseSources } = await import('../../config/init/choose-sources.ts');
+  const { inspectSources } = await import('../../engine/commands/inspect-sources.ts');
   const { file, log } = terminal;
-  const sources = await findSources(dirname(resolve(file)));
+  const directory = dirname(resolve(file));
   const checkout = await checkoutOf(file, terminal);
-  const layout = layOut(sources, projectWord(checkout));
+  const repository = { directory, projectWord: projectWord(checkout), kubeContext: await currentContext(terminal) };
+  const inspected = await inspectSources(await findSources(directory), repository, terminal);
+  const { chosen, leftOut, warnings } = chooseSources(inspected);
+  const layout = layOut(chosen, repository.projectWord);
   const identity = projectIdentity(checkout, layout.environments);
-  const { text, todo } = starterFile(layout, identity, await currentContext(terminal));
+  const { text, todo } = starterFile(layout, identity, repository.kubeContext?.name, leftOut);
   if (existsSync(file)) log.warn(REPLACED_WARNING);
-  for (const message of todo) log.warn(message);
-  return { text, environments: layout.environments, sources };
+  for (const [reason, alike] of groupBy(leftOut, (each) => each.reason)) {
+    log.warn(`Commented out ${alike.map(({ source }) => source.path).join(', ')}: ${reason}`);
+  }
+  for (const message of [...warnings, ...todo]) log.warn(message);
+  return { text, environments: layout.environments, sources: chosen };
 }
 
 async function init(terminal: Terminal, flags: InitFlags): Promise<void> {
@@ -80,15 +90,14 @@ async function init(terminal: Terminal, flags: InitFlags): Promise<void> {
 
   for (const path of contents.keys()) print(`created: ${path}`);
   for (const { type, path } of sources) print(`  ${type.padEnd('kustomize'.length)}  ${oneLine(path)}`);
-  if (sources.length > 1)
-    print('If some of these are alternatives, or are not for deploying, remove them from the file.');
+  if (sources.length > 1) print('If some of these are not for deploying, remove them from the file.');
   if (flags.workflow || existsSync(workflowFile)) return;
   print(`\nTo deploy from GitHub, save this as ${workflowFile}, or run \`tazuna init --workflow\`:\n\n${workflow}`);
 }
 
 export function register(program: Command): void {
   withExample(program.command('init'), 'tazuna init --workflow')
-    .description('write a tazuna.yaml for the kustomizations, helmfiles and charts in its directory')
+    .description('write a tazuna.yaml for the kustomizations, helmfiles, charts and plain manifests in its directory')
     .option('--workflow', 'also write .github/workflows/tazuna.yml')
     .option('--force', 'replace files that exist')
     .action(inTerminal(init));

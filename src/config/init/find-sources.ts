@@ -4,8 +4,11 @@ import { dig, type Json, mapsAt, stringAt } from '../../base/json.ts';
 import { readTextFile } from '../../base/system/text.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { HELMFILES, KUSTOMIZATION_FILES } from '../resolve/paths.ts';
+import { ENVIRONMENT_FOLDER, isEnvironmentFolder } from './environments.ts';
+import type { FoundSource, FoundValues } from './found-source.ts';
+import { NO_PLAIN_YAML, type PlainYaml, plainYamlOfFile, plainYamlOfFolder } from './plain-yaml.ts';
 
-const SKIPPED = /^(\..*|node_modules|vendor|testdata|fixtures|examples?)$/;
+const SKIPPED = /^(node_modules|vendor|testdata|fixtures|examples?|samples?|tests|e2e|docs?)$/;
 const VALUES_FOLDER = /^(values|envs?|environments)$/;
 /** Each captures what comes before an environment's name in a values file's path, the name, and what follows. */
 const SPELLINGS = [
@@ -13,21 +16,6 @@ const SPELLINGS = [
   /^((?:[^/]+\/)?)([^/.]+)([-._]values\.ya?ml)$/,
   /^([^/]+\/)([^/.]+)((?:\/values)?\.ya?ml)$/,
 ];
-
-/** A values file whose path is `before + word + after`. The word may be an environment's name. */
-export interface FoundValues {
-  before: string;
-  word: string;
-  after: string;
-}
-
-export interface FoundSource {
-  type: 'kustomize' | 'helmfile' | 'helm';
-  /** A directory, relative to where the search began, with `/`. */
-  path: string;
-  /** For a chart, the values files that may each be for one environment. */
-  values?: FoundValues[];
-}
 
 interface Candidate extends FoundSource {
   deployable: boolean;
@@ -71,22 +59,50 @@ async function helmfile(file: string, path: string): Promise<Candidate> {
   return { type: 'helmfile', path, uses, deployable: true };
 }
 
-async function candidatesUnder(root: string, path: string): Promise<Candidate[]> {
-  const entries = await readdir(join(root, path), { withFileTypes: true }).catch(() => []);
+async function candidatesIn(root: string, path: string, names: string[]): Promise<Candidate[]> {
   const found: Candidate[] = [];
   const markers = [
     [HELMFILES, helmfile],
     [KUSTOMIZATION_FILES, kustomization],
     [['Chart.yaml'], chart],
   ] as const;
-  for (const [names, describe] of markers) {
-    const name = names.find((candidate) => entries.some((entry) => entry.name === candidate));
+  for (const [files, describe] of markers) {
+    const name = files.find((file) => names.includes(file));
     if (name) found.push(await describe(join(root, path, name), path));
   }
-  if (found.some(({ type }) => type === 'helm')) return found;
-  const folders = entries.filter((entry) => entry.isDirectory() && !SKIPPED.test(entry.name)).map(({ name }) => name);
-  for (const name of folders.sort()) found.push(...(await candidatesUnder(root, posix.join(path, name))));
   return found;
+}
+
+/** A folder named `test` is an environment only beside another one, or in a folder such as `overlays`. */
+function isSkipped(name: string, siblings: string[], parent: string): boolean {
+  if (name !== 'test') return SKIPPED.test(name);
+  return (
+    !ENVIRONMENT_FOLDER.test(parent) && !siblings.some((other) => other !== name && isEnvironmentFolder(other, parent))
+  );
+}
+
+async function search(root: string, path: string): Promise<{ candidates: Candidate[]; plain: PlainYaml }> {
+  const listed = await readdir(join(root, path), { withFileTypes: true }).catch(() => []);
+  const entries = listed.filter(({ name }) => !name.startsWith('.'));
+  const namesOf = (isFolder: boolean): string[] =>
+    entries.flatMap((entry) => (entry.isDirectory() === isFolder ? entry.name : [])).sort();
+  const [fileNames, folderNames, parent] = [namesOf(false), namesOf(true), posix.basename(path)];
+  const own = await candidatesIn(root, path, fileNames);
+  const separate = { ...NO_PLAIN_YAML, separate: true };
+  if (own.some(({ type }) => type === 'helm')) return { candidates: own, plain: separate };
+  const candidates = [...own];
+  const folders: PlainYaml[] = own.length > 0 ? [separate] : [];
+  for (const name of folderNames) {
+    const inner = isSkipped(name, folderNames, parent) ? undefined : await search(root, posix.join(path, name));
+    candidates.push(...(inner?.candidates ?? []));
+    const plain = inner?.plain ?? separate;
+    folders.push(isEnvironmentFolder(name, parent) && plain.paths.length > 0 ? { ...plain, separate: true } : plain);
+  }
+  // The files under a kustomization are its resources and patches.
+  if (own.some(({ type }) => type === 'kustomize')) return { candidates, plain: separate };
+  const files: PlainYaml[] = [];
+  for (const name of own.length > 0 ? [] : fileNames) files.push(await plainYamlOfFile(root, posix.join(path, name)));
+  return { candidates, plain: plainYamlOfFolder(path, files, folders) };
 }
 
 export function escapePattern(text: string): string {
@@ -116,13 +132,17 @@ async function valuesOf(root: string, path: string, candidates: FoundSource[]): 
   const parent = posix.dirname(path);
   const competes = (other: FoundSource): boolean =>
     other.type === 'helm' ? other.path !== path && posix.dirname(other.path) === parent : other.path === parent;
-  const isAlone = path !== '.' && !candidates.some(competes);
+  const isAlone = path !== '.' && !candidates.some((other) => other.type !== 'yaml' && competes(other));
   return [...(await findValues(root, path)), ...(isAlone ? await findValues(root, parent) : [])];
 }
 
-/** The kustomizations, helmfiles and charts under `root` that no other one builds on, by path. */
+/** The kustomizations, helmfiles, charts and plain manifests under `root` that no other one builds on. */
 export async function findSources(root: string): Promise<FoundSource[]> {
-  const candidates = await candidatesUnder(root, '.');
+  const { candidates: rendered, plain } = await search(root, '.');
+  const candidates = [
+    ...rendered,
+    ...plain.paths.map((path): Candidate => ({ type: 'yaml', path, uses: [], deployable: true })),
+  ];
   const uses = candidates.flatMap((user) =>
     user.uses.map((used) => {
       const parts = posix.join(user.path, used).replace(/\/$/, '').split(/\*+/);

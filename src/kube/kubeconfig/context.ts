@@ -13,6 +13,8 @@ export interface KubeContext {
   readonly name: string;
   /** The names of all the kubeconfig's contexts, for messages. */
   readonly siblings?: string[];
+  /** The context's default namespace. */
+  readonly namespace?: string;
   readonly server: URL;
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
@@ -116,6 +118,7 @@ function contextOf(parts: Omit<KubeContext, 'server' | 'writeKubeconfig'>, names
   const { name, cluster, user } = parts;
   return {
     ...parts,
+    namespace,
     server: serverOf(name, cluster),
     async writeKubeconfig(folder: string): Promise<string> {
       const path = join(folder, 'kubeconfig');

@@ -1,7 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { checkProject } from '../../../src/config/check.ts';
 import { checkContext } from '../../../src/config/context-guard.ts';
 import { findSources } from '../../../src/config/init/find-sources.ts';
 import { layOut } from '../../../src/config/init/layout.ts';
@@ -32,7 +33,7 @@ async function initialise(files: Files, context: string | undefined, environment
     const path = 'path' in source ? source.path : source.type === 'helm' && Object.values(source.options.chart)[0];
     return `${name} ${source.type} ${relative(folder, String(path))}`;
   });
-  return { project, problems, sources, todo };
+  return { file, project, problems, sources, todo };
 }
 
 it('lists only what nothing else builds on', async () => {
@@ -115,6 +116,69 @@ describe('overlays', () => {
   });
 });
 
+const map = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: ${name} }`;
+const kustomizations = (...paths) => Object.fromEntries(paths.map((path) => [`${path}/kustomization.yaml`, '']));
+
+describe('environments', () => {
+  it.each([
+    ['kind-kind', ['prod-eu', 'staging'], 'prod-eu, staging'],
+    ['prod', ['prod-eu', 'prod-us', 'staging'], 'prod-eu, prod-us'],
+    ['gke_prod-eu', ['prod-eu', 'prod-us'], undefined],
+    ['stg-tokyo', ['production', 'staging'], undefined],
+  ])('never share the context %s in silence', async (context, names, shared) => {
+    const { todo } = await initialise(kustomizations(...names.map((name) => `overlays/${name}`)), context);
+    expect(todo.map((item) => /tell them apart: (.*?)\./.exec(item)?.[1]).find(Boolean)).toBe(shared);
+  });
+
+  it.each([
+    [
+      ['apps/production', 'apps/staging', 'infra/prod', 'infra/staging'],
+      ['apps/production', 'infra/prod'],
+    ],
+    [
+      ['envs/prod', 'envs/production', 'envs/common'],
+      ['envs/common', 'envs/production'],
+    ],
+    [['app/test', 'app/production', 'tests/app', 'tools/test'], ['app/production']],
+  ])('are found in %j', async (paths, expected) => {
+    const { problems, sources } = await initialise(kustomizations(...paths), 'kind', 'production');
+    expect(problems).toEqual([]);
+    expect(sources.map((source) => source.split(' ')[2])).toEqual(expected);
+  });
+
+  it('are each checked when none is chosen', async () => {
+    const { file } = await initialise(kustomizations('clusters/dev/apps', 'clusters/prod/apps'), 'kind');
+    const check = () => checkProject(file, undefined, { tags: [], only: [] });
+    expect(await check()).toMatchObject({
+      ok: true,
+      problems: [],
+      manifests: [{ name: 'apps' }],
+      tools: ['kustomize'],
+    });
+    rmSync(join(file, '../clusters/prod'), { recursive: true });
+    expect(await check()).toMatchObject({ ok: false, problems: [{ message: expect.stringMatching(/\(in prod\)$/) }] });
+  });
+
+  it('of plain YAML are never read all at once', async () => {
+    const { problems } = await initialise({ 'k8s/dev/a.yaml': map('a'), 'k8s/prod/a.yaml': map('b') }, 'kind');
+    expect(problems).toMatchObject([{ severity: 'error', remedy: expect.stringContaining('-e: dev, prod') }]);
+  });
+});
+
+it.each([
+  [{ 'deploy/k8s/a.yaml': map('a'), 'deploy/k8s/values.yaml': 'a: b', 'compose.yml': 'services: {}' }, ['deploy/k8s']],
+  [{ 'k8s/web/a.yaml': map('a'), 'k8s/db/b.json': map('b'), 'k8s/README.md': '' }, ['k8s']],
+  [{ 'src/a/k8s/a.yaml': map('a'), 'src/b/k8s/b.yaml': map('b'), 'src/a/main.go': '' }, ['src/a/k8s', 'src/b/k8s']],
+  [{ 'a.yaml': map('a'), 'more/b.yaml': map('b'), '.github/c.yaml': map('a') }, ['.']],
+  [{ 'a.yaml': map('a'), 'main.go': '' }, ['a.yaml']],
+  [{ 'k8s/v1/a.yaml': map('a'), 'k8s/v2/a.yaml': map('a') }, ['k8s/v1', 'k8s/v2']],
+  [{ 'k8s/a.yaml': map('a'), 'k8s/examples/b.yaml': map('b') }, ['k8s/a.yaml']],
+  [{ 'k8s/a.yaml': map('a'), 'k8s/skaffold.yaml': map('b').replace('v1', 'skaffold/v3') }, ['k8s/a.yaml']],
+  [{ 'k8s/a.yaml': map('a'), 'k8s/b/kustomization.yaml': '', 'k8s/b/patch/b.yaml': map('b') }, ['k8s/b', 'k8s/a.yaml']],
+])('finds plain YAML %#', async (files, paths) => {
+  expect((await findSources(folderWith(files))).map(({ path }) => path)).toEqual(paths);
+});
+
 describe("a chart's values files", () => {
   const valuesFor = async (files: Files, environment?: string) => {
     const { project, problems, todo } = await initialise(files, 'kind-kind', environment);
@@ -141,6 +205,7 @@ describe("a chart's values files", () => {
     const { files, todo } = await valuesFor(Object.fromEntries(paths.map((path) => [`${path}.yaml`, CHART])), 'prod');
     expect(files).toEqual([[], ['b/values-prod.yaml']]);
     expect(todo).toEqual([
+      expect.stringContaining('all accept the context'),
       expect.stringContaining('namespace for: a, b'),
       expect.stringMatching(/: \S+values-ha.yaml.$/),
     ]);
