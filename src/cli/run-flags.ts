@@ -84,11 +84,10 @@ export function withWriteFlags(command: Command): Command {
       'the deadline of each wait, unless its manifest sets one (default: 10m)',
       durationMs,
     )
-    .option('--actor <name>', 'who to record as the deployer (default: the local user)');
+    .option('--actor <name>', 'who to record as the deployer (default: the local user)')
+    .option('--override-reason <text>', 'allow destructive changes and what the checks deny, and record why');
 }
 
 export function withGateFlags(command: Command): Command {
-  return command
-    .option('--allow-destructive', 'allow deleting namespaces, CRDs, volumes and protected kinds')
-    .option('--override-reason <text>', 'allow destructive changes, and record why the usual review was skipped');
+  return command.option('--allow-destructive', 'allow deleting namespaces, CRDs, volumes and protected kinds');
 }

@@ -46,8 +46,14 @@ export interface Note {
     | 'not-pruned'
     | 'hold'
     | 'upgrade-policy'
-    | 'source';
+    | 'source'
+    | 'server-warning'
+    | 'preflight'
+    | 'policy'
+    | 'freeze';
   message: string;
+  /** Set on a check's finding for which an apply is refused. */
+  denies?: true;
 }
 
 export interface Highlight {
@@ -137,6 +143,8 @@ export interface PlanDocument extends Versioned {
   unfinishedCommits: string[];
   manifests: ManifestDocument[];
   notes: Note[];
+  /** Set when a finding in `notes` denies, so that an apply of this plan would be refused. */
+  refusal?: Pick<ErrorReport, 'code' | 'message'>;
   order: OrderGraph;
 }
 

@@ -1,9 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { TazunaError } from '../../src/base/errors.ts';
+import { finding } from '../../src/contract/findings.ts';
 import { info, warning } from '../../src/contract/notes.ts';
 import { reviewOf } from '../../src/contract/review.ts';
 import type { CheckOptions } from '../../src/engine/checks/check.ts';
+import { destructive } from '../../src/engine/checks/destructive.ts';
 import { runChecks } from '../../src/engine/checks/run-checks.ts';
+import { superseded } from '../../src/engine/checks/superseded.ts';
 import type { Plan } from '../../src/engine/planning.ts';
 import type { Session } from '../../src/engine/session/session.ts';
 import { change, planOf } from './plans.ts';
@@ -96,6 +99,46 @@ describe('destructive', () => {
     const error = (await refusalOf(planOf(changes), {}))?.error;
     expect(error?.problems?.map(({ message }) => message)).toEqual(actions);
     expect(error?.remedy?.match(/helm\.sh|werf\.io/g)).toEqual(advice);
+  });
+});
+
+describe('findings', () => {
+  const denial = (topic) => finding(topic, { cause: `${topic}.`, denies: true });
+  const run = (notes, options: CheckOptions = {}) =>
+    runChecks(planOf([change('one', 'delete', ['a'], 'Loses data.')]), session, options, [
+      superseded,
+      () => ({ notes }),
+      destructive,
+    ]);
+
+  test.each([
+    [['freeze'], 'frozen'],
+    [['freeze', 'preflight'], 'preflight'],
+    [['freeze', 'preflight', 'policy'], 'policy'],
+  ])('%j refuse as %s, before the destructive check, and all are listed', async (topics, code) => {
+    const { document, refusal } = await run([...topics.map(denial), finding('policy', { cause: 'Only warns.' })]);
+    expect([document.refusal?.code, refusal?.error.code]).toEqual([code, code]);
+    expect(refusal?.error.problems?.map(({ message }) => message)).toEqual(topics.map((topic) => `${topic}.`));
+  });
+
+  test.each<CheckOptions>([{ command: 'rollback', allowDestructive: true }, { overrideReason: 'outage' }])(
+    'only warn under %j',
+    async (options) => {
+      const { document, refusal } = await run([denial('policy')], options);
+      expect([document.refusal, refusal, document.notes]).toEqual([
+        undefined,
+        undefined,
+        [warning('policy', 'policy.')],
+      ]);
+    },
+  );
+
+  test.each<[CheckOptions, string]>([
+    [{ command: 'destroy', allowDestructive: true }, 'frozen'],
+    [{ overrideReason: '' }, 'frozen'],
+    [{ ifDeployed: ['c1'] }, 'superseded'],
+  ])('under %j the refusal is %s', async (options, code) => {
+    expect((await run([denial('freeze')], options)).refusal?.error.code).toBe(code);
   });
 });
 

@@ -104,8 +104,7 @@ export class Engine {
   }
 
   async destroy(): Promise<ResultDocument> {
-    const { timeout, skipUninstallHooks } = this.job.inputs;
-    const flags = { ...this.selection, force: true, timeout, 'no-hooks': skipUninstallHooks };
+    const flags = { ...this.selection, ...this.writing, force: true, 'no-hooks': this.job.inputs.skipUninstallHooks };
     return documentOf(await this.run(['destroy'], flags), 'result');
   }
 

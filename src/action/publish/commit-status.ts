@@ -1,14 +1,24 @@
 import * as core from '@actions/core';
 import type { PlanDocument } from '../../contract/documents.ts';
-import { plannedCounts } from '../../report/wording.ts';
+import { findingsOf } from '../../contract/findings.ts';
+import { plannedCounts, plural } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { failedAs } from '../github/client.ts';
 import { type CommitStatus, setCommitStatus } from '../github/statuses.ts';
 import { warn } from '../workflow/log.ts';
 
+/** The status of a plan that a check denies. A freeze ends by itself, so its status is pending. */
+export function deniedStatus({ refusal }: PlanDocument): CommitStatus | undefined {
+  if (!refusal) return undefined;
+  const description = `The deploy would be refused: ${refusal.message}`;
+  return { state: refusal.code === 'frozen' ? 'pending' : 'failure', description };
+}
+
 export function readyStatus(plan: PlanDocument): CommitStatus {
   const changes = plannedCounts(plan) || 'an earlier deploy to finish';
-  return { state: 'success', description: plan.hasChanges ? `Ready: ${changes}` : 'No changes' };
+  const { length } = findingsOf(plan).warnings;
+  const warnings = length > 0 ? `, with ${plural(length, 'warning')}` : '';
+  return { state: 'success', description: (plan.hasChanges ? `Ready: ${changes}` : 'No changes') + warnings };
 }
 
 /** Sets the status that says whether the gates would pass. It is optional, so a failure does not fail the step. */

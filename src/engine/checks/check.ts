@@ -1,16 +1,18 @@
 import type { TazunaError } from '../../base/errors.ts';
-import type { Note, UnreviewedChange } from '../../contract/documents.ts';
+import type { Note, ResultDocument, UnreviewedChange } from '../../contract/documents.ts';
 import type { ReviewDocument } from '../../contract/review.ts';
 import type { Plan } from '../planning.ts';
 import type { Session } from '../session/session.ts';
 
 export interface CheckOptions {
+  /** Absent for `plan`. */
+  command?: ResultDocument['command'];
   review?: ReviewDocument;
   digest?: string;
   /** The commits that the caller expects to be deployed, wholly or in part. */
   ifDeployed?: string[];
   allowDestructive?: boolean;
-  /** Allows destructive changes. A review or digest is still enforced. */
+  /** Allows destructive changes, and turns findings that deny into warnings. A review or digest is still enforced. */
   overrideReason?: string;
 }
 
@@ -19,7 +21,10 @@ export interface Refusal {
   unreviewed?: UnreviewedChange[];
 }
 
-/** The notes go into the plan document. A refusal stops a deploy before its first write; `plan` ignores it. */
+/**
+ * The notes go into the plan document. A refusal stops a deploy before its first write; `plan` ignores it.
+ * A check that reports findings returns no refusal: `runChecks` makes one from the notes that deny.
+ */
 export interface CheckResult {
   notes: Note[];
   refusal?: Refusal;

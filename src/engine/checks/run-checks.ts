@@ -1,3 +1,5 @@
+import { type ErrorCode, TazunaError } from '../../base/errors.ts';
+import type { Note, PlanDocument } from '../../contract/documents.ts';
 import type { Plan } from '../planning.ts';
 import type { Session } from '../session/session.ts';
 import type { CheckOptions, PlanCheck, Refusal } from './check.ts';
@@ -7,7 +9,30 @@ import { superseded } from './superseded.ts';
 
 const CHECKS: PlanCheck[] = [superseded, reviewed, destructive];
 
-/** Returns the plan with every check's notes in its document, and the first refusal in the order of `checks`. */
+/** The error for each topic whose findings can deny. A freeze comes last, since it is the only one that ends by itself. */
+const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy: string }[] = [
+  { topic: 'policy', code: 'policy', message: 'a policy denies this plan', remedy: 'Correct what the policy names.' },
+  { topic: 'preflight', code: 'preflight', message: 'pods could not start', remedy: 'Correct what is listed.' },
+  { topic: 'freeze', code: 'frozen', message: 'deploys are frozen', remedy: 'Run this again after the freeze.' },
+];
+
+/** The reason why the findings refuse a run, and the error that lists them. */
+function denialOf(notes: Note[]): { reason: PlanDocument['refusal']; refusal: Refusal } | undefined {
+  const denials = notes.filter(({ denies }) => denies);
+  const first = DENIALS.find(({ topic }) => denials.some((note) => note.topic === topic));
+  if (!first) return undefined;
+  const { code, message, remedy } = first;
+  const error = new TazunaError(code, `${message}; nothing was changed`, {
+    problems: denials.map((note) => ({ severity: 'error', message: note.message })),
+    remedy: `${remedy} In an emergency, give a reason with --override-reason, or the action's input override-reason.`,
+  });
+  return { reason: { code, message }, refusal: { error } };
+}
+
+/**
+ * Returns the plan with every check's notes in its document, and the refusal. A finding that denies comes before the
+ * checks' own refusals, since no review or label would lift it. Under a rollback or an override, it only warns.
+ */
 export async function runChecks(
   plan: Plan,
   session: Session,
@@ -15,6 +40,12 @@ export async function runChecks(
   checks = CHECKS,
 ): Promise<Plan & { refusal?: Refusal }> {
   const results = await Promise.all(checks.map((check) => check(plan, session, options)));
-  const notes = [...results.flatMap((result) => result.notes), ...plan.document.notes];
-  return { ...plan, document: { ...plan.document, notes }, refusal: results.find(({ refusal }) => refusal)?.refusal };
+  const found = results.flatMap((result) => result.notes);
+  const isWaived = options.command === 'rollback' || Boolean(options.overrideReason);
+  const notes = [...(isWaived ? found.map(({ denies: _, ...note }) => note) : found), ...plan.document.notes];
+  const denial = denialOf(notes);
+  const own = results.find(({ refusal }) => refusal)?.refusal;
+  // The findings of a superseded run do not matter: its caller plans again, or leaves the cluster to the newer run.
+  const refusal = own?.error.code === 'superseded' ? own : (denial?.refusal ?? own);
+  return { ...plan, document: { ...plan.document, notes, ...(denial && { refusal: denial.reason }) }, refusal };
 }

@@ -3,6 +3,7 @@
 import { enumerate } from '../../base/enumerate.ts';
 import { groupBy } from '../../base/group-by.ts';
 import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../contract/documents.ts';
+import { findingsOf, isFinding } from '../../contract/findings.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
 import { describeHeld, plannedCounts, plural } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
@@ -56,7 +57,8 @@ function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
     // A change's info notes are shown beside its diff instead.
     ...(severity === 'warning' ? changes.flatMap((change) => about(change.notes, refMarkdown(change))) : []),
   ]);
-  return [...groupBy([...about(plan.notes), ...ofManifests], ({ message }) => message)].map(([message, notes]) => {
+  const ofPlan = about(plan.notes.filter((note) => !isFinding(note)));
+  return [...groupBy([...ofPlan, ...ofManifests], ({ message }) => message)].map(([message, notes]) => {
     const subjects = notes.flatMap(({ subject }) => subject ?? []);
     return (subjects.length > 0 ? `${enumerate(subjects, 3)}: ` : '') + sentence(message);
   });
@@ -85,7 +87,10 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   const changes = plan.manifests.flatMap((manifest) => manifest.changes);
   const diffs = plan.manifests.flatMap(({ name, changes }) => diffEntriesOf(name, changes));
   const losses = changes.flatMap(({ destructive }) => (destructive ? [sentence(destructive)] : []));
-  const warnings = notesOf(plan, 'warning');
+  const findings = findingsOf(plan);
+  const denials = findings.denials.map(({ message }) => sentence(message));
+  const verdict = plan.refusal && `**An apply would be refused:** ${sentence(plan.refusal.message)}.`;
+  const warnings = [...findings.warnings.map(({ message }) => sentence(message)), ...notesOf(plan, 'warning')];
   const removals = changes
     .filter(({ action }) => action === 'delete' || action === 'recreate')
     .sort((a, b) => Number(a.renamedTo !== undefined) - Number(b.renamedTo !== undefined));
@@ -100,9 +105,11 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   return fitMarkdown(
     `### Tazuna plan for ${targetMarkdown(plan.target)}\n${countsLine(plan)}`,
     [
+      { block: alertBlock('CAUTION', denials, verdict), rank: 1, share: 0.25 },
       { block: alertBlock('CAUTION', losses, destructiveAdvice), rank: 1, share: 1 },
       { block: alertBlock('WARNING', warnings), rank: 2, share: 0.25 },
       { block: planTable(plan), rank: 6, share: 0.15 },
+      { block: overflow('More denials', denials), rank: 3, share: 0.1 },
       { block: overflow('More destructive changes', losses), rank: 3, share: 0.15 },
       { block: overflow('More warnings', warnings), rank: 5, share: 0.1 },
       { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },

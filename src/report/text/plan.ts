@@ -8,11 +8,13 @@ import {
   PAST_TENSE,
   type PlanDocument,
 } from '../../contract/documents.ts';
+import { findingsOf, isFinding } from '../../contract/findings.ts';
 import { groupAlike } from '../alike-changes.ts';
 import { chartChange, describeHeld, plannedCounts, plural } from '../wording.ts';
 import {
   actionSign,
   diffLines,
+  hanging,
   joinParagraphs,
   manifestLine,
   noteLines,
@@ -93,17 +95,33 @@ function summaryLines(plan: PlanDocument, paint: Paint): string[] {
   return [`${paint.bold('Plan:')} ${work}, ${plan.summary.unchanged} unchanged.`, paint.dim(`Digest: ${plan.digest}`)];
 }
 
-/** What matters most comes last, where a terminal leaves it in sight. */
+function findingLines(plan: PlanDocument, paint: Paint): string[] {
+  const { denials, warnings } = findingsOf(plan);
+  return [
+    ...denials.map(({ message }) => `${paint.red('denied:')} ${hanging(message, 2)}`),
+    ...noteLines(warnings, 0, paint),
+  ];
+}
+
+/** A terminal leaves the end in sight, so the last line points to the findings at the top. */
+function verdictLines(plan: PlanDocument, paint: Paint): string[] {
+  if (plan.refusal) return [paint.red(`An apply would be refused: ${plan.refusal.message}. See the top of this plan.`)];
+  const { length } = findingsOf(plan).warnings;
+  return length > 0 ? [paint.yellow(`The checks gave ${plural(length, 'warning')}. See the top of this plan.`)] : [];
+}
+
 export function planText(plan: PlanDocument, options: TextOptions & { destructiveAllowed?: boolean }): string {
   const condition = options.destructiveAllowed ? '' : ', which need --allow-destructive';
   const paint = paintFor(options);
   const losses = plan.manifests
     .flatMap(({ changes }) => changes)
     .flatMap(({ destructive }) => (destructive ? [`  ${paint.red('!')} ${oneLine(destructive)}`] : []));
+  const notes = plan.notes.filter((note) => !isFinding(note));
   return joinParagraphs([
+    findingLines(plan, paint),
     ...plan.manifests.map((manifest) => manifestLines(manifest, paint)),
-    noteLines(plan.notes, 0, paint),
+    noteLines(notes, 0, paint),
     losses.length > 0 ? [paint.red(`Destructive changes${condition}:`), ...losses] : [],
-    summaryLines(plan, paint),
+    [...summaryLines(plan, paint), ...verdictLines(plan, paint)],
   ]);
 }
