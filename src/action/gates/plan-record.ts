@@ -26,6 +26,8 @@ const recordSchema = z.object({
   shown: z.object({ facts: z.string(), at: z.string().optional() }).optional(),
   /** Absent when planning failed. */
   plan: z.object({ fingerprints: hashes, destructive: hashes }).optional(),
+  /** Why a check would refuse the plan. It sets the commit status; the engine judges the merge anew. */
+  refusal: z.object({ code: z.string(), message: z.string() }).optional(),
 });
 
 export type PlanRecord = z.output<typeof recordSchema>;
@@ -62,7 +64,7 @@ export function destructiveBeyond(plan: Pick<PlanDocument, 'manifests'>, keys: R
 /** `plan` is absent after a failure. A plan that shows nothing new keeps `shown.at`, and so keeps its approvals. */
 export function nextRecord(
   origin: PlanRun,
-  plan: Pick<PlanDocument, 'manifests'> | undefined,
+  plan: Pick<PlanDocument, 'manifests' | 'refusal'> | undefined,
   previous: PlanRecord | undefined,
 ): PlanRecord {
   if (!plan) return { format: 1, ...origin, shown: previous?.shown };
@@ -76,6 +78,7 @@ export function nextRecord(
     ...origin,
     shown: { facts, at: nothingNew ? previous?.shown?.at : undefined },
     plan: { fingerprints, destructive: each.length > DESTRUCTIVE_BUDGET ? [all] : each },
+    ...(plan.refusal && { refusal: plan.refusal }),
   };
 }
 

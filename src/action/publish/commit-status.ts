@@ -3,12 +3,13 @@ import type { PlanDocument } from '../../contract/documents.ts';
 import { findingsOf } from '../../contract/findings.ts';
 import { plannedCounts, plural } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
+import type { PlanRecord } from '../gates/plan-record.ts';
 import { failedAs } from '../github/client.ts';
 import { type CommitStatus, setCommitStatus } from '../github/statuses.ts';
 import { warn } from '../workflow/log.ts';
 
 /** The status of a plan that a check denies. A freeze ends by itself, so its status is pending. */
-export function deniedStatus({ refusal }: PlanDocument): CommitStatus | undefined {
+export function deniedStatus({ refusal }: Pick<PlanRecord, 'refusal'>): CommitStatus | undefined {
   if (!refusal) return undefined;
   const description = `The deploy would be refused: ${refusal.message}`;
   return { state: refusal.code === 'frozen' ? 'pending' : 'failure', description };

@@ -2,6 +2,7 @@
 import * as core from '@actions/core';
 import { type ErrorReport, reportOf } from '../../base/errors.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
+import { isFinding } from '../../contract/findings.ts';
 import { alert, codeSpan, inlineText } from '../../report/markdown/markup.ts';
 import { planMarkdown } from '../../report/markdown/plan.ts';
 import type { TargetJob } from '../engine/job.ts';
@@ -14,7 +15,7 @@ import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
 import { warn } from '../workflow/log.ts';
 import { deployBranchOf } from '../workflow/task.ts';
-import { readyStatus, reportStatus } from './commit-status.ts';
+import { deniedStatus, readyStatus, reportStatus } from './commit-status.ts';
 import { failureView, reportFooter, withLead } from './footer.ts';
 import { logPlanAndSetOutputs, type View, writeSummary } from './outputs.ts';
 import { type PlanComment, preparePlanComment, writePlanComment } from './plan-comment.ts';
@@ -49,13 +50,20 @@ function whyMergeDeploysNothing({ inputs, run }: TargetJob): string | undefined 
 function leadOf(job: TargetJob, pull: PullRequest, record: PlanRecord, hasChanges: boolean): string | undefined {
   const reason = whyMergeDeploysNothing(job);
   if (reason) return inlineText(reason);
+  const denied = deniedStatus(record);
+  if (denied) return inlineText(denied.description);
   return mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? 'Merging applies this plan' : undefined);
 }
 
-function reportNeeds(job: TargetJob, missing: string | undefined, ready: CommitStatus): Promise<void> {
+function reportNeeds(
+  job: TargetJob,
+  record: PlanRecord,
+  missing: string | undefined,
+  ready: CommitStatus,
+): Promise<void> {
   const reason = whyMergeDeploysNothing(job);
   if (reason) return reportStatus(job, { state: 'success', description: reason });
-  return reportStatus(job, missing ? { state: 'pending', description: missing } : ready);
+  return reportStatus(job, deniedStatus(record) ?? (missing ? { state: 'pending', description: missing } : ready));
 }
 
 /** Keeps the plan that the comment shows, and updates only what the merge still needs. */
@@ -73,7 +81,13 @@ async function refreshNeeds(
     await writePlanComment(job, { ...comment, record }, (limit) => (text.length <= limit ? text : undefined));
   }
   const ready: CommitStatus = { state: 'success', description: 'Ready: the plan in the comment' };
-  await reportNeeds(job, mergeNeeds(record, pull, job.inputs), ready);
+  await reportNeeds(job, record, mergeNeeds(record, pull, job.inputs), ready);
+}
+
+/** The server repeats its warnings in every plan, so they alone do not call for a comment. */
+function needsComment({ hasChanges, manifests, notes }: PlanDocument): boolean {
+  const hasFindings = notes.some((note) => isFinding(note) && note.topic !== 'server-warning');
+  return hasChanges || hasFindings || manifests.some(({ upgradeNews }) => upgradeNews);
 }
 
 async function publishOnPull(job: TargetJob, plan: PlanDocument, number: number, isBehind: boolean): Promise<void> {
@@ -88,8 +102,7 @@ async function publishOnPull(job: TargetJob, plan: PlanDocument, number: number,
     return current && refreshNeeds(job, pull, comment, current);
   }
 
-  const needsComment = plan.hasChanges || plan.manifests.some(({ upgradeNews }) => upgradeNews);
-  if (inputs.comment && (needsComment || existing)) {
+  if (inputs.comment && (needsComment(plan) || existing)) {
     const lead = leadOf(job, pull, record, plan.hasChanges);
     await writePlanComment(job, comment, planView(job, plan, lead, hasLabel(pull, inputs.destructiveLabel)));
   }
@@ -97,13 +110,13 @@ async function publishOnPull(job: TargetJob, plan: PlanDocument, number: number,
   const missing = unrecorded
     ? 'The merge needs a plan comment, but comment is false'
     : mergeNeeds(record, pull, inputs);
-  await reportNeeds(job, missing, readyStatus(plan));
+  await reportNeeds(job, record, missing, readyStatus(plan));
 }
 
 /** A required status must be set on the merge queue's commit too. A failure removes the pull request from the queue. */
 async function publishOnMergeGroup(job: TargetJob, plan: PlanDocument): Promise<void> {
-  const gates = whyMergeDeploysNothing(job) ? undefined : runGates(job, plan);
-  const refusal = await gates?.then((result) => result.refusal, reportOf);
+  if (whyMergeDeploysNothing(job)) return reportStatus(job, readyStatus(plan));
+  const refusal = plan.refusal ?? (await runGates(job, plan).then((result) => result.refusal, reportOf));
   if (refusal) core.warning(`The deploy of this merge would be refused. ${refusal.message}`);
   await reportStatus(job, refusal ? { state: 'failure', description: refusal.message } : readyStatus(plan));
 }
