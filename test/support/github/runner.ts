@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import type { Running } from '../program.ts';
+import type { Outcome, Running } from '../program.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { toolPath } from '../tools.ts';
 import type { Permissions } from './access.ts';
@@ -65,13 +65,8 @@ function inputVariables(metadata: Metadata, given: Record<string, string>, expre
   );
 }
 
-/** `main` is the running step, for tests that signal it. `done` also covers the post step. */
-export function startAction(
-  sandbox: Sandbox,
-  github: GitHub,
-  event: WorkflowEvent,
-  options: StepOptions = {},
-): { main: Running; done: Promise<StepResult> } {
+/** Lays out a job. Run `script` with `cwd` and `env`, and give its outcome to `finish`, which runs the post step. */
+export function prepareAction(sandbox: Sandbox, github: GitHub, event: WorkflowEvent, options: StepOptions = {}) {
   const { actionFolder } = sandbox.testbed;
   const metadata = parse(readFileSync(join(actionFolder, 'action.yml'), 'utf8')) as Metadata;
   const job = mkdtempSync(join(sandbox.home, 'job-'));
@@ -100,8 +95,7 @@ export function startAction(
       env: { ...env, ...state },
     });
 
-  const main = step(metadata.runs.main);
-  const done = main.done.then(async ({ code, output }): Promise<StepResult> => {
+  const finish = async ({ code, output }: Outcome): Promise<StepResult> => {
     const state = Object.entries(readCommandFile(at('state'))).map(([name, value]) => [`STATE_${name}`, value]);
     // Otherwise it has nothing to do, and is only a process more.
     const needsPost = code === null || options.inputs?.deployment !== undefined;
@@ -118,8 +112,19 @@ export function startAction(
     if (faults.length > 0) throw new Error(`GitHub would object: ${faults.join('; ')}\n${log.log}`);
     const errors = log.annotations.flatMap(({ level, message }) => (level === 'error' ? [message] : [])).join('\n');
     return { ...log, code, outputs, summary, errors, token, runnerTemp: at('temp') };
-  });
-  return { main, done };
+  };
+  return { script: join(actionFolder, metadata.runs.main), cwd: at('checkout'), env, finish };
+}
+
+/** `main` is the running step, for tests that signal it. `done` also covers the post step. */
+export function startAction(...parameters: Parameters<typeof prepareAction>): {
+  main: Running;
+  done: Promise<StepResult>;
+} {
+  const [sandbox] = parameters;
+  const { script, cwd, env, finish } = prepareAction(...parameters);
+  const main = sandbox.start(toolPath('node', 'node24'), [script], { cwd, env });
+  return { main, done: main.done.then(finish) };
 }
 
 export function runAction(...parameters: Parameters<typeof startAction>): Promise<StepResult> {

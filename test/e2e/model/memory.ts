@@ -1,0 +1,193 @@
+// What the invariants remember of a history: what was reviewed, deployed and rolled back. It never asks the product
+// what should have happened.
+import { changesBetween, type Revision, revisionsBetween } from './cluster.ts';
+import { deleteFact, factsNeeded, factsShown, liveOf, valueFact, valueFacts } from './facts.ts';
+import type { Observation, Request } from './observation.ts';
+import { BAD_IMAGE, type Item, isHook, isWorkload, itemsOf } from './project.ts';
+
+export const MENTIONS_ROLLBACK = /roll(ed|s)? ?back/i;
+
+interface Review {
+  shown: string[];
+  needed: string[];
+  mentionsRollback: boolean;
+  /** The position of the commit that it was planned on. */
+  position: number;
+  /** The values of `disturbances` and `rollbacks` when it was planned. */
+  disturbances: number;
+  rollbacks: number;
+}
+
+/** The source of a manifest's items, in a form that can be compared. */
+export function signatureOf(items: Item[]): string {
+  const texts = items.map(({ name, values, keep, broken }) => [name, values.ALPHA, values.BETA, !keep, !broken].join());
+  return texts.sort().join(' ');
+}
+
+export function targetOf({ description = '' }: Revision): number {
+  return Number(/rollback to (\d+)/.exec(description)?.[1]);
+}
+
+export class Memory {
+  readonly reviews = new Map<number, Review>();
+  /** The pull requests that were merged, with their positions on the main branch. */
+  readonly merged = new Map<number, number>();
+  /** The position of the last commit that was wholly deployed, and of the newest that a job began to deploy. */
+  deployed = -1;
+  attempted = -1;
+  /** The position of the last commit that a job deployed any part of with success. */
+  partlyDeployed = -1;
+  /** Counts the events after which an earlier plan may rightly be out of date. */
+  disturbances = 0;
+  rollbacks = 0;
+  /** The facts of the plans that a person accepted by hand, with the positions of their commits. */
+  readonly acceptedByHand: { facts: string[]; position: number }[] = [];
+  /** What each revision holds, by manifest and number. */
+  readonly revisions = new Map<string, Item[]>();
+  /** The facts that a rollback removed from the cluster, and the signatures of the sources that it undid. */
+  readonly undoneFacts = new Set<string>();
+  readonly undoneSources = new Set<string>();
+  /** The revision that each rollback was meant to restore when it first ran. */
+  readonly rollbackTargets = new Map<Request, number | undefined>();
+  /** The UIDs of the objects that someone else made. */
+  readonly strangers = new Set<string>();
+  /** The names that may outlive the source: they were marked to be kept, or a stranger made them. */
+  readonly mayStay = new Set<string>();
+  /** An image that cannot be pulled was given, and no later one has been deployed. */
+  badImage = false;
+  /** The last apply that was refused. */
+  refused?: Observation;
+
+  /** A pull request that moves objects or changes a manifest's type is independent of no other that overlaps with it. */
+  noteMerge(pull: number, position: number, restructures = false): void {
+    this.merged.set(pull, position);
+    const review = this.reviews.get(pull);
+    if (!restructures || !review) return;
+    const wasAlone = review.position === position - 1 && review.disturbances === this.disturbances;
+    this.disturbances++;
+    if (wasAlone) review.disturbances++;
+  }
+
+  /** The reviews of the pull requests that were merged after position `since`, up to the request's own. */
+  reviewsFor({ position, pull }: Request, since: number): Review[] {
+    const counts = ([number, at]: [number, number]) => number === pull || (at > since && at <= position);
+    return [...this.merged].filter(counts).flatMap(([number]) => this.reviews.get(number) ?? []);
+  }
+
+  /** The revision that a rollback must restore: the one asked for, or the last success before the latest deploy. */
+  intendedTarget({ request, before }: Observation): number | undefined {
+    if (this.rollbackTargets.has(request)) return this.rollbackTargets.get(request);
+    const revisions = before.manifests.find(({ name }) => name === request.only)?.revisions ?? [];
+    if (request.revision || !['install', 'upgrade'].includes(revisions.at(-1)?.type ?? '')) return request.revision;
+    return revisions.slice(0, -1).findLast(({ status }) => status === 'succeeded')?.number;
+  }
+
+  learn(observation: Observation): void {
+    const { request, before, after } = observation;
+    for (const { name, keep } of after.objects) if (keep) this.mayStay.add(name);
+    for (const { object } of changesBetween(before, after)) this.strangers.delete(object.uid);
+    const lessons = { plan: this.#plan, apply: this.#apply, rollback: this.#rollback, destroy: this.#destroy };
+    lessons[request.command].call(this, observation);
+    for (const revision of revisionsBetween(before, after)) this.#revision(revision, observation);
+  }
+
+  #plan(observation: Observation): void {
+    const { request, before, comment } = observation;
+    this.reviews.set(request.pull as number, {
+      shown: factsShown(observation, comment),
+      needed: factsNeeded(before, request),
+      position: request.position,
+      mentionsRollback: MENTIONS_ROLLBACK.test(comment),
+      disturbances: this.disturbances,
+      rollbacks: this.rollbacks,
+    });
+  }
+
+  #apply(observation: Observation): void {
+    const { request, before, after, green, fault } = observation;
+    const { position, project, image, only, byHand } = request;
+    const began = green || fault || revisionsBetween(before, after).length > 0;
+    if (!began) {
+      this.refused = observation;
+      return;
+    }
+    this.attempted = Math.max(this.attempted, position);
+    for (const { name, keep } of project.items) if (keep) this.mayStay.add(name);
+    if (image?.startsWith(BAD_IMAGE)) this.badImage = true;
+    else if (image && green && !only) this.badImage = false;
+    if (byHand) this.acceptedByHand.push({ position, facts: project.items.flatMap(valueFacts) });
+    // Someone deployed what no pull request showed, so the open ones were planned against something else.
+    if (byHand) this.disturbances++;
+    this.#forgetUndone(observation);
+    if (green) this.partlyDeployed = position;
+    if (green && !only) this.deployed = position;
+  }
+
+  /** A rollback no longer needs protecting once its facts are back, or the source has given them up. */
+  #forgetUndone({ request, after, green }: Observation): void {
+    for (const { item, values } of after.objects) {
+      for (const fact of valueFacts({ name: item, values })) this.undoneFacts.delete(fact);
+    }
+    const wanted = request.project.items.flatMap(valueFacts);
+    const givenUp = [...this.undoneFacts].filter((fact) => !wanted.includes(fact) && !fact.includes(' image='));
+    if (green) for (const fact of givenUp) this.undoneFacts.delete(fact);
+  }
+
+  #rollback(observation: Observation): void {
+    const { request, before, after } = observation;
+    // A run that was killed before it stored anything has asked for nothing.
+    if (revisionsBetween(before, after).length === 0) return;
+    this.rollbackTargets.set(request, this.intendedTarget(observation));
+  }
+
+  #destroy({ request, before, after }: Observation): void {
+    this.disturbances++;
+    // With no deployed commit left, the gates look at every merged pull request.
+    this.deployed = -1;
+    const listed = before.manifests.filter(({ name }) => !request.only || name === request.only);
+    const items = listed.flatMap(({ name, revisions }) =>
+      revisions.flatMap(({ number }) => this.revisions.get(`${name} ${number}`) ?? []),
+    );
+    for (const fact of items.flatMap(valueFacts)) this.undoneFacts.delete(fact);
+    if (after.manifests.length === 0) this.undoneSources.clear();
+  }
+
+  #revision(revision: Revision & { manifest: string }, { request, after }: Observation): void {
+    const { manifest, number, type, status } = revision;
+    if (type === 'delete') return;
+    if (type !== 'rollback') {
+      const imageOf = (name: string) => (status === 'succeeded' ? liveOf(after, name)[0]?.values.image : request.image);
+      const withImage = (item: Item) => ({ ...item, values: { ...item.values, image: imageOf(item.name) } });
+      const items = itemsOf(request.project, manifest).map((item) => (isWorkload(item.name) ? withImage(item) : item));
+      this.revisions.set(`${manifest} ${number}`, items);
+      return;
+    }
+    this.disturbances++;
+    this.rollbacks++;
+    const target = this.revisions.get(`${manifest} ${targetOf(revision)}`);
+    if (target) this.revisions.set(`${manifest} ${number}`, target);
+    const revisions = after.manifests.find(({ name }) => name === manifest)?.revisions ?? [];
+    const lastDeploy = revisions.findLast((each) => ['install', 'upgrade'].includes(each.type));
+    const undone = this.revisions.get(`${manifest} ${lastDeploy?.number}`) ?? [];
+    this.undoneSources.add(signatureOf(undone));
+    if (status !== 'succeeded') return;
+    const live = after.objects.flatMap(({ item, values }) => valueFacts({ name: item, values }));
+    const removed = undone.filter(({ name }) => !isHook(name)).flatMap(valueFacts);
+    for (const fact of removed) if (!live.includes(fact)) this.undoneFacts.add(fact);
+  }
+
+  /** What the job's automatic rollbacks may do: restore their targets' values, and delete what came later. */
+  restoredBy({ before, after }: Observation): string[] {
+    const rollbacks = revisionsBetween(before, after).filter(({ type }) => type === 'rollback');
+    return rollbacks.flatMap(({ manifest }) => {
+      const revisions = before.manifests.find(({ name }) => name === manifest)?.revisions ?? [];
+      const number = revisions.findLast(({ status }) => status === 'succeeded')?.number;
+      const items = this.revisions.get(`${manifest} ${number}`) ?? [];
+      const later = before.objects.filter(({ item }) => !items.some(({ name }) => name === item));
+      return [
+        ...items.flatMap((item) => [...valueFacts(item), valueFact(item.name, 'BETA', item.values.BETA)]),
+        ...later.map(({ item }) => deleteFact(item)),
+      ];
+    });
+  }
+}
