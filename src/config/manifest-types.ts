@@ -28,6 +28,8 @@ interface ManifestTypeInfo<S extends Source> {
   tools(source: S, providers: Provider[]): Tools | Promise<Tools>;
 }
 
+const PROVIDER_TOOLS: Record<Provider['type'], Tools> = { onepassword: ['op'], envfile: [] };
+
 function helmfileTools({ vars }: HelmfileOptions): Tools {
   return Object.values(vars).some(({ from }) => from === 'op') ? ['helmfile', 'helm', 'op'] : ['helmfile', 'helm'];
 }
@@ -88,7 +90,7 @@ const TYPES: { [T in ManifestType]: ManifestTypeInfo<Extract<Source, { type: T }
     defaultNamespace: () => undefined,
     tools: async ({ path }, providers) => {
       const file = await inspectGenesisSecretFile(path, [], new Findings());
-      return providers.find(({ name }) => name === file?.provider)?.type === 'envfile' ? [] : ['op'];
+      return PROVIDER_TOOLS[providers.find(({ name }) => name === file?.provider)?.type ?? 'onepassword'];
     },
   },
 };
