@@ -88,6 +88,8 @@ outputs:
     description: Path of the whole plan as JSON. It holds no secret.
   summary:
     description: The counts `create`, `update`, `recreate`, `delete` and `unchanged`, as JSON.
+  held:
+    description: The selected manifests that are held after a rollback, and so do not run this commit, as a JSON list.
   comment-url:
     description: The comment or drift issue that this run wrote.
   applied:

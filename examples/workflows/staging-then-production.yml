@@ -48,17 +48,22 @@ jobs:
     permissions:
       contents: read
       pull-requests: write
+    outputs:
+      held: ${{ steps.deploy.outputs.held }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - uses: org/tazuna-action@v1
+      - id: deploy
+        uses: org/tazuna-action@v1
         with:
           environment: staging
           kubeconfig: ${{ secrets.DEPLOY_KUBECONFIG }}
 
   plan-production:
     needs: staging
+    # A manifest that is held after a rollback does not run this commit in staging, so the commit is not promoted.
+    if: needs.staging.outputs.held == '[]'
     runs-on: ubuntu-latest
     environment:
       name: plan

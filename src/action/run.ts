@@ -10,7 +10,7 @@ import { check, destroy, drift, rollback } from './commands/ungated.ts';
 import type { Job, TargetJob } from './engine/job.ts';
 import { CANCEL_SIGNALS } from './engine/process.ts';
 import { GitHubClient } from './github/client.ts';
-import { publishError, setAppliedOutput } from './publish/outputs.ts';
+import { publishError, setAppliedOutput, setHeldOutput } from './publish/outputs.ts';
 import { publish } from './publish/publish.ts';
 import { readWorkflowRun } from './workflow/event.ts';
 import { identityOf } from './workflow/identity.ts';
@@ -30,6 +30,7 @@ function abortOnCancel(): AbortSignal {
 async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorReport[]> {
   const startedAt = Date.now();
   setAppliedOutput(false);
+  setHeldOutput([]);
   const inputs = readInputs(core.getInput);
   for (const secret of [inputs.token, inputs.secretKey]) if (secret) core.setSecret(secret);
   const run = readWorkflowRun(process.env);

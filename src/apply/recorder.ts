@@ -1,7 +1,7 @@
 // Records a run in the state. An object enters the inventory before it is written, and leaves it once it is deleted.
 
 import type { Origin } from '../contract/origin.ts';
-import { managerOf, previousOf } from '../desired/manifest.ts';
+import { managerOf, previousOf, type Rollback } from '../desired/manifest.ts';
 import { byDefinition } from '../desired/source/repeats.ts';
 import { pathsIn } from '../desired/source/unstable.ts';
 import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
@@ -10,6 +10,7 @@ import { type Change, isChange } from '../plan/change.ts';
 import { liveHashOf } from '../plan/changes/fields/comparison.ts';
 import { withLiveValues } from '../plan/changes/fields/kept-fields.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
+import { type Lifecycle, transition } from '../state/lifecycle.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
 import { type ExportContext, exportRevision, removeExports } from './exports.ts';
@@ -27,7 +28,11 @@ export interface RecorderContext extends ExportContext {
   provenance: Provenance;
 }
 
-type RevisionDetails = Omit<Revision, 'number' | 'startedAt' | 'content'>;
+type RevisionDetails = Omit<Revision, 'number' | 'status' | 'startedAt' | 'content'>;
+
+function detailsOf({ revision, commit, runId }: Rollback): Partial<RevisionDetails> {
+  return { description: `rollback to ${revision}`, restores: revision, commit, runId };
+}
 
 function pendingInventory({ objects, carried, desired }: ManifestPlan): Map<ObjectId, InventoryEntry> {
   const recorded = new Map(desired.history.inventory.map((entry) => [refId(entry), entry]));
@@ -112,12 +117,12 @@ export class Recorder {
   }
 
   /**
-   * Call before each deletion. Marks an uninstall as begun, so that a rerun skips hooks that need the deleted objects.
+   * Call before each deletion. Marks an uninstall as begun, which ends a hold, and makes a rerun skip hooks that need
+   * the deleted objects.
    */
   async pruning(context: RecorderContext): Promise<void> {
-    const { status, objects } = this.#plan;
-    if (status !== 'removed' || objects.length === 0 || !this.#record) return;
-    this.#uninstalling ??= this.#save(context, { ...this.#record, uninstalling: true, heldSource: undefined });
+    if (this.#plan.status !== 'removed' || !this.#record) return;
+    this.#uninstalling ??= this.#save(context, { ...this.#record, ...transition(this.#record, { type: 'uninstall' }) });
     await this.#uninstalling;
   }
 
@@ -155,28 +160,28 @@ export class Recorder {
     const { manifest, history } = desired;
     const rollback = desired.kind === 'rollback' ? desired : undefined;
     const { project, environment, origins: _, ...who } = provenance;
-    const revisions = (this.#record?.revisions ?? []).map(
-      (revision): Revision =>
-        revision.status === 'pending' ? { ...revision, status: 'failed', description: 'interrupted' } : revision,
-    );
-    const add = async (content: RevisionContent, details: RevisionDetails): Promise<unknown> => {
-      const stored = { startedAt: new Date().toISOString(), content: await store.storeContent(manifest.name, content) };
-      return revisions.push({ number: (revisions.at(-1)?.number ?? 0) + 1, ...stored, ...details });
-    };
+    const stored = async (
+      content: RevisionContent,
+      details: RevisionDetails,
+    ): Promise<Omit<Revision, 'number' | 'status'>> => ({
+      startedAt: new Date().toISOString(),
+      content: await store.storeContent(manifest.name, content),
+      ...details,
+    });
+    let earlier: Lifecycle | undefined = this.#record;
     if (history.previous && history.previousIsImported) {
-      await add(history.previous, { status: 'succeeded', type: 'upgrade', description: 'imported from Helm' });
+      const revision = await stored(history.previous, { type: 'upgrade', description: 'imported from Helm' });
+      earlier = transition(transition(earlier, { type: 'begin', revision }), { type: 'end', status: 'succeeded' });
     }
-    const description = rollback && `rollback to ${rollback.revision}`;
-    await add(this.#content, { status: 'pending', type: deployType, description, ...who });
+    const revision = await stored(this.#content, { type: deployType, ...who, ...(rollback && detailsOf(rollback)) });
     return {
       name: manifest.name,
       type: manifest.type,
       project,
       environment,
       dependsOn: ((rollback && this.#record) ?? manifest).dependsOn,
-      revisions,
+      ...transition(earlier, { type: 'begin', revision, heldSource: rollback?.heldSource }),
       inventory: [],
-      heldSource: rollback?.heldSource,
       upgradeBaseline: this.#record?.upgradeBaseline,
       helmRevision: history.helmRevision,
     };
@@ -188,15 +193,13 @@ export class Recorder {
     status: 'succeeded' | 'failed',
     reason?: string,
   ): Promise<void> {
-    const last = record?.revisions.at(-1);
-    if (!record || last?.status !== 'pending') return;
-    const description = [last.description, reason].filter(Boolean).join(': ') || undefined;
-    const revision = { ...last, status, description };
+    if (record?.revisions.at(-1)?.status !== 'pending') return;
+    const ended = transition(record, { type: 'end', status, reason });
+    const revision = ended.revisions.at(-1) as Revision;
     const helmRevision = await exportRevision(context, { ...this.#plan.desired, content: this.#content }, revision);
-    const revisions = record.revisions.with(-1, revision);
     await this.#save(context, {
       ...record,
-      revisions,
+      ...ended,
       upgradeBaseline: await this.#baseline(status),
       helmRevision: helmRevision ?? record.helmRevision,
     });

@@ -153,6 +153,12 @@ export function commitsInCluster({ deployedCommits, unfinishedCommits }: PlanDoc
   return [...new Set([...deployedCommits, ...unfinishedCommits])].sort();
 }
 
+/** The manifests that are held after a rollback: in a plan, or once a run has ended. */
+export function heldManifests(document: PlanDocument | ResultDocument): string[] {
+  if (document.kind === 'result') return document.held ?? heldManifests(document.plan);
+  return document.manifests.filter(({ status }) => status === 'held').map(({ name }) => name);
+}
+
 /** Why a wait failed, as far as a pod shows it. */
 export interface Diagnosis {
   pod?: string;
@@ -202,6 +208,8 @@ export interface ResultDocument extends Versioned {
   paused?: HealthNotice[];
   /** Objects that the run left unchanged, and that are not healthy. Absent when there is none. */
   unhealthy?: HealthNotice[];
+  /** The run's manifests that are held after a rollback now. Absent when there is none, or the run ended early. */
+  held?: string[];
   /** What `--auto-rollback` did. */
   rollbacks: { manifest: string; toRevision: number; error?: string }[];
   error?: ErrorReport;

@@ -11,10 +11,12 @@ import { manifestsFromSource, type SourceOptions } from './from-source.ts';
 import { manifestsToUninstall } from './from-state.ts';
 import { inventoryOf } from './history.ts';
 import type { DesiredManifest } from './manifest.ts';
+import { releasesOf, releasesOutside, unlistedOwnerNotes } from './ownership/other-manifests.ts';
 import { checkOwnership, type Ownership } from './ownership/shared-state.ts';
 import { prunableManifests, unlistedManifests } from './ownership/unlisted-manifests.ts';
 import { lazyRenderOf, type RenderOutside } from './rendered-manifests.ts';
-import { manifestToRollBack } from './rollback.ts';
+import { manifestToRollBack, type RollbackRequest } from './rollback.ts';
+import { endedHoldNotes } from './suspension.ts';
 
 interface SyncOptions {
   sync: boolean;
@@ -64,13 +66,15 @@ export async function desiredForApply(
   const prunable = prunableManifests(unlisted.removed, project);
   const removals = await manifestsToUninstall(context, prunable.removed, request.skipUninstallHooks);
   const unselected = project.manifests.filter((manifest) => !manifests.includes(manifest));
+  const run = [...desiredManifests, ...removals];
+  const holds = await endedHoldNotes(context, desiredManifests);
   return {
-    desiredManifests: [...desiredManifests, ...removals],
-    releasesInUse: desiredManifests.flatMap(({ content }) => content.chart ?? []),
+    desiredManifests: run,
+    releasesInUse: releasesOf(context, () => true),
     options: request,
     renderedOutside: lazyRenderOf(context, renderer, unselected),
     tests: project.tests,
-    notes: [...notes, ...unlisted.notes, ...prunable.notes],
+    notes: [...holds, ...notes, ...unlisted.notes, ...(await unlistedOwnerNotes(context, run)), ...prunable.notes],
     origins,
     stdout,
   };
@@ -98,13 +102,29 @@ export async function desiredForDestroy(
   const filtered = isFiltered(selection);
   const { foreign, notes } = await checkOwnership(context, { selected, removesUnlisted: !filtered, rendered: [] });
   const unlisted = unlistedManifests(context, { filtered, prune: true, foreign });
-  const deployed = selected.filter((name) => context.store.records.has(name) || inventoryOf(context, name).length > 0);
+  const { records, project } = context.store;
+  // A killed destroy may have left nothing but the manifest's commit in the project's record.
+  const commits = { ...project.deployedCommits, ...project.unfinishedCommits };
+  const deployed = selected.filter(
+    (name) => records.has(name) || Object.hasOwn(commits, name) || inventoryOf(context, name).length > 0,
+  );
   const names = [...deployed, ...unlisted.removed.map(({ name }) => name)];
-  return storedDesiredState(await manifestsToUninstall(context, names, skipHooks), [...notes, ...unlisted.notes]);
+  const run = await manifestsToUninstall(context, names, skipHooks);
+  return {
+    ...storedDesiredState(run, [...notes, ...unlisted.notes, ...(await unlistedOwnerNotes(context, run))]),
+    releasesInUse: releasesOutside(context, names),
+  };
 }
 
-export async function desiredForRollback(context: DesiredContext, name: string, to?: number): Promise<DesiredState> {
-  const desiredManifests = [await manifestToRollBack(context, name, to)];
-  await checkOwnership(context, { selected: [name], removesUnlisted: false, rendered: desiredManifests });
-  return storedDesiredState(desiredManifests);
+export async function desiredForRollback(
+  context: DesiredContext,
+  name: string,
+  revision?: number,
+  { runId, chosen }: Pick<RollbackRequest, 'runId' | 'chosen'> = {},
+): Promise<DesiredState> {
+  const { isRepeat, ...rollback } = await manifestToRollBack(context, { name, revision, runId, chosen });
+  await checkOwnership(context, { selected: [name], removesUnlisted: false, rendered: [rollback] });
+  const state = storedDesiredState([rollback]);
+  // A repeat deploys only if the cluster differs, so that the rollback's hooks do not run twice.
+  return { ...state, options: { ...state.options, sync: isRepeat }, releasesInUse: releasesOutside(context, [name]) };
 }

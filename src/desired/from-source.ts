@@ -12,11 +12,11 @@ import type { DesiredContext } from './context.ts';
 import { underPolicy } from './history.ts';
 import { type Deploy, type DesiredManifest, lastRunIsUnfinished, settingsOf } from './manifest.ts';
 import { inheritanceOf } from './moves.ts';
-import { renderAsStored, withReviewedForms } from './release-values.ts';
+import { differsOnlyByNulls, renderAsStored, withReviewedForms } from './release-values.ts';
 import { type RenderedManifest, renderSources } from './rendered-manifests.ts';
-import { isSuspended } from './rollback.ts';
 import { imageRepositories, matchImages, overrideImages } from './source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from './source/unstable.ts';
+import { isSuspended } from './suspension.ts';
 
 export interface SourceOptions {
   images: ReadonlyMap<string, string>;
@@ -68,6 +68,7 @@ async function deployableOf(
     images,
     ...instability,
     sourceHash: sourceHashOf(source.objects, instability),
+    keepsNulls: true,
     createNamespaces: rendered.createNamespaces,
     chart: rendered.chart,
     origin: rendered.origin,
@@ -117,7 +118,8 @@ async function desiredManifestOf(
     heldSource: record?.heldSource,
     undone,
     content: fresh.content,
-    rendersAsUndone: (await asStored(undone)) !== undefined,
+    rendersAsUndone:
+      (await asStored(undone)) !== undefined || (await differsOnlyByNulls(source, undone, fresh.content)),
     given,
     commit,
     failedCommit: context.store.project.unfinishedCommits?.[manifest.name],

@@ -10,6 +10,7 @@ import type { ReleaseName } from '../objects/rendered.ts';
 import { normalise } from '../render/output/stream.ts';
 import { registerRevision } from '../secrets/redaction/known-secrets.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
+import { lastSuccessOf } from '../state/lifecycle.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { State } from '../state/state.ts';
 import type { DesiredContext } from './context.ts';
@@ -34,10 +35,6 @@ export async function contentOf({ store, runContext }: DesiredContext, revision:
   const content = await store.content(revision);
   registerRevision(content, runContext.redactor);
   return content;
-}
-
-export function lastSuccessOf(revisions: Revision[] = []): Revision | undefined {
-  return revisions.findLast(({ status }) => status === 'succeeded');
 }
 
 /** The content of the last revision that came from the source, and not from a rollback. */
@@ -131,3 +128,5 @@ export async function loadHistory(context: DesiredContext, name: string, manifes
     attempts,
   };
 }
+
+export { lastSuccessOf };

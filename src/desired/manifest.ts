@@ -7,6 +7,7 @@ import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import type { DeployType } from '../objects/annotations/directives.ts';
 import { type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
 import type { PathsByObject } from '../objects/rendered.ts';
+import { isUnfinished } from '../state/lifecycle.ts';
 import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
 
 type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
@@ -61,6 +62,9 @@ export interface Deploy extends ManifestBase {
 export interface Rollback extends ManifestBase {
   kind: 'rollback';
   revision: number;
+  /** The commit that the revision comes from. */
+  commit?: string;
+  runId?: string;
   /** The objects that later revisions added. The rollback may delete only these. */
   undone: ReadonlySet<ObjectId>;
   /** The hash of the source that is rolled back. The manifest is suspended while its source has this hash. */
@@ -124,6 +128,5 @@ export function recordedOf(desired: DesiredManifest): Map<ObjectId, InventoryEnt
 }
 
 export function lastRunIsUnfinished({ record }: History): boolean {
-  const last = record?.revisions.at(-1);
-  return record?.uninstalling ?? (last !== undefined && last.status !== 'succeeded');
+  return isUnfinished(record);
 }

@@ -2,10 +2,11 @@
 
 import { isCrd, isNamespace, type ObjectId, objectId, refId } from '../objects/object.ts';
 import type { RenderedObject } from '../objects/rendered.ts';
+import { lastSuccessOf } from '../state/lifecycle.ts';
 import type { ImageOverride, ManifestRecord } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { listedManifest } from './from-state.ts';
-import { contentOf, lastSuccessOf } from './history.ts';
+import { contentOf } from './history.ts';
 import type { History, Inherited } from './manifest.ts';
 import { sourcesById } from './object.ts';
 import { usesImage } from './source/images.ts';

@@ -1,8 +1,10 @@
 // `.Release.IsUpgrade` and `.Release.Revision` change with every deploy. That alone is no change of the source.
+
 import { TazunaError } from '../base/errors.ts';
 import type { ReleaseValues, RenderedObject } from '../objects/rendered.ts';
 import type { RevisionContent } from '../state/records.ts';
 import type { RenderedManifest } from './rendered-manifests.ts';
+import { withoutDroppedNulls } from './source/dropped-nulls.ts';
 import { withFirstRevision } from './source/first-revision.ts';
 import { sourceHashOf } from './source/unstable.ts';
 
@@ -29,6 +31,7 @@ function candidatesFor(stored: RevisionContent): ReleaseValues[] {
 export async function renderAsStored(
   source: RenderedManifest,
   stored: RevisionContent,
+  hashOf = (objects: RenderedObject[]): string => sourceHashOf(objects, stored),
 ): Promise<RenderedManifest | undefined> {
   const { seesUpgrade, seesRevision } = source.rendered;
   const visible = ({ isUpgrade, revision }: ReleaseValues): string =>
@@ -37,9 +40,21 @@ export async function renderAsStored(
   candidates.delete(visible(source.releaseValues));
   for (const values of candidates.values()) {
     const again = await renderWith(source, values);
-    if (again && sourceHashOf(again.objects, stored) === stored.sourceHash) return again;
+    if (again && hashOf(again.objects) === stored.sourceHash) return again;
   }
   return undefined;
+}
+
+/** Whether `stored` is an older revision of this very source, stored without its nulls. `fresh` is today's content. */
+export async function differsOnlyByNulls(
+  source: RenderedManifest,
+  stored: RevisionContent | undefined,
+  fresh: RevisionContent,
+): Promise<boolean> {
+  if (!stored || stored.keepsNulls) return false;
+  const hashOf = (objects: RenderedObject[]): string =>
+    sourceHashOf(withoutDroppedNulls(objects, stored.objects), fresh);
+  return hashOf(source.objects) === stored.sourceHash || (await renderAsStored(source, stored, hashOf)) !== undefined;
 }
 
 /** Adds to `objects` their form at revision 1. `prepare` gives the extra renders the same image overrides. */

@@ -11,6 +11,7 @@ import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendere
 import { refuseCiphertext } from '../render/ciphertext.ts';
 import type { Renderer } from '../render/renderer.ts';
 import { readHelmRelease } from '../state/helm-release.ts';
+import { isHeld } from '../state/lifecycle.ts';
 import type { RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { lastDeployOf, loadHistory } from './history.ts';
@@ -92,7 +93,7 @@ export async function renderSources(
   const loaded = [...histories].map(async ([manifest, history]) => {
     const { record, previous, attempts } = history;
     const rendered = renders.get(manifest) as Rendered;
-    const undone = record?.heldSource === undefined ? undefined : await lastDeployOf(context, record);
+    const undone = record && isHeld(record) ? await lastDeployOf(context, record) : undefined;
     const deployed = [previous, ...attempts, undone].flatMap((content) => content?.objects ?? []);
     const resolve = (objects: RenderedObject[]): RenderedObject[] => {
       const merged = mergeRepeats(resolveNamespaces(manifest.name, objects, types).objects).objects;

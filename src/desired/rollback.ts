@@ -1,19 +1,29 @@
-// Which revision a rollback restores, what it deletes, and how long the manifest then stays suspended.
+// Which revision a rollback restores, and what it deletes.
 
 import { enumerate } from '../base/enumerate.ts';
 import { TazunaError } from '../base/errors.ts';
-import { jsonEqual } from '../base/json.ts';
 import { suggestion } from '../base/nearest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
-import { info, refuseIfAny } from '../contract/notes.ts';
+import { info, refuseIfAny, warning } from '../contract/notes.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
-import type { ImageOverride, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
+import { commitOf, defaultRollbackTarget, lastSuccessOf, stateOf } from '../state/lifecycle.ts';
+import type { ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { listedManifest, manifestFromState, providedPathsOf } from './from-state.ts';
-import { contentOf, lastDeployOf, lastSuccessOf, loadHistory, underPolicy, withEarlierSecrets } from './history.ts';
+import { contentOf, lastDeployOf, loadHistory, underPolicy, withEarlierSecrets } from './history.ts';
 import { type History, policyOf, type Rollback, summaryHash } from './manifest.ts';
 import { sourcesById } from './object.ts';
+import { withoutMoved } from './ownership/other-manifests.ts';
 import { resolveNamespaces } from './source/scope.ts';
+
+export interface RollbackRequest {
+  name: string;
+  revision?: number;
+  /** The default target as it was when the rollback was asked for. */
+  chosen?: number;
+  /** The same for every attempt of one CI job. */
+  runId?: string;
+}
 
 export function recordOf({ store, project }: DesiredContext, name: string): ManifestRecord {
   const record = store.records.get(name);
@@ -24,7 +34,7 @@ export function recordOf({ store, project }: DesiredContext, name: string): Mani
   });
 }
 
-/** Revision `to`, or else the last successful one before the current one. Throws if there is none. */
+/** Revision `to`, or else the default for the manifest's state. Throws if there is none. */
 export function rollbackTarget(record: ManifestRecord, { previousIsImported }: History, to?: number): Revision {
   const { name, revisions } = record;
   if (typeInfoOf(record).providerValues === 'all') {
@@ -32,16 +42,25 @@ export function rollbackTarget(record: ManifestRecord, { previousIsImported }: H
       remedy: 'Restore them in the provider, and apply.',
     });
   }
-  // An unsuccessful rollback does not count as current, or its rerun would restore the revision that it was undoing.
-  const current = revisions.findLastIndex(({ type, status }) => type !== 'rollback' || status === 'succeeded');
   // If Helm deployed last, the current revision is Helm's, and all of ours are earlier.
-  const earlier = previousIsImported ? revisions : revisions.slice(0, current);
-  const target = lastSuccessOf(to === undefined ? earlier : revisions.filter(({ number }) => number === to));
+  const unnamed = previousIsImported ? lastSuccessOf(revisions) : defaultRollbackTarget(record);
+  const target = to === undefined ? unnamed : lastSuccessOf(revisions.filter(({ number }) => number === to));
   if (target) return target;
   const successes = revisions.filter(({ status }) => status === 'succeeded').map(({ number }) => number);
   const wanted = to ? `successful revision ${to}` : 'earlier successful revision';
   throw new TazunaError('usage', `manifest ${name} has no ${wanted}`, {
     remedy: `Its successful revisions: ${successes.join(', ') || 'none'}. See \`tazuna history ${name}\`.`,
+  });
+}
+
+/** Throws for the rerun of a job whose rollback a later run has replaced. It would undo that run, such as the fix. */
+export function refuseStaleRerun({ name, revisions }: ManifestRecord, runId: string | undefined): void {
+  const attempt = runId && revisions.findLast((revision) => revision.runId === runId);
+  const last = revisions.at(-1);
+  if (!attempt || attempt === last) return;
+  const message = `this job's rollback of ${name} was revision ${attempt.number}, and revision ${last?.number} has replaced it`;
+  throw new TazunaError('superseded', `${message}; nothing was changed`, {
+    remedy: 'To roll back again, start a new run instead of rerunning this one.',
   });
 }
 
@@ -52,7 +71,7 @@ export function undoneBy(
   lastDeploy: RevisionContent | undefined,
 ): Pick<Rollback, 'undone' | 'heldSource'> {
   const restored = sourcesById(target);
-  const deployed = [previous, ...attempts].flatMap((revision) => [...sourcesById(revision).keys()]);
+  const deployed = [lastDeploy, previous, ...attempts].flatMap((revision) => [...sourcesById(revision).keys()]);
   const undoesNothing = lastDeploy !== undefined && summaryHash(lastDeploy) === summaryHash(target);
   return {
     undone: new Set(deployed.filter((id) => !restored.has(id))),
@@ -60,12 +79,18 @@ export function undoneBy(
   };
 }
 
-export async function manifestToRollBack(context: DesiredContext, name: string, to?: number): Promise<Rollback> {
+/** `isRepeat` is true if no revision was named, and a rollback has already restored the target. */
+export async function manifestToRollBack(
+  context: DesiredContext,
+  { name, revision, chosen, runId }: RollbackRequest,
+): Promise<Rollback & { isRepeat: boolean }> {
   const record = recordOf(context, name);
+  refuseStaleRerun(record, runId);
   const listed = listedManifest(context, name);
   const history = await loadHistory(context, name, listed);
-  const target = rollbackTarget(record, history, to);
-  const [content, lastDeploy] = await Promise.all([contentOf(context, target), lastDeployOf(context, record)]);
+  const target = rollbackTarget(record, history, revision ?? chosen);
+  const [stored, lastDeploy] = await Promise.all([contentOf(context, target), lastDeployOf(context, record)]);
+  const { content, notes: movedNotes } = await withoutMoved(context, name, history, stored);
   const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
   refuseIfAny(resolveNamespaces(name, content.objects, { discovery: context.discovery, definedTypes }).problems);
 
@@ -75,42 +100,23 @@ export async function manifestToRollBack(context: DesiredContext, name: string, 
   const keepsAny = Object.keys(keptPaths).length > 0;
   // Newer secrets stay in the kept fields, so they must still be redacted.
   const restored = keepsAny ? withEarlierSecrets(content, history) : content;
-  const notes = [info('lifecycle', `Rolls back to revision ${target.number}.`)];
+  const isRestored = stateOf(record) === 'suspended' && target === defaultRollbackTarget(record);
+  const isRepeat = revision === undefined && isRestored && !history.previousIsImported;
+  const aim = isRepeat
+    ? warning('lifecycle', `Already rolled back to revision ${target.number}. To go to another, give its number.`)
+    : info('lifecycle', `Rolls back to revision ${target.number}.`);
+  const notes = [aim, ...movedNotes];
   if (keepsAny) notes.push(info('kept-field', 'Values from secret providers stay as they are in the cluster.'));
   return {
     ...manifestFromState(context, name, history, underPolicy(restored, policy, history)),
-    ...undoneBy(content, history, lastDeploy),
+    ...undoneBy(stored, history, lastDeploy),
     kind: 'rollback',
     deployType: 'rollback',
     revision: target.number,
+    commit: commitOf(target, record.revisions),
+    runId,
+    isRepeat,
     keptPaths,
     notes,
   };
-}
-
-interface SuspensionInput {
-  heldSource?: string;
-  /** The deploy that was rolled back, if its revision is still stored. */
-  undone?: RevisionContent;
-  content: RevisionContent;
-  /** Whether the source, given the release values of `undone`, renders the same as `undone`. */
-  rendersAsUndone: boolean;
-  /** This run's `--image` flags. */
-  given: ImageOverride[];
-  /** This run's commit, and the commit of the last run that failed. */
-  commit?: string;
-  failedCommit?: string;
-}
-
-/**
- * True while the render equals the one that was rolled back. A new image, a new upgrade policy or a rerun of the failed
- * commit deploys again.
- */
-export function isSuspended(input: SuspensionInput): boolean {
-  const { heldSource, undone, content, rendersAsUndone, given, commit, failedCommit } = input;
-  if (commit && commit === failedCommit) return false;
-  if (undone && !jsonEqual(undone.upgradePolicy, content.upgradePolicy)) return false;
-  const isSameSource = heldSource === content.sourceHash || (rendersAsUndone && heldSource === undone?.sourceHash);
-  const set = content.images.filter(({ name, ref }) => given.some((image) => image.name === name && image.ref === ref));
-  return isSameSource && set.every(({ ref }) => undone?.images.some((image) => image.ref === ref));
 }

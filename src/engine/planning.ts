@@ -1,6 +1,6 @@
 import { refuseIfAny } from '../contract/notes.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
-import { inventoryOf } from '../desired/history.ts';
+import { ownedOutside } from '../desired/ownership/other-manifests.ts';
 import type { OperationGraph } from '../plan/order/operation-graph.ts';
 import { orderOperations, type Pacing } from '../plan/order/ordering.ts';
 import type { ManifestPlan, PlanContext } from '../plan/plan.ts';
@@ -26,10 +26,8 @@ export function planContextOf(
 }
 
 export function outsideOf(session: Session, desiredState: DesiredState): Outside {
-  const inRun = new Set(desiredState.desiredManifests.map(({ manifest }) => manifest.name));
-  const recorded = new Set([...session.store.records.keys(), ...session.tazuna.keys()]);
-  const others = [...recorded].filter((name) => !inRun.has(name));
-  return { listed: others.flatMap((name) => inventoryOf(session, name)), rendered: desiredState.renderedOutside };
+  const listed = [...ownedOutside(session, desiredState.desiredManifests).values()].flat();
+  return { listed, rendered: desiredState.renderedOutside };
 }
 
 export function finishPlan(

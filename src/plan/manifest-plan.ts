@@ -9,6 +9,7 @@ import type { DesiredObject } from '../desired/object.ts';
 import type { DeployType } from '../objects/annotations/directives.ts';
 import { parseAnnotations } from '../objects/annotations/parse.ts';
 import { namespaceRef, type ObjectId, refId } from '../objects/object.ts';
+import { stateOf } from '../state/lifecycle.ts';
 import { adoptionNotes, adoptionProblems, deployTypeOf } from './adoption.ts';
 import type { Change } from './change.ts';
 import { planCreate } from './changes/dry-run/compare-with-server.ts';
@@ -55,7 +56,7 @@ function withRunDirectives(
 ): DesiredObject {
   const directives = { ...object.directives };
   const { stages, resourcePolicies, tracking } = directives;
-  if (desired.history.record?.uninstalling) {
+  if (stateOf(desired.history.record) === 'uninstalling') {
     directives.stages = { ...stages, delete: stages.delete.filter((stage) => stage === 'post') };
   }
   if (unselected.has(object.id)) {

@@ -4,6 +4,7 @@ import { type Json, jsonEqual } from '../base/json.ts';
 import { warning } from '../contract/notes.ts';
 import { type DesiredManifest, lastRunIsUnfinished, recordedOf, summaryHash } from '../desired/manifest.ts';
 import { type ObjectId, refId } from '../objects/object.ts';
+import { isHeld } from '../state/lifecycle.ts';
 import { advanceBaseline } from '../upgrade/baseline.ts';
 import { type Change, isWrite } from './change.ts';
 import { changesOf, emptyPlan, type ManifestPlan, type PlanOptions } from './plan.ts';
@@ -25,7 +26,7 @@ function isStateOutdated({ desired, objects, released, upgradeBaseline }: Manife
   return (
     !previous ||
     previousIsImported ||
-    record?.heldSource !== undefined ||
+    (desired.kind === 'deploy' && isHeld(record)) ||
     released.length > 0 ||
     summaryHash(previous) !== summaryHash(desired.content) ||
     !jsonEqual(upgradeBaseline, record?.upgradeBaseline) ||

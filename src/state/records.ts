@@ -53,12 +53,16 @@ const revision = z.object({
   type: z.enum(['install', 'upgrade', 'rollback', 'delete']),
   /** RFC 3339. */
   startedAt: z.string(),
+  /** The commit that the content comes from. */
   commit: optionalText,
   actor: optionalText,
   /** Why the gates were skipped. */
   overrideReason: optionalText,
   /** Such as `rollback to 3`, or why it failed. */
   description: optionalText,
+  /** Of a rollback: the number of the revision that it restores, and its `--run-id`. */
+  restores: z.int().optional(),
+  runId: optionalText,
   /** The blob that holds the `RevisionContent`. */
   content: blobIdSchema,
 });
@@ -136,6 +140,8 @@ const contentFields = z.object({
   ),
   /** Hash of the render before image overrides, without its unstable fields. */
   sourceHash: z.string(),
+  /** Absent in older revisions, whose renders had every null dropped. */
+  keepsNulls: flag,
   createNamespaces: texts,
   chart: release.extend({ metadata: jsonMap, values: jsonMap, defaults: jsonMap.optional() }).optional(),
   origin: optionalText,

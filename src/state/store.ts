@@ -6,6 +6,7 @@ import { ignoreKubeError } from '../kube/kube-error.ts';
 import { deleteBlobs, listBlobIds, newBlobId, readBlob, type StateLocation, writeBlob } from './blobs.ts';
 import { assertStorable, compress } from './format.ts';
 import { commitHead, deleteHead, headRef, manifestAnnotation, readSnapshot, type Snapshot } from './heads.ts';
+import { lastGoodOf, lastSuccessOf, restoredNumberOf } from './lifecycle.ts';
 import {
   contentSchema,
   type ManifestRecord,
@@ -36,10 +37,10 @@ export async function openState(cluster: Cluster, namespace: string): Promise<St
   return new StateStore(location, { ...shared, written: new Set() });
 }
 
-/** The ten latest revisions and the last success, which a rollback needs however many failures followed it. */
+/** The ten latest revisions, and the older ones that a rollback or its rerun needs however many failures followed. */
 export function keptRevisions(revisions: Revision[]): Revision[] {
-  const success = revisions.findLast(({ status }) => status === 'succeeded');
-  return revisions.filter((revision, index) => index >= revisions.length - KEPT_REVISIONS || revision === success);
+  const needed = [lastSuccessOf(revisions)?.number, lastGoodOf(revisions)?.number, restoredNumberOf(revisions.at(-1))];
+  return revisions.filter(({ number }, index) => index >= revisions.length - KEPT_REVISIONS || needed.includes(number));
 }
 
 /** The state of one namespace. Write only under its lock. */
@@ -119,21 +120,27 @@ export class StateStore {
       await deleteHead(this.#location, ref, head, writer);
       heads.delete(ref.name);
       records.delete(name);
-      await this.#discard(head.blobs);
+      await deleteBlobs(this.#location, head.blobs);
     });
   }
 
+  async hasBlobs(): Promise<boolean> {
+    return (await listBlobIds(this.#location)).length > 0;
+  }
+
   /**
-   * Deletes the blobs that no head refers to. A run leaves them when it is killed between writing a blob and its head.
+   * Deletes the blobs that no head refers to. A run leaves them when it is killed between the writes of a blob and its
+   * head. Unless `mustSucceed`, a blob that cannot be deleted is left for the next sweep.
    */
-  async sweep(): Promise<void> {
+  async sweep({ mustSucceed = false } = {}): Promise<void> {
     const unnamed = (ids: string[], { heads }: Snapshot): string[] => {
       const named = new Set([...this.#shared.written, ...[...heads.values()].flatMap(({ blobs }) => blobs)]);
       return ids.filter((id) => !named.has(id));
     };
     const candidates = unnamed(await listBlobIds(this.#location), this.#shared);
     // Read the heads again before deleting, since this store may have been opened before the lock was taken.
-    if (candidates.length > 0) await this.#discard(unnamed(candidates, await readSnapshot(this.#location)));
+    const ids = candidates.length > 0 ? unnamed(candidates, await readSnapshot(this.#location)) : [];
+    await (mustSucceed ? deleteBlobs(this.#location, ids) : this.#discard(ids));
   }
 
   #commit<T>(manifest: string | undefined, record: T, blobs: string[], remember: (saved: T) => void): Promise<void> {

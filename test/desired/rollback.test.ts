@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { EMPTY_CONTENT } from '../../src/desired/history.ts';
-import { isSuspended, rollbackTarget, undoneBy } from '../../src/desired/rollback.ts';
+import { refuseStaleRerun, rollbackTarget, undoneBy } from '../../src/desired/rollback.ts';
+import { isSuspended } from '../../src/desired/suspension.ts';
 import { objectId } from '../../src/objects/object.ts';
 import type { Loose } from '../support/api.ts';
 
@@ -47,6 +48,17 @@ describe('the target of a rollback', () => {
       expect.objectContaining({ message: expect.stringContaining(message), remedy: expect.stringContaining(remedy) }),
     );
   });
+});
+
+it('refuses the rerun of a job only after a later run has replaced its rollback', () => {
+  const after = (...ids: (string | undefined)[]): Loose => ({
+    revisions: ids.map((runId, number) => ({ number, runId })),
+  });
+  expect(() => refuseStaleRerun(after(undefined, 'job', undefined), 'job')).toThrow('revision 2 has replaced it');
+  expect(() => refuseStaleRerun(after('job', 'other'), 'job')).toThrow('revision 1 has replaced it');
+  expect(() => refuseStaleRerun(after('job', 'job'), 'job')).not.toThrow();
+  expect(() => refuseStaleRerun(after('job', undefined), 'other')).not.toThrow();
+  expect(() => refuseStaleRerun(after(undefined, 'job'), undefined)).not.toThrow();
 });
 
 const image = (ref: string, name = 'web') => ({ name, ref, sourceValues: ['web:0'] });

@@ -99,7 +99,9 @@ export class Engine {
 
   async rollback(manifest: string): Promise<ResultDocument> {
     const { revision, overrideReason } = this.job.inputs;
-    const flags = { ...this.writing, 'allow-destructive': overrideReason !== undefined };
+    const { id, step } = this.job.run;
+    const runId = id ? [id, ...step].join('/') : undefined;
+    const flags = { ...this.writing, 'allow-destructive': overrideReason !== undefined, 'run-id': runId };
     return documentOf(await this.run(['rollback'], flags, ['--', manifest, ...(revision ? [revision] : [])]), 'result');
   }
 

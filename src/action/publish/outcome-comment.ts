@@ -44,7 +44,8 @@ async function comment(job: TargetJob, { target, merged }: ApplyProgress, outcom
 }
 
 export function commentOnResult(job: TargetJob, result: ResultDocument, { merged }: ApplyProgress): Promise<void> {
-  const success = result.plan.hasChanges || result.unhealthy || result.paused ? 'succeeded' : 'no-change';
+  const success =
+    result.plan.hasChanges || result.unhealthy || result.paused || result.held ? 'succeeded' : 'no-change';
   const outcome = result.outcome === 'succeeded' ? success : 'failed';
   return warnOnFailure(comment(job, { target: result.plan.target.id, merged }, outcome, resultView(job, result)));
 }

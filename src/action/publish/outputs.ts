@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as core from '@actions/core';
 import type { ErrorReport } from '../../base/errors.ts';
-import type { PlanDocument } from '../../contract/documents.ts';
+import { heldManifests, type PlanDocument } from '../../contract/documents.ts';
 import { errorMarkdown } from '../../report/markdown/error.ts';
 import { planText } from '../../report/text/plan.ts';
 import { logText, makeTempFolder, warnOnFailure } from '../workflow/log.ts';
@@ -31,6 +31,10 @@ export function setAppliedOutput(applied: boolean): void {
   core.setOutput('applied', applied);
 }
 
+export function setHeldOutput(names: string[]): void {
+  core.setOutput('held', names);
+}
+
 export async function setPlanOutputs(plan: PlanDocument): Promise<void> {
   const file = join(await makeTempFolder(), 'plan.json');
   await writeFile(file, `${JSON.stringify(plan, null, 2)}\n`);
@@ -38,6 +42,7 @@ export async function setPlanOutputs(plan: PlanDocument): Promise<void> {
   core.setOutput('plan-digest', plan.digest);
   core.setOutput('plan-file', file);
   core.setOutput('summary', plan.summary);
+  setHeldOutput(heldManifests(plan));
 }
 
 export async function logPlanAndSetOutputs(plan: PlanDocument): Promise<void> {

@@ -1,8 +1,11 @@
 // Shows a plan, or its failure, where the event calls for it: job summary, comment and commit status.
+
 import * as core from '@actions/core';
 import { type ErrorReport, reportOf } from '../../base/errors.ts';
+import { oneLine } from '../../base/printable.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
 import { isFinding } from '../../contract/findings.ts';
+import { holdWarnings } from '../../report/holds.ts';
 import { alert, codeSpan, inlineText } from '../../report/markdown/markup.ts';
 import { planMarkdown } from '../../report/markdown/plan.ts';
 import type { TargetJob } from '../engine/job.ts';
@@ -129,6 +132,7 @@ function warnUnpublished({ run }: TargetJob, thrown: unknown): void {
 
 export async function publishPlan(job: TargetJob, made: PlanDocument): Promise<undefined> {
   await logPlanAndSetOutputs(made);
+  for (const message of holdWarnings(made)) core.warning(oneLine(message));
   const { pullRequest, event } = job.run;
   const isBehind = await isBehindBase(job, made);
   const plan = isBehind ? withBehindWarning(job, made) : made;

@@ -1,10 +1,12 @@
 // Shows what an apply, rollback or destroy did.
+
 import * as core from '@actions/core';
 import { enumerate } from '../../base/enumerate.ts';
 import type { ErrorReport } from '../../base/errors.ts';
 import { oneLine, shorten } from '../../base/printable.ts';
-import type { ResultDocument } from '../../contract/documents.ts';
+import { heldManifests, type ResultDocument } from '../../contract/documents.ts';
 import { describeRef } from '../../objects/object.ts';
+import { holdWarnings } from '../../report/holds.ts';
 import { inlineText } from '../../report/markdown/markup.ts';
 import { resultMarkdown } from '../../report/markdown/result.ts';
 import { resultText } from '../../report/text/result.ts';
@@ -12,7 +14,7 @@ import { healthNoticesOf } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { logText } from '../workflow/log.ts';
 import { reportFooter } from './footer.ts';
-import { setAppliedOutput, setPlanOutputs, type View, writeSummary } from './outputs.ts';
+import { setAppliedOutput, setHeldOutput, setPlanOutputs, type View, writeSummary } from './outputs.ts';
 
 const LONGEST_REASON = 1000;
 const MOST_NAMED = 5;
@@ -31,7 +33,9 @@ export async function publishResult(job: TargetJob, result: ResultDocument): Pro
     const named = notices.map(({ object, reason }) => `${describeRef(object)} (${shorten(reason, LONGEST_REASON)})`);
     core.warning(oneLine(`${title}: ${enumerate(named, MOST_NAMED)}`));
   }
+  for (const message of holdWarnings(result)) core.warning(oneLine(message));
   await setPlanOutputs(plan);
+  setHeldOutput(heldManifests(result));
   setAppliedOutput(outcome === 'succeeded');
   await writeSummary(resultView(job, result));
   return outcome === 'succeeded' ? undefined : (error ?? { code: 'apply', message: `The ${command} ${outcome}.` });

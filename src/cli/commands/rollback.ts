@@ -5,15 +5,22 @@ import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends WriteFlags {
   wait: boolean;
+  runId?: string;
 }
 
 async function rollback(terminal: Terminal, name: string, revision: number | undefined, flags: Flags): Promise<void> {
   const { withSession, desiredForRollback, runDeployment } = await import('../pipeline.ts');
   const options = { guarded: true, concurrency: flags.concurrency };
+  // The target is chosen before the lock and then kept, because the run that we wait for may change the history.
+  let chosen: number | undefined;
   await withSession(terminal, options, (session) =>
     runDeployment(terminal, session, flags, {
       command: 'rollback',
-      desiredStateOf: (current) => desiredForRollback(current, name, revision),
+      desiredStateOf: async (current) => {
+        const state = await desiredForRollback(current, name, revision, { runId: flags.runId, chosen });
+        chosen = state.desiredManifests.find((desired) => desired.kind === 'rollback')?.revision;
+        return state;
+      },
       wait: flags.wait,
     }),
   );
@@ -24,6 +31,11 @@ export function register(program: Command): void {
   withNoWait(withGateFlags(withWriteFlags(withConcurrency(withOutput(command)))))
     .description('deploy a stored revision again, and hold the manifest there until its source changes')
     .argument('<name>', 'the manifest')
-    .argument('[revision]', 'from `tazuna history` (default: the last success before the current one)', positiveInteger)
+    .argument(
+      '[revision]',
+      'from `tazuna history` (default: the previous success, or the last rollback again)',
+      positiveInteger,
+    )
+    .option('--run-id <id>', 'names the CI job, so that its rerun is refused once a later run has deployed')
     .action(inTerminal(rollback));
 }

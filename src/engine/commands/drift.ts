@@ -7,7 +7,7 @@ import { DOCUMENT_FORMAT, type DriftDocument } from '../../contract/documents.ts
 import { info, warning } from '../../contract/notes.ts';
 import { storedDesiredState } from '../../desired/desired-state.ts';
 import { manifestFromState, providedPathsOf } from '../../desired/from-state.ts';
-import { lastSuccessOf, loadHistory } from '../../desired/history.ts';
+import { loadHistory } from '../../desired/history.ts';
 import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
 import { sourcesById } from '../../desired/object.ts';
 import { type KubeObject, type ObjectId, objectId } from '../../objects/object.ts';
@@ -17,6 +17,7 @@ import { hasFailed } from '../../plan/changes/lifecycle.ts';
 import type { ManifestPlan } from '../../plan/plan.ts';
 import { compareWithCluster } from '../../plan/planner.ts';
 import { viewOfChange } from '../../plan/review/change-view.ts';
+import { lastSuccessOf } from '../../state/lifecycle.ts';
 import { outsideOf, planContextOf } from '../planning.ts';
 import type { Session } from '../session/session.ts';
 

@@ -44,6 +44,12 @@ function nameOf(manifest: ManifestPlan): string {
   return manifest.desired.manifest.name;
 }
 
+/** When the revision is recorded as succeeded. A rollback's deletions are part of it, so that a rerun finishes them. */
+function commitOf({ status, needsRecording, desired }: ManifestPlan): 'before pruning' | 'after pruning' | undefined {
+  if (status !== 'deploy' && !needsRecording) return undefined;
+  return desired.kind === 'rollback' ? 'after pruning' : 'before pruning';
+}
+
 function addTests(
   graph: OperationGraph,
   tests: ClusterTest[],
@@ -78,7 +84,7 @@ function addDeploy(manifest: ManifestPlan, context: OrderContext): Span {
   const tested = order ? addTests(graph, desired.manifest.tests, manifest, order.ends.post) : start;
   const end = graph.milestone(`${nameOf(manifest)} is finished`, manifest, [tested]);
   const deferred = order?.deferred ?? [];
-  if (status === 'deploy' || manifest.needsRecording) graph.add({ type: 'commit' }, manifest, [end, ...deferred]);
+  if (commitOf(manifest) === 'before pruning') graph.add({ type: 'commit' }, manifest, [end, ...deferred]);
   return { manifest, start, end, order };
 }
 
@@ -122,7 +128,12 @@ function addRunEnd(graph: OperationGraph, deploys: Span[], { atomic, tests }: Or
     const rolledOut = graph.milestone('all has rolled out', undefined, [applied, ...deferred]);
     for (const commit of commits) graph.order([rolledOut], commit);
   }
-  return addTests(graph, tests, undefined, graph.milestone('all is ready', undefined, [applied, ...commits]));
+  return addTests(
+    graph,
+    tests,
+    undefined,
+    graph.milestone('all is ready', undefined, [applied, ...deferred, ...commits]),
+  );
 }
 
 /** Prunes dependents before what they depend on, and Namespaces and CRDs after everything else. */
@@ -148,7 +159,10 @@ function addPruning(manifests: ManifestPlan[], after: Operation, project: Projec
   const foundations = removals.flatMap((removal) => removal.foundations);
   for (const operation of foundations) graph.order([emptied], operation);
   const pruned = graph.milestone('all is pruned', undefined, [emptied, ...foundations]);
-  for (const manifest of manifests) graph.add({ type: 'settle' }, manifest, [pruned]);
+  for (const manifest of manifests) {
+    const last = commitOf(manifest) === 'after pruning' ? graph.add({ type: 'commit' }, manifest, [pruned]) : pruned;
+    graph.add({ type: 'settle' }, manifest, [last]);
+  }
   return removals;
 }
 

@@ -10,6 +10,7 @@ import {
 } from '../../contract/documents.ts';
 import { findingsOf, isFinding } from '../../contract/findings.ts';
 import { groupAlike } from '../alike-changes.ts';
+import { isHoldWarning } from '../holds.ts';
 import { chartChange, describeHeld, plannedCounts, plural } from '../wording.ts';
 import {
   actionSign,
@@ -116,8 +117,9 @@ export function planText(plan: PlanDocument, options: TextOptions & { destructiv
   const losses = plan.manifests
     .flatMap(({ changes }) => changes)
     .flatMap(({ destructive }) => (destructive ? [`  ${paint.red('!')} ${oneLine(destructive)}`] : []));
-  const notes = plan.notes.filter((note) => !isFinding(note));
+  const notes = plan.notes.filter((note) => !isFinding(note) && !isHoldWarning(note));
   return joinParagraphs([
+    noteLines(plan.notes.filter(isHoldWarning), 0, paint),
     findingLines(plan, paint),
     ...plan.manifests.map((manifest) => manifestLines(manifest, paint)),
     noteLines(notes, 0, paint),

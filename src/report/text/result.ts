@@ -8,6 +8,7 @@ import {
   type StepDocument,
   type UnreviewedChange,
 } from '../../contract/documents.ts';
+import { holdWarnings } from '../holds.ts';
 import {
   causesOf,
   describeRollback,
@@ -88,6 +89,7 @@ export function resultText(result: ResultDocument, options: TextOptions): string
     section(paint.red('Failed:'), failures('failed')),
     section(paint.red('Not in the reviewed plan:'), unreviewed),
     result.rollbacks.map((rollback) => hanging(describeRollback(rollback), 2)),
+    holdWarnings(result).map((message) => `${paint.yellow('warning:')} ${hanging(message, 2)}`),
     [(outcome === 'succeeded' ? paint.green : paint.red)(headline) + ending],
   ]);
 }

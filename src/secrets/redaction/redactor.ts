@@ -16,7 +16,7 @@ const VERBATIM_FIELDS = new Set(
  */
 const IDENTITY_FIELDS = new Set(
   `apiVersion kind manifest name namespace renamedFrom renamedTo subject label context environment project
-  stateNamespace file pod container managers tags`.split(/\s+/),
+  stateNamespace held file pod container managers tags`.split(/\s+/),
 );
 const SHORTEST_IN_IDENTITY = 12;
 

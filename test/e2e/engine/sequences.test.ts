@@ -177,7 +177,9 @@ class Model {
     for (const { name } of target) history.taken.delete(name);
     const victim = failing ? history.pick(target)?.name : undefined;
     if (await this.#run(['rollback', ...choice.split(' '), '--output', 'json'], { victim, target })) {
-      this.#expectLive(target);
+      const others = this.#records.filter(({ name }) => name !== choice.split(' ')[0]);
+      const elsewhere = others.flatMap(({ inventory }) => inventory.map(({ name }: Loose) => name));
+      this.#expectLive(target.filter(({ name }) => !elsewhere.includes(name)));
     }
   }
 
