@@ -57,7 +57,7 @@ export interface Note {
 }
 
 export interface Highlight {
-  topic: 'image' | 'restart' | 'replicas' | 'rbac' | 'exposure';
+  topic: 'image' | 'restart' | 'replicas' | 'rbac' | 'exposure' | 'settings' | 'resources';
   /** The object's name. */
   subject: string;
   /** Such as `image 1.4.1 → 1.5.0`. */
@@ -210,6 +210,8 @@ export interface ResultDocument extends Versioned {
   unhealthy?: HealthNotice[];
   /** The run's manifests that are held after a rollback now. Absent when there is none, or the run ended early. */
   held?: string[];
+  /** After a failed apply: the revision that each failed manifest can be rolled back to. Absent when there is none. */
+  rollbackTargets?: { manifest: string; revision: number }[];
   /** What `--auto-rollback` did. */
   rollbacks: { manifest: string; toRevision: number; error?: string }[];
   error?: ErrorReport;

@@ -15,19 +15,29 @@ function changesValueAt(object: Change, path: FieldPath): boolean {
   return isWrite(object) && differsAt(object.live, object.preview, path);
 }
 
+/** `changed` are those of the random `paths` whose live value this deploy replaces. */
+export function randomValueNote(
+  { ref, action }: Pick<Change, 'ref' | 'action'>,
+  paths: FieldPath[],
+  changed: FieldPath[],
+): Note {
+  const fields = (changed.length > 0 ? changed : paths).map(formatPath);
+  if (changed.length === 0) return info('unstable', `Each render generates a new value for ${enumerate(fields)}.`);
+  const noun = fields.every((field) => /passw(or)?d\W*$/i.test(field)) ? 'password' : 'value';
+  const what = `the ${noun}${fields.length > 1 ? 's' : ''}`;
+  const message = `This deploy changes ${what} in ${enumerate(fields)}, because each render generates a new one.`;
+  if (!isSecret(ref) || action !== 'update') return info('unstable', message);
+  const advice = `To keep ${what} that the cluster has, list ${fields.length > 1 ? 'these fields' : 'this field'} under ignoreFields.`;
+  return warning('unstable', `${message} ${advice}`);
+}
+
 /** Names the fields that differ in every render. A stored revision is not rendered again, so it gets no note. */
 export function withUnstableNote(object: Change, desired: DesiredManifest): Change {
   const ignored = object.live && object.source ? ignoredPaths(object.source, desired.manifest.ignoreFields) : [];
   const paths = pathsIn(desired.content.unstablePaths, object.id).filter((path) => !isWithin(path, ignored));
   if (paths.length === 0 || desired.kind !== 'deploy') return object;
-  const message = `Unstable, as each render gives another value: ${enumerate(paths.map(formatPath))}.`;
-  const rewritesSecret =
-    isSecret(object.ref) && object.action === 'update' && paths.some((path) => changesValueAt(object, path));
-  const advice = 'List the paths under ignoreFields to keep the live values.';
-  const note = rewritesSecret
-    ? warning('unstable', `This deploy rewrites the Secret. ${message} ${advice}`)
-    : info('unstable', message);
-  return { ...object, notes: [...object.notes, note] };
+  const changed = paths.filter((path) => object.live && changesValueAt(object, path));
+  return { ...object, notes: [...object.notes, randomValueNote(object, paths, changed)] };
 }
 
 /** Names the Secrets whose data a rollback changes. */

@@ -41,16 +41,22 @@ export function chartChange({ chart, status }: ManifestDocument): string | undef
 }
 
 /** `1 created, 1 failed, 2 not attempted`; empty when nothing was written and nothing failed. */
-export function resultCounts({ steps }: ResultDocument): string {
-  const done = steps.filter(({ outcome, incidental }) => outcome === 'done' && !incidental);
+export function resultCounts(result: ResultDocument): string {
+  const done = result.steps.filter(({ outcome, incidental }) => outcome === 'done' && !incidental);
   return countsText([
     ...CHANGE_ACTIONS.map(
       (action): Count => [done.filter((step) => step.action === action).length, PAST_TENSE[action]],
     ),
+    ...unfinishedCounts(result),
+  ]);
+}
+
+export function unfinishedCounts({ steps }: ResultDocument): Count[] {
+  return [
     [steps.filter(({ outcome }) => outcome === 'failed').length, 'failed'],
     [steps.filter(({ outcome }) => outcome === 'ignored').length, 'failed but ignored'],
     [steps.filter(isSkippedWork).length, 'not attempted'],
-  ]);
+  ];
 }
 
 /** Skipped waits are left out of reports, since the skipped write is listed already. */

@@ -1,7 +1,8 @@
 import * as core from '@actions/core';
 import type { PlanDocument } from '../../contract/documents.ts';
 import { findingsOf } from '../../contract/findings.ts';
-import { plannedCounts, plural } from '../../report/wording.ts';
+import { shownPlanCounts } from '../../report/shown-actions.ts';
+import { plural } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
 import type { PlanRecord } from '../gates/plan-record.ts';
 import { failedAs } from '../github/client.ts';
@@ -16,7 +17,7 @@ export function deniedStatus({ refusal }: Pick<PlanRecord, 'refusal'>): CommitSt
 }
 
 export function readyStatus(plan: PlanDocument): CommitStatus {
-  const changes = plannedCounts(plan) || 'an earlier deploy to finish';
+  const changes = shownPlanCounts(plan) || 'an earlier deploy to finish';
   const { length } = findingsOf(plan).warnings;
   const warnings = length > 0 ? `, with ${plural(length, 'warning')}` : '';
   return { state: 'success', description: (plan.hasChanges ? `Ready: ${changes}` : 'No changes') + warnings };

@@ -10,6 +10,7 @@ import {
 import { info } from '../../contract/notes.ts';
 import type { DesiredContext } from '../../desired/context.ts';
 import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
+import { HASH_SUFFIX } from '../../objects/hash-suffix.ts';
 import { describeRef, type ObjectId } from '../../objects/object.ts';
 import { type Change, type Deletion, isChange, type WriteChange } from '../change.ts';
 import type { Ordering } from '../order/ordering.ts';
@@ -24,8 +25,6 @@ export interface DescribedPlan {
   /** Says in words what a fact's fingerprint stands for. */
   explain(fingerprint: string): string | undefined;
 }
-
-const HASH_SUFFIX = /-(?:[2456789bcdfghkmt]{10}|[\da-f]{8,})$/;
 
 function hasUpgradeNews({ needsRecording, held, desired: { content, history } }: ManifestPlan): boolean {
   const isSwitched = (content.upgradePolicy === undefined) !== (history.previous?.upgradePolicy === undefined);

@@ -1,7 +1,8 @@
-// The folded diffs of a body, and the choice of which to show when not all fit.
+// The diffs of a body: which are open, and which to show when not all fit.
 import type { ChangeDocument, Note } from '../../contract/documents.ts';
 import { isCrd, type ObjectRef } from '../../objects/object.ts';
 import { groupAlike } from '../alike-changes.ts';
+import { shownActionOf } from '../shown-actions.ts';
 import { BLOCK_GAP, type Block, framed, inOrder, titledList, whole } from './fit.ts';
 import { details } from './markup.ts';
 import { diffBlock, nameText, refMarkdown, refSummary } from './phrases.ts';
@@ -23,6 +24,9 @@ export interface DiffEntry {
 }
 
 const MOST_UNGROUPED = 15;
+/** With at most this many diffs, those of at most `LONGEST_OPEN` lines are shown open. */
+const MOST_OPEN = 6;
+const LONGEST_OPEN = 60;
 /** A shorter excerpt of a diff is not worth showing. */
 const SMALLEST_EXCERPT = 1200;
 const SHARE_OF_NAMES = 0.4;
@@ -38,9 +42,9 @@ function riskOf(change: ChangeDocument): Risk {
 /** The create of a renamed pair shows the whole change, so its delete has no entry. */
 export function diffEntriesOf(manifest: string, changes: ChangeDocument[]): DiffEntry[] {
   return groupAlike(changes.filter(({ renamedTo }) => !renamedTo)).map(({ change, others }) => {
-    const { action, renamedFrom, diff, notes } = change;
+    const { renamedFrom, diff, notes } = change;
     const alike = others.length > 0 ? `, and the same in ${others.length} more objects` : '';
-    const remark = (renamedFrom ? `renamed from ${renamedFrom}` : action) + alike;
+    const remark = (renamedFrom ? `renamed from ${renamedFrom}` : (shownActionOf(change) ?? '')) + alike;
     return { manifest, object: change, remark, diff, notes, risk: riskOf(change), others };
   });
 }
@@ -81,13 +85,14 @@ function namesBlock(candidates: Candidate[]): Block {
   return titledList('Without room for a diff', entries, line, true);
 }
 
-/** One folded section for each entry, in their order. Those that find no room are still named. */
+/** One section for each entry, in their order. Those that find no room are still named. */
 export function diffsBlock(entries: DiffEntry[]): Block {
   const candidates = entries.map((entry) => {
     const summary = refSummary(entry.manifest, entry.object, entry.remark);
     const others = titledList('The same change', entry.others ?? [], refMarkdown);
     const content = inOrder(diffBlock(entry.diff, entry.notes), others);
-    const block = framed(content, (body) => details(summary, body));
+    const isOpen = entries.length <= MOST_OPEN && entry.diff !== '' && entry.diff.split('\n').length <= LONGEST_OPEN;
+    const block = framed(content, (body) => details(summary, body, isOpen));
     return { entry, block, full: block(Number.POSITIVE_INFINITY) };
   });
   const complete = candidates.map(({ full }) => full).join(BLOCK_GAP);

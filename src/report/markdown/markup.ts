@@ -7,7 +7,8 @@ const ZERO_WIDTH_SPACE = '\u200b';
  * Words that GitHub turns into a mention, a reference, a link, an emoji or a formula. It does so after parsing,
  * when escapes are gone, but leaves code alone. Hosts, paths, images and flags read better as code too.
  */
-const ACTIVE_WORD = /[@$]|#\w|\/\/|www\.|gh-\d|:[\w+-]+:|[\da-f]{7}|\w\.[a-z]{2}|\w\/[a-z]|[a-z]:\w|^--\w/i;
+const ACTIVE_WORD =
+  /[@$]|#\w|\/\/|www\.|gh-\d|:[\w+-]+:|(?<![a-z\d])[\da-f]{7,}(?![a-z\d])|\w\.[a-z]{2}|\w\/[a-z]|[a-z]:\w|^--\w/i;
 const PUNCTUATED = /^([("']{0,2})(.+?)([.,;:)"']{0,3})$/;
 const WORD_OR_QUOTED_CODE = /(\(?)`([^`]+)`([.,;:)]{0,3})(?= |$)|[^ ]+/g;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', '|': '&#124;' };
@@ -78,9 +79,9 @@ export function tableRow(cells: string[]): string {
   return `|${escaped.map((cell) => (cell ? ` ${cell} ` : ' ')).join('|')}|`;
 }
 
-/** A folded section. `summary` is HTML and `body` is Markdown. */
-export function details(summary: string, body: string): string {
-  return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+/** A section that the reader can fold and unfold. `summary` is HTML and `body` is Markdown. */
+export function details(summary: string, body: string, open = false): string {
+  return `<details${open ? ' open' : ''}><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }
 
 /** GitHub's coloured box around Markdown. */

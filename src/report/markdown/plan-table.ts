@@ -2,12 +2,8 @@
 
 import { enumerate } from '../../base/enumerate.ts';
 import { groupBy } from '../../base/group-by.ts';
-import {
-  CHANGE_ACTIONS,
-  type ChangeDocument,
-  type ManifestDocument,
-  type PlanDocument,
-} from '../../contract/documents.ts';
+import type { ChangeDocument, ManifestDocument, PlanDocument } from '../../contract/documents.ts';
+import { countShown, SHOWN_ACTIONS, type ShownAction } from '../shown-actions.ts';
 import { chartChange, plural } from '../wording.ts';
 import { type Block, listBlock } from './fit.ts';
 import { tableRow } from './markup.ts';
@@ -17,7 +13,9 @@ const MOST_LINES = 5;
 const MOST_NAMES_EACH = 2;
 /** Lines reserved for workloads, since a chart's roles alone could fill a cell. */
 const KEPT_FOR_WORKLOADS = 3;
-const MOST_HIGHLIGHTS_EACH = 3;
+const MOST_HIGHLIGHTS_EACH = 5;
+/** These columns appear only when the plan has such a change. */
+const OPTIONAL_COLUMNS: ShownAction[] = ['recreate', 'run again'];
 
 export function isActive({ status, changes }: ManifestDocument): boolean {
   return changes.length > 0 || status === 'deploy' || status === 'removed';
@@ -27,8 +25,12 @@ function isWorkload({ highlights }: ChangeDocument): boolean {
   return highlights.some(({ topic }) => topic === 'image' || topic === 'restart' || topic === 'replicas');
 }
 
-/** Lower is shown first: full control, then exposure and broad access, then the rest; updates before creates. */
+/**
+ * Lower is shown first: full control, then exposure and broad access, then the rest, with updates before creates.
+ * Objects that change only their settings or resources come last.
+ */
 function rankOf({ action, highlights }: ChangeDocument): number {
+  if (highlights.every(({ topic }) => topic === 'settings' || topic === 'resources')) return 4;
   if (highlights.some(({ text }) => /cluster-admin|every verb on every resource(?! of)/.test(text))) return -1;
   const isBroad = highlights.some(({ topic, text }) => topic === 'exposure' || /every |cluster-admin/.test(text));
   return (action === 'create' ? 1 : 0) + (isBroad ? 0 : 2);
@@ -76,13 +78,22 @@ function highlightsCell(manifest: ManifestDocument): string {
 }
 
 export function planTable({ manifests }: PlanDocument): Block {
+  const changes = manifests.flatMap((manifest) => manifest.changes);
+  const columns = SHOWN_ACTIONS.filter(
+    (action) => !OPTIONAL_COLUMNS.includes(action) || countShown(changes, action) > 0,
+  );
   const line = (manifest: ManifestDocument): string => {
-    const counts = CHANGE_ACTIONS.map((action) => manifest.changes.filter((change) => change.action === action).length);
+    const counts = columns.map((action) => countShown(manifest.changes, action));
     return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || '')), highlightsCell(manifest)]);
   };
-  const header = '| Manifest | Create | Update | Recreate | Delete | Highlights |\n|---|--:|--:|--:|--:|---|';
+  const titles = columns.map((action) => action.charAt(0).toUpperCase() + action.slice(1));
+  const header = `${tableRow(['Manifest', ...titles, 'Highlights'])}\n|---|${'--:|'.repeat(columns.length)}---|`;
   return listBlock(
     manifests.filter((manifest) => isActive(manifest) || manifest.status === 'held'),
-    { line, frame: (rows) => `${header}\n${rows}`, more: (count) => `| and ${count} more | | | | | |` },
+    {
+      line,
+      frame: (rows) => `${header}\n${rows}`,
+      more: (count) => `| and ${count} more |${' |'.repeat(columns.length + 1)}`,
+    },
   );
 }

@@ -2,10 +2,12 @@
 
 import { enumerate } from '../../base/enumerate.ts';
 import { groupBy } from '../../base/group-by.ts';
-import type { ChangeDocument, HeldChange, Note, OrderGraph, PlanDocument } from '../../contract/documents.ts';
+import type { HeldChange, Note, OrderGraph, PlanDocument } from '../../contract/documents.ts';
 import { findingsOf, isFinding } from '../../contract/findings.ts';
+import type { ObjectRef } from '../../objects/object.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
-import { describeHeld, plannedCounts, plural } from '../wording.ts';
+import { type ShownAction, shownActionOf, shownPlanCounts } from '../shown-actions.ts';
+import { describeHeld, plural } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './fit.ts';
 import { alert, codeSpan, details, fence } from './markup.ts';
@@ -18,13 +20,14 @@ interface PlanMarkdownOptions extends MarkdownOptions {
 }
 
 const MOST_IN_ALERT = 5;
+const MOST_GENERAL_WARNINGS = 12;
 const MOST_DRAWN_STEPS = 24;
 const MOST_DRAWN_MANIFESTS = 60;
 /** Mermaid refuses to draw more. */
 const MOST_DRAWN_EDGES = 500;
 
 function countsLine(plan: PlanDocument): string {
-  const counts = plannedCounts(plan);
+  const counts = shownPlanCounts(plan);
   const manifests = plural(plan.manifests.length, 'manifest');
   const active = plan.manifests.filter(isActive).length;
   if (counts) return `**${counts}** in ${active} of ${manifests}`;
@@ -38,11 +41,11 @@ function countsLine(plan: PlanDocument): string {
 }
 
 /** The first few items in a coloured box, and the number of the others. */
-function alertBlock(kind: 'CAUTION' | 'WARNING', items: string[], advice = ''): Block {
+function alertBlock(kind: 'CAUTION' | 'WARNING', items: string[], advice = '', most = MOST_IN_ALERT): Block {
   const list = listBlock(items, {
     line: (item) => `- ${item}`,
     frame: (lines) => alert(kind, `${lines}\n\n${advice}`.trim()),
-    most: MOST_IN_ALERT,
+    most,
   });
   const single = whole(items.length === 1 ? alert(kind, `${items[0]}\n${advice}`.trim()) : '');
   return (room) => single(room) || list(room);
@@ -52,11 +55,12 @@ function alertBlock(kind: 'CAUTION' | 'WARNING', items: string[], advice = ''): 
 function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
   const about = (notes: Note[], subject?: string): { message: string; subject?: string }[] =>
     notes.filter((note) => note.severity === severity).map(({ message }) => ({ message, subject }));
-  const ofManifests = plan.manifests.flatMap(({ name, notes, changes }) => [
-    ...about(notes, nameText(name)),
+  const changes = plan.manifests.flatMap((manifest) => manifest.changes);
+  const ofManifests = [
+    ...plan.manifests.flatMap(({ name, notes }) => about(notes, nameText(name))),
     // A change's info notes are shown beside its diff instead.
     ...(severity === 'warning' ? changes.flatMap((change) => about(change.notes, refMarkdown(change))) : []),
-  ]);
+  ];
   const ofPlan = about(plan.notes.filter((note) => !isFinding(note)));
   return [...groupBy([...ofPlan, ...ofManifests], ({ message }) => message)].map(([message, notes]) => {
     const subjects = notes.flatMap(({ subject }) => subject ?? []);
@@ -64,9 +68,11 @@ function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
   });
 }
 
-function removalLine(change: ChangeDocument): string {
-  if (change.renamedTo) return `${refMarkdown(change)}, replaced by ${nameCode(change.renamedTo)}`;
-  return refMarkdown(change) + (change.action === 'recreate' ? ', then created again' : '');
+/** The box grows for warnings about the plan or a whole manifest, but not for those about single objects. */
+function mostWarningsInAlert({ notes, manifests }: PlanDocument): number {
+  const general = [...notes, ...manifests.flatMap((manifest) => manifest.notes)];
+  const messages = new Set(general.filter(({ severity }) => severity === 'warning').map(({ message }) => message));
+  return Math.min(Math.max(MOST_IN_ALERT, messages.size), MOST_GENERAL_WARNINGS);
 }
 
 function heldLine(held: HeldChange): string {
@@ -91,15 +97,15 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   const denials = findings.denials.map(({ message }) => sentence(message));
   const verdict = plan.refusal && `**An apply would be refused:** ${sentence(plan.refusal.message)}.`;
   const warnings = [...findings.warnings.map(({ message }) => sentence(message)), ...notesOf(plan, 'warning')];
-  const removals = changes
-    .filter(({ action }) => action === 'delete' || action === 'recreate')
-    .sort((a, b) => Number(a.renamedTo !== undefined) - Number(b.renamedTo !== undefined));
+  const mostWarnings = mostWarningsInAlert(plan);
+  const shownAs = (action: ShownAction): ObjectRef[] => changes.filter((change) => shownActionOf(change) === action);
   const held = plan.manifests.flatMap((manifest) => manifest.held);
   const sources = plan.manifests.filter(isActive).flatMap(({ name, origin, previousOrigin }) => {
     const was = previousOrigin ? ` (was ${codeSpan(previousOrigin)})` : '';
     return origin ? [`${nameText(name)}: ${codeSpan(origin)}${was}`] : [];
   });
-  const overflow = (title: string, all: string[]): Block => titledList(title, all.slice(MOST_IN_ALERT), String, true);
+  const overflow = (title: string, all: string[], shown = MOST_IN_ALERT): Block =>
+    titledList(title, all.slice(shown), String, true);
   const footer = options.footer ?? (plan.hasChanges ? `Digest ${nameCode(plan.digest)}` : '');
 
   return fitMarkdown(
@@ -107,12 +113,13 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
     [
       { block: alertBlock('CAUTION', denials, verdict), rank: 1, share: 0.25 },
       { block: alertBlock('CAUTION', losses, destructiveAdvice), rank: 1, share: 1 },
-      { block: alertBlock('WARNING', warnings), rank: 2, share: 0.25 },
+      { block: alertBlock('WARNING', warnings, '', mostWarnings), rank: 2, share: 0.25 },
       { block: planTable(plan), rank: 6, share: 0.15 },
       { block: overflow('More denials', denials), rank: 3, share: 0.1 },
       { block: overflow('More destructive changes', losses), rank: 3, share: 0.15 },
-      { block: overflow('More warnings', warnings), rank: 5, share: 0.1 },
-      { block: titledList('To be deleted', removals, removalLine), rank: 4, share: 0.25 },
+      { block: overflow('More warnings', warnings, mostWarnings), rank: 5, share: 0.1 },
+      { block: titledList('To be deleted', shownAs('delete'), refMarkdown), rank: 4, share: 0.25 },
+      { block: titledList('To be deleted and created again', shownAs('recreate'), refMarkdown), rank: 4, share: 0.1 },
       { block: titledList('Held back by the upgrade policy', held, heldLine), rank: 8, share: 0.15 },
       { block: diffsBlock(diffs), rank: 7, share: 0.1 },
       { block: titledList('Notes', notesOf(plan, 'info'), String, true), rank: 9, share: 0.03 },

@@ -1,17 +1,10 @@
 import { formatDuration } from '../../base/duration.ts';
 import { enumerate } from '../../base/enumerate.ts';
 import { printable, shorten } from '../../base/printable.ts';
-import type { HealthNotice, ResultDocument, StepDocument, UnreviewedChange } from '../../contract/documents.ts';
+import type { HealthNotice, ResultDocument, StepDocument } from '../../contract/documents.ts';
 import { type ObjectRef, refId } from '../../objects/object.ts';
-import {
-  causesOf,
-  describeRollback,
-  healthNoticesOf,
-  isSkippedWork,
-  outcomeWords,
-  resultCounts,
-  stepVerb,
-} from '../wording.ts';
+import { plannedChanges, shownResultCounts, shownSteps } from '../shown-actions.ts';
+import { causesOf, describeRollback, healthNoticesOf, isSkippedWork, outcomeWords, stepVerb } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { errorParts } from './error.ts';
 import {
@@ -25,14 +18,14 @@ import {
   titledList,
   whole,
 } from './fit.ts';
-import { nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
+import { nameCode, nameText, refMarkdown, sentence, targetMarkdown } from './phrases.ts';
 
 const MOST_DIAGNOSED = 5;
 const LONGEST_LOG_LINE = 500;
 const MOST_LOG_LINES = 40;
 
-function stepLine(step: StepDocument): string {
-  return `${step.manifest ? `${nameText(step.manifest)}: ` : ''}${stepVerb(step)} ${refMarkdown(step.object)}`;
+function stepLine(step: StepDocument, verb = stepVerb(step)): string {
+  return `${step.manifest ? `${nameText(step.manifest)}: ` : ''}${verb} ${refMarkdown(step.object)}`;
 }
 
 function failureLine(step: StepDocument): string {
@@ -56,9 +49,17 @@ function failureBlock(step: StepDocument): Block {
   return inOrder(whole(title), fenceBlock(printable(lines.join('\n'))));
 }
 
-function unreviewedLine(change: UnreviewedChange): string {
-  const reasons = change.reasons.length > 0 ? `: ${sentence(enumerate(change.reasons, 5))}` : '';
-  return `${nameText(change.manifest)}: ${change.action} ${refMarkdown(change)}${reasons}`;
+function unreviewedLines({ plan, unreviewed }: ResultDocument): string[] {
+  const planned = plannedChanges(plan);
+  return unreviewed.map((change) => {
+    const { renamedTo, destructive } = planned(change.action, change) ?? {};
+    const reasons = change.reasons.length > 0 ? `: ${sentence(enumerate(change.reasons, 5))}` : '';
+    const what =
+      renamedTo && !destructive
+        ? `rename ${refMarkdown(change)} to ${nameCode(renamedTo)}`
+        : `${change.action} ${refMarkdown(change)}${reasons}`;
+    return `${nameText(change.manifest)}: ${what}`;
+  });
 }
 
 /** The diffs of the refused changes, for the person who decides whether to apply them anyway. */
@@ -73,27 +74,29 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
   const counts =
     result.outcome === 'refused'
       ? '**Nothing was changed**'
-      : `**${resultCounts(result) || 'No object changed'}** in ${formatDuration(result.durationMs)}`;
+      : `**${shownResultCounts(result) || 'No object changed'}** in ${formatDuration(result.durationMs)}`;
   const failed = steps.filter(({ outcome }) => outcome === 'failed');
   const diagnosed = failed
     .slice(0, MOST_DIAGNOSED)
     .map((step, rank) => ({ block: failureBlock(step), rank, share: 1 / Math.min(failed.length, MOST_DIAGNOSED) }));
   const ignored = steps.filter(({ outcome }) => outcome === 'ignored');
-  const applied = steps.filter(({ action, outcome }) => outcome === 'done' && action !== 'wait');
+  const applied = shownSteps(result).map(({ step, action }) =>
+    stepLine(step, action === 'run again' ? 'rerun' : action),
+  );
   const notices = healthNoticesOf(result).map((list) => titledList(list.title, list.notices, noticeLine));
   return fitMarkdown(
     `### Tazuna ${result.command} ${outcomeWords(result)} for ${targetMarkdown(result.plan.target)}\n${counts}`,
     [
       ...(error ? errorParts(error) : []),
       { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
-      { block: titledList('Not in the reviewed plan', result.unreviewed, unreviewedLine), rank: 2, share: 0.25 },
+      { block: titledList('Not in the reviewed plan', unreviewedLines(result), String), rank: 2, share: 0.25 },
       { block: unreviewedDiffs(result), rank: 5 },
       { block: stack(diagnosed), rank: 2, share: 0.25 },
       { block: titledList('More failures', failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
       ...notices.map((block) => ({ block, rank: 4, share: 0.1 })),
       { block: titledList('Failed, but ignored', ignored, failureLine), rank: 6, share: 0.05 },
       { block: titledList('Not attempted', steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
-      { block: titledList('Done', applied, stepLine, true), rank: 8, share: 0.05 },
+      { block: titledList('Done', applied, String, true), rank: 8, share: 0.05 },
     ],
     options,
   );

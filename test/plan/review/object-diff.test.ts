@@ -188,14 +188,38 @@ describe('highlights', () => {
     object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'a', { spec: { hostnames: [runContext] } });
   const operated = (image: string) => object('example.com/v1', 'Database', 'a', { spec: { image } });
   const image = (name: string) => deployment({ image: name });
+  const fromKey = (name: string, key: string) =>
+    deployment({ env: [{ name: key, valueFrom: { configMapKeyRef: { name, key } } }] });
+  const claim = (storage: string) =>
+    object('v1', 'PersistentVolumeClaim', 'a', { spec: { resources: { requests: { storage } } } });
 
   it.each([
     [image('host:5000/api:1'), image('host:5000/api:2'), ['image 1 → 2']],
     [image('api:1'), image('other:1'), ['image api:1 → other:1']],
     [image('api'), image(`api@sha256:${'a'.repeat(64)}`), ['image latest → sha256:aaaaaaaaaaaa']],
     [deployment({}, { replicas: 2 }), deployment({}, { replicas: 0 }), ['replicas 2 → 0']],
-    [withEnv({ A: '1' }), withEnv({ A: '2' }), ['restarts its pods']],
-    [withEnv({ A: '1' }), deployment({}, { paused: true }), []],
+    [withEnv({ A: '1' }), withEnv({ A: '2' }), ['restarts its pods', 'changes env A']],
+    [withEnv({ A: '1' }), deployment({}, { paused: true }), ['removes env A']],
+    [fromKey('env-c64cd2g645', 'A'), fromKey('env-kccb6tc4b9', 'A'), ['restarts its pods']],
+    [fromKey('env', 'A'), fromKey('other', 'A'), ['restarts its pods', 'changes env A']],
+    [
+      configMap({ a: '1', b: '1', c: '1' }),
+      configMap({ a: '2', b: '1', d: '1' }),
+      ['changes a', 'adds d', 'removes c'],
+    ],
+    [undefined, configMap({ a: '1' }), []],
+    [secret({ user: 'YQ==', password: 'YQ==' }), secret({ user: 'YQ==', password: 'Yg==' }), ['changes password']],
+    [
+      deployment({ resources: { requests: { cpu: '1' }, limits: { cpu: '2' } } }),
+      deployment({ resources: { requests: { cpu: '1', memory: '1Gi' }, limits: { cpu: '4' } } }),
+      ['restarts its pods', 'memory request unset → 1Gi', 'cpu limit 2 → 4'],
+    ],
+    [
+      deployment({ resources: { limits: { cpu: '2' } } }, {}, { initContainers: [{ name: 'init' }] }),
+      deployment({}, {}, { initContainers: [{ name: 'init', env: [{ name: 'A' }] }] }),
+      ['restarts its pods', 'adds env A of init', 'cpu limit of api 2 → unset'],
+    ],
+    [claim('1Gi'), claim('2Gi'), ['storage request 1Gi → 2Gi']],
     [role(['pods'], ['get']), role(['pods', 'secrets'], ['get']), ['now allows get on secrets']],
     [role(['pods'], ['get'], { resourceNames: ['a'] }), role(['pods'], ['get']), ['now allows get on pods']],
     [

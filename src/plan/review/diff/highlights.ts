@@ -1,16 +1,12 @@
 // What a reviewer looks for first in a change.
 
 import { enumerate } from '../../../base/enumerate.ts';
-import { dig, type JsonMap, jsonEqual, mapAt, mapsAt, numberAt, stringAt, stringsAt } from '../../../base/json.ts';
+import { dig, type JsonMap, jsonEqual, mapsAt, numberAt, stringAt, stringsAt } from '../../../base/json.ts';
 import type { Highlight } from '../../../contract/documents.ts';
-import { containersOf, groupKindOf, groupOf, isCrd, type KubeObject, podSpecPath } from '../../../objects/object.ts';
-import { added, type Finder } from './highlight-finder.ts';
+import { containersOf, groupKindOf, groupOf, isCrd, type KubeObject } from '../../../objects/object.ts';
+import { added, type Finder, podSpecIn } from './highlight-finder.ts';
 import { rbac } from './highlights-rbac.ts';
-
-/** Custom workloads, such as Argo's Rollout, mostly keep their pod where a Deployment does. */
-function podSpecIn(object: JsonMap | undefined, type: KubeObject): JsonMap {
-  return mapAt(object, ...(podSpecPath(type) ?? ['spec', 'template', 'spec']));
-}
+import { dataKeys, resources, variables } from './highlights-settings.ts';
 
 function splitImage(image: string): { repository: string; version: string } {
   const [name = '', digest] = image.split('@');
@@ -134,6 +130,9 @@ const FINDERS: [Highlight['topic'], Finder][] = [
   ['rbac', rbac],
   ['exposure', exposure],
   ['exposure', apiVersions],
+  ['settings', dataKeys],
+  ['settings', variables],
+  ['resources', resources],
 ];
 
 /** `before` is absent for a create. */
