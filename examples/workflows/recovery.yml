@@ -1,4 +1,5 @@
 # For a deploy that was refused or went wrong. With nothing filled in, it only plans.
+# Keep the file's name: a job that fails prints the `gh workflow run recovery.yml` command to run.
 name: Recover
 
 on:
@@ -15,11 +16,17 @@ on:
       images:
         description: The images that the refused job had, as NAME=REF
       only:
-        description: The manifest to roll back
+        description: The manifest to roll back, or those that the refused job selected
       revision:
         description: The revision to roll back to (default is the previous one)
       override-reason:
         description: Skip the gates, for this reason
+      tags:
+        description: The tags that the refused job selected
+      file:
+        description: The refused job's file, if it is not tazuna.yaml
+      context:
+        description: The refused job's kube context, if it named one
 
 permissions: {}
 
@@ -45,3 +52,7 @@ jobs:
           only: ${{ inputs.only }}
           revision: ${{ inputs.revision }}
           override-reason: ${{ inputs.override-reason }}
+          tags: ${{ inputs.tags }}
+          file: ${{ inputs.file }}
+          context: ${{ inputs.context }}
+          # If your deploy step sets other inputs, such as prune or secret-key, set them here too.

@@ -40,25 +40,35 @@ async function planRollback(session: Session, name: string, revision: number): P
   return finishPlan(session, desiredState, withoutLosses, { wait: true });
 }
 
-/** Rolls the failed manifests back, in reverse order. A failed first install has no revision to return to. */
+type RollbackTarget = NonNullable<ResultDocument['rollbackTargets']>[number];
+
+/** The revision that each failed manifest can return to, in reverse order. A failed first install has none. */
+export function rollbackTargetsOf({ store }: Session, plan: Plan, execution: Execution): RollbackTarget[] {
+  return failedManifests(plan, execution)
+    .toReversed()
+    .flatMap(({ desired: { manifest } }) => {
+      const target = lastSuccessOf(store.records.get(manifest.name)?.revisions.slice(0, -1));
+      const canRollBack = target && typeInfoOf(manifest).providerValues !== 'all';
+      return canRollBack ? [{ manifest: manifest.name, revision: target.number }] : [];
+    });
+}
+
 export async function rollBackFailures(
   session: Session,
-  failed: { plan: Plan; execution: Execution },
+  targets: RollbackTarget[],
   run: (plan: Plan) => Promise<Execution>,
 ): Promise<ResultDocument['rollbacks']> {
   const rollbacks: ResultDocument['rollbacks'] = [];
-  for (const { desired } of failedManifests(failed.plan, failed.execution).toReversed()) {
-    const { name } = desired.manifest;
-    const target = lastSuccessOf(session.store.records.get(name)?.revisions.slice(0, -1));
-    if (!target || typeInfoOf(desired.manifest).providerValues === 'all' || session.runContext.signal.aborted) continue;
-    session.runContext.log.info(`rolling ${name} back to revision ${target.number}`);
-    const error = await planRollback(session, name, target.number)
+  for (const { manifest: name, revision } of targets) {
+    if (session.runContext.signal.aborted) break;
+    session.runContext.log.info(`rolling ${name} back to revision ${revision}`);
+    const error = await planRollback(session, name, revision)
       .then(run)
       .then(failureOf, (thrown: unknown) => thrown);
     const details = error instanceof TazunaError ? (error.problems ?? []).map(({ message }) => message) : [];
     rollbacks.push({
       manifest: name,
-      toRevision: target.number,
+      toRevision: revision,
       error: error ? [messageOf(error), ...details].join('\n') : undefined,
     });
   }

@@ -7,7 +7,7 @@ import type { DesiredState } from '../desired/desired-state.ts';
 import { recordOrigins } from '../desired/ownership/shared-state.ts';
 import type { Pacing } from '../plan/order/ordering.ts';
 import { acquireLock } from '../state/lock.ts';
-import { rollBackFailures } from './auto-rollback.ts';
+import { rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
 import type { CheckOptions } from './checks/check.ts';
 import { runChecks } from './checks/run-checks.ts';
 import { healthOf } from './health-report.ts';
@@ -37,7 +37,9 @@ const DEFAULT_LOCK_WAIT_MS = 30 * 60_000;
 /** A plan from before the lock is reused if the lock came within this time. */
 const PLAN_REUSE_MS = 1000;
 
-type Ending = Partial<Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' | 'paused' | 'unhealthy'>> &
+type Ending = Partial<
+  Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' | 'rollbackTargets' | 'paused' | 'unhealthy'>
+> &
   Pick<ResultDocument, 'outcome'> & { error?: unknown };
 
 /** Runs the plan and records it. After a failure, rolls back if the options ask for that. */
@@ -67,9 +69,10 @@ async function applyPlan(
   let error = failureOf(execution);
   if (error === undefined) await recordSuccess().catch((thrown: unknown) => (error = thrown));
   const outcome = error === undefined ? 'succeeded' : 'failed';
-  const rollbacks =
-    outcome === 'failed' && options.autoRollback ? await rollBackFailures(session, { plan, execution }, run) : [];
-  return { outcome, steps, rollbacks, error, ...(await healthOf(session, plan.manifests, execution)) };
+  const targets = options.command === 'apply' ? rollbackTargetsOf(session, plan, execution) : [];
+  const rollbacks = options.autoRollback ? await rollBackFailures(session, targets, run) : [];
+  const rollbackTargets = targets.length > 0 ? targets : undefined;
+  return { outcome, steps, rollbacks, rollbackTargets, error, ...(await healthOf(session, plan.manifests, execution)) };
 }
 
 /** Throws if it fails before it has a plan. After that, the result says what happened. */

@@ -158,39 +158,67 @@ async function createNamespace(cluster: Cluster, name: string): Promise<void> {
   }
 }
 
+interface FailedRenewals {
+  count: number;
+  error?: unknown;
+}
+
+function lostError(lease: ObjectRef, why: string): TazunaError {
+  const remedy = 'Run again to finish what this run began.';
+  return new TazunaError('locked', `Lost the lock (${describeRef(lease)}): ${why}`, { remedy });
+}
+
+/** Says why the lock ran out: the cluster refused the renewals, it did not answer them, or this process sent none. */
+export function unrenewedError(lease: ObjectRef, { count, error }: FailedRenewals): TazunaError {
+  const fault = `could not be renewed for ${formatDuration(GIVE_UP_MS)}`;
+  const detail = error === undefined ? '' : ` ${messageOf(error)}`;
+  if (error !== undefined && !failedWith(error, 'unreachable')) return lostError(lease, `it ${fault}.${detail}`);
+  // One renewal may have begun just as a suspended process woke up.
+  if (count <= 1) return lostError(lease, `it ${fault}, because this process was suspended or had no CPU time.`);
+  const message = `Lost contact with the cluster, so the lock (${describeRef(lease)}) ${fault} and the run stopped.`;
+  const remedy = 'Check that the cluster is up and can be reached. Then run again to finish what this run began.';
+  return new TazunaError('locked', message + detail, { remedy });
+}
+
 function keepRenewing(candidate: Candidate, takenAt: number): Lock {
   const lost = new AbortController();
   const ended = new AbortController();
   const cluster = candidate.cluster.withSignal(ended.signal, { urgent: true });
   let renewedAt = takenAt;
   let expiry: NodeJS.Timeout | undefined;
+  /** The renewals that began since the last one that succeeded, and the latest error among them. */
+  let failing: FailedRenewals = { count: 0 };
 
   const end = (): void => {
     ended.abort();
     clearInterval(renewals);
     clearTimeout(expiry);
   };
-  const lose = (why: string): void => {
+  const lose = (error: TazunaError): void => {
     if (ended.signal.aborted) return;
     end();
-    const message = `Lost the lock (${describeRef(candidate.ref)}): ${why}.`;
-    lost.abort(new TazunaError('locked', message, { remedy: 'Run again to finish what this run began.' }));
+    lost.abort(error);
   };
   const extendFrom = (time: number): void => {
     renewedAt = Math.max(renewedAt, time);
+    failing = { count: 0 };
     clearTimeout(expiry);
-    const giveUp = (): void => lose(`it could not be renewed for ${formatDuration(GIVE_UP_MS)}`);
+    const giveUp = (): void => lose(unrenewedError(candidate.ref, failing));
     expiry = setTimeout(giveUp, Math.max(0, renewedAt + GIVE_UP_MS - performance.now())).unref();
   };
   const renew = async (): Promise<void> => {
     const startedAt = performance.now();
+    failing.count++;
     const renewal = { op: 'add', path: '/spec/renewTime', value: microTime() };
     if (await changeIfOurs({ ...candidate, cluster }, renewal)) extendFrom(startedAt);
-    else lose('it was taken or deleted by someone else');
+    else lose(lostError(candidate.ref, 'it was taken or deleted by someone else.'));
   };
   // Renewals overlap, so that one that hangs does not hold up the next.
   const renewals = setInterval(() => {
-    renew().catch((thrown: unknown) => candidate.log.debug(`Could not renew the lock: ${messageOf(thrown)}`));
+    renew().catch((thrown: unknown) => {
+      failing.error = thrown;
+      candidate.log.debug(`Could not renew the lock: ${messageOf(thrown)}`);
+    });
   }, RENEW_MS).unref();
   extendFrom(takenAt);
 

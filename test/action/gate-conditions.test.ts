@@ -1,6 +1,7 @@
 // One row for each condition of the gates, so that breaking any of them fails a row.
 import { describe, expect, test } from 'vitest';
-import { needsNewPlan, withWorkflowAdvice } from '../../src/action/commands/apply.ts';
+import { needsNewPlan } from '../../src/action/commands/apply.ts';
+import { withApplyAdvice } from '../../src/action/commands/workflow-advice.ts';
 import { evaluateGates, mergeNeeds, needsPullRequests } from '../../src/action/gates/evaluate.ts';
 import { nextRecord } from '../../src/action/gates/plan-record.ts';
 import { countApprovals, shownPlans } from '../../src/action/gates/shown-plans.ts';
@@ -134,10 +135,12 @@ describe('when the engine stops an apply', () => {
     ['refused', 'locked', passed, false, 'From the engine'],
     ['failed', 'superseded', passed, false, 'From the engine'],
   ])('as %s with %s after %j', (outcome, code, gates, plansAgain, message) => {
-    const result = { outcome, plan: planOf(), error: { code, message: 'From the engine' } };
-    expect([needsNewPlan(result, gates), withWorkflowAdvice(result, gates).error?.message]).toEqual([
+    const lists = { steps: [], unreviewed: [], rollbacks: [] };
+    const result = { outcome, plan: planOf(), ...lists, error: { code, message: 'From the engine' } };
+    const job = { inputs: { images: [], tags: [], only: [] }, run: { url: 'https://github.com' } };
+    expect([needsNewPlan(result, gates), withApplyAdvice(result, gates, job).error?.message]).toEqual([
       plansAgain,
-      message,
+      expect.stringContaining(message),
     ]);
   });
 });

@@ -58,10 +58,7 @@ describe('the reviewed plan', () => {
     [{ ownComments: [commentFor(planOf('b'))] }, 'has changed since the plan was shown'],
   ])('refuses case %#, and gives the engine nothing that would pass', (more, reason) => {
     const { refusal, limits } = evaluate(['a'], [merged(1, planOf('a'), more)]);
-    expect(refusal).toMatchObject({
-      message: expect.stringContaining(reason),
-      remedy: expect.stringContaining('DIGEST'),
-    });
+    expect(refusal).toMatchObject({ message: expect.stringContaining(reason), recovery: 'digest' });
     expect(limits.within).toMatchObject({ kind: 'review' });
     expect(JSON.stringify(limits)).not.toContain(planOf('a').manifests[0].changes[0].facts[0]);
   });
@@ -89,8 +86,8 @@ describe('a destructive change', () => {
 
   test.each([
     [[merged(2, planOf('drop-other'), labelled), merged(1, planOf('drop'))], 'Add the label risky to #1,'],
-    [[merged(2, planOf('a'), labelled)], 'override-reason'],
-    [[undefined], 'override-reason'],
+    [[merged(2, planOf('a'), labelled)], 'override the gates'],
+    [[undefined], 'override the gates'],
   ])('is refused in case %#', (pulls, remedy) => {
     const { limits, refusal } = evaluate(['drop'], pulls, lax);
     expect([limits.allowDestructive, refusal?.remedy]).toEqual([false, expect.stringContaining(remedy)]);

@@ -5,32 +5,16 @@ import type { TargetJob } from '../engine/job.ts';
 import { forCheckedOutCommit } from '../gates/checkout.ts';
 import type { GateResult } from '../gates/evaluate.ts';
 import { runGates } from '../gates/merged-pull-requests.ts';
-import { StaleRunError } from '../gates/stale-run.ts';
+import { StaleRunError, UnknownCommitError } from '../gates/stale-run.ts';
 import { asDeployment } from '../publish/deployment.ts';
 import type { ApplyProgress } from '../publish/outcome-comment.ts';
 import { logPlanAndSetOutputs } from '../publish/outputs.ts';
 import type { TargetResult } from '../publish/publish.ts';
 import { failureOf } from '../workflow/log.ts';
+import { exceededLimits, withApplyAdvice, withOverrideCommand } from './workflow-advice.ts';
 
 /** How often the gates are evaluated when the cluster keeps changing between the plan and the lock. */
 const MOST_ATTEMPTS = 3;
-
-function exceededLimits({ error }: ResultDocument): boolean {
-  return error?.code === 'not-reviewed' || error?.code === 'destructive';
-}
-
-/** Replaces the engine's advice on a refusal, which names command-line flags, with advice for a workflow. */
-export function withWorkflowAdvice(result: ResultDocument, { refusal, limits }: GateResult): ResultDocument {
-  const { error, plan } = result;
-  if (error?.code === 'not-reviewed' && limits.digest) {
-    const message = `The plan's digest is ${plan.digest}, not ${limits.digest}.`;
-    const remedy =
-      `Read the plan in the job's log. To apply it, run the workflow with plan-digest ${plan.digest}. ` +
-      'If an earlier job gave the digest, rerun that job.';
-    return { ...result, error: { ...error, message, remedy } };
-  }
-  return refusal && exceededLimits(result) ? { ...result, error: refusal } : result;
-}
 
 /** Whether the engine refused because the cluster changed after the gates saw the plan. */
 export function needsNewPlan(result: ResultDocument, { refusal, limits }: GateResult): boolean {
@@ -44,7 +28,7 @@ async function applyThroughGates(job: TargetJob, progress: ApplyProgress): Promi
   if (overrideReason) {
     core.warning(`${job.run.actor} overrides the gates: ${overrideReason}`);
     const limits = { digest: planDigest, allowDestructive: true };
-    return withWorkflowAdvice(await engine.apply(limits), { limits });
+    return withApplyAdvice(await engine.apply(limits), { limits }, job);
   }
   for (let attempt = 1; ; attempt++) {
     const plan = await engine.plan();
@@ -53,7 +37,7 @@ async function applyThroughGates(job: TargetJob, progress: ApplyProgress): Promi
     const gates = await runGates(job, plan);
     progress.merged = gates.merged;
     const result = await engine.apply({ ...gates.limits, ifDeployed: commitsInCluster(plan) });
-    if (attempt === MOST_ATTEMPTS || !needsNewPlan(result, gates)) return withWorkflowAdvice(result, gates);
+    if (attempt === MOST_ATTEMPTS || !needsNewPlan(result, gates)) return withApplyAdvice(result, gates, job);
     core.info('The cluster changed while the gates were evaluated. Planning again.');
   }
 }
@@ -67,6 +51,8 @@ export async function apply(started: TargetJob): Promise<TargetResult> {
   } catch (thrown) {
     // A stale run writes no comment: a later commit is deployed, so the existing comment is still true.
     if (thrown instanceof StaleRunError) throw thrown;
-    return { job, kind: 'apply-failed', error: failureOf(thrown, job.signal), progress };
+    const failure = failureOf(thrown, job.signal);
+    const error = thrown instanceof UnknownCommitError ? withOverrideCommand(failure, job) : failure;
+    return { job, kind: 'apply-failed', error, progress };
   }
 }

@@ -5,6 +5,7 @@ import { Engine } from '../engine/engine.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { asDeployment } from '../publish/deployment.ts';
 import type { TargetResult } from '../publish/publish.ts';
+import { withRollbackAdvice } from './workflow-advice.ts';
 
 export async function check(job: TargetJob): Promise<TargetResult> {
   const engine = await Engine.open(job);
@@ -23,8 +24,7 @@ export async function rollback(job: TargetJob): Promise<TargetResult> {
   }
   const engine = await Engine.open(job);
   const result = await asDeployment(job, 'rollback', () => engine.rollback(manifest));
-  if (result.error?.code === 'destructive') result.error.remedy = 'To allow that, give an override-reason.';
-  return { job, kind: 'result', document: result };
+  return { job, kind: 'result', document: withRollbackAdvice(result, manifest, job) };
 }
 
 export async function destroy(job: TargetJob): Promise<TargetResult> {

@@ -7,6 +7,7 @@ import { parseJsonMap } from '../../base/json.ts';
 import { DOCUMENT_FORMAT, type EngineDocument } from '../../contract/documents.ts';
 import { withoutCommands } from '../workflow/log.ts';
 import type { Job } from './job.ts';
+import { inWorkflowTerms } from './workflow-terms.ts';
 
 export const CANCEL_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
@@ -52,7 +53,8 @@ function parseDocument(stdout: string): EngineDocument | undefined {
 /** The error that the engine reported, or an internal one if it ended without a report. */
 export function exitError({ status, stdout }: EngineExit): TazunaError {
   const document = parseDocument(stdout);
-  if (document?.kind === 'error') return new TazunaError(document.error.code, document.error.message, document.error);
+  const error = document?.kind === 'error' && inWorkflowTerms(document.error);
+  if (error) return new TazunaError(error.code, error.message, error);
   return new TazunaError('internal', `The engine ended (${status}) without a report.`, {
     remedy: "See the job's log. Running the job again is safe.",
   });

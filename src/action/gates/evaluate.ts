@@ -5,33 +5,30 @@ import { reviewOf, uncoveredChanges } from '../../contract/review.ts';
 import { describeRef } from '../../objects/object.ts';
 import { plural } from '../../report/wording.ts';
 import type { ApplyLimits } from '../engine/engine.ts';
-import { markedPosts } from '../github/marker.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import type { Inputs } from '../workflow/inputs.ts';
 import { destructiveBeyond, destructiveChanges, type PlanRecord } from './plan-record.ts';
+import { causesInHistory, type MergedPullRequests } from './refusal-causes.ts';
 import { countApprovals, type ShownPlan, shownPlans } from './shown-plans.ts';
+
+export type { MergedPullRequests };
 
 export type GateInputs = Pick<Inputs, 'requireReviewedPlan' | 'requiredApprovals' | 'destructiveLabel' | 'planDigest'>;
 
-export interface MergedPullRequests {
-  /** The pull request whose merge is the commit being applied. */
-  own?: PullRequest;
-  /** Others since the deployed commit, newest first. */
-  earlier: PullRequest[];
+export interface GateRefusal extends ErrorReport {
+  /** The run of the recovery workflow that would apply this plan. The remedy ends by announcing its command. */
+  recovery?: 'digest' | 'override';
 }
 
 export interface GateResult {
   /** With a refusal, these limits make the engine refuse too, and list the changes. */
   limits: ApplyLimits;
-  refusal?: ErrorReport;
+  refusal?: GateRefusal;
   /** The pull requests that were read from GitHub, if the gates needed any. */
   merged?: MergedPullRequests;
 }
 
 const MOST_NAMED = 10;
-const OTHER_TARGET =
-  'Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.';
-const NO_UID = 'This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.';
 
 export function hasLabel({ labels }: Pick<PullRequest, 'labels'>, label: string): boolean {
   return labels.some((name) => name.toLowerCase() === label.toLowerCase());
@@ -54,11 +51,18 @@ function fingerprintsIn(plans: ShownPlan[]): Set<string> {
   return new Set(plans.flatMap(({ fingerprints }) => fingerprints));
 }
 
-function missingPlanReasons({ target }: PlanDocument, { own }: MergedPullRequests, ownPlans: ShownPlan[]): string[] {
-  if (!own) return ['This commit did not come from a pull request.'];
-  if (ownPlans.length > 0) return [];
-  const hints = markedPosts(own.ownComments, 'plan').length === 0 ? [] : [target.clusterUid ? OTHER_TARGET : NO_UID];
-  return [`#${own.number} showed no plan for this cluster.`, ...hints];
+/** A digest replaces the review, but a destructive change still needs the label on this commit's pull request. */
+function unreviewedRemedy(
+  plan: PlanDocument,
+  { own }: MergedPullRequests,
+  label: string,
+): Pick<GateRefusal, 'remedy' | 'recovery'> {
+  const lead = 'Merge a new pull request: its plan will show these changes. Or read them in this report';
+  const needsLabel = destructiveChanges(plan).length > 0 && !(own && hasLabel(own, label));
+  if (!needsLabel) return { remedy: `${lead}, and apply exactly this plan:`, recovery: 'digest' };
+  return own
+    ? { remedy: `${lead}, add the label ${label} to #${own.number}, and apply exactly this plan:`, recovery: 'digest' }
+    : { remedy: `${lead}, and apply this destructive plan with your reason in place of REASON:`, recovery: 'override' };
 }
 
 function reviewRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): GateResult | undefined {
@@ -81,22 +85,18 @@ function reviewRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: G
   if (!inputs.requireReviewedPlan && ownApproved && !blocking.some(({ unapproved }) => unapproved)) return undefined;
 
   const rejections = [...ownPlans, ...blocking].flatMap(({ rejection }) => rejection ?? []);
-  const reasons = [...new Set([...missingPlanReasons(plan, merged, ownPlans), ...rejections])].slice(0, MOST_NAMED);
-  const why = reasons.join(' ') || 'The cluster or the branch has changed since the plan was shown.';
   const count = uncovered.length === 1 ? '1 change was' : `${uncovered.length} changes were`;
   return {
     limits: { within: reviewOf(plan.target.id, accepted), allowDestructive: false },
     refusal: {
       code: 'not-reviewed',
-      message: `${count} not reviewed. ${why}`,
-      remedy:
-        `To apply exactly this plan, run the workflow by hand with plan-digest ${plan.digest}. ` +
-        'Or merge a new pull request: its plan will show these changes.',
+      message: `${count} not reviewed. ${causesInHistory(plan.target, merged, rejections)}`,
+      ...unreviewedRemedy(plan, merged, inputs.destructiveLabel),
     },
   };
 }
 
-function labelRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): ErrorReport | undefined {
+function labelRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): GateRefusal | undefined {
   const { destructiveLabel: label, planDigest } = inputs;
   // With a digest, the label on this commit's pull request is enough: a later stage's plan is often in no comment.
   if (planDigest && merged.own && hasLabel(merged.own, label)) return undefined;
@@ -120,7 +120,8 @@ function labelRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: Ga
     remedy:
       toLabel.length > 0
         ? `Add the label ${label} to ${toLabel.map(({ number }) => `#${number}`).join(' and ')}, and run this job again.`
-        : `Merge a new pull request with the label ${label}, or run the workflow by hand with override-reason.`,
+        : `Merge a new pull request with the label ${label}, or override the gates, with your reason in place of REASON:`,
+    recovery: toLabel.length > 0 ? undefined : 'override',
   };
 }
 

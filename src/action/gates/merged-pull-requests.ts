@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as core from '@actions/core';
 import type { PlanDocument } from '../../contract/documents.ts';
-import type { Job } from '../engine/job.ts';
+import type { Job, TargetJob } from '../engine/job.ts';
 import { type CommitRef, mergesAmong, recentCommits } from '../github/history.ts';
 import { type PullRequest, queuedUpTo, readPullRequest } from '../github/pull-requests.ts';
 import { deployBranchOf } from '../workflow/task.ts';
@@ -20,6 +20,7 @@ const MOST_PULL_REQUESTS = 200;
 interface Candidates {
   own?: number;
   earlier: number[];
+  directPushes: string[];
   /** Whether asking again could find more. */
   mayLag: boolean;
 }
@@ -43,13 +44,23 @@ async function candidatesAmong(job: Job, undeployed: CommitRef[]): Promise<Candi
   const unlinked = commits.filter(({ sha }) => !linked.some(({ commit }) => commit === sha));
   // Each pull request in the queue has at least one commit that is not merged yet.
   const mayLag = run.queued ? unlinked.length > queue.length : unlinked.some(({ sha }) => run.pushed.includes(sha));
-  return { own, earlier, mayLag: mayLag || (run.event === 'push' && !own) };
+  const directPushes = run.queued ? [] : unlinked.map(({ sha }) => sha).filter((sha) => sha !== run.commit);
+  return { own, earlier, directPushes, mayLag: mayLag || (run.event === 'push' && !own) };
 }
 
 /** Reads the newest pull requests first, and stops as soon as the gates pass. */
-async function readAndEvaluate(job: Job, plan: PlanDocument, { own, earlier }: Candidates): Promise<GateResult> {
+async function readAndEvaluate(
+  job: TargetJob,
+  plan: PlanDocument,
+  { own, earlier, directPushes }: Candidates,
+): Promise<GateResult> {
   const { github, inputs } = job;
-  const merged: MergedPullRequests = { own: own ? await readPullRequest(github, own) : undefined, earlier: [] };
+  const merged: MergedPullRequests = {
+    own: own ? await readPullRequest(github, own) : undefined,
+    earlier: [],
+    directPushes,
+    slot: job.identity.slot,
+  };
   const strictest = { ...inputs, requireReviewedPlan: inputs.requireReviewedPlan || inputs.requiredApprovals > 0 };
   for (let start = 0; start < earlier.length; start += BATCH_SIZE) {
     const batch = earlier.slice(start, start + BATCH_SIZE);
@@ -60,7 +71,7 @@ async function readAndEvaluate(job: Job, plan: PlanDocument, { own, earlier }: C
 }
 
 /** Throws when a gate cannot be evaluated, so that nothing is applied. */
-export async function runGates(job: Job, plan: PlanDocument): Promise<GateResult> {
+export async function runGates(job: TargetJob, plan: PlanDocument): Promise<GateResult> {
   const { github, inputs, run, signal } = job;
   const sinceDeployed = await undeployedCommits(job, plan, branchOf(job));
   if (!needsPullRequests(plan, inputs)) return evaluateGates(plan, { earlier: [] }, inputs);
@@ -68,7 +79,8 @@ export async function runGates(job: Job, plan: PlanDocument): Promise<GateResult
 
   for (let attempt = 0; ; attempt++) {
     const candidates = await candidatesAmong(job, undeployed);
-    const result = await readAndEvaluate(job, plan, candidates);
+    // Before the first deploy, the history goes back to the repository's first commits, which no pull request brought.
+    const result = await readAndEvaluate(job, plan, sinceDeployed ? candidates : { ...candidates, directPushes: [] });
     const waitMs = LOOKUP_WAITS_MS[attempt];
     if (!result.refusal || !candidates.mayLag || waitMs === undefined) return result;
     core.info('GitHub may not have linked every commit to its pull request yet. Asking again.');

@@ -13,9 +13,10 @@ import {
 } from '../github/history.ts';
 import { shortSha, type WorkflowRun } from '../workflow/event.ts';
 
-const OVERRIDE = 'To deploy this commit anyway, run the workflow by hand with override-reason.';
-
 export class StaleRunError extends TazunaError {}
+
+/** Only an override gets past this error. Its remedy ends by announcing that command. */
+export class UnknownCommitError extends TazunaError {}
 
 /** A commit in the cluster. Its deploy is `unfinished` if that failed or is still running. */
 interface ClusterCommit {
@@ -42,7 +43,10 @@ export function whyStale(
 async function assertNotStale({ github, run }: Job, branch: string, commit: ClusterCommit): Promise<void> {
   const stale = whyStale(run, branch, commit);
   if (!stale || (stale.unlessTip && (await branchTip(github, branch)) === run.commit)) return;
-  throw new StaleRunError('superseded', stale.message, { remedy: `Nothing was changed. ${OVERRIDE}` });
+  const remedy = stale.unlessTip
+    ? `Rerun the job of the last commit of ${branch}.`
+    : 'The deployed commit includes this one. To go back, revert the later change in a pull request, or roll back.';
+  throw new StaleRunError('superseded', stale.message, { remedy: `Nothing was changed. ${remedy}` });
 }
 
 async function compareWithDeployed({ github, run }: Job, deployed: string): Promise<Comparison> {
@@ -51,7 +55,9 @@ async function compareWithDeployed({ github, run }: Job, deployed: string): Prom
   } catch (thrown) {
     if (!failedAs('not-found', thrown)) throw thrown;
     const message = `The deployed commit ${shortSha(deployed)} is not in this branch's history, so this run may be older.`;
-    throw new TazunaError('github', message, { remedy: OVERRIDE, cause: thrown });
+    const remedy =
+      'If the history was rewritten or the repository replaced, override once, with your reason in place of REASON:';
+    throw new UnknownCommitError('github', message, { remedy, cause: thrown });
   }
 }
 

@@ -81,7 +81,7 @@ test.concurrent('an edit in the cluster after the review is refused until its di
 
   expect(outcomeOf(pull)).toMatch(/limits.*reverts an edit/s);
   expect(outcomeOf(pull)).toContain(digest);
-  expect(refused.errors).toContain(`plan-digest ${digest}`);
+  expect(refused.errors).toContain(`plan-digest=${digest}`);
 
   // Neither the report nor a plan made after the merge is a review.
   await scenario.passes(planEvent);
