@@ -43,3 +43,8 @@ export function outputOption(): Option {
 export function withOutput(command: Command): Command {
   return command.addOption(outputOption());
 }
+
+export function withPolicyFiles(command: Command): Command {
+  const add = (path: string, earlier: string[] = []): string[] => [...earlier, path];
+  return command.option('--policy-file <file>', 'also apply the policies in this file; repeatable', add);
+}

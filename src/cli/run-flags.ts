@@ -5,7 +5,7 @@ import type { Selection } from '../config/selection.ts';
 import type { ApplyRequest } from '../desired/desired-state.ts';
 import type { BuildRequest } from '../engine/commands/build.ts';
 import type { SessionOptions } from '../engine/session/session.ts';
-import { durationMs, positiveInteger, withOutput, withSelection } from './flags.ts';
+import { durationMs, positiveInteger, withOutput, withPolicyFiles, withSelection } from './flags.ts';
 
 function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
   const [, name, ref] = /^([^=\s]+)=(\S+)$/.exec(text.trim()) ?? [];
@@ -45,12 +45,13 @@ export interface PlanFlags extends RenderFlags {
   forceAdoption?: boolean;
   skipUninstallHooks?: boolean;
   commit?: string;
+  policyFile?: string[];
   wait: boolean;
   concurrency?: number;
 }
 
 export function withPlanFlags(command: Command): Command {
-  withConcurrency(withOutput(withRenderFlags(command)))
+  withPolicyFiles(withConcurrency(withOutput(withRenderFlags(command))))
     .option('--sync', 'leave a manifest alone when nothing in it differs from the cluster')
     .option('--prune', 'delete what is no longer rendered')
     .option('--skip-uninstall-hooks', 'prune a manifest that left the file without running its uninstall hooks')
@@ -60,8 +61,8 @@ export function withPlanFlags(command: Command): Command {
 }
 
 /** Shared by `plan` and `apply`, so that a plan predicts the apply with the same flags. */
-export function planSessionOptions({ sync = false, concurrency }: PlanFlags): SessionOptions {
-  return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
+export function planSessionOptions({ sync = false, concurrency, policyFile }: PlanFlags): SessionOptions {
+  return { guarded: true, requirePaths: true, strictNames: sync, concurrency, policyFiles: policyFile };
 }
 
 export function applyRequestOf(selection: Selection, flags: Omit<PlanFlags, 'wait'>): ApplyRequest {

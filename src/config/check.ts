@@ -11,9 +11,16 @@ async function checkEnvironment(
   file: string,
   environment: string | undefined,
   selection: Selection,
+  policyFiles: string[],
 ): Promise<CheckDocument> {
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
-  const { project, problems } = await inspectProject({ file, environment, tags: selection.tags, ...strictest });
+  const { project, problems } = await inspectProject({
+    file,
+    environment,
+    tags: selection.tags,
+    policyFiles,
+    ...strictest,
+  });
   let selected: Manifest[] = [];
   try {
     if (project) selected = selectManifests(project, selection);
@@ -68,12 +75,13 @@ export async function checkProject(
   file: string,
   environment: string | undefined,
   selection: Selection,
+  policyFiles: string[] = [],
 ): Promise<CheckDocument> {
-  const asGiven = await checkEnvironment(file, environment, selection);
+  const asGiven = await checkEnvironment(file, environment, selection, policyFiles);
   if (environment || asGiven.problems.length === 0) return asGiven;
   const checks = [];
   for (const name of await declaredEnvironments(file).catch(() => [])) {
-    checks.push({ environment: name, document: await checkEnvironment(file, name, selection) });
+    checks.push({ environment: name, document: await checkEnvironment(file, name, selection, policyFiles) });
   }
   const each = merged(checks);
   // A file that passes without an environment keeps passing, even if one of its environments does not.

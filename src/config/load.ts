@@ -8,11 +8,13 @@ import type { Project } from './project.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
 import { resolveTests } from './resolve/cluster-tests.ts';
 import { checkDependencies } from './resolve/dependencies.ts';
+import { resolveFreezes } from './resolve/freezes.ts';
 import { resolveGuard } from './resolve/guard.ts';
 import { resolveHealthChecks } from './resolve/health-checks.ts';
 import { resolveManifests } from './resolve/manifest.ts';
 import { nameEntries } from './resolve/names.ts';
 import { rootFileAdvice, statOf } from './resolve/paths.ts';
+import { resolvePolicies } from './resolve/policies.ts';
 import { checkGenesisSecrets, resolveProviders } from './resolve/providers.ts';
 import type { SpecInput } from './schema/file.ts';
 import { checkTags } from './selection.ts';
@@ -40,6 +42,8 @@ export interface LoadOptions {
   requirePaths?: boolean;
   /** Whether a missing, malformed or repeated name is an error even where no manifest uses `dependsOn`. */
   strictNames?: boolean;
+  /** Files of further policies, relative to the working directory. */
+  policyFiles?: string[];
 }
 
 const DEFAULT_STATE_NAMESPACE = 'tazuna';
@@ -68,6 +72,8 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
     guard: await resolveGuard(spec, { requireEnvironment: false, ...options }, findings),
     protectedKinds: spec.protectedKinds ?? [],
     healthChecks: await resolveHealthChecks(spec.healthChecks ?? [], findings),
+    policies: await resolvePolicies(spec, options, findings),
+    freezes: await resolveFreezes(spec, options.environment, findings),
     providers,
     manifests,
     includes: new Map(named.map(({ entry, name }) => [name, files.includes.get(entry)])),

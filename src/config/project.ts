@@ -1,5 +1,7 @@
 import type { HealthCheck } from '../objects/health/readiness.ts';
+import type { Freeze } from './freeze/freeze.ts';
 import type { ClusterTest, Manifest, Provider } from './manifest.ts';
+import type { Policy } from './policy.ts';
 
 /** The rules for the selected environment. Empty lists allow any cluster. */
 export interface ContextGuard {
@@ -30,6 +32,8 @@ export interface Project {
   /** Each is `Kind` or `Kind.group`. */
   protectedKinds: string[];
   healthChecks: HealthCheck[];
+  policies: Policy[];
+  freezes: Freeze[];
   providers: Provider[];
   manifests: Manifest[];
   /** The included file that lists each manifest, by name. Undefined for a manifest of the root file. */

@@ -5,6 +5,7 @@ import { info, warning } from '../../src/contract/notes.ts';
 import { reviewOf } from '../../src/contract/review.ts';
 import type { CheckOptions } from '../../src/engine/checks/check.ts';
 import { destructive } from '../../src/engine/checks/destructive.ts';
+import { reviewed } from '../../src/engine/checks/reviewed.ts';
 import { runChecks } from '../../src/engine/checks/run-checks.ts';
 import { superseded } from '../../src/engine/checks/superseded.ts';
 import type { Plan } from '../../src/engine/planning.ts';
@@ -12,7 +13,8 @@ import type { Session } from '../../src/engine/session/session.ts';
 import { change, planOf } from './plans.ts';
 
 const session = { store: { project: { accepted: { digest: 'accepted', fingerprints: ['a', 'b'] } } } } as Session;
-const refusalOf = async (plan: Plan, options: CheckOptions) => (await runChecks(plan, session, options)).refusal;
+const refusalOf = async (plan: Plan, options: CheckOptions) =>
+  (await runChecks(plan, session, options, [superseded, reviewed, destructive])).refusal;
 const review = (...fingerprints: string[]) => reviewOf('target', fingerprints);
 
 describe('superseded', () => {

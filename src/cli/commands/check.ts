@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withExample, withOutput, withSelection } from '../flags.ts';
+import { withExample, withOutput, withPolicyFiles, withSelection } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
 async function fix({ file, environment, output, print, log }: Terminal): Promise<void> {
@@ -13,18 +13,18 @@ async function fix({ file, environment, output, print, log }: Terminal): Promise
   }
 }
 
-async function check(terminal: Terminal, flags: { fix?: boolean }): Promise<number> {
+async function check(terminal: Terminal, flags: { fix?: boolean; policyFile?: string[] }): Promise<number> {
   if (flags.fix) await fix(terminal);
   const { checkProject } = await import('../../config/check.ts');
   const { checkText } = await import('../../report/text/check.ts');
   const { checkMarkdown } = await import('../../report/markdown/check.ts');
-  const document = await checkProject(terminal.file, terminal.environment, terminal.selection);
+  const document = await checkProject(terminal.file, terminal.environment, terminal.selection, flags.policyFile);
   terminal.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
 }
 
 export function register(program: Command): void {
-  withExample(withOutput(withSelection(program.command('check'))), 'tazuna check -e staging')
+  withExample(withOutput(withSelection(withPolicyFiles(program.command('check')))), 'tazuna check -e staging')
     .description('validate tazuna.yaml, without a cluster')
     .option('--fix', 'first give a name to each manifest that has none')
     .action(inTerminal(check));

@@ -2,13 +2,14 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { parseBoolean } from '../../base/boolean.ts';
 import { TazunaError } from '../../base/errors.ts';
-import { withExample, withIgnored, withOutput, withSelection } from '../flags.ts';
+import { withExample, withIgnored, withOutput, withPolicyFiles, withSelection } from '../flags.ts';
 import { type WriteFlags, withConcurrency, withWriteFlags } from '../run-flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends WriteFlags {
   force?: boolean;
   hooks: boolean;
+  policyFile?: string[];
 }
 
 /** Go Tazuna's destroy renders and so has these flags. Ours works from state and ignores them. */
@@ -25,7 +26,8 @@ async function confirm(question: string, signal: AbortSignal): Promise<boolean> 
 
 async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
   const { withSession, desiredForDestroy, runDeployment } = await import('../pipeline.ts');
-  await withSession(terminal, { guarded: true, concurrency: flags.concurrency }, async (session) => {
+  const options = { guarded: true, concurrency: flags.concurrency, policyFiles: flags.policyFile };
+  await withSession(terminal, options, async (session) => {
     if (!parseBoolean(terminal.env.TAZUNA_DESTROY_EXECUTABLE ?? '')) {
       throw new TazunaError('usage', 'destroy is blocked; nothing was deleted', {
         remedy: 'Set TAZUNA_DESTROY_EXECUTABLE=true to allow it.',
@@ -48,7 +50,7 @@ async function destroy(terminal: Terminal, flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const example = 'TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force';
   const command = withExample(program.command('destroy'), example);
-  withWriteFlags(withConcurrency(withOutput(withSelection(command))))
+  withWriteFlags(withConcurrency(withOutput(withSelection(withPolicyFiles(command)))))
     .description('delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true')
     .option('--force', 'do not ask')
     .option('--no-hooks', 'do not run uninstall hooks')

@@ -212,13 +212,19 @@ export class SchemaReader {
   /** The entries to read, keyed by the schema's spelling. As in Go, a key matches its field in any letter case. */
   #knownEntries(schema: Schema, shape: Shape, map: YamlMap): Map<string, YamlEntry> {
     const known = Object.keys(shape);
+    const { strict } = notesOf(schema);
     const entries = new Map<string, YamlEntry>();
     for (const entry of map.entries) {
       const { key, place } = entry;
       const name = known.find((candidate) => candidate.toLowerCase() === key.toLowerCase());
       if (this.#skips(schema, name ?? key, entry, map)) continue;
       if (!name) {
-        reportUnknownKey(entry, { known, parents: parentsOf(key, schema, shape, map) }, this.#findings, this.#guarded);
+        reportUnknownKey(
+          entry,
+          { known, parents: parentsOf(key, schema, shape, map), strict },
+          this.#findings,
+          this.#guarded,
+        );
         continue;
       }
       if (entries.has(name))

@@ -29,6 +29,8 @@ interface ValidKeys {
   known: string[];
   /** The known keys under which the unknown key would be valid. */
   parents: string[];
+  /** Whether any other key is an error. */
+  strict?: boolean;
 }
 
 /** Warns of an unknown key. It is an error if it looks like a cluster guard, which would silently be off. */
@@ -39,6 +41,10 @@ export function reportUnknownKey(entry: YamlEntry, keys: ValidKeys, findings: Fi
   const near = nearest(key, known);
   const guess = near ? `Did you mean "${near}"?` : `Remove it. Known here: ${known.join(', ') || 'no keys'}.`;
   const remedy = parents.length > 0 ? `Move it under ${parents.map((parent) => `"${parent}"`).join(' or ')}.` : guess;
+  if (keys.strict) {
+    findings.error(place, `unknown key "${key}"`, remedy);
+    return;
+  }
   const guardKey = guarded ? guardKeyLike(key) : undefined;
   if (guardKey && known.includes(guardKey)) {
     findings.error(place, `unknown key "${key}" would leave the cluster unguarded`, `Did you mean "${guardKey}"?`);

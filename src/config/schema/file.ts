@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { Provider } from '../manifest.ts';
 import { ignoresHeader, matching, noted, optional, required } from '../reader/field-notes.ts';
+import { freezes, kindName, policies } from './checks.ts';
 import { testSchema } from './cluster-test.ts';
 import { manifestSchema } from './manifest.ts';
 import { NO_TFSTATE, namespaceName } from './sources.ts';
@@ -50,15 +51,14 @@ const specShape = {
   minimumSupportedTazunaVersion: optional(z.string(), 'Older versions of tazuna refuse the file.'),
   ...guardShape,
   environments: optional(
-    z.record(required('A name.'), guardSchema),
+    z.record(required('A name.'), z.object({ ...guardShape, freezes })),
     'The names that -e takes, each with its own guard.',
   ),
   stateNamespace: optional(namespaceName, 'Where state is recorded. Default: tazuna.'),
-  protectedKinds: optional(
-    z.array(matching(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'Kind or Kind.group, such as Cluster.postgresql.cnpg.io')),
-    'More kinds whose deletion is destructive, each as Kind or Kind.group.',
-  ),
+  protectedKinds: optional(z.array(kindName), 'More kinds whose deletion is destructive, each as Kind or Kind.group.'),
   healthChecks: optional(z.array(healthCheckSchema), "When objects of a kind are healthy, as Flux's healthCheckExprs."),
+  policies,
+  freezes,
   providers: optional(z.array(providerSchema), 'Where GenesisSecret files get their values, besides default-op.'),
   manifests,
   tests: optional(z.array(testSchema), 'Run once every manifest is applied.'),

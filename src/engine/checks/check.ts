@@ -27,6 +27,8 @@ export interface Refusal {
  */
 export interface CheckResult {
   notes: Note[];
+  /** Words that end the message of the refusal for these notes, such as when a freeze is over. */
+  detail?: string;
   refusal?: Refusal;
 }
 

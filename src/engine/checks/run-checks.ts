@@ -2,12 +2,14 @@ import { type ErrorCode, TazunaError } from '../../base/errors.ts';
 import type { Note, PlanDocument } from '../../contract/documents.ts';
 import type { Plan } from '../planning.ts';
 import type { Session } from '../session/session.ts';
-import type { CheckOptions, PlanCheck, Refusal } from './check.ts';
+import type { CheckOptions, CheckResult, PlanCheck, Refusal } from './check.ts';
 import { destructive } from './destructive.ts';
+import { freezes } from './freezes.ts';
+import { policies } from './policies.ts';
 import { reviewed } from './reviewed.ts';
 import { superseded } from './superseded.ts';
 
-const CHECKS: PlanCheck[] = [superseded, reviewed, destructive];
+const CHECKS: PlanCheck[] = [superseded, reviewed, destructive, policies, freezes];
 
 /** The error for each topic whose findings can deny. A freeze comes last, since it is the only one that ends by itself. */
 const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy: string }[] = [
@@ -17,11 +19,16 @@ const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy:
 ];
 
 /** The reason why the findings refuse a run, and the error that lists them. */
-function denialOf(notes: Note[]): { reason: PlanDocument['refusal']; refusal: Refusal } | undefined {
+function denialOf(
+  notes: Note[],
+  results: CheckResult[],
+): { reason: PlanDocument['refusal']; refusal: Refusal } | undefined {
   const denials = notes.filter(({ denies }) => denies);
   const first = DENIALS.find(({ topic }) => denials.some((note) => note.topic === topic));
   if (!first) return undefined;
-  const { code, message, remedy } = first;
+  const { topic, code, remedy } = first;
+  const source = results.find((result) => result.notes.some((note) => note.denies && note.topic === topic));
+  const message = [first.message, source?.detail].filter(Boolean).join(' ');
   const error = new TazunaError(code, `${message}; nothing was changed`, {
     problems: denials.map((note) => ({ severity: 'error', message: note.message })),
     remedy: `${remedy} In an emergency, give a reason with --override-reason, or the action's input override-reason.`,
@@ -40,10 +47,11 @@ export async function runChecks(
   checks = CHECKS,
 ): Promise<Plan & { refusal?: Refusal }> {
   const results = await Promise.all(checks.map((check) => check(plan, session, options)));
-  const found = results.flatMap((result) => result.notes);
+  // Several manifests may change one object, such as their namespace, and so give the same finding.
+  const found = [...new Map(results.flatMap((result) => result.notes).map((note) => [note.message, note])).values()];
   const isWaived = options.command === 'rollback' || Boolean(options.overrideReason);
   const notes = [...(isWaived ? found.map(({ denies: _, ...note }) => note) : found), ...plan.document.notes];
-  const denial = denialOf(notes);
+  const denial = denialOf(notes, results);
   const own = results.find(({ refusal }) => refusal)?.refusal;
   // The findings of a superseded run do not matter: its caller plans again, or leaves the cluster to the newer run.
   const refusal = own?.error.code === 'superseded' ? own : (denial?.refusal ?? own);

@@ -15,7 +15,7 @@ export interface Session extends Connection, State {
   checkout?: Checkout;
 }
 
-export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames'> {
+export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames' | 'policyFiles'> {
   /** False for commands that only show state: they skip the context guard, and may read any project's state. */
   guarded: boolean;
   /** Whether to warn when no manifest has any state. */

@@ -47,10 +47,14 @@ function sideOf(object: KubeObject | undefined, { sensitive, sensitivePaths, hid
   return { value: object, marks: marksOf(routes) };
 }
 
+export function maskChange(change: ObjectChange, redactor: Redactor): ReturnType<typeof maskSides> {
+  return maskSides(sideOf(change.before, change), sideOf(change.after, change), redactor);
+}
+
 /** A change as reviewers see it. The diff is empty only when the sides are equal. */
 export function describeChange(change: ObjectChange, redactor: Redactor): { diff: string; highlights: Highlight[] } {
   if (jsonEqual(change.before, change.after)) return { diff: '', highlights: [] };
-  const [before, after] = maskSides(sideOf(change.before, change), sideOf(change.after, change), redactor);
+  const [before, after] = maskChange(change, redactor);
   // Hidden items that only trade places, or keys that are secrets, look the same on both sides.
   const diff = diffAsYaml(before, after) || `@@ -1,1 +1,1 @@\n-${HIDDEN}\n+${HIDDEN_CHANGED}\n`;
   if (!change.after || change.sensitive || !isMap(after)) return { diff, highlights: [] };
