@@ -52,10 +52,12 @@ inputs:
   destructive-label:
     description: The pull request label that allows the destructive changes in its plan.
     default: tazuna:allow-destructive
+  policy-file:
+    description: A file of further policies, such as one in a checkout of a central repository. Several go on separate lines.
   plan-digest:
     description: Apply only the plan with this digest, in place of a pull request's review and approvals.
   override-reason:
-    description: On `workflow_dispatch` only. Skips the review, approval, label and stale-run gates, and is recorded with the actor.
+    description: On `workflow_dispatch` only. Skips the review, approval, label and stale-run gates and what the checks deny, and is recorded with the actor.
   comment:
     description: Comment on pull requests and keep the drift issue. The plan comment is the record of what was reviewed.
     default: "true"

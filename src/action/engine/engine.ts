@@ -68,7 +68,7 @@ export class Engine {
   }
 
   async check(): Promise<CheckDocument> {
-    return documentOf(await this.run(['check'], this.selection), 'check');
+    return documentOf(await this.run(['check'], this.checking), 'check');
   }
 
   /** Renders without a cluster, and discards the objects. */
@@ -106,7 +106,7 @@ export class Engine {
   }
 
   async destroy(): Promise<ResultDocument> {
-    const flags = { ...this.selection, ...this.writing, force: true, 'no-hooks': this.job.inputs.skipUninstallHooks };
+    const flags = { ...this.checking, ...this.writing, force: true, 'no-hooks': this.job.inputs.skipUninstallHooks };
     return documentOf(await this.run(['destroy'], flags), 'result');
   }
 
@@ -118,10 +118,14 @@ export class Engine {
     return { tags: this.job.inputs.tags, only: this.job.inputs.only };
   }
 
+  private get checking(): Flags {
+    return { ...this.selection, 'policy-file': this.job.inputs.policyFiles };
+  }
+
   private get planning(): Flags {
     const { prune, images, forceAdoption, skipUninstallHooks } = this.job.inputs;
     return {
-      ...this.selection,
+      ...this.checking,
       commit: this.job.run.commit,
       sync: true,
       prune,

@@ -27,6 +27,7 @@ export interface Inputs {
   requireReviewedPlan: boolean;
   requiredApprovals: number;
   destructiveLabel: string;
+  policyFiles: string[];
   planDigest?: string;
   overrideReason?: string;
   comment: boolean;
@@ -88,6 +89,7 @@ export function readInputs(getInput: (name: string) => string): Inputs {
     requireReviewedPlan: flag('require-reviewed-plan', true),
     requiredApprovals: Number(checked('required-approvals', isCount, 'a whole number') ?? 0),
     destructiveLabel: text('destructive-label') ?? 'tazuna:allow-destructive',
+    policyFiles: list('policy-file'),
     planDigest: text('plan-digest'),
     overrideReason: text('override-reason'),
     comment: flag('comment', true),
