@@ -128,5 +128,3 @@ export async function loadHistory(context: DesiredContext, name: string, manifes
     attempts,
   };
 }
-
-export { lastSuccessOf };

@@ -5,7 +5,8 @@ import { type Json, jsonEqual } from '../base/json.ts';
 import type { Note } from '../contract/documents.ts';
 import { info, warning } from '../contract/notes.ts';
 import { type FieldPath, formatPath, leavesOf, valueAt } from '../objects/field-path.ts';
-import { describeObject, isSecret, type KubeObject, objectId, withoutHashSuffix } from '../objects/object.ts';
+import { HASH_SUFFIX } from '../objects/hash-suffix.ts';
+import { describeObject, isSecret, type KubeObject, objectId } from '../objects/object.ts';
 import type { RenderedObject } from '../objects/rendered.ts';
 import { isHeld } from '../state/lifecycle.ts';
 import type { ImageOverride, ManifestRecord, RevisionContent } from '../state/records.ts';
@@ -77,7 +78,7 @@ export function returningChanges(
   isWhole: boolean,
 ): string[] {
   const byName = (objects: RenderedObject[]): Map<string, KubeObject> =>
-    new Map(objects.map(({ object }) => [withoutHashSuffix(objectId(object)), object]));
+    new Map(objects.map(({ object }) => [objectId(object).replace(HASH_SUFFIX, ''), object]));
   const [good, bad, next] = [byName(revisions.good), byName(revisions.bad), byName(revisions.next)];
   const written = [...next].flatMap(([name, object]) => {
     const [restored, undone] = [good.get(name), bad.get(name)];

@@ -3,9 +3,9 @@ import { messageOf, TazunaError } from '../base/errors.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import type { ResultDocument } from '../contract/documents.ts';
 import { desiredForRollback } from '../desired/desired-state.ts';
-import { lastSuccessOf } from '../desired/history.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { planRun } from '../plan/planner.ts';
+import { lastGoodOf } from '../state/lifecycle.ts';
 import { finishPlan, outsideOf, type Plan, planContextOf } from './planning.ts';
 import { failureOf } from './result-document.ts';
 import type { Session } from './session/session.ts';
@@ -47,7 +47,7 @@ export function rollbackTargetsOf({ store }: Session, plan: Plan, execution: Exe
   return failedManifests(plan, execution)
     .toReversed()
     .flatMap(({ desired: { manifest } }) => {
-      const target = lastSuccessOf(store.records.get(manifest.name)?.revisions.slice(0, -1));
+      const target = lastGoodOf(store.records.get(manifest.name)?.revisions.slice(0, -1) ?? []);
       const canRollBack = target && typeInfoOf(manifest).providerValues !== 'all';
       return canRollBack ? [{ manifest: manifest.name, revision: target.number }] : [];
     });

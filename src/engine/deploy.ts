@@ -1,4 +1,5 @@
 // What apply, rollback and destroy do: Session → DesiredState → Plan → checks → Execution → result document.
+
 import { type Execution, execute } from '../apply/executor.ts';
 import type { Provenance } from '../apply/recorder.ts';
 import { reportOf } from '../base/errors.ts';
@@ -6,6 +7,7 @@ import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../cont
 import type { DesiredState } from '../desired/desired-state.ts';
 import { recordOrigins } from '../desired/ownership/shared-state.ts';
 import type { Pacing } from '../plan/order/ordering.ts';
+import { isHeld } from '../state/lifecycle.ts';
 import { acquireLock } from '../state/lock.ts';
 import { rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
 import type { CheckOptions } from './checks/check.ts';
@@ -38,7 +40,7 @@ const DEFAULT_LOCK_WAIT_MS = 30 * 60_000;
 const PLAN_REUSE_MS = 1000;
 
 type Ending = Partial<
-  Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' | 'rollbackTargets' | 'paused' | 'unhealthy'>
+  Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' | 'rollbackTargets' | 'paused' | 'unhealthy' | 'held'>
 > &
   Pick<ResultDocument, 'outcome'> & { error?: unknown };
 
@@ -58,7 +60,10 @@ async function applyPlan(
   const run = ({ graph, releasesInUse }: Plan): Promise<Execution> =>
     execute(graph.operations, { ...context, releasesInUse });
   const recordSuccess = (): Promise<unknown> =>
-    Promise.all([store.saveProject(projectAfterSuccess(store.project, plan, commit)), store.sweep()]);
+    Promise.all([
+      store.saveProject(projectAfterSuccess(store.project, plan, commit)),
+      store.sweep({ mustSucceed: options.command === 'destroy' }),
+    ]);
 
   await store.saveProject(projectAtStart(store.project, plan, options));
   if (provenance.origins) await recordOrigins(session, provenance.origins);
@@ -72,7 +77,16 @@ async function applyPlan(
   const targets = options.command === 'apply' ? rollbackTargetsOf(session, plan, execution) : [];
   const rollbacks = options.autoRollback ? await rollBackFailures(session, targets, run) : [];
   const rollbackTargets = targets.length > 0 ? targets : undefined;
-  return { outcome, steps, rollbacks, rollbackTargets, error, ...(await healthOf(session, plan.manifests, execution)) };
+  const held = plan.document.manifests.map(({ name }) => name).filter((name) => isHeld(store.records.get(name)));
+  return {
+    outcome,
+    steps,
+    rollbacks,
+    rollbackTargets,
+    error,
+    ...(held.length > 0 && { held }),
+    ...(await healthOf(session, plan.manifests, execution)),
+  };
 }
 
 /** Throws if it fails before it has a plan. After that, the result says what happened. */
@@ -106,7 +120,8 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
   if (firstPlan) {
     const { refusal, ...plan } = await runChecks(firstPlan, unlocked, options);
     if (refusal) return resultOf(plan, { outcome: 'refused', ...refusal });
-    if (desiredState.desiredManifests.length + desiredState.tests.length === 0)
+    // A destroy that was killed after it removed the last record has left chunks to delete.
+    if (desiredState.desiredManifests.length + desiredState.tests.length === 0 && !(await unlocked.store.hasBlobs()))
       return resultOf(plan, { outcome: 'succeeded' });
   }
 

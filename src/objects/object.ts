@@ -139,8 +139,3 @@ export function withoutServerFields(object: KubeObject): KubeObject {
 export function namespaceRef(name: string): ObjectRef {
   return { apiVersion: 'v1', kind: 'Namespace', name };
 }
-
-/** Removes the hash that kustomize, or a chart, appends to the name of a generated ConfigMap or Secret. */
-export function withoutHashSuffix(name: string): string {
-  return name.replace(/-(?:[2456789bcdfghkmt]{10}|[\da-f]{8,})$/, '');
-}

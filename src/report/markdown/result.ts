@@ -3,6 +3,7 @@ import { enumerate } from '../../base/enumerate.ts';
 import { printable, shorten } from '../../base/printable.ts';
 import type { HealthNotice, ResultDocument, StepDocument } from '../../contract/documents.ts';
 import { type ObjectRef, refId } from '../../objects/object.ts';
+import { holdWarnings } from '../holds.ts';
 import { plannedChanges, shownResultCounts, shownSteps } from '../shown-actions.ts';
 import { causesOf, describeRollback, healthNoticesOf, isSkippedWork, outcomeWords, stepVerb } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
@@ -89,6 +90,7 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
     [
       ...(error ? errorParts(error) : []),
       { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
+      { block: titledList('Rollbacks', holdWarnings(result), sentence), rank: 1, share: 0.1 },
       { block: titledList('Not in the reviewed plan', unreviewedLines(result), String), rank: 2, share: 0.25 },
       { block: unreviewedDiffs(result), rank: 5 },
       { block: stack(diagnosed), rank: 2, share: 0.25 },
