@@ -7,6 +7,8 @@ import type { ManifestType } from './manifest-type.ts';
 import type { UpgradeRow, UpgradeVerb } from './upgrade-policy.ts';
 
 export const DOCUMENT_FORMAT = 1;
+/** Counts the changes to what a plan's facts are. A review that names no version has facts of version 1. */
+export const FACTS_VERSION = 2;
 
 interface Versioned {
   formatVersion: typeof DOCUMENT_FORMAT;
@@ -45,6 +47,7 @@ export interface Note {
     | 'dependency'
     | 'not-pruned'
     | 'hold'
+    | 'undeployed-base'
     | 'upgrade-policy'
     | 'source'
     | 'server-warning'
@@ -64,7 +67,19 @@ export interface Highlight {
   text: string;
 }
 
-export interface ChangeDocument extends ObjectRef {
+/** What a review must have to cover a change. */
+export interface Fingerprints {
+  /** One for each fact, such as a changed field. No facts means nothing to review. */
+  facts: string[];
+  /** Stands for all the facts. */
+  fingerprint: string;
+  /** Of a new object: what it must not lose after the review, as `SUBJECT:PARTS`. */
+  outlines?: string[];
+  /** The fingerprints that a review with facts of version 1 has for this change, if those differ. */
+  version1?: { facts?: string[]; fingerprint: string };
+}
+
+export interface ChangeDocument extends ObjectRef, Fingerprints {
   action: ChangeAction;
   /** Redacted unified diff of the object as YAML, without file headers. Empty when no value changes. */
   diff: string;
@@ -78,11 +93,6 @@ export interface ChangeDocument extends ObjectRef {
   renamedTo?: string;
   highlights: Highlight[];
   notes: Note[];
-  /**
-   * A fingerprint for each fact (such as one changed field), and one for them all. No facts means nothing to review.
-   */
-  facts: string[];
-  fingerprint: string;
 }
 
 /** A vendor's change that the upgrade policy keeps back. Never holds a value. */
@@ -113,6 +123,8 @@ export interface ManifestDocument {
   /** Of a `type: helm` manifest. `previousVersion` is absent on a first install. */
   chart?: { name: string; version: string; previousVersion?: string };
   changes: ChangeDocument[];
+  /** Changes to objects that this run only stores for later, such as rollback hooks. Absent when there is none. */
+  stored?: ChangeDocument[];
   /** Every object that the run may delete, also after writing it. Absent when there is none. */
   deletions?: (ObjectRef & { causes: DeletionCause[] })[];
   unchanged: number;
@@ -122,6 +134,7 @@ export interface ManifestDocument {
   notes: Note[];
   /** Fingerprint of all the manifest's facts. */
   fingerprint: string;
+  version1?: Fingerprints['version1'];
 }
 
 /** `from` goes before `to`. Edges that other edges imply are left out. */
@@ -134,7 +147,10 @@ export interface PlanDocument extends Versioned {
   kind: 'plan';
   target: Target;
   digest: string;
-  /** Whether an apply would deploy anything: an object changes, or a manifest's last run must be finished. */
+  factsVersion?: typeof FACTS_VERSION;
+  /** The `--image` flags that match an image, as sorted `NAME=REF`. Absent when there is none. */
+  images?: string[];
+  /** Whether an apply would deploy anything: an object or a stored one changes, or a last run must be finished. */
   hasChanges: boolean;
   summary: Summary;
   /** The commits at which the selected manifests were last deployed successfully, without repeats. */

@@ -4,12 +4,16 @@ import * as z from 'zod/mini';
 import { messageOf, TazunaError } from '../base/errors.ts';
 import { decodeText } from '../base/system/text.ts';
 import { DOCUMENT_FORMAT } from './documents.ts';
-import { fingerprintsOf, type ReviewDocument, reviewOf } from './review.ts';
+import { fingerprintsOf, HAS_VERSION_1, type ReviewDocument, reviewOf } from './review.ts';
 
-const header = z.object({ formatVersion: z.number() });
+const header = z.object({ formatVersion: z.number(), factsVersion: z.optional(z.number()) });
 const target = z.object({ id: z.string() });
-const change = z.object({ facts: z.array(z.string()), fingerprint: z.string() });
-const manifest = z.object({ fingerprint: z.string(), changes: z.array(change) });
+const change = z.object({
+  facts: z.array(z.string()),
+  fingerprint: z.string(),
+  outlines: z.optional(z.array(z.string())),
+});
+const manifest = z.object({ fingerprint: z.string(), changes: z.array(change), stored: z.optional(z.array(change)) });
 const reviewFile = z.union([
   z.object({ kind: z.literal('review'), target, fingerprints: z.array(z.string()) }),
   z.object({ kind: z.literal('plan'), target, manifests: z.array(manifest) }),
@@ -26,12 +30,13 @@ export async function readReviewFile(path: string): Promise<ReviewDocument> {
   );
   const [notJson, data] = attempt((): unknown => JSON.parse(text));
   if (notJson) refuse('is not JSON');
-  const format = header.safeParse(data).data?.formatVersion ?? refuse('is not a plan');
+  const { formatVersion: format, factsVersion = 1 } = header.safeParse(data).data ?? refuse('is not a plan');
   if (format !== DOCUMENT_FORMAT)
     refuse(
       `has format ${format}, and this release reads format ${DOCUMENT_FORMAT}`,
       'Use the release that wrote it, or a newer one.',
     );
   const file = reviewFile.safeParse(data).data ?? refuse('is not a plan, or is damaged');
-  return reviewOf(file.target.id, file.kind === 'plan' ? fingerprintsOf(file) : file.fingerprints);
+  const fingerprints = file.kind === 'plan' ? fingerprintsOf(file) : file.fingerprints;
+  return reviewOf(file.target.id, factsVersion === 1 ? [...fingerprints, HAS_VERSION_1] : fingerprints);
 }

@@ -88,7 +88,8 @@ async function desiredManifestOf(
   const { manifest, history, undone } = source;
   const { previous, record } = history;
   const { inherited, images: moved } = await inheritanceOf(context, manifest.name, history, source.objects);
-  const recorded = [...(previous?.images ?? []), ...moved];
+  // A failed run's images come first: it may have deployed some, and a run without images must not take them back.
+  const recorded = [...(history.attempts.at(-1)?.images ?? []), ...(previous?.images ?? []), ...moved];
   const fresh = await deployableOf(renderer, source, given, recorded);
   const withImages = (objects: RenderedObject[]): RenderedObject[] => overrideImages(objects, given, recorded).objects;
   const forDeploy = async (): Promise<Deployable> => ({

@@ -14,7 +14,8 @@ export function projectAtStart(
   if (!document.hasChanges) return stored;
   const project = { ...stored };
   if (digest === document.digest) {
-    project.accepted = { digest, fingerprints: fingerprintsOf(document, MAX_ACCEPTED_FINGERPRINTS) };
+    const fingerprints = fingerprintsOf(document, MAX_ACCEPTED_FINGERPRINTS);
+    project.accepted = { digest, fingerprints, factsVersion: document.factsVersion };
   }
   for (const { status, name } of document.manifests) {
     if (!commit || (status !== 'deploy' && status !== 'removed')) continue;

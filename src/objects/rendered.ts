@@ -33,6 +33,8 @@ export interface RenderedObject {
   fromCrdsFolder?: boolean;
   /** The object rendered at revision 1, which is what the review compares. Absent if the revision has no effect. */
   atFirstRevision?: KubeObject;
+  /** By path: the fields that `--image NAME=REF` set. `given` is that flag, unless an earlier run had it. */
+  overriddenImages?: Record<string, { name: string; sourceValue: string; given?: string }>;
 }
 
 export interface Rendered {

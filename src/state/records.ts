@@ -105,7 +105,7 @@ export const projectSchema = z.object({
   /** By manifest: the commit of a later run that began to change it, and has not succeeded. */
   unfinishedCommits: z.record(z.string(), z.string()).optional(),
   /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
-  accepted: z.object({ digest: z.string(), fingerprints: texts }).optional(),
+  accepted: z.object({ digest: z.string(), fingerprints: texts, factsVersion: z.int().optional() }).optional(),
 });
 export type ProjectRecord = z.infer<typeof projectSchema>;
 

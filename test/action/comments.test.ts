@@ -23,7 +23,7 @@ test.each([
   ['a quotation', `> ${FORMAT_1}`],
   ['a later line', `Hello\n${FORMAT_1}`],
   ['an outcome', FORMAT_1.replace(':plan', ':outcome')],
-  ['a newer format', FORMAT_1.replace('"format":1', '"format":2')],
+  ['a newer format', FORMAT_1.replace('"format":1', '"format":3')],
   ['broken JSON', FORMAT_1.replace('"h"', 'h')],
 ])('finds no record in %s', (_, body) => {
   expect(recordIn(body)).toBeUndefined();

@@ -96,7 +96,7 @@ test.each([
   ['in the merge queue', { mergedAt: undefined }, undefined],
   [
     'in a later format',
-    { ownComments: [post(commentFor(planOf('a'), ADDRESS).body.replace('"format":1', '"format":2'))] },
+    { ownComments: [post(commentFor(planOf('a'), ADDRESS).body.replace('"format":2', '"format":3'))] },
     'The plan comment on #1 is in a format that this release cannot read.',
   ],
 ])('a plan %s', (_, more, rejection) => {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { HAS_VERSION_1 } from '../../src/contract/review.ts';
 import { readReviewFile } from '../../src/contract/review-file.ts';
 import { objectId } from '../../src/objects/object.ts';
 import { differenceFacts } from '../../src/plan/changes/source-facts.ts';
@@ -13,9 +14,10 @@ const SAMPLE = join(import.meta.dirname, 'fixtures/format-1/plan.json');
 test('a plan file of format 1 still allows the change that it was written for', async () => {
   const [before, after] = ['old', 'new'].map((mode) => configMap('settings', { mode }, { namespace: 'default' }));
   const { target, fingerprints } = await readReviewFile(SAMPLE);
-  expect(fingerprints).toEqual(
-    differenceFacts(before, after).map((fact) => factFingerprint(target.id, objectId(after), fact)),
-  );
+  expect(fingerprints).toEqual([
+    ...differenceFacts(before, after).map((fact) => factFingerprint(target.id, objectId(after), fact)),
+    HAS_VERSION_1,
+  ]);
   expect(fingerprints).toHaveLength(1);
 });
 

@@ -1,7 +1,8 @@
 // The record in a plan comment's marker, which the gates read after the merge.
+import { partition } from 'es-toolkit';
 import * as z from 'zod';
 import type { ChangeDocument, PlanDocument } from '../../contract/documents.ts';
-import { FINGERPRINT_LENGTH, fingerprintsOf } from '../../contract/review.ts';
+import { FINGERPRINT_LENGTH, fingerprintsOf, isOutline } from '../../contract/review.ts';
 import { refId } from '../../objects/object.ts';
 import type { MarkedPost } from '../github/marker.ts';
 import { shortHash } from '../workflow/identity.ts';
@@ -16,7 +17,8 @@ const hashes = z.codec(z.string(), z.array(z.string()), {
 });
 
 const recordSchema = z.object({
-  format: z.literal(1),
+  /** The version of the plan's facts. */
+  format: z.literal([1, 2]),
   /** The pull request's head, and the test merge that was rendered. */
   head: z.string(),
   commit: z.string(),
@@ -25,7 +27,7 @@ const recordSchema = z.object({
   /** A hash of the fingerprints, and since when they have been shown. Without `at`, since the comment's last edit. */
   shown: z.object({ facts: z.string(), at: z.string().optional() }).optional(),
   /** Absent when planning failed. */
-  plan: z.object({ fingerprints: hashes, destructive: hashes }).optional(),
+  plan: z.object({ fingerprints: hashes, outlines: z.array(z.string()).optional(), destructive: hashes }).optional(),
   /** Why a check would refuse the plan. It sets the commit status; the engine judges the merge anew. */
   refusal: z.object({ code: z.string(), message: z.string() }).optional(),
 });
@@ -67,17 +69,21 @@ export function nextRecord(
   plan: Pick<PlanDocument, 'manifests' | 'refusal'> | undefined,
   previous: PlanRecord | undefined,
 ): PlanRecord {
-  if (!plan) return { format: 1, ...origin, shown: previous?.shown };
-  const fingerprints = fingerprintsOf(plan, FINGERPRINT_BUDGET);
+  if (!plan) return { format: 2, ...origin, shown: previous?.shown };
+  const [outlines, fingerprints] = partition(fingerprintsOf(plan, FINGERPRINT_BUDGET), isOutline);
   const facts = shortHash(fingerprints.toSorted());
   const earlier = new Set(previous?.plan?.fingerprints);
   const nothingNew = previous?.shown?.facts === facts || fingerprints.every((one) => earlier.has(one));
   const { each, all } = destructiveKeys(destructiveChanges(plan));
   return {
-    format: 1,
+    format: 2,
     ...origin,
     shown: { facts, at: nothingNew ? previous?.shown?.at : undefined },
-    plan: { fingerprints, destructive: each.length > DESTRUCTIVE_BUDGET ? [all] : each },
+    plan: {
+      fingerprints,
+      ...(outlines.length > 0 && { outlines }),
+      destructive: each.length > DESTRUCTIVE_BUDGET ? [all] : each,
+    },
     ...(plan.refusal && { refusal: plan.refusal }),
   };
 }

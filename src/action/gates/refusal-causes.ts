@@ -71,7 +71,7 @@ export function causesInChanges(unreviewed: UnreviewedChange[], images: string[]
   const objectsWith = (reason: RegExp): string =>
     enumerate(unreviewed.filter(({ reasons }) => reasons.some((one) => reason.test(one))).map(describeRef), MOST_NAMED);
   const edited = objectsWith(/^(reverts an edit|restores it)/);
-  const imaged = objectsWith(/^sets .*\.image$/);
+  const imaged = objectsWith(/^sets (the image |.*\.image$)/);
   const names = enumerate(
     images.map((image) => image.replace(/=.*/, '')),
     MOST_NAMED,

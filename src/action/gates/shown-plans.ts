@@ -1,4 +1,5 @@
 // What a pull request showed its reviewers for one target, and whether that counts.
+import { HAS_VERSION_1 } from '../../contract/review.ts';
 import { plural } from '../../report/wording.ts';
 import { type MarkedPost, markedPosts } from '../github/marker.ts';
 import type { PullRequest, Review } from '../github/pull-requests.ts';
@@ -56,10 +57,13 @@ function readShownPlan(pull: PullRequest, comment: MarkedPost, requiredApprovals
   if (pull.mergedAt && Date.parse(shownAt) > Date.parse(pull.mergedAt)) {
     return rejected(`The plan on #${number} appeared after the merge.`);
   }
+  const { fingerprints, outlines = [], destructive } = record.plan;
+  const version = record.format === 1 ? [HAS_VERSION_1] : [];
+  const plan = { fingerprints: [...fingerprints, ...outlines, ...version], destructive };
   const approvals = countApprovals(pull, shownAt);
-  if (approvals >= requiredApprovals) return record.plan;
+  if (approvals >= requiredApprovals) return plan;
   const needed = `${plural(requiredApprovals, 'approval')} of its last commit, given after its plan was shown`;
-  return { ...record.plan, rejection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
+  return { ...plan, rejection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
 }
 
 /** The latest plan of each selection (`tags`, `only`). All count, since the apply may use other selections. */

@@ -2,6 +2,7 @@ import * as core from '@actions/core';
 import type { PlanDocument } from '../../contract/documents.ts';
 import { findingsOf } from '../../contract/findings.ts';
 import { shownPlanCounts } from '../../report/shown-actions.ts';
+import { storedCount } from '../../report/stored.ts';
 import { plural } from '../../report/wording.ts';
 import type { TargetJob } from '../engine/job.ts';
 import type { PlanRecord } from '../gates/plan-record.ts';
@@ -17,7 +18,7 @@ export function deniedStatus({ refusal }: Pick<PlanRecord, 'refusal'>): CommitSt
 }
 
 export function readyStatus(plan: PlanDocument): CommitStatus {
-  const changes = shownPlanCounts(plan) || 'an earlier deploy to finish';
+  const changes = shownPlanCounts(plan) || storedCount(plan) || 'an earlier deploy to finish';
   const { length } = findingsOf(plan).warnings;
   const warnings = length > 0 ? `, with ${plural(length, 'warning')}` : '';
   return { state: 'success', description: (plan.hasChanges ? `Ready: ${changes}` : 'No changes') + warnings };

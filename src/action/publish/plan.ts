@@ -3,7 +3,7 @@
 import * as core from '@actions/core';
 import { type ErrorReport, reportOf } from '../../base/errors.ts';
 import { oneLine } from '../../base/printable.ts';
-import type { PlanDocument } from '../../contract/documents.ts';
+import type { Note, PlanDocument } from '../../contract/documents.ts';
 import { isFinding } from '../../contract/findings.ts';
 import { holdWarnings } from '../../report/holds.ts';
 import { alert, codeSpan, inlineText } from '../../report/markdown/markup.ts';
@@ -13,9 +13,11 @@ import { isBehindBase } from '../gates/checkout.ts';
 import { hasLabel, mergeNeeds, needsPullRequests } from '../gates/evaluate.ts';
 import { runGates } from '../gates/merged-pull-requests.ts';
 import type { PlanRecord } from '../gates/plan-record.ts';
+import { undeployedBase } from '../gates/undeployed-base.ts';
 import { failedAs } from '../github/client.ts';
 import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
 import type { CommitStatus } from '../github/statuses.ts';
+import { shortSha } from '../workflow/event.ts';
 import { warn } from '../workflow/log.ts';
 import { deployBranchOf } from '../workflow/task.ts';
 import { deniedStatus, readyStatus, reportStatus } from './commit-status.ts';
@@ -25,6 +27,7 @@ import { type PlanComment, preparePlanComment, writePlanComment } from './plan-c
 
 const OUTDATED = 'The pull request has been closed, changed or planned again since this run began. Its comment stays.';
 const BEHIND = 'This run rendered an old base, so the earlier plan stands. Update the branch to plan again.';
+const OTHER_TAGS = 'The merge deploys the tags that its own run gets in `images`, which may differ from those shown';
 
 function labelAdvice({ run, inputs }: TargetJob, labelled: boolean): string {
   const label = codeSpan(inputs.destructiveLabel);
@@ -44,6 +47,18 @@ function withBehindWarning({ run }: TargetJob, plan: PlanDocument): PlanDocument
   return { ...plan, notes: [{ severity: 'warning', topic: 'source', message }, ...plan.notes] };
 }
 
+/** Warns in the log too, because a plan without changes is easily taken for harmless. */
+async function undeployedBaseWarning(job: TargetJob, plan: PlanDocument): Promise<Note | undefined> {
+  const tip = whyMergeDeploysNothing(job) ? undefined : await undeployedBase(job, plan);
+  if (!tip) return undefined;
+  const message =
+    `${job.run.branch} is not yet deployed at ${shortSha(tip)}. This plan compares with the cluster, so it includes ` +
+    `what is waiting there, and lacks any change that undoes it. If this pull request undoes some of it, plan again ` +
+    'after that deploy, or the merge will be refused.';
+  core.warning(message);
+  return { severity: 'warning', topic: 'undeployed-base', message };
+}
+
 function whyMergeDeploysNothing({ inputs, run }: TargetJob): string | undefined {
   const deployBranch = deployBranchOf(inputs, run);
   const isOtherBranch = inputs.command === 'auto' && deployBranch !== undefined && run.branch !== deployBranch;
@@ -55,7 +70,8 @@ function leadOf(job: TargetJob, pull: PullRequest, record: PlanRecord, hasChange
   if (reason) return inlineText(reason);
   const denied = deniedStatus(record);
   if (denied) return inlineText(denied.description);
-  return mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? 'Merging applies this plan' : undefined);
+  const lead = mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? 'Merging applies this plan' : undefined);
+  return lead && job.inputs.images.length > 0 ? `${lead}. ${OTHER_TAGS}` : lead;
 }
 
 function reportNeeds(
@@ -90,7 +106,8 @@ async function refreshNeeds(
 /** The server repeats its warnings in every plan, so they alone do not call for a comment. */
 function needsComment({ hasChanges, manifests, notes }: PlanDocument): boolean {
   const hasFindings = notes.some((note) => isFinding(note) && note.topic !== 'server-warning');
-  return hasChanges || hasFindings || manifests.some(({ upgradeNews }) => upgradeNews);
+  const hasUndeployedBase = notes.some(({ topic }) => topic === 'undeployed-base');
+  return hasChanges || hasFindings || hasUndeployedBase || manifests.some(({ upgradeNews }) => upgradeNews);
 }
 
 async function publishOnPull(job: TargetJob, plan: PlanDocument, number: number, isBehind: boolean): Promise<void> {
@@ -135,7 +152,9 @@ export async function publishPlan(job: TargetJob, made: PlanDocument): Promise<u
   for (const message of holdWarnings(made)) core.warning(oneLine(message));
   const { pullRequest, event } = job.run;
   const isBehind = await isBehindBase(job, made);
-  const plan = isBehind ? withBehindWarning(job, made) : made;
+  const undeployed = await undeployedBaseWarning(job, made);
+  const warned = undeployed ? { ...made, notes: [undeployed, ...made.notes] } : made;
+  const plan = isBehind ? withBehindWarning(job, warned) : warned;
   await writeSummary(planView(job, plan));
   if (event === 'merge_group') await publishOnMergeGroup(job, plan);
   if (pullRequest?.state !== 'open') return;

@@ -1,3 +1,4 @@
+import type { Json } from '../../base/json.ts';
 import { type FieldPath, formatPath, leavesOf, withValueAt } from '../../objects/field-path.ts';
 import { isCrd, type KubeObject, objectId } from '../../objects/object.ts';
 import type { PathsByObject, RenderedObject } from '../../objects/rendered.ts';
@@ -42,6 +43,19 @@ export function matchImages(given: ReadonlyMap<string, string>, objects: Rendere
   });
 }
 
+/** Whether `deployed` is the source's image with any tag, or what one of `overrides` made of that image. */
+export function isImageOf(deployed: Json | undefined, sourceValue: string, overrides: ImageOverride[]): boolean {
+  if (typeof deployed !== 'string') return false;
+  const replaced = overrides.filter(({ ref }) => ref === deployed).flatMap(({ sourceValues }) => sourceValues);
+  return [deployed, ...replaced].some((image) => repositoryOf(image) === repositoryOf(sourceValue));
+}
+
+/** This run's `--image` flags that set a field of `objects`, as sorted `NAME=REF`. */
+export function givenImages(objects: RenderedObject[]): string[] {
+  const fields = objects.flatMap(({ overriddenImages = {} }) => Object.values(overriddenImages));
+  return [...new Set(fields.flatMap(({ given }) => given ?? []))].sort();
+}
+
 export function usesImage(object: KubeObject, ref: string): boolean {
   return imageFields(object).some(({ image }) => image === ref);
 }
@@ -62,20 +76,27 @@ export function overrideImages(
   const overrides = [...given, ...recorded];
   const paths: PathsByObject = {};
   const replaced = new Map<ImageOverride, Set<string>>();
-  const override = (object: KubeObject): KubeObject =>
-    imageFields(object).reduce((result, field) => {
+  const override = (item: RenderedObject): RenderedObject => {
+    let { object } = item;
+    const overriddenImages: RenderedObject['overriddenImages'] = {};
+    for (const field of imageFields(object)) {
       const { path, image } = field;
       // The name must match too, so that two containers with the same image can be set separately.
       const match = overrides.find(
         ({ name, sourceValues }) => sourceValues.includes(image) && NAMINGS.some((naming) => naming(field) === name),
       );
-      if (!match) return result;
+      if (!match) continue;
+      const { name, ref } = match;
       replaced.set(match, (replaced.get(match) ?? new Set<string>()).add(image));
+      const flag = given.includes(match) ? `${name}=${ref}` : undefined;
+      overriddenImages[formatPath(path)] = { name, sourceValue: image, given: flag };
       paths[objectId(object)] = [...(paths[objectId(object)] ?? []), formatPath(path)];
-      return withValueAt(result, path, match.ref);
-    }, object);
+      object = withValueAt(object, path, ref);
+    }
+    return object === item.object ? item : { ...item, object, overriddenImages };
+  };
   return {
-    objects: overrides.length > 0 ? objects.map((item) => ({ ...item, object: override(item.object) })) : objects,
+    objects: overrides.length > 0 ? objects.map(override) : objects,
     images: [...replaced].map(([match, values]) => ({ ...match, sourceValues: [...values].sort() })),
     paths,
   };

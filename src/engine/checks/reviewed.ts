@@ -1,9 +1,17 @@
 import { TazunaError } from '../../base/errors.ts';
 import type { UnreviewedChange } from '../../contract/documents.ts';
-import { type ReviewDocument, uncoveredChanges } from '../../contract/review.ts';
+import {
+  DIGEST_LENGTH,
+  HAS_VERSION_1,
+  imagesDigest,
+  type ReviewDocument,
+  uncoveredChanges,
+} from '../../contract/review.ts';
 import type { ProjectRecord } from '../../state/records.ts';
 import type { Plan } from '../planning.ts';
 import type { PlanCheck, Refusal } from './check.ts';
+
+const NOT_WHOLE = 'lacks a reviewed field, or has another secret value';
 
 /** Refuses the changes that `fingerprints` do not cover. `source` says in the message where those came from. */
 function refuseUncovered({ document, explain }: Plan, fingerprints: string[], source: string): Refusal | undefined {
@@ -12,7 +20,8 @@ function refuseUncovered({ document, explain }: Plan, fingerprints: string[], so
     const { action, apiVersion, kind, namespace, name, facts } = change;
     const missing = facts.filter((fact) => !covered.has(fact));
     const isWhollyNew = action === 'create' && missing.length === facts.length && facts.length > 1;
-    const reasons = isWhollyNew ? ['creates it'] : missing.flatMap((fact) => explain(fact) ?? []);
+    const explained = missing.length > 0 ? missing.flatMap((fact) => explain(fact) ?? []) : [NOT_WHOLE];
+    const reasons = isWhollyNew ? ['creates it'] : explained;
     return { manifest, action, apiVersion, kind, namespace, name, reasons };
   });
   if (unreviewed.length === 0) return undefined;
@@ -29,10 +38,22 @@ function checkReview(plan: Plan, review: ReviewDocument): Refusal | undefined {
   return { error: new TazunaError('not-reviewed', message, { remedy: `Plan again with context ${target.context}.` }) };
 }
 
+function refuseImages(digest: string, images: string[] = []): Refusal {
+  const given = images.length > 0 ? `other images: ${images.join(', ')}` : 'none';
+  const message = `the plan with digest ${digest} sets images, and this run was given ${given}; nothing was changed`;
+  const remedy = "Give the images that the plan was made with, by --image or the action's input images.";
+  return { error: new TazunaError('not-reviewed', message, { remedy }) };
+}
+
 function checkDigest(plan: Plan, digest: string | undefined, { accepted }: ProjectRecord): Refusal | undefined {
-  if (digest === undefined || digest === plan.document.digest) return undefined;
+  if (digest === undefined) return undefined;
+  const { digest: actual, images } = plan.document;
+  const [ofFacts, ofImages] = [digest.slice(0, DIGEST_LENGTH), digest.slice(DIGEST_LENGTH)];
+  if (ofImages && ofImages !== imagesDigest(images)) return refuseImages(digest, images);
+  if (ofFacts === actual.slice(0, DIGEST_LENGTH)) return undefined;
   // The rest of a half-finished apply has another digest. It passes if the plan that was accepted then covers it.
-  const fingerprints = accepted?.digest === digest ? accepted.fingerprints : [];
+  const version = accepted?.factsVersion ? [] : [HAS_VERSION_1];
+  const fingerprints = accepted?.digest === digest ? [...accepted.fingerprints, ...version] : [];
   return refuseUncovered(plan, fingerprints, `the plan with digest ${digest}`);
 }
 

@@ -13,8 +13,11 @@ import { sensitiveFieldPaths } from '../../secrets/redaction/sensitive-fields.ts
 import type { Change, Fact } from '../change.ts';
 import { describeChange } from './diff/object-diff.ts';
 
+/** Facts, and the versions of their object, which say what is secret. */
+export type FactSubject = Pick<Change, 'id' | 'ref' | 'source' | 'previous' | 'live' | 'facts'>;
+
 /** The fields that have a secret provider's value in this render, the last successful one or a failed one. */
-function providedPaths({ id }: Change, { content, history }: DesiredManifest): FieldPath[] {
+function providedPaths({ id }: FactSubject, { content, history }: DesiredManifest): FieldPath[] {
   return [content, history.previous, ...history.attempts].flatMap((revision) =>
     pathsIn(revision?.secretPaths ?? {}, id),
   );
@@ -26,7 +29,7 @@ function isChecksum({ path, value }: Fact): boolean {
 }
 
 /** The object's facts. A fact about a secret keeps only its path. */
-export function publicFacts(object: Change, desired: DesiredManifest, redactor: Redactor): Fact[] {
+export function publicFacts(object: FactSubject, desired: DesiredManifest, redactor: Redactor): Fact[] {
   const { source, previous, live, facts } = object;
   if (facts.length === 0) return [];
   const { sensitive, sensitivePaths } = sensitivityOf(source, previous, live);

@@ -2,23 +2,28 @@ import { stringAt } from '../../base/json.ts';
 import {
   type ChangeDocument,
   DOCUMENT_FORMAT,
+  FACTS_VERSION,
   type ManifestDocument,
   type Note,
   type PlanDocument,
   type Summary,
 } from '../../contract/documents.ts';
 import { info } from '../../contract/notes.ts';
+import { changesToReview, imagesDigest } from '../../contract/review.ts';
 import type { DesiredContext } from '../../desired/context.ts';
 import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
+import { givenImages } from '../../desired/source/images.ts';
 import { HASH_SUFFIX } from '../../objects/hash-suffix.ts';
 import { describeRef, type ObjectId } from '../../objects/object.ts';
+import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import { type Change, type Deletion, isChange, type WriteChange } from '../change.ts';
 import type { Ordering } from '../order/ordering.ts';
 import { outlineOf } from '../order/outline.ts';
 import { changesOf, type ManifestPlan } from '../plan.ts';
 import { deletionCausesOf, describeLaterDeletions } from '../prune/deletion-causes.ts';
-import { publicFacts, viewOfChange } from './change-view.ts';
-import { describeFact, factFingerprint, planDigest, setFingerprint } from './fingerprints.ts';
+import { viewOfChange } from './change-view.ts';
+import { planDigest } from './fingerprints.ts';
+import { type ManifestReview, reviewManifest } from './manifest-review.ts';
 
 export interface DescribedPlan {
   document: PlanDocument;
@@ -86,6 +91,31 @@ function summaryOf(manifests: ManifestDocument[]): Summary {
   return summary;
 }
 
+function storedDocuments({ plan, stored, fingerprintsOf }: ManifestReview, redactor: Redactor): ChangeDocument[] {
+  return stored.map((change) => {
+    const { action, ref, notes } = change;
+    const { diff } = viewOfChange(change, plan.desired, redactor);
+    return { action, ...ref, diff, highlights: [], notes, ...fingerprintsOf(change) };
+  });
+}
+
+function digestOf(
+  targetId: string,
+  reviews: ManifestReview[],
+  redactor: Redactor,
+): Pick<PlanDocument, 'digest' | 'images'> {
+  const digest = planDigest(
+    targetId,
+    reviews.flatMap(({ digestFacts }) => digestFacts),
+  );
+  const rendered = reviews
+    .map(({ plan }) => plan.desired)
+    .filter(({ kind }) => kind === 'deploy' || kind === 'suspended');
+  const images = givenImages(rendered.flatMap(({ content }) => content.objects)).map((image) => redactor.text(image));
+  if (images.length === 0) return { digest };
+  return { digest: reviews.some(({ setsImages }) => setsImages) ? digest + imagesDigest(images) : digest, images };
+}
+
 export function describePlan(
   { target, store, runContext }: Pick<DesiredContext, 'target' | 'store' | 'runContext'>,
   plans: ManifestPlan[],
@@ -93,32 +123,19 @@ export function describePlan(
   notes: Note[],
 ): DescribedPlan {
   const { redactor } = runContext;
-  const explanations = new Map<string, () => string>();
   // Fingerprints come first. A diff registers live secrets, which would change the redacted values in the facts.
-  const facts = new Map<Change, string[]>();
-  for (const { objects, deletions, desired } of plans) {
-    for (const object of [...objects, ...deletions]) {
-      const fingerprints = publicFacts(object, desired, redactor).map((fact) => {
-        const fingerprint = factFingerprint(target.id, object.reviewId ?? object.id, fact);
-        explanations.set(fingerprint, () => describeFact(fact));
-        return fingerprint;
-      });
-      facts.set(object, [...new Set(fingerprints)]);
-    }
-  }
-  const factsOf = (objects: Change[]): string[] => objects.flatMap((object) => facts.get(object) ?? []);
+  const reviews = plans.map((plan) => reviewManifest(target.id, plan, redactor));
   const shown = new Set<ObjectId>();
 
   const documentOf = (
     object: WriteChange | Deletion,
     partner: Change | undefined,
-    plan: ManifestPlan,
+    { plan, fingerprintsOf }: ManifestReview,
   ): ChangeDocument => {
     const { ref, action, destructive, passive } = object;
     const predecessor = action === 'create' ? partner : undefined;
     const isRoutine = passive && object.notes.length === 0;
     const ownNotes = isRoutine ? [info('lifecycle', 'Runs with each deploy of its manifest.')] : object.notes;
-    const own = factsOf([object]);
     return {
       action,
       ...ref,
@@ -126,19 +143,19 @@ export function describePlan(
       ...(partner && { [predecessor ? 'renamedFrom' : 'renamedTo']: partner.ref.name }),
       destructive,
       notes: [...ownNotes, ...deletionNotes(object, plan)],
-      facts: own,
-      fingerprint: setFingerprint(target.id, own),
+      ...fingerprintsOf(object),
     };
   };
 
-  const describeManifest = (plan: ManifestPlan): ManifestDocument => {
-    const { desired, status, deployType, objects, deletions, held } = plan;
+  const describeManifest = (review: ManifestReview): ManifestDocument => {
+    const { plan } = review;
+    const { desired, status, deployType, objects, held } = plan;
     const [origin, previousOrigin] = [desired.content.origin, desired.history.previous?.origin];
     const partners = renamesOf(plan);
     // An object that several manifests change, such as a shared namespace, is shown only with the first.
     const unshown = changesOf(plan).filter(({ id }) => !shown.has(id));
     for (const { id } of unshown) shown.add(id);
-    const changes = unshown.map((object) => documentOf(object, partners.get(object), plan));
+    const changes = unshown.map((object) => documentOf(object, partners.get(object), review));
     const unchanged = objects.filter((object) => !isChange(object));
     return {
       name: desired.manifest.name,
@@ -149,16 +166,17 @@ export function describePlan(
       previousOrigin: origin && previousOrigin !== origin ? previousOrigin : undefined,
       chart: chartOf(desired),
       changes,
+      ...(review.stored.length > 0 && { stored: storedDocuments(review, redactor) }),
       deletions: deletionsOf(plan),
       unchanged: unchanged.length,
       held,
       ...(hasUpgradeNews(plan) && { upgradeNews: true }),
       notes: [...plan.notes, ...(ordering.notes.get(plan) ?? []), ...notesOfUnchanged(unchanged, plan)],
-      fingerprint: setFingerprint(target.id, factsOf([...objects, ...deletions])),
+      ...review.whole,
     };
   };
 
-  const manifests = plans.map(describeManifest);
+  const manifests = reviews.map(describeManifest);
   const commitsIn = (byManifest: Record<string, string> = {}): string[] =>
     [...new Set(plans.flatMap(({ desired }) => byManifest[desired.manifest.name] ?? []))].sort();
   const retries = plans.some(({ status, desired }) => status === 'deploy' && lastRunIsUnfinished(desired.history));
@@ -166,8 +184,9 @@ export function describePlan(
     formatVersion: DOCUMENT_FORMAT,
     kind: 'plan',
     target,
-    digest: planDigest(target.id, [...facts.values()].flat()),
-    hasChanges: retries || manifests.some(({ changes }) => changes.length > 0),
+    ...digestOf(target.id, reviews, redactor),
+    factsVersion: FACTS_VERSION,
+    hasChanges: retries || manifests.flatMap(changesToReview).length > 0,
     summary: summaryOf(manifests),
     deployedCommits: commitsIn(store.project.deployedCommits),
     unfinishedCommits: commitsIn(store.project.unfinishedCommits),
@@ -175,5 +194,6 @@ export function describePlan(
     notes,
     order: outlineOf(ordering.graph),
   };
-  return { document, explain: (fingerprint) => explanations.get(fingerprint)?.() };
+  const explanations = new Map(reviews.flatMap((review) => [...review.explanations]));
+  return { document, explain: (fingerprint) => explanations.get(fingerprint) };
 }

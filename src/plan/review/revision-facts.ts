@@ -10,7 +10,7 @@ import type { Change, Fact } from '../change.ts';
 import { differenceFacts } from '../changes/source-facts.ts';
 import type { ManifestPlan } from '../plan.ts';
 
-function reviewedForm({ object, atFirstRevision }: RenderedObject): KubeObject {
+export function reviewedForm({ object, atFirstRevision }: RenderedObject): KubeObject {
   return atFirstRevision ?? object;
 }
 

@@ -7,6 +7,7 @@ import { findingsOf, isFinding } from '../../contract/findings.ts';
 import type { ObjectRef } from '../../objects/object.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
 import { type ShownAction, shownActionOf, shownPlanCounts } from '../shown-actions.ts';
+import { storedCount } from '../stored.ts';
 import { describeHeld, plural } from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { type Block, fitMarkdown, listBlock, type MarkdownOptions, titledList, whole } from './fit.ts';
@@ -31,6 +32,8 @@ function countsLine(plan: PlanDocument): string {
   const manifests = plural(plan.manifests.length, 'manifest');
   const active = plan.manifests.filter(isActive).length;
   if (counts) return `**${counts}** in ${active} of ${manifests}`;
+  const stored = storedCount(plan);
+  if (stored) return `**No object changes now**, but ${stored}`;
   if (plan.hasChanges) return `**No object changes**, but an apply would deploy ${active} of ${manifests}`;
   // A manifest that is suspended after a rollback is not compared with the cluster.
   const suspended = plan.manifests.filter(({ status }) => status === 'held').length;
@@ -91,7 +94,10 @@ function orderBlock(order: OrderGraph): Block {
 export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): string {
   const { destructiveAdvice = 'Applying this plan needs `--allow-destructive`.' } = options;
   const changes = plan.manifests.flatMap((manifest) => manifest.changes);
-  const diffs = plan.manifests.flatMap(({ name, changes }) => diffEntriesOf(name, changes));
+  const diffs = plan.manifests.flatMap(({ name, changes, stored = [] }) => [
+    ...diffEntriesOf(name, changes),
+    ...diffEntriesOf(name, stored).map((entry) => ({ ...entry, remark: 'stored for later' })),
+  ]);
   const losses = changes.flatMap(({ destructive }) => (destructive ? [sentence(destructive)] : []));
   const findings = findingsOf(plan);
   const denials = findings.denials.map(({ message }) => sentence(message));

@@ -11,6 +11,7 @@ import {
 import { findingsOf, isFinding } from '../../contract/findings.ts';
 import { groupAlike } from '../alike-changes.ts';
 import { isHoldWarning } from '../holds.ts';
+import { storedCount } from '../stored.ts';
 import { chartChange, describeHeld, plannedCounts, plural } from '../wording.ts';
 import {
   actionSign,
@@ -78,6 +79,11 @@ function manifestLines(manifest: ManifestDocument, paint: Paint): string[] {
       ...changeLines(change, common, paint),
       ...others.map((other) => `  ${actionSign(other.action, paint)} ${slashedRef(other)} (the same change)`),
     ]),
+    ...(manifest.stored ?? []).flatMap((change) => [
+      `  ${actionSign(change.action, paint)} ${slashedRef(change)} (stored for later)`,
+      ...noteLines(change.notes, 4, paint),
+      ...diffLines(change.diff, paint),
+    ]),
     ...manifest.held.flatMap((held) => heldLines(held, paint)),
   ];
   const remark = STATUS_REMARKS[manifest.status] ?? '';
@@ -92,7 +98,7 @@ function summaryLines(plan: PlanDocument, paint: Paint): string[] {
   const counts = plannedCounts(plan);
   if (!counts && !plan.hasChanges) return ['No changes detected.'];
   const deployed = plan.manifests.filter(({ status }) => status === 'deploy' || status === 'removed').length;
-  const work = counts || `no object changes, ${plural(deployed, 'manifest')} to deploy`;
+  const work = counts || storedCount(plan) || `no object changes, ${plural(deployed, 'manifest')} to deploy`;
   return [`${paint.bold('Plan:')} ${work}, ${plan.summary.unchanged} unchanged.`, paint.dim(`Digest: ${plan.digest}`)];
 }
 
