@@ -205,7 +205,7 @@ export interface UnreviewedChange extends ObjectRef {
   reasons: string[];
 }
 
-/** An object that did not fail the run, and yet is not healthy. */
+/** An object that did not fail the run, and yet needs attention. */
 export interface HealthNotice {
   manifest: string;
   object: ObjectRef;
@@ -224,6 +224,8 @@ export interface ResultDocument extends Versioned {
   paused?: HealthNotice[];
   /** Objects that the run left unchanged, and that are not healthy. Absent when there is none. */
   unhealthy?: HealthNotice[];
+  /** The server's warnings that the writes gave, and their dry runs did not. Absent when there is none. */
+  serverWarnings?: HealthNotice[];
   /** The run's manifests that are held after a rollback now. Absent when there is none, or the run ended early. */
   held?: string[];
   /** After a failed apply: the revision that each failed manifest can be rolled back to. Absent when there is none. */

@@ -7,11 +7,13 @@ import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../cont
 import type { DesiredState } from '../desired/desired-state.ts';
 import { recordOrigins } from '../desired/ownership/shared-state.ts';
 import type { Pacing } from '../plan/order/ordering.ts';
+import { WarningCollector } from '../plan/server-warnings.ts';
 import { isHeld } from '../state/lifecycle.ts';
 import { acquireLock } from '../state/lock.ts';
 import { rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
 import type { CheckOptions } from './checks/check.ts';
 import { runChecks } from './checks/run-checks.ts';
+import { warningsOfWrites } from './checks/server-warnings.ts';
 import { healthOf } from './health-report.ts';
 import { makePlan, type Plan } from './planning.ts';
 import { projectAfterSuccess, projectAtStart } from './project-record.ts';
@@ -140,7 +142,10 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
     const { refusal, ...plan } = await runChecks(unchecked, session, options);
     if (refusal) return resultOf(plan, { outcome: 'refused', ...refusal });
     const { origins } = desiredState;
-    return resultOf(plan, await applyPlan(session, plan, options, { ...provenance, origins }, lock.lost));
+    const warnings = new WarningCollector(session.cluster);
+    const writing = { ...session, cluster: warnings.cluster };
+    const ending = await applyPlan(writing, plan, options, { ...provenance, origins }, lock.lost);
+    return resultOf(plan, { ...ending, ...warningsOfWrites(warnings, plan) });
   } finally {
     await lock.release();
   }

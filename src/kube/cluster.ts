@@ -32,6 +32,15 @@ export interface WriteOptions {
   dryRun?: boolean;
 }
 
+/** A `Warning` header of the server's answer to a request. */
+export interface ServerWarning {
+  /** Absent if the request was not about one object. */
+  object?: ObjectRef;
+  text: string;
+  /** Logs it, unless this connection has already logged the same text. */
+  log(): void;
+}
+
 export type WatchEvent =
   /** The whole current set: first, and again whenever the watch had to start over. */
   { type: 'snapshot'; objects: KubeObject[] } | { type: 'changed' | 'deleted'; object: KubeObject };
@@ -57,6 +66,8 @@ export interface Cluster {
    * `urgent` requests do not wait in the queue.
    */
   withSignal(signal: AbortSignal, options?: { urgent?: boolean }): Cluster;
+  /** The same connection, whose warnings go to `listener` instead of the log. */
+  withWarnings(listener: (warning: ServerWarning) => void): Cluster;
   /** `gitVersion`, such as `v1.34.3`. */
   version(): Promise<string>;
   /** Cached until `refresh`. */

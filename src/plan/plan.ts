@@ -6,6 +6,7 @@ import type { DeployType } from '../objects/annotations/directives.ts';
 import type { ObjectId } from '../objects/object.ts';
 import type { InventoryEntry } from '../state/records.ts';
 import { type Change, type Deletion, isChange, type WriteChange } from './change.ts';
+import type { ObjectWarning } from './server-warnings.ts';
 
 export interface PlanOptions {
   /** Marks objects as ours: the state namespace, which no two projects or environments share. */
@@ -42,6 +43,8 @@ export interface ManifestPlan {
   unselected?: ReadonlySet<ObjectId>;
   upgradeBaseline?: Json;
   notes: Note[];
+  /** What the server said in the dry runs of the manifest's writes. */
+  serverWarnings?: ObjectWarning[];
 }
 
 export function changesOf(manifest: ManifestPlan): (WriteChange | Deletion)[] {

@@ -22,6 +22,7 @@ import { planManifest } from './manifest-plan.ts';
 import type { ManifestPlan, PlanContext } from './plan.ts';
 import { guardDestructiveChanges } from './prune/destructive.ts';
 import { type DiffOf, deferFixableRejections, rejectionProblems } from './rejections.ts';
+import { WarningCollector } from './server-warnings.ts';
 import { skipIfUnchanged, suspendedManifestPlan } from './skipped-manifest.ts';
 
 /** The part of the project that a run leaves alone. */
@@ -133,8 +134,7 @@ async function planOnce(
   return guarded.map((manifest) => skipIfUnchanged(manifest, context));
 }
 
-/** What an apply of these manifests would do. Throws with every problem that would stop it. */
-export async function planRun(
+async function planAtNextRevisions(
   context: PlanContext,
   desiredManifests: DesiredManifest[],
   outside: Outside,
@@ -153,5 +153,26 @@ export async function planRun(
       ? { ...desired, ...(await desired.forDeploy?.()), forDeploy: undefined }
       : desired,
   );
-  return planRun(context, await Promise.all(next), outside, diffOf);
+  return planAtNextRevisions(context, await Promise.all(next), outside, diffOf);
+}
+
+/** What an apply of these manifests would do. Throws with every problem that would stop it. */
+export async function planRun(
+  context: PlanContext,
+  desiredManifests: DesiredManifest[],
+  outside: Outside,
+  diffOf?: DiffOf,
+): Promise<ManifestPlan[]> {
+  const warnings = new WarningCollector(context.cluster);
+  try {
+    const plans = await planAtNextRevisions(
+      { ...context, cluster: warnings.cluster },
+      desiredManifests,
+      outside,
+      diffOf,
+    );
+    return plans.map((plan) => ({ ...plan, serverWarnings: warnings.take(plan.objects) }));
+  } finally {
+    warnings.logOthers();
+  }
 }

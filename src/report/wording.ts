@@ -90,6 +90,7 @@ export function healthNoticesOf(result: ResultDocument): { title: string; notice
   return [
     { title: 'Paused, waiting for a person', notices: result.paused ?? [] },
     { title: 'Unchanged, but not healthy', notices: result.unhealthy ?? [] },
+    { title: 'Warnings from the server', notices: result.serverWarnings ?? [] },
   ].filter(({ notices }) => notices.length > 0);
 }
 

@@ -2,7 +2,16 @@ import { setMaxListeners } from 'node:events';
 import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../base/json.ts';
 import type { Propagation } from '../../objects/annotations/directives.ts';
 import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../objects/object.ts';
-import type { ApiResource, Cluster, Discovery, LogRequest, Scope, WatchEvent, WriteOptions } from '../cluster.ts';
+import type {
+  ApiResource,
+  Cluster,
+  Discovery,
+  LogRequest,
+  Scope,
+  ServerWarning,
+  WatchEvent,
+  WriteOptions,
+} from '../cluster.ts';
 import { linesOf } from '../http/lines.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
 import { failedWith, ignoring, KubeError } from '../kube-error.ts';
@@ -22,6 +31,9 @@ interface SharedConnection {
   close(): void;
 }
 
+/** What a copy of a cluster adds to each of its requests. */
+type RequestDefaults = Pick<ApiRequest, 'urgent' | 'onWarning'>;
+
 type ObjectRequest = Omit<ApiRequest, 'path' | 'subject' | 'name'> & { query?: Query };
 
 const PAGE_SIZE = 500;
@@ -35,18 +47,22 @@ export class RestCluster implements Cluster {
   readonly context: string;
   readonly #connection: SharedConnection;
   readonly #signal: AbortSignal;
-  readonly #urgent: boolean;
+  readonly #defaults: RequestDefaults;
 
-  constructor(connection: SharedConnection, signal: AbortSignal, urgent = false) {
+  constructor(connection: SharedConnection, signal: AbortSignal, defaults: RequestDefaults = {}) {
     this.context = connection.context;
     this.#connection = connection;
     this.#signal = AbortSignal.any([signal, connection.closed]);
-    this.#urgent = urgent;
+    this.#defaults = defaults;
     setMaxListeners(0, this.#signal);
   }
 
   withSignal(signal: AbortSignal, options?: { urgent?: boolean }): RestCluster {
-    return new RestCluster(this.#connection, signal, options?.urgent);
+    return new RestCluster(this.#connection, signal, { ...this.#defaults, urgent: options?.urgent });
+  }
+
+  withWarnings(onWarning: (warning: ServerWarning) => void): RestCluster {
+    return new RestCluster(this.#connection, this.#signal, { ...this.#defaults, onWarning });
   }
 
   async version(): Promise<string> {
@@ -212,7 +228,7 @@ export class RestCluster implements Cluster {
   async #sendForObject(ref: ObjectRef, { query = {}, ...request }: ObjectRequest): Promise<JsonMap> {
     const { body } = await this.#sendTyped(ref, (resource) => {
       const path = request.method === 'POST' ? collectionPath(resource, ref.namespace) : objectPath(resource, ref);
-      return { ...request, path: withQuery(path, query), subject: describeRef(ref), name: ref.name };
+      return { ...request, path: withQuery(path, query), subject: describeRef(ref), name: ref.name, object: ref };
     });
     return body;
   }
@@ -242,7 +258,7 @@ export class RestCluster implements Cluster {
   }
 
   #send(request: ApiRequest): Promise<ApiReply> {
-    return this.#connection.transport.send(this.#urgent ? { ...request, urgent: true } : request, this.#signal);
+    return this.#connection.transport.send({ ...request, ...this.#defaults }, this.#signal);
   }
 
   async #resource(type: TypeRef): Promise<ApiResource> {

@@ -3,6 +3,7 @@ import { formatDuration } from '../../base/duration.ts';
 import { messageOf } from '../../base/errors.ts';
 import { type JsonMap, parseJsonMap } from '../../base/json.ts';
 import type { Log } from '../../base/log.ts';
+import type { ServerWarning } from '../cluster.ts';
 import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Credentials, Identity } from '../kubeconfig/credentials.ts';
@@ -18,6 +19,10 @@ export interface ApiRequest extends HttpRequest, Purpose {
   once?: boolean;
   /** Called when a try failed but may still have taken effect, as after a lost connection. */
   onUnknownOutcome?: () => void;
+  /** The object that the request is about, if there is one. */
+  object?: ServerWarning['object'];
+  /** Takes the server's warnings, which are otherwise logged. */
+  onWarning?: (warning: ServerWarning) => void;
 }
 
 export interface ApiReply {
@@ -167,12 +172,14 @@ export class Transport {
     return { error, fault: cause instanceof Timeout ? 'hung' : 'disconnected' };
   }
 
-  #relayWarnings({ headers }: IncomingMessage, { subject }: Purpose): void {
+  #relayWarnings({ headers }: IncomingMessage, { subject, object, onWarning }: ApiRequest): void {
     if (!headers.warning) return;
     const header = Buffer.from(headers.warning, 'latin1').toString();
     for (const [, quoted = ''] of header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)) {
-      const warning = quoted.replace(/\\(.)/g, '$1');
-      this.#warnOnce(warning, `${subject}: ${warning}`);
+      const text = quoted.replace(/\\(.)/g, '$1');
+      const log = (): void => this.#warnOnce(text, `${subject}: ${text}`);
+      if (onWarning) onWarning({ object, text, log });
+      else log();
     }
   }
 
