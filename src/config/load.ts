@@ -72,6 +72,7 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
     guard: await resolveGuard(spec, { requireEnvironment: false, ...options }, findings),
     protectedKinds: spec.protectedKinds ?? [],
     healthChecks: await resolveHealthChecks(spec.healthChecks ?? [], findings),
+    preflight: spec.preflight ?? 'warn',
     policies: await resolvePolicies(spec, options, findings),
     freezes: await resolveFreezes(spec, options.environment, findings),
     providers,

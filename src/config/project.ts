@@ -32,6 +32,7 @@ export interface Project {
   /** Each is `Kind` or `Kind.group`. */
   protectedKinds: string[];
   healthChecks: HealthCheck[];
+  preflight: 'warn' | 'deny' | 'off';
   policies: Policy[];
   freezes: Freeze[];
   providers: Provider[];

@@ -21,7 +21,7 @@ const CONSULTED_KINDS =
   /^(ServiceAccount|Role|ClusterRole|PriorityClass|RuntimeClass|StorageClass|IngressClass|ResourceQuota|ValidatingAdmissionPolicy(Binding)?)$/;
 
 /** Whether `write` may remove the reason why the server refused the other change. */
-function mayFix(write: WriteChange, rejected: Change, { failure, message }: KubeError): boolean {
+export function mayFix(write: WriteChange, rejected: Change, { failure, message }: KubeError): boolean {
   const { ref, source } = write;
   if (write === rejected || rejectionOf(write) || failure === 'immutable' || failure === 'forbidden') return false;
   if (typesDefinedBy(source).some((type) => groupKindOf(type) === groupKindOf(rejected.ref))) return true;

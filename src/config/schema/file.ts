@@ -57,6 +57,7 @@ const specShape = {
   stateNamespace: optional(namespaceName, 'Where state is recorded. Default: tazuna.'),
   protectedKinds: optional(z.array(kindName), 'More kinds whose deletion is destructive, each as Kind or Kind.group.'),
   healthChecks: optional(z.array(healthCheckSchema), "When objects of a kind are healthy, as Flux's healthCheckExprs."),
+  preflight: optional(z.enum(['warn', 'deny', 'off']), 'What a plan does when pods could not start. Default: warn.'),
   policies,
   freezes,
   providers: optional(z.array(providerSchema), 'Where GenesisSecret files get their values, besides default-op.'),

@@ -6,10 +6,12 @@ import type { CheckOptions, CheckResult, PlanCheck, Refusal } from './check.ts';
 import { destructive } from './destructive.ts';
 import { freezes } from './freezes.ts';
 import { policies } from './policies.ts';
+import { preflight } from './preflight/preflight.ts';
 import { reviewed } from './reviewed.ts';
+import { serverWarnings } from './server-warnings.ts';
 import { superseded } from './superseded.ts';
 
-const CHECKS: PlanCheck[] = [superseded, reviewed, destructive, policies, freezes];
+const CHECKS: PlanCheck[] = [superseded, reviewed, destructive, policies, preflight, freezes, serverWarnings];
 
 /** The error for each topic whose findings can deny. A freeze comes last, since it is the only one that ends by itself. */
 const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy: string }[] = [

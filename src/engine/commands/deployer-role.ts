@@ -1,7 +1,14 @@
 // The RBAC objects of an identity that can apply, roll back and destroy.
 import type { Connection } from '../../kube/connection.ts';
 import type { KubeObject } from '../../objects/object.ts';
-import { accountOf, bindingOf, clusterRole, type RoleRequest, resourcesByGroup } from './role.ts';
+import {
+  accountOf,
+  bindingOf,
+  clusterRole,
+  READ_AUTOSCALER_STATUS,
+  type RoleRequest,
+  resourcesByGroup,
+} from './role.ts';
 
 const READ = ['get', 'list', 'watch'];
 /** `bind` and `escalate` let it deploy a role that grants something it does not hold itself. */
@@ -22,7 +29,7 @@ export function deployerRole({ discovery }: Connection, { name, subject, namespa
   }));
   return [
     ...common,
-    clusterRole(`${name}-cluster`, rules),
+    clusterRole(`${name}-cluster`, [...rules, READ_AUTOSCALER_STATUS]),
     ...namespaces.map((namespace) => bindingOf(name, subject, namespace)),
     bindingOf(`${name}-cluster`, subject),
   ];

@@ -5,7 +5,16 @@ import { dig, hashJson, type JsonMap, stringAt } from '../../base/json.ts';
 import type { ApiResource } from '../../kube/cluster.ts';
 import type { Connection } from '../../kube/connection.ts';
 import type { KubeObject } from '../../objects/object.ts';
-import { accountOf, bindingOf, clusterRole, RBAC, type RoleRequest, resourcesByGroup, type Subject } from './role.ts';
+import {
+  accountOf,
+  bindingOf,
+  clusterRole,
+  RBAC,
+  READ_AUTOSCALER_STATUS,
+  type RoleRequest,
+  resourcesByGroup,
+  type Subject,
+} from './role.ts';
 
 const ADMISSION = 'admissionregistration.k8s.io';
 
@@ -99,7 +108,7 @@ export async function plannerRole(connection: Connection, request: RoleRequest):
   const unguarded = new Set([ADMISSION, ...aggregated]);
   const role = (roleName: string, namespaced: boolean): KubeObject => {
     const resources = discovery.resources.filter((type) => type.namespaced === namespaced);
-    return clusterRole(roleName, rulesFor(resources, unguarded));
+    return clusterRole(roleName, [...rulesFor(resources, unguarded), ...(namespaced ? [] : [READ_AUTOSCALER_STATUS])]);
   };
   return [
     ...policy,

@@ -2,6 +2,7 @@
 import type { JsonMap } from '../../base/json.ts';
 import type { ApiResource } from '../../kube/cluster.ts';
 import { groupOf, type KubeObject } from '../../objects/object.ts';
+import { AUTOSCALER_STATUS } from '../checks/preflight/scheduling.ts';
 
 export type Subject =
   { kind: 'ServiceAccount'; namespace: string; name: string } | { kind: 'User' | 'Group'; name: string };
@@ -14,6 +15,14 @@ export interface RoleRequest {
 }
 
 export const RBAC = 'rbac.authorization.k8s.io';
+
+/** Lets preflight see that Cluster Autoscaler runs, even if the identity is confined to other namespaces. */
+export const READ_AUTOSCALER_STATUS: JsonMap = {
+  apiGroups: [''],
+  resources: ['configmaps'],
+  resourceNames: [AUTOSCALER_STATUS.name],
+  verbs: ['get'],
+};
 
 /** The plural names of the kinds that can be deployed, for each API group. */
 export function resourcesByGroup(resources: ApiResource[]): { group: string; resources: string[] }[] {
