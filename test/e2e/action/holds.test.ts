@@ -14,7 +14,7 @@ test.concurrent('a merge names a held manifest, and a plan warns before it undoe
   const merged = await scenario.passes(repository.merge(docs));
 
   expect(merged.outputs.held).toBe('["app"]');
-  expect(merged.stdout).toContain('::warning::Held after a rollback: app');
+  expect(merged.log).toContain('::warning::Held after a rollback: app');
   expect(outcomeOf(docs)).toContain('Held after a rollback: app');
 
   const change = await scenario.propose(app({ ...settings('bad'), data: { mode: 'bad', size: 'large' } }));

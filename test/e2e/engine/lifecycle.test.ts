@@ -37,7 +37,7 @@ test.concurrent('a rollback ends on the good revision however often it is run, a
 
   const { stdout } = await sandbox.succeed(['apply', '--sync', '--image', 'app=app:2']);
   expect(stdout).toMatch(
-    /^warning: This brings back what was rolled back in app: .*settings \(data\.mode\), ConfigMap \S+added\./,
+    /^warning: This brings back what was rolled back in app: ConfigMap \S+added, .*settings \(data\.mode\)/,
   );
   expect((await sandbox.tazuna(['rollback', 'app', '--run-id', 'job'])).stderr).toContain('has replaced it');
 });
