@@ -18,7 +18,7 @@ test('a plan file of format 1 still allows the change that it was written for', 
     ...differenceFacts(before, after).map((fact) => factFingerprint(target.id, objectId(after), fact)),
     HAS_VERSION_1,
   ]);
-  expect(fingerprints).toHaveLength(1);
+  expect(fingerprints).toHaveLength(2);
 });
 
 test.each([

@@ -6,6 +6,7 @@ import type { DesiredManifest } from '../../desired/manifest.ts';
 import { isImageOf } from '../../desired/source/images.ts';
 import { formatPath, valueAt } from '../../objects/field-path.ts';
 import { type KubeObject, type ObjectId, objectId, refOf } from '../../objects/object.ts';
+import type { RenderedObject } from '../../objects/rendered.ts';
 import type { RevisionContent } from '../../state/records.ts';
 import type { Change, Fact } from '../change.ts';
 import { differenceFacts, sourceFacts } from '../changes/source-facts.ts';
@@ -29,6 +30,8 @@ export interface ObjectFacts extends FactSubject {
 export interface Baseline {
   desired: DesiredManifest;
   revision?: RevisionContent;
+  /** Finds the render's entry for a change's `source`. */
+  rendered: Map<KubeObject | undefined, RenderedObject>;
   /** By id without the hash. Either side may be absent. */
   generated: Map<ObjectId, { before?: KubeObject; after?: KubeObject }>;
   /** Ids without the hash whose objects are reviewed under their whole name. */
@@ -69,7 +72,8 @@ export function baselineOf(
   const configs = changes.filter(({ ref, facts }) => isConfig(ref) && facts.length > 0);
   const changedConfigs = new Set(configs.map(({ ref }) => ref.name));
   const [namesBefore, namesAfter] = [namesOn('before'), namesOn('after')];
-  return { desired, revision, generated, literal, namesBefore, namesAfter, changedConfigs };
+  const rendered = new Map(desired.content.objects.map((each) => [each.object, each]));
+  return { desired, revision, rendered, generated, literal, namesBefore, namesAfter, changedConfigs };
 }
 
 /** Every new version of a generated object has this fact. It also covers the deletion of older versions. */
@@ -92,9 +96,10 @@ function versionFacts(before: KubeObject | undefined, after: KubeObject, baselin
 function causesOfReference(fact: Fact, before: KubeObject | undefined, baseline: Baseline): ObjectFacts[] {
   const { generated, namesBefore, namesAfter } = baseline;
   if (generated.size === 0 || !before) return [];
+  const named = new Set(namesIn(fact.value).filter((name) => namesAfter.has(name)));
+  if (named.size === 0) return [];
   const old = valueAt(withoutHashes(before, namesBefore), pathWithoutHashes(fact.path, namesAfter));
-  if (fact.value === undefined || !jsonEqual(old, withoutHashes(fact.value, namesAfter))) return [];
-  const named = new Set(namesIn(fact.value));
+  if (!jsonEqual(old, withoutHashes(fact.value, namesAfter))) return [];
   return [...generated.values()].flatMap(({ before: from, after: to }) => {
     const isCause = from && to && named.has(to.metadata.name) && from.metadata.name !== to.metadata.name;
     return isCause ? [versionFacts(from, to, baseline)] : [];
@@ -117,9 +122,8 @@ function isDerivedChecksum({ path }: Fact, { source, previous }: FactSubject, { 
  * A field that `--image` sets follows from two facts: that the source has this image there, and that the image gets a
  * new tag. The second is about no object, so it covers every place where the image lands.
  */
-function imageFacts(fact: Fact, object: ObjectFacts, { desired, revision }: Baseline): ObjectFacts[] | undefined {
-  const rendered = desired.content.objects.find((each) => each.overriddenImages && each.object === object.source);
-  const override = rendered?.overriddenImages?.[formatPath(fact.path)];
+function imageFacts(fact: Fact, object: ObjectFacts, { rendered, revision }: Baseline): ObjectFacts[] | undefined {
+  const override = rendered.get(object.source)?.overriddenImages?.[formatPath(fact.path)];
   if (!override) return undefined;
   const { name, sourceValue } = override;
   const earlier = revision?.images.filter((image) => image.name === name) ?? [];

@@ -1,8 +1,10 @@
 // Gives each change of a manifest the fingerprints that a review must have to cover it.
 
+import { groupBy } from '../../base/group-by.ts';
 import { jsonEqual } from '../../base/json.ts';
 import type { Fingerprints } from '../../contract/documents.ts';
-import { formatPath, leavesOf } from '../../objects/field-path.ts';
+import { type FieldPath, formatPath, leavesOf, valueAt } from '../../objects/field-path.ts';
+import type { KubeObject } from '../../objects/object.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import type { Change, Deletion, WriteChange } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
@@ -10,7 +12,7 @@ import { factsAgainstAttempt } from './attempt-facts.ts';
 import { publicFacts } from './change-view.ts';
 import { type Baseline, baselineOf, IMAGES, type ObjectFacts, underlyingFacts } from './derived-facts.ts';
 import { describeFact, factFingerprint, outlineOf, setFingerprint } from './fingerprints.ts';
-import { pathWithoutHashes, withoutHash } from './generated-objects.ts';
+import { pathWithoutHashes, withoutHash, withoutHashes } from './generated-objects.ts';
 import { reviewedForm } from './revision-facts.ts';
 import { storedChangesOf } from './stored-changes.ts';
 
@@ -42,21 +44,40 @@ function objectFactsOf(change: Change): ObjectFacts {
   return { id, ref, source, previous, live, facts, reviewId };
 }
 
+/** The outermost list item on `path` that `previous` lacks, such as a new container. */
+function newItemOn(path: FieldPath, previous: KubeObject): string | undefined {
+  const isNew = (step: FieldPath[number], index: number): boolean =>
+    typeof step !== 'string' && valueAt(previous, path.slice(0, index + 1)) === undefined;
+  const index = path.findIndex(isNew);
+  return index < 0 ? undefined : formatPath(path.slice(0, index + 1));
+}
+
+function itemOutlines(subject: string[], { facts }: Change, previous: KubeObject, baseline: Baseline): string[] {
+  const added = facts
+    .filter(({ kind }) => kind === 'sets')
+    .map(({ path }) => pathWithoutHashes(path, baseline.namesAfter));
+  const before = added.length > 0 ? withoutHashes(previous, baseline.namesBefore) : previous;
+  return [...groupBy(added, (path) => newItemOn(path, before))].flatMap(([item, paths]) =>
+    item ? outlineOf([...subject, item], paths.map(formatPath)) : [],
+  );
+}
+
 /**
- * A new object must keep every field that its reviews showed. A generated one must also keep its hash while its facts
- * and its earlier version are the same, because the facts leave out secret values and the hash does not.
+ * A new object or list item must keep every field that its reviews showed. A generated object must also keep its hash
+ * while its facts and its earlier version are the same, because the facts leave out secret values and the hash does not.
  */
 function outlinesOf(targetId: string, change: Change, facts: string[], baseline: Baseline): string[] {
   const { id, source, previous, reviewId = id } = change;
-  const rendered = previous ? undefined : baseline.desired.content.objects.find(({ object }) => object === source);
+  const rendered = baseline.rendered.get(source);
   if (!rendered || facts.length === 0) return [];
   const { before, after } = baseline.generated.get(withoutHash(reviewId)) ?? {};
-  const subject = after ? withoutHash(reviewId) : reviewId;
+  const subject = [targetId, after ? withoutHash(reviewId) : reviewId];
+  if (previous) return itemOutlines(subject, change, previous, baseline);
   const leaves = [...leavesOf(reviewedForm(rendered)).values()];
   const paths = leaves.map(({ path }) => formatPath(pathWithoutHashes(path, baseline.namesAfter)));
-  const version = [targetId, subject, before?.metadata.name ?? '', facts.toSorted()];
+  const version = [...subject, before?.metadata.name ?? '', facts.toSorted()];
   return [
-    ...(before ? [] : [outlineOf([targetId, subject], paths)]),
+    ...(before ? [] : [outlineOf(subject, paths)]),
     ...(after ? [outlineOf(version, [after.metadata.name])] : []),
   ];
 }

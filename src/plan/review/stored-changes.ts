@@ -91,8 +91,10 @@ export function storedChangesOf(plan: ManifestPlan): (WriteChange | Deletion)[] 
   const [earlier, { objects }] = [storedBefore(desired), desired.content];
   const sharedIds = new Set([earlier, objects].flatMap(repeatedIds));
   const [was, is] = [byReviewId(earlier, sharedIds), byReviewId(objects, sharedIds)];
-  return [
+  const changes = [
     ...[...is].flatMap(([key, after]) => storedChange(key, was.get(key), after, plan)),
     ...[...was].flatMap(([key, before]) => (is.has(key) ? [] : droppedHook(key, before))),
   ];
+  // A component that the upgrade policy does not select keeps the objects that it has stored.
+  return changes.filter(({ id }) => !plan.unselected?.has(id));
 }

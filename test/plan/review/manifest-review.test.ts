@@ -230,6 +230,20 @@ describe('a new object', () => {
   });
 });
 
+test('a new container is covered only whole', () => {
+  const main = { name: 'main', image: 'app:1' };
+  const added = (side) =>
+    planOf([workload('web', {}, { containers: [main] })], [workload('web', {}, { containers: [main, side] })]);
+  const [bare, secured] = [{}, { securityContext: { runAsNonRoot: true } }].map((more) =>
+    added({ name: 'side', image: 'side:1', ...more }),
+  );
+  expect([refused(secured, secured), refused(bare, secured), refused(bare, secured, bare)]).toEqual([
+    '',
+    'Deployment',
+    '',
+  ]);
+});
+
 describe('after a failed run', () => {
   const [good, bad] = [[settings({ mode: 'good' })], [settings({ mode: 'bad' })]];
   const added = [settings({ mode: 'good', more: 'bad' })];
