@@ -14,6 +14,8 @@ export interface Choices {
   random: Random;
   /** A word that the history has not used yet. */
   fresh(prefix: string): string;
+  /** Whether this history has much more of a kind of step or edit than usual. Rare kinds then meet each other. */
+  favours(kind: string): boolean;
 }
 
 const TYPES = ['yaml', 'kustomize', 'helm'] as const;
@@ -189,9 +191,13 @@ export function pickWeighted<T>(random: Random, choices: [T, number][]): T {
 }
 
 export function randomEdits(choices: Choices, project: Project, count: number): Edit[] {
+  const weights = EDITS.map(([make, weight]): [EditMaker, number] => [
+    make,
+    choices.favours(make.name) ? weight + 12 : weight,
+  ]);
   const edits: Edit[] = [];
   while (edits.length < count) {
-    const edit = pickWeighted(choices.random, EDITS)(choices, edited(project, edits));
+    const edit = pickWeighted(choices.random, weights)(choices, edited(project, edits));
     if (edit) edits.push(edit);
   }
   return edits;

@@ -22,12 +22,10 @@ function differingKeys(values: Values, live: LiveObject[], keys: readonly string
   return keys.filter((key) => !live.some((object) => object.values[key] === values[key]));
 }
 
-export function factsDone({ before, after, request }: Observation): string[] {
+export function factsDone({ before, after }: Observation): string[] {
   return changesBetween(before, after).flatMap(({ action, object: { item, values } }) => {
     if (action === 'delete') return liveOf(after, item).length > 0 ? [] : deleteFact(item);
-    return differingKeys(values, liveOf(before, item), Object.keys(values)).map((key) =>
-      key === 'image' && values.image === request.image ? SETS_IMAGE : valueFact(item, key, values[key]),
-    );
+    return differingKeys(values, liveOf(before, item), Object.keys(values)).map((key) => valueFact(item, key, values[key]));
   });
 }
 

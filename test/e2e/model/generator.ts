@@ -48,8 +48,8 @@ interface StepKind {
   make(choices: Choices, situation: Situation): Step;
 }
 
-function faultOf({ random }: Choices, probability: number): Fault | undefined {
-  if (!random.chance(probability)) return undefined;
+function faultOf({ random, favours }: Choices, probability: number): Fault | undefined {
+  if (!random.chance(favours('fault') ? probability + 0.25 : probability)) return undefined;
   return random.pick([
     { kind: 'kill', after: random.pick([0, 1, 2, 3, 4, 5, 6, 8]) },
     { kind: 'forbid', after: random.pick([0, 0, 1]) },
@@ -60,7 +60,7 @@ function jobOptions(choices: Choices, { project }: Situation, builds: boolean): 
   const { random, fresh } = choices;
   return {
     image: builds ? `${random.chance(0.2) ? BAD_IMAGE : 'shop/app'}:${fresh('sha')}` : undefined,
-    only: random.chance(0.12) ? random.pick(project.manifests).name : undefined,
+    only: random.chance(choices.favours('only') ? 0.35 : 0.05) ? random.pick(project.manifests).name : undefined,
     autoRollback: random.chance(0.4),
     fault: faultOf(choices, 0.2),
   };
@@ -72,10 +72,12 @@ const lastOutcome = ({ jobs }: Situation) => jobs.at(-1)?.outcome;
 const STEP_KINDS: Record<Step['kind'], StepKind> = {
   open: {
     // A pull request that there is no time to merge would test little.
-    weight: ({ open }, stepsLeft) => (stepsLeft > open.length + 1 ? ([20, 8, 2][open.length] ?? 0) : 0),
+    weight: ({ open }, stepsLeft) => (stepsLeft > open.length + 1 ? ([24, 9, 2][open.length] ?? 0) : 0),
     make(choices, { project }) {
-      const image = choices.random.chance(0.4) ? `shop/app:${choices.fresh('pr')}` : undefined;
-      const count = choices.random.pick(image ? [0, 0, 1] : [0, 1, 1, 1, 2, 2, 3]);
+      const image = choices.random.chance(choices.favours('image') ? 0.7 : 0.3)
+        ? `shop/app:${choices.fresh('pr')}`
+        : undefined;
+      const count = choices.random.pick(image ? [0, 0, 1] : [0, 1, 1, 2, 2, 3]);
       return { kind: 'open', edits: randomEdits(choices, project, count), image };
     },
   },
@@ -113,7 +115,7 @@ const STEP_KINDS: Record<Step['kind'], StepKind> = {
     make: (choices, situation) => ({ kind: 'override', job: jobOptions(choices, situation, false) }),
   },
   rollback: {
-    weight: ({ rollbackTargets }) => (rollbackTargets.size > 0 ? 5 : 0),
+    weight: ({ rollbackTargets }) => (rollbackTargets.size > 0 ? 7 : 0),
     make(choices, { rollbackTargets }) {
       const [manifest, revisions] = choices.random.pick([...rollbackTargets]);
       const revision = choices.random.chance(0.3) ? choices.random.pick(revisions) : undefined;
@@ -146,7 +148,11 @@ export class Generator {
 
   constructor(seed: number) {
     let words = 100;
-    this.#choices = { random: new Random(`model ${seed}`), fresh: (prefix) => `${prefix}${++words}` };
+    this.#choices = {
+      random: new Random(`model ${seed}`),
+      fresh: (prefix) => `${prefix}${++words}`,
+      favours: (kind) => new Random(`model ${seed} ${kind}`).chance(0.25),
+    };
     this.project = firstProject(this.#choices);
   }
 
@@ -156,7 +162,10 @@ export class Generator {
     if (choices.random.chance(0.75)) yield { kind: 'override', job: { fault: faultOf(choices, 0.15) } };
     for (let left = RANDOM_STEPS; left > 0; left--) {
       const situation = look();
-      const kinds = Object.values(STEP_KINDS).map((kind): [StepKind, number] => [kind, kind.weight(situation, left)]);
+      const kinds = Object.entries(STEP_KINDS).map(([name, kind]): [StepKind, number] => [
+        kind,
+        kind.weight(situation, left) * (choices.favours(name) ? 3 : 1),
+      ]);
       yield pickWeighted(choices.random, kinds).make(choices, situation);
     }
     const fault = faultOf(choices, 0.3);

@@ -35,6 +35,16 @@ function deployedBy({ request: { project, only }, held }: Observation): string[]
   return without(selected, held);
 }
 
+/** A review covers that an image is set, and not its tag. A new workload may also get an image that is already in use. */
+function asReviewed(fact: string, { request, before }: Observation, memory: Memory): string[] {
+  const [, item, image] = /^(\S+) image=(.*)/.exec(fact) ?? [];
+  if (!image) return [fact];
+  if (image === request.image) return [SETS_IMAGE];
+  const known = [SOURCE_IMAGE, ...before.objects.map(({ values }) => values.image), ...memory.lastImages.values()];
+  if (liveOf(before, item).length === 0 && known.includes(image)) return [];
+  return [image === memory.lastImages.get(item) ? SETS_IMAGE : fact];
+}
+
 const onlyWhatWasShown: Invariant = (observation, memory) => {
   const { request } = observation;
   const shownSince = (position: number) => [
@@ -46,7 +56,9 @@ const onlyWhatWasShown: Invariant = (observation, memory) => {
   const hooks = done.filter((fact) => runsLater(itemOfFact(fact)) && !fact.endsWith('(none)'));
   const gated = request.command === 'apply' && !request.byHand;
   const others = gated ? done.filter((fact) => !runsLater(itemOfFact(fact))) : [];
-  const unshown = [...without(hooks, shownSince(-1)), ...without(others, shownSince(memory.deployed))];
+  const shown = shownSince(memory.deployed);
+  const toReview = without(others, shown).flatMap((fact) => asReviewed(fact, observation, memory));
+  const unshown = [...without(hooks, shownSince(-1)), ...without(toReview, shown)];
   return unshown.map((fact) => `${fact}, which no merged plan showed`);
 };
 
@@ -141,10 +153,7 @@ const rollbackRestores: Invariant = (observation, memory) => {
 const rollbackStays: Invariant = (observation, memory) => {
   const { request, plan, held, warnings } = observation;
   if (request.command !== 'apply') return [];
-  const done = factsDone(observation).map((fact) =>
-    fact === SETS_IMAGE ? valueFact('app-web', 'image', request.image) : fact,
-  );
-  const back = without(done, memory.restoredBy(observation)).filter((fact) => memory.undoneFacts.has(fact));
+  const back = without(factsDone(observation), memory.restoredBy(observation)).filter((fact) => memory.undoneFacts.has(fact));
   const notes = [plan, ...(plan?.manifests ?? [])].flatMap((holder) => holder?.notes ?? []);
   const warned = notes.some(({ severity, message }) => severity === 'warning' && MENTIONS_ROLLBACK.test(message));
   // Plans that are older than the rollback cannot mention it.

@@ -55,6 +55,8 @@ export class Memory {
   readonly mayStay = new Set<string>();
   /** An image that cannot be pulled was given, and no later one has been deployed. */
   badImage = false;
+  /** By workload: the image from CI that a job last began to deploy. */
+  readonly lastImages = new Map<string, string>();
   /** The last apply that was refused. */
   refused?: Observation;
 
@@ -160,6 +162,7 @@ export class Memory {
       const withImage = (item: Item) => ({ ...item, values: { ...item.values, image: imageOf(item.name) } });
       const items = itemsOf(request.project, manifest).map((item) => (isWorkload(item.name) ? withImage(item) : item));
       this.revisions.set(`${manifest} ${number}`, items);
+      for (const { name, values } of items) if (values.image) this.lastImages.set(name, values.image);
       return;
     }
     this.disturbances++;
