@@ -122,7 +122,7 @@ export class Recorder {
    */
   async pruning(context: RecorderContext): Promise<void> {
     if (this.#plan.status !== 'removed' || !this.#record) return;
-    this.#uninstalling ??= this.#save(context, { ...this.#record, ...transition(this.#record, { type: 'uninstall' }) });
+    this.#uninstalling ??= this.#beginUninstall(context, this.#record);
     await this.#uninstalling;
   }
 
@@ -153,6 +153,14 @@ export class Recorder {
     if (!this.#record || deletions.length + released.length === 0) return;
     for (const id of released) this.#inventory.delete(id);
     return this.#save(context, this.#record);
+  }
+
+  /** Forgets that Jobs have run. If the uninstall stops halfway, the next deploy must run again those that it deleted. */
+  #beginUninstall(context: RecorderContext, record: ManifestRecord): Promise<void> {
+    for (const [id, entry] of this.#inventory) {
+      if (isJob(entry)) this.#inventory.set(id, { ...entry, sentHash: undefined, completed: undefined });
+    }
+    return this.#save(context, { ...record, ...transition(record, { type: 'uninstall' }) });
   }
 
   async #withNewRevision({ store, provenance }: RecorderContext): Promise<ManifestRecord> {

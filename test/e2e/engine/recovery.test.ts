@@ -171,3 +171,13 @@ test.concurrent('destroy skips a hook whose namespace is gone, names the pod tha
 
   expect([await sandbox.live(claim('data')), (await sandbox.live(backup)).metadata.uid]).toEqual([undefined, uid]);
 });
+
+test.concurrent('a Job that a half-failed destroy deleted runs again at the next deploy', async ({ sandbox }) => {
+  source(sandbox, [configMap('settings'), job('migrate')]);
+  await apply(sandbox);
+  const proxy = await sandbox.faultProxy();
+  proxy.add({ match: /^DELETE .*configmaps\/settings/, fault: { status: 403 } });
+  await sandbox.tazuna(['destroy', '--force'], { env: { ...ALLOWED.env, KUBECONFIG: proxy.kubeconfig } });
+
+  expect(actionsIn(await plan(sandbox))).toEqual(['create Job migrate']);
+});
