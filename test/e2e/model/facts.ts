@@ -25,7 +25,9 @@ function differingKeys(values: Values, live: LiveObject[], keys: readonly string
 export function factsDone({ before, after }: Observation): string[] {
   return changesBetween(before, after).flatMap(({ action, object: { item, values } }) => {
     if (action === 'delete') return liveOf(after, item).length > 0 ? [] : deleteFact(item);
-    return differingKeys(values, liveOf(before, item), Object.keys(values)).map((key) => valueFact(item, key, values[key]));
+    return differingKeys(values, liveOf(before, item), Object.keys(values)).map((key) =>
+      valueFact(item, key, values[key]),
+    );
   });
 }
 

@@ -140,6 +140,8 @@ const rollbackRestores: Invariant = (observation, memory) => {
     ({ object }) => onlyOthers.includes(object.name) && !isHook(object.item),
   );
   const problems = taken.map(({ action, object }) => `${action} ${object.name}, which another manifest owns`);
+  const back = request.revision || memory.intendedTarget(observation) ? [] : factsDone(observation);
+  for (const fact of back) if (memory.undoneFacts.has(fact)) problems.push(`${fact} is back after a second rollback`);
   if (!green) return problems;
   const made = revisionsBetween(before, after).at(-1);
   const target = memory.intendedTarget(observation) ?? (made && targetOf(made));
@@ -153,7 +155,9 @@ const rollbackRestores: Invariant = (observation, memory) => {
 const rollbackStays: Invariant = (observation, memory) => {
   const { request, plan, held, warnings } = observation;
   if (request.command !== 'apply') return [];
-  const back = without(factsDone(observation), memory.restoredBy(observation)).filter((fact) => memory.undoneFacts.has(fact));
+  const back = without(factsDone(observation), memory.restoredBy(observation)).filter((fact) =>
+    memory.undoneFacts.has(fact),
+  );
   const notes = [plan, ...(plan?.manifests ?? [])].flatMap((holder) => holder?.notes ?? []);
   const warned = notes.some(({ severity, message }) => severity === 'warning' && MENTIONS_ROLLBACK.test(message));
   // Plans that are older than the rollback cannot mention it.

@@ -49,6 +49,7 @@ export class Memory {
   readonly undoneSources = new Set<string>();
   /** The revision that each rollback was meant to restore when it first ran. */
   readonly rollbackTargets = new Map<Request, number | undefined>();
+  readonly #unfinishedTargets = new Map<string, number | undefined>();
   /** The UIDs of the objects that someone else made. */
   readonly strangers = new Set<string>();
   /** The names that may outlive the source: they were marked to be kept, or a stranger made them. */
@@ -76,18 +77,30 @@ export class Memory {
     return [...this.merged].filter(counts).flatMap(([number]) => this.reviews.get(number) ?? []);
   }
 
-  /** The revision that a rollback must restore: the one asked for, or the last success before the latest deploy. */
+  /**
+   * The revision that a rollback must restore: the one asked for, that of an unfinished rollback, or the last success
+   * before the latest deploy. Where it is undefined, the rollback is held to the target that it records.
+   */
   intendedTarget({ request, before }: Observation): number | undefined {
-    if (this.rollbackTargets.has(request)) return this.rollbackTargets.get(request);
+    if (request.command !== 'rollback') return undefined;
+    if (request.revision || this.rollbackTargets.has(request))
+      return request.revision ?? this.rollbackTargets.get(request);
     const revisions = before.manifests.find(({ name }) => name === request.only)?.revisions ?? [];
-    if (request.revision || !['install', 'upgrade'].includes(revisions.at(-1)?.type ?? '')) return request.revision;
-    return revisions.slice(0, -1).findLast(({ status }) => status === 'succeeded')?.number;
+    const last = revisions.at(-1);
+    if (last?.type === 'rollback') return this.#unfinishedTargets.get(last.content + last.number);
+    const earlier = revisions
+      .slice(0, -1)
+      .findLast(({ type, status }) => status === 'succeeded' || type === 'rollback');
+    return last?.type !== 'delete' && earlier?.status === 'succeeded' ? earlier.number : undefined;
   }
 
   learn(observation: Observation): void {
     const { request, before, after } = observation;
     for (const { name, keep } of after.objects) if (keep) this.mayStay.add(name);
     for (const { object } of changesBetween(before, after)) this.strangers.delete(object.uid);
+    for (const { item, values } of after.objects) {
+      for (const fact of valueFacts({ name: item, values })) this.undoneFacts.delete(fact);
+    }
     const lessons = { plan: this.#plan, apply: this.#apply, rollback: this.#rollback, destroy: this.#destroy };
     lessons[request.command].call(this, observation);
     for (const revision of revisionsBetween(before, after)) this.#revision(revision, observation);
@@ -125,11 +138,8 @@ export class Memory {
     if (green && !only) this.deployed = position;
   }
 
-  /** A rollback no longer needs protecting once its facts are back, or the source has given them up. */
-  #forgetUndone({ request, after, green }: Observation): void {
-    for (const { item, values } of after.objects) {
-      for (const fact of valueFacts({ name: item, values })) this.undoneFacts.delete(fact);
-    }
+  /** A rollback no longer needs protecting once the source has given up what it undid. */
+  #forgetUndone({ request, green }: Observation): void {
     const wanted = request.project.items.flatMap(valueFacts);
     const givenUp = [...this.undoneFacts].filter((fact) => !wanted.includes(fact) && !fact.includes(' image='));
     if (green) for (const fact of givenUp) this.undoneFacts.delete(fact);
@@ -138,8 +148,11 @@ export class Memory {
   #rollback(observation: Observation): void {
     const { request, before, after } = observation;
     // A run that was killed before it stored anything has asked for nothing.
-    if (revisionsBetween(before, after).length === 0) return;
-    this.rollbackTargets.set(request, this.intendedTarget(observation));
+    const [made] = revisionsBetween(before, after);
+    if (!made) return;
+    const target = this.intendedTarget(observation);
+    this.rollbackTargets.set(request, target);
+    if (made.status !== 'succeeded') this.#unfinishedTargets.set(made.content + made.number, target);
   }
 
   #destroy({ request, before, after }: Observation): void {
