@@ -132,6 +132,21 @@ export const INTENDED_DIFFERENCES: IntendedDifference[] = [
     allow() {},
   },
   {
+    row: [
+      'An object applied over a hook of its name',
+      "Helm 3 leaves the hook's annotation on it",
+      'It has only its own',
+    ],
+    // This shows only when a run fails before the hook replaces the object again.
+    allow({ helm, here }, step, earlier) {
+      if (![...earlier, step].some(({ fails }) => fails === 'post')) return;
+      for (const [key, { annotations }] of Object.entries(helm.objects)) {
+        const isOrdinary = annotations['meta.helm.sh/release-name'] !== undefined;
+        if (isOrdinary && !here.objects[key]?.annotations['helm.sh/hook']) delete annotations['helm.sh/hook'];
+      }
+    },
+  },
+  {
     row: ['A changed CRD in `crds/`', 'An upgrade ignores it', 'An upgrade applies it'],
     allow({ helm }, step, earlier) {
       const deployed = [...earlier, step].findLast(({ action }) => action === 'install' || action === 'upgrade');
