@@ -27,6 +27,9 @@ describe('a valid file', () => {
       guard: { patterns: ['kind-.*'], mode: 'and', clusterUids: ['6f1c2a9e-0b7d-4c55-9a31-2e8f5d7b1c04'] },
       protectedKinds: ['Cluster.postgresql.cnpg.io'],
       healthChecks: [],
+      preflight: 'warn',
+      policies: [],
+      freezes: [],
       providers: [
         { name: 'vault', type: 'onepassword' },
         { name: 'local', type: 'envfile', path: join(folder, 'ci.env') },
