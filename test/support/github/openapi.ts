@@ -9,7 +9,7 @@ interface Operation {
 
 interface Description {
   paths: Record<string, Record<string, Operation>>;
-  components: { parameters: Record<string, { name: string }> };
+  components: { parameters: Record<string, { name: string }>; schemas: Record<string, object> };
 }
 
 const DESCRIPTION = new URL('../../../node_modules/@octokit/openapi/generated/api.github.com.json', import.meta.url);
@@ -18,8 +18,11 @@ const bodySchemas = new Map<string, object>();
 let description: Description | undefined;
 
 /** Allows no unknown field, and no null: Ajv does not read OpenAPI's `nullable` everywhere. */
-function strictly(schema: object): object {
-  const text = JSON.stringify(schema, (key, value) => (key === 'nullable' ? undefined : value));
+function strictly(schema: object, { schemas }: Description['components']): object {
+  const text = JSON.stringify(schema, (key, value) => {
+    if (key === 'nullable') return undefined;
+    return value?.$ref ? schemas[value.$ref.split('/').at(-1)] : value;
+  });
   return { ...JSON.parse(text), additionalProperties: false };
 }
 
@@ -39,7 +42,7 @@ export function requestFault(route: string, query: URLSearchParams, body: unknow
 
   const schema = operation.requestBody?.content['application/json']?.schema;
   if (!schema) return undefined;
-  const strictSchema = bodySchemas.get(route) ?? strictly(schema);
+  const strictSchema = bodySchemas.get(route) ?? strictly(schema, components);
   bodySchemas.set(route, strictSchema);
   return ajv.validate(strictSchema, body) ? undefined : ajv.errorsText();
 }
