@@ -18,12 +18,12 @@ const RULES: Record<UpgradeRow, Rule> = {
   components: {
     subject: 'components',
     verbs: ['add', 'update'],
-    covers: 'A workload and the objects attached to it. Updating one means applying the rules from `image` on',
+    covers: 'A whole component. An update changes its parts as `image` and the rules below it allow',
   },
   appPlugins: {
     subject: 'application plugins',
     verbs: ['add'],
-    covers: 'Objects marked `attribute: plugin`. One that exists is left alone, whoever made it',
+    covers: 'Objects marked `attribute: plugin`. One is created if it is missing, and otherwise left alone',
   },
   configGroups: {
     subject: 'config groups',
@@ -92,12 +92,13 @@ const RULES: Record<UpgradeRow, Rule> = {
   componentDependencies: {
     subject: 'component dependencies',
     verbs: ['add', 'delete'],
-    covers: '`connects-to` entries. Added once the far end exists; deleted when both ends are upgraded together',
+    covers:
+      '`connects-to` entries. One is added once the other component exists, and deleted when both are upgraded together',
   },
   storageDependencies: {
     subject: 'storage dependencies',
     verbs: ['add', 'delete'],
-    covers: "Mounts of another component's claim or config files, on the same terms",
+    covers: "Mounts of another component's claim or config files. Added and deleted like `connects-to` entries",
   },
   k8sAttributes: {
     subject: 'Kubernetes attributes',
