@@ -127,6 +127,14 @@ describe('the recovery command', () => {
     expect(refusalOf(history, { word: 'drop' }).remedy.slice(-ending.length)).toBe(ending);
   });
 
+  test('overrides a denial for that plan only', () => {
+    const error = { code: 'frozen', message: 'deploys are frozen', remedy: 'Wait, or override.' };
+    const result = { outcome: 'refused', plan: { ...planOf('a'), refusal: error }, error };
+    expect(commandsOf(withApplyAdvice(result, { limits: {} }, jobWith()).error)).toEqual([
+      `${GH} -f plan-digest=DIGEST -f override-reason=REASON`,
+    ]);
+  });
+
   const target = { manifest: 'app', revision: 4 };
   const written = [{ action: 'update', outcome: 'done' }];
   test.each([

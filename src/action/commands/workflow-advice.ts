@@ -39,6 +39,12 @@ function digestError(error: ErrorReport, digest: string, given: string, job: Rec
   return { ...error, message, remedy };
 }
 
+/** A policy, a freeze or another check denied the plan. The digest limits the override to the plan that was read. */
+function denialError(error: ErrorReport, digest: string, job: RecoveryJob): ErrorReport {
+  const advice = `${error.remedy} This command does that, with your reason in place of REASON:`;
+  return { ...error, remedy: withApplyCommand(advice, job, { 'plan-digest': digest, ...OVERRIDE }) };
+}
+
 /** Says how to go back after an apply that changed something and then failed. */
 function withWayBack(error: ErrorReport, result: ResultDocument, job: RecoveryJob): ErrorReport {
   const { rollbackTargets = [], rollbacks, steps } = result;
@@ -60,6 +66,7 @@ function applyError(error: ErrorReport, result: ResultDocument, gates: GateResul
   if (error.code === 'not-reviewed' && limits.digest) return digestError(error, result.plan.digest, limits.digest, job);
   if (refusal && exceededLimits(result)) return gateError(refusal, result, job);
   if (result.outcome !== 'refused') return withWayBack(inWorkflowTerms(error), result, job);
+  if (error.code === result.plan.refusal?.code) return denialError(error, result.plan.digest, job);
   if (error.code !== 'superseded' && !exceededLimits(result)) return inWorkflowTerms(error);
   return { ...error, remedy: 'The cluster kept changing while the gates were evaluated. Run the job again.' };
 }

@@ -99,7 +99,7 @@ test('a plan of 5,000 objects fits in the comment and still gates', async ({ sce
   const { body } = planComment(pull);
   expect(body.length).toBeLessThanOrEqual(65_536);
   expect(body).toMatch(/5,?002 to create/);
-  expect(body.match(/<details>/g)?.length).toBe(body.match(/<\/details>/g)?.length);
+  expect(body.match(/<details\b/g)?.length).toBe(body.match(/<\/details>/g)?.length);
   expect(readFileSync(outputs['plan-file'], 'utf8')).toContain('item-4999');
 
   // The merge queue's status is the gate's verdict, without the time that 5,000 writes would take.
