@@ -11,6 +11,7 @@ import { WarningCollector } from '../plan/server-warnings.ts';
 import { isHeld } from '../state/lifecycle.ts';
 import { acquireLock } from '../state/lock.ts';
 import { rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
+import { checkSettingsOf, checksAfterSuccess } from './checks/changed-settings.ts';
 import type { CheckOptions } from './checks/check.ts';
 import { runChecks } from './checks/run-checks.ts';
 import { warningsOfWrites } from './checks/server-warnings.ts';
@@ -61,9 +62,13 @@ async function applyPlan(
   const context = { ...runContext, cluster, store, lockLost, provenance, timeoutMs, stateNamespace, healthChecks };
   const run = ({ graph, releasesInUse }: Plan): Promise<Execution> =>
     execute(graph.operations, { ...context, releasesInUse });
+  const settings = options.command === 'apply' ? checkSettingsOf(project) : undefined;
   const recordSuccess = (): Promise<unknown> =>
     Promise.all([
-      store.saveProject(projectAfterSuccess(store.project, plan, commit)),
+      store.saveProject({
+        ...projectAfterSuccess(store.project, plan, commit),
+        ...checksAfterSuccess(store, plan.document, settings),
+      }),
       store.sweep({ mustSucceed: options.command === 'destroy' }),
     ]);
 

@@ -99,6 +99,14 @@ export const manifestSchema = z.object({
 });
 export type ManifestRecord = z.infer<typeof manifestSchema>;
 
+/** The hash of each policy and freeze, by its name. */
+const checkSettings = z.object({
+  policies: z.record(z.string(), z.string()).optional(),
+  freezes: z.record(z.string(), z.string()).optional(),
+  preflight: optionalText,
+});
+export type CheckSettings = z.infer<typeof checkSettings>;
+
 export const projectSchema = z.object({
   /** By manifest: the commit of the last run that selected it and succeeded as a whole. */
   deployedCommits: z.record(z.string(), z.string()),
@@ -106,6 +114,8 @@ export const projectSchema = z.object({
   unfinishedCommits: z.record(z.string(), z.string()).optional(),
   /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
   accepted: z.object({ digest: z.string(), fingerprints: texts, factsVersion: z.int().optional() }).optional(),
+  /** The checks under which manifests were last applied successfully, the latest last. Absent if there were none. */
+  checks: z.array(z.object({ settings: checkSettings, manifests: texts })).optional(),
 });
 export type ProjectRecord = z.infer<typeof projectSchema>;
 

@@ -2,6 +2,7 @@ import { type ErrorCode, TazunaError } from '../../base/errors.ts';
 import type { Note, PlanDocument } from '../../contract/documents.ts';
 import type { Plan } from '../planning.ts';
 import type { Session } from '../session/session.ts';
+import { changedSettings } from './changed-settings.ts';
 import type { CheckOptions, CheckResult, PlanCheck, Refusal } from './check.ts';
 import { destructive } from './destructive.ts';
 import { freezes } from './freezes.ts';
@@ -11,7 +12,16 @@ import { reviewed } from './reviewed.ts';
 import { serverWarnings } from './server-warnings.ts';
 import { superseded } from './superseded.ts';
 
-const CHECKS: PlanCheck[] = [superseded, reviewed, destructive, policies, preflight, freezes, serverWarnings];
+const CHECKS: PlanCheck[] = [
+  superseded,
+  reviewed,
+  destructive,
+  changedSettings,
+  policies,
+  preflight,
+  freezes,
+  serverWarnings,
+];
 
 /** The error for each topic whose findings can deny. A freeze comes last, since it is the only one that ends by itself. */
 const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy: string }[] = [
