@@ -3,7 +3,7 @@
 import type { Loose } from '../../support/api.ts';
 import { type Cluster, changesBetween, type LiveObject } from './cluster.ts';
 import { type Observation, plannedChanges, type Request } from './observation.ts';
-import { type Item, isHook, KEYS, kindOf, runsLater, type Values } from './project.ts';
+import { type Item, isHook, itemsOf, KEYS, kindOf, runsLater, type Values } from './project.ts';
 
 /** A plan that sets an image covers any tag that the merge is given. */
 export const SETS_IMAGE = 'the image is set';
@@ -45,7 +45,14 @@ export function factsNeeded(cluster: Cluster, { project, image }: Request): stri
   const dropped = cluster.objects.filter(
     ({ item }) => !isHook(item) && !project.items.some(({ name }) => name === item),
   );
-  return [...written, ...dropped.map(({ item }) => deleteFact(item)), ...(image ? [SETS_IMAGE] : [])];
+  // Emptying a manifest is destructive, so a labelled plan must have shown it.
+  const emptied = project.manifests.filter(({ name }) => itemsOf(project, name).length === 0);
+  return [
+    ...written,
+    ...dropped.map(({ item }) => deleteFact(item)),
+    ...emptied.map(({ name }) => `${name} is empty`),
+    ...(image ? [SETS_IMAGE] : []),
+  ];
 }
 
 /** The item that an object's name comes from, without a hash or a revision at its end. */

@@ -125,6 +125,8 @@ const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, 
   },
   'a rollback restores its target': {
     'no live map-a has map-a ALPHA=good': ({ rollback }) => leave(rollback, { objects: [MAP, WEB] }),
+    'map-a ALPHA=bad is back after a second rollback': ({ secondMerge }) =>
+      Object.assign(secondMerge.request, { command: 'rollback', only: 'shop' }),
     'update map-a, which another manifest owns': ({ rollback: { before } }) => {
       before.manifests[0].inventory = [];
       before.manifests.push({ name: 'other', revisions: [], inventory: ['map-a'] });
@@ -138,6 +140,10 @@ const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, 
   },
   'an independent pull request is not refused': {
     'an independent pull request was refused': ({ merge }) => refuse(merge),
+    "a refused job's digest was refused": ({ merge }, memory) => {
+      memory.refused = { ...refuse(merge), plan: { digest: 'abc', manifests: [] } };
+      merge.request.digest = 'abc';
+    },
     'an override was refused': ({ install }) => refuse(install),
   },
   'a job fails only for a cause': {

@@ -190,8 +190,10 @@ const notRefused: Invariant = (observation, memory) => {
   const { request, green, fault, errors } = observation;
   if (request.command !== 'apply' || green || fault || !wroteNothing(observation)) return [];
   const { refused } = memory;
-  const digestIsCurrent =
-    request.byHand === 'digest' && refused && wroteNothing({ ...observation, before: refused.after });
+  const isUnchanged = refused && wroteNothing({ ...observation, before: refused.after });
+  // A digest does not allow a destructive change.
+  const needsLabel = plannedChanges(refused?.plan).some(({ destructive }) => destructive);
+  const digestIsCurrent = isUnchanged && request.digest && request.digest === refused.plan?.digest && !needsLabel;
   return [
     ...problemIf(isIndependent(observation, memory), `an independent pull request was refused: ${errors}`),
     ...problemIf(

@@ -14,6 +14,7 @@ export interface Request {
   pull?: number;
   /** What a person gave in place of a pull request's review. */
   byHand?: 'digest' | 'override';
+  digest?: string;
   image?: string;
   only?: string;
   revision?: number;

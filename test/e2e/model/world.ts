@@ -109,7 +109,7 @@ export class World {
     const { request, digest = '' } = this.#jobs.at(-1) as PastJob;
     this.#say("apply the refused job's digest");
     const { image, only } = request;
-    await this.#deploy(this.#dispatch(), { image, only }, { byHand: 'digest' }, { 'plan-digest': digest });
+    await this.#deploy(this.#dispatch(), { image, only }, { byHand: 'digest', digest }, { 'plan-digest': digest });
   }
 
   async override({ job }: StepOf<'override'>): Promise<void> {
