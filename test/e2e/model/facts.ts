@@ -22,6 +22,15 @@ function differingKeys(values: Values, live: LiveObject[], keys: readonly string
   return keys.filter((key) => !live.some((object) => object.values[key] === values[key]));
 }
 
+/** The hooks and Jobs that are missing because a job stopped between deleting and creating them. */
+export function stoppedRecreates({ request, before, after, green }: Observation): LiveObject[] {
+  if (green || request.command === 'destroy') return [];
+  const isWanted = (item: string) => request.project.items.some(({ name }) => name === item);
+  return before.objects.filter(
+    ({ item }) => /^(hook|job)-/.test(item) && isWanted(item) && liveOf(after, item).length === 0,
+  );
+}
+
 export function factsDone({ before, after }: Observation): string[] {
   return changesBetween(before, after).flatMap(({ action, object: { item, values } }) => {
     if (action === 'delete') return liveOf(after, item).length > 0 ? [] : deleteFact(item);

@@ -1,6 +1,15 @@
 // What must hold after every job. Each invariant is a pure function that lists the ways in which it is broken.
 import { type Cluster, changesBetween, type LiveObject, revisionsBetween } from './cluster.ts';
-import { factsDone, factsNeeded, liveOf, SETS_IMAGE, valueFact, valueFacts } from './facts.ts';
+import {
+  deleteFact,
+  factsDone,
+  factsNeeded,
+  liveOf,
+  SETS_IMAGE,
+  stoppedRecreates,
+  valueFact,
+  valueFacts,
+} from './facts.ts';
 import { MENTIONS_ROLLBACK, type Memory, signatureOf, targetOf } from './memory.ts';
 import { type Observation, plannedChanges } from './observation.ts';
 import {
@@ -51,7 +60,8 @@ const onlyWhatWasShown: Invariant = (observation, memory) => {
     ...memory.reviewsFor(request, position).flatMap(({ shown }) => shown),
     ...memory.acceptedByHand.filter((accepted) => accepted.position > position).flatMap(({ facts }) => facts),
   ];
-  const done = without(factsDone(observation), memory.restoredBy(observation));
+  const recreating = [...memory.halfRecreated, ...stoppedRecreates(observation).map(({ item }) => deleteFact(item))];
+  const done = without(factsDone(observation), [...memory.restoredBy(observation), ...recreating]);
   // Any earlier review may cover a hook that was stored to run later.
   const hooks = done.filter((fact) => runsLater(itemOfFact(fact)) && !fact.endsWith('(none)'));
   const gated = request.command === 'apply' && !request.byHand;

@@ -1,7 +1,7 @@
 // What the invariants remember of a history: what was reviewed, deployed and rolled back. It never asks the product
 // what should have happened.
 import { changesBetween, type Revision, revisionsBetween } from './cluster.ts';
-import { deleteFact, factsNeeded, factsShown, liveOf, valueFact, valueFacts } from './facts.ts';
+import { deleteFact, factsNeeded, factsShown, liveOf, stoppedRecreates, valueFact, valueFacts } from './facts.ts';
 import type { Observation, Request } from './observation.ts';
 import { BAD_IMAGE, type Item, isHook, isWorkload, itemsOf } from './project.ts';
 
@@ -58,6 +58,8 @@ export class Memory {
   badImage = false;
   /** By workload: the image from CI that a job last began to deploy. */
   readonly lastImages = new Map<string, string>();
+  /** The values of the hooks and Jobs that a job deleted in order to recreate them, and then stopped. */
+  readonly halfRecreated = new Set<string>();
   /** The last apply that was refused. */
   refused?: Observation;
 
@@ -100,6 +102,9 @@ export class Memory {
     for (const { object } of changesBetween(before, after)) this.strangers.delete(object.uid);
     for (const { item, values } of after.objects) {
       for (const fact of valueFacts({ name: item, values })) this.undoneFacts.delete(fact);
+    }
+    for (const { item, values } of stoppedRecreates(observation)) {
+      for (const fact of valueFacts({ name: item, values })) this.halfRecreated.add(fact);
     }
     const lessons = { plan: this.#plan, apply: this.#apply, rollback: this.#rollback, destroy: this.#destroy };
     lessons[request.command].call(this, observation);
