@@ -8,7 +8,8 @@ import { Generator } from './generator.ts';
 import { filesOf } from './project.ts';
 import { World } from './world.ts';
 
-const QUICK_SEEDS = [3, 11];
+// Between them: a chart, a generated ConfigMap, images, faults, rollbacks and holds.
+const QUICK_SEEDS = [27, 31];
 
 // A history spends most of its time waiting for rollouts and deletions.
 vi.setConfig({ maxConcurrency: 8 });
