@@ -7,6 +7,7 @@ import type { StepDocument } from '../contract/documents.ts';
 import { cancellation } from '../kube/waiting.ts';
 import type { Operation } from '../plan/order/operation-graph.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
+import type { ReleasePlan } from '../plan/release-plan.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
 import { OperationRunner, type OperationRunnerContext } from './operation-runner.ts';
 import { runGraph } from './scheduler.ts';
@@ -48,11 +49,12 @@ function isIgnored(operation: Operation, error: unknown): boolean {
 
 /**
  * Decides what a failure stops: the rest of its manifest, manifests that have not begun, and the waits at the end of
- * the run. Other manifests that have begun run to their end, so that none is left half applied.
+ * the run. Other manifests that have begun run to their end, so that none is left half applied. So do the
+ * other releases of a helmfile that have begun.
  */
 export class FailurePolicy {
   readonly #run: AbortSignal;
-  readonly #scope = memoize((_key: ManifestPlan | 'end of run') => {
+  readonly #scope = memoize((_key: ManifestPlan | ReleasePlan | 'end of run') => {
     const controller = new AbortController();
     const signal = AbortSignal.any([controller.signal, this.#run]);
     setMaxListeners(0, signal);
@@ -68,7 +70,9 @@ export class FailurePolicy {
 
   signalOf(operation: Operation): AbortSignal {
     const isDeferred = operation.type === 'ready' && operation.deferred;
-    return this.#scope(isDeferred || !operation.manifest ? 'end of run' : operation.manifest).signal;
+    if (isDeferred || !operation.manifest) return this.#scope('end of run').signal;
+    const { type, release, manifest } = operation;
+    return this.#scope(release && type !== 'begin-release' ? release : manifest).signal;
   }
 
   allows(operation: Operation): boolean {
@@ -76,11 +80,12 @@ export class FailurePolicy {
     return goesOn && !this.signalOf(operation).aborted;
   }
 
-  fail({ manifest }: Operation): void {
+  fail({ manifest, release }: Operation): void {
     this.#failed = true;
     const reason = new TazunaError('cancelled', 'abandoned after a failure');
     this.#scope('end of run').controller.abort(reason);
     if (manifest) this.#scope(manifest).controller.abort(reason);
+    if (release) this.#scope(release).controller.abort(reason);
   }
 }
 

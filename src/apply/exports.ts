@@ -4,9 +4,9 @@ import type { Log } from '../base/log.ts';
 import type { DesiredManifest } from '../desired/manifest.ts';
 import { isHook } from '../desired/source/repeats.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { failedWith } from '../kube/kube-error.ts';
+import { failedWith, type KubeFailure } from '../kube/kube-error.ts';
 import { type KubeObject, objectId } from '../objects/object.ts';
-import type { ReleaseName } from '../objects/rendered.ts';
+import type { ChartRelease, ReleaseName, RenderedObject } from '../objects/rendered.ts';
 import { deleteHelmRelease, readHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
 import type { Revision } from '../state/records.ts';
 import { deleteTazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';
@@ -47,6 +47,31 @@ async function deleteFormerReleases(
   }
 }
 
+/** Adds a revision to Helm's history and returns its number. Only warns if the write fails with one of `tolerated`. */
+export async function exportForHelm(
+  { cluster, log }: ExportContext,
+  { chart, objects, renderedAs }: { chart: ChartRelease; objects: RenderedObject[]; renderedAs?: number },
+  { type, status }: Pick<Revision, 'type' | 'status'>,
+  ...tolerated: KubeFailure[]
+): Promise<number | undefined> {
+  const all = objects.filter(({ fromCrdsFolder }) => !fromCrdsFolder).map(({ object }) => object);
+  try {
+    return await writeHelmRevision(cluster, {
+      chart,
+      objects: all.filter((object) => !isHook(object)),
+      hooks: all.filter(isHook),
+      status: status === 'succeeded' ? 'deployed' : 'failed',
+      description: `${type} by tazuna ${status}`,
+      renderedAs,
+    });
+  } catch (error) {
+    // The record is too large for a Secret, or the run failed before it created the release's namespace.
+    if (!failedWith(error, 'rejected', 'not-found', ...tolerated)) throw error;
+    log.warn(`Helm's record of release ${chart.name} was not written. ${error.message}`);
+    return undefined;
+  }
+}
+
 /** Exports a revision that has ended. Returns the number that it has in Helm's history, if it is a release. */
 export async function exportRevision(
   context: ExportContext,
@@ -61,26 +86,9 @@ export async function exportRevision(
     await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(desired), revision.commit, log);
     await deleteFormerReleases(context, desired, content.chart);
   };
-  const exportForHelm = async (): Promise<number | undefined> => {
-    if (!content.chart) return undefined;
-    const all = content.objects.filter(({ fromCrdsFolder }) => !fromCrdsFolder).map(({ object }) => object);
-    try {
-      return await writeHelmRevision(cluster, {
-        chart: content.chart,
-        objects: all.filter((object) => !isHook(object)),
-        hooks: all.filter(isHook),
-        status: succeeded ? 'deployed' : 'failed',
-        description: `${revision.type} by tazuna ${revision.status}`,
-        renderedAs: content.releaseValues?.revision,
-      });
-    } catch (error) {
-      // The record is too large for a Secret, or the run failed before it created the release's namespace.
-      if (!failedWith(error, 'rejected', 'not-found')) throw error;
-      log.warn(`Helm's record of release ${content.chart.name} was not written. ${error.message}`);
-      return undefined;
-    }
-  };
-  return (await Promise.all([exportForHelm(), exportForTazuna()]))[0];
+  const { chart, objects, releaseValues } = content;
+  const forHelm = chart && exportForHelm(context, { chart, objects, renderedAs: releaseValues?.revision }, revision);
+  return (await Promise.all([forHelm, exportForTazuna()]))[0];
 }
 
 export async function removeExports(context: ExportContext, desired: DesiredManifest): Promise<void> {

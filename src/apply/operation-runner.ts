@@ -45,16 +45,16 @@ export class OperationRunner {
 
   /** `signal` ends the operation's waits. Returns the reason if the awaited object is paused for a person. */
   async run(operation: Operation, signal: AbortSignal): Promise<string | undefined> {
-    const { manifest } = operation;
+    const { manifest, release } = operation;
     const { cluster, tracker, log } = this.#context;
-    const configured = manifest?.desired.manifest.timeoutMs ?? this.#context.timeoutMs;
+    const configured = manifest?.desired.manifest.timeoutMs ?? release?.timeoutMs ?? this.#context.timeoutMs;
     if (operation.type === 'test') {
       const timeoutMs = operation.test.timeoutMs ?? configured ?? DEFAULT_TIMEOUT_MS;
       await runClusterTest(cluster, operation.test, { timeoutMs, log, signal });
     }
     if (!manifest || operation.type === 'test' || operation.type === 'milestone') return;
     if (!('object' in operation)) {
-      await this.#record(operation.type, manifest);
+      await this.#runWithoutObject(operation, manifest, signal, configured);
       return;
     }
 
@@ -78,7 +78,7 @@ export class OperationRunner {
         await this.#delete(object, manifest, operation.cause, context);
         break;
       case 'delete':
-        await this.recorderOf(manifest).pruning(this.#context);
+        await this.recorderOf(manifest).pruning(this.#context, release);
         await this.#delete(object, manifest, 'prune', context);
         this.recorderOf(manifest).pruned(object);
     }
@@ -104,6 +104,35 @@ export class OperationRunner {
     this.#written.set(keyOf(manifest, object), result);
     this.recorderOf(manifest).written(object, result);
     context.log.info(`${action === 'unchanged' ? 'kept' : PAST_TENSE[action]} ${describeRef(ref)}`);
+  }
+
+  async #runWithoutObject(
+    operation: Operation,
+    manifest: ManifestPlan,
+    signal: AbortSignal,
+    timeoutMs = DEFAULT_TIMEOUT_MS,
+  ): Promise<void> {
+    const { log } = this.#context;
+    switch (operation.type) {
+      case 'command': {
+        const { run, event, command, release, showLogs } = operation.hook;
+        const output = (await run(signal, timeoutMs)).trimEnd();
+        log.info(`ran the ${event} command ${command} of release ${release}`);
+        if (showLogs && output) log.info(output);
+        return;
+      }
+      case 'begin-release': {
+        const { key, dropped, deployType } = operation.release;
+        log.info(`release ${key}: ${dropped ? 'uninstall' : deployType}`);
+        return this.recorderOf(manifest).beginRelease(this.#context, operation.release);
+      }
+      case 'commit-release':
+        return this.recorderOf(manifest).commitRelease(this.#context, operation.release);
+      case 'begin':
+      case 'commit':
+      case 'settle':
+        return this.#record(operation.type, manifest);
+    }
   }
 
   async #record(step: 'begin' | 'commit' | 'settle', manifest: ManifestPlan): Promise<void> {

@@ -1,19 +1,23 @@
 // Records a run in the state. An object enters the inventory before it is written, and leaves it once it is deleted.
 
 import type { Origin } from '../contract/origin.ts';
+import { withEarlierSecrets } from '../desired/history.ts';
 import { managerOf, previousOf, type Rollback } from '../desired/manifest.ts';
 import { byDefinition } from '../desired/source/repeats.ts';
 import { pathsIn } from '../desired/source/unstable.ts';
+import { releaseKey } from '../objects/helmfile-release.ts';
 import { isJob, type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
 import type { RenderedObject } from '../objects/rendered.ts';
 import { type Change, isChange } from '../plan/change.ts';
 import { liveHashOf } from '../plan/changes/fields/comparison.ts';
 import { withLiveValues } from '../plan/changes/fields/kept-fields.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
+import type { ReleasePlan } from '../plan/release-plan.ts';
 import { type Lifecycle, transition } from '../state/lifecycle.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
 import { type ExportContext, exportRevision, removeExports } from './exports.ts';
+import { ReleaseRecorder } from './release-recorder.ts';
 
 /** Who deployed what from where. It is stored with each revision. */
 export interface Provenance extends Pick<Revision, 'commit' | 'actor' | 'overrideReason'> {
@@ -79,25 +83,55 @@ function contentWithoutDeploy(content: RevisionContent, desired: ManifestPlan['d
   return { ...content, objects };
 }
 
+/** Adds the dropped releases, and keeps the deployed random values of the releases that do not deploy. */
+function withReleases(content: RevisionContent, { desired, releases = [] }: ManifestPlan): RevisionContent {
+  if (releases.length === 0) return content;
+  const unchanged = new Set(releases.filter(({ status }) => status === 'unchanged').map(({ key }) => key));
+  const asDeployed = contentWithoutDeploy(content, desired).objects;
+  const objects = content.objects.map((each, index) =>
+    each.release && unchanged.has(releaseKey(each.release)) ? (asDeployed[index] ?? each) : each,
+  );
+  const dropped = releases.flatMap(({ key, record, deployType, status, dropped, ...release }) =>
+    dropped ? { release, objects: dropped.objects } : [],
+  );
+  // The dropped objects may hold secrets that this render no longer has.
+  if (dropped.length > 0) return { ...withEarlierSecrets(content, desired.history), objects, dropped };
+  return { ...content, objects, dropped: undefined };
+}
+
 /** The record of one manifest during one run. */
 export class Recorder {
   readonly #plan: ManifestPlan;
   readonly #inventory: Map<ObjectId, InventoryEntry>;
   readonly #unwritten: Set<ObjectId>;
+  readonly #releases: ReleaseRecorder;
   #record: ManifestRecord | undefined;
   #content: RevisionContent;
-  #uninstalling: Promise<void> | undefined;
+  readonly #uninstalling = new Map<ReleasePlan | undefined, Promise<void>>();
 
   constructor(plan: ManifestPlan) {
     this.#plan = plan;
     this.#inventory = pendingInventory(plan);
     this.#unwritten = new Set(plan.objects.filter(isChange).map(({ id }) => id));
     this.#record = plan.desired.history.record;
-    this.#content = contentDeployed(plan);
+    this.#content = withReleases(contentDeployed(plan), plan);
+    this.#releases = new ReleaseRecorder(plan);
   }
 
   async begin(context: RecorderContext): Promise<void> {
     await this.#save(context, await this.#withNewRevision(context));
+  }
+
+  async beginRelease(context: RecorderContext, release: ReleasePlan): Promise<void> {
+    if (release.dropped || !this.#record) return;
+    this.#releases.begin(release);
+    await this.#save(context, this.#record);
+  }
+
+  async commitRelease(context: RecorderContext, release: ReleasePlan): Promise<void> {
+    if (release.dropped) await this.#releases.remove(context, release);
+    else await this.#releases.succeed(context, release, this.#content, this.#record?.revisions.at(-1)?.number);
+    if (this.#record) await this.#save(context, this.#record);
   }
 
   written(object: Change, result: KubeObject): void {
@@ -120,10 +154,11 @@ export class Recorder {
    * Call before each deletion. Marks an uninstall as begun, which ends a hold, and makes a rerun skip hooks that need
    * the deleted objects.
    */
-  async pruning(context: RecorderContext): Promise<void> {
-    if (this.#plan.status !== 'removed' || !this.#record) return;
-    this.#uninstalling ??= this.#beginUninstall(context, this.#record);
-    await this.#uninstalling;
+  async pruning(context: RecorderContext, release?: ReleasePlan): Promise<void> {
+    if (!this.#record || (this.#plan.status !== 'removed' && !release)) return;
+    if (!this.#uninstalling.has(release))
+      this.#uninstalling.set(release, this.#beginUninstall(context, this.#record, release));
+    await this.#uninstalling.get(release);
   }
 
   pruned(object: Change): void {
@@ -156,11 +191,15 @@ export class Recorder {
   }
 
   /** Forgets that Jobs have run. If the uninstall stops halfway, the next deploy must run again those that it deleted. */
-  #beginUninstall(context: RecorderContext, record: ManifestRecord): Promise<void> {
+  #beginUninstall(context: RecorderContext, record: ManifestRecord, release?: ReleasePlan): Promise<void> {
+    const own = release?.dropped?.objects.map(({ object }) => objectId(object));
     for (const [id, entry] of this.#inventory) {
-      if (isJob(entry)) this.#inventory.set(id, { ...entry, sentHash: undefined, completed: undefined });
+      if (isJob(entry) && (!own || own.includes(id)))
+        this.#inventory.set(id, { ...entry, sentHash: undefined, completed: undefined });
     }
-    return this.#save(context, { ...record, ...transition(record, { type: 'uninstall' }) });
+    if (release) this.#releases.uninstalling(release);
+    const ending = this.#plan.status === 'removed' && transition(record, { type: 'uninstall' });
+    return this.#save(context, { ...record, ...ending });
   }
 
   async #withNewRevision({ store, provenance }: RecorderContext): Promise<ManifestRecord> {
@@ -204,6 +243,7 @@ export class Recorder {
     if (record?.revisions.at(-1)?.status !== 'pending') return;
     const ended = transition(record, { type: 'end', status, reason });
     const revision = ended.revisions.at(-1) as Revision;
+    await this.#releases.end(context, this.#content, status);
     const helmRevision = await exportRevision(context, { ...this.#plan.desired, content: this.#content }, revision);
     await this.#save(context, {
       ...record,
@@ -223,7 +263,7 @@ export class Recorder {
 
   async #save({ store, provenance }: RecorderContext, record: ManifestRecord): Promise<void> {
     const origin = provenance.origins?.get(record.name) ?? store.records.get(record.name)?.origin;
-    const whole = { ...record, origin, inventory: [...this.#inventory.values()] };
+    const whole = { ...record, origin, inventory: [...this.#inventory.values()], releases: this.#releases.records() };
     await store.save(whole);
     this.#record = whole;
   }

@@ -24,6 +24,11 @@ export interface HelmfileOptions {
   kubeVersion?: string;
   /** False drops Helm hooks from the render. */
   hooks: boolean;
+  /** Replaces the run's environment as helmfile's `--environment`. */
+  environment?: string;
+  selectors?: string[];
+  /** Whether `presync` and `postsync` commands run. */
+  syncHooks?: boolean;
 }
 
 export interface HelmOptions {

@@ -14,6 +14,7 @@ import type { DesiredManifest } from './manifest.ts';
 import { releasesOf, releasesOutside, unlistedOwnerNotes } from './ownership/other-manifests.ts';
 import { checkOwnership, type Ownership } from './ownership/shared-state.ts';
 import { prunableManifests, unlistedManifests } from './ownership/unlisted-manifests.ts';
+import { releasesInUse, withReleases } from './releases.ts';
 import { lazyRenderOf, type RenderOutside } from './rendered-manifests.ts';
 import { manifestToRollBack, type RollbackRequest } from './rollback.ts';
 import { endedHoldNotes } from './suspension.ts';
@@ -66,11 +67,11 @@ export async function desiredForApply(
   const prunable = prunableManifests(unlisted.removed, project);
   const removals = await manifestsToUninstall(context, prunable.removed, request.skipUninstallHooks);
   const unselected = project.manifests.filter((manifest) => !manifests.includes(manifest));
-  const run = [...desiredManifests, ...removals];
+  const run = withReleases(context, [...desiredManifests, ...removals], request.skipUninstallHooks);
   const holds = await endedHoldNotes(context, desiredManifests);
   return {
     desiredManifests: run,
-    releasesInUse: releasesOf(context, () => true),
+    releasesInUse: [...releasesOf(context, () => true), ...releasesInUse(context, run)],
     options: request,
     renderedOutside: lazyRenderOf(context, renderer, unselected),
     tests: project.tests,
@@ -109,10 +110,10 @@ export async function desiredForDestroy(
     (name) => records.has(name) || Object.hasOwn(commits, name) || inventoryOf(context, name).length > 0,
   );
   const names = [...deployed, ...unlisted.removed.map(({ name }) => name)];
-  const run = await manifestsToUninstall(context, names, skipHooks);
+  const run = withReleases(context, await manifestsToUninstall(context, names, skipHooks), skipHooks);
   return {
     ...storedDesiredState(run, [...notes, ...unlisted.notes, ...(await unlistedOwnerNotes(context, run))]),
-    releasesInUse: releasesOutside(context, names),
+    releasesInUse: [...releasesOutside(context, names), ...releasesInUse(context, run)],
   };
 }
 
@@ -124,7 +125,8 @@ export async function desiredForRollback(
 ): Promise<DesiredState> {
   const { isRepeat, ...rollback } = await manifestToRollBack(context, { name, revision, runId, chosen });
   await checkOwnership(context, { selected: [name], removesUnlisted: false, rendered: [rollback] });
-  const state = storedDesiredState([rollback]);
+  const state = storedDesiredState(withReleases(context, [rollback]));
+  const inUse = [...releasesOutside(context, [name]), ...releasesInUse(context, [rollback])];
   // A repeat deploys only if the cluster differs, so that the rollback's hooks do not run twice.
-  return { ...state, options: { ...state.options, sync: isRepeat }, releasesInUse: releasesOutside(context, [name]) };
+  return { ...state, options: { ...state.options, sync: isRepeat }, releasesInUse: inUse };
 }

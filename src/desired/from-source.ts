@@ -17,6 +17,7 @@ import { type RenderedManifest, renderSources } from './rendered-manifests.ts';
 import { imageRepositories, matchImages, overrideImages } from './source/images.ts';
 import { type Instability, instabilityOf, sourceHashOf } from './source/unstable.ts';
 import { isSuspended } from './suspension.ts';
+import { helmfileDeployOf } from './unchanged-releases.ts';
 
 export interface SourceOptions {
   images: ReadonlyMap<string, string>;
@@ -71,8 +72,9 @@ async function deployableOf(
     keepsNulls: true,
     createNamespaces: rendered.createNamespaces,
     chart: rendered.chart,
+    releases: rendered.releases,
     origin: rendered.origin,
-    releaseValues: rendered.seesUpgrade || rendered.seesRevision ? releaseValues : undefined,
+    releaseValues: !rendered.releases && (rendered.seesUpgrade || rendered.seesRevision) ? releaseValues : undefined,
     ...renderer.provided.locate(objects),
   };
   return { content: underPolicy(content, manifest.upgradePolicy, history), imagePaths: paths };
@@ -92,10 +94,14 @@ async function desiredManifestOf(
   const recorded = [...(history.attempts.at(-1)?.images ?? []), ...(previous?.images ?? []), ...moved];
   const fresh = await deployableOf(renderer, source, given, recorded);
   const withImages = (objects: RenderedObject[]): RenderedObject[] => overrideImages(objects, given, recorded).objects;
-  const forDeploy = async (): Promise<Deployable> => ({
-    ...fresh,
-    content: { ...fresh.content, objects: await withReviewedForms(source, fresh.content.objects, withImages) },
-  });
+  const reviewed = async (render: RenderedManifest): Promise<Deployable> => {
+    const { content, imagePaths } = render === source ? fresh : await deployableOf(renderer, render, given, recorded);
+    return {
+      imagePaths,
+      content: { ...content, objects: await withReviewedForms(render, content.objects, withImages) },
+    };
+  };
+  const forDeploy = (): Promise<Deployable> => reviewed(source);
   // A new render may differ from a stored one only by its release values. If so, this gives it with the stored ones.
   const asStored = async (stored: RevisionContent | undefined): Promise<Deployable | undefined> => {
     if (!sync || !stored || stored.sourceHash === fresh.content.sourceHash) return undefined;
@@ -126,6 +132,8 @@ async function desiredManifestOf(
     failedCommit: context.store.project.unfinishedCommits?.[manifest.name],
   };
   if (sync && isSuspended(suspension)) return { ...common, kind: 'suspended', content: (await forDeploy()).content };
+  if (source.rendered.releases)
+    return { ...common, kind: 'deploy', inherited, ...(await helmfileDeployOf(source, sync, withImages, reviewed)) };
   const mayBeUnchanged = !history.previousIsImported && !lastRunIsUnfinished(history);
   const deployed = mayBeUnchanged && (await asStored(previous));
   return { ...common, kind: 'deploy', inherited, ...(deployed ? { ...deployed, forDeploy } : await forDeploy()) };

@@ -40,7 +40,7 @@ export function manifestFromState(
   return { manifest, history, content, notes: [] };
 }
 
-function runsAtUninstall({ object }: RenderedObject): boolean {
+export function runsAtUninstall({ object }: RenderedObject): boolean {
   return parseAnnotations(object, object.metadata.annotations).directives.stages.delete.length > 0;
 }
 

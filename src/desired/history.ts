@@ -15,6 +15,7 @@ import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '
 import type { State } from '../state/state.ts';
 import type { DesiredContext } from './context.ts';
 import type { History } from './manifest.ts';
+import { withSucceededReleases } from './release-history.ts';
 import { needsSchema, resolveNulls } from './source/nulls.ts';
 import { readSchemas } from './source/schemas.ts';
 import { withNamespaces } from './source/scope.ts';
@@ -119,10 +120,11 @@ export async function loadHistory(context: DesiredContext, name: string, manifes
     secretPaths: previous?.secretPaths ?? {},
     images: previous?.images ?? [],
   };
+  const numbered = new Map(later.map(({ number }, index) => [number, attempts[index]]));
   return {
     record,
     inventory: withImported(inventoryOf(context, name), imported?.objects.map(({ object }) => refOf(object)) ?? []),
-    previous: imported ?? previous,
+    previous: imported ?? withSucceededReleases(previous, numbered, record, EMPTY_CONTENT),
     previousIsImported: imported !== undefined,
     helmRevision: helm?.helmRevision,
     attempts,

@@ -5,10 +5,11 @@ import type { Note } from '../contract/documents.ts';
 import type { ManifestType } from '../contract/manifest-type.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import type { DeployType } from '../objects/annotations/directives.ts';
+import type { HelmfileRelease, SyncHook } from '../objects/helmfile-release.ts';
 import { type KubeObject, type ObjectId, objectId, refId } from '../objects/object.ts';
-import type { PathsByObject } from '../objects/rendered.ts';
+import type { PathsByObject, RenderedObject } from '../objects/rendered.ts';
 import { isUnfinished } from '../state/lifecycle.ts';
-import type { InventoryEntry, ManifestRecord, RevisionContent } from '../state/records.ts';
+import type { InventoryEntry, ManifestRecord, ReleaseRecord, RevisionContent } from '../state/records.ts';
 
 type ManifestSettings = Omit<Manifest, 'source' | 'tags'> & { type: ManifestType; defaultNamespace?: string };
 
@@ -17,7 +18,7 @@ export interface History {
   record?: ManifestRecord;
   /** The record's inventory, and the objects that Go Tazuna or Helm has deployed since. */
   inventory: InventoryEntry[];
-  /** The last successful revision. */
+  /** The last successful revision, with the releases of a helmfile that have succeeded since. */
   previous?: RevisionContent;
   /** `previous` comes from a release that Helm made, and is not in the record yet. */
   previousIsImported: boolean;
@@ -35,12 +36,31 @@ export interface Inherited {
   baseline?: Json;
 }
 
+/** What one release of a helmfile should become. */
+export interface DesiredRelease extends HelmfileRelease {
+  key: string;
+  record?: ReleaseRecord;
+  deployType: DeployType;
+  /** Set if the manifest no longer deploys it. */
+  dropped?: {
+    /** As last deployed. */
+    objects: RenderedObject[];
+    runsHooks: boolean;
+    /** Another manifest deploys a release of this name. */
+    isTaken: boolean;
+    /** The helmfile still has it, but its selectors leave it out. */
+    isLeftOut: boolean;
+  };
+}
+
 interface ManifestBase {
   manifest: ManifestSettings;
   history: History;
   content: RevisionContent;
   /** Selects the hooks and `werf.io/deploy-on` stages that run. */
   deployType: DeployType;
+  /** A helmfile's releases. Each has a `deployType` of its own. */
+  releases?: DesiredRelease[];
   notes: Note[];
 }
 
@@ -53,9 +73,15 @@ export interface Deploy extends ManifestBase {
   imagePaths: PathsByObject;
   /**
    * Present if `content` was rendered with the last deploy's release values, to find out whether anything changed.
-   * Returns the render with the next release values, which a deploy must use.
+   * Returns the render with the next release values, which a deploy must use. In a helmfile, only the releases in
+   * `kept` have the last values, and only those in `due` get the next.
    */
-  forDeploy?: () => Promise<Pick<Deploy, 'content' | 'imagePaths'>>;
+  forDeploy?: (due: string[]) => Promise<Pick<Deploy, 'content' | 'imagePaths' | 'forDeploy' | 'kept'>>;
+  kept?: string[];
+  /** The keys of a helmfile's releases that are installed already, and of those that its selectors leave out. */
+  upgrades?: ReadonlySet<string>;
+  leftOut?: string[];
+  syncHooks?: SyncHook[];
 }
 
 /** Restores an earlier revision, which is `content`. */
@@ -116,7 +142,9 @@ export function prunes({ kind, manifest }: DesiredManifest, options: { prune: bo
 
 /** Each object as it was last deployed successfully, by this manifest or by the one that it moved from. */
 export function previousOf(desired: DesiredManifest): Map<ObjectId, KubeObject> {
-  const previous = new Map(desired.history.previous?.objects.map(({ object }) => [objectId(object), object]));
+  const { objects = [], dropped = [] } = desired.history.previous ?? {};
+  const all = [...dropped.flatMap((release) => release.objects), ...objects];
+  const previous = new Map(all.map(({ object }) => [objectId(object), object]));
   for (const [id, { source }] of inheritedOf(desired)) if (!previous.has(id)) previous.set(id, source);
   return previous;
 }

@@ -1,6 +1,8 @@
 // `.Release.IsUpgrade` and `.Release.Revision` change with every deploy. That alone is no change of the source.
 
+import { mapValues } from 'es-toolkit';
 import { TazunaError } from '../base/errors.ts';
+import { inRelease, releaseKey } from '../objects/helmfile-release.ts';
 import type { ReleaseValues, RenderedObject } from '../objects/rendered.ts';
 import type { RevisionContent } from '../state/records.ts';
 import type { RenderedManifest } from './rendered-manifests.ts';
@@ -9,7 +11,7 @@ import { withFirstRevision } from './source/first-revision.ts';
 import { sourceHashOf } from './source/unstable.ts';
 
 /** Renders with other release values. Undefined if that fails: some charts refuse an install when they are installed. */
-async function renderWith(
+export async function renderWith(
   source: RenderedManifest,
   releaseValues: ReleaseValues,
 ): Promise<RenderedManifest | undefined> {
@@ -24,6 +26,9 @@ async function renderWith(
 
 /** The values that `stored` may have been rendered with. If it records none, it was rendered as revision 1. */
 function candidatesFor(stored: RevisionContent): ReleaseValues[] {
+  const defaults = { isUpgrade: true, revision: 1 };
+  const releases = stored.releases?.map((release) => [releaseKey(release), { ...defaults, ...release.reads }]);
+  if (releases) return [{ ...defaults, releases: Object.fromEntries(releases) }];
   return stored.releaseValues ? [stored.releaseValues] : [true, false].map((isUpgrade) => ({ isUpgrade, revision: 1 }));
 }
 
@@ -34,8 +39,10 @@ export async function renderAsStored(
   hashOf = (objects: RenderedObject[]): string => sourceHashOf(objects, stored),
 ): Promise<RenderedManifest | undefined> {
   const { seesUpgrade, seesRevision } = source.rendered;
-  const visible = ({ isUpgrade, revision }: ReleaseValues): string =>
-    `${seesUpgrade && isUpgrade} ${seesRevision && revision}`;
+  const visible = (values: ReleaseValues): string =>
+    (source.rendered.releases?.map((release) => values.releases?.[releaseKey(release)] ?? values) ?? [values])
+      .map(({ isUpgrade, revision }) => `${seesUpgrade && isUpgrade} ${seesRevision && revision}`)
+      .join();
   const candidates = new Map(candidatesFor(stored).map((values) => [visible(values), values]));
   candidates.delete(visible(source.releaseValues));
   for (const values of candidates.values()) {
@@ -63,12 +70,23 @@ export async function withReviewedForms(
   objects: RenderedObject[],
   prepare: (objects: RenderedObject[]) => RenderedObject[],
 ): Promise<RenderedObject[]> {
-  const { isUpgrade, revision } = source.releaseValues;
-  if (!source.rendered.seesRevision || revision === 1) return objects;
-  const [next = [], first = []] = await Promise.all(
-    [revision + 1, 1].map(async (number) =>
-      prepare((await renderWith(source, { isUpgrade, revision: number }))?.objects ?? []),
-    ),
-  );
-  return withFirstRevision({ now: objects, next, first }, revision);
+  const { releaseValues, rendered } = source;
+  const { releases } = releaseValues;
+  const revisions = rendered.releases?.map(({ reads }) => reads?.revision ?? 1) ?? [releaseValues.revision];
+  if (!rendered.seesRevision || revisions.every((revision) => revision === 1)) return objects;
+  const renderAt = async (numberAfter: (revision: number) => number): Promise<RenderedObject[]> => {
+    const moved = (values: ReleaseValues): ReleaseValues => ({ ...values, revision: numberAfter(values.revision) });
+    const values = { ...moved(releaseValues), releases: releases && mapValues(releases, moved) };
+    return prepare((await renderWith(source, values))?.objects ?? []);
+  };
+  const [next, first] = await Promise.all([renderAt((revision) => revision + 1), renderAt(() => 1)]);
+  if (!rendered.releases) return withFirstRevision({ now: objects, next, first }, releaseValues.revision);
+  const forms = rendered.releases.flatMap((release) => {
+    const revision = release.reads?.revision ?? 1;
+    const renders = mapValues({ now: objects, next, first }, (all) => inRelease(all, releaseKey(release)));
+    const reviewed = revision === 1 ? [] : withFirstRevision(renders, revision);
+    return reviewed.map((form, index) => [renders.now[index], form] as const);
+  });
+  const formOf = new Map(forms);
+  return objects.map((each) => formOf.get(each) ?? each);
 }

@@ -6,14 +6,15 @@ import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import { refuseIfAny } from '../contract/notes.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
+import { releaseKey } from '../objects/helmfile-release.ts';
 import { type ObjectId, objectId } from '../objects/object.ts';
 import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
 import { refuseCiphertext } from '../render/ciphertext.ts';
 import type { Renderer } from '../render/renderer.ts';
-import { readHelmRelease } from '../state/helm-release.ts';
 import { isHeld } from '../state/lifecycle.ts';
 import type { RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
+import { nextValues, recordedValues, rendersAlike, type ValuesByRelease } from './helmfile-values.ts';
 import { lastDeployOf, loadHistory } from './history.ts';
 import type { History } from './manifest.ts';
 import { isRenamed } from './moves.ts';
@@ -53,15 +54,18 @@ function nextRevision({ source }: Manifest, history: History | undefined): numbe
   return Math.max(history.helmRevision ?? 0, ...rendered) + 1;
 }
 
-/** Whether Helm has deployed one of a helmfile's releases. Their names are known only from the render. */
-async function wasInstalledByHelm(context: DesiredContext, { objects, chart }: Rendered): Promise<boolean> {
-  const releases = new Map(
-    objects.flatMap(({ release }) =>
-      release && !chart ? [[`${release.namespace}/${release.name}`, release] as const] : [],
-    ),
-  );
-  const found = await Promise.all([...releases.values()].map((release) => readHelmRelease(context.cluster, release)));
-  return found.some((release) => release?.deployed);
+/** Renders a helmfile again if one of its releases, whose names only a render shows, needs other values. */
+async function withOwnValues(
+  context: DesiredContext,
+  { name }: Manifest,
+  history: History,
+  first: Rendered,
+): Promise<{ rendered: Rendered; releases?: ValuesByRelease }> {
+  if (!first.releases) return { rendered: first };
+  const releases = await nextValues(context, name, history, first);
+  const values = { isUpgrade: false, revision: 1, releases };
+  const isRight = first.releases.every((release) => rendersAlike(release, releases[releaseKey(release)] ?? values));
+  return { rendered: isRight ? first : ((await first.withValues?.(values)) ?? first), releases };
 }
 
 export async function renderSources(
@@ -74,17 +78,24 @@ export async function renderSources(
   );
   const upgrades = new Set([...histories].flatMap(([manifest, history]) => (isUpgradeAfter(history) ? manifest : [])));
   const revisionOf = (manifest: Manifest): number => nextRevision(manifest, histories.get(manifest));
+  const valuesOf = (manifest: Manifest): Partial<ReleaseValues> =>
+    recordedValues(histories.get(manifest) as History, manifest) ?? { revision: revisionOf(manifest) };
   const renderAll = (): Promise<Map<Manifest, Rendered>> =>
-    renderer.renderAll(manifests, (manifest) => upgrades.has(manifest), revisionOf);
+    renderer.renderAll(manifests, (manifest) => upgrades.has(manifest), valuesOf);
   let renders = await renderAll();
   // Some upgrades are recognised only by what they render, and must then be rendered again.
-  const known = upgrades.size;
-  for (const [manifest, rendered] of renders) {
-    if (upgrades.has(manifest)) continue;
-    if (isRenamed(context, manifest.name, rendered.objects) || (await wasInstalledByHelm(context, rendered)))
-      upgrades.add(manifest);
+  const renamed = [...renders].filter(
+    ([manifest, { objects }]) => !upgrades.has(manifest) && isRenamed(context, manifest.name, objects),
+  );
+  for (const [manifest] of renamed) upgrades.add(manifest);
+  if (renamed.length > 0) renders = await renderAll();
+  const byRelease = new Map<Manifest, ValuesByRelease | undefined>();
+  for (const [manifest, history] of histories) {
+    const { rendered, releases } = await withOwnValues(context, manifest, history, renders.get(manifest) as Rendered);
+    renders.set(manifest, rendered);
+    byRelease.set(manifest, releases);
+    if (Object.values(releases ?? {}).some(({ isUpgrade }) => isUpgrade)) upgrades.add(manifest);
   }
-  if (upgrades.size > known) renders = await renderAll();
   for (const [{ name }, rendered] of renders) refuseCiphertext(name, rendered);
 
   const all = [...renders.values()].flatMap(({ objects }) => objects.map(({ object }) => object));
@@ -99,7 +110,12 @@ export async function renderSources(
       const merged = mergeRepeats(resolveNamespaces(manifest.name, objects, types).objects).objects;
       return resolveNulls(merged, schemaOf, deployed);
     };
-    const releaseValues = { isUpgrade: upgrades.has(manifest), revision: revisionOf(manifest) };
+    const releases = byRelease.get(manifest);
+    const releaseValues = {
+      isUpgrade: upgrades.has(manifest),
+      revision: revisionOf(manifest),
+      ...(releases && { releases }),
+    };
     const { objects: placed, problems } = resolveNamespaces(manifest.name, rendered.objects, types);
     const warnings = [...rendered.warnings, ...mergeRepeats(placed).warnings];
     const objects = resolve(rendered.objects);

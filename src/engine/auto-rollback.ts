@@ -19,7 +19,7 @@ export function failedManifests({ manifests }: Plan, { failures, outcomes }: Exe
   );
   const blamed = failures
     .map(({ operation }) => operation)
-    .filter(({ type }) => type !== 'delete' && type !== 'settle');
+    .filter(({ type, release }) => type !== 'delete' && type !== 'settle' && !release?.dropped);
   return manifests.filter((plan) => begun.has(plan) && blamed.some(({ manifest = plan }) => manifest === plan));
 }
 
@@ -51,6 +51,12 @@ export function rollbackTargetsOf({ store }: Session, plan: Plan, execution: Exe
       const canRollBack = target && typeInfoOf(manifest).providerValues !== 'all';
       return canRollBack ? [{ manifest: manifest.name, revision: target.number }] : [];
     });
+}
+
+/** The targets in whose helmfile an atomic release failed. They are rolled back even without `--auto-rollback`. */
+export function atomicTargets(targets: RollbackTarget[], { failures }: Execution): RollbackTarget[] {
+  const failed = failures.map(({ operation }) => operation).filter(({ release }) => release?.atomic);
+  return targets.filter((target) => failed.some(({ manifest }) => manifest?.desired.manifest.name === target.manifest));
 }
 
 export async function rollBackFailures(

@@ -10,7 +10,7 @@ import type { Pacing } from '../plan/order/ordering.ts';
 import { WarningCollector } from '../plan/server-warnings.ts';
 import { isHeld } from '../state/lifecycle.ts';
 import { acquireLock } from '../state/lock.ts';
-import { rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
+import { atomicTargets, rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
 import { checkSettingsOf, checksAfterSuccess } from './checks/changed-settings.ts';
 import type { CheckOptions } from './checks/check.ts';
 import { runChecks } from './checks/run-checks.ts';
@@ -82,7 +82,11 @@ async function applyPlan(
   if (error === undefined) await recordSuccess().catch((thrown: unknown) => (error = thrown));
   const outcome = error === undefined ? 'succeeded' : 'failed';
   const targets = options.command === 'apply' ? rollbackTargetsOf(session, plan, execution) : [];
-  const rollbacks = options.autoRollback ? await rollBackFailures(session, targets, run) : [];
+  const rollbacks = await rollBackFailures(
+    session,
+    options.autoRollback ? targets : atomicTargets(targets, execution),
+    run,
+  );
   const rollbackTargets = targets.length > 0 ? targets : undefined;
   const held = plan.document.manifests.map(({ name }) => name).filter((name) => isHeld(store.records.get(name)));
   return {

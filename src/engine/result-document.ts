@@ -14,6 +14,8 @@ function subjectOf(operation: Operation): Pick<StepDocument, 'action' | 'object'
         ? { action: object.action, object: object.ref, incidental: repeat || undefined }
         : undefined;
     }
+    case 'command':
+      return { action: 'create', object: operation.change.ref };
     case 'cleanup':
       return { action: 'delete', object: operation.object.ref, incidental: true };
     case 'delete':
@@ -47,8 +49,8 @@ export function stepsOf(graph: OperationGraph, { outcomes }: Execution): StepDoc
   });
 }
 
-function isUninstallHook({ type, manifest }: Operation): boolean {
-  return manifest?.status === 'removed' && (type === 'write' || type === 'ready' || type === 'external');
+function isUninstallHook({ type, manifest, release }: Operation): boolean {
+  return (release ?? manifest)?.status === 'removed' && (type === 'write' || type === 'ready' || type === 'external');
 }
 
 /** The run's error: its first failure, with the manifest's name and the number of other failures. */

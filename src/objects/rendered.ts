@@ -1,4 +1,5 @@
 import type { JsonMap } from '../base/json.ts';
+import type { HelmfileRelease, SyncHook } from './helmfile-release.ts';
 import type { KubeObject, ObjectId } from './object.ts';
 
 export interface ReleaseName {
@@ -20,6 +21,8 @@ export interface ChartRelease extends ReleaseName {
 export interface ReleaseValues {
   isUpgrade: boolean;
   revision: number;
+  /** By key: the values of a helmfile's releases. One that is missing gets those above. */
+  releases?: Record<string, Omit<ReleaseValues, 'releases'>>;
 }
 
 export interface RenderedObject {
@@ -43,6 +46,10 @@ export interface Rendered {
   createNamespaces: string[];
   /** Set for `type: helm`. */
   chart?: ChartRelease;
+  /** Set for a helmfile: the releases that it deploys, and the keys of those that its selectors leave out. */
+  releases?: HelmfileRelease[];
+  leftOut?: string[];
+  syncHooks?: SyncHook[];
   /** What was fetched, for the plan to show: an artifact's digest, a chart's version. */
   origin?: string;
   /** A GenesisSecret's `stdout` output, which only `apply` prints. */

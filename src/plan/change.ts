@@ -38,6 +38,8 @@ interface Common {
   /** Hooks of the manifest define the same object, so other changes have this `id` too. */
   sharesName?: boolean;
   ref: ObjectRef;
+  /** The key of its release, in a helmfile. */
+  release?: string;
   directives: Directives;
   /** The object in the last successful render. */
   previous?: KubeObject;

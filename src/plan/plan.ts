@@ -6,6 +6,7 @@ import type { DeployType } from '../objects/annotations/directives.ts';
 import type { ObjectId } from '../objects/object.ts';
 import type { InventoryEntry } from '../state/records.ts';
 import { type Change, type Deletion, isChange, type WriteChange } from './change.ts';
+import type { ReleasePlan } from './release-plan.ts';
 import type { ObjectWarning } from './server-warnings.ts';
 
 export interface PlanOptions {
@@ -38,6 +39,7 @@ export interface ManifestPlan {
   released: ObjectId[];
   /** Nothing deploys, but the state is out of date. */
   needsRecording: boolean;
+  releases?: ReleasePlan[];
   held: HeldChange[];
   /** The objects of the components that the upgrade policy does not select. */
   unselected?: ReadonlySet<ObjectId>;

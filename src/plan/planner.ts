@@ -78,7 +78,14 @@ export async function compareWithCluster(
   const inventory = active.flatMap(({ desired }) => desired.history.inventory);
   const namespaces = deploying.flatMap(({ desired }) => desired.content.createNamespaces);
   const refs = active.flatMap(({ desiredObjects }) => desiredObjects.map(({ source }) => refOf(source)));
-  const live = await readLiveObjects(context, [...refs, ...inventory], namespaces);
+  const dropped = active.flatMap(
+    ({ desired }) => desired.releases?.flatMap((each) => each.dropped?.objects ?? []) ?? [],
+  );
+  const live = await readLiveObjects(
+    context,
+    [...refs, ...dropped.map(({ object }) => refOf(object)), ...inventory],
+    namespaces,
+  );
 
   const rendered = new Set(deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ id }) => id)));
   const otherOwners: OtherOwners = {
@@ -141,19 +148,22 @@ async function planAtNextRevisions(
   diffOf?: DiffOf,
 ): Promise<ManifestPlan[]> {
   const plans = await planOnce(context, desiredManifests, outside, diffOf);
-  const due = new Set(
-    plans
-      .filter(({ status, desired }) => status === 'deploy' && desired.kind === 'deploy' && desired.forDeploy)
-      .map(({ desired }) => desired.manifest),
-  );
-  if (due.size === 0) return plans;
+  const due = new Map(plans.map((plan) => [plan.desired.manifest, dueReleasesOf(plan)]));
+  if (![...due.values()].some(Boolean)) return plans;
   // These charts were rendered with the last release's revision, to compare them. They deploy, so plan with the next.
-  const next = desiredManifests.map(async (desired) =>
-    desired.kind === 'deploy' && due.has(desired.manifest)
-      ? { ...desired, ...(await desired.forDeploy?.()), forDeploy: undefined }
-      : desired,
-  );
+  const next = desiredManifests.map(async (desired) => {
+    const releases = due.get(desired.manifest);
+    if (desired.kind !== 'deploy' || !releases) return desired;
+    return { ...desired, forDeploy: undefined, ...(await desired.forDeploy?.(releases)) };
+  });
   return planAtNextRevisions(context, await Promise.all(next), outside, diffOf);
+}
+
+/** For a manifest that deploys although it was rendered with its last release values: the releases concerned. */
+function dueReleasesOf({ status, desired, releases = [] }: ManifestPlan): string[] | undefined {
+  if (status !== 'deploy' || desired.kind !== 'deploy' || !desired.forDeploy) return undefined;
+  const due = releases.filter((release) => release.status === 'deploy' && desired.kept?.includes(release.key));
+  return desired.kept && due.length === 0 ? undefined : due.map(({ key }) => key);
 }
 
 /** What an apply of these manifests would do. Throws with every problem that would stop it. */

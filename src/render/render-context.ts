@@ -1,6 +1,7 @@
 import type { Log, SecretRegistry } from '../base/log.ts';
 import type { Provider } from '../config/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
+import type { ReleaseValues } from '../objects/rendered.ts';
 
 export interface RenderCluster {
   /** A private kubeconfig with only this run's context, for the programs that a helmfile runs. */
@@ -25,6 +26,7 @@ export interface RenderContext {
   isUpgrade: boolean;
   /** For `.Release.Revision`. The default is 1. */
   revision?: number;
+  releases?: ReleaseValues['releases'];
   cache: 'use' | 'offline' | 'refresh';
   env: NodeJS.ProcessEnv;
   /** A private folder outside the checkout. It is removed when the run ends. */

@@ -46,10 +46,10 @@ export class Renderer {
   async renderAll(
     manifests: Manifest[],
     isUpgrade: (manifest: Manifest) => boolean,
-    revisionOf?: (manifest: Manifest) => number,
+    valuesOf?: (manifest: Manifest) => Partial<ReleaseValues>,
   ): Promise<Map<Manifest, Rendered>> {
     const renderOne = async (manifest: Manifest, planned: string[]): Promise<[Manifest, Rendered]> => {
-      const values = { isUpgrade: isUpgrade(manifest), revision: revisionOf?.(manifest) ?? 1 };
+      const values = { isUpgrade: isUpgrade(manifest), revision: 1, ...valuesOf?.(manifest) };
       return [manifest, await this.#render(manifest, values, planned)];
     };
     const renderEach = async (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> => {

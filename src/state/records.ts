@@ -4,6 +4,7 @@ import type { Json } from '../base/json.ts';
 import { MANIFEST_TYPES } from '../contract/manifest-type.ts';
 import type { Origin } from '../contract/origin.ts';
 import { GOVERNANCE_MODES, UPGRADE_ROWS, UPGRADE_VERBS } from '../contract/upgrade-policy.ts';
+import type { HelmfileRelease } from '../objects/helmfile-release.ts';
 import type { ChartRelease, RenderedObject } from '../objects/rendered.ts';
 
 const name = z.string().min(1);
@@ -76,6 +77,19 @@ const origin: z.ZodType<Origin> = z.object({
   include: optionalText,
 });
 
+const releaseRecord = release.extend({
+  /** `uninstalling`: it has begun to delete objects, so its pre-delete hooks have already run. */
+  status: z.enum(['deployed', 'unfinished', 'uninstalling']),
+  /** Whether its next deploy is an upgrade. */
+  installed: z.boolean(),
+  /** The manifest's revision in which it last succeeded. */
+  revision: z.int().optional(),
+  /** The last revision number written to Helm's record. */
+  helmRevision: z.int().optional(),
+});
+/** A release of a helmfile, from when it first begins to deploy until it is uninstalled. */
+export type ReleaseRecord = z.infer<typeof releaseRecord>;
+
 export const manifestSchema = z.object({
   name,
   type: z.enum(MANIFEST_TYPES),
@@ -96,6 +110,7 @@ export const manifestSchema = z.object({
   upgradeBaseline: json.optional(),
   /** The last revision number written to, or imported from, Helm's release record. */
   helmRevision: z.int().optional(),
+  releases: z.array(releaseRecord).optional(),
 });
 export type ManifestRecord = z.infer<typeof manifestSchema>;
 
@@ -139,21 +154,34 @@ const policyChoices = z.object({
   accept: z.array(z.object({ row: z.enum(UPGRADE_ROWS) })).optional(),
 });
 
+const renderedObjects = z.array(
+  z.object({
+    object: z.object({ apiVersion: name, kind: name, metadata: z.object({ name }) }),
+    defaultNamespace: optionalText,
+    release: release.optional(),
+    fromCrdsFolder: flag,
+  }),
+);
+
+const helmfileRelease: z.ZodType<HelmfileRelease> = release.extend({
+  metadata: jsonMap,
+  needs: texts,
+  wait: flag,
+  atomic: flag,
+  timeoutMs: z.number().optional(),
+  reads: z.object({ isUpgrade: flag, revision: z.int().positive().optional() }).optional(),
+});
+
 const contentFields = z.object({
-  objects: z.array(
-    z.object({
-      object: z.object({ apiVersion: name, kind: name, metadata: z.object({ name }) }),
-      defaultNamespace: optionalText,
-      release: release.optional(),
-      fromCrdsFolder: flag,
-    }),
-  ),
+  objects: renderedObjects,
   /** Hash of the render before image overrides, without its unstable fields. */
   sourceHash: z.string(),
   /** Absent in older revisions, whose renders had every null dropped. */
   keepsNulls: flag,
   createNamespaces: texts,
   chart: release.extend({ metadata: jsonMap, values: jsonMap, defaults: jsonMap.optional() }).optional(),
+  releases: z.array(helmfileRelease).optional(),
+  dropped: z.array(z.object({ release: helmfileRelease, objects: renderedObjects })).optional(),
   origin: optionalText,
   /** The `.Release` values of the render, if the chart reads them. */
   releaseValues: z.object({ isUpgrade: z.boolean(), revision: z.int().positive() }).optional(),
@@ -168,10 +196,13 @@ const contentFields = z.object({
 });
 
 /** What a revision deployed: enough to roll back to it without rendering. The schema checks some fields only in part. */
-export interface RevisionContent extends Omit<z.infer<typeof contentFields>, 'objects' | 'chart' | 'upgradePolicy'> {
+export interface RevisionContent
+  extends Omit<z.infer<typeof contentFields>, 'objects' | 'chart' | 'dropped' | 'upgradePolicy'> {
   /** With namespaces resolved and image overrides applied. Unselected components keep their previous objects. */
   objects: RenderedObject[];
   chart?: ChartRelease;
+  /** The releases that the helmfile no longer deploys, as last deployed. An uninstall needs their hooks. */
+  dropped?: { release: HelmfileRelease; objects: RenderedObject[] }[];
   /** The upgrade policy that was in force, as plain data. */
   upgradePolicy?: Json;
 }

@@ -33,6 +33,9 @@ function helmfileOptions(input: HelmfileInput | undefined, findings: Findings): 
     extraValueFiles: input?.extraValueFiles ?? [],
     kubeVersion: input?.kubeVersion || undefined,
     hooks: input?.hooks ?? true,
+    environment: input?.environment || undefined,
+    selectors: input?.selectors,
+    syncHooks: input?.syncHooks,
   };
 }
 

@@ -44,6 +44,9 @@ const helmfileSchema = z.object({
   timeoutSeconds: optional(z.int(), 'The same as "timeout" on the manifest.'),
   kubeVersion: optional(z.string(), "The Kubernetes version that charts see. Default: the cluster's."),
   hooks: optional(z.boolean(), 'False drops Helm hooks. Default: true.'),
+  environment: optional(z.string(), "helmfile's --environment. Default: the run's environment."),
+  selectors: optional(z.array(required('Such as tier=web,name!=cache.')), 'Deploy only the releases that match one.'),
+  syncHooks: optional(z.boolean(), 'Run presync and postsync commands at the apply. Default: false.'),
 });
 
 const helmSchema = z.object({

@@ -30,10 +30,15 @@ interface DeleteOrder {
   foundations: Operation[];
 }
 
-export function orderDeletions(manifest: ManifestPlan, start: Operation, graph: OperationGraph): DeleteOrder {
+export function orderDeletions(
+  manifest: ManifestPlan,
+  deletions: Change[],
+  start: Operation,
+  graph: OperationGraph,
+): DeleteOrder {
   // An object that an uninstall deploys is left out here, and cleaned up after its stage.
   const deployed = new Set(manifest.objects.map(({ id }) => id));
-  const pruned = manifest.deletions.filter((object) => !deployed.has(object.id) || rankOf(object) === LAST);
+  const pruned = deletions.filter((object) => !deployed.has(object.id) || rankOf(object) === LAST);
   const nodes = pruned.map((object) => ({
     ref: object.ref,
     object,

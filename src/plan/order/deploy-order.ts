@@ -1,5 +1,6 @@
 // The order of one manifest's writes: stages, weights, then explicit and automatic dependencies.
 
+import { groupBy } from '../../base/group-by.ts';
 import type { Project } from '../../config/project.ts';
 import type { Note } from '../../contract/documents.ts';
 import { lastRunIsUnfinished } from '../../desired/manifest.ts';
@@ -8,9 +9,11 @@ import { describeRef, isCrd } from '../../objects/object.ts';
 import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 import { deletionCausesOf } from '../prune/deletion-causes.ts';
+import { type ReleasePlan, releaseOf } from '../release-plan.ts';
 import { addAutomaticOrder, inHookOrder } from './automatic-order.ts';
 import { externalTarget, type KnownTypes } from './dependencies.ts';
 import type { Operation, OperationGraph, Task } from './operation-graph.ts';
+import { orderReleases } from './release-order.ts';
 import { type Chain, PHASES, type Phase, type Step, stepsOf } from './step.ts';
 
 export interface OrderContext extends KnownTypes {
@@ -53,7 +56,9 @@ function readinessWaitOf(
   const isDue = writes || lastRunIsUnfinished(manifest.desired.history);
   if (!isDue || !object.directives.tracking.blocking) return 'never';
   if (isAwaited || stage !== 'main' || cleanupOf(step, manifest)) return 'inline';
-  return context.wait ? manifest.desired.manifest.wait : 'never';
+  const { wait } = manifest.desired.manifest;
+  if (!context.wait || wait === 'never') return 'never';
+  return releaseOf(object, manifest)?.wait ? 'inline' : wait;
 }
 
 export interface DeployOrder {
@@ -67,15 +72,21 @@ export interface DeployOrder {
   notes: Note[];
 }
 
-export function orderDeploy(manifest: ManifestPlan, start: Operation, context: OrderContext): DeployOrder {
+/** What the stages of all releases add to. */
+interface Ordered {
+  chains: Map<Step, Chain>;
+  deferred: Operation[];
+}
+
+/** Each of these adds one part of a stage after an operation, and returns the last operation that it added. */
+type Stages = Record<'addStage' | 'addCleanups', (stage: Phase, after: Operation) => Operation>;
+
+function stagesOf(manifest: ManifestPlan, steps: Step[], { chains, deferred }: Ordered, context: OrderContext): Stages {
   const { graph } = context;
-  const { steps, notes } = stepsOf(manifest);
   const written = steps.filter((step) => step.writes);
   const lastPhase = Math.max(0, ...written.map(({ stage }) => PHASES.indexOf(stage)));
   const inLastPhase = written.filter(({ stage }) => stage === PHASES[lastPhase]);
   const lastWeight = written.length > 0 ? Math.max(...inLastPhase.flatMap((step) => weightOf(step) ?? [])) : 0;
-  const deferred: Operation[] = [];
-  const chains = new Map<Step, Chain>();
 
   const addWrite = ({ object, ref, writes, repeat }: Step, after: Operation): Chain => {
     const externals = writes && !isCrd(ref) ? object.directives.externalDependencies : [];
@@ -137,10 +148,34 @@ export function orderDeploy(manifest: ManifestPlan, start: Operation, context: O
     return stage === 'foundation' ? deployed : addCleanups(stage, deployed);
   };
 
+  return { addStage, addCleanups };
+}
+
+/** Orders `objects`. Those of `releases` go through the stages release by release, after all Namespaces and CRDs. */
+export function orderDeploy(
+  manifest: ManifestPlan,
+  objects: Change[],
+  start: Operation,
+  context: OrderContext,
+  releases: ReleasePlan[] = [],
+): DeployOrder {
+  const { graph } = context;
+  const { steps, notes } = stepsOf(manifest, objects);
+  const ordered: Ordered = { chains: new Map(), deferred: [] };
+  const { chains, deferred } = ordered;
+  const keys = new Set<string | undefined>(releases.map(({ key }) => key));
+  const groups = groupBy(steps, ({ stage, object }) =>
+    stage !== 'foundation' && keys.has(object.release) ? object.release : undefined,
+  );
+  const { addStage, addCleanups } = stagesOf(manifest, groups.get(undefined) ?? [], ordered, context);
   const foundation = addStage('foundation', start);
+  const releaseEnds = orderReleases(manifest, releases, foundation, graph, ({ key }, after) => {
+    const own = stagesOf(manifest, groups.get(key) ?? [], ordered, context);
+    return own.addStage('post', own.addStage('main', own.addStage('pre', after)));
+  });
   const pre = addStage('pre', foundation);
   const main = addStage('main', pre);
-  const postStart = graph.milestone('post stage starts', manifest, [main]);
+  const postStart = graph.milestone('post stage starts', manifest, [main, ...releaseEnds]);
   // The later stages may still need a Namespace or CRD that is deleted on success.
   const post = addCleanups('foundation', addStage('post', postStart));
   for (const [step, { first }] of chains) {

@@ -4,12 +4,16 @@ import type { ExternalDependency } from '../../objects/annotations/directives.ts
 import { describeRef, type ObjectRef } from '../../objects/object.ts';
 import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
+import type { PlannedCommand, ReleasePlan } from '../release-plan.ts';
 
 export type Task =
   /** Does nothing: joins what comes before it. */
   | { type: 'milestone'; label: string }
   /** `begin` records a pending revision, `commit` marks it succeeded, and `settle` removes pruned inventory entries. */
   | { type: 'begin' | 'commit' | 'settle' }
+  /** Records that a release has begun, or that its deploy or uninstall has succeeded. */
+  | { type: 'begin-release' | 'commit-release'; release: ReleasePlan }
+  | ({ type: 'command' } & PlannedCommand)
   /** `repeat`: the object was written in an earlier stage of this run. */
   | { type: 'write'; object: Change; repeat: boolean }
   /**
@@ -26,6 +30,7 @@ export type Task =
 
 export type Operation = Task & {
   manifest?: ManifestPlan;
+  release?: ReleasePlan;
   /** Must all be done before this one starts. */
   after: Set<Operation>;
   before: Set<Operation>;
@@ -39,6 +44,11 @@ export function describeOperation(operation: Operation): string {
     case 'commit':
     case 'settle':
       return `${operation.type} manifest ${operation.manifest?.desired.manifest.name}`;
+    case 'begin-release':
+    case 'commit-release':
+      return `release ${operation.release.key}`;
+    case 'command':
+      return describeRef(operation.change.ref);
     case 'write':
       return describeRef(operation.object.ref);
     case 'ready':
@@ -73,6 +83,14 @@ export class OperationGraph {
 
   milestone(label: string, manifest: ManifestPlan | undefined, after: Operation[] = []): Operation {
     return this.add({ type: 'milestone', label }, manifest, after);
+  }
+
+  /** The operations that `build` adds belong to `release`. */
+  inRelease<T>(release: ReleasePlan, build: () => T): T {
+    const first = this.operations.length;
+    const result = build();
+    for (const operation of this.operations.slice(first)) operation.release = release;
+    return result;
   }
 
   order(earlier: Operation[], later: Operation): void {

@@ -8,10 +8,12 @@ import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { describeRef, groupKindOf, isNamespace } from '../../objects/object.ts';
 import type { Change } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
+import { type ReleasePlan, releaseOf } from '../release-plan.ts';
 import { orderDeletions } from './delete-order.ts';
 import { findType, type KnownTypes } from './dependencies.ts';
 import { type DeployOrder, type OrderContext, orderDeploy } from './deploy-order.ts';
 import { describeOperation, type Operation, OperationGraph } from './operation-graph.ts';
+import { orderReleases } from './release-order.ts';
 
 export interface Pacing {
   wait: boolean;
@@ -80,7 +82,9 @@ function addDeploy(manifest: ManifestPlan, context: OrderContext): Span {
     status === 'deploy' ? { type: 'begin' } : { type: 'milestone', label: `manifest ${nameOf(manifest)}` },
     manifest,
   );
-  const order = status === 'held' ? undefined : orderDeploy(manifest, start, context);
+  const releases = manifest.releases?.filter(({ dropped }) => !dropped);
+  const objects = manifest.objects.filter((object) => !releaseOf(object, manifest)?.dropped);
+  const order = status === 'held' ? undefined : orderDeploy(manifest, objects, start, context, releases);
   const tested = order ? addTests(graph, desired.manifest.tests, manifest, order.ends.post) : start;
   const end = graph.milestone(`${nameOf(manifest)} is finished`, manifest, [tested]);
   const deferred = order?.deferred ?? [];
@@ -136,16 +140,38 @@ function addRunEnd(graph: OperationGraph, deploys: Span[], { atomic, tests }: Or
   );
 }
 
+/** Adds a manifest's deletions, and the hooks of what it uninstalls: first its releases, and then the rest. */
+function addRemoval(
+  manifest: ManifestPlan,
+  after: Operation,
+  context: OrderContext,
+): Span & { foundations: Operation[] } {
+  const { graph } = context;
+  const start = graph.milestone(`pruning of ${nameOf(manifest)}`, manifest, [after]);
+  const releases = manifest.releases?.filter(({ status }) => status === 'removed') ?? [];
+  const foundations: Operation[] = [];
+  const remove = (release: ReleasePlan | undefined, from: Operation): Pick<Span, 'order' | 'end'> => {
+    const isOwn = (change: Change): boolean => releases.find(({ key }) => key === change.release) === release;
+    const order =
+      (release ?? manifest).status === 'removed'
+        ? orderDeploy(manifest, manifest.objects.filter(isOwn), from, { ...context, wait: false })
+        : undefined;
+    const deleted = orderDeletions(manifest, manifest.deletions.filter(isOwn), order?.ends.main ?? from, graph);
+    foundations.push(...deleted.foundations);
+    if (order) graph.order([deleted.end], order.postStart);
+    return { order, end: order?.ends.post ?? deleted.end };
+  };
+  const ends = orderReleases(manifest, releases, start, graph, (release, from) => remove(release, from).end);
+  // Namespaces and CRDs go after their release is uninstalled, and so are no part of it.
+  for (const operation of foundations) operation.release = undefined;
+  const rest = ends.length > 0 ? graph.milestone('releases are uninstalled', manifest, ends) : start;
+  return { manifest, start, ...remove(undefined, rest), foundations };
+}
+
 /** Prunes dependents before what they depend on, and Namespaces and CRDs after everything else. */
 function addPruning(manifests: ManifestPlan[], after: Operation, project: Project, context: OrderContext): Span[] {
   const { graph } = context;
-  const removals = manifests.map((manifest) => {
-    const start = graph.milestone(`pruning of ${nameOf(manifest)}`, manifest, [after]);
-    const order = manifest.status === 'removed' ? orderDeploy(manifest, start, { ...context, wait: false }) : undefined;
-    const { end, foundations } = orderDeletions(manifest, order?.ends.main ?? start, graph);
-    if (order) graph.order([end], order.postStart);
-    return { manifest, start, end: order?.ends.post ?? end, order, foundations };
-  });
+  const removals = manifests.map((manifest) => addRemoval(manifest, after, context));
   for (const [first, dependent] of dependentPairs(removals, manifests, project))
     graph.order([dependent.end], first.start);
   // Also follow the `dependsOn` in state, because tazuna.yaml no longer has that of a dropped manifest.

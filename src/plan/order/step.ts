@@ -6,6 +6,7 @@ import { describeRef, type ObjectRef, refOf } from '../../objects/object.ts';
 import { type Change, isChange } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
 import { deletionCausesOf, isNamespaceOrCrd } from '../prune/deletion-causes.ts';
+import { releaseOf } from '../release-plan.ts';
 import { matchesOf, unmatchedNote } from './dependencies.ts';
 import type { Operation } from './operation-graph.ts';
 
@@ -39,7 +40,9 @@ function link(step: Step, dependency: Dependency, steps: Step[], manifest: Manif
   const matches = matchesOf(dependency, others, manifest);
   const reachable = matches.filter(({ stage }) => PHASES.indexOf(stage) <= PHASES.indexOf(step.stage));
   for (const target of reachable) {
-    if (target.stage === step.stage) step.dependencies.push({ state: dependency.state, target });
+    // Stages order only the objects of one release.
+    const isElsewhere = target.object.release !== step.object.release && target.stage !== 'foundation';
+    if (target.stage === step.stage || isElsewhere) step.dependencies.push({ state: dependency.state, target });
     if (dependency.state === 'ready' && step.writes) target.required = true;
   }
   if (matches.length > 0 && reachable.length === 0) {
@@ -51,10 +54,11 @@ function link(step: Step, dependency: Dependency, steps: Step[], manifest: Manif
   return isUnmatched ? [unmatchedNote(step.object, dependency, rendered)] : [];
 }
 
-export function stepsOf(manifest: ManifestPlan): { steps: Step[]; notes: Note[] } {
-  const steps = manifest.objects.flatMap((object) => {
+export function stepsOf(manifest: ManifestPlan, objects: Change[]): { steps: Step[]; notes: Note[] } {
+  const steps = objects.flatMap((object) => {
     const { ref, directives } = object;
-    const stages: Phase[] = isNamespaceOrCrd(ref) ? ['foundation'] : directives.stages[manifest.deployType];
+    const { deployType } = releaseOf(object, manifest) ?? manifest;
+    const stages: Phase[] = isNamespaceOrCrd(ref) ? ['foundation'] : directives.stages[deployType];
     const reruns = deletionCausesOf(object, manifest).some((cause) => cause === 'next-stage' || cause === 'succeeded');
     return stages.map((stage, index): Step => {
       const writes = isChange(object) && (index === 0 || reruns);

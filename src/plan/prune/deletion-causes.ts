@@ -5,8 +5,9 @@ import { isDeletedOnSuccess, isKeptByPolicy } from '../../objects/annotations/po
 import { isCrd, isNamespace, refId, type TypeRef } from '../../objects/object.ts';
 import { type Change, isChange } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
+import { releaseOf } from '../release-plan.ts';
 
-type Manifest = Pick<ManifestPlan, 'status' | 'deployType' | 'objects' | 'carried' | 'deletions'>;
+type Manifest = Pick<ManifestPlan, 'status' | 'deployType' | 'objects' | 'carried' | 'deletions' | 'releases'>;
 
 /** These contain other objects. They are written once, before the first stage, and deleted last. */
 export function isNamespaceOrCrd(type: TypeRef): boolean {
@@ -49,9 +50,11 @@ function deletesBetweenStages(object: Change, manifest: Manifest): boolean {
   );
 }
 
-export function deletionCausesOf(object: Change, manifest: Manifest): DeletionCause[] {
+export function deletionCausesOf(object: Change, whole: Manifest): DeletionCause[] {
   const { action, live, directives } = object;
-  if (manifest.status === 'unchanged' || manifest.status === 'held' || !(live || isChange(object))) return [];
+  const { status, deployType } = releaseOf(object, whole) ?? whole;
+  const manifest = { ...whole, deployType };
+  if (status === 'unchanged' || status === 'held' || !(live || isChange(object))) return [];
   if (action === 'delete') return ['prune'];
   const causes: [DeletionCause, boolean][] = [
     ['recreate', action === 'recreate' || replacesSameName(object, manifest)],

@@ -3,7 +3,7 @@
 import { groupBy } from '../../base/group-by.ts';
 import type { Note } from '../../contract/documents.ts';
 import { enumerateObjects, info, warning } from '../../contract/notes.ts';
-import { prunes } from '../../desired/manifest.ts';
+import { type DesiredRelease, prunes } from '../../desired/manifest.ts';
 import type { DesiredObject } from '../../desired/object.ts';
 import type { Directives } from '../../objects/annotations/directives.ts';
 import { parseAnnotations } from '../../objects/annotations/parse.ts';
@@ -38,15 +38,22 @@ interface StaleObject {
   live?: KubeObject;
   /** The source still has it, but its `werf.io/deploy-on` leaves out this type of deploy. */
   rendered: boolean;
+  /** Its manifest or its release is uninstalled. */
+  removing: boolean;
 }
 
 interface Deployed {
   desiredObjects: DesiredObject[];
   handled: ReadonlySet<ObjectId>;
   upgrade: Pick<UpgradeTargets, 'retained' | 'skipped'>;
+  /** The objects of the releases that a helmfile no longer deploys. */
+  dropped?: ReadonlyMap<ObjectId, DesiredRelease>;
 }
 
-function staleObjectsOf({ desired, live }: ManifestContext, { desiredObjects, handled }: Deployed): StaleObject[] {
+function staleObjectsOf(
+  { desired, live }: ManifestContext,
+  { desiredObjects, handled, dropped }: Deployed,
+): StaleObject[] {
   const removing = desired.deployType === 'delete';
   const annotations = new Map(removing ? [] : desiredObjects.map(({ id, entry }) => [id, entry.annotations]));
   // An uninstall also deletes the objects that it deploys.
@@ -57,18 +64,24 @@ function staleObjectsOf({ desired, live }: ManifestContext, { desiredObjects, ha
     // Use the source's annotations: they may have just asked to keep an object that this deploy does not write.
     const entry = rendered ? { ...listed, annotations: annotations.get(id) } : listed;
     const { directives } = parseAnnotations(entry, entry.annotations);
-    return { id, entry, directives, live: live.objects.get(id), rendered };
+    return {
+      id,
+      entry,
+      directives,
+      live: live.objects.get(id),
+      rendered,
+      removing: removing || (!rendered && !!dropped?.has(id)),
+    };
   });
 }
 
 /** Why an object that exists must not be deleted, if there is a reason. */
 function reasonToKeep(
-  { id, entry, directives }: StaleObject,
+  { id, entry, directives, removing }: StaleObject,
   live: KubeObject,
   context: ManifestContext,
 ): Outcome | undefined {
   const { desired } = context;
-  const removing = desired.deployType === 'delete';
   if ([directives, liveDirectives(live)].some((each) => outlivesManifest(each, removing))) {
     return directives.hook ? 'forget' : 'keep';
   }
@@ -89,10 +102,16 @@ function outcomeIfGone({ id, entry, rendered }: StaleObject, others: OtherOwners
 }
 
 /** The outcome if no filtered-out manifest renders the object. */
-function outcomeOf(stale: StaleObject, context: ManifestContext, others: OtherOwners, { upgrade }: Deployed): Outcome {
+function outcomeOf(
+  stale: StaleObject,
+  context: ManifestContext,
+  others: OtherOwners,
+  { upgrade, dropped }: Deployed,
+): Outcome {
   const { id, live, rendered } = stale;
   if (upgrade.retained.has(id) || upgrade.skipped.has(id)) return 'carry';
   if (!rendered && (others.rendered.has(id) || others.listedElsewhere.has(id))) return 'forget';
+  if (dropped?.get(id)?.dropped?.isLeftOut) return 'carry';
   if (!live) return outcomeIfGone(stale, others);
   const reason = reasonToKeep(stale, live, context);
   if (!reason) return others.suspended.has(id) ? 'moved' : 'delete';

@@ -8,6 +8,7 @@ import type { KubeObject } from '../../objects/object.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import type { Change, Deletion, WriteChange } from '../change.ts';
 import type { ManifestPlan } from '../plan.ts';
+import { commandsOf } from '../release-plan.ts';
 import { factsAgainstAttempt } from './attempt-facts.ts';
 import { publicFacts } from './change-view.ts';
 import { type Baseline, baselineOf, IMAGES, type ObjectFacts, underlyingFacts } from './derived-facts.ts';
@@ -19,6 +20,8 @@ import { storedChangesOf } from './stored-changes.ts';
 export interface ManifestReview {
   plan: ManifestPlan;
   stored: (WriteChange | Deletion)[];
+  /** The changes that stand for sync hooks. */
+  commands: WriteChange[];
   fingerprintsOf(change: Change): Fingerprints;
   whole: Pick<Fingerprints, 'fingerprint' | 'version1'>;
   /** What the plan's digest is made of. It has derived values as they are, because a digest names one exact plan. */
@@ -85,7 +88,8 @@ function outlinesOf(targetId: string, change: Change, facts: string[], baseline:
 export function reviewManifest(targetId: string, plan: ManifestPlan, redactor: Redactor): ManifestReview {
   const { desired, objects, deletions } = plan;
   const stored = storedChangesOf(plan);
-  const changes = [...objects, ...deletions, ...stored];
+  const commands = commandsOf(plan).map(({ change }) => change);
+  const changes = [...objects, ...deletions, ...stored, ...commands];
   const baseline = baselineOf(desired, desired.history.previous, changes);
   const attempts = desired.history.attempts.map((attempt) => ({
     attempt,
@@ -149,6 +153,7 @@ export function reviewManifest(targetId: string, plan: ManifestPlan, redactor: R
   return {
     plan,
     stored,
+    commands,
     fingerprintsOf: (change) => fingerprintsIn([reviews.get(change) ?? review(change)]),
     whole: { fingerprint, ...(version1 && { version1: { fingerprint: version1.fingerprint } }) },
     digestFacts: all.flatMap(({ literal, further }) => [...literal, ...further]),

@@ -21,6 +21,7 @@ import type { Ordering } from '../order/ordering.ts';
 import { outlineOf } from '../order/outline.ts';
 import { changesOf, type ManifestPlan } from '../plan.ts';
 import { deletionCausesOf, describeLaterDeletions } from '../prune/deletion-causes.ts';
+import { releaseNotes } from '../release-plan.ts';
 import { viewOfChange } from './change-view.ts';
 import { planDigest } from './fingerprints.ts';
 import { type ManifestReview, reviewManifest } from './manifest-review.ts';
@@ -155,7 +156,7 @@ export function describePlan(
     // An object that several manifests change, such as a shared namespace, is shown only with the first.
     const unshown = changesOf(plan).filter(({ id }) => !shown.has(id));
     for (const { id } of unshown) shown.add(id);
-    const changes = unshown.map((object) => documentOf(object, partners.get(object), review));
+    const changes = [...unshown, ...review.commands].map((object) => documentOf(object, partners.get(object), review));
     const unchanged = objects.filter((object) => !isChange(object));
     return {
       name: desired.manifest.name,
@@ -171,7 +172,12 @@ export function describePlan(
       unchanged: unchanged.length,
       held,
       ...(hasUpgradeNews(plan) && { upgradeNews: true }),
-      notes: [...plan.notes, ...(ordering.notes.get(plan) ?? []), ...notesOfUnchanged(unchanged, plan)],
+      notes: [
+        ...plan.notes,
+        ...releaseNotes(plan),
+        ...(ordering.notes.get(plan) ?? []),
+        ...notesOfUnchanged(unchanged, plan),
+      ],
       ...review.whole,
     };
   };

@@ -10,6 +10,7 @@ import type { DeployType, Directives } from '../../objects/annotations/directive
 import { annotationsOf } from '../../objects/annotations/gitops.ts';
 import { parseAnnotations } from '../../objects/annotations/parse.ts';
 import { isWithin } from '../../objects/field-path.ts';
+import { releaseKey } from '../../objects/helmfile-release.ts';
 import { type KubeObject, objectId, refOf } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
 import type { Deletion, WriteChange } from '../change.ts';
@@ -51,9 +52,11 @@ function storedChange(
   reviewId: string,
   before: RenderedObject | undefined,
   after: RenderedObject,
-  { desired, deployType }: ManifestPlan,
+  plan: ManifestPlan,
 ): WriteChange[] {
-  const { object: source } = after;
+  const { desired, releases } = plan;
+  const { object: source, release } = after;
+  const { deployType } = releases?.find(({ key }) => release && key === releaseKey(release)) ?? plan;
   const [id, directives] = [objectId(source), directivesOf(source)];
   const occasions = occasionsOf(directives);
   if (directives.stages[deployType].length > 0 || occasions.length === 0) return [];
@@ -78,7 +81,12 @@ function droppedHook(reviewId: string, { object }: RenderedObject): Deletion[] {
 }
 
 function storedBefore(desired: DesiredManifest): RenderedObject[] {
-  const own = desired.history.previous?.objects ?? [];
+  const { objects = [], dropped = [] } = desired.history.previous ?? {};
+  // A release that the helmfile drops keeps its hooks, until they have run at its uninstall.
+  const gone = new Set(desired.releases?.filter((release) => release.dropped).map(({ key }) => key));
+  const own = [...objects, ...dropped.flatMap((release) => release.objects)].filter(
+    ({ release }) => !release || !gone.has(releaseKey(release)),
+  );
   const ids = new Set(own.map(({ object }) => objectId(object)));
   const moved = [...inheritedOf(desired)].filter(([id]) => !ids.has(id));
   return [...own, ...moved.map(([, { source }]) => ({ object: source }))];

@@ -85,7 +85,12 @@ export class HelmfileSession {
       HELM_REPOSITORY_CACHE: join(folder, 'indexes'),
       HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
     };
-    this.context = { ...context, helmEnv, warnings: this.warnings };
+    this.context = {
+      ...context,
+      environment: options.environment ?? context.environment,
+      helmEnv,
+      warnings: this.warnings,
+    };
   }
 
   /** The folder holds vars and credentials, so it is removed as soon as `use` ends. */
@@ -124,6 +129,8 @@ export class HelmfileSession {
   /** Runs a command on the helmfile. One without releases gives no output. */
   async run(args: string[], settings: ReleaseSettings = {}): Promise<HelmfileOutput> {
     const output = await this.#runOn(this.#amended, args, settings);
+    // With selectors, it may be that no release matches. Only a run without them shows that the environment is missing.
+    if (args[0]?.startsWith('--selector')) return output ?? { stdout: '', releases: [] };
     const { environment } = this.context;
     const noRelease = `The helmfile has no release in the environment ${environment || 'default'}.`;
     if (!output && this.#text === undefined) this.warnings.add(noRelease);

@@ -1,10 +1,11 @@
 import { dirname, join, resolve } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
-import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson } from '../../base/json.ts';
+import { type Json, type JsonMap, stringAt, stringifyJson } from '../../base/json.ts';
 import { oncePerRun } from '../../base/once-per-run.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import type { HelmfileOptions } from '../../config/manifest.ts';
+import { releaseKey } from '../../objects/helmfile-release.ts';
 import type { Rendered, RenderedObject } from '../../objects/rendered.ts';
 import { isEncryptedFile } from '../../secrets/sops.ts';
 import { encryptedAmong } from '../ciphertext.ts';
@@ -15,6 +16,7 @@ import type { RenderContext } from '../render-context.ts';
 import { HelmfileSession } from './helmfile-session.ts';
 import type { TemplatedRelease } from './releases.ts';
 import { registerSecretRefs } from './secret-refs.ts';
+import { readSyncSettings, selectorFlags } from './sync-settings.ts';
 
 const registered = oncePerRun<string[]>();
 
@@ -32,21 +34,27 @@ async function readExtraValues(session: HelmfileSession, options: HelmfileOption
 /** Registers the helmfile's `ref+` values as secrets, once in a run. Returns warnings. */
 function registerRefs(path: string, session: HelmfileSession, options: HelmfileOptions): Promise<string[]> {
   const { context } = session;
-  return registered(context, stringifyJson([session.file, options.vars, options.extraValueFiles] as Json), () =>
-    registerSecretRefs(session, (root) => {
-      const extraValueFiles = options.extraValueFiles.map((name) => join(root, resolve(dirname(session.file), name)));
-      const mirrored = { ...options, extraValueFiles };
-      return HelmfileSession.open(join(root, path), mirrored, context, async (copy) => ({
-        extraValues: await readExtraValues(copy, mirrored),
-        stdout: (await copy.run(['build', '--embed-values'])).stdout,
-      }));
-    }),
+  return registered(
+    context,
+    stringifyJson([session.file, options.vars, options.extraValueFiles, context.environment ?? ''] as Json),
+    () =>
+      registerSecretRefs(session, (root) => {
+        const extraValueFiles = options.extraValueFiles.map((name) => join(root, resolve(dirname(session.file), name)));
+        const mirrored = { ...options, extraValueFiles };
+        return HelmfileSession.open(join(root, path), mirrored, context, async (copy) => ({
+          extraValues: await readExtraValues(copy, mirrored),
+          stdout: (await copy.run(['build', '--embed-values'])).stdout,
+        }));
+      }),
   );
 }
 
 async function templateReleases(session: HelmfileSession, options: HelmfileOptions): Promise<TemplatedRelease[]> {
   const layers = await readExtraValues(session, options);
-  const { stdout, releases } = await session.run(['template', ...(options.includeCRDs ? ['--include-crds'] : [])], {
+  // Lets the session declare a missing environment, which it cannot notice in a run with selectors.
+  if (options.selectors?.length) await session.run(['build']);
+  const args = [...selectorFlags(options), 'template', ...(options.includeCRDs ? ['--include-crds'] : [])];
+  const { stdout, releases } = await session.run(args, {
     kubeVersion: options.kubeVersion,
     extraValues: layers.length > 0 ? toYaml(mergeValues(layers)) : undefined,
   });
@@ -56,23 +64,7 @@ async function templateReleases(session: HelmfileSession, options: HelmfileOptio
     });
   }
   // Sort the releases, because helmfile renders the files of a helmfile.d in parallel, in no fixed order.
-  const keyOf = ({ namespace, name }: TemplatedRelease): string => `${namespace}/${name}`;
-  return releases.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-}
-
-/** The namespaces that `helmfile sync` would create. */
-async function namespacesToCreate(session: HelmfileSession, rendered: TemplatedRelease[]): Promise<string[]> {
-  if (rendered.every(({ namespace }) => namespace === 'default')) return [];
-  const { stdout } = await session.run(['build']);
-  const namespaces = parseYamlDocuments(stdout, "helmfile's state").flatMap((state) =>
-    mapsAt(state, 'releases')
-      .filter((release) => release.createNamespace ?? dig(state, 'helmDefaults', 'createNamespace') ?? true)
-      .map((release) => ({ name: release.name, namespace: stringAt(state, 'namespace') ?? release.namespace })),
-  );
-  const wanted = rendered.filter(({ name, namespace }) =>
-    namespaces.some((each) => each.name === name && each.namespace === namespace),
-  );
-  return [...new Set(wanted.map(({ namespace }) => namespace))];
+  return releases.toSorted((a, b) => (releaseKey(a) < releaseKey(b) ? -1 : 1));
 }
 
 /**
@@ -103,16 +95,10 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
     const releases = await templateReleases(session, options);
     const renderedAt = Date.now();
     const { objects, warnings } = parseReleases(releases, options);
-    const createNamespaces = await namespacesToCreate(session, releases);
+    const sync = await readSyncSettings(session, options, releases);
     const ignoredContexts = [...new Set(releases.flatMap(({ kubeContext }) => kubeContext ?? []))].map(
       (name) => `The helmfile's kubeContext ${name} is ignored: every release goes to the context of this run.`,
     );
-    const fixedRevisions = releases
-      .filter((release) => release.seesRevision)
-      .map(
-        ({ name }) =>
-          `Release ${name} reads .Release.Revision, which is always 1 in a helmfile. A manifest of type helm gets the true number.`,
-      );
     const fetched = [...new Set(releases.flatMap((release) => release.fetched ?? []))];
     // A helmfile's templates may run any command, so every helmfile may render differently a second time.
     const again = async (): Promise<RenderedObject[]> => {
@@ -121,15 +107,16 @@ export function renderHelmfile(path: string, options: HelmfileOptions, context: 
       return parseReleases(second, options).objects;
     };
     return {
+      ...sync,
       objects,
-      createNamespaces,
       encryptedFiles: [
         ...(await encryptedEnvironment(session)),
         ...releases.flatMap((release) => release.encryptedFiles),
       ],
-      warnings: [...session.warnings, ...refWarnings, ...ignoredContexts, ...fixedRevisions, ...warnings],
+      warnings: [...session.warnings, ...refWarnings, ...ignoredContexts, ...sync.warnings, ...warnings],
       seesApiVersions: releases.some((release) => release.seesApiVersions),
-      seesUpgrade: releases.some((release) => release.seesUpgrade),
+      seesUpgrade: releases.some(({ reads }) => reads.isUpgrade !== undefined),
+      seesRevision: releases.some(({ reads }) => reads.revision !== undefined),
       ...(fetched.length > 0 ? { origin: `${fetched.length > 1 ? 'charts' : 'chart'} ${fetched.join(', ')}` } : {}),
       again,
     };

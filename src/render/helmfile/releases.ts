@@ -2,11 +2,15 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
+import type { JsonMap } from '../../base/json.ts';
+import { type HelmfileRelease, releaseKey } from '../../objects/helmfile-release.ts';
 import type { ReleaseName } from '../../objects/rendered.ts';
 import { blameEncryptedFiles, encryptedAmong } from '../ciphertext.ts';
-import { traitsOf } from '../helm/chart-traits.ts';
+import type { Chart } from '../helm/chart.ts';
+import { type ChartTraits, traitsOf } from '../helm/chart-traits.ts';
 import { loadWithDependencies } from '../helm/dependencies.ts';
-import { helmTemplate } from '../helm/helm-template.ts';
+import { helmTemplate, type TemplateCall } from '../helm/helm-template.ts';
+import { prepareRewrittenChart } from '../helm/nelm-chart.ts';
 import { pullChart, pullOnce, repositoriesOf } from '../helm/repositories.ts';
 import { type HelmContext, runHelm } from '../helm/run-helm.ts';
 import type { HelmCall } from './helm-relay.ts';
@@ -15,6 +19,10 @@ const DOWNLOAD_SWITCHES = ['--devel', '--insecure-skip-tls-verify', '--plain-htt
 
 export interface TemplatedRelease extends ReleaseName {
   output: string;
+  /** Chart.yaml. */
+  metadata: JsonMap;
+  /** Whether the chart or a subchart has a `crds/` folder. */
+  hasCrds: boolean;
   /** Name and version of a chart that was downloaded. */
   fetched?: string;
   /** The context that the helmfile asked for. */
@@ -22,8 +30,7 @@ export interface TemplatedRelease extends ReleaseName {
   /** Describes each values file that SOPS encrypted. helmfile hands over copies, so their names are unknown. */
   encryptedFiles: string[];
   seesApiVersions: boolean;
-  seesUpgrade: boolean;
-  seesRevision: boolean;
+  reads: NonNullable<HelmfileRelease['reads']>;
 }
 
 export interface ReleaseSettings {
@@ -44,6 +51,18 @@ function withOneScheme(arg: string): string {
   return arg.replace(/^(oci:\/\/)+/, 'oci://');
 }
 
+/** `helm template` always renders revision 1, so a chart that reads a later one is rewritten first. */
+async function templateAtRevision(
+  release: { chart: Chart; traits: ChartTraits; releaseName: string; callFor(chartPath: string): TemplateCall },
+  context: HelmContext,
+): Promise<string> {
+  const { chart, traits, callFor } = release;
+  if (!traits.seesRevision || (context.revision ?? 1) === 1) return helmTemplate(callFor(chart.path), traits, context);
+  // helmfile knows none of Nelm's functions.
+  const plain = { ...traits, usesNelm: false, logsDebug: false };
+  return (await prepareRewrittenChart({ ...release, traits: plain, secretFiles: new Map() }, context))();
+}
+
 /** Carries out the Helm calls of one run of helmfile, and keeps what each release rendered. */
 export class ReleaseRenderer {
   readonly releases: TemplatedRelease[] = [];
@@ -52,6 +71,8 @@ export class ReleaseRenderer {
    */
   readonly #registries = new Map<string, string>();
   readonly #settings: ReleaseSettings;
+  /** By release: the render of a chart before helmfile patched it. Only that shows what the chart reads. */
+  readonly #unpatched = new Map<string, TemplatedRelease>();
 
   constructor(settings: ReleaseSettings) {
     this.#settings = settings;
@@ -78,8 +99,13 @@ export class ReleaseRenderer {
     const flags = args.toSpliced(nameAt, 2);
     try {
       const release = await this.#render(name, reference, flags, context);
-      if (isPatchInput) return release.output;
-      this.releases.push(release);
+      const key = releaseKey(release);
+      if (isPatchInput) {
+        this.#unpatched.set(key, release);
+        return release.output;
+      }
+      const { reads, metadata } = this.#unpatched.get(key) ?? release;
+      this.releases.push({ ...release, reads, metadata });
       return '';
     } catch (cause) {
       if (!(cause instanceof TazunaError)) throw cause;
@@ -99,10 +125,11 @@ export class ReleaseRenderer {
     const valuesTexts = await Promise.all(valuesFiles.map((path) => readFile(path, 'utf8')));
     const traits = traitsOf(chart.files, [...valuesTexts, ...flags, extraValues ?? '']);
     const namespace = valuesOf(flags, '--namespace').at(-1) ?? 'default';
-    const call = {
+    const { isUpgrade, revision = 1 } = context.releases?.[releaseKey({ name, namespace })] ?? context;
+    const callFor = (chartPath: string): TemplateCall => ({
       args: [
         name,
-        chart.path,
+        chartPath,
         ...without(flags, '--kube-context', '--kube-version', '--api-versions'),
         `--namespace=${namespace}`,
         ...(extraValues ? ['--values=-'] : []),
@@ -110,12 +137,16 @@ export class ReleaseRenderer {
       input: extraValues,
       kubeVersion: kubeVersion ?? valuesOf(flags, '--kube-version').at(-1),
       apiVersions: valuesOf(flags, '--api-versions'),
-    };
+    });
     const values = [
       { path: `the values.yaml of release ${name}'s chart`, text: String(chart.files.get('values.yaml') ?? '') },
       ...[...valuesTexts, extraValues ?? ''].map((text) => ({ path: `a values file of release ${name}`, text })),
     ];
-    const output = await helmTemplate(call, traits, context).catch((error: unknown) => {
+    const rendering = templateAtRevision(
+      { chart, traits, releaseName: name, callFor },
+      { ...context, isUpgrade, revision },
+    );
+    const output = await rendering.catch((error: unknown) => {
       throw blameEncryptedFiles(error, values);
     });
     const isFetched = !isLocal || inCwd(reference).startsWith(`${context.helmEnv.HELMFILE_CACHE_HOME}/`);
@@ -123,12 +154,13 @@ export class ReleaseRenderer {
       name,
       namespace,
       output,
+      metadata: chart.metadata,
+      hasCrds: [...chart.files.keys()].some((path) => /^(charts\/[^/]+\/)*crds\/.*\.(ya?ml|json)$/.test(path)),
       encryptedFiles: encryptedAmong(values),
       fetched: isFetched ? `${chart.metadata.name} ${chart.metadata.version}` : undefined,
       kubeContext: valuesOf(flags, '--kube-context').at(-1),
       seesApiVersions: traits.seesApiVersions,
-      seesUpgrade: traits.seesUpgrade,
-      seesRevision: traits.seesRevision,
+      reads: { ...(traits.seesUpgrade && { isUpgrade }), ...(traits.seesRevision && { revision }) },
     };
   }
 

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { chmodSync, readdirSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { renderHelmfile } from '../../../src/render/helmfile/helmfile.ts';
 import { resolveVars } from '../../../src/render/helmfile/vars.ts';
@@ -139,7 +139,10 @@ releases:
     expect(rendered.objects.find(({ release }) => release.name === 'http').defaultNamespace).toBe('given');
     expect(rendered.createNamespaces).toEqual(['made']);
     expect(rendered.origin).toBe('charts cache 3.0.0, echo 1.0.0');
-    expect(rendered.warnings).toEqual([expect.stringContaining('kubeContext elsewhere is ignored')]);
+    expect(rendered.warnings).toEqual([
+      expect.stringContaining('kubeContext elsewhere is ignored'),
+      expect.stringContaining('crds/ folder of release made/local'),
+    ]);
     expect(snapshot(context.directory)).toEqual(before);
     expect(Object.values(snapshot(context.env.HOME)).join()).not.toContain('hunter2');
   });
@@ -161,16 +164,105 @@ describe('a helmfile', () => {
     const helmfile = 'environments: {dev: {}}\n---\nreleases: [{name: web, chart: ../echo}]';
     const { path, context } = checkout({ 'helmfile.d/web.yaml': helmfile }, 'main', { environment: 'qa' });
     const { warnings } = await renderHelmfile(path('.'), options(), context);
-    expect(warnings).toEqual(['The helmfile has no release in the environment qa.']);
+    expect(warnings).toEqual([
+      'The helmfile has no release in the environment qa.',
+      expect.stringContaining('passes over helmfile.d/web.yaml'),
+    ]);
   });
 
-  it('warns of a release that reads its revision', async () => {
+  it('gives each release its own revision, also where helmfile patches it', async () => {
+    const patch = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'patched-counted' }, data: { by: 'patch' } };
+    const releases = [{ name: 'new' }, { name: 'old' }, { name: 'patched', strategicMergePatches: [patch] }];
     const { path, context } = checkout({
-      ...under('counted', chartFiles('counted', 'at: r{{ .Release.Revision }}')),
-      'helmfile.yaml': 'releases: [{name: web, chart: ./counted}]',
+      ...under('counted', chartFiles('counted', 'at: r{{ .Release.Revision }} {{ .Release.IsUpgrade }}')),
+      'helmfile.yaml': `releases: ${JSON.stringify(
+        releases.map((each) => ({ ...each, chart: './counted' })),
+        null,
+        1,
+      )}`,
     });
-    const { warnings } = await renderHelmfile(path('.'), options(), context);
-    expect(warnings).toEqual([expect.stringContaining('Release web reads .Release.Revision, which is always 1')]);
+    const values = {
+      'default/old': { isUpgrade: true, revision: 7 },
+      'default/patched': { isUpgrade: true, revision: 3 },
+    };
+    const rendered = await renderHelmfile(path('.'), options(), { ...context, releases: values });
+    expect(dataByName(rendered)).toEqual({
+      'new-counted': { at: 'r1 false' },
+      'old-counted': { at: 'r7 true' },
+      'patched-counted': { at: 'r3 true', by: 'patch' },
+    });
+    expect(rendered.releases?.map(({ reads }) => reads?.revision)).toEqual([1, 7, 3]);
+  });
+
+  it('reads what helmfile sync would do, and warns of what is not done', async () => {
+    const { path, context } = checkout(
+      {
+        ...under('echo', ECHO),
+        ...under('operator', { ...ECHO, ...EXTRAS }),
+        'first.yaml': 'environments: {live: {}}\n---\nreleases: [{name: first, chart: ./echo}]',
+        'other.yaml': 'releases: [{name: other, chart: ./echo}]',
+        'helmfile.yaml': `environments: {live: {}}
+---
+helmfiles: [first.yaml, other.yaml]
+helmDefaults: {wait: true, timeout: 30}
+releases:
+- {name: api, namespace: shop, chart: ./echo, needs: [db], atomic: true, wait: false, force: true}
+- {name: db, namespace: shop, chart: ./operator, wait: false, timeout: 5, hooks: [{events: [presync], command: "true"}]}
+- {name: extra, chart: ./echo, labels: {tier: extra}}
+- {name: gone, chart: ./echo, installed: false, hooks: [{events: [preuninstall], command: "true"}]}
+`,
+      },
+      'main',
+      { environment: 'production' },
+    );
+    const rendered = await renderHelmfile(
+      path('.'),
+      options({ environment: 'live', selectors: ['tier!=extra'] }),
+      context,
+    );
+    expect(rendered.releases?.map(({ metadata, reads, namespace, ...settings }) => settings)).toEqual([
+      { name: 'first', needs: [] },
+      { name: 'api', needs: ['default/first', 'shop/db'], wait: true, atomic: true, timeoutMs: 30_000 },
+      { name: 'db', needs: ['default/first'], timeoutMs: 5000 },
+    ]);
+    expect(rendered).toMatchObject({ leftOut: ['default/extra'], syncHooks: [] });
+    expect(rendered.warnings).toEqual(
+      [
+        'passes over other.yaml',
+        'presync hooks of release shop/db are skipped',
+        'preuninstall hooks of release default/gone are skipped',
+        'crds/ folder of release shop/db',
+        'force is ignored, for shop/api',
+      ].map((text) => expect.stringContaining(text)),
+    );
+
+    const none = await renderHelmfile(path('.'), options({ environment: 'live', selectors: ['name=typo'] }), context);
+    expect(none.leftOut).toHaveLength(5);
+    expect(none.warnings).toContain('No release matches helmfile.selectors: name=typo.');
+  });
+
+  it("evaluates a sync hook's templates without running it, and runs a script beside the helmfile", async () => {
+    const { path, context } = checkout({
+      'hook.sh': '#!/bin/sh\ntouch ran; echo "$1"',
+      ...under('echo', ECHO),
+      'helmfile.yaml': `values: [{region: eu}]
+---
+releases:
+- name: web
+  chart: ./echo
+  hooks:
+  - {events: [postsync], command: ./hook.sh, args: ['{{\`{{ .Release.Name }} "{{ .Values.region }}"\`}}', '']}
+  - {events: [presync], kubectlApply: {filename: crds.yaml}}
+`,
+    });
+    chmodSync(path('hook.sh'), 0o755);
+    const { syncHooks = [] } = await renderHelmfile(path('.'), options({ syncHooks: true }), context);
+    expect(syncHooks).toMatchObject([
+      { event: 'presync', command: 'kubectl', args: ['apply', '-f', 'crds.yaml'] },
+      { event: 'postsync', command: './hook.sh', args: ['web "eu"', ''] },
+    ]);
+    expect(readdirSync(path('.'))).not.toContain('ran');
+    expect(await syncHooks[1]?.run(context.signal, 10_000)).toBe('web "eu"\n');
   });
 
   it('follows nested helmfiles and patches, and renders again', async () => {
