@@ -1,26 +1,21 @@
 // Keeps SOPS ciphertext from being deployed as if it were the secret itself.
 import { TazunaError } from '../base/errors.ts';
 import { describeObject, type KubeObject } from '../objects/object.ts';
-import type { Rendered } from '../objects/rendered.ts';
+import type { Rendered, RenderedObject } from '../objects/rendered.ts';
 import {
   encryptedError,
   holdsCiphertext,
   isDecryptedByOperator,
-  isEncryptedFile,
+  needsDecryption,
   pathToCiphertext,
 } from '../secrets/sops.ts';
 import type { InputFile } from './tool/input-words.ts';
 
 const MOST_NAMED = 10;
 
-function isForOperator(text: string): boolean {
-  const field = (name: string): string => new RegExp(`^\\t?"?${name}"?: *["']?([\\w./-]+)`, 'm').exec(text)?.[1] ?? '';
-  return isDecryptedByOperator({ apiVersion: field('apiVersion'), kind: field('kind') });
-}
-
 /** The paths of the files that SOPS encrypted, except custom resources that an operator decrypts. */
 export function encryptedAmong(files: InputFile[]): string[] {
-  return files.filter(({ text }) => isEncryptedFile(text) && !isForOperator(text)).map(({ path }) => path);
+  return files.filter(({ text }) => needsDecryption(text)).map(({ path }) => path);
 }
 
 /** Adds the names of SOPS-encrypted inputs to a render error, because they are its most likely cause. */
@@ -38,13 +33,17 @@ function describeCiphertext(object: KubeObject): string[] {
   return [path.length > 0 ? `${name} (${path.join('.')})` : name];
 }
 
+/** Whether there is ciphertext, and only in resources that an operator decrypts. A chart may build those from values. */
+export function isLeftToOperator(objects: RenderedObject[]): boolean {
+  const encrypted = objects.filter(({ object }) => pathToCiphertext(object));
+  return encrypted.length > 0 && encrypted.every(({ object }) => isDecryptedByOperator(object));
+}
+
 /** Throws if a manifest's objects or output hold ciphertext, or if they were computed from encrypted values. */
 export function refuseCiphertext(manifest: string, { objects, stdout = '', encryptedFiles = [] }: Rendered): void {
   const inObjects = objects.flatMap(({ object }) => describeCiphertext(object));
   const inOutput = holdsCiphertext(stdout) ? ['a value of the stdout output'] : [];
-  // A chart may build a SopsSecret from an encrypted values file, and then the operator decrypts the values.
-  const goesToOperator = objects.some(({ object }) => isDecryptedByOperator(object) && pathToCiphertext(object));
-  const files = goesToOperator && inObjects.length === 0 ? [] : encryptedFiles;
+  const files = encryptedFiles.length > 0 && isLeftToOperator(objects) ? [] : encryptedFiles;
   const subjects = [...new Set([...files, ...inObjects, ...inOutput])];
   if (subjects.length === 0) return;
   const more = subjects.length > MOST_NAMED ? [`and ${subjects.length - MOST_NAMED} more`] : [];

@@ -1,34 +1,22 @@
-import { join } from 'node:path';
 import { TazunaError } from '../base/errors.ts';
-import type { HelmOptions, Manifest, Source } from '../config/manifest.ts';
+import type { Manifest, Source } from '../config/manifest.ts';
 import type { Rendered } from '../objects/rendered.ts';
-import { blameEncryptedFiles, encryptedAmong } from './ciphertext.ts';
 import { renderKustomize } from './kustomize.ts';
 import type { RenderContext } from './render-context.ts';
-import { readInputFiles } from './tool/input-files.ts';
-
-async function renderChart(options: HelmOptions, context: RenderContext): Promise<Rendered> {
-  const { chart, valuesFiles, secretValuesFiles } = options;
-  const defaults = 'path' in chart ? [join(chart.path, 'values.yaml')] : [];
-  const files = readInputFiles([...defaults, ...valuesFiles, ...secretValuesFiles]);
-  const { renderHelm } = await import('./helm/helm.ts');
-  const rendered = await renderHelm(options, context).catch((error: unknown) => {
-    throw blameEncryptedFiles(error, files);
-  });
-  return { ...rendered, encryptedFiles: encryptedAmong(files) };
-}
+import { withDecryptedKustomization } from './sops/kustomization.ts';
 
 type Sources = { [Each in Source as Each['type']]: Each };
 
 /** The renderer of each manifest type. Large ones are imported when a manifest needs them. */
 const RENDERERS: { [Type in keyof Sources]: (source: Sources[Type], context: RenderContext) => Promise<Rendered> } = {
-  kustomize: ({ path, options }, context) => renderKustomize(path, options, context),
-  helm: ({ options }, context) => renderChart(options, context),
+  kustomize: ({ path, options }, context) =>
+    withDecryptedKustomization(path, context, (folder) => renderKustomize(folder, options, context)),
+  helm: async ({ options }, context) => (await import('./sops/chart-values.ts')).renderChartWithSops(options, context),
   helmfile: async ({ path, options }, context) =>
     (await import('./helmfile/helmfile.ts')).renderHelmfile(path, options, context),
   oras: async ({ options }, context) => (await import('./oras/oras.ts')).renderOras(options, context),
   genesissecret: async ({ path }, context) => (await import('./genesis-secret.ts')).renderGenesisSecret(path, context),
-  yaml: async ({ path, options }) => (await import('./yaml.ts')).renderYaml(path, options),
+  yaml: async ({ path, options }, context) => (await import('./yaml.ts')).renderYaml(path, options, context),
 };
 
 function renderSource<T extends keyof Sources>(type: T, source: Sources[T], context: RenderContext): Promise<Rendered> {

@@ -10,9 +10,10 @@ import type { YamlOptions } from '../config/manifest.ts';
 import { folderTypeOf, MANIFEST_FILE, statOf } from '../config/resolve/paths.ts';
 import type { KubeObject } from '../objects/object.ts';
 import type { Rendered } from '../objects/rendered.ts';
-import { encryptedError } from '../secrets/sops.ts';
-import { encryptedAmong } from './ciphertext.ts';
+import { decryptSopsFile } from '../secrets/files/sops.ts';
+import { needsDecryption } from '../secrets/sops.ts';
 import { normalise, objectsOf } from './output/stream.ts';
+import type { RenderContext } from './render-context.ts';
 
 const MAX_FILES = 5000;
 const MAX_TOTAL_MIB = 64;
@@ -81,9 +82,15 @@ function isProjectFile(document: Json | undefined): boolean {
 }
 
 /** The objects of one file. An empty file gives undefined, as does one in a folder that is no manifest. */
-async function readObjects(file: string, inFolder: boolean): Promise<LocatedObject[] | undefined> {
-  const text = await readTextFile(file);
-  if (encryptedAmong([{ path: file, text }]).length > 0) throw encryptedError([file]);
+async function readObjects(
+  file: string,
+  inFolder: boolean,
+  context: RenderContext,
+): Promise<LocatedObject[] | undefined> {
+  const stored = await readTextFile(file);
+  const text = needsDecryption(stored)
+    ? String((await decryptSopsFile({ path: file, text: stored }, context)).bytes)
+    : stored;
   const located = parseLocatedDocuments(text, file).filter(({ document }) => document !== null);
   const documents = located.map(({ document }) => document);
   if (documents.length === 0) return undefined;
@@ -105,13 +112,17 @@ function normaliseAt({ object, where }: LocatedObject, objects: KubeObject[]): s
   }
 }
 
-export async function renderYaml(path: string, { defaultNamespace }: YamlOptions): Promise<Rendered> {
+export async function renderYaml(
+  path: string,
+  { defaultNamespace }: YamlOptions,
+  context: RenderContext,
+): Promise<Rendered> {
   const warnings: string[] = [];
   const inFolder = statOf(path)?.isDirectory() === true;
   const located: LocatedObject[][] = [];
   const skipped: string[] = [];
   for (const file of (inFolder ? listFiles(path, warnings) : [path]).map(shown)) {
-    const found = await readObjects(file, inFolder);
+    const found = await readObjects(file, inFolder, context);
     if (found) located.push(found);
     else skipped.push(file);
   }

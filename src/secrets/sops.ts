@@ -40,6 +40,20 @@ export function isDecryptedByOperator({ apiVersion, kind }: Pick<KubeObject, 'ap
   return OPERATOR_TYPE.test(`${apiVersion} ${kind}`);
 }
 
+/** Whether a YAML or JSON file has a resource that an operator decrypts. */
+function hasOperatorResource(text: string): boolean {
+  return text.split(/^---/m).some((document) => {
+    const field = (name: string): string =>
+      new RegExp(`^\\t?"?${name}"?: *["']?([\\w./-]+)`, 'm').exec(document)?.[1] ?? '';
+    return isDecryptedByOperator({ apiVersion: field('apiVersion'), kind: field('kind') });
+  });
+}
+
+/** Whether SOPS encrypted this file, and no operator will decrypt it in the cluster. */
+export function needsDecryption(text: string): boolean {
+  return isEncryptedFile(text) && !hasOperatorResource(text);
+}
+
 /** The keys and list positions that lead to the first ciphertext in a value. */
 export function pathToCiphertext(value: Json | undefined): string[] | undefined {
   if (typeof value === 'string') return holdsCiphertext(value) ? [] : undefined;
@@ -56,9 +70,13 @@ export function pathToCiphertext(value: Json | undefined): string[] | undefined 
 /** `subjects` name the files and objects that are encrypted. `detail` is added on lines of its own. */
 export function encryptedError(subjects: string[], detail?: string): TazunaError {
   const fault = `${subjects.join(', ')} ${subjects.length > 1 ? 'are' : 'is'} SOPS-encrypted`;
-  return new TazunaError('secret', `${fault}, and tazuna does not decrypt SOPS.${detail ? `\n${detail}` : ''}`, {
-    remedy:
-      'Run `sops decrypt --in-place FILE` before tazuna, without committing the result. ' +
-      'Or use a SopsSecret, which an operator decrypts in the cluster.',
-  });
+  return new TazunaError(
+    'secret',
+    `${fault}, in a place where tazuna does not decrypt.${detail ? `\n${detail}` : ''}`,
+    {
+      remedy:
+        'Keep the encrypted file whole, and list it in a local kustomization, in helm.valuesFiles, under the ' +
+        '"secrets" of a helmfile, or as a provider of "type: sops". Or run `sops decrypt --in-place FILE` before tazuna.',
+    },
+  );
 }

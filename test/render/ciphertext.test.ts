@@ -3,14 +3,8 @@ import { refuseCiphertext } from '../../src/render/ciphertext.ts';
 import { renderManifest } from '../../src/render/render.ts';
 import { holdsCiphertext, isEncryptedFile } from '../../src/secrets/sops.ts';
 import { chartFiles, checkout, under } from '../support/charts.ts';
-import { run, toolPath } from '../support/tools.ts';
+import { encrypt } from '../support/sops.ts';
 
-const recipient = /age1\w+/.exec(await run(toolPath('age-keygen', 'sops'), []))[0];
-const encrypt = (type, input, ...flags) => {
-  const { path } = checkout({ plain: input });
-  const args = ['encrypt', `--age=${recipient}`, `--input-type=${type}`, `--output-type=${type}`, ...flags];
-  return run(toolPath('sops', 'sops'), [...args, path('plain')]);
-};
 const DATA_ONLY = '--encrypted-regex=^(data|stringData|spec)$';
 const object = (apiVersion, kind, body) => `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: db}\n${body}\n`;
 const SECRET = object('v1', 'Secret', 'stringData: {password: plain}');
@@ -19,14 +13,6 @@ async function deploy(type, files) {
   const { path, context } = checkout(files);
   context.providers = [{ name: 'file', type: 'envfile', path: path('db.env') }];
   const options = {
-    helm: {
-      chart: { path: path('chart') },
-      releaseName: 'web',
-      namespace: 'shop',
-      values: {},
-      valuesFiles: [path('db.yaml')],
-      secretValuesFiles: [],
-    },
     helmfile: { vars: {}, extraValueFiles: [], hooks: true },
   }[type];
   const source = { type, path: path(type === 'genesissecret' ? 'genesis.yaml' : '.'), options: options ?? {} };
@@ -52,23 +38,11 @@ it('takes no text about SOPS for ciphertext', () => {
 });
 
 const RESOURCE = 'resources: [db.yaml]';
-const PATCH = 'resources: [base.yaml]\npatches: [{path: db.yaml}]';
-it.each([
-  [RESOURCE, ['yaml', SECRET, DATA_ONLY], /Secret.*db \(data\.password\) is SOPS-encrypted/],
-  [RESOURCE, ['yaml', SECRET], /(its kind or name,|db\.yaml) is SOPS-encrypted/],
-  [RESOURCE, ['binary', SECRET], /db\.yaml is SOPS-encrypted/],
-  [
-    RESOURCE,
-    ['yaml', object('example.com/v1', 'Database', 'spec: {a: b}'), DATA_ONLY],
-    /\(spec\.a\) is SOPS-encrypted/,
-  ],
-  [PATCH, ['yaml', SECRET, DATA_ONLY], /\(data\.password\) is SOPS-encrypted/],
-  [PATCH, ['yaml', SECRET], /db\.yaml is SOPS-encrypted/],
-  ['secretGenerator: [{name: db, envs: [db.yaml]}]', ['dotenv', 'a=b'], /\(data\.a\) is SOPS-encrypted/],
-  ['configMapGenerator: [{name: db, files: [db.yaml]}]', ['ini', '[s]\na=b'], /ConfigMap.* is SOPS-encrypted/],
-])('refuses kustomize with %j and %j', async (kustomization, input, expected) => {
-  const files = { 'kustomization.yaml': kustomization, 'base.yaml': SECRET, 'db.yaml': await encrypt(...input) };
-  await expect(deploy('kustomize', files)).rejects.toThrow(expected);
+it('refuses ciphertext that is not in a whole encrypted file', async () => {
+  const [withoutMetadata] = (await encrypt('yaml', SECRET, DATA_ONLY)).split('sops:');
+  await expect(deploy('kustomize', { 'kustomization.yaml': RESOURCE, 'db.yaml': withoutMetadata })).rejects.toThrow(
+    /Secret.*db \(data\.password\) is SOPS-encrypted/,
+  );
 });
 
 it('leaves a SopsSecret to its operator', async () => {
@@ -77,8 +51,6 @@ it('leaves a SopsSecret to its operator', async () => {
 });
 
 it.each([
-  ['helm', 'a: {{ sha256sum .Values.a }}', /db\.yaml is SOPS-encrypted/],
-  ['helm', '{{ range .Values.a }}{{ end }}', /db\.yaml is SOPS-encrypted/],
   ['helmfile', 'a: {{ sha256sum .Values.a }}', /a values file of release web is SOPS-encrypted/],
   ['helmfile', '{{ range .Values.a }}{{ end }}', /a values file of release web is SOPS-encrypted/],
 ])('refuses encrypted values that %s passes to %s', async (type, template, expected) => {

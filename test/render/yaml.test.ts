@@ -8,7 +8,6 @@ import { folderWith } from '../config/folder.ts';
 const map = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
 const json = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
 const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\nstringData:\n';
-const CIPHERTEXT = `ENC[AES256_GCM,data:abcd,iv:${'a'.repeat(43)}=,tag:${'a'.repeat(22)}==,type:str]`;
 const namesOf = ({ objects }) => objects.map(({ object }) => object.metadata.name);
 
 it('reads a folder recursively by name, and names the files that it skips', async () => {
@@ -50,7 +49,6 @@ it.each([
   [{ 'a.yaml': 'ApiVersion: v1\nKind: Secret' }, /a.yaml:1 needs a string/],
   [{ 'a.json': JSON.stringify([json('a')]) }, /a.json:1 is not a Kubernetes object/],
   [{ 'a.yaml': 'kind: List\nitems: [{ kind: Secret }]' }, /Item 1 of the list in the document at .+a.yaml:1/],
-  [{ 'a.yaml': `${SECRET}  key: ${CIPHERTEXT}\nsops:\n  mac: ${CIPHERTEXT}\n` }, /a.yaml is SOPS-encrypted/],
   [{ 'app/kustomization.yaml': '', 'app/patch.yaml': map('a') }, /app is a kustomize source/],
   [{ 'app/Chart.yaml': '' }, /app is a helm source/],
   [{ 'README.md': '' }, /has no .yaml, .yml or .json file/],

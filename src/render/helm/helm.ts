@@ -15,8 +15,15 @@ import { untilNextSecond } from './next-second.ts';
 import { pullChart } from './repositories.ts';
 import { mergeValues, readValuesFile } from './values.ts';
 
-/** Renders one chart as Nelm would. All values, decrypted ones included, reach Helm on its standard input. */
-export async function renderHelm(options: HelmOptions, renderContext: RenderContext): Promise<Rendered> {
+/**
+ * Renders one chart as Nelm would. All values, decrypted ones included, reach Helm on its standard input.
+ * `decrypted` has the plaintext of the `valuesFiles` that SOPS encrypted, by path.
+ */
+export async function renderHelm(
+  options: HelmOptions,
+  renderContext: RenderContext,
+  decrypted: ReadonlyMap<string, string> = new Map(),
+): Promise<Rendered> {
   const context = { ...renderContext, helmEnv: rendererEnv(renderContext), warnings: new Set<string>() };
   requireTool('helm', context.helmEnv);
   const { chart: source, releaseName, namespace } = options;
@@ -24,12 +31,15 @@ export async function renderHelm(options: HelmOptions, renderContext: RenderCont
   const isLocal = 'path' in source;
   const chart = await loadWithDependencies(isLocal ? source.path : await pullChart(source, context), context);
 
-  const fromFiles = await Promise.all(options.valuesFiles.map(readValuesFile));
-  const values = mergeValues([...fromFiles, options.values as JsonMap]);
+  const { valuesFiles } = options;
+  const fromFiles = await Promise.all(valuesFiles.map((path) => readValuesFile(path, decrypted.get(path))));
+  // Helm's release record gets these values, so they leave out the decrypted files.
+  const plainFiles = fromFiles.filter((_, index) => !decrypted.has(valuesFiles[index] ?? ''));
+  const values = mergeValues([...plainFiles, options.values as JsonMap]);
   // A remote chart may have an unrelated secret/ folder, which must not make the render ask for a key.
   const isForeign = !isLocal && !chart.files.has('secret-values.yaml') && !traitsOf(chart.files, []).usesSecretFiles;
   const secrets = await decryptChartSecrets(isForeign ? new Map() : chart.files, options.secretValuesFiles, context);
-  const allValues = mergeValues([values, secrets.values]);
+  const allValues = mergeValues([...fromFiles, options.values as JsonMap, secrets.values]);
   const traits = traitsOf(chart.files, [stringifyJson(allValues)]);
 
   const input = toYaml(allValues);

@@ -16,8 +16,11 @@ export function mergeValues(layers: JsonMap[]): JsonMap {
   return layers.reduce(mergeTwo, {});
 }
 
-export async function readValuesFile(path: string): Promise<JsonMap> {
-  const documents = parseYamlDocuments(await readTextFile(path), path).filter((document) => document !== null);
+/** `decrypted` stands in for the file's content. */
+export async function readValuesFile(path: string, decrypted?: string): Promise<JsonMap> {
+  const documents = parseYamlDocuments(decrypted ?? (await readTextFile(path)), path).filter(
+    (document) => document !== null,
+  );
   if (documents.every(isMap)) return mergeValues(documents);
   throw new TazunaError('render', `${path} is not a map of values`, { remedy: 'Write "key: value" lines.' });
 }

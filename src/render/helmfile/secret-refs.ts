@@ -2,7 +2,7 @@
 // first builds a copy of its files in which references are disabled, which shows those that this environment uses with
 // their templates filled in. Then it resolves only these references, and the results are registered as secrets.
 
-import { mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
@@ -10,26 +10,10 @@ import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import { scalarsOf } from '../../secrets/redaction/sensitive-fields.ts';
+import { isEncryptedFile } from '../../secrets/sops.ts';
 import type { InputFile } from '../tool/input-words.ts';
+import { writeMirror } from '../tool/mirror.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
-
-/**
- * Writes each file under `root`, at its absolute path. Everything else in the folders above the files is linked to
- * the original, so relative paths work as they do in the checkout, which is not touched.
- */
-async function writeMirror(root: string, files: InputFile[]): Promise<void> {
-  const folders = new Set(files.map(({ path }) => dirname(path)));
-  for (const folder of folders) folders.add(dirname(folder));
-  const own = new Set([...folders, ...files.map(({ path }) => path)]);
-  for (const folder of folders) await mkdir(join(root, folder), { recursive: true });
-  await Promise.all(files.map(({ path, text }) => writeFile(join(root, path), text)));
-  for (const folder of folders) {
-    // A folder above the checkout may not be listable, and helmfile would not list it either.
-    const names = await readdir(folder).catch(() => []);
-    const others = names.map((name) => join(folder, name)).filter((path) => !own.has(path));
-    await Promise.all(others.map((path) => symlink(path, join(root, path))));
-  }
-}
 
 /** `git::` includes a remote helmfile, which may hold references that we cannot see. */
 const MAY_USE_REFS = /ref\+|fetchSecretValue|expandSecretRefs|git::/;
@@ -77,8 +61,9 @@ async function findUsedRefs(session: HelmfileSession, work: string, build: Build
   const [root, log] = [join(work, 'mirror'), join(work, 'fetched')];
   const files = session.inputFiles();
   await writeFile(log, '');
-  const disabled = files.map(({ path, text }) => ({ path, text: withRefsDisabled(text, log) }));
-  await writeMirror(root, disabled);
+  // An encrypted file is copied as it is, since any change would break its MAC.
+  const disable = (text: string): string => (isEncryptedFile(text) ? text : withRefsDisabled(text, log));
+  await writeMirror(root, { files: new Map(files.map(({ path, text }) => [path, disable(text)])) });
   const built = await build(root).catch(unlessCancelled);
   const stdout = built?.stdout ?? '';
   const seen = scalarsOf([parseYamlDocuments(stdout, "helmfile's state"), built?.extraValues ?? null]);

@@ -6,6 +6,7 @@ import type { Rendered } from '../../objects/rendered.ts';
 import { renderHelmfile } from '../helmfile/helmfile.ts';
 import { renderKustomize } from '../kustomize.ts';
 import type { RenderContext } from '../render-context.ts';
+import { withDecryptedKustomization } from '../sops/kustomization.ts';
 import { type PulledArtifact, pullArtifact, secretsOf } from './pull-artifact.ts';
 import { liesWithin, unpackArchive } from './unpack-archive.ts';
 
@@ -44,7 +45,7 @@ export async function renderOras(options: OrasOptions, context: RenderContext): 
   const path = await locateTarget(await unpack(artifact, context), options);
   const rendered =
     delegate.type === 'kustomize'
-      ? await renderKustomize(path, delegate.options, context)
+      ? await withDecryptedKustomization(path, context, (folder) => renderKustomize(folder, delegate.options, context))
       : await renderHelmfile(path, delegate.options, context);
   return { ...rendered, origin: artifact.pinnedReference };
 }

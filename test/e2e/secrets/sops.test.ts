@@ -1,31 +1,53 @@
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { configMap } from '../../support/objects.ts';
-import { run, toolPath } from '../../support/tools.ts';
+import { encrypt, SOPS_ENV } from '../../support/sops.ts';
+import { pathWithTools } from '../../support/tools.ts';
 
-test('ciphertext stops an apply before any write, but no rollback or destroy', async ({ sandbox }) => {
-  const write = (version: string, file: string) =>
+test('SOPS values are deployed and hidden, and only a render needs the key', async ({ sandbox }) => {
+  const keyless = { env: { PATH: pathWithTools('sops') } };
+  const withKey = { env: { ...keyless.env, ...SOPS_ENV } };
+  const write = async (version: string) => {
+    const names = ['first', 'second'];
     sandbox.project({
       manifests: [
-        sandbox.kustomization('first', [configMap('first', { version })]),
-        sandbox.kustomization('second', [configMap('second', { file })]),
+        sandbox.kustomization('plain', [configMap('plain', { version })]),
+        ...names.map((name) => sandbox.kustomization(name, [])),
       ],
     });
-  for (const version of ['1', '2']) {
-    write(version, 'plain');
-    await sandbox.succeed(['apply', '--sync']);
-  }
-  const recipient = /age1\w+/.exec(await run(toolPath('age-keygen', 'sops'), []))[0];
-  const args = ['encrypt', `--age=${recipient}`, '--filename-override=a.env'];
-  write('3', await run(toolPath('sops', 'sops'), args, { input: 'a=b' }));
+    for (const name of names) {
+      const text = JSON.stringify(configMap(name, { token: `canary-${version}`, open: `shown-${version}` }));
+      sandbox.write({ [`${name}/objects.yaml`]: await encrypt('yaml', text, '--encrypted-regex=^token$') });
+    }
+  };
+  const outputs = [];
+  const succeed = async (args, options) => {
+    const { output, stdout } = await sandbox.succeed(args, options);
+    outputs.push(output);
+    return stdout;
+  };
+  await write('1');
+  await succeed(['apply', '--sync'], withKey);
 
-  const { code, output } = await sandbox.tazuna(['apply', '--sync']);
-  expect(code).toBe(1);
-  expect(output).toMatch(/manifest second: ConfigMap.*\(data\.file\) is SOPS-encrypted.*sops decrypt/s);
-  expect((await sandbox.live(configMap('first'))).data).toEqual({ version: '2' });
+  await write('2');
+  const locked = await sandbox.tazuna(['apply', '--sync'], keyless);
+  expect(locked.code).toBe(1);
+  expect(locked.output).toContain('manifest first: first/objects.yaml is SOPS-encrypted and cannot be decrypted');
+  expect((await sandbox.live(configMap('plain'))).data).toEqual({ version: '1' });
 
-  await sandbox.succeed(['rollback', 'first']);
-  expect((await sandbox.live(configMap('first'))).data).toEqual({ version: '1' });
-  await sandbox.succeed(['destroy', '--force'], { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
+  const plan = async () => JSON.parse(await succeed(['plan', '--output=json'], withKey));
+  const before = await plan();
+  expect(JSON.stringify(before)).toContain('shown-2');
+  await write('2');
+  const after = await plan();
+  expect([after.digest, after.manifests]).toEqual([expect.any(String), before.manifests]);
+  expect(after.digest).toBe(before.digest);
+  await succeed(['apply', '--sync', '--log-level=debug'], withKey);
+  expect((await sandbox.live(configMap('first'))).data.token).toBe('canary-2');
+
+  await succeed(['rollback', 'first'], keyless);
+  expect((await sandbox.live(configMap('first'))).data.token).toBe('canary-1');
+  await succeed(['destroy', '--force'], { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
   expect(await sandbox.live(configMap('second'))).toBeUndefined();
+  expect(outputs.join('\n')).not.toContain('canary-');
 });
