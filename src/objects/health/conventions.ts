@@ -12,7 +12,7 @@ const OVERALL = /^(ready|available|synced|reconciled|accepted|programmed|healthy
 const SUMMARY = /^(ready|available|healthy|succeeded|successful|completed?)$/i;
 /** Conditions of ongoing work or a pause, which count even when a summary condition is true. */
 const OVERALL_ACTIVITY =
-  /^(reconciling|progressing|updating|upgrading|rollingout|scaling(up|down)?|paused|suspended)$|inprogress$/i;
+  /^(reconciling|progressing|updating|upgrading|rollingout|remediating|scaling(up|down)?|paused|suspended)$|inprogress$/i;
 /** Failures that are not retried, unlike `ReconcileFailed` or `BackupFailed`. */
 const FINAL_CONDITION = /^(stalled|failed|invalid|invalidspec|terminal)$/i;
 /** The reason of a false condition about something that is turned off or idle. */
@@ -20,7 +20,7 @@ const NOT_WANTED = /disabled|not(required|needed|enabled|configured|applicable|r
 const STATE_FIELD = /(^s|^p|^h|S|P|H)(tate|tatus|hase|ealth)$/;
 const MAIN_STATE_FIELD = /^(current)?(phase|state|status|health)$/i;
 const ERROR_FIELD =
-  /^(error|errors|errorMessage|errorMsg|errorDescription|errorReason|failureMessage|failureReason|(validation|reconcile|sync)Errors?)$/;
+  /^(error|errors|errorMessage|err(or)?Msg|errorDescription|errorReason|failureMessage|failureReason|(validation|reconcile|sync)Errors?)$/;
 /** Parts of a status that describe the past, or other objects. */
 const NOT_CURRENT = /^(last(?!Operation)|previous|conditions$|atProvider$)|history/i;
 const NESTING = 3;
@@ -150,7 +150,7 @@ function byErrorFields(status: JsonMap): Readiness[] {
 }
 
 function byFlags(status: JsonMap): Readiness[] {
-  return ['ready', 'readyToUse', 'healthy', 'available', 'synced', 'valid'].flatMap((key) => {
+  return ['ready', 'readyToUse', 'healthy', 'available', 'synced', 'applied', 'valid'].flatMap((key) => {
     const value = status[key];
     return typeof value === 'boolean'
       ? (value ? ready : waiting)(describeField(`status.${key}`, String(value), status))
@@ -166,6 +166,14 @@ function byReplicas(object: KubeObject): Readiness[] {
     // A partition keeps some replicas at their old version on purpose.
     const isPartial = key === 'updatedReplicas' && dig(object, 'spec', 'updateStrategy') !== undefined;
     return count !== undefined && count < goal && !isPartial ? waiting(`status.${key} is ${count} of ${goal}`) : [];
+  });
+}
+
+/** Counts that are written as text for `kubectl get`, such as `ready: 1/3`. */
+function byFractions(parent: JsonMap, path: string): Readiness[] {
+  return Object.entries(parent).flatMap(([key, value]) => {
+    const fraction = /ready|replicas$/i.test(key) && typeof value === 'string' ? /^(\d+)\/(\d+)$/.exec(value) : null;
+    return fraction && Number(fraction[1]) < Number(fraction[2]) ? waiting(`${path}.${key} is ${value}`) : [];
   });
 }
 
@@ -190,6 +198,8 @@ export function conventionalReadiness(object: KubeObject): Readiness | undefined
     ...byFlags(status),
     ...(isSummarized ? [] : byParts(object)),
     ...byReplicas(object),
+    ...byFractions(status, 'status'),
+    ...byFractions(mapAt(status, 'scale'), 'status.scale'),
   ];
   const first = (wanted: Readiness['state']): Readiness | undefined => results.find(({ state }) => state === wanted);
   return first('failed') ?? first('paused') ?? first('waiting') ?? first('ready');

@@ -6,11 +6,12 @@ import { isStale } from './generations.ts';
 import type { Readiness } from './result.ts';
 import { describeCondition, describeField, failed, paused, ready, UNOBSERVED, waiting } from './result.ts';
 
-/** A condition with this status, `True` unless given, and a matching reason. */
+/** A condition with this status, `True` unless given, and a matching reason and severity. */
 interface ConditionSignal {
   condition: string;
   is?: 'False';
   reason?: RegExp;
+  severity?: string;
 }
 
 /** A field, as a path from the object's root, with one of these values. */
@@ -34,6 +35,8 @@ export interface KindRule {
   conventions?: true;
   /** The controller can be set up to write no status, so an object without one is ready. */
   statusIsOptional?: true;
+  /** The status records a generation only once it succeeds, so a `waiting` signal explains an old one. */
+  generationNeedsSuccess?: true;
   /** A route has one set of conditions for each of its `spec.parentRefs`. */
   perParent?: true;
 }
@@ -61,7 +64,8 @@ function readCondition(signal: ConditionSignal, conditions: JsonMap[], object: K
   const stale = isStale(found, object);
   const matches =
     String(found.status).toLowerCase() === (signal.is ?? 'True').toLowerCase() &&
-    (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true);
+    (signal.reason?.test(stringAt(found, 'reason') ?? '') ?? true) &&
+    (signal.severity === undefined || signal.severity === found.severity);
   return { isMet: matches && !stale, stale, text: describeCondition(found) };
 }
 
@@ -83,9 +87,10 @@ function judge(rule: KindRule, conditions: JsonMap[], object: KubeObject): Readi
     const signal = read(signals).find(({ isMet }) => isMet);
     return signal && result(signal.text);
   };
+  const unobserved = (rule.generationNeedsSuccess && first(rule.waiting, waiting)) ?? UNOBSERVED;
   const early =
     first(rule.exempt, ready) ??
-    (isStale(object.status, object) ? UNOBSERVED : undefined) ??
+    (isStale(object.status, object) ? unobserved : undefined) ??
     first(rule.failed, failed) ??
     first(rule.paused, paused) ??
     first(rule.waiting, waiting);

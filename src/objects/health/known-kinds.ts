@@ -1,10 +1,8 @@
 // How widely used operators report readiness. A deploy waits until an object of a listed kind has a status, so never
 // list a kind that gets none, such as ServiceMonitor or Composition.
-import { dig } from '../../base/json.ts';
-import { groupKindOf, groupOf, type KubeObject } from '../object.ts';
 import type { KindRule, Signal } from './kind-rule.ts';
 
-const isTrue = (...types: string[]): Signal[] => types.map((condition) => ({ condition }));
+export const isTrue = (...types: string[]): Signal[] => types.map((condition) => ({ condition }));
 const isFalse = (...types: string[]): Signal[] => types.map((condition) => ({ condition, is: 'False' }));
 const falseFor = (condition: string, reason: RegExp): Signal[] => [{ condition, is: 'False', reason }];
 const status = (path: string, ...is: string[]): Signal[] => [{ field: `status.${path}`, is }];
@@ -12,6 +10,8 @@ const phase = (...values: string[]): Signal[] => status('phase', ...values);
 
 const READY: KindRule = { ready: isTrue('Ready') };
 const BY_CONVENTION: KindRule = {};
+/** For kinds that record a generation only once it has been reconciled without an error. */
+const READY_ON_SUCCESS: KindRule = { generationNeedsSuccess: true, waiting: isFalse('Ready'), ready: isTrue('Ready') };
 const FLUX: KindRule = { failed: isTrue('Stalled'), waiting: isTrue('Reconciling'), ready: isTrue('Ready') };
 const ECK: KindRule = {
   failed: phase('Invalid'),
@@ -27,7 +27,7 @@ const TABLE: Record<string, KindRule> = {
   // Argo
   'argoproj.io: Rollout': {
     failed: [...phase('Degraded'), ...isTrue('InvalidSpec')],
-    // A pause with a duration ends by itself: see `knownKindOf`.
+    // A pause with a duration ends by itself: see `rolloutRule`.
     paused: phase('Paused'),
     ready: phase('Healthy'),
   },
@@ -46,6 +46,11 @@ const TABLE: Record<string, KindRule> = {
     waiting: isTrue('ErrorOccurred', 'RolloutProgressing'),
     ready: isTrue('ResourcesUpToDate'),
   },
+  'promoter.argoproj.io: PromotionStrategy ChangeTransferPolicy PullRequest GitRepository ScmProvider ClusterScmProvider':
+    READY_ON_SUCCESS,
+  // The phase of these kinds is about a commit, not about the object.
+  'promoter.argoproj.io: CommitStatus ArgoCDCommitStatus GitCommitStatus TimedCommitStatus WebRequestCommitStatus':
+    READY_ON_SUCCESS,
   'flagger.app: Canary': {
     failed: phase('Failed'),
     paused: phase('Waiting', 'WaitingPromotion'),
@@ -72,11 +77,18 @@ const TABLE: Record<string, KindRule> = {
     ready: isTrue('Ready'),
   },
   'cert-manager.io: Issuer ClusterIssuer': READY,
+  // The state `ready` only means that the order can now be finalized.
+  'acme.cert-manager.io: Order Challenge': {
+    failed: status('state', 'invalid', 'expired', 'errored'),
+    ready: status('state', 'valid'),
+  },
   'trust.cert-manager.io: Bundle': { ready: isTrue('Synced') },
-  'external-secrets.io: ExternalSecret ClusterExternalSecret SecretStore ClusterSecretStore PushSecret': READY,
+  'external-secrets.io: ExternalSecret PushSecret': READY_ON_SUCCESS,
+  'external-secrets.io: ClusterExternalSecret ClusterPushSecret SecretStore ClusterSecretStore': READY,
+  'onepassword.com: OnePasswordItem': READY,
   'bitnami.com: SealedSecret': { ready: isTrue('Synced') },
 
-  // Crossplane. Managed resources are found by their spec: see `knownKindOf`.
+  // Crossplane. Managed resources, composite resources and claims are found by their spec: see `knownKindOf`.
   'pkg.crossplane.io: Provider Configuration Function': { ready: isTrue('Installed', 'Healthy') },
   'apiextensions.crossplane.io: CompositeResourceDefinition': {
     waiting: isFalse('Offered'),
@@ -95,6 +107,10 @@ const TABLE: Record<string, KindRule> = {
   },
   'serving.knative.dev: Route DomainMapping': READY,
   'eventing.knative.dev: Broker Trigger': READY,
+  'sources.knative.dev: ApiServerSource ContainerSource PingSource SinkBinding': READY,
+  'messaging.knative.dev: Channel Subscription': READY,
+  'flows.knative.dev: Parallel Sequence': READY,
+  'core.spinkube.dev: SpinApp': { ready: isTrue('Available'), conventions: true },
   'serving.kserve.io: InferenceService': {
     waiting: status('modelStatus.transitionStatus', 'InProgress', 'BlockedByFailedLoad', 'InvalidSpec'),
     ready: isTrue('Ready'),
@@ -111,20 +127,36 @@ const TABLE: Record<string, KindRule> = {
 
   // Monitoring and policy
   'monitoring.coreos.com: Prometheus PrometheusAgent Alertmanager ThanosRuler': {
-    waiting: isFalse('Reconciled'),
-    ready: isTrue('Available'),
+    paused: [{ field: 'spec.paused', is: ['true'] }],
+    ready: isTrue('Reconciled', 'Available'),
+  },
+  'grafana.integreatly.org: GrafanaDashboard GrafanaDatasource GrafanaFolder': {
+    waiting: [...status('NoMatchingInstances', 'true'), ...isTrue('NoMatchingInstance')],
   },
   'kyverno.io: Policy ClusterPolicy': BY_CONVENTION,
 
   // Messaging and databases
   'kafka.strimzi.io: Kafka KafkaTopic KafkaUser KafkaConnect KafkaConnector KafkaBridge KafkaMirrorMaker2': {
+    exempt: isTrue('Unmanaged'),
     failed: [{ condition: 'NotReady', reason: /^Invalid(Resource|Configuration)Exception$/ }],
     paused: isTrue('ReconciliationPaused'),
     waiting: isTrue('NotReady'),
     ready: isTrue('Ready'),
   },
-  'rabbitmq.com: RabbitmqCluster': { ready: isTrue('ReconcileSuccess', 'AllReplicasReady', 'ClusterAvailable') },
-  'rabbitmq.com: Binding Exchange Federation Permission Policy Queue Shovel User Vhost': READY,
+  'kafka.strimzi.io: KafkaRebalance': {
+    // One that only serves as a template gets no status.
+    statusIsOptional: true,
+    paused: isTrue('ProposalReady', 'Stopped', 'ReconciliationPaused'),
+    waiting: isTrue('NotReady', 'PendingProposal', 'Rebalancing'),
+    ready: isTrue('Ready'),
+  },
+  'rabbitmq.com: RabbitmqCluster': {
+    generationNeedsSuccess: true,
+    waiting: isFalse('ReconcileSuccess'),
+    ready: isTrue('ReconcileSuccess', 'AllReplicasReady', 'ClusterAvailable'),
+  },
+  'rabbitmq.com: Binding Exchange Federation Permission Policy Queue Shovel User Vhost': READY_ON_SUCCESS,
+  'rabbitmq.com: OperatorPolicy SchemaReplication SuperStream TopicPermission': READY_ON_SUCCESS,
   // A yellow cluster serves every shard, and one of a single node is never green.
   'elasticsearch.k8s.elastic.co: Elasticsearch': {
     ...ECK,
@@ -134,12 +166,21 @@ const TABLE: Record<string, KindRule> = {
   'apm.k8s.elastic.co: ApmServer': ECK,
   'beat.k8s.elastic.co: Beat': ECK,
   'agent.k8s.elastic.co: Agent': ECK,
+  'logstash.k8s.elastic.co: Logstash': ECK,
   'postgresql.cnpg.io: Cluster': {
     exempt: [{ condition: 'cnpg.io/hibernation', reason: /^Hibernated$/ }],
-    failed: [{ field: 'status.phase', is: /^(Cluster is unrecoverable|Invalid cluster definition)/ }],
+    failed: [{ field: 'status.phase', is: /^(Cluster is (in an )?unrecoverable|Invalid cluster definition)/ }],
     paused: phase('Waiting for user action'),
     waiting: isFalse('Ready'),
     ready: phase('Cluster in healthy state'),
+  },
+  'postgresql.cnpg.io: Backup': { failed: phase('failed'), ready: phase('completed') },
+  'postgresql.cnpg.io: Database Publication Subscription': {
+    // In a replica cluster, these are not applied until it is promoted.
+    exempt: status('message', 'waiting for the cluster to become primary'),
+    generationNeedsSuccess: true,
+    waiting: status('applied', 'false'),
+    ready: status('applied', 'true'),
   },
   'acid.zalan.do: postgresql': {
     failed: status('PostgresClusterStatus', 'CreateFailed', 'UpdateFailed', 'DeleteFailed', 'Invalid'),
@@ -147,7 +188,7 @@ const TABLE: Record<string, KindRule> = {
   },
 
   // Cluster API. The conditions differ between v1beta1 and v1beta2, and both follow the conventions.
-  'cluster.x-k8s.io: Cluster Machine MachineDeployment MachinePool': {
+  'cluster.x-k8s.io: Cluster Machine MachineSet MachineDeployment MachinePool': {
     failed: phase('Failed'),
     paused: [{ field: 'spec.paused', is: ['true'] }, ...isTrue('Paused')],
   },
@@ -167,12 +208,16 @@ const TABLE: Record<string, KindRule> = {
     waiting: isTrue('ResolutionFailed', 'InstallPlanPending', 'CatalogSourcesUnhealthy'),
     ready: status('state', 'AtLatestKnown'),
   },
+  'olm.operatorframework.io: ClusterExtension': {
+    failed: falseFor('Progressing', /^(Blocked|InvalidConfiguration)$/),
+    ready: isTrue('Installed'),
+    conventions: true,
+  },
   'operators.coreos.com: CatalogSource': { ready: status('connectionState.lastObservedState', 'READY') },
 
   // Ingress and meshes
   'projectcontour.io: HTTPProxy': {
     statusIsOptional: true,
-    exempt: status('currentStatus', 'NotReconciled'),
     ready: status('currentStatus', 'valid'),
   },
   'gloo.solo.io: Proxy Settings Upstream UpstreamGroup': GLOO,
@@ -191,6 +236,12 @@ const TABLE: Record<string, KindRule> = {
   'sparkoperator.k8s.io: SparkApplication': {
     failed: status('applicationState.state', 'FAILED'),
     ready: status('applicationState.state', 'RUNNING', 'SUCCEEDING', 'COMPLETED'),
+  },
+  'flink.apache.org: FlinkDeployment FlinkSessionJob': {
+    exempt: [{ field: 'spec.job.state', is: ['suspended'] }],
+    failed: status('lifecycleState', 'FAILED', 'ROLLED_BACK'),
+    // A job that is deployed but not yet stable can still be rolled back.
+    waiting: status('lifecycleState', 'CREATED', 'SUSPENDED', 'DEPLOYED'),
   },
   'minio.min.io: Tenant': { ready: status('currentState', 'Initialized') },
 
@@ -213,7 +264,6 @@ const TABLE: Record<string, KindRule> = {
   'ceph.rook.io: CephCluster CephBlockPool CephFilesystem CephObjectStore': BY_CONVENTION,
   'clickhouse.altinity.com: ClickHouseInstallation': BY_CONVENTION,
   'clickhouse-keeper.altinity.com: ClickHouseKeeperInstallation': BY_CONVENTION,
-  'flink.apache.org: FlinkDeployment': BY_CONVENTION,
   'grafana.integreatly.org: Grafana': BY_CONVENTION,
   'jaegertracing.io: Jaeger': BY_CONVENTION,
   'k8s.keycloak.org: Keycloak': READY,
@@ -229,6 +279,11 @@ const TABLE: Record<string, KindRule> = {
   'pxc.percona.com: PerconaXtraDBCluster': BY_CONVENTION,
   'postgres-operator.crunchydata.com: PostgresCluster': BY_CONVENTION,
   'ray.io: RayCluster RayService': BY_CONVENTION,
+  'services.cloud.sap.com: ServiceInstance ServiceBinding': {
+    failed: isTrue('Failed'),
+    ready: isTrue('Ready'),
+    conventions: true,
+  },
   'snapshot.storage.k8s.io: VolumeSnapshot': BY_CONVENTION,
 
   // Storage, backups and pipelines
@@ -239,52 +294,32 @@ const TABLE: Record<string, KindRule> = {
   'tekton.dev: PipelineRun TaskRun': { failed: isFalse('Succeeded'), ready: isTrue('Succeeded') },
 };
 
-const KNOWN_KINDS: ReadonlyMap<string, KindRule> = new Map(
+export const KNOWN_KINDS: ReadonlyMap<string, KindRule> = new Map(
   Object.entries(TABLE).flatMap(([key, rule]) => {
     const [group, ...kinds] = key.split(/:? /);
     return kinds.map((kind) => [`${kind}.${group}`, rule] as const);
   }),
 );
 
-/** Projects that have a group for each cloud service. */
-const KNOWN_GROUPS: [RegExp, KindRule][] = [
+/** Projects that have a group for each cloud service. The pattern is for the `apiVersion`. */
+export const KNOWN_GROUPS: [RegExp, KindRule][] = [
   // Config Connector, but not its own settings.
-  [/(?<!\bcore)\.cnrm\.cloud\.google\.com$/, READY],
+  [/(?<!\bcore)\.cnrm\.cloud\.google\.com\//, READY],
+  // Azure Service Operator. Its versions are dates, unlike those of other projects under azure.com.
+  [
+    /\.azure\.com\/v(1api)?\d{8}/,
+    { failed: [{ condition: 'Ready', is: 'False', severity: 'Error' }], ready: isTrue('Ready') },
+  ],
   // AWS Controllers for Kubernetes
   [
-    /\.services\.k8s\.aws$/,
+    /\.services\.k8s\.aws\//,
     { failed: isTrue('ACK.Terminal'), waiting: isTrue('ACK.Recoverable'), ready: isTrue('ACK.ResourceSynced') },
   ],
 ];
 
-const MANAGED_RESOURCE: KindRule = {
+export const CROSSPLANE_RESOURCE: KindRule = {
   paused: falseFor('Synced', /^ReconcilePaused$/),
   waiting: isFalse('LastAsyncOperation'),
   ready: isTrue('Ready'),
   conventions: true,
 };
-
-/** Whether an Argo Rollout is at a canary step whose pause has a duration. */
-function isInTimedPause(rollout: KubeObject): boolean {
-  const steps = dig(rollout, 'spec', 'strategy', 'canary', 'steps');
-  const step = Array.isArray(steps) ? steps[Number(dig(rollout, 'status', 'currentStepIndex'))] : undefined;
-  const delay = dig(step, 'pause', 'duration') ?? dig(rollout, 'spec', 'strategy', 'blueGreen', 'autoPromotionSeconds');
-  const isManual = dig(rollout, 'spec', 'strategy', 'blueGreen', 'autoPromotionEnabled') === false;
-  return delay !== undefined && !isManual && dig(rollout, 'spec', 'paused') !== true;
-}
-
-export function knownKindOf(object: KubeObject): KindRule | undefined {
-  const groupKind = groupKindOf(object);
-  const rule = KNOWN_KINDS.get(groupKind) ?? KNOWN_GROUPS.find(([group]) => group.test(groupOf(object)))?.[1];
-  if (groupKind === 'Rollout.argoproj.io') {
-    // Before version 1.0, a Rollout had no phase.
-    if (dig(object, 'status', 'phase') === undefined) return { ...rule, ready: isTrue('Available'), conventions: true };
-    if (isInTimedPause(object)) return { ...rule, paused: [] };
-  }
-  // Once an operator is installed, an upgrade that awaits approval is normal: that is how its version is pinned.
-  if (groupKind === 'Subscription.operators.coreos.com' && dig(object, 'status', 'installedCSV')) {
-    return { ...rule, exempt: rule?.paused };
-  }
-  // Every Crossplane provider names its own groups, but all managed resources have this field.
-  return rule ?? (dig(object, 'spec', 'forProvider') === undefined ? undefined : MANAGED_RESOURCE);
-}

@@ -4,8 +4,8 @@ import { BUILT_IN_RULES } from './built-in-readiness.ts';
 import { conventionalReadiness } from './conventions.ts';
 import { isStale } from './generations.ts';
 import { judgeKnownKind } from './kind-rule.ts';
-import { knownKindOf } from './known-kinds.ts';
 import { type Readiness, type Rule, ready, UNOBSERVED, waiting } from './result.ts';
+import { knownKindOf } from './rule-selection.ts';
 
 /** What a custom resource says about itself; undefined when it says nothing that is understood. */
 export function reportedReadiness(object: KubeObject): Readiness | undefined {

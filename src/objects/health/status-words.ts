@@ -6,12 +6,13 @@ const FINAL = set('failed failure abort aborted rejected rejection invalid denie
 const BAD = set(`error errors errored err fail failing failures degraded unhealthy unavailable unready unreachable
   unschedulable unsatisfied unresolved unsynced missing lost broken offline crash crashed backoff timeout exceeded
   conflict conflicted blocked stuck faulted disconnected misconfigured unauthorized forbidden expired exception red
-  yellow critical partially noncompliant unsuccessful unsupported unable cannot insufficient mismatch orphan orphaned`);
+  yellow critical partially noncompliant unsuccessful unsupported unable cannot insufficient mismatch orphan orphaned
+  canceled cancelled unrecoverable`);
 const BUSY = set(`pending progress progressing creating updating upgrading waiting awaiting wait starting restarting
   initializing initialising initialization init provisioning deploying installing reconciling scaling rolling resizing
   deleting terminating stopping migrating restoring recovering preparing processing building configuring applying
   syncing issuing queued submitted retrying finishing finalizing readying approving bootstrapping importing
-  cloning expanding launching pausing resuming draining scheduling modifying unknown`);
+  cloning expanding launching pausing resuming draining scheduling modifying remediating rebalancing promoting unknown`);
 const GOOD =
   set(`ready available healthy synced synchronized reconciled accepted programmed established succeeded success
   successful successfully complete completed finished finalized done running ok active live started initialized approved
@@ -38,7 +39,7 @@ export function meaningOf(text: string): Meaning | undefined {
   const has = (list: ReadonlySet<string>): boolean => words.some((word) => list.has(word));
   if (words.includes('not') || words.includes('no')) return negatedMeaningOf(words);
   if (has(FINAL)) return 'final';
-  if (has(BAD) || /^(outofsync|notready|noncompliant|down)$/.test(words.join(''))) return 'bad';
+  if (has(BAD) || /^(outofsync|notready|noncompliant|down|rolledback|timedout)$/.test(words.join(''))) return 'bad';
   if (has(PAUSED)) return 'paused';
   // In `ProvisioningSucceeded`, the work is over.
   if (has(BUSY) && !GOOD.has(words.at(-1) ?? '')) return 'busy';
