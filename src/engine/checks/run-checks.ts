@@ -6,6 +6,7 @@ import { changedSettings } from './changed-settings.ts';
 import type { CheckOptions, CheckResult, PlanCheck, Refusal } from './check.ts';
 import { destructive } from './destructive.ts';
 import { freezes } from './freezes.ts';
+import { oldControllers } from './old-controllers.ts';
 import { policies } from './policies.ts';
 import { preflight } from './preflight/preflight.ts';
 import { reviewed } from './reviewed.ts';
@@ -21,6 +22,7 @@ const CHECKS: PlanCheck[] = [
   preflight,
   freezes,
   serverWarnings,
+  oldControllers,
 ];
 
 /** The error for each topic whose findings can deny. A freeze comes last, since it is the only one that ends by itself. */
