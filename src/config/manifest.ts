@@ -98,4 +98,6 @@ export interface Manifest {
   timeoutMs?: number;
   ignoreFields: IgnoreRule[];
   upgradePolicy?: UpgradePolicy;
+  /** Follow Flux's and Argo CD's annotations for skip, force, waves and hooks. */
+  gitopsAnnotations?: boolean;
 }

@@ -1,6 +1,7 @@
 import { TazunaError } from '../base/errors.ts';
 import type { Manifest, Source } from '../config/manifest.ts';
 import type { Rendered } from '../objects/rendered.ts';
+import { withGitOpsAnnotations } from './gitops-annotations.ts';
 import { renderKustomize } from './kustomize.ts';
 import type { RenderContext } from './render-context.ts';
 import { withDecryptedKustomization } from './sops/kustomization.ts';
@@ -25,7 +26,7 @@ function renderSource<T extends keyof Sources>(type: T, source: Sources[T], cont
 
 /** Runs a manifest's renderer. It writes neither to the cluster nor to the checkout, and its errors name the manifest. */
 export async function renderManifest(
-  manifest: Pick<Manifest, 'name' | 'source'>,
+  manifest: Pick<Manifest, 'name' | 'source' | 'gitopsAnnotations'>,
   context: RenderContext,
 ): Promise<Rendered> {
   const nameManifest = (cause: unknown): never => {
@@ -33,7 +34,9 @@ export async function renderManifest(
     const { code, message, remedy, problems } = cause;
     throw new TazunaError(code, `Cannot render manifest ${manifest.name}: ${message}`, { remedy, problems, cause });
   };
-  const rendered = await renderSource(manifest.source.type, manifest.source, context).catch(nameManifest);
+  const rendered = await renderSource(manifest.source.type, manifest.source, context)
+    .then((output) => withGitOpsAnnotations(output, manifest.gitopsAnnotations))
+    .catch(nameManifest);
   const { again } = rendered;
   return again ? { ...rendered, again: () => again().catch(nameManifest) } : rendered;
 }

@@ -13,6 +13,8 @@ export interface FoundSource {
   values?: FoundValues[];
   /** A chart's namespace, or that of objects that name none. */
   namespace?: string;
+  /** Its objects have waves, hooks or other annotations that need the option of this name. */
+  gitopsAnnotations?: boolean;
 }
 
 export function valuesPath({ before, word, after }: FoundValues): string {

@@ -25,6 +25,7 @@ export interface StarterManifest {
   name: string;
   type: FoundSource['type'];
   namespace?: string;
+  gitopsAnnotations?: boolean;
   /** One path for all environments, or one for each environment that has this source. */
   path: string | EnvironmentPath[];
   /** A chart's values files. */
@@ -66,8 +67,11 @@ function splitPath(source: FoundSource): FoundValues | undefined {
 }
 
 /** A manifest that is the same in every environment. */
-export function plainManifest({ type, path, namespace }: FoundSource, name: string): StarterManifest {
-  return { name, type, namespace, path: path === '.' ? '.' : `./${path}`, values: [] };
+export function plainManifest(
+  { type, path, namespace, gitopsAnnotations }: FoundSource,
+  name: string,
+): StarterManifest {
+  return { name, type, namespace, gitopsAnnotations, path: path === '.' ? '.' : `./${path}`, values: [] };
 }
 
 /** Sources whose paths differ only in an environment's name become one manifest. */
@@ -96,7 +100,8 @@ export function layOut(sources: FoundSource[], projectWord: string): Layout {
   const manifests = groups.flatMap(({ alike, paths, values }) => {
     const source = alike.find(({ namespace }) => namespace) ?? alike[0];
     if (!source) return [];
-    const manifest = plainManifest(source, reserveName(nameOf(source, projectWord), taken));
+    const gitopsAnnotations = alike.some((each) => each.gitopsAnnotations) || undefined;
+    const manifest = plainManifest({ ...source, gitopsAnnotations }, reserveName(nameOf(source, projectWord), taken));
     const own = ofEnvironments(paths);
     return { ...manifest, path: own.length > 0 ? own : manifest.path, values: ofEnvironments(values) };
   });

@@ -56,9 +56,10 @@ function optionLines({ type, namespace, values }: StarterManifest, all: string[]
 
 function manifestLines(manifest: StarterManifest, all: string[]): string[] {
   const { name, type, path } = manifest;
+  const gitops = manifest.gitopsAnnotations ? ['gitopsAnnotations: true'] : [];
   const entry = (written: string): string[] => [
     `- name: ${scalar(name)}`,
-    ...indented([`type: ${type}`, `path: ${written}`, ...optionLines(manifest, all)]),
+    ...indented([`type: ${type}`, `path: ${written}`, ...gitops, ...optionLines(manifest, all)]),
   ];
   return typeof path === 'string' ? entry(scalar(path)) : perEnvironment(path, all, entry);
 }

@@ -60,6 +60,7 @@ export async function resolveManifests(entries: NamedEntry[], context: ResolveCo
       ...waitingOf(entry, findings),
       ignoreFields: (entry.ignoreFields ?? []).map((rule) => ({ ...rule, paths: fieldPaths(rule.paths, findings) })),
       upgradePolicy: entry.upgradePolicy && upgradePolicyOf(entry.upgradePolicy),
+      gitopsAnnotations: entry.gitopsAnnotations,
     };
     if (source) manifests.push({ name, source, ...settings });
   }

@@ -35,6 +35,7 @@ const shape = {
   upgradePolicy: optional(upgradePolicySchema, "{} turns on the rules that keep an operator's changes.", {
     ifEmpty: 'Write "upgradePolicy: {}" to turn the rules on, or remove the key.',
   }),
+  gitopsAnnotations: optional(z.boolean(), "Follow Flux's and Argo CD's annotations for skip, force, waves and hooks."),
   tests: optional(z.array(testSchema), 'Run straight after this manifest.'),
   ...sourceOptions,
 };

@@ -16,6 +16,7 @@ import type { KubeContext } from '../../kube/kubeconfig/context.ts';
 import { typesDefinedBy } from '../../objects/defined-types.ts';
 import { groupKindOf, isCustomResource, type KubeObject } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
+import { needsGitOpsAnnotations } from '../../render/gitops-annotations.ts';
 import { renderManifest } from '../../render/render.ts';
 import type { RenderContext } from '../../render/render-context.ts';
 import { ProvidedSecrets, registerSensitiveValues } from '../../secrets/redaction/known-secrets.ts';
@@ -51,7 +52,8 @@ function renderable(found: FoundSource, { directory, projectWord }: Repository, 
 async function render(found: FoundSource, source: Source | undefined, context: RenderContext): Promise<Render> {
   if (!source) return { source: found };
   try {
-    return { source: found, objects: (await renderManifest({ name: found.path, source }, context)).objects };
+    const { objects } = await renderManifest({ name: found.path, source, gitopsAnnotations: true }, context);
+    return { source: needsGitOpsAnnotations(objects) ? { ...found, gitopsAnnotations: true } : found, objects };
   } catch (error) {
     if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
     const failure = error.message.replace(`Cannot render manifest ${found.path}: `, '');

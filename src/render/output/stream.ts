@@ -2,6 +2,7 @@ import { TazunaError } from '../../base/errors.ts';
 import { isMap, type Json, type JsonMap, mapAt, stringAt } from '../../base/json.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { describeObject, isSecret, type KubeObject } from '../../objects/object.ts';
+import { nameIfGeneratedHook } from './generated-name.ts';
 import { dropUnsetNulls } from './nulls.ts';
 import { mergeRepeatedKeys } from './repeated-keys.ts';
 
@@ -44,6 +45,7 @@ function dropNonStrings(object: KubeObject, field: 'labels' | 'annotations'): st
 }
 
 function checkIdentity(document: JsonMap, where: string): KubeObject {
+  nameIfGeneratedHook(document);
   const fields = [['apiVersion'], ['kind'], ['metadata', 'name']];
   const missing = fields.filter((keys) => !stringAt(document, ...keys)).map((keys) => keys.join('.'));
   const { namespace, generateName } = mapAt(document, 'metadata');
