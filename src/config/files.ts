@@ -5,10 +5,13 @@ import type { BlankFile } from './project.ts';
 import type { Findings, Where } from './reader/findings.ts';
 import { readSource } from './reader/read-source.ts';
 import { SchemaReader } from './reader/schema-reader.ts';
+import type { SourceFile } from './reader/source-file.ts';
 import { parseYamlTree } from './reader/yaml-tree.ts';
 import { includedFileSchema, rootFileSchema, type SpecInput } from './schema/file.ts';
 import type { ManifestInput } from './schema/manifest.ts';
 import { renderTemplate } from './template/render.ts';
+import type { Vars } from './template/syntax.ts';
+import { findVars, reportCircularVars, UNKNOWN_VAR, varsOf } from './vars.ts';
 
 const MAX_INCLUDES = 1000;
 const MAX_MANIFESTS = 2000;
@@ -33,12 +36,16 @@ class FileReader {
   complete = true;
   readonly includeOf = new Map<ManifestInput, string>();
   readonly blankFiles: BlankFile[] = [];
+  /** Set by the root file, for its includes. */
+  vars: Vars | undefined;
   readonly #environment: string;
   readonly #findings: Findings;
+  readonly #fallback: string | undefined;
   #includes = 0;
   #characters = 0;
 
-  constructor(environment: string, findings: Findings) {
+  constructor(environment: string, findings: Findings, fallback: string | undefined) {
+    this.#fallback = fallback;
     this.#environment = environment;
     this.#findings = findings;
   }
@@ -51,7 +58,8 @@ class FileReader {
     const { reference, include } = included ?? {};
     const findings = this.#findings;
     const written = await readSource(path, findings, reference);
-    const source = written && renderTemplate(written, this.#environment, findings);
+    if (written && !included && written.text.includes('.Vars')) this.vars = this.#rootVars(written);
+    const source = written && renderTemplate(written, this.#environment, findings, this.vars);
     this.#characters += Math.max(written?.text.length ?? 0, source?.yaml.length ?? 0);
     const tree = source && parseYamlTree(source, findings);
     const file = tree && new SchemaReader(findings, { guarded: true }).read(schema, tree);
@@ -62,6 +70,10 @@ class FileReader {
     const remedy = 'If it is meant to list nothing, write "spec: { manifests: [] }" in it.';
     if (reference) findings.warn(reference, `${written.name} has no spec.manifests`, remedy);
     return file;
+  }
+
+  #rootVars(root: SourceFile): Vars {
+    return { fallback: this.#fallback, ...findVars(root, this.#environment, this.#findings) };
   }
 
   /** Replaces each `includes` entry by what it includes. Stops once there are too many manifests. */
@@ -101,16 +113,23 @@ class FileReader {
   }
 }
 
-/** `file` is absolute. Returns undefined, with an error in `findings`, when nothing more can be checked. */
+/**
+ * `file` is absolute. Returns undefined, with an error in `findings`, when nothing more can be checked.
+ * `allowUnknownVars` is for callers that need only the file's outline, before an environment is chosen.
+ */
 export async function readProjectFiles(
   file: string,
   environment: string,
   findings: Findings,
+  { allowUnknownVars = false } = {},
 ): Promise<ProjectFiles | undefined> {
-  const reader = new FileReader(environment, findings);
+  const fallback = allowUnknownVars ? UNKNOWN_VAR : undefined;
+  const reader = new FileReader(environment, findings, fallback);
   const root = await reader.read(rootFileSchema, file);
   if (!root) return undefined;
   const { spec = {} } = root;
+  reportCircularVars(spec, environment, findings);
+  reader.vars = { ...varsOf(spec, environment), fallback };
   const start = findings.placeOf([root]);
   if (!root.spec && start) {
     findings.warn([root, 'spec'], 'the file has no "spec"', 'List what to deploy under spec.manifests.');

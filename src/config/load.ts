@@ -100,7 +100,7 @@ export async function inspectProject(options: LoadOptions): Promise<{ project?: 
 /** The names that `-e` takes. */
 export async function declaredEnvironments(file: string): Promise<string[]> {
   const findings = new Findings();
-  const files = await readProjectFiles(resolve(file), '', findings);
+  const files = await readProjectFiles(resolve(file), '', findings, { allowUnknownVars: true });
   if (!files) throw invalidFileError(file, findings.problems);
   return Object.keys(files.spec.environments ?? {});
 }

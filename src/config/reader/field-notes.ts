@@ -59,3 +59,9 @@ export function blocksChosenBy(selector: string, keys: Record<string, string[]>)
 export function ignoresHeader(key: string): string | undefined {
   return /^(apiVersion|kind|metadata)$/i.test(key) ? '' : undefined;
 }
+
+/** Names that a template or a placeholder can spell, each with its text. */
+export const textByName = z.record(
+  matching(/^[A-Za-z_]\w*$/, 'a name of letters, digits and "_" that does not start with a digit'),
+  noted(z.string(), { ifEmpty: 'Give it a value, or write "" for empty text.' }),
+);

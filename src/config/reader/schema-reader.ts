@@ -134,9 +134,14 @@ export class SchemaReader {
       return Object.fromEntries(node.entries.map(({ key, value }) => [key, this.#untyped(value)]));
     const { text, place } = node;
     const value = node.plain ? resolvePlainScalar(text) : text;
+    const isPrinted = place.source.originOf(place.offset).printed;
+    if (isPrinted && value !== null && String(value) !== text) {
+      const remedy = 'If it is text, put quotes around the template action.';
+      this.#findings.warn(place, `the template prints ${text}, which is read as ${value}`, remedy);
+    }
     if (typeof value !== 'number') return value;
     if (!Number.isFinite(value)) this.#findings.error(place, `${text} is not a number in JSON`, 'Put it in quotes.');
-    else if (/^\d+\.\d+0$/.test(text)) {
+    else if (!isPrinted && /^\d+\.\d+0$/.test(text)) {
       this.#findings.warn(place, `${text} is read as the number ${value}`, 'If it is a version, put it in quotes.');
     }
     return value;

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { Provider } from '../manifest.ts';
-import { ignoresHeader, matching, noted, optional, required } from '../reader/field-notes.ts';
+import { ignoresHeader, matching, noted, optional, required, textByName } from '../reader/field-notes.ts';
 import { freezes, kindName, policies } from './checks.ts';
 import { testSchema } from './cluster-test.ts';
 import { manifestSchema } from './manifest.ts';
@@ -47,11 +47,14 @@ const providerSchema = z.object({
 
 const manifests = optional(z.array(manifestSchema), 'What to deploy.');
 
+const vars = optional(textByName, 'Text that templates read as .Vars.NAME. An environment overrides spec.');
+
 const specShape = {
   minimumSupportedTazunaVersion: optional(z.string(), 'Older versions of tazuna refuse the file.'),
   ...guardShape,
+  vars,
   environments: optional(
-    z.record(required('A name.'), z.object({ ...guardShape, freezes })),
+    z.record(required('A name.'), z.object({ ...guardShape, vars, freezes })),
     'The names that -e takes, each with its own guard.',
   ),
   stateNamespace: optional(namespaceName, 'Where state is recorded. Default: tazuna.'),

@@ -3,6 +3,7 @@ import { callFunction, printed } from './functions.ts';
 import { checkLength, checkNesting, MAX_STEPS, pastLimit } from './limits.ts';
 import type { Branch, Command, Operand, Pipeline, Statement, Template, TemplateData, Value } from './syntax.ts';
 import { typeName } from './syntax.ts';
+import { readVar } from './vars.ts';
 
 /** A piece of output. Unless an action `printed` it, the same text is at `offset` in the template. */
 export interface Piece {
@@ -177,16 +178,22 @@ class Evaluator {
     else if (operand.type === 'variable') value = this.#variable(operand.name, operand.offset).value;
     else if (operand.type === 'function') value = this.#call(operand.name, operand.offset, [], dot, []);
     else if (operand.type === 'pipeline') value = this.#pipeline(operand.pipeline, dot);
-    return operand.fields.reduce((owner, field) => fieldOf(owner, field, operand.offset), value);
+    return fieldsOf(value, operand.fields, operand.offset);
   }
 }
 
-function fieldOf(owner: Value, field: string, offset: number): Value {
-  if (field === 'Environment' && typeof owner === 'object' && owner !== null) return owner.Environment;
-  const remedy =
-    field === 'Environment'
-      ? 'Inside with and range, write $.Environment. Pass "." to a template that needs it.'
-      : 'The only field is .Environment, which is a string.';
+function fieldsOf(owner: Value, [field, ...rest]: string[], offset: number): Value {
+  if (field === undefined) return owner;
+  const data = typeof owner === 'object' ? owner : null;
+  if (data && field === 'Environment') return fieldsOf(data.Environment, rest, offset);
+  if (data?.Vars && field === 'Vars') {
+    const [name, ...others] = rest;
+    if (name === undefined) throw new SourceError('.Vars needs a name', offset, 'Read one var, as in .Vars.region.');
+    return fieldsOf(readVar(data.Vars, name, offset), others, offset);
+  }
+  const remedy = ['Environment', 'Vars'].includes(field)
+    ? `Inside with and range, write $.${field}. Pass "." to a template that needs it.`
+    : 'The only fields are .Environment and .Vars.NAME, which are strings.';
   throw new SourceError(`there is no field .${field} here`, offset, remedy);
 }
 

@@ -2,6 +2,7 @@ import type { Findings } from '../reader/findings.ts';
 import { locate, type Origin, SourceError, type SourceFile, startsOf } from '../reader/source-file.ts';
 import { evaluate, type Piece } from './evaluator.ts';
 import { parseTemplate } from './parser.ts';
+import type { Vars } from './syntax.ts';
 
 function withOutput(source: SourceFile, pieces: Piece[]): SourceFile {
   const texts = pieces.map(({ text }) => text);
@@ -15,9 +16,14 @@ function withOutput(source: SourceFile, pieces: Piece[]): SourceFile {
 }
 
 /** Runs the file as a Go template. Undefined, with an error in `findings`, when that fails. */
-export function renderTemplate(source: SourceFile, environment: string, findings: Findings): SourceFile | undefined {
+export function renderTemplate(
+  source: SourceFile,
+  environment: string,
+  findings: Findings,
+  vars?: Vars,
+): SourceFile | undefined {
   try {
-    return withOutput(source, evaluate(parseTemplate(source.text), { Environment: environment }));
+    return withOutput(source, evaluate(parseTemplate(source.text), { Environment: environment, Vars: vars }));
   } catch (thrown) {
     if (!(thrown instanceof SourceError)) throw thrown;
     const remedy = thrown.remedy ?? "Correct the action. The syntax is that of Go's text/template.";

@@ -1,8 +1,18 @@
 // The values and the syntax tree of Go's text/template.
 
+/** The project's vars for one environment. */
+export interface Vars {
+  values: ReadonlyMap<string, string>;
+  /** The names that any environment sets. */
+  elsewhere: string[];
+  /** The value of every other name. Without it, reading one is an error. */
+  fallback?: string;
+}
+
 /** What `.` is at the top of a file. */
 export interface TemplateData {
   Environment: string;
+  Vars?: Vars;
 }
 
 /** Go's string, int, float64, bool and nil, and the one struct. */
