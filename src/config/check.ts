@@ -2,9 +2,13 @@ import { TazunaError } from '../base/errors.ts';
 import { groupBy } from '../base/group-by.ts';
 import { type CheckDocument, DOCUMENT_FORMAT } from '../contract/documents.ts';
 import { declaredEnvironments, inspectProject } from './load.ts';
-import type { Manifest } from './manifest.ts';
+import type { Manifest, Source } from './manifest.ts';
 import { typeInfoOf } from './manifest-types.ts';
 import { type Selection, selectManifests } from './selection.ts';
+
+/** Whether a source runs kustomize, and whether `any` will do, including the copy inside kubectl. */
+export type KustomizeNeed = 'any' | 'standalone' | undefined;
+type NeedFinder = (source: Source) => KustomizeNeed;
 
 /** Checks the whole project by the strictest rules. `selection` only narrows the manifests and tools listed. */
 async function checkEnvironment(
@@ -12,6 +16,7 @@ async function checkEnvironment(
   environment: string | undefined,
   selection: Selection,
   policyFiles: string[],
+  kustomizeNeedOf: NeedFinder,
 ): Promise<CheckDocument> {
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
   const { project, problems } = await inspectProject({
@@ -30,6 +35,8 @@ async function checkEnvironment(
   }
   const providers = project?.providers ?? [];
   const tools = await Promise.all(selected.map(({ source }) => typeInfoOf(source).tools(source, providers)));
+  const needs = selected.map(({ source }) => kustomizeNeedOf(source));
+  if (needs.some(Boolean)) tools.push(['kustomize']);
   return {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'check',
@@ -37,6 +44,7 @@ async function checkEnvironment(
     problems,
     manifests: selected.map(({ name, source, tags }) => ({ name, type: source.type, tags })),
     tools: [...new Set(tools.flat())].sort(),
+    ...(needs.includes('standalone') && { standaloneKustomize: true }),
   };
 }
 
@@ -64,6 +72,7 @@ function merged(checks: { environment: string; document: CheckDocument }[]): Che
       ({ name }) => name,
     ),
     tools: [...new Set(documents.flatMap(({ tools }) => tools))].sort(),
+    ...(documents.some((each) => each.standaloneKustomize) && { standaloneKustomize: true }),
   };
 }
 
@@ -76,12 +85,16 @@ export async function checkProject(
   environment: string | undefined,
   selection: Selection,
   policyFiles: string[] = [],
+  kustomizeNeedOf: NeedFinder = () => undefined,
 ): Promise<CheckDocument> {
-  const asGiven = await checkEnvironment(file, environment, selection, policyFiles);
+  const asGiven = await checkEnvironment(file, environment, selection, policyFiles, kustomizeNeedOf);
   if (environment || asGiven.problems.length === 0) return asGiven;
   const checks = [];
   for (const name of await declaredEnvironments(file).catch(() => [])) {
-    checks.push({ environment: name, document: await checkEnvironment(file, name, selection, policyFiles) });
+    checks.push({
+      environment: name,
+      document: await checkEnvironment(file, name, selection, policyFiles, kustomizeNeedOf),
+    });
   }
   const each = merged(checks);
   // A file that passes without an environment keeps passing, even if one of its environments does not.

@@ -4,7 +4,7 @@ import type { CheckDocument } from '../contract/documents.ts';
 import type { ManifestType } from '../contract/manifest-type.ts';
 import type { ReleaseName } from '../objects/rendered.ts';
 import { inspectGenesisSecretFile } from './genesis-secret-file.ts';
-import type { HelmfileOptions, Provider, Source } from './manifest.ts';
+import type { HelmfileOptions, KustomizeOptions, Provider, Source } from './manifest.ts';
 import { Findings } from './reader/findings.ts';
 
 type Tools = CheckDocument['tools'];
@@ -30,6 +30,10 @@ interface ManifestTypeInfo<S extends Source> {
 
 const PROVIDER_TOOLS: Record<Provider['type'], Tools> = { onepassword: ['op'], envfile: [] };
 
+function kustomizeTools({ enableHelm }: KustomizeOptions): Tools {
+  return enableHelm ? ['kustomize', 'helm'] : ['kustomize'];
+}
+
 function helmfileTools({ vars }: HelmfileOptions): Tools {
   return Object.values(vars).some(({ from }) => from === 'op') ? ['helmfile', 'helm', 'op'] : ['helmfile', 'helm'];
 }
@@ -42,7 +46,7 @@ const TYPES: { [T in ManifestType]: ManifestTypeInfo<Extract<Source, { type: T }
     providerValues: 'none',
     release: () => undefined,
     defaultNamespace: ({ options }) => options.defaultNamespace,
-    tools: () => ['kustomize'],
+    tools: ({ options }) => kustomizeTools(options),
   },
   yaml: {
     readsCluster: false,
@@ -79,7 +83,9 @@ const TYPES: { [T in ManifestType]: ManifestTypeInfo<Extract<Source, { type: T }
     release: () => undefined,
     defaultNamespace: ({ options }) => options.delegate.options.defaultNamespace,
     tools: ({ options: { delegate } }) =>
-      delegate.type === 'helmfile' ? ['oras', ...helmfileTools(delegate.options)] : ['oras', 'kustomize'],
+      delegate.type === 'helmfile'
+        ? ['oras', ...helmfileTools(delegate.options)]
+        : ['oras', ...kustomizeTools(delegate.options)],
   },
   genesissecret: {
     readsCluster: false,

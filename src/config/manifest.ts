@@ -9,6 +9,9 @@ export type HelmfileVar =
 
 export interface KustomizeOptions {
   defaultNamespace?: string;
+  enableHelm?: boolean;
+  enablePlugins?: boolean;
+  loadRestrictor?: 'rootOnly' | 'none';
 }
 
 export interface YamlOptions {
@@ -98,6 +101,8 @@ export interface Manifest {
   timeoutMs?: number;
   ignoreFields: IgnoreRule[];
   upgradePolicy?: UpgradePolicy;
+  /** The values of placeholders in the rendered objects, by name. */
+  substitute?: Record<string, string>;
   /** Follow Flux's and Argo CD's annotations for skip, force, waves and hooks. */
   gitopsAnnotations?: boolean;
 }

@@ -243,6 +243,8 @@ export interface CheckDocument extends Versioned {
   manifests: { name: string; type: ManifestType; tags: string[] }[];
   /** The programs that rendering the selected manifests runs. */
   tools: ('kustomize' | 'helm' | 'helmfile' | 'oras' | 'op')[];
+  /** Set if the copy of kustomize inside kubectl is not enough. */
+  standaloneKustomize?: true;
 }
 
 export interface DriftDocument extends Versioned {

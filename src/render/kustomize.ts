@@ -1,7 +1,11 @@
-import { findTool } from '../base/system/process.ts';
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { findTool, requireTool } from '../base/system/process.ts';
 import type { KustomizeOptions } from '../config/manifest.ts';
-import type { Rendered } from '../objects/rendered.ts';
+import type { Rendered, RenderedObject } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
+import { flagsOf, refuseExecFunctions, withRemedy } from './kustomize/flags.ts';
+import { copyInputs } from './kustomize/private-copy.ts';
 import { parseStream } from './output/stream.ts';
 import type { RenderContext } from './render-context.ts';
 import { kustomizeInputs } from './tool/input-files.ts';
@@ -13,19 +17,33 @@ export async function renderKustomize(
   options: KustomizeOptions,
   context: RenderContext,
 ): Promise<Rendered> {
+  const { defaultNamespace, enableHelm, enablePlugins } = options;
   const env = rendererEnv(context);
   const useKubectl = !findTool('kustomize', env) && findTool('kubectl', env);
   const [tool, command] = useKubectl ? ['kubectl', 'kustomize'] : ['kustomize', 'build'];
-  const stdout = await runRenderer(tool, [command, path], { env, signal: context.signal }, context, () =>
-    kustomizeInputs(path),
-  ).catch((error: unknown) => {
-    throw blameEncryptedFiles(error, kustomizeInputs(path));
-  });
-  const { objects, warnings } = parseStream(stdout, "kustomize's output");
-  const { defaultNamespace } = options;
-  return {
-    objects: objects.map((object) => (defaultNamespace ? { object, defaultNamespace } : { object })),
-    createNamespaces: [],
-    warnings,
+  if (useKubectl && enablePlugins) refuseExecFunctions(kustomizeInputs(path));
+  if (enableHelm) requireTool('helm', env);
+  const source = enableHelm ? realpathSync(path) : path;
+  const copy = enableHelm ? copyInputs(kustomizeInputs(source), context.scratch) : '';
+  const folder = join(copy, source);
+
+  const build = async (): Promise<Rendered> => {
+    const args = [command, folder, ...flagsOf(options, tool)];
+    const stdout = await runRenderer(tool, args, { env, signal: context.signal }, context, () =>
+      kustomizeInputs(folder),
+    ).catch((error: unknown) => {
+      if (copy && error instanceof Error) error.message = error.message.replaceAll(copy, '');
+      throw blameEncryptedFiles(withRemedy(error), kustomizeInputs(path));
+    });
+    const { objects, warnings } = parseStream(stdout, "kustomize's output");
+    return {
+      objects: objects.map((object) => (defaultNamespace ? { object, defaultNamespace } : { object })),
+      createNamespaces: [],
+      warnings,
+    };
   };
+  const rendered = await build();
+  // A chart may generate a different value in each build.
+  const again = async (): Promise<RenderedObject[]> => (await build()).objects;
+  return enableHelm ? { ...rendered, again } : rendered;
 }

@@ -61,7 +61,12 @@ export class Engine {
     const { env } = engine;
     const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
     const { ensureTools } = await import('../tools/ensure-tools.ts');
-    const folders = await ensureTools(check.tools, { versions, mirror, env });
+    const folders = await ensureTools(check.tools, {
+      versions,
+      mirror,
+      env,
+      standaloneKustomize: check.standaloneKustomize,
+    });
     const path = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
     env[path] = [...folders, env[path]].join(delimiter);
     return engine;

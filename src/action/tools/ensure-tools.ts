@@ -72,6 +72,8 @@ interface ToolSettings {
   mirror?: string;
   /** Its PATH shows what the runner has. */
   env: NodeJS.ProcessEnv;
+  /** Whether kubectl cannot stand in for kustomize. */
+  standaloneKustomize?: boolean;
 }
 
 function exactVersion(tool: InstallableTool, given: string): string {
@@ -89,8 +91,8 @@ function mirrorBase(mirror: string): string {
   });
 }
 
-function isOnRunner(tool: InstallableTool, env: NodeJS.ProcessEnv): boolean {
-  const programs = tool === 'kustomize' ? [tool, 'kubectl'] : [tool];
+function isOnRunner(tool: InstallableTool, env: NodeJS.ProcessEnv, standaloneKustomize?: boolean): boolean {
+  const programs = tool === 'kustomize' && !standaloneKustomize ? [tool, 'kubectl'] : [tool];
   return programs.some((program) => findTool(program, env));
 }
 
@@ -100,7 +102,7 @@ function isOnRunner(tool: InstallableTool, env: NodeJS.ProcessEnv): boolean {
  */
 export async function ensureTools(
   needed: CheckDocument['tools'],
-  { versions, mirror, env }: ToolSettings,
+  { versions, mirror, env, standaloneKustomize }: ToolSettings,
 ): Promise<string[]> {
   if (needed.includes('op') && !findTool('op', env)) {
     throw new TazunaError('missing-tool', 'A manifest reads from 1Password, but op is not on the PATH.', {
@@ -109,7 +111,9 @@ export async function ensureTools(
   }
   const isNeeded = (tool: InstallableTool): boolean =>
     needed.includes(tool) || (tool === 'helm' && needed.includes('helmfile'));
-  const wanted = TOOLS.filter((tool) => versions[tool] || (isNeeded(tool) && !isOnRunner(tool, env)));
+  const wanted = TOOLS.filter(
+    (tool) => versions[tool] || (isNeeded(tool) && !isOnRunner(tool, env, standaloneKustomize)),
+  );
   const installs = wanted.map((tool) => [tool, exactVersion(tool, versions[tool] || DEFAULT_VERSIONS[tool])] as const);
   const base = mirror ? mirrorBase(mirror) : undefined;
   return Promise.all(installs.map(([tool, version]) => installTool(tool, version, base)));

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { MANIFEST_TYPES, type ManifestType } from '../../contract/manifest-type.ts';
-import type { HelmfileOptions, HelmfileVar, HelmOptions, OrasOptions, Source } from '../manifest.ts';
+import type { HelmfileOptions, HelmfileVar, HelmOptions, KustomizeOptions, OrasOptions, Source } from '../manifest.ts';
 import type { Findings } from '../reader/findings.ts';
 import type { ManifestInput } from '../schema/manifest.ts';
 import type { HelmfileInput, OrasInput, VarInput } from '../schema/sources.ts';
@@ -39,6 +39,10 @@ function helmfileOptions(input: HelmfileInput | undefined, findings: Findings): 
   };
 }
 
+function kustomizeOptions(input: ManifestInput['kustomize']): KustomizeOptions {
+  return { ...input, defaultNamespace: input?.defaultNamespace || undefined };
+}
+
 function orasOptions({ reference, target, auth, delegate, ...flags }: OrasInput, findings: Findings): OrasOptions {
   const { username = '', password = '' } = auth ?? {};
   return {
@@ -50,7 +54,7 @@ function orasOptions({ reference, target, auth, delegate, ...flags }: OrasInput,
     delegate:
       delegate.type === 'helmfile'
         ? { type: 'helmfile', options: helmfileOptions(delegate.helmfile, findings) }
-        : { type: 'kustomize', options: { defaultNamespace: delegate.kustomize?.defaultNamespace || undefined } },
+        : { type: 'kustomize', options: kustomizeOptions(delegate.kustomize) },
   };
 }
 
@@ -114,8 +118,7 @@ const RESOLVERS: { [T in ManifestType]: Resolver<T> } = {
   kustomize(named, context): SourceOf<'kustomize'> {
     const path = sourcePath(named, 'directory', context);
     checkSourceFolder('kustomize', path, named.entry, context);
-    const defaultNamespace = named.entry.kustomize?.defaultNamespace || undefined;
-    return { type: 'kustomize', path, options: { defaultNamespace } };
+    return { type: 'kustomize', path, options: kustomizeOptions(named.entry.kustomize) };
   },
   helmfile(named, context): SourceOf<'helmfile'> {
     const path = sourcePath(named, 'either', context);

@@ -10,7 +10,12 @@ export const namespaceName = matching(NAMESPACE, 'a namespace name: up to 63 of 
 
 const defaultNamespace = optional(z.string(), 'The namespace of objects that name none.');
 
-const kustomizeSchema = z.object({ defaultNamespace });
+const kustomizeSchema = z.object({
+  defaultNamespace,
+  enableHelm: optional(z.boolean(), 'Render helmCharts. Default: false.'),
+  enablePlugins: optional(z.boolean(), 'Run plugins and functions, which may be any program. Default: false.'),
+  loadRestrictor: optional(z.enum(['rootOnly', 'none']), "none allows files outside the kustomization's folder."),
+});
 
 const varSchema = noted(
   z.object({

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { kustomizationFiles } from '../../config/inputs/kustomization-files.ts';
+import { KUSTOMIZATION_FILES } from '../../config/resolve/paths.ts';
 import { decryptSopsFile } from '../../secrets/files/sops.ts';
 import { needsDecryption } from '../../secrets/sops.ts';
 import type { RenderContext } from '../render-context.ts';
@@ -23,8 +25,13 @@ export async function withDecryptedKustomization<T>(
   // kustomize refuses a link that leaves its folder, so the files that are not encrypted are copied too.
   const contents: MirrorContent['files'] = new Map([...files].map((path) => [path, undefined]));
   for (const file of encrypted) contents.set(file.path, (await decryptSopsFile(file, context)).bytes);
+  // kustomize reads the values of a chart that it pulls into `charts`, so that folder may not be a link either.
+  const copiedFolders = [...files]
+    .filter((path) => KUSTOMIZATION_FILES.includes(basename(path)))
+    .map((path) => join(dirname(path), 'charts'))
+    .filter(existsSync);
   return withTempFolder(await realpath(context.scratch), 'decrypted', async (root) => {
-    await writeMirror(root, { files: contents, links });
+    await writeMirror(root, { files: contents, links, copiedFolders });
     return build(join(root, links.get(folder) ?? folder)).catch((error: unknown) => {
       throw withOriginalPaths(error, root);
     });

@@ -41,8 +41,13 @@ async function runnerWith(...programs) {
     files.set(`/tools${folder}${checksums}`, `${'0'.repeat(64)}  ${archive}.sbom\n${line}\n`);
   };
   for (const [tool, version] of Object.entries(DEFAULT_VERSIONS)) publish(tool, version);
-  const ensure = async (needed, versions = {}, mirror = `http://127.0.0.1:${server.address().port}/tools/`) => {
-    const folders = await ensureTools(needed, { versions, mirror, env: { PATH: join(root, 'bin') } });
+  const ensure = async (
+    needed,
+    versions = {},
+    mirror = `http://127.0.0.1:${server.address().port}/tools/`,
+    more = {},
+  ) => {
+    const folders = await ensureTools(needed, { versions, mirror, env: { PATH: join(root, 'bin') }, ...more });
     return folders.map((folder) => execFileSync(join(folder, ...readdirSync(folder)), { encoding: 'utf8' }).trim());
   };
   return { ensure, publish, requests, leftovers: () => readdirSync(join(root, 'temp')) };
@@ -65,6 +70,11 @@ describe('ensureTools', () => {
     const { ensure, requests } = await runnerWith('kubectl', 'helm', 'op');
     expect(await ensure(['kustomize', 'helm', 'op'], { helm: '' })).toEqual([]);
     expect(requests).toEqual([]);
+  });
+
+  it('installs kustomize beside kubectl where that is not enough', async () => {
+    const { ensure } = await runnerWith('kubectl');
+    expect(await ensure(['kustomize'], {}, undefined, { standaloneKustomize: true })).toEqual(atDefault('kustomize'));
   });
 
   it('installs a given version although the runner has another', async () => {

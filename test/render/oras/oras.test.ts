@@ -33,6 +33,15 @@ async function prepare(login?) {
 }
 
 describe('renderOras', () => {
+  it('reads a base outside the artifact only when asked', async () => {
+    const { render, directory } = await prepare();
+    writeFileSync(join(directory, 'kustomization.yaml'), 'configMapGenerator: [{name: local}]');
+    await push('team/outside:1', tgzOf({ 'kustomization.yaml': 'resources: [../../home]' }));
+    await expect(render('team/outside:1')).rejects.toThrow('which is outside it');
+    const delegate = { type: 'kustomize', options: { loadRestrictor: 'none' } };
+    expect((await render('team/outside:1', { delegate })).objects).toHaveLength(1);
+  });
+
   it('renders what "oras push" published, through either delegate', async () => {
     const { render, front, directory } = await prepare();
     const layer = tgzOf({
