@@ -1,10 +1,12 @@
 import { TazunaError } from '../base/errors.ts';
 import type { Manifest, Source } from '../config/manifest.ts';
+import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Rendered } from '../objects/rendered.ts';
 import { withGitOpsAnnotations } from './gitops-annotations.ts';
 import { renderKustomize } from './kustomize.ts';
 import type { RenderContext } from './render-context.ts';
 import { withDecryptedKustomization } from './sops/kustomization.ts';
+import { substitute } from './substitute/substitute.ts';
 
 type Sources = { [Each in Source as Each['type']]: Each };
 
@@ -26,7 +28,7 @@ function renderSource<T extends keyof Sources>(type: T, source: Sources[T], cont
 
 /** Runs a manifest's renderer. It writes neither to the cluster nor to the checkout, and its errors name the manifest. */
 export async function renderManifest(
-  manifest: Pick<Manifest, 'name' | 'source' | 'gitopsAnnotations'>,
+  manifest: Pick<Manifest, 'name' | 'source' | 'substitute' | 'gitopsAnnotations'>,
   context: RenderContext,
 ): Promise<Rendered> {
   const nameManifest = (cause: unknown): never => {
@@ -34,7 +36,9 @@ export async function renderManifest(
     const { code, message, remedy, problems } = cause;
     throw new TazunaError(code, `Cannot render manifest ${manifest.name}: ${message}`, { remedy, problems, cause });
   };
-  const rendered = await renderSource(manifest.source.type, manifest.source, context)
+  const { source, substitute: values } = manifest;
+  const rendered = await renderSource(source.type, source, context)
+    .then((output) => (values ? substitute(output, values, typeInfoOf(source).providerValues === 'all') : output))
     .then((output) => withGitOpsAnnotations(output, manifest.gitopsAnnotations))
     .catch(nameManifest);
   const { again } = rendered;

@@ -59,6 +59,7 @@ export async function resolveManifests(entries: NamedEntry[], context: ResolveCo
       tests: await resolveTests(entry.tests, findings),
       ...waitingOf(entry, findings),
       ignoreFields: (entry.ignoreFields ?? []).map((rule) => ({ ...rule, paths: fieldPaths(rule.paths, findings) })),
+      substitute: entry.substitute,
       upgradePolicy: entry.upgradePolicy && upgradePolicyOf(entry.upgradePolicy),
       gitopsAnnotations: entry.gitopsAnnotations,
     };

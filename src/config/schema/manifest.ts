@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { MANIFEST_TYPES } from '../../contract/manifest-type.ts';
-import { fieldOf, noted, optional, required } from '../reader/field-notes.ts';
+import { fieldOf, noted, optional, required, textByName } from '../reader/field-notes.ts';
 import type { YamlMap } from '../reader/yaml-tree.ts';
 import { testSchema } from './cluster-test.ts';
 import { ignoresOtherTypes, sourceOptions } from './sources.ts';
@@ -31,6 +31,7 @@ const shape = {
   ),
   wait: optional(z.boolean(), 'True: be ready before dependents start. False: never wait. Default: wait at the end.'),
   timeout: optional(z.union([z.string(), z.int()]), 'Deadline for its waits: a duration such as 10m, or seconds.'),
+  substitute: optional(textByName, 'Values for the placeholders of these names in the rendered objects.'),
   ignoreFields: optional(z.array(ignoreRuleSchema), 'Fields that keep their live value once the object exists.'),
   upgradePolicy: optional(upgradePolicySchema, "{} turns on the rules that keep an operator's changes.", {
     ifEmpty: 'Write "upgradePolicy: {}" to turn the rules on, or remove the key.',
