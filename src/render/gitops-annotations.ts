@@ -13,6 +13,7 @@ type Annotations = Record<string, string>;
 type Output = Pick<Rendered, 'objects' | 'warnings'>;
 
 const OPTION = '"gitopsAnnotations: true"';
+const RESOURCE_POLICY = 'werf.io/resource-policy';
 const HOOK_POLICY = 'helm.sh/hook-delete-policy';
 
 /** No run deploys the object, and none deletes it. It stays in the render, or a live one would count as stale. */
@@ -62,10 +63,17 @@ function follow(objects: RenderedObject[]): Output {
   const all = objects.map((each) => ({ each, ...translationOf(each, withArgoHooks.has(releaseOf(each))) }));
   const skipped = all.flatMap(({ each: { object }, skippedBy }) => (skippedBy ? { cause: skippedBy, object } : []));
   const ignored = all.flatMap(({ each: { object }, unsupported }) => unsupported.map((cause) => ({ cause, object })));
+  // No diff would show this policy, since it stops the very write that adds it.
+  const createdOnly = all.flatMap(({ each: { object }, added, skippedBy }) =>
+    RESOURCE_POLICY in added && !skippedBy && !object.metadata.annotations?.[RESOURCE_POLICY]
+      ? { cause: 'ssa: IfNotPresent', object }
+      : [],
+  );
   return {
     objects: all.map(({ each, ...translation }) => ({ ...each, object: translated(each.object, translation) })),
     warnings: [
       ...warningsOf(skipped, (cause) => `Neither deployed nor deleted, because of ${cause}`),
+      ...warningsOf(createdOnly, (cause) => `Never updated, because of Flux's ${cause}`),
       ...warningsOf(ignored, (cause) => `Tazuna has no equivalent of ${cause}, so it has no effect on`),
     ],
   };

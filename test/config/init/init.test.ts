@@ -216,3 +216,17 @@ it('offers nothing that the example workflow lacks', () => {
   const example = parse(readFileSync(join(REPO_ROOT, 'examples/workflows/single-cluster.yml'), 'utf8'));
   expect(example).toMatchObject(parse(starterWorkflow('tazuna.yaml', [])));
 });
+
+it("sets gitopsAnnotations if one environment's source needs it", () => {
+  const sources = [
+    { type: 'kustomize' as const, path: 'web/overlays/production' },
+    { type: 'kustomize' as const, path: 'web/overlays/staging', gitopsAnnotations: true },
+    { type: 'kustomize' as const, path: 'db' },
+  ];
+  const { text } = starterFile(layOut(sources, 'shop'), { name: 'shop', stateNamespace: 'state' }, undefined);
+  expect(text.match(/name: (web|db)|gitopsAnnotations: true/g)).toEqual([
+    'name: web',
+    'gitopsAnnotations: true',
+    'name: db',
+  ]);
+});

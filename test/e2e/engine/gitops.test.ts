@@ -38,9 +38,17 @@ test.concurrent("Argo CD's annotations are followed once switched on, and afterw
   ]);
   expect(changesIn(switched).flatMap(changedLines)).toContain('+werf.io/weight: "2"');
   expect([...new Set((await newWrites()).map(({ name }) => name))]).toEqual(['before', 'early', 'late', 'after']);
-  expect(actionsIn(await plan(sandbox))).toEqual([]);
+  const settled = await plan(sandbox);
+  expect(actionsIn(settled)).toEqual([]);
+  expect(notesIn(settled)).toMatch(/Neither deployed nor deleted.*Skip: ConfigMap .*skipped/);
 
   source(sandbox, objects);
+  const { plan: switchedOff } = await apply(sandbox);
+  expect(actionsIn(switchedOff)).toEqual(['after', 'early', 'late'].map((name) => `update ConfigMap ${name}`));
+  await newWrites();
+
+  await sandbox.succeed(['rollback', 'app']);
+  expect([...new Set((await newWrites()).map(({ name }) => name))]).toEqual(['before', 'early', 'late', 'after']);
   await sandbox.succeed(['destroy', '--force'], { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
   expect([...new Set((await newWrites()).map(({ name }) => name))]).toEqual(['farewell', 'late', 'early']);
 });
