@@ -46,6 +46,26 @@ function wasDeployed(context: DesiredContext, name: string, history: History, ob
   );
 }
 
+/** Names the releases with `installed: false` that `helmfile sync` would uninstall, but that no manifest deployed. */
+export async function foreignReleaseWarnings(
+  { cluster, store }: DesiredContext,
+  history: History,
+  { switchedOff = [] }: Rendered,
+): Promise<string[]> {
+  const recorded = [...store.records.values()].flatMap(({ releases = [] }) => releases);
+  const ours = new Set([...releaseRecordsOf(history), ...recorded].map(releaseKey));
+  const unknown = switchedOff.filter((release) => !ours.has(releaseKey(release)));
+  const found = await Promise.all(
+    unknown.map((release) => readHelmRelease(cluster, release).catch(ignoring('forbidden'))),
+  );
+  return unknown
+    .filter((_, index) => found[index]?.deployed)
+    .map(
+      ({ name, namespace }) =>
+        `Release ${namespace}/${name} has installed: false, but stays, because this manifest did not deploy it. To remove it, run: helm uninstall ${name} -n ${namespace}`,
+    );
+}
+
 /** The values with which each rendered release deploys next. Helm's records count too, if they may be read. */
 export async function nextValues(
   context: DesiredContext,

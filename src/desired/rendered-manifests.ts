@@ -14,7 +14,13 @@ import type { Renderer } from '../render/renderer.ts';
 import { isHeld } from '../state/lifecycle.ts';
 import type { RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
-import { nextValues, recordedValues, rendersAlike, type ValuesByRelease } from './helmfile-values.ts';
+import {
+  foreignReleaseWarnings,
+  nextValues,
+  recordedValues,
+  rendersAlike,
+  type ValuesByRelease,
+} from './helmfile-values.ts';
 import { lastDeployOf, loadHistory } from './history.ts';
 import type { History } from './manifest.ts';
 import { isRenamed } from './moves.ts';
@@ -117,7 +123,11 @@ export async function renderSources(
       ...(releases && { releases }),
     };
     const { objects: placed, problems } = resolveNamespaces(manifest.name, rendered.objects, types);
-    const warnings = [...rendered.warnings, ...mergeRepeats(placed).warnings];
+    const warnings = [
+      ...rendered.warnings,
+      ...(await foreignReleaseWarnings(context, history, rendered)),
+      ...mergeRepeats(placed).warnings,
+    ];
     const objects = resolve(rendered.objects);
     return { manifest, history, undone, releaseValues, rendered, resolve, objects, warnings, problems };
   });

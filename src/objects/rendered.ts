@@ -49,6 +49,8 @@ export interface Rendered {
   /** Set for a helmfile: the releases that it deploys, and the keys of those that its selectors leave out. */
   releases?: HelmfileRelease[];
   leftOut?: string[];
+  /** The selected releases that have `installed: false`. */
+  switchedOff?: ReleaseName[];
   syncHooks?: SyncHook[];
   /** What was fetched, for the plan to show: an artifact's digest, a chart's version. */
   origin?: string;

@@ -40,7 +40,7 @@ export async function readSyncSettings(
   session: HelmfileSession,
   options: HelmfileOptions,
   rendered: TemplatedRelease[],
-): Promise<Pick<Rendered, 'releases' | 'leftOut' | 'syncHooks' | 'createNamespaces' | 'warnings'>> {
+): Promise<Pick<Rendered, 'releases' | 'leftOut' | 'switchedOff' | 'syncHooks' | 'createNamespaces' | 'warnings'>> {
   const { context } = session;
   const build = async (flags: string[]): Promise<HelmfileState[]> =>
     parseStates((await session.run([...flags, 'build'])).stdout);
@@ -62,6 +62,7 @@ export async function readSyncSettings(
   return {
     releases: rendered.map((release) => releaseOf(release, declared.get(releaseKey(release)))),
     leftOut: all.map(releaseKey).filter((key) => !selected.has(key)),
+    switchedOff: switchedOff.map(({ name, namespace }) => ({ name, namespace })),
     syncHooks: hooks.flat(),
     createNamespaces: [...new Set(namespaces)].filter((namespace) => namespace !== 'default'),
     warnings: [

@@ -102,11 +102,16 @@ test.concurrent('a rerun goes on from the release that failed, in a deploy and i
   expect((await plan()).manifests).toMatchObject([{ status: 'unchanged' }]);
 }, 300_000);
 
-test.concurrent('a release is not uninstalled when a selector leaves it out, or when it moves', async ({ sandbox }) => {
+test.concurrent('a release is not uninstalled when a selector leaves it out, when it moves, or if Helm installed it', async ({
+  sandbox,
+}) => {
   const { write, ran, listed, data } = helmfileIn(sandbox);
   const only = (name, release) => ({ name, helmfile: { selectors: [`name=${release}`] } });
-  write({ a: {}, b: {} });
-  await sandbox.succeed(SYNC);
+  write({ a: {}, b: {}, theirs: { installed: false } });
+  const helm = (...args) => sandbox.start(toolPath('helm'), [...args, '-n', sandbox.namespace, '--no-hooks']).done;
+  await helm('install', 'theirs', './theirs', '--disable-openapi-validation');
+  expect((await sandbox.succeed(SYNC)).output).toContain('theirs has installed: false, but stays');
+  await helm('uninstall', 'theirs');
   await ran();
 
   write({ a: {}, b: { data: { v: '2' } } }, [only('apps', 'a')]);
