@@ -6,8 +6,8 @@ export const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 export const DURATION_FORM = 'a duration such as 90s, 5m or 1h30m';
 
-/** Milliseconds in a non-negative Go duration, up to `most`; undefined for any other text. */
-export function parseDuration(text: string, most: number = LONGEST_WAIT_MS): number | undefined {
+/** Milliseconds in a non-negative Go duration; undefined for any other text. */
+export function parseUnlimitedDuration(text: string): number | undefined {
   if (text === '0') return 0;
   let total = 0;
   let read = 0;
@@ -15,7 +15,13 @@ export function parseDuration(text: string, most: number = LONGEST_WAIT_MS): num
     total += Number(amount) * (UNIT_MS[unit] ?? 0);
     read += part.length;
   }
-  return read > 0 && read === text.length ? Math.min(Math.ceil(total), most) : undefined;
+  return read > 0 && read === text.length ? Math.ceil(total) : undefined;
+}
+
+/** Like `parseUnlimitedDuration`, but cut to the longest time that a timer can wait. */
+export function parseDuration(text: string): number | undefined {
+  const ms = parseUnlimitedDuration(text);
+  return ms && Math.min(ms, LONGEST_WAIT_MS);
 }
 
 /** Like `parseDuration`, but a bare number counts seconds. */

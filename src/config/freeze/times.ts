@@ -1,6 +1,6 @@
 // Reads the dates, time zones and durations of a freeze.
 import { DateTime, Info, type Zone } from 'luxon';
-import { parseDuration } from '../../base/duration.ts';
+import { parseUnlimitedDuration } from '../../base/duration.ts';
 import { TazunaError } from '../../base/errors.ts';
 
 export function invalid(message: string, remedy: string): TazunaError {
@@ -46,7 +46,7 @@ const MOST_DAYS = 366;
 
 export function readLength(written: string): Length {
   const [, count = '0', rest = ''] = /^(?:(\d+)d)?(.*)$/.exec(written.replace(/\s/g, '').toLowerCase()) ?? [];
-  const [days, milliseconds = Number.NaN] = [Number(count), parseDuration(rest || '0', Number.POSITIVE_INFINITY)];
+  const [days, milliseconds = Number.NaN] = [Number(count), parseUnlimitedDuration(rest || '0')];
   const inDays = days + milliseconds / 86_400_000;
   if (inDays > 0 && inDays <= MOST_DAYS) return { days, milliseconds };
   throw invalid(
