@@ -26,8 +26,11 @@ const ENUMS = /^(?:action|code|command|deployType|drift|outcome|row|severity|sta
 /** The document with every text that a user can influence replaced. */
 function filled<T>(document: T, texts: string[]): T {
   let next = 0;
-  const replace = (key: string, value: unknown) =>
-    typeof value === 'string' && !ENUMS.test(key) ? texts[next++ % texts.length] : value;
+  function replace(key: string, value: unknown) {
+    // An object's kind is the user's text, but a document's is ours.
+    const isOurs = ENUMS.test(key) || (key === 'kind' && 'formatVersion' in this);
+    return typeof value === 'string' && !isOurs ? texts[next++ % texts.length] : value;
+  }
   return JSON.parse(JSON.stringify(document, replace));
 }
 
