@@ -13,6 +13,7 @@ import type { TypeRef } from '../objects/object.ts';
 import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
 import { ProvidedSecrets, registerSensitiveValues } from '../secrets/redaction/known-secrets.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
+import { combinedFailure } from './failures.ts';
 import { renderManifest } from './render.ts';
 import type { RenderCluster, RenderContext } from './render-context.ts';
 
@@ -55,7 +56,8 @@ export class Renderer {
     const renderEach = async (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> => {
       const renders = chosen.map((manifest) => renderOne(manifest, planned));
       // Wait for every render before failing, so that none still writes to the scratch folder when it is removed.
-      await Promise.allSettled(renders);
+      const failures = (await Promise.allSettled(renders)).filter((result) => result.status === 'rejected');
+      if (failures.length > 0) throw combinedFailure(failures.map(({ reason }) => reason));
       return Promise.all(renders);
     };
     const first = new Map(await renderEach(manifests, []));

@@ -1,10 +1,13 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { TazunaError } from '../../src/base/errors.ts';
 import { refuseCiphertext } from '../../src/render/ciphertext.ts';
+import { combinedFailure } from '../../src/render/failures.ts';
 import { renderManifest } from '../../src/render/render.ts';
 import { decryptSopsFile } from '../../src/secrets/files/sops.ts';
 import { chartFiles, checkout, dataByName, under } from '../support/charts.ts';
 import { encrypt, newAgeKey, SOPS_ENV } from '../support/sops.ts';
+import { pathWithTools } from '../support/tools.ts';
 
 const DATA_ONLY = '--encrypted-regex=^(data|stringData|spec)$';
 const secret = (name, value) => `apiVersion: v1\nkind: Secret\nmetadata: {name: ${name}}\nstringData: {a: ${value}}\n`;
@@ -122,4 +125,52 @@ it('needs no key for values that a chart hands to an operator', async () => {
   };
   const { path, render } = project(files, { SOPS_AGE_KEY: undefined });
   expect((await render(chartSource(path, 'db.yaml'))).objects[0].object.spec.a).toMatch(/^ENC\[/);
+});
+
+it('reports a broken manifest before missing keys, and otherwise every missing key', () => {
+  const [a, b, broken] = [
+    new TazunaError('secret', 'a'),
+    new TazunaError('secret', 'b'),
+    new TazunaError('render', 'c'),
+  ];
+  expect(combinedFailure([a, broken, b])).toBe(broken);
+  expect(combinedFailure([a, b])).toMatchObject({ code: 'secret', message: 'a\nb' });
+});
+
+const helmfileSource = (path) => ({ type: 'helmfile', path, options: { vars: {}, extraValueFiles: [], hooks: true } });
+
+it.each(['main', 'helm3'])("decrypts a helmfile's secrets outside the checkout (%s)", async (toolset) => {
+  const { path, render, secrets, context } = project({
+    ...under('chart', chartFiles('db', 'a: {{ .Values.a }}-{{ .Values.b }}')),
+    'app/helmfile.yaml': [
+      'environments: {default: {secrets: [../keys/default.yaml]}, other: {secrets: [../keys/other.yaml]}}',
+      '---',
+      'releases:',
+      '- name: web',
+      '  chart: ../chart',
+      '  secrets: [../keys/web.yaml]',
+      '  values: [{a: "{{ .Values.token }}"}]',
+      '  transformers: [{apiVersion: builtin, kind: LabelTransformer, metadata: {name: a}, labels: {a: b}}]',
+    ].join('\n'),
+    'keys/default.yaml': await encrypt('yaml', 'token: one-1'),
+    'keys/web.yaml': await encrypt('yaml', 'b: two-2'),
+    'keys/other.yaml': DAMAGED,
+  });
+  context.env.PATH = pathWithTools(toolset, 'sops');
+  // A folder's time shows a file that was written and removed again.
+  const times = () => readdirSync(path('.'), { recursive: true }).map((name) => [name, statSync(path(name)).mtimeMs]);
+  const before = times();
+  expect(Object.values(dataByName(await render(helmfileSource(path('app')))))).toEqual([{ a: 'one-1-two-2' }]);
+  expect([...secrets]).toEqual(expect.arrayContaining(['one-1', 'two-2']));
+  expect(times()).toEqual(before);
+});
+
+it.each([
+  ['without its key', () => 'a.yaml', 'secret', 'no key of this run opens it'],
+  ['by an absolute path', (path) => path('a.yaml'), 'render', 'would write its plaintext beside it'],
+])("refuses a helmfile's secret %s", async (_, nameOf, code, cause) => {
+  const { path, render } = project({ 'a.yaml': LOCKED }, { SOPS_AGE_KEY: undefined });
+  writeFileSync(path('helmfile.yaml'), `environments: {default: {secrets: [${nameOf(path)}]}}\n---\nreleases: []`);
+  const error = await render(helmfileSource(path('.'))).catch((thrown) => thrown);
+  expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
 });

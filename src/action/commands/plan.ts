@@ -16,14 +16,15 @@ async function assertPullRequestCheckedOut({ run }: TargetJob): Promise<void> {
   });
 }
 
-/** False when rendering needs a secret. A fork's run has no keys, so that does not fail the pull request. */
-async function rendersWithoutSecrets(engine: Engine): Promise<boolean> {
+/** Says what cannot be rendered for lack of a secret. A fork's run has no keys, so that does not fail it. */
+async function missingSecrets(engine: Engine): Promise<string | undefined> {
   try {
     await engine.build();
-    return true;
+    return undefined;
   } catch (thrown) {
-    if (reportOf(thrown).code !== 'secret') throw thrown;
-    return false;
+    const { code, message } = reportOf(thrown);
+    if (code !== 'secret') throw thrown;
+    return message;
   }
 }
 
@@ -34,7 +35,7 @@ async function makePlan(job: TargetJob): Promise<TargetResult> {
     return { job, kind: 'plan', document: await engine.plan() };
   } catch (thrown) {
     if (!job.run.pullRequest?.restricted || reportOf(thrown).code !== 'no-cluster') throw thrown;
-    return { job, kind: 'plan-without-cluster', rendered: await rendersWithoutSecrets(engine) };
+    return { job, kind: 'plan-without-cluster', notRendered: await missingSecrets(engine) };
   }
 }
 

@@ -6,7 +6,7 @@ import { oneLine } from '../../base/printable.ts';
 import type { Note, PlanDocument } from '../../contract/documents.ts';
 import { isFinding } from '../../contract/findings.ts';
 import { holdWarnings } from '../../report/holds.ts';
-import { alert, codeSpan, inlineText } from '../../report/markdown/markup.ts';
+import { alert, codeSpan, fence, inlineText } from '../../report/markdown/markup.ts';
 import { planMarkdown } from '../../report/markdown/plan.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { isBehindBase } from '../gates/checkout.ts';
@@ -168,13 +168,14 @@ export async function publishPlan(job: TargetJob, made: PlanDocument): Promise<u
   }
 }
 
-export async function publishPlanWithoutCluster(job: TargetJob, rendered: boolean): Promise<undefined> {
+export async function publishPlanWithoutCluster(job: TargetJob, notRendered: string | undefined): Promise<undefined> {
   const message =
     'Nothing was compared with a cluster: runs for forks and Dependabot get no credentials. The project is valid' +
-    (rendered ? ' and renders.' : ', but cannot be rendered without its secrets.') +
+    (notRendered ? ', but cannot be rendered without its secrets.' : ' and renders.') +
     (job.inputs.requireReviewedPlan ? ' If the merge changes the cluster, it will be refused as not reviewed.' : '');
-  core.notice(message);
-  await writeSummary(() => `### Tazuna plan\n\n${alert('NOTE', message)}`);
+  core.notice(notRendered ? `${message}\n${notRendered}` : message);
+  const details = notRendered ? `\n\n${fence(notRendered)}` : '';
+  await writeSummary(() => `### Tazuna plan\n\n${alert('NOTE', message)}${details}`);
   await reportStatus(job, { state: 'pending', description: 'Nothing was compared: this run has no credentials' });
 }
 

@@ -17,7 +17,7 @@ export type TargetResult = { job: TargetJob } & (
   | { kind: 'check'; document: CheckDocument }
   | { kind: 'drift'; document: DriftDocument }
   | { kind: 'plan'; document: PlanDocument }
-  | { kind: 'plan-without-cluster'; rendered: boolean }
+  | { kind: 'plan-without-cluster'; notRendered?: string }
   | { kind: 'plan-failed'; error: ErrorReport }
   | { kind: 'result'; document: ResultDocument; progress?: ApplyProgress }
   | { kind: 'apply-failed'; error: ErrorReport; progress: ApplyProgress }
@@ -40,7 +40,7 @@ async function publishTarget(result: TargetResult): Promise<ErrorReport | undefi
     case 'plan':
       return publishPlan(job, result.document);
     case 'plan-without-cluster':
-      return publishPlanWithoutCluster(job, result.rendered);
+      return publishPlanWithoutCluster(job, result.notRendered);
     case 'plan-failed':
       await publishFailedPlan(job, result.error);
       return publishError(result.error);

@@ -6,9 +6,17 @@ import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { withLoopbackServer } from '../helm/loopback.ts';
 
-/** Skips `dependency build`, which rendering does, and `repo update`, since `repo add` has just fetched each index. */
+/**
+ * Skips `dependency build`, which rendering does, and `repo update`, since `repo add` has just fetched each index.
+ * For a helmfile with SOPS files it relays `secrets` too, and gives the real Helm the user's own plugins back.
+ */
 const SHIM = `#!/bin/sh
 [ "$1" = --kube-context ] && shift 2
+if [ -n "$TAZUNA_SOPS" ]; then
+  [ "$1" = secrets ] && exec "$TAZUNA_NODE" "$0.cjs" "$@"
+  HELM_PLUGINS=$TAZUNA_HELM_PLUGINS
+  [ -n "$HELM_PLUGINS" ] || unset HELM_PLUGINS
+fi
 case "$1 $2 $4" in
   "dependency build "* | "repo update "*) exit 0 ;;
   "template "* | "pull "* | "repo add oci://"*) exec "$TAZUNA_NODE" "$0.cjs" "$@" ;;

@@ -17,9 +17,11 @@ import { mergeValues } from '../helm/values.ts';
 import type { RenderContext } from '../render-context.ts';
 import { helmfileInputs } from '../tool/input-files.ts';
 import type { InputFile } from '../tool/input-words.ts';
+import { withOriginalPaths } from '../tool/mirror.ts';
 import { rendererEnv, runRenderer } from '../tool/run-renderer.ts';
-import { installShim, withRelay } from './helm-relay.ts';
+import { type HelmCall, installShim, withRelay } from './helm-relay.ts';
 import { ReleaseRenderer, type ReleaseSettings, type TemplatedRelease } from './releases.ts';
+import { decryptForHelmfile, mirrorForSecrets, type SecretsMirror, usesSopsSecrets } from './sops-secrets.ts';
 import { resolveVars } from './vars.ts';
 
 const FILE_NAMES = [...HELMFILES, 'helmfile.d'];
@@ -59,6 +61,8 @@ export class HelmfileSession {
   readonly #text: string | undefined;
   readonly #extraValueFiles: string[];
   #inputFiles: InputFile[] | undefined;
+  /** Set if the helmfile has SOPS-encrypted `secrets`. Callers see only the checkout's paths. */
+  #mirror: SecretsMirror | undefined;
   #values: JsonMap;
   /** The helmfile's text with this run's environment added. Set only if the file does not declare it. */
   #amended: string | undefined;
@@ -109,7 +113,10 @@ export class HelmfileSession {
       const logins = env.HELM_REGISTRY_CONFIG || helmConfigPath(env, 'registry/config.json');
       if (existsSync(logins)) await copyFile(logins, join(folder, 'registry.json'));
       await installShim(folder);
-      return use(new HelmfileSession(file, text, values, folder, options, context));
+      const session = new HelmfileSession(file, text, values, folder, options, context);
+      const inputs = session.inputFiles();
+      if (usesSopsSecrets(inputs)) session.#mirror = await mirrorForSecrets(inputs, folder, env);
+      return use(session);
     });
   }
 
@@ -185,7 +192,9 @@ export class HelmfileSession {
   }
 
   async #start(text: string | undefined, args: string[], settings: RunSettings): Promise<HelmfileOutput> {
-    const { context, file } = this;
+    const { context } = this;
+    const { root = '', env: mirrorEnv } = this.#mirror ?? {};
+    const file = root + this.file;
     const folder = this.#folder;
     const valuesPath = join(folder, 'vars.yaml');
     await writeFile(valuesPath, toYaml(this.#values), { mode: 0o600 });
@@ -202,16 +211,22 @@ export class HelmfileSession {
       ...this.inputFiles(),
       { path: '', text: this.variables().join('\n'), holds: 'values' },
     ];
-    const options = { cwd: settings.cwd ?? dirname(file), input: text, signal: context.signal };
+    const options = { cwd: root + (settings.cwd ?? dirname(this.file)), input: text, signal: context.signal };
     const run = (env: NodeJS.ProcessEnv): Promise<string> =>
       runRenderer(
         'helmfile',
         [...flags, ...args],
-        { ...options, env: { ...context.helmEnv, ...env } },
+        { ...options, env: { ...context.helmEnv, ...mirrorEnv, ...env } },
         context,
         inputs,
       );
-    const stdout = await withRelay(requireTool('helm', context.env), (call) => renderer.handle(call, context), run);
-    return { stdout, releases: renderer.releases };
+    const handle = (call: HelmCall): Promise<string> =>
+      call.args[0] === 'secrets'
+        ? decryptForHelmfile(call.args[2] ?? '', root, context)
+        : renderer.handle(call, context);
+    const stdout = await withRelay(requireTool('helm', context.env), handle, run).catch((error: unknown) => {
+      throw withOriginalPaths(error, root);
+    });
+    return { stdout: root ? stdout.replaceAll(root, '') : stdout, releases: renderer.releases };
   }
 }

@@ -86,3 +86,24 @@ export function helmfileInputs(root: string, valuesFiles: string[], env: NodeJS.
     return folders.flatMap((folder) => paths.flatMap((name) => expandGlob(resolve(folder, name))));
   });
 }
+
+/** The folders that helmfiles may use as charts: those that a `chart` field matches, and any named one with a Chart.yaml. */
+export function localCharts(helmfiles: InputFile[]): string[] {
+  const files = helmfiles.filter(({ text }) => /\bchart["']?:/i.test(text));
+  const starts = [...new Set(helmfiles.map(({ path }) => dirname(path)))];
+  const foldersAt = (names: string[]): string[] =>
+    starts
+      .flatMap((start) => names.flatMap((name) => expandGlob(resolve(start, name))))
+      .filter((path) => kindOf(path) === 'folder');
+  const texts = files.map(({ text }) => text.replace(/\{\{.*?\}\}(?:`\}\})?/g, '*'));
+  const named = texts.flatMap((text) => text.match(/(?<=\bchart["']?: *["']?)[^\s"',}]+/gi) ?? []);
+  const isChart = (folder: string): boolean =>
+    ['Chart.yaml', ...KUSTOMIZATION_FILES].some((name) => kindOf(join(folder, name)) === 'file');
+  const relativePaths = texts.flatMap(candidatesIn).filter((name) => /^[\w.].*\//.test(name));
+  return [
+    ...new Set([
+      ...foldersAt(named.filter((name) => !name.startsWith('*'))),
+      ...foldersAt(relativePaths).filter(isChart),
+    ]),
+  ];
+}

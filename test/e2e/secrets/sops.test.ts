@@ -32,7 +32,9 @@ test('SOPS values are deployed and hidden, and only a render needs the key', asy
   await write('2');
   const locked = await sandbox.tazuna(['apply', '--sync'], keyless);
   expect(locked.code).toBe(1);
-  expect(locked.output).toContain('manifest first: first/objects.yaml is SOPS-encrypted and cannot be decrypted');
+  for (const name of ['first', 'second']) {
+    expect(locked.output).toContain(`manifest ${name}: ${name}/objects.yaml is SOPS-encrypted and cannot be decrypted`);
+  }
   expect((await sandbox.live(configMap('plain'))).data).toEqual({ version: '1' });
 
   const plan = async () => JSON.parse(await succeed(['plan', '--output=json'], withKey));
