@@ -78,6 +78,8 @@ inputs:
     description: Install this version of helmfile, whatever the runner has.
   oras-version:
     description: Install this version of oras, whatever the runner has.
+  sops-version:
+    description: Install this version of sops, whatever the runner has.
   tools-mirror:
     description: Base URL from which to download tools in place of their publishers' sites.
 

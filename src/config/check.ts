@@ -8,7 +8,14 @@ import { type Selection, selectManifests } from './selection.ts';
 
 /** Whether a source runs kustomize, and whether `any` will do, including the copy inside kubectl. */
 export type KustomizeNeed = 'any' | 'standalone' | undefined;
-type NeedFinder = (source: Source) => KustomizeNeed;
+
+/** The programs that a source needs because of what its files hold. */
+export interface FileNeeds {
+  kustomize?: KustomizeNeed;
+  sops?: boolean;
+}
+
+type NeedFinder = (source: Source) => FileNeeds;
 
 /** Checks the whole project by the strictest rules. `selection` only narrows the manifests and tools listed. */
 async function checkEnvironment(
@@ -16,7 +23,7 @@ async function checkEnvironment(
   environment: string | undefined,
   selection: Selection,
   policyFiles: string[],
-  kustomizeNeedOf: NeedFinder,
+  fileNeedsOf: NeedFinder,
 ): Promise<CheckDocument> {
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
   const { project, problems } = await inspectProject({
@@ -35,8 +42,8 @@ async function checkEnvironment(
   }
   const providers = project?.providers ?? [];
   const tools = await Promise.all(selected.map(({ source }) => typeInfoOf(source).tools(source, providers)));
-  const needs = selected.map(({ source }) => kustomizeNeedOf(source));
-  if (needs.some(Boolean)) tools.push(['kustomize']);
+  const needs = selected.map(({ source }) => fileNeedsOf(source));
+  tools.push((['kustomize', 'sops'] as const).filter((tool) => needs.some((need) => need[tool])));
   return {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'check',
@@ -44,7 +51,7 @@ async function checkEnvironment(
     problems,
     manifests: selected.map(({ name, source, tags }) => ({ name, type: source.type, tags })),
     tools: [...new Set(tools.flat())].sort(),
-    ...(needs.includes('standalone') && { standaloneKustomize: true }),
+    ...(needs.some(({ kustomize }) => kustomize === 'standalone') && { standaloneKustomize: true }),
   };
 }
 
@@ -85,15 +92,15 @@ export async function checkProject(
   environment: string | undefined,
   selection: Selection,
   policyFiles: string[] = [],
-  kustomizeNeedOf: NeedFinder = () => undefined,
+  fileNeedsOf: NeedFinder = () => ({}),
 ): Promise<CheckDocument> {
-  const asGiven = await checkEnvironment(file, environment, selection, policyFiles, kustomizeNeedOf);
+  const asGiven = await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf);
   if (environment || asGiven.problems.length === 0) return asGiven;
   const checks = [];
   for (const name of await declaredEnvironments(file).catch(() => [])) {
     checks.push({
       environment: name,
-      document: await checkEnvironment(file, name, selection, policyFiles, kustomizeNeedOf),
+      document: await checkEnvironment(file, name, selection, policyFiles, fileNeedsOf),
     });
   }
   const each = merged(checks);

@@ -28,7 +28,7 @@ interface ManifestTypeInfo<S extends Source> {
   tools(source: S, providers: Provider[]): Tools | Promise<Tools>;
 }
 
-const PROVIDER_TOOLS: Record<Provider['type'], Tools> = { onepassword: ['op'], envfile: [] };
+const PROVIDER_TOOLS: Record<Provider['type'], Tools> = { onepassword: ['op'], envfile: [], sops: ['sops'] };
 
 function kustomizeTools({ enableHelm }: KustomizeOptions): Tools {
   return enableHelm ? ['kustomize', 'helm'] : ['kustomize'];

@@ -63,7 +63,10 @@ export type Source =
   | { type: 'genesissecret'; path: string }
   | { type: 'yaml'; path: string; options: YamlOptions };
 
-export type Provider = { name: string; type: 'onepassword' } | { name: string; type: 'envfile'; path: string };
+export type Provider =
+  | { name: string; type: 'onepassword' }
+  | { name: string; type: 'envfile'; path: string }
+  | { name: string; type: 'sops'; path: string };
 
 export type TestCheck = { type: 'WaitUntil'; condition: string } | { type: 'ExistNonExist'; shouldExist: boolean };
 

@@ -242,7 +242,7 @@ export interface CheckDocument extends Versioned {
   problems: Problem[];
   manifests: { name: string; type: ManifestType; tags: string[] }[];
   /** The programs that rendering the selected manifests runs. */
-  tools: ('kustomize' | 'helm' | 'helmfile' | 'oras' | 'op')[];
+  tools: ('kustomize' | 'helm' | 'helmfile' | 'oras' | 'sops' | 'op')[];
   /** Set if the copy of kustomize inside kubectl is not enough. */
   standaloneKustomize?: true;
 }

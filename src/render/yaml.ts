@@ -53,7 +53,7 @@ function* filesUnder(folder: string, warnings: string[]): Generator<string> {
 }
 
 /** Checks the limits before any file is read. */
-function listFiles(folder: string, warnings: string[]): string[] {
+export function listFiles(folder: string, warnings: string[]): string[] {
   const files: string[] = [];
   let bytes = 0;
   for (const file of filesUnder(folder, warnings)) {

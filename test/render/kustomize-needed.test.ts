@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { checkProject } from '../../src/config/check.ts';
-import { kustomizeNeedOf } from '../../src/render/kustomize/needed.ts';
+import { fileNeedsOf } from '../../src/render/file-needs.ts';
 import { folderWith } from '../config/folder.ts';
 
 const HELMFILE = 'type: helmfile, path: .';
@@ -23,6 +23,6 @@ it.each([
     'nested/a.yaml': 'releases:\n- strategicMergePatches: [p.yaml]',
     'app/kustomization.yaml': '',
   });
-  const check = await checkProject(join(folder, 'tazuna.yaml'), undefined, { tags: [], only: [] }, [], kustomizeNeedOf);
+  const check = await checkProject(join(folder, 'tazuna.yaml'), undefined, { tags: [], only: [] }, [], fileNeedsOf);
   expect([check.tools.join(' '), check.standaloneKustomize]).toEqual([tools, standalone]);
 });

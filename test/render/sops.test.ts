@@ -1,8 +1,10 @@
 import { readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { TazunaError } from '../../src/base/errors.ts';
+import { checkProject } from '../../src/config/check.ts';
 import { refuseCiphertext } from '../../src/render/ciphertext.ts';
 import { combinedFailure } from '../../src/render/failures.ts';
+import { fileNeedsOf } from '../../src/render/file-needs.ts';
 import { renderManifest } from '../../src/render/render.ts';
 import { decryptSopsFile } from '../../src/secrets/files/sops.ts';
 import { chartFiles, checkout, dataByName, under } from '../support/charts.ts';
@@ -173,4 +175,68 @@ it.each([
   writeFileSync(path('helmfile.yaml'), `environments: {default: {secrets: [${nameOf(path)}]}}\n---\nreleases: []`);
   const error = await render(helmfileSource(path('.'))).catch((thrown) => thrown);
   expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
+});
+
+const genesisSecret = (key) =>
+  `apiVersion: tazuna.pepabo.com/v1\nkind: GenesisSecret\nspec: {provider: file, secrets: [{items: {${key}: {mapTo: a}}}], outputs: [{stdout: {}}]}`;
+
+it('reads the nested keys of a sops provider', async () => {
+  const { path, render, context } = project({
+    'keys.yaml': await encrypt('yaml', 'db: {password: one-1}'),
+    'found.yaml': genesisSecret('db.password'),
+    'map.yaml': genesisSecret('db'),
+  });
+  context.providers = [{ name: 'file', type: 'sops', path: path('keys.yaml') }];
+  expect((await render({ type: 'genesissecret', path: path('found.yaml') })).stdout).toBe('a=one-1\n');
+  await expect(render({ type: 'genesissecret', path: path('map.yaml') })).rejects.toThrow('no single value at db');
+});
+
+it('lists sops among the tools of just the manifests that need it', async () => {
+  const manifests = [
+    { name: 'kustomize', type: 'kustomize', path: 'overlay' },
+    { name: 'yaml', type: 'yaml', path: 'keys' },
+    { name: 'helm', type: 'helm', path: 'chart', helm: { namespace: 'shop', valuesFiles: ['keys/a.yaml'] } },
+    { name: 'helmfile', type: 'helmfile', path: 'helmfile.yaml' },
+    { name: 'provider', type: 'genesissecret', path: 'genesis.yaml' },
+    { name: 'plain', type: 'kustomize', path: 'plain' },
+  ];
+  const providers = [{ name: 'file', type: 'sops', sops: { path: 'keys/a.yaml' } }];
+  const { path } = project({
+    'tazuna.yaml': JSON.stringify({
+      apiVersion: 'tazuna.pepabo.com/v1',
+      kind: 'Tazuna',
+      spec: { providers, manifests },
+    }),
+    ...under('chart', chartFiles('db', 'a: b')),
+    'overlay/kustomization.yaml': 'resources: [../base]',
+    'base/kustomization.yaml': 'resources: [a.yaml]',
+    'base/a.yaml': LOCKED,
+    'keys/a.yaml': LOCKED,
+    'plain/kustomization.yaml': 'resources: []',
+    'plain/unused.yaml': LOCKED,
+    'helmfile.yaml': 'releases: [{name: web, chart: ./chart, secrets: [keys/a.yaml]}]',
+    'genesis.yaml': genesisSecret('a'),
+  });
+  for (const { name } of manifests) {
+    const { ok, tools } = await checkProject(
+      path('tazuna.yaml'),
+      undefined,
+      { tags: [], only: [name] },
+      [],
+      fileNeedsOf,
+    );
+    expect([name, ok, tools.includes('sops')]).toEqual([name, true, name !== 'plain']);
+  }
+});
+
+it("decrypts the values file of a kustomization's chart, in a second build too", async () => {
+  const { path, render } = project({
+    ...under('charts/db', chartFiles('db', 'a: {{ .Values.a }}')),
+    'charts/db/values.yaml': 'a: default',
+    'kustomization.yaml': 'helmCharts: [{name: db, releaseName: web, valuesFile: a.yaml}]',
+    'a.yaml': await encrypt('yaml', 'a: one-1'),
+  });
+  const rendered = await render({ type: 'kustomize', path: path('.'), options: { enableHelm: true } });
+  expect(Object.values(dataByName(rendered))).toEqual([{ a: 'one-1' }]);
+  expect(await rendered.again()).toEqual(rendered.objects);
 });

@@ -41,7 +41,8 @@ async function downloadProgram(
   const actual = createHash('sha256').update(bytes).digest('hex');
   if (actual !== expected) throw new Error(`the SHA-256 of ${archive} is ${actual}, but ${checksums} says ${expected}`);
 
-  const path = join(await extractTar(join(scratch, archive), join(scratch, 'unpacked')), program);
+  const downloaded = join(scratch, archive);
+  const path = program ? join(await extractTar(downloaded, join(scratch, 'unpacked')), program) : downloaded;
   await chmod(path, 0o755);
   return path;
 }

@@ -7,6 +7,7 @@ export const DEFAULT_VERSIONS: Record<InstallableTool, string> = {
   helm: '4.2.0',
   helmfile: '1.5.2',
   oras: '1.2.3',
+  sops: '3.13.1',
 };
 
 interface Platform {
@@ -20,8 +21,8 @@ interface Release {
   folder: string;
   archive: string;
   checksums: string;
-  /** The program's path inside the archive. */
-  program: string;
+  /** The program's path inside the archive. Absent if the download is the program itself. */
+  program?: string;
 }
 
 const GITHUB = 'https://github.com';
@@ -47,6 +48,13 @@ export function releaseOf(tool: InstallableTool, version: string, { os, arch }: 
         archive: `kustomize_v${version}_${os}_${arch}.tar.gz`,
         checksums: 'checksums.txt',
         program: tool,
+      };
+    case 'sops':
+      return {
+        origin: GITHUB,
+        folder: `/getsops/sops/releases/download/v${version}/`,
+        archive: `sops-v${version}.${os}.${arch}`,
+        checksums: `sops-v${version}.checksums.txt`,
       };
     case 'helmfile':
     case 'oras':

@@ -4,7 +4,7 @@ import { TazunaError } from '../../base/errors.ts';
 import { suggestion } from '../../base/nearest.ts';
 
 const COMMANDS = ['auto', 'check', 'plan', 'apply', 'drift', 'rollback', 'destroy'] as const;
-export const TOOLS = ['kustomize', 'helm', 'helmfile', 'oras'] as const;
+export const TOOLS = ['kustomize', 'helm', 'helmfile', 'oras', 'sops'] as const;
 export type InstallableTool = (typeof TOOLS)[number];
 
 export interface Inputs {

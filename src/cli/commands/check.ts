@@ -18,9 +18,9 @@ async function check(terminal: Terminal, flags: { fix?: boolean; policyFile?: st
   const { checkProject } = await import('../../config/check.ts');
   const { checkText } = await import('../../report/text/check.ts');
   const { checkMarkdown } = await import('../../report/markdown/check.ts');
-  const { kustomizeNeedOf } = await import('../../render/kustomize/needed.ts');
+  const { fileNeedsOf } = await import('../../render/file-needs.ts');
   const { file, environment, selection } = terminal;
-  const document = await checkProject(file, environment, selection, flags.policyFile, kustomizeNeedOf);
+  const document = await checkProject(file, environment, selection, flags.policyFile, fileNeedsOf);
   terminal.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
 }

@@ -16,6 +16,11 @@ const RESOLVERS: { [T in Provider['type']]: Resolver<T> } = {
     if (!envfile) findings.error([input, 'envfile'], `provider "${name}" has no "envfile"`, 'Add it, with "path".');
     return { name, type: 'envfile', path: resolve(directory, envfile?.path ?? '') };
   },
+  sops: (input, { directory, findings }) => {
+    const { name, sops } = input;
+    if (!sops) findings.error([input, 'sops'], `provider "${name}" has no "sops"`, 'Add it, with "path".');
+    return { name, type: 'sops', path: resolve(directory, sops?.path ?? '') };
+  },
 };
 
 export function resolveProviders(inputs: ProviderInput[], context: ResolveContext): Provider[] {

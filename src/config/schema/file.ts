@@ -32,6 +32,10 @@ const providerOptions = {
     z.object({ path: required('A file of KEY=VALUE lines: absolute, or relative to the root file.') }),
     'Options of type: envfile.',
   ),
+  sops: optional(
+    z.object({ path: required('A file that SOPS encrypted: absolute, or relative to the root file.') }),
+    'Options of type: sops.',
+  ),
 } satisfies Record<Provider['type'], z.ZodMiniType>;
 
 export const PROVIDER_TYPES = Object.keys(providerOptions) as Provider['type'][];

@@ -35,7 +35,8 @@ async function runnerWith(...programs) {
       version,
       platformOf(process.platform, process.arch),
     );
-    const bytes = tgzOf({ LICENSE: '', [program]: `#!/bin/sh\necho ${tool} ${version}` });
+    const script = `#!/bin/sh\necho ${tool} ${version}`;
+    const bytes = program ? tgzOf({ LICENSE: '', [program]: script }) : script;
     const line = listed(createHash('sha256').update(bytes).digest('hex'), archive);
     files.set(`/tools${folder}${archive}`, bytes);
     files.set(`/tools${folder}${checksums}`, `${'0'.repeat(64)}  ${archive}.sbom\n${line}\n`);
@@ -75,6 +76,12 @@ describe('ensureTools', () => {
   it('installs kustomize beside kubectl where that is not enough', async () => {
     const { ensure } = await runnerWith('kubectl');
     expect(await ensure(['kustomize'], {}, undefined, { standaloneKustomize: true })).toEqual(atDefault('kustomize'));
+  });
+
+  it('installs sops, which is published without an archive', async () => {
+    const { ensure, requests } = await runnerWith();
+    expect(await ensure(['sops'])).toEqual(atDefault('sops'));
+    expect(requests[1]).toMatch(/^\/tools\/getsops\/sops\/releases\/download\/(v[\d.]+)\/sops-\1\.\w+\.a\w\w64$/);
   });
 
   it('installs a given version although the runner has another', async () => {
