@@ -151,7 +151,7 @@ it.each(['main', 'helm3'])("decrypts a helmfile's secrets outside the checkout (
       '- name: web',
       '  chart: ../chart',
       '  secrets: [../keys/web.yaml]',
-      '  values: [{a: "{{ .Values.token }}"}]',
+      '  values: [{a: "{{ .Values.token }}", c: "ref+echo://three-3"}]',
       '  transformers: [{apiVersion: builtin, kind: LabelTransformer, metadata: {name: a}, labels: {a: b}}]',
     ].join('\n'),
     'keys/default.yaml': await encrypt('yaml', 'token: one-1'),
@@ -163,7 +163,7 @@ it.each(['main', 'helm3'])("decrypts a helmfile's secrets outside the checkout (
   const times = () => readdirSync(path('.'), { recursive: true }).map((name) => [name, statSync(path(name)).mtimeMs]);
   const before = times();
   expect(Object.values(dataByName(await render(helmfileSource(path('app')))))).toEqual([{ a: 'one-1-two-2' }]);
-  expect([...secrets]).toEqual(expect.arrayContaining(['one-1', 'two-2']));
+  expect([...secrets]).toEqual(expect.arrayContaining(['one-1', 'two-2', 'three-3']));
   expect(times()).toEqual(before);
 });
 

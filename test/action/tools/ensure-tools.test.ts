@@ -115,7 +115,7 @@ describe('ensureTools', () => {
 describe('releases', () => {
   it('defaults to the versions that the tests run', () => {
     const pins = readFileSync(join(REPO_ROOT, 'scripts/tools.txt'), 'utf8');
-    const pinned = pins.matchAll(/^main (?:kubernetes-)?(kustomize|helm|helmfile|oras)=(.+)$/gm);
+    const pinned = pins.matchAll(/^(?:main|sops) (?:kubernetes-|go-)?(sops|kustomize|helm|helmfile|oras)=(.+)$/gm);
     expect(Object.fromEntries([...pinned].map(([, tool, version]) => [tool, version]))).toEqual(DEFAULT_VERSIONS);
   });
 
