@@ -137,7 +137,7 @@ test.concurrent('no source of secrets and no failure shows a canary anywhere', a
   ]);
 
   expect(planComment(pull).body).toMatch(/from-env.*from-op.*careless/s);
-  expect(keyless.summary).toContain('cannot be rendered without its secrets');
+  expect(keyless.summary).toMatch(/cannot be rendered without its secrets.*Cannot render manifest chart/s);
   expect(failedPlans.map(({ errors }) => errors)).toEqual(
     ['cannot use', 'metadata.labels', 'Cannot decrypt', 'gone'].map((text) => expect.stringContaining(text)),
   );

@@ -5,7 +5,8 @@ import { renderOras } from '../../../src/render/oras/oras.ts';
 import { pushArtifact, startRegistryFront, tgzOf } from '../../support/artifacts.ts';
 import { checkout } from '../../support/charts.ts';
 import { type Registry, startRegistry } from '../../support/registry.ts';
-import { run, toolPath } from '../../support/tools.ts';
+import { encrypt, SOPS_ENV } from '../../support/sops.ts';
+import { pathWithTools, run, toolPath } from '../../support/tools.ts';
 
 let registry: Registry;
 beforeAll(async () => {
@@ -64,6 +65,15 @@ describe('renderOras', () => {
     const helmfile = { type: 'helmfile', options: { vars, extraValueFiles: [], includeCRDs: false, hooks: true } };
     const { objects } = await render('team/both:1', { delegate: helmfile });
     expect(objects).toMatchObject([{ object: { metadata: { name: 'from-var' } } }]);
+  });
+
+  it("decrypts an artifact's SOPS files", async () => {
+    const { render, context, secrets } = await prepare();
+    Object.assign(context.env, SOPS_ENV, { PATH: pathWithTools('sops') });
+    const file = await encrypt('yaml', `${configMap('locked')}data: {a: one-1}`);
+    await push('team/locked:1', tgzOf({ 'kustomization.yaml': 'resources: [a.yaml]', 'a.yaml': file }));
+    expect((await render('team/locked:1')).objects[0].object.data).toEqual({ a: 'one-1' });
+    expect(secrets).toContain('one-1');
   });
 
   it('follows a moved tag, and downloads a layer only once unless told to', async () => {
