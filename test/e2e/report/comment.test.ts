@@ -22,7 +22,7 @@ test.concurrent('a real plan shows a renamed file by line, and a rotated passwor
 
   const { stdout, output } = await sandbox.succeed(['plan', '--sync', '--prune', '--output', 'markdown']);
 
-  expect(stdout).toContain('| app | 1 | 2 | | 1 | `api` image 1.1 → 1.2 |');
+  expect(stdout).toContain('| app | | 3 | | `api` image 1.1 → 1.2, changes env TESTBED');
   expect(stdout.match(/<summary>app: ConfigMap .*/g)).toEqual([expect.stringContaining('renamed from')]);
   expect(stdout).toContain('     \tlisten 80;\n-    \tsend_timeout 1;\n+    \tsend_timeout 2;\n');
   expect(stdout).toContain('-  password: (hidden)\n+  password: (hidden, changed)\n');
