@@ -1,5 +1,6 @@
 deployedCommits: []
-digest: 30c0ca550761e5304e2f
+digest: 121d9345e49d203bc5b8
+factsVersion: 2
 formatVersion: 1
 hasChanges: true
 kind: plan
@@ -22,6 +23,8 @@ manifests:
         kind: Namespace
         name: shop
         notes: []
+        outlines:
+          - 9tE2tURCibDs:AvB-C8Ppj-sm
       - action: create
         apiVersion: v1
         diff: |
@@ -48,6 +51,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - JmH3qEYv6Z4S:AvB-C8PpFtdKJpKwj-sm
       - action: create
         apiVersion: v1
         diff: |
@@ -60,12 +65,12 @@ manifests:
           +  name: flags-97thmdhmt5
           +  namespace: shop
         facts:
-          - FvsrVJkiVi0I
-          - X8TtsyU4FQfZ
-          - iStldS9HRuox
-          - 1ajEA63f_cci
-          - pyjU8_HGLA89
-        fingerprint: r10zjLT_Pbum
+          - YzjOVSoiO-F5
+          - 9sY0HYIRoIo9
+          - Tp3-vSdgomwc
+          - 3W0q7Ade2SL-
+          - c9IvF6N0UtBG
+        fingerprint: 21SP5VXk6Ace
         highlights: []
         kind: ConfigMap
         name: flags-97thmdhmt5
@@ -74,6 +79,17 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - rkWC4YT4pZPh:-4I1AvB-C8PpJpKwj-sm
+          - 98WCHpjwYtdj:6HVs
+        version1:
+          facts:
+            - FvsrVJkiVi0I
+            - X8TtsyU4FQfZ
+            - iStldS9HRuox
+            - 1ajEA63f_cci
+            - pyjU8_HGLA89
+          fingerprint: r10zjLT_Pbum
       - action: create
         apiVersion: v1
         diff: |
@@ -107,6 +123,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - iVbutj8E7OPx:6Ogx9M15AvB-C8PpJpKwNJOLj-sm
       - action: create
         apiVersion: apps/v1
         diff: |
@@ -141,9 +159,9 @@ manifests:
           - XKrgP0mDbjaK
           - 5ejWQMbG7bxO
           - 68mRT8Gq7Jm3
-          - D0SSrDm-Jx96
+          - c-kt53wHQu49
           - CBSfS2hoNIg1
-        fingerprint: aaqqq9onoQRD
+        fingerprint: 4b8UFhOzfJfd
         highlights:
           - subject: worker
             text: image app:1
@@ -155,14 +173,31 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - F6Yq0xV2TRV_:79ulAvB-C8PpF5H2HocpJpKwbhmpffsrj-smvLw2
+        version1:
+          facts:
+            - lcqWA5NKE-nJ
+            - vCH5gds5gibS
+            - 5UNCxhBoyfzA
+            - afwbGKb0Nkmn
+            - 0-8bNYxotZPd
+            - XKrgP0mDbjaK
+            - 5ejWQMbG7bxO
+            - 68mRT8Gq7Jm3
+            - D0SSrDm-Jx96
+            - CBSfS2hoNIg1
+          fingerprint: aaqqq9onoQRD
     deployType: install
-    fingerprint: G33rpCqk5kiK
+    fingerprint: Z7hm8pwjM-rn
     held: []
     name: base
     notes: []
     status: deploy
     type: kustomize
     unchanged: 0
+    version1:
+      fingerprint: G33rpCqk5kiK
   - changes:
       - action: create
         apiVersion: v1
@@ -190,6 +225,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - kHzHrEh53XND:-4I1AvB-C8PpJpKwj-sm
     deployType: install
     fingerprint: 6dVlQq2xs6fb
     held: []
@@ -228,6 +265,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - rQYF42mXavGs:0pm-AvB-C8PpJpKwMwPLj-sm
     deployType: install
     fingerprint: HKG5XjuARLWG
     held: []
@@ -263,11 +302,16 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - jwQiHegjtDIK:AvB-C8PpJpKwWk88j-sm
     deployType: install
     fingerprint: LWxo36O6oHRZ
     held: []
     name: cache
-    notes: []
+    notes:
+      - message: "Installs: release shop/cache."
+        severity: info
+        topic: lifecycle
     status: deploy
     type: helmfile
     unchanged: 0
@@ -298,6 +342,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - oqAl5COzHeZ7:AvB-C8PpJpKwVKe9j-sm
       - action: create
         apiVersion: apps/v1
         diff: |
@@ -342,6 +388,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - qm6AU7T65KM7:79ul8hC2AvB-C8PpJpKwbhmpffsrj-smvLw2
       - action: create
         apiVersion: batch/v1
         diff: |
@@ -395,6 +443,8 @@ manifests:
           - message: It is deleted after it has succeeded.
             severity: info
             topic: lifecycle
+        outlines:
+          - DZ3iYqucVurZ:-o9M79ulAvB-C8PpJpKwffsrig0vj-smncCmqRumvLw2
     chart:
       name: web
       version: 1.0.0
@@ -406,13 +456,84 @@ manifests:
         name: migrate
         namespace: shop
     deployType: install
-    fingerprint: slW2Xfnj4b3b
+    fingerprint: SnSqg0yEDgCU
     held: []
     name: web
     notes: []
     status: deploy
+    stored:
+      - action: create
+        apiVersion: v1
+        diff: |
+          @@ -0,0 +1,9 @@
+          +apiVersion: v1
+          +data:
+          +  key: value
+          +kind: ConfigMap
+          +metadata:
+          +  annotations:
+          +    helm.sh/hook: post-rollback
+          +  name: on-rollback
+          +  namespace: shop
+        facts:
+          - Z78Neue1OMvp
+          - VSczpz9ppH0G
+          - GrOXFNUpkmTO
+          - p4gJXxfiBY_Z
+          - PLNloiSzW8DH
+          - vTbGgFZzhcpf
+        fingerprint: -spZeqr8Vx5K
+        highlights: []
+        kind: ConfigMap
+        name: on-rollback
+        namespace: shop
+        notes:
+          - message: Not applied now. It is stored, and applied on rollback.
+            severity: info
+            topic: lifecycle
+        outlines:
+          - gA5BQKKP4Bna:AvB-C8PpFtdKJpKwj-smqRum
+        version1:
+          facts: []
+          fingerprint: nFwvbgLv1vtP
+      - action: create
+        apiVersion: v1
+        diff: |
+          @@ -0,0 +1,9 @@
+          +apiVersion: v1
+          +data:
+          +  key: value
+          +kind: ConfigMap
+          +metadata:
+          +  annotations:
+          +    helm.sh/hook: pre-delete
+          +  name: on-delete
+          +  namespace: shop
+        facts:
+          - VJLEhDzzMbMe
+          - A2fiEKHarSyy
+          - sXtNAgOWHOBm
+          - jTFyBIKS8ypJ
+          - vx90jFwYqN9H
+          - UayFtQKumLtN
+        fingerprint: tcTgnPNt_4VC
+        highlights: []
+        kind: ConfigMap
+        name: on-delete
+        namespace: shop
+        notes:
+          - message: Not applied now. It is stored, and applied on uninstall.
+            severity: info
+            topic: lifecycle
+        outlines:
+          - lzJF2TsKfqxO:AvB-C8PpFtdKJpKwj-smqRum
+        version1:
+          facts: []
+          fingerprint: nFwvbgLv1vtP
     type: helm
     unchanged: 0
+    version1:
+      fingerprint: slW2Xfnj4b3b
   - changes:
       - action: create
         apiVersion: apps/v1
@@ -466,6 +587,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - a_VaepN7Cf9R:4blz79ulAvB-BCJoC8PpJpKwbhmpdFFOffsrj-smvLw2vmf2
     deployType: install
     fingerprint: 6AGcj1YP3oYl
     held: []
@@ -501,6 +624,8 @@ manifests:
           - message: "Not checked by the server: this run creates namespace shop."
             severity: info
             topic: not-checked
+        outlines:
+          - GODKIxCmjoxY:AvB-C8PpFtdKJpKwj-sm
     deployType: install
     fingerprint: -EY1wSD_hulH
     held: []

@@ -37,6 +37,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -154,6 +155,7 @@ heads:
       createNamespaces:
         - shop
       images: []
+      keepsNulls: true
       objects:
         - defaultNamespace: shop
           object:
@@ -167,6 +169,15 @@ heads:
           release:
             name: cache
             namespace: shop
+      releases:
+        - metadata:
+            apiVersion: v2
+            name: cache
+            version: 1.0.0
+          name: cache
+          namespace: shop
+          needs: []
+          reads: {}
       secretPaths: {}
       secretValues: []
       sourceHash: 9ea3053fd6c0661851cc4092a88eef3b
@@ -191,6 +202,13 @@ heads:
         path: tazuna.yaml
         repository: acme/platform
       project: shop
+      releases:
+        - helmRevision: 1
+          installed: true
+          name: cache
+          namespace: shop
+          revision: 1
+          status: deployed
       revisions:
         - actor: alice
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
@@ -203,6 +221,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -250,6 +269,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -297,6 +317,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -340,6 +361,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: apps/v1
@@ -452,6 +474,7 @@ heads:
       createNamespaces:
         - shop
       images: []
+      keepsNulls: true
       objects:
         - defaultNamespace: shop
           object:
@@ -606,6 +629,34 @@ heads:
         vendor: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
         web: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
 helm:
+  - apply_method: ssa
+    chart:
+      metadata:
+        apiVersion: v2
+        name: cache
+        version: 1.0.0
+      templates: []
+      values: {}
+    config: {}
+    hooks: []
+    info:
+      description: install by tazuna succeeded
+      first_deployed: TIME
+      last_deployed: TIME
+      status: deployed
+    manifest: |
+      ---
+      # Source: cache/templates/configmap-cache.yaml
+      apiVersion: v1
+      data:
+        megabytes: "64"
+      kind: ConfigMap
+      metadata:
+        name: cache
+        namespace: shop
+    name: cache
+    namespace: shop
+    version: 1
   - apply_method: ssa
     chart:
       metadata:

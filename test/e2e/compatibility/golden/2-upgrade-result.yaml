@@ -6,9 +6,12 @@ outcome: succeeded
 plan:
   deployedCommits:
     - e74ec615d6cbd420c830a129e283b1c6fa5ab6da
-  digest: 71642166a90e49e73af7
+  digest: 71642166a90e49e73af7189cdaef
+  factsVersion: 2
   formatVersion: 1
   hasChanges: true
+  images:
+    - app=app:built
   kind: plan
   manifests:
     - changes:
@@ -35,6 +38,8 @@ plan:
           name: added
           namespace: shop
           notes: []
+          outlines:
+            - _aw7vRUIsupX:AvB-C8PpFtdKJpKwj-sm
         - action: create
           apiVersion: v1
           diff: |
@@ -49,18 +54,28 @@ plan:
             +  name: flags-65d854mh64
                namespace: shop
           facts:
-            - KVkG7zllqBH4
-            - Ycu7V_nWAMbH
-            - Ck9lX8IaiK1I
-            - a50pYP0LgVeU
-            - Iql6ji_SySr5
-          fingerprint: f9KMz3T_DV_5
-          highlights: []
+            - YzjOVSoiO-F5
+            - 9cbq39A99hw8
+          fingerprint: dtHJXgdPOyqd
+          highlights:
+            - subject: flags-65d854mh64
+              text: changes edition
+              topic: settings
           kind: ConfigMap
           name: flags-65d854mh64
           namespace: shop
           notes: []
+          outlines:
+            - BMeCoSb9wgha:wAyL
           renamedFrom: flags-97thmdhmt5
+          version1:
+            facts:
+              - KVkG7zllqBH4
+              - Ycu7V_nWAMbH
+              - Ck9lX8IaiK1I
+              - a50pYP0LgVeU
+              - Iql6ji_SySr5
+            fingerprint: f9KMz3T_DV_5
         - action: update
           apiVersion: apps/v1
           diff: |
@@ -81,9 +96,10 @@ plan:
             +          name: flags-65d854mh64
                      name: flags
           facts:
-            - tk3q0TH1cjI5
-            - Q7CG4Ukog0q8
-          fingerprint: opCmub-qa7pD
+            - Mh755_tSMnOl
+            - YzjOVSoiO-F5
+            - 9cbq39A99hw8
+          fingerprint: zejb3MzQ31Ni
           highlights:
             - subject: worker
               text: image 1 → built
@@ -92,6 +108,11 @@ plan:
           name: worker
           namespace: shop
           notes: []
+          version1:
+            facts:
+              - tk3q0TH1cjI5
+              - Q7CG4Ukog0q8
+            fingerprint: opCmub-qa7pD
         - action: delete
           apiVersion: v1
           diff: |
@@ -123,14 +144,18 @@ plan:
             -  name: flags-97thmdhmt5
             -  namespace: shop
           facts:
-            - UfZCgnkjckTl
-          fingerprint: tB16l_bXRVaL
+            - YzjOVSoiO-F5
+          fingerprint: HnW-u-tjNPCw
           highlights: []
           kind: ConfigMap
           name: flags-97thmdhmt5
           namespace: shop
           notes: []
           renamedTo: flags-65d854mh64
+          version1:
+            facts:
+              - UfZCgnkjckTl
+            fingerprint: tB16l_bXRVaL
       deletions:
         - apiVersion: v1
           causes:
@@ -145,13 +170,15 @@ plan:
           name: flags-97thmdhmt5
           namespace: shop
       deployType: upgrade
-      fingerprint: r4JD6AplB8us
+      fingerprint: agrV46tFRW_I
       held: []
       name: base
       notes: []
       status: deploy
       type: kustomize
       unchanged: 2
+      version1:
+        fingerprint: r4JD6AplB8us
     - changes:
         - action: update
           apiVersion: v1
@@ -167,7 +194,10 @@ plan:
           facts:
             - 2o9wFQjp7sYn
           fingerprint: vq2sHOj7KEhP
-          highlights: []
+          highlights:
+            - subject: policies
+              text: changes edition
+              topic: settings
           kind: ConfigMap
           name: policies
           namespace: shop
@@ -197,7 +227,10 @@ plan:
           facts:
             - 3G7nWSVBhR28
           fingerprint: 1yf4XyXJH3Dn
-          highlights: []
+          highlights:
+            - subject: payments
+              text: changes API_KEY
+              topic: settings
           kind: Secret
           name: payments
           namespace: shop
@@ -225,7 +258,10 @@ plan:
           facts:
             - S6nihEh1UUP2
           fingerprint: 7fyFOYlmiJeW
-          highlights: []
+          highlights:
+            - subject: cache
+              text: changes megabytes
+              topic: settings
           kind: ConfigMap
           name: cache
           namespace: shop
@@ -234,7 +270,10 @@ plan:
       fingerprint: 7fyFOYlmiJeW
       held: []
       name: cache
-      notes: []
+      notes:
+        - message: "Upgrades: release shop/cache."
+          severity: info
+          topic: lifecycle
       status: deploy
       type: helmfile
       unchanged: 0
@@ -262,6 +301,8 @@ plan:
           name: session
           namespace: shop
           notes: []
+          outlines:
+            - SIE9jUo3t9wO:AvB-C8PpFtdKJpKwj-sm
         - action: update
           apiVersion: apps/v1
           diff: |
@@ -310,8 +351,8 @@ plan:
                      name: main
                    restartPolicy: Never
           facts:
-            - ygZtFYwl4-tl
-          fingerprint: mCGZeNujTl3L
+            - Mh755_tSMnOl
+          fingerprint: n1uFPkrFV39j
           highlights:
             - subject: migrate
               text: image 1 → built
@@ -326,6 +367,10 @@ plan:
             - message: It is deleted after it has succeeded.
               severity: info
               topic: lifecycle
+          version1:
+            facts:
+              - ygZtFYwl4-tl
+            fingerprint: mCGZeNujTl3L
       chart:
         name: web
         previousVersion: 1.0.0
@@ -338,13 +383,15 @@ plan:
           name: migrate
           namespace: shop
       deployType: upgrade
-      fingerprint: Io58u34qVcIk
+      fingerprint: NWYx1uoCyQg6
       held: []
       name: web
       notes: []
       status: deploy
       type: helm
       unchanged: 1
+      version1:
+        fingerprint: Io58u34qVcIk
     - changes:
         - action: update
           apiVersion: apps/v1

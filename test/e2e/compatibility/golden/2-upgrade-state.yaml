@@ -38,6 +38,7 @@ heads:
           ref: app:built
           sourceValues:
             - app:1
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -95,6 +96,11 @@ heads:
                     - configMap:
                         name: flags-65d854mh64
                       name: flags
+          overriddenImages:
+            spec.template.spec.containers[name=main].image:
+              given: app=app:built
+              name: app
+              sourceValue: app:1
       secretPaths: {}
       secretValues: []
       sourceHash: 58b3bdd59bfa2457f686d0ee2dcabfea
@@ -162,6 +168,7 @@ heads:
       createNamespaces:
         - shop
       images: []
+      keepsNulls: true
       objects:
         - defaultNamespace: shop
           object:
@@ -175,6 +182,15 @@ heads:
           release:
             name: cache
             namespace: shop
+      releases:
+        - metadata:
+            apiVersion: v2
+            name: cache
+            version: 2.0.0
+          name: cache
+          namespace: shop
+          needs: []
+          reads: {}
       secretPaths: {}
       secretValues: []
       sourceHash: 4257698969a0e188b8d5ddc8b4a62abb
@@ -199,6 +215,13 @@ heads:
         path: tazuna.yaml
         repository: acme/platform
       project: shop
+      releases:
+        - helmRevision: 2
+          installed: true
+          name: cache
+          namespace: shop
+          revision: 2
+          status: deployed
       revisions:
         - actor: alice
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
@@ -218,6 +241,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -272,6 +296,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -322,6 +347,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: apps/v1
@@ -444,6 +470,7 @@ heads:
           ref: app:built
           sourceValues:
             - app:1
+      keepsNulls: true
       objects:
         - defaultNamespace: shop
           object:
@@ -541,6 +568,11 @@ heads:
                     - image: app:built
                       name: main
                   restartPolicy: Never
+          overriddenImages:
+            spec.template.spec.containers[name=main].image:
+              given: app=app:built
+              name: app
+              sourceValue: app:1
           release:
             name: web
             namespace: shop
@@ -623,6 +655,62 @@ heads:
         vendor: c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
         web: c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
 helm:
+  - apply_method: ssa
+    chart:
+      metadata:
+        apiVersion: v2
+        name: cache
+        version: 1.0.0
+      templates: []
+      values: {}
+    config: {}
+    hooks: []
+    info:
+      description: install by tazuna succeeded
+      first_deployed: TIME
+      last_deployed: TIME
+      status: superseded
+    manifest: |
+      ---
+      # Source: cache/templates/configmap-cache.yaml
+      apiVersion: v1
+      data:
+        megabytes: "64"
+      kind: ConfigMap
+      metadata:
+        name: cache
+        namespace: shop
+    name: cache
+    namespace: shop
+    version: 1
+  - apply_method: ssa
+    chart:
+      metadata:
+        apiVersion: v2
+        name: cache
+        version: 2.0.0
+      templates: []
+      values: {}
+    config: {}
+    hooks: []
+    info:
+      description: upgrade by tazuna succeeded
+      first_deployed: TIME
+      last_deployed: TIME
+      status: deployed
+    manifest: |
+      ---
+      # Source: cache/templates/configmap-cache.yaml
+      apiVersion: v1
+      data:
+        megabytes: "128"
+      kind: ConfigMap
+      metadata:
+        name: cache
+        namespace: shop
+    name: cache
+    namespace: shop
+    version: 2
   - apply_method: ssa
     chart:
       metadata:

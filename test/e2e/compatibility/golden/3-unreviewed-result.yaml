@@ -11,6 +11,7 @@ plan:
   deployedCommits:
     - c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
   digest: 0972f8556f6fcabb5a6c
+  factsVersion: 2
   formatVersion: 1
   hasChanges: true
   kind: plan
@@ -80,7 +81,10 @@ plan:
           facts:
             - xXTFcl9e90la
           fingerprint: TQ2Rk5WRuxEZ
-          highlights: []
+          highlights:
+            - subject: cache
+              text: changes megabytes
+              topic: settings
           kind: ConfigMap
           name: cache
           namespace: shop
@@ -92,7 +96,10 @@ plan:
       fingerprint: TQ2Rk5WRuxEZ
       held: []
       name: cache
-      notes: []
+      notes:
+        - message: "Upgrades: release shop/cache."
+          severity: info
+          topic: lifecycle
       status: deploy
       type: helmfile
       unchanged: 0

@@ -1,12 +1,15 @@
 command: rollback
 durationMs: ANY
 formatVersion: 1
+held:
+  - web
 kind: result
 outcome: succeeded
 plan:
   deployedCommits:
     - c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
   digest: 9292e19d6686a74776f1
+  factsVersion: 2
   formatVersion: 1
   hasChanges: true
   kind: plan

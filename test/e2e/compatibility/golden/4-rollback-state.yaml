@@ -25,7 +25,7 @@ goTazuna:
       vendor__apps__v1__Deployment__shop__forum: '{"contentHash":"5dd4aaa06c975ce36de57140648d167100f23fc239675c5412861cf46f79b053"}'
     name: tazuna-state-vendor
   - data:
-      _metadata: '{"gitCommitHash":"","lastSyncedAt":"TIME"}'
+      _metadata: '{"gitCommitHash":"e74ec615d6cbd420c830a129e283b1c6fa5ab6da","lastSyncedAt":"TIME"}'
       web____v1__Secret__shop__web: '{"contentHash":"8c12e6bc483f1080a95fa45d6d74750bf09a704684ab0babc3e33d082bfb59c5"}'
       web__apps__v1__Deployment__shop__web: '{"contentHash":"94932c873f0f79af2aaff5dd81731f574c75c808ec3aac4185c6df3ea8a979e0"}'
     name: tazuna-state-web
@@ -37,6 +37,7 @@ heads:
           ref: app:built
           sourceValues:
             - app:1
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -94,6 +95,11 @@ heads:
                     - configMap:
                         name: flags-65d854mh64
                       name: flags
+          overriddenImages:
+            spec.template.spec.containers[name=main].image:
+              given: app=app:built
+              name: app
+              sourceValue: app:1
       secretPaths: {}
       secretValues: []
       sourceHash: 58b3bdd59bfa2457f686d0ee2dcabfea
@@ -161,6 +167,7 @@ heads:
       createNamespaces:
         - shop
       images: []
+      keepsNulls: true
       objects:
         - defaultNamespace: shop
           object:
@@ -174,6 +181,15 @@ heads:
           release:
             name: cache
             namespace: shop
+      releases:
+        - metadata:
+            apiVersion: v2
+            name: cache
+            version: 2.0.0
+          name: cache
+          namespace: shop
+          needs: []
+          reads: {}
       secretPaths: {}
       secretValues: []
       sourceHash: 4257698969a0e188b8d5ddc8b4a62abb
@@ -198,6 +214,13 @@ heads:
         path: tazuna.yaml
         repository: acme/platform
       project: shop
+      releases:
+        - helmRevision: 2
+          installed: true
+          name: cache
+          namespace: shop
+          revision: 2
+          status: deployed
       revisions:
         - actor: alice
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
@@ -217,6 +240,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -271,6 +295,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: v1
@@ -321,6 +346,7 @@ heads:
   - content:
       createNamespaces: []
       images: []
+      keepsNulls: true
       objects:
         - object:
             apiVersion: apps/v1
@@ -439,6 +465,7 @@ heads:
       createNamespaces:
         - shop
       images: []
+      keepsNulls: true
       objects:
         - defaultNamespace: shop
           object:
@@ -599,9 +626,11 @@ heads:
           status: succeeded
           type: upgrade
         - actor: alice
+          commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           description: rollback to 1
           number: 3
+          restores: 1
           startedAt: TIME
           status: succeeded
           type: rollback
@@ -616,6 +645,62 @@ heads:
         vendor: c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
         web: c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
 helm:
+  - apply_method: ssa
+    chart:
+      metadata:
+        apiVersion: v2
+        name: cache
+        version: 1.0.0
+      templates: []
+      values: {}
+    config: {}
+    hooks: []
+    info:
+      description: install by tazuna succeeded
+      first_deployed: TIME
+      last_deployed: TIME
+      status: superseded
+    manifest: |
+      ---
+      # Source: cache/templates/configmap-cache.yaml
+      apiVersion: v1
+      data:
+        megabytes: "64"
+      kind: ConfigMap
+      metadata:
+        name: cache
+        namespace: shop
+    name: cache
+    namespace: shop
+    version: 1
+  - apply_method: ssa
+    chart:
+      metadata:
+        apiVersion: v2
+        name: cache
+        version: 2.0.0
+      templates: []
+      values: {}
+    config: {}
+    hooks: []
+    info:
+      description: upgrade by tazuna succeeded
+      first_deployed: TIME
+      last_deployed: TIME
+      status: deployed
+    manifest: |
+      ---
+      # Source: cache/templates/configmap-cache.yaml
+      apiVersion: v1
+      data:
+        megabytes: "128"
+      kind: ConfigMap
+      metadata:
+        name: cache
+        namespace: shop
+    name: cache
+    namespace: shop
+    version: 2
   - apply_method: ssa
     chart:
       metadata:

@@ -14,6 +14,7 @@ plan:
   deployedCommits:
     - c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
   digest: 0bd030afe53d0ac97b7f
+  factsVersion: 2
   formatVersion: 1
   hasChanges: true
   kind: plan

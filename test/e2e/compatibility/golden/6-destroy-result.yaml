@@ -7,6 +7,7 @@ plan:
   deployedCommits:
     - c7a995235d1d07eaea9302bdd83d6ccfccfd50f9
   digest: 54ccfbcf9a8038970d5d
+  factsVersion: 2
   formatVersion: 1
   hasChanges: true
   kind: plan
@@ -14,7 +15,7 @@ plan:
     - changes:
         - action: delete
           apiVersion: v1
-          destructive: Deletes Namespace shop and everything in it, including Secret shop/sh.helm.release.v1.web.v1, Secret shop/sh.helm.release.v1.web.v2, Secret shop/sh.helm.release.v1.web.v3, ConfigMap shop/on-rollback.
+          destructive: Deletes Namespace shop and everything in it, including Secret shop/sh.helm.release.v1.cache.v1, Secret shop/sh.helm.release.v1.cache.v2, Secret shop/sh.helm.release.v1.web.v1, Secret shop/sh.helm.release.v1.web.v2, Secret shop/sh.helm.release.v1.web.v3, ConfigMap shop/on-rollback.
           diff: |
             @@ -1,4 +0,0 @@
             -apiVersion: v1
@@ -240,7 +241,10 @@ plan:
       fingerprint: TmUtrc9TtBCP
       held: []
       name: cache
-      notes: []
+      notes:
+        - message: "Uninstalls: release shop/cache."
+          severity: info
+          topic: lifecycle
       status: removed
       type: helmfile
       unchanged: 0
