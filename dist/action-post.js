@@ -2,11 +2,15 @@
 import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
-  clearLeftovers
-} from "./action/chunk-PPYWK7FV.js";
-import "./action/chunk-SXJKZNVT.js";
-import "./action/chunk-2ORUDC77.js";
-import "./action/chunk-KJBIZRSP.js";
+  PRIVATE_FOLDER,
+  UNFINISHED_DEPLOYMENT,
+  getState,
+  warnOnFailure
+} from "./action/chunk-VHTF7OCZ.js";
 
 // src/action/post.ts
-await clearLeftovers();
+import { rm } from "node:fs/promises";
+var folder = getState(PRIVATE_FOLDER);
+if (folder) await warnOnFailure(rm(folder, { recursive: true, force: true }));
+var saved = getState(UNFINISHED_DEPLOYMENT);
+if (saved) await warnOnFailure(import("./action/deployment-PLEKFSEV.js").then(({ finishSaved }) => finishSaved(saved)));

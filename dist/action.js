@@ -2,65 +2,54 @@
 import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
-  PRIVATE_FOLDER,
-  UNFINISHED_DEPLOYMENT,
-  annotate,
-  failStep,
-  logText,
-  makeTempFolder,
-  setPlanOutputs,
-  warn,
-  warnOnFailure,
-  withoutCommands,
-  writeErrorSummary,
-  writeSummary
-} from "./action/chunk-PPYWK7FV.js";
+  attempt,
+  partition,
+  readInputs
+} from "./action/chunk-CJFWW7ST.js";
 import {
-  DURATION_FORM,
   GitHubClient,
   PAGE_INFO,
-  failedAs,
-  formatDuration,
-  parseDuration
-} from "./action/chunk-KYT35YY4.js";
-import {
-  readWorkflowRun,
-  shortSha
-} from "./action/chunk-DOO46YCV.js";
-import {
   array,
+  asDeployment,
   codec,
+  failedAs,
+  ifFound,
   literal,
   number,
   object,
-  string
-} from "./action/chunk-YU26YJF6.js";
-import {
-  createDeployment,
+  readWorkflowRun,
   setCommitStatus,
-  setDeploymentStatus
-} from "./action/chunk-6MQXB2J2.js";
+  shortSha,
+  string
+} from "./action/chunk-A2RB3M7E.js";
 import {
-  debug,
+  formatDuration
+} from "./action/chunk-PRKT4PMU.js";
+import {
+  PRIVATE_FOLDER,
+  TazunaError,
+  __commonJS,
+  __toESM,
+  annotate,
+  describePosition,
+  failStep,
+  failureOf,
   getInput,
   info,
   isDebug,
+  logText,
+  makeTempFolder,
   notice,
+  reportOf,
   saveState,
   setOutput,
   setSecret,
-  warning
-} from "./action/chunk-SXJKZNVT.js";
-import {
-  TazunaError,
-  describePosition,
-  messageOf,
-  reportOf
-} from "./action/chunk-2ORUDC77.js";
-import {
-  __commonJS,
-  __toESM
-} from "./action/chunk-KJBIZRSP.js";
+  summary,
+  warn,
+  warnOnFailure,
+  warning,
+  withoutCommands
+} from "./action/chunk-VHTF7OCZ.js";
 
 // node_modules/picocolors/picocolors.js
 var require_picocolors = __commonJS({
@@ -137,6 +126,33 @@ var require_picocolors = __commonJS({
 // src/action/run.ts
 import { rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
+
+// src/contract/documents.ts
+var DOCUMENT_FORMAT = 1;
+var FACTS_VERSION = 2;
+var CHANGE_ACTIONS = ["create", "update", "recreate", "delete"];
+function commitsInCluster({ deployedCommits, unfinishedCommits }) {
+  return [.../* @__PURE__ */ new Set([...deployedCommits, ...unfinishedCommits])].sort();
+}
+function heldManifests(document) {
+  if (document.kind === "result") return document.held ?? heldManifests(document.plan);
+  return document.manifests.filter(({ status }) => status === "held").map(({ name }) => name);
+}
+var PAST_TENSE = {
+  create: "created",
+  update: "updated",
+  recreate: "recreated",
+  delete: "deleted"
+};
+
+// src/action/engine/engine.ts
+import { writeFile as writeFile2 } from "node:fs/promises";
+import { delimiter as delimiter2, join as join2 } from "node:path";
+
+// src/action/engine/kubeconfig.ts
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { delimiter, join, resolve } from "node:path";
 
 // node_modules/lossless-json/lib/esm/utils.js
 function isInteger(value) {
@@ -285,8 +301,381 @@ var LosslessNumber = class {
   // or use that, it cannot safely turn the numeric value in the string into
   // stringified JSON since it has to be parsed into a number first.
 };
+function isLosslessNumber(value) {
+  return value !== null && typeof value === "object" && value[losslessNumberMarker] === true;
+}
 
-// src/model/json.ts
+// node_modules/lossless-json/lib/esm/numberParsers.js
+function parseLosslessNumber(value) {
+  return new LosslessNumber(value);
+}
+
+// node_modules/lossless-json/lib/esm/revive.js
+function revive(json, reviver) {
+  return reviveValue({
+    "": json
+  }, "", json, reviver);
+}
+function reviveValue(context, key, value, reviver) {
+  if (Array.isArray(value)) {
+    return reviver.call(context, key, reviveArray(value, reviver));
+  }
+  if (value && typeof value === "object" && !isLosslessNumber(value)) {
+    return reviver.call(context, key, reviveObject(value, reviver));
+  }
+  return reviver.call(context, key, value);
+}
+function reviveObject(object2, reviver) {
+  for (const key of Object.keys(object2)) {
+    const value = reviveValue(object2, key, object2[key], reviver);
+    if (value !== void 0) {
+      object2[key] = value;
+    } else {
+      delete object2[key];
+    }
+  }
+  return object2;
+}
+function reviveArray(array2, reviver) {
+  for (let i = 0; i < array2.length; i++) {
+    const value = reviveValue(array2, String(i), array2[i], reviver);
+    if (value === void 0) {
+      delete array2[i];
+    } else {
+      array2[i] = value;
+    }
+  }
+  return array2;
+}
+
+// node_modules/lossless-json/lib/esm/parse.js
+function parse(text2, reviver, options) {
+  const optionsObj = typeof options === "function" ? {
+    parseNumber: options
+  } : options;
+  const parseNumber = optionsObj?.parseNumber ?? parseLosslessNumber;
+  const onDuplicateKey = optionsObj?.onDuplicateKey ?? throwDuplicateKey;
+  let i = 0;
+  const value = parseValue();
+  expectValue(value);
+  expectEndOfInput();
+  return reviver ? revive(value, reviver) : value;
+  function parseObject() {
+    if (text2.charCodeAt(i) === codeOpeningBrace) {
+      i++;
+      skipWhitespace();
+      const object2 = {};
+      let initial = true;
+      while (i < text2.length && text2.charCodeAt(i) !== codeClosingBrace) {
+        if (!initial) {
+          eatComma();
+          skipWhitespace();
+        } else {
+          initial = false;
+        }
+        const start = i;
+        const key = parseString();
+        if (key === void 0) {
+          throwObjectKeyExpected();
+          return;
+        }
+        skipWhitespace();
+        eatColon();
+        const value2 = parseValue();
+        if (value2 === void 0) {
+          throwObjectValueExpected();
+          return;
+        }
+        if (Object.prototype.hasOwnProperty.call(object2, key) && !isDeepEqual(value2, object2[key])) {
+          const returnedValue = onDuplicateKey({
+            key,
+            position: start + 1,
+            oldValue: object2[key],
+            newValue: value2
+          });
+          if (returnedValue !== void 0) {
+            setObjectKey(object2, key, returnedValue);
+          }
+        } else {
+          setObjectKey(object2, key, value2);
+        }
+      }
+      if (text2.charCodeAt(i) !== codeClosingBrace) {
+        throwObjectKeyOrEndExpected();
+      }
+      i++;
+      return object2;
+    }
+  }
+  function parseArray() {
+    if (text2.charCodeAt(i) === codeOpeningBracket) {
+      i++;
+      skipWhitespace();
+      const array2 = [];
+      let initial = true;
+      while (i < text2.length && text2.charCodeAt(i) !== codeClosingBracket) {
+        if (!initial) {
+          eatComma();
+        } else {
+          initial = false;
+        }
+        const value2 = parseValue();
+        expectArrayItem(value2);
+        array2.push(value2);
+      }
+      if (text2.charCodeAt(i) !== codeClosingBracket) {
+        throwArrayItemOrEndExpected();
+      }
+      i++;
+      return array2;
+    }
+  }
+  function parseValue() {
+    skipWhitespace();
+    const value2 = parseString() ?? parseNumeric() ?? parseObject() ?? parseArray() ?? parseKeyword("true", true) ?? parseKeyword("false", false) ?? parseKeyword("null", null);
+    skipWhitespace();
+    return value2;
+  }
+  function parseKeyword(name, value2) {
+    if (text2.slice(i, i + name.length) === name) {
+      i += name.length;
+      return value2;
+    }
+  }
+  function skipWhitespace() {
+    while (isWhitespace(text2.charCodeAt(i))) {
+      i++;
+    }
+  }
+  function parseString() {
+    if (text2.charCodeAt(i) === codeDoubleQuote) {
+      i++;
+      let result = "";
+      while (i < text2.length && text2.charCodeAt(i) !== codeDoubleQuote) {
+        if (text2.charCodeAt(i) === codeBackslash) {
+          const char = text2[i + 1];
+          const escapeChar = escapeCharacters[char];
+          if (escapeChar !== void 0) {
+            result += escapeChar;
+            i++;
+          } else if (char === "u") {
+            if (isHex(text2.charCodeAt(i + 2)) && isHex(text2.charCodeAt(i + 3)) && isHex(text2.charCodeAt(i + 4)) && isHex(text2.charCodeAt(i + 5))) {
+              result += String.fromCharCode(Number.parseInt(text2.slice(i + 2, i + 6), 16));
+              i += 5;
+            } else {
+              throwInvalidUnicodeCharacter(i);
+            }
+          } else {
+            throwInvalidEscapeCharacter(i);
+          }
+        } else {
+          if (isValidStringCharacter(text2.charCodeAt(i))) {
+            result += text2[i];
+          } else {
+            throwInvalidCharacter(text2[i]);
+          }
+        }
+        i++;
+      }
+      expectEndOfString();
+      i++;
+      return result;
+    }
+  }
+  function parseNumeric() {
+    const start = i;
+    if (text2.charCodeAt(i) === codeMinus) {
+      i++;
+      expectDigit(start);
+    }
+    if (text2.charCodeAt(i) === codeZero) {
+      i++;
+    } else if (isNonZeroDigit(text2.charCodeAt(i))) {
+      i++;
+      while (isDigit(text2.charCodeAt(i))) {
+        i++;
+      }
+    } else {
+      return void 0;
+    }
+    if (text2.charCodeAt(i) === codeDot) {
+      i++;
+      expectDigit(start);
+      while (isDigit(text2.charCodeAt(i))) {
+        i++;
+      }
+    }
+    if (text2.charCodeAt(i) === codeLowercaseE || text2.charCodeAt(i) === codeUppercaseE) {
+      i++;
+      if (text2.charCodeAt(i) === codeMinus || text2.charCodeAt(i) === codePlus) {
+        i++;
+      }
+      expectDigit(start);
+      while (isDigit(text2.charCodeAt(i))) {
+        i++;
+      }
+    }
+    if (i > start) {
+      return parseNumber(text2.slice(start, i));
+    }
+  }
+  function eatComma() {
+    if (text2.charCodeAt(i) !== codeComma) {
+      throw new SyntaxError(`Comma ',' expected after value ${gotAt()}`);
+    }
+    i++;
+  }
+  function eatColon() {
+    if (text2.charCodeAt(i) !== codeColon) {
+      throw new SyntaxError(`Colon ':' expected after property name ${gotAt()}`);
+    }
+    i++;
+  }
+  function expectValue(value2) {
+    if (value2 === void 0) {
+      throw new SyntaxError(`JSON value expected ${gotAt()}`);
+    }
+  }
+  function expectArrayItem(value2) {
+    if (value2 === void 0) {
+      throw new SyntaxError(`Array item expected ${gotAt()}`);
+    }
+  }
+  function expectEndOfInput() {
+    if (i < text2.length) {
+      throw new SyntaxError(`Expected end of input ${gotAt()}`);
+    }
+  }
+  function expectDigit(start) {
+    if (!isDigit(text2.charCodeAt(i))) {
+      const numSoFar = text2.slice(start, i);
+      throw new SyntaxError(`Invalid number '${numSoFar}', expecting a digit ${gotAt()}`);
+    }
+  }
+  function expectEndOfString() {
+    if (text2.charCodeAt(i) !== codeDoubleQuote) {
+      throw new SyntaxError(`End of string '"' expected ${gotAt()}`);
+    }
+  }
+  function throwObjectKeyExpected() {
+    throw new SyntaxError(`Quoted object key expected ${gotAt()}`);
+  }
+  function throwDuplicateKey({
+    key,
+    position
+  }) {
+    throw new SyntaxError(`Duplicate key '${key}' encountered at position ${position}`);
+  }
+  function throwObjectKeyOrEndExpected() {
+    throw new SyntaxError(`Quoted object key or end of object '}' expected ${gotAt()}`);
+  }
+  function throwArrayItemOrEndExpected() {
+    throw new SyntaxError(`Array item or end of array ']' expected ${gotAt()}`);
+  }
+  function throwInvalidCharacter(char) {
+    throw new SyntaxError(`Invalid character '${char}' ${pos()}`);
+  }
+  function throwInvalidEscapeCharacter(start) {
+    const chars = text2.slice(start, start + 2);
+    throw new SyntaxError(`Invalid escape character '${chars}' ${pos()}`);
+  }
+  function throwObjectValueExpected() {
+    throw new SyntaxError(`Object value expected after ':' ${pos()}`);
+  }
+  function throwInvalidUnicodeCharacter(start) {
+    const chars = text2.slice(start, start + 6);
+    throw new SyntaxError(`Invalid unicode character '${chars}' ${pos()}`);
+  }
+  function pos() {
+    return `at position ${i}`;
+  }
+  function got() {
+    return i < text2.length ? `but got '${text2[i]}'` : "but reached end of input";
+  }
+  function gotAt() {
+    return `${got()} ${pos()}`;
+  }
+}
+function setObjectKey(object2, key, value) {
+  if (key === "__proto__") {
+    Object.defineProperty(object2, key, {
+      value,
+      writable: true,
+      enumerable: true,
+      configurable: true
+    });
+  } else {
+    object2[key] = value;
+  }
+}
+function isWhitespace(code) {
+  return code === codeSpace || code === codeNewline || code === codeTab || code === codeReturn;
+}
+function isHex(code) {
+  return code >= codeZero && code <= codeNine || code >= codeUppercaseA && code <= codeUppercaseF || code >= codeLowercaseA && code <= codeLowercaseF;
+}
+function isDigit(code) {
+  return code >= codeZero && code <= codeNine;
+}
+function isNonZeroDigit(code) {
+  return code >= codeOne && code <= codeNine;
+}
+function isValidStringCharacter(code) {
+  return code >= 32 && code <= 1114111;
+}
+function isDeepEqual(a, b) {
+  if (a === b) {
+    return true;
+  }
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, index) => isDeepEqual(item, b[index]));
+  }
+  if (isObject(a) && isObject(b)) {
+    const keys = [.../* @__PURE__ */ new Set([...Object.keys(a), ...Object.keys(b)])];
+    return keys.every((key) => isDeepEqual(a[key], b[key]));
+  }
+  return false;
+}
+function isObject(value) {
+  return typeof value === "object" && value !== null;
+}
+var escapeCharacters = {
+  '"': '"',
+  "\\": "\\",
+  "/": "/",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "	"
+  // note that \u is handled separately in parseString()
+};
+var codeBackslash = 92;
+var codeOpeningBrace = 123;
+var codeClosingBrace = 125;
+var codeOpeningBracket = 91;
+var codeClosingBracket = 93;
+var codeSpace = 32;
+var codeNewline = 10;
+var codeTab = 9;
+var codeReturn = 13;
+var codeDoubleQuote = 34;
+var codePlus = 43;
+var codeMinus = 45;
+var codeZero = 48;
+var codeOne = 49;
+var codeNine = 57;
+var codeComma = 44;
+var codeDot = 46;
+var codeColon = 58;
+var codeUppercaseA = 65;
+var codeLowercaseA = 97;
+var codeUppercaseE = 69;
+var codeLowercaseE = 101;
+var codeUppercaseF = 70;
+var codeLowercaseF = 102;
+
+// src/base/json.ts
 function isMap(value) {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -307,843 +696,21 @@ function setField(map, key, value) {
   if (key !== "__proto__") map[key] = value;
   else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
 }
+var LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+function parseJson(text2) {
+  if (!LONG_INTEGER.test(text2)) return JSON.parse(text2);
+  const parseNumber = (digits) => isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
+  return parse(text2, void 0, parseNumber);
+}
+function parseJsonMap(text2) {
+  const [, parsed] = attempt(() => parseJson(text2));
+  return isMap(parsed) ? parsed : void 0;
+}
 function unicodeEscape(character) {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-// src/report/printable.ts
-var ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
-var UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;
-function printable(text2) {
-  return text2.replace(ESCAPE_SEQUENCE, "").replace(UNPRINTABLE, "");
-}
-function withVisibleControls(text2) {
-  return text2.replace(UNPRINTABLE, unicodeEscape);
-}
-function oneLine(text2) {
-  return printable(text2).replace(/\s+/g, " ").trim();
-}
-function shorten(text2, limit) {
-  if (text2.length <= limit) return text2;
-  return limit < 1 ? "" : `${text2.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}\u2026`;
-}
-
-// src/model/documents.ts
-var DOCUMENT_FORMAT = 1;
-var CHANGE_ACTIONS = ["create", "update", "recreate", "delete"];
-function commitsInCluster({ deployedCommits, unfinishedCommits }) {
-  return [.../* @__PURE__ */ new Set([...deployedCommits, ...unfinishedCommits])].sort();
-}
-var PAST_TENSE = {
-  create: "created",
-  update: "updated",
-  recreate: "recreated",
-  delete: "deleted"
-};
-
-// src/report/wording.ts
-function plural(count, noun) {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-function isBareError({ severity, file }) {
-  return severity === "error" && !file;
-}
-function plannedCounts({ summary }) {
-  return CHANGE_ACTIONS.flatMap((action) => summary[action] ? [`${summary[action]} to ${action}`] : []).join(", ");
-}
-function chartChange({ chart, status }) {
-  if (status !== "deploy" || !chart?.previousVersion || chart.previousVersion === chart.version) return void 0;
-  return `chart ${chart.name} ${chart.previousVersion} \u2192 ${chart.version}`;
-}
-function resultCounts({ steps }) {
-  const count = (words, matches) => {
-    const { length } = steps.filter(matches);
-    return length > 0 ? [`${length} ${words}`] : [];
-  };
-  return [
-    ...CHANGE_ACTIONS.flatMap(
-      (done) => count(
-        PAST_TENSE[done],
-        ({ action, outcome, incidental }) => action === done && outcome === "done" && !incidental
-      )
-    ),
-    ...count("failed", ({ outcome }) => outcome === "failed"),
-    ...count("failed but ignored", ({ outcome }) => outcome === "ignored"),
-    ...count("not attempted", isSkippedWork)
-  ].join(", ");
-}
-function isSkippedWork({ action, outcome }) {
-  return outcome === "not-attempted" && action !== "wait";
-}
-function verdictOf({ outcome }) {
-  return outcome === "refused" || outcome === "cancelled" ? `was ${outcome}` : outcome;
-}
-function stepVerb({ action }) {
-  return action === "wait" ? "wait for" : action;
-}
-function describeDiagnosis({ pod, container, reason }) {
-  const place = [pod && `Pod ${pod}`, container && `container ${container}`].filter(Boolean).join(", ");
-  return place ? `${place}: ${reason}` : reason;
-}
-function causesOf({ error = "", diagnosis }) {
-  const isNews = diagnosis && !(error.includes(diagnosis.reason) && error.includes(diagnosis.pod ?? ""));
-  return [error, isNews ? describeDiagnosis(diagnosis) : ""].filter(Boolean);
-}
-function describeHeld({ verb, row, item }) {
-  return `${verb} ${row} ${item}`.trim();
-}
-function describeRollback({ manifest, toRevision, error }) {
-  return error === void 0 ? `Rolled ${manifest} back to revision ${toRevision}.` : `Could not roll ${manifest} back to revision ${toRevision}: ${error}`;
-}
-
-// src/report/markdown/markup.ts
-var ZERO_WIDTH_SPACE = "\u200B";
-var ACTIVE_WORD = /[@$]|#\w|\/\/|www\.|gh-\d|:[\w+-]+:|[\da-f]{7}|\w\.[a-z]{2}|\w\/[a-z]|[a-z]:\w|^--\w/i;
-var PUNCTUATED = /^([("']{0,2})(.+?)([.,;:)"']{0,3})$/;
-var WORD_OR_QUOTED_CODE = /(\(?)`([^`]+)`([.,;:)]{0,3})(?= |$)|[^ ]+/g;
-var ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "|": "&#124;" };
-function withoutMarkers(text2) {
-  return text2.replaceAll("<!--", `<!${ZERO_WIDTH_SPACE}--`);
-}
-function backticksAround(text2, least) {
-  let length = least;
-  for (const [run2] of text2.matchAll(/`+/g)) length = Math.max(length, run2.length + 1);
-  return "`".repeat(length);
-}
-function escapeHtml(text2) {
-  return text2.replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
-}
-function escapeMarkdown(text2) {
-  return text2.replace(/[&<>|\\`*_[\]~#]/g, (character) => ENTITIES[character] ?? `\\${character}`);
-}
-function formatWords(text2, plain, code) {
-  return oneLine(text2).replace(WORD_OR_QUOTED_CODE, (word, open, quoted2, close) => {
-    if (quoted2?.trim()) return open + code(quoted2) + close;
-    if (!ACTIVE_WORD.test(word)) return plain(word);
-    const [, before = "", core = word, after = ""] = PUNCTUATED.exec(word) ?? [];
-    return plain(before) + code(core) + plain(after);
-  });
-}
-function codeSpan(text2) {
-  const content = withoutMarkers(oneLine(text2));
-  const ticks = backticksAround(content, 1);
-  const pad = content.startsWith("`") || content.endsWith("`") ? " " : "";
-  return content && ticks + pad + content + pad + ticks;
-}
-function inlineText(text2) {
-  return formatWords(text2, escapeMarkdown, codeSpan).replace(/^[-+=]/, "\\$&").replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
-}
-function htmlCode(text2) {
-  return `<code>${escapeHtml(oneLine(text2))}</code>`;
-}
-function htmlText(text2) {
-  return formatWords(text2, escapeHtml, htmlCode);
-}
-function fence(text2, language = "text") {
-  const content = withoutMarkers(withVisibleControls(text2.replace(/\n$/, "")));
-  const ticks = backticksAround(content, 3);
-  return `${ticks}${language}
-${content}
-${ticks}`;
-}
-function tableRow(cells) {
-  const escaped = cells.map((cell) => cell.replaceAll("\\|", `\\${ZERO_WIDTH_SPACE}|`).replaceAll("|", "\\|"));
-  return `|${escaped.map((cell) => cell ? ` ${cell} ` : " ").join("|")}|`;
-}
-function details(summary, body) {
-  return `<details><summary>${summary}</summary>
-
-${body}
-
-</details>`;
-}
-function alert(kind, body) {
-  return [`[!${kind}]`, ...body.split("\n")].map((line) => line ? `> ${line}` : ">").join("\n");
-}
-
-// src/report/markdown/fit.ts
-var BLOCK_GAP = "\n\n";
-var DEFAULT_ADVICE = "`--output json` has everything.";
-function whole(markdown) {
-  return (room) => markdown.length <= room ? markdown : "";
-}
-function listBlock(items, form) {
-  const {
-    line,
-    frame = (lines) => lines,
-    more = (count) => `- and ${count} more`
-  } = form;
-  return (room) => {
-    if (items.length === 0) return "";
-    const lines = [];
-    let size = 0;
-    for (const item of items.slice(0, form.most)) {
-      const text2 = line(item);
-      size += text2.length + 1;
-      if (size > room + 1) break;
-      lines.push(text2);
-    }
-    for (; ; ) {
-      const omitted = items.length - lines.length;
-      const text2 = frame((omitted > 0 ? [...lines, more(omitted)] : lines).join("\n"));
-      if (text2.length <= room) return text2;
-      if (lines.length === 0) return "";
-      for (let excess = text2.length - room; excess > 0 && lines.length > 0; ) excess -= (lines.pop()?.length ?? 0) + 1;
-    }
-  };
-}
-var MOST_UNFOLDED = 10;
-function titledList(title, items, line, folded = false) {
-  const frame = (lines) => folded || items.length > MOST_UNFOLDED ? details(`${title} (${items.length})`, lines) : `**${title}**
-
-${lines}`;
-  return listBlock(items, { line: (item) => `- ${line(item)}`, frame });
-}
-function countLines(text2) {
-  let count = 1;
-  for (let at = text2.indexOf("\n"); at >= 0 && at < text2.length - 1; at = text2.indexOf("\n", at + 1)) count++;
-  return count;
-}
-function firstLines(text2, length) {
-  const lineEnd = text2.lastIndexOf("\n", length);
-  const kept = lineEnd > length / 2 ? text2.slice(0, lineEnd) : shorten(text2, length);
-  const omitted = countLines(text2) - countLines(kept);
-  return omitted > 0 ? `${kept}
-\u2026 ${plural(omitted, "more line")}` : kept;
-}
-function fenceBlock(text2, language) {
-  return (room) => {
-    for (let length = Math.min(text2.length, room); length > 0; ) {
-      const block = fence(length < text2.length ? firstLines(text2, length) : text2, language);
-      if (block.length <= room) return block;
-      length = Math.floor(length * room * 0.98 / block.length);
-    }
-    return "";
-  };
-}
-function framed(block, frame) {
-  return (room) => {
-    const body = block(room - frame("").length);
-    return body && frame(body);
-  };
-}
-function stack(parts) {
-  return (room) => {
-    const entries = parts.map((part) => ({ ...part, text: "" }));
-    const cost = (text2) => text2 ? text2.length + BLOCK_GAP.length : 0;
-    let left = room + BLOCK_GAP.length;
-    const grow = (entry, most) => {
-      const text2 = entry.block(Math.min(most, left + cost(entry.text) - BLOCK_GAP.length));
-      left -= cost(text2) - cost(entry.text);
-      entry.text = text2;
-    };
-    const ranked = entries.toSorted((a, b) => a.rank - b.rank);
-    for (const entry of ranked) if (entry.share && Number.isFinite(room)) grow(entry, Math.floor(room * entry.share));
-    for (const entry of ranked) grow(entry, room);
-    return entries.flatMap(({ text: text2 }) => text2 || []).join(BLOCK_GAP);
-  };
-}
-function fitMarkdown(head, parts, options) {
-  const { limit, footer = "", overflowAdvice = DEFAULT_ADVICE } = options;
-  const always = (markdown) => ({ block: whole(markdown), rank: 0, share: 1 });
-  const body = (notice2) => stack([...head.map(always), ...parts, { ...always(notice2), rank: 0.5 }, always(footer)]);
-  const complete = body("")(Number.POSITIVE_INFINITY);
-  const text2 = complete.length < limit ? complete : body(`Shortened to fit. ${overflowAdvice}`)(limit - 1);
-  return text2 && `${text2}
-`;
-}
-function tableBlock(titles, items, cells) {
-  return listBlock(items, {
-    line: (item) => tableRow(cells(item)),
-    frame: (rows) => `${tableRow(titles)}
-|${"---|".repeat(titles.length)}
-${rows}`,
-    more: (count) => tableRow(titles.map((_, column) => column === 0 ? `and ${count} more` : ""))
-  });
-}
-
-// src/model/object.ts
-function groupOf({ apiVersion }) {
-  const slash = apiVersion.indexOf("/");
-  return slash < 0 ? "" : apiVersion.slice(0, slash);
-}
-function groupKindOf(type) {
-  const group = groupOf(type);
-  return group ? `${type.kind}.${group}` : type.kind;
-}
-function refId(ref) {
-  return `${groupOf(ref)}/${ref.kind}/${ref.namespace ?? ""}/${ref.name}`;
-}
-function qualifiedName(ref) {
-  return ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name;
-}
-function describeRef(ref) {
-  return `${ref.kind} ${qualifiedName(ref)}`;
-}
-function isCrd(type) {
-  return groupKindOf(type) === "CustomResourceDefinition.apiextensions.k8s.io";
-}
-var TEMPLATE_SPEC = ["spec", "template", "spec"];
-var POD_SPEC_PATHS = {
-  Pod: ["spec"],
-  ReplicationController: TEMPLATE_SPEC,
-  "Deployment.apps": TEMPLATE_SPEC,
-  "StatefulSet.apps": TEMPLATE_SPEC,
-  "DaemonSet.apps": TEMPLATE_SPEC,
-  "ReplicaSet.apps": TEMPLATE_SPEC,
-  "Job.batch": TEMPLATE_SPEC,
-  "CronJob.batch": ["spec", "jobTemplate", ...TEMPLATE_SPEC]
-};
-
-// src/report/markdown/phrases.ts
-var LONGEST_NAME = 320;
-var LONGEST_SENTENCE = 1e3;
-function nameText(name) {
-  return inlineText(shorten(name, LONGEST_NAME));
-}
-function nameCode(name) {
-  return codeSpan(shorten(name, LONGEST_NAME));
-}
-function sentence(text2) {
-  return inlineText(shorten(text2, LONGEST_SENTENCE));
-}
-function refMarkdown(ref) {
-  return `${nameText(ref.kind)} ${nameCode(qualifiedName(ref))}`;
-}
-function refSummary(manifest, ref, remark) {
-  const name = htmlCode(shorten(qualifiedName(ref), LONGEST_NAME));
-  const words = (text2) => htmlText(shorten(text2, LONGEST_NAME));
-  return `${words(manifest)}: ${words(ref.kind)} ${name} (${words(remark)})`;
-}
-function targetMarkdown({ project, environment, context }) {
-  const name = [project, environment].filter(Boolean).join(" ");
-  return name ? `${nameText(name)} (${nameCode(context)})` : nameCode(context);
-}
-function noteMarkdown({ severity, message }) {
-  return `${severity === "warning" ? "**Warning:** " : ""}${sentence(message)}`;
-}
-function diffBlock(diff, notes) {
-  const shown = diff.replace(/^@@ [^@\n]*@@\n/, "").replace(/(?<=^|\n)@@ [-+\d, ]+ @@(?= )([^\n]*)/g, "@@$1 @@");
-  return stack([
-    { block: listBlock(notes, { line: (note) => `- ${noteMarkdown(note)}` }), rank: 1, share: 0.5 },
-    { block: shown ? fenceBlock(shown, "diff") : whole("No value changes."), rank: 2 }
-  ]);
-}
-
-// src/report/markdown/error.ts
-var LONGEST_LEAD = 600;
-var LONGEST_PROBLEM = 4e3;
-function splitMessage(message) {
-  const text2 = printable(message).trim();
-  const [first = ""] = text2.split("\n", 1);
-  const rest = first.length > LONGEST_LEAD ? text2 : text2.slice(first.length + 1);
-  return { lead: sentence(shorten(first, LONGEST_LEAD)), rest };
-}
-function messageBlock(message, frame) {
-  const { lead, rest } = splitMessage(message);
-  return stack([
-    { block: whole(lead && frame(lead)), rank: 1 },
-    { block: fenceBlock(rest), rank: 2 }
-  ]);
-}
-function problemItem(problem) {
-  const { lead, rest } = splitMessage(problem.message);
-  const words = [problem.severity === "error" ? "**Error**" : "Warning", nameCode(describePosition(problem))];
-  const lines = [
-    isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(" at ")}: ${lead}`,
-    ...rest ? fence(shorten(rest, LONGEST_PROBLEM)).split("\n") : [],
-    ...problem.diff ? fence(shorten(problem.diff, LONGEST_PROBLEM), "diff").split("\n") : [],
-    ...problem.remedy ? [sentence(problem.remedy)] : []
-  ];
-  return `- ${lines.join("\n  ")}`;
-}
-function problemsBlock(problems) {
-  const errorsFirst = problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
-  return listBlock(errorsFirst, { line: problemItem });
-}
-function errorParts({ message, problems = [], remedy = "" }) {
-  return [
-    { block: messageBlock(message, (lead) => alert("CAUTION", lead)), rank: 1, share: 0.3 },
-    { block: problemsBlock(problems), rank: 3, share: 0.2 },
-    { block: messageBlock(remedy, (lead) => `**What to do:** ${lead}`), rank: 2, share: 0.2 }
-  ];
-}
-function errorMarkdown(report, options) {
-  return fitMarkdown([`### ${nameText(options.title)}`], errorParts(report), options);
-}
-
-// src/model/group-by.ts
-function groupBy(items, keyOf) {
-  const groups = /* @__PURE__ */ new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
-// src/report/alike-changes.ts
-var SMALLEST_GROUP = 3;
-var HUNK_RANGES = /^@@ [-+\d, ]+ @@ ?/;
-function likenessOf({ action, diff, notes, highlights }) {
-  const lines = diff.split("\n").filter((line) => /^[-+@]/.test(line));
-  const hunks = lines.filter((line) => line.startsWith("@"));
-  const inMetadata = hunks.every((header) => /^metadata\b/.test(header.replace(HUNK_RANGES, "")));
-  if (hunks.length === 0 || !inMetadata || highlights.length > 0 || action === "recreate") return void 0;
-  return JSON.stringify([action, notes, lines.map((line) => line.replace(HUNK_RANGES, ""))]);
-}
-function groupAlike(changes) {
-  const groups = [...groupBy(changes, likenessOf)].filter(([likeness, alike]) => likeness !== void 0 && alike.length >= SMALLEST_GROUP).map(([, [change, ...others]]) => ({ change, others }));
-  const grouped = new Set(groups.flatMap(({ change, others }) => [change, ...others]));
-  return [...changes.filter((change) => !grouped.has(change)).map((change) => ({ change, others: [] })), ...groups];
-}
-
-// src/report/text/style.ts
-var import_picocolors = __toESM(require_picocolors(), 1);
-function paintFor({ color }) {
-  return import_picocolors.default.createColors(color);
-}
-function joinLines(lines) {
-  return lines.map((line) => `${line}
-`).join("");
-}
-function hanging(text2, width) {
-  return printable(text2).trimEnd().replace(/\n(?!\n)/g, `
-${" ".repeat(width)}`);
-}
-function diffLines(diff, paint) {
-  if (diff === "") return [];
-  const styles = { "+": paint.green, "-": paint.red, "@": paint.cyan };
-  return withVisibleControls(diff.replace(/\n$/, "")).split("\n").map((line) => `    ${styles[line.charAt(0)]?.(line) ?? line}`);
-}
-function slashedRef(ref) {
-  return oneLine(`${ref.kind}/${qualifiedName(ref)}`);
-}
-function manifestLine(name, paint) {
-  return paint.bold(`Manifest: ${oneLine(name)}`);
-}
-function noteLines(notes, indent, paint) {
-  return notes.map(({ severity, message }) => {
-    const label = severity === "warning" ? paint.yellow("warning:") : paint.dim("note:");
-    return `${" ".repeat(indent)}${label} ${hanging(message, indent + 2)}`;
-  });
-}
-function actionSign(action, paint) {
-  return { create: paint.green("+"), update: paint.yellow("~"), recreate: paint.red("\xB1"), delete: paint.red("-") }[action];
-}
-function joinParagraphs(paragraphs) {
-  return paragraphs.filter((lines) => lines.length > 0).map(joinLines).join("\n");
-}
-
-// src/report/text/plan.ts
-function remarkOn({ action, renamedFrom, renamedTo }) {
-  if (action === "update") return "";
-  const rename = renamedFrom && `, renamed from ${renamedFrom}` || renamedTo && `, renamed to ${renamedTo}` || "";
-  return ` (to be ${PAST_TENSE[action]}${oneLine(rename)})`;
-}
-var MOST_REPEATS = 3;
-function commonNotes(changes) {
-  const counts = /* @__PURE__ */ new Map();
-  for (const { severity, message } of changes.flatMap(({ notes }) => notes)) {
-    if (severity === "info") counts.set(message, (counts.get(message) ?? 0) + 1);
-  }
-  return new Map([...counts].filter(([, count]) => count > MOST_REPEATS));
-}
-function changeLines(change, common, paint) {
-  const compared = change.action === "update" || change.action === "recreate" || change.renamedFrom !== void 0;
-  const body = compared ? diffLines(change.diff, paint) : change.highlights.map(({ text: text2 }) => `    ${paint.dim(oneLine(text2))}`);
-  return [
-    `  ${actionSign(change.action, paint)} ${slashedRef(change)}${remarkOn(change)}`,
-    ...noteLines(
-      change.notes.filter(({ message }) => !common.has(message)),
-      4,
-      paint
-    ),
-    ...body
-  ];
-}
-function heldLines(held, paint) {
-  return [
-    `  ${paint.cyan("=")} ${slashedRef(held.object)} (held: ${oneLine(describeHeld(held))})`,
-    `    ${oneLine(held.reason)}`,
-    ...held.accept ? [`    To accept it, add to upgradePolicy: ${oneLine(held.accept)}`] : []
-  ];
-}
-var STATUS_REMARKS = {
-  held: " (held after a rollback)",
-  removed: " (removed)"
-};
-function manifestLines(manifest, paint) {
-  const changes = CHANGE_ACTIONS.flatMap(
-    (action) => manifest.changes.filter((change) => change.action === action).map((change) => ({ change, name: slashedRef(change) })).sort((a, b) => a.name < b.name ? -1 : 1).map(({ change }) => change)
-  );
-  const common = commonNotes(manifest.changes);
-  const lines = [
-    ...noteLines(manifest.notes, 2, paint),
-    ...[...common].map(([message, count]) => `  ${paint.dim(`note on ${count} objects:`)} ${oneLine(message)}`),
-    ...groupAlike(changes).flatMap(({ change, others }) => [
-      ...changeLines(change, common, paint),
-      ...others.map((other) => `  ${actionSign(other.action, paint)} ${slashedRef(other)} (the same change)`)
-    ]),
-    ...manifest.held.flatMap((held) => heldLines(held, paint))
-  ];
-  const remark = STATUS_REMARKS[manifest.status] ?? "";
-  if (lines.length === 0 && !remark) return [];
-  const was = manifest.previousOrigin ? ` (was ${manifest.previousOrigin})` : "";
-  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}${was}`);
-  const origin = source ? [paint.dim(`  ${oneLine(source)}`)] : [];
-  return [manifestLine(manifest.name, paint) + remark, ...origin, ...lines];
-}
-function summaryLines(plan2, paint) {
-  const counts = plannedCounts(plan2);
-  if (!counts && !plan2.hasChanges) return ["No changes detected."];
-  const deployed = plan2.manifests.filter(({ status }) => status === "deploy" || status === "removed").length;
-  const work = counts || `no object changes, ${plural(deployed, "manifest")} to deploy`;
-  return [`${paint.bold("Plan:")} ${work}, ${plan2.summary.unchanged} unchanged.`, paint.dim(`Digest: ${plan2.digest}`)];
-}
-function planText(plan2, options) {
-  const condition = options.destructiveAllowed ? "" : ", which need --allow-destructive";
-  const paint = paintFor(options);
-  const losses = plan2.manifests.flatMap(({ changes }) => changes).flatMap(({ destructive }) => destructive ? [`  ${paint.red("!")} ${oneLine(destructive)}`] : []);
-  return joinParagraphs([
-    ...plan2.manifests.map((manifest) => manifestLines(manifest, paint)),
-    noteLines(plan2.notes, 0, paint),
-    losses.length > 0 ? [paint.red(`Destructive changes${condition}:`), ...losses] : [],
-    summaryLines(plan2, paint)
-  ]);
-}
-
-// src/action/checkout.ts
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
-
-// src/action/github/history.ts
-var PAGE_SIZE = 100;
-var MERGES = `query Merges($ids: [ID!]!) {
-  nodes(ids: $ids) { ... on Commit {
-    oid
-    associatedPullRequests(first: 20, orderBy: { field: UPDATED_AT, direction: DESC }) {
-      nodes { number state baseRefName baseRepository { nameWithOwner } mergeCommit { oid } }
-    }
-  } }
-}`;
-var BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: String!) {
-  repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
-}`;
-async function comparisonPage(github, base, head, page, size) {
-  const { data } = await github.call(
-    { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: "contents: read" },
-    ({ rest }) => rest.repos.compareCommitsWithBasehead({
-      ...github.repository,
-      basehead: `${base}...${head}`,
-      per_page: size,
-      page
-    })
-  );
-  return data;
-}
-async function relationOf(github, base, head) {
-  return (await comparisonPage(github, base, head, 1, 1)).status;
-}
-async function compareCommits(github, base, head) {
-  const commits = [];
-  for (let page = 1; ; page++) {
-    const data = await comparisonPage(github, base, head, page, PAGE_SIZE);
-    commits.push(...data.commits);
-    if (page * PAGE_SIZE >= data.total_commits) return { status: data.status, commits: commits.reverse() };
-  }
-}
-async function recentCommits(github, head, count) {
-  const { data } = await github.call(
-    { to: "list commits", permission: "contents: read" },
-    ({ rest }) => rest.repos.listCommits({ ...github.repository, sha: head, per_page: count })
-  );
-  return data;
-}
-async function branchTip(github, branch) {
-  const { repository } = await github.query(
-    { to: `read the branch ${branch}`, permission: "contents: read" },
-    BRANCH_TIP,
-    { ...github.repository, ref: `refs/heads/${branch}` }
-  );
-  return repository.ref?.target.oid;
-}
-async function mergesAmong(github, commits, branch) {
-  const here = `${github.repository.owner}/${github.repository.repo}`.toLowerCase();
-  const merges = [];
-  for (let start = 0; start < commits.length; start += PAGE_SIZE) {
-    const { nodes } = await github.query(
-      { to: "find the merged pull requests", permission: "pull-requests: read" },
-      MERGES,
-      { ids: commits.slice(start, start + PAGE_SIZE).map((commit) => commit.node_id) }
-    );
-    for (const { oid, associatedPullRequests } of nodes) {
-      for (const { number: number2, state, baseRefName, baseRepository, mergeCommit } of associatedPullRequests.nodes) {
-        if (state !== "MERGED" || baseRefName !== branch || baseRepository?.nameWithOwner.toLowerCase() !== here)
-          continue;
-        merges.push({ number: number2, commit: oid, isMergeCommit: mergeCommit?.oid === oid });
-      }
-    }
-  }
-  return merges;
-}
-
-// src/action/checkout.ts
-async function checkedOutCommit({ env }) {
-  const read = async (path) => (await readFile(join(env.GITHUB_WORKSPACE ?? ".", ".git", path), "utf8").catch(() => "")).trim();
-  const head = await read("HEAD");
-  const commit = head.startsWith("ref: ") ? await read(head.slice("ref: ".length)) : head;
-  return /^[0-9a-f]{40,}$/.test(commit) ? commit : void 0;
-}
-async function forCheckedOutCommit(job) {
-  const { github, run: run2 } = job;
-  const commit = await checkedOutCommit(job);
-  if (commit === void 0 || commit === run2.commit) return job;
-  try {
-    await relationOf(github, run2.commit, commit);
-    return { ...job, run: { ...run2, commit } };
-  } catch (thrown) {
-    if (failedAs("not-found", thrown)) return job;
-    throw thrown;
-  }
-}
-
-// src/action/comments/framing.ts
-function reportEnding(run2, { lead, digest } = {}) {
-  const commit = run2.pullRequest?.state === "open" ? run2.pullRequest.head : run2.commit;
-  const parts = [lead, `commit ${shortSha(commit)}`, digest && `digest ${codeSpan(digest)}`, `[run](${run2.url})`];
-  return {
-    footer: parts.filter(Boolean).join(" \xB7 "),
-    overflowAdvice: `The [run](${run2.url}) has the rest, in its summary and its log.`
-  };
-}
-function withLead(report, lead) {
-  return report.trimEnd().replace(/(?<=\n)(?:.* · )?(?=commit \w+ · .*$)/, () => lead ? `${lead} \xB7 ` : "");
-}
-function failureTitle(command, label) {
-  return `Tazuna ${command} failed${label && ` for ${label}`}`;
-}
-
-// src/action/github/posts.ts
-var POST_LIMIT = 65536;
-var POST_FIELDS = "url body viewerDidAuthor author { __typename login } editor { __typename login } createdAt lastEditedAt";
-var COMMENTS = `query Comments($owner: String!, $repo: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $repo) { pullRequest(number: $number) {
-    comments(first: 100, after: $after) { nodes { id: fullDatabaseId isMinimized ${POST_FIELDS} } ${PAGE_INFO} }
-  } }
-}`;
-var OPEN_ISSUES = `query OpenIssues($owner: String!, $repo: String!, $after: String) {
-  repository(owner: $owner, name: $repo) {
-    issues(first: 100, after: $after, states: [OPEN]) { nodes { id: number ${POST_FIELDS} } ${PAGE_INFO} }
-  }
-}`;
-function ownPosts(nodes) {
-  return nodes.filter((node) => node.viewerDidAuthor).map(({ id, url, body, author, editor, createdAt, lastEditedAt, isMinimized = false }) => {
-    const byAuthor = editor !== null && editor.login === author?.login && editor.__typename === author.__typename;
-    const editedBy = lastEditedAt && !byAuthor ? editor?.login ?? "a deleted account" : void 0;
-    return { id: Number(id), url, body, writtenAt: lastEditedAt ?? createdAt, editedBy, hidden: isMinimized };
-  });
-}
-async function listOwnComments(github, number2) {
-  const nodes = await github.queryPages(
-    { to: `read the comments of #${number2}`, permission: "pull-requests: read" },
-    COMMENTS,
-    { ...github.repository, number: number2 },
-    (data) => data.repository.pullRequest.comments
-  );
-  return ownPosts(nodes);
-}
-function commenting(number2) {
-  return { to: `comment on #${number2}`, permission: "pull-requests: write" };
-}
-function writeComment(github, number2, body, existing) {
-  const { repository } = github;
-  return github.call(
-    commenting(number2),
-    async ({ rest }) => {
-      const { data } = existing ? await rest.issues.updateComment({ ...repository, comment_id: existing.id, body }) : await rest.issues.createComment({ ...repository, issue_number: number2, body });
-      return data.html_url;
-    },
-    async () => urlOfSame(await listOwnComments(github, number2), body)
-  );
-}
-async function deleteComment(github, number2, { id }) {
-  await github.call(
-    commenting(number2),
-    ({ rest }) => rest.issues.deleteComment({ ...github.repository, comment_id: id })
-  );
-}
-async function listOwnOpenIssues(github) {
-  const nodes = await github.queryPages(
-    { to: "look for the drift issue", permission: "issues: write" },
-    OPEN_ISSUES,
-    github.repository,
-    (data) => data.repository.issues
-  );
-  return ownPosts(nodes);
-}
-function writeIssue(github, title, body, existing) {
-  const { repository } = github;
-  return github.call(
-    { to: "write the drift issue", permission: "issues: write" },
-    async ({ rest }) => {
-      const { data } = existing ? await rest.issues.update({ ...repository, issue_number: existing.id, body }) : await rest.issues.create({ ...repository, title, body });
-      return data.html_url;
-    },
-    async () => urlOfSame(await listOwnOpenIssues(github), body)
-  );
-}
-async function closeIssue(github, { id }, body) {
-  await github.call(
-    { to: `close #${id}`, permission: "issues: write" },
-    ({ rest }) => rest.issues.update({ ...github.repository, issue_number: id, body, state: "closed", state_reason: "completed" })
-  );
-}
-function urlOfSame(posts, body) {
-  return posts.find((post) => post.body.trim() === body.trim() && !post.editedBy && !post.hidden)?.url;
-}
-
-// src/action/comments/marker.ts
-var UNKNOWN_TARGET = "?";
-var MARKER = /^<!-- tazuna:(\w+) (\S+) (\S+) (\S+) (\{.*\}) -->/;
-function markerOf(kind, { slot, step, target = UNKNOWN_TARGET }, data) {
-  return `<!-- tazuna:${kind} ${slot} ${step} ${target} ${JSON.stringify(data)} -->
-`;
-}
-function parseData(json) {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return void 0;
-  }
-}
-function markedPosts(posts, kind) {
-  return posts.flatMap((post) => {
-    const [, found, slot = "", step = "", target, json = ""] = MARKER.exec(post.body) ?? [];
-    const address = { slot, step, target: target === UNKNOWN_TARGET ? void 0 : target };
-    return found === kind ? [{ ...post, address, data: parseData(json) }] : [];
-  });
-}
-function postAt(posts, { slot, step, target }) {
-  const inSlot = posts.filter(({ address }) => address.slot === slot);
-  const ofStep = inSlot.filter(({ address }) => address.step === step);
-  const unplaced = ofStep.findLast(({ address }) => address.target === void 0);
-  if (target !== void 0) return inSlot.findLast(({ address }) => address.target === target) ?? unplaced;
-  const isOneTarget = new Set(ofStep.map(({ address }) => address.target)).size === 1;
-  return unplaced ?? (isOneTarget ? ofStep.at(-1) : void 0);
-}
-
-// src/action/comments/outcome-comment.ts
-var successSchema = object({ format: literal(1), succeeded: literal(true) });
-async function reportOutcome({ github, identity }, pulls, outcome) {
-  const { slot, step } = identity;
-  const urls = [];
-  for (const { number: number2, ownComments } of pulls) {
-    const existing = postAt(markedPosts(ownComments, "outcome"), { slot, step, target: outcome.target });
-    if (outcome.changedNothing && (!existing || successSchema.safeParse(existing.data).success)) continue;
-    const address = { slot, step, target: outcome.target ?? existing?.address.target };
-    const marker = markerOf("outcome", address, { format: 1, succeeded: outcome.succeeded });
-    const body = marker + outcome.render(POST_LIMIT - marker.length);
-    urls.push(await writeComment(github, number2, body, existing?.hidden ? void 0 : existing));
-    if (urls.length === 1) setOutput("comment-url", urls[0]);
-  }
-}
-
-// src/action/deployment.ts
-var INTERRUPTED = { state: "error", description: "The run was cancelled or killed" };
-function statusOf({ command, outcome, error }) {
-  if (outcome === "cancelled") return INTERRUPTED;
-  if (outcome !== "succeeded") return { state: "failure", description: error?.message ?? `The ${command} ${outcome}` };
-  return { state: command === "destroy" ? "inactive" : "success", description: `The ${command} succeeded` };
-}
-async function finish(github, run2, unfinished) {
-  saveState(UNFINISHED_DEPLOYMENT, unfinished);
-  await setDeploymentStatus(github, { deployment_id: unfinished.id, log_url: run2.url }, unfinished.status);
-  saveState(UNFINISHED_DEPLOYMENT, "");
-}
-async function asDeployment({ inputs, run: run2, github, signal }, command, work) {
-  if (!inputs.deployment) return work();
-  const override = inputs.overrideReason ? `, overriding the gates: ${inputs.overrideReason}` : "";
-  const id = await createDeployment(github, {
-    sha: run2.commit,
-    environment: inputs.deployment,
-    task: command === "apply" ? "deploy" : `deploy:${command}`,
-    description: `tazuna ${command} by ${run2.actor}${override}`
-  });
-  let status = INTERRUPTED;
-  saveState(UNFINISHED_DEPLOYMENT, { id, status });
-  try {
-    const started = { state: "in_progress", description: `The ${command} is running` };
-    await warnOnFailure(setDeploymentStatus(github, { deployment_id: id, log_url: run2.url }, started));
-    const result = await work();
-    status = statusOf(result);
-    return result;
-  } catch (thrown) {
-    if (!signal.aborted) status = { state: "failure", description: messageOf(thrown) };
-    throw thrown;
-  } finally {
-    await warnOnFailure(finish(github, run2, { id, status }));
-  }
-}
-
-// src/action/engine.ts
-import { writeFile as writeFile2 } from "node:fs/promises";
-import { delimiter as delimiter2, join as join3 } from "node:path";
-
-// src/action/engine-process.ts
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { text } from "node:stream/consumers";
-var CANCEL_SIGNALS = ["SIGINT", "SIGTERM"];
-var WITHHELD = /^(INPUT_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
-function engineEnvironment(env, githubToken) {
-  const holdsToken = (value = "") => githubToken !== void 0 && value.includes(githubToken);
-  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !WITHHELD.test(name) && !holdsToken(value)));
-}
-async function runEngine({ path, env, signal }, args) {
-  signal.throwIfAborted();
-  return withoutCommands(async () => {
-    const child = spawn(process.execPath, [path, ...args], { env, stdio: ["ignore", "pipe", "pipe"] });
-    child.stderr.pipe(process.stdout, { end: false });
-    const forward = (name) => child.kill(name);
-    for (const name of CANCEL_SIGNALS) process.on(name, forward);
-    try {
-      const [stdout, [code, killedBy]] = await Promise.all([text(child.stdout), once(child, "close")]);
-      return { status: code ?? killedBy, stdout };
-    } finally {
-      for (const name of CANCEL_SIGNALS) process.off(name, forward);
-    }
-  });
-}
-function parseDocument(stdout) {
-  try {
-    const document = JSON.parse(stdout);
-    return document.formatVersion === DOCUMENT_FORMAT ? document : void 0;
-  } catch {
-    return void 0;
-  }
-}
-function failureOf({ status, stdout }) {
-  const document = parseDocument(stdout);
-  if (document?.kind === "error") return new TazunaError(document.error.code, document.error.message, document.error);
-  return new TazunaError("internal", `The engine ended (${status}) without a report.`, {
-    remedy: "See the job's log. Running the job again is safe."
-  });
-}
-function documentOf(exit, kind) {
-  const document = parseDocument(exit.stdout);
-  if (document?.kind === kind) return document;
-  throw failureOf(exit);
-}
-
-// src/action/kubeconfig.ts
-import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { delimiter, join as join2, resolve } from "node:path";
-
-// src/model/system/text.ts
+// src/base/system/text.ts
 var MIB = 2 ** 20;
 var MAX_TEXT_FILE_BYTES = 16 * MIB;
 function encodingOf(bytes) {
@@ -1156,17 +723,10 @@ function encodingOf(bytes) {
   if (Math.max(even, odd) * 8 < bytes.length) return "utf-8";
   return odd > even ? "utf-16le" : "utf-16be";
 }
-function decodeStrictly(bytes, encoding) {
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return void 0;
-  }
-}
 function decodeText(bytes, fileName) {
   const encoding = encodingOf(bytes);
-  const text2 = decodeStrictly(bytes, encoding);
-  if (text2 !== void 0 && !text2.includes("\0")) return text2.replace(/\r\n?/g, "\n");
+  const [, text2] = attempt(() => new TextDecoder(encoding, { fatal: true }).decode(bytes));
+  if (text2 !== null && !text2.includes("\0")) return text2.replace(/\r\n?/g, "\n");
   const [readable = ""] = new TextDecoder(encoding).decode(bytes).split(/[\ufffd\0]/, 1);
   const line = readable.split("\n").length;
   throw new TazunaError("config", `${fileName} is not UTF-8 or UTF-16 text: line ${line} has another encoding`, {
@@ -3444,7 +3004,7 @@ var CHOMPING_CLIP = CHOMPING_MODE.CLIP;
 var CHOMPING_STRIP = CHOMPING_MODE.STRIP;
 var CHOMPING_KEEP = CHOMPING_MODE.KEEP;
 
-// src/model/yaml-scalar.ts
+// src/base/yaml/scalar.ts
 var WORDS = new Map(
   [
     [true, "y Y yes Yes YES true True TRUE on On ON"],
@@ -3480,7 +3040,7 @@ function resolvePlainScalar(text2) {
   return integerOf(digits) ?? floatOf(digits) ?? text2;
 }
 
-// src/model/yaml.ts
+// src/base/yaml/parse.ts
 var MAX_DEPTH = 200;
 var MAX_ALIASED_NODES = 1e6;
 var MAX_ALIASED_CHARACTERS = 64 * 1024 * 1024;
@@ -3618,16 +3178,21 @@ function pastingRemedy(text2, line) {
   return /^```/m.test(near) ? "Remove the Markdown fence." : void 0;
 }
 function parseYamlDocuments(text2, sourceName) {
+  return parseLocatedDocuments(text2, sourceName).map(({ document }) => document);
+}
+function parseLocatedDocuments(text2, sourceName) {
   const aliased = { nodes: 0, characters: 0 };
   const parts = /^%(YAML|TAG) /m.test(text2) ? [text2] : text2.split(/(?<=\n)(?=---\s)/);
-  return parts.flatMap((part, index) => {
+  let nextLine = 1;
+  return parts.flatMap((part) => {
+    const start = nextLine;
+    nextLine += part.split("\n").length - 1;
     try {
       const parsed = parseLeniently(part);
-      return new ValueBuilder(parsed.text, parsed.events, aliased).documents();
+      return new ValueBuilder(parsed.text, parsed.events, aliased).documents().map((document) => ({ document, line: start }));
     } catch (error) {
       if (!(error instanceof YamlFault)) throw error;
-      const line = parts.slice(0, index).join("").split("\n").length + error.line;
-      const position = `line ${line}, column ${error.column + 1}`;
+      const position = `line ${start + error.line}, column ${error.column + 1}`;
       throw new TazunaError("render", `${sourceName} is not valid YAML at ${position}: ${error.message}`, {
         remedy: pastingRemedy(part, error.line)
       });
@@ -3635,7 +3200,7 @@ function parseYamlDocuments(text2, sourceName) {
   });
 }
 
-// src/action/kubeconfig.ts
+// src/action/engine/kubeconfig.ts
 var SHORTEST_MASK = 8;
 var CREDENTIAL_NAME = /token|secret|password|key/i;
 function kubeconfigIn(read) {
@@ -3651,10 +3216,7 @@ function credentialsIn(config2) {
   const named = mapsAt(config2, "users").flatMap((entry) => [
     ...Object.entries(mapAt(entry, "user")),
     ...Object.entries(mapAt(entry, "user", "auth-provider", "config")),
-    ...mapsAt(entry, "user", "exec", "env").map((one) => [
-      dig(one, "name"),
-      dig(one, "value")
-    ])
+    ...mapsAt(entry, "user", "exec", "env").map(({ name, value }) => [name, value])
   ]);
   return named.flatMap(
     ([name, value]) => CREDENTIAL_NAME.test(String(name)) && typeof value === "string" && value.length >= SHORTEST_MASK ? [value] : []
@@ -3664,7 +3226,7 @@ async function placeKubeconfig(input, folder, mask) {
   const found = kubeconfigIn(() => input) ?? kubeconfigIn(() => decodeText(Buffer.from(input, "base64"), "kubeconfig"));
   if (found) {
     for (const credential of credentialsIn(found.config)) mask(credential);
-    const file = join2(folder, "kubeconfig");
+    const file = join(folder, "kubeconfig");
     await writeFile(file, found.text, { mode: 384 });
     return file;
   }
@@ -3675,58 +3237,125 @@ async function placeKubeconfig(input, folder, mask) {
   });
 }
 
-// src/action/engine.ts
-function spell(flags) {
+// src/action/engine/process.ts
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+
+// src/action/engine/workflow-terms.ts
+var REMEDY_TERMS = [
+  [/with --(force-adoption|context)\b/g, "with the input $1"],
+  [/the command again/g, "the job again"]
+];
+function translated(error) {
+  const message = error.message.replace(/^--image (\S+)/, "The name $1 in the images input");
+  const remedy = error.remedy && REMEDY_TERMS.reduce((text2, [flag, input]) => text2.replace(flag, input), error.remedy);
+  return { ...error, message, ...remedy && { remedy } };
+}
+function inWorkflowTerms(error) {
+  return { ...translated(error), ...error.problems && { problems: error.problems.map(translated) } };
+}
+
+// src/action/engine/process.ts
+var CANCEL_SIGNALS = ["SIGINT", "SIGTERM"];
+var WITHHELD = /^(INPUT_.*|(GITHUB|GH)_(\w+_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)|ACTIONS_(RUNTIME|CACHE|RESULTS)_.*)$/i;
+function engineEnvironment(env, githubToken) {
+  const holdsToken = (value = "") => githubToken !== void 0 && value.includes(githubToken);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !WITHHELD.test(name) && !holdsToken(value)));
+}
+async function runEngine(job, env, args) {
+  job.signal.throwIfAborted();
+  return withoutCommands(async () => {
+    const child = spawn(process.execPath, [job.enginePath, ...args], { env, stdio: ["ignore", "pipe", "pipe"] });
+    child.stderr.pipe(process.stdout, { end: false });
+    const forward = (name) => child.kill(name);
+    for (const name of CANCEL_SIGNALS) process.on(name, forward);
+    try {
+      const [stdout, [code, killedBy]] = await Promise.all([text(child.stdout), once(child, "close")]);
+      return { status: code ?? killedBy, stdout };
+    } finally {
+      for (const name of CANCEL_SIGNALS) process.off(name, forward);
+    }
+  });
+}
+function parseDocument(stdout) {
+  const document = parseJsonMap(stdout);
+  return document?.formatVersion === DOCUMENT_FORMAT ? document : void 0;
+}
+function exitError({ status, stdout }) {
+  const document = parseDocument(stdout);
+  const error = document?.kind === "error" && inWorkflowTerms(document.error);
+  if (error) return new TazunaError(error.code, error.message, error);
+  return new TazunaError("internal", `The engine ended (${status}) without a report.`, {
+    remedy: "See the job's log. Running the job again is safe."
+  });
+}
+function documentOf(exit, kind) {
+  const document = parseDocument(exit.stdout);
+  if (document?.kind === kind) return document;
+  throw exitError(exit);
+}
+
+// src/action/engine/engine.ts
+function flagArguments(flags) {
   return Object.entries(flags).flatMap(([name, value]) => {
     if (typeof value === "boolean") return value ? [`--${name}`] : [];
     return [value ?? []].flat().map((item) => `--${name}=${item}`);
   });
 }
+function configError({ inputs }, { problems }) {
+  return new TazunaError("config", `${inputs.file} is not valid.`, { problems });
+}
 var Engine = class _Engine {
   job;
-  process;
+  env;
   constructor(job, env) {
     this.job = job;
-    this.process = { path: job.enginePath, env, signal: job.signal };
+    this.env = env;
   }
   /** For commands that work from the cluster's state. */
   static async open(job) {
-    const { kubeconfig, secretKey, token } = job.inputs;
-    const env = engineEnvironment(job.env, token);
+    const { secretKey, token } = job.inputs;
+    const env = engineEnvironment(process.env, token);
     if (secretKey) env.NELM_SECRET_KEY = secretKey;
-    if (kubeconfig) env.KUBECONFIG = await placeKubeconfig(kubeconfig, job.privateFolder, setSecret);
+    if (job.kubeconfig) env.KUBECONFIG = await placeKubeconfig(job.kubeconfig, job.privateFolder, setSecret);
     return new _Engine(job, env);
   }
   /** For commands that render: checks the file, and installs the programs that it needs. */
   static async openForRendering(job) {
     const engine = await _Engine.open(job);
-    const { ok, problems, tools } = await engine.check();
-    if (!ok) throw new TazunaError("config", `${job.inputs.file} is not valid.`, { problems });
-    annotate(problems);
-    const { env } = engine.process;
+    const check2 = await engine.check();
+    if (!check2.ok) throw configError(job, check2);
+    annotate(check2.problems);
+    const { env } = engine;
     const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
-    const { ensureTools } = await import("./action/ensure-tools-FV65N3IQ.js");
-    const folders = await ensureTools(tools, { versions, mirror, env });
+    const { ensureTools } = await import("./action/ensure-tools-HDVF4DCN.js");
+    const folders = await ensureTools(check2.tools, {
+      versions,
+      mirror,
+      env,
+      standaloneKustomize: check2.standaloneKustomize
+    });
     const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
     env[path] = [...folders, env[path]].join(delimiter2);
     return engine;
   }
-  check() {
-    return this.ask("check", ["check"], this.selection);
+  async check() {
+    return documentOf(await this.run(["check"], this.checking), "check");
   }
   /** Renders without a cluster, and discards the objects. */
   async build() {
-    const exit = await runEngine(this.process, this.argumentsOf(["build"], this.selection));
-    if (exit.status !== 0) throw failureOf(exit);
+    const exit = await this.run(["build"], this.selection);
+    if (exit.status !== 0) throw exitError(exit);
   }
-  plan() {
-    return this.ask("plan", ["plan"], this.planning);
+  async plan() {
+    return documentOf(await this.run(["plan"], this.planning), "plan");
   }
   async apply({ within, digest, allowDestructive, ifDeployed }) {
     const { inputs, privateFolder } = this.job;
-    const file = join3(privateFolder, "reviewed.json");
+    const file = join2(privateFolder, "reviewed.json");
     if (within) await writeFile2(file, JSON.stringify(within));
-    return this.ask("result", ["apply"], {
+    const exit = await this.run(["apply"], {
       ...this.planning,
       ...this.writing,
       plan: within && file,
@@ -3735,28 +3364,33 @@ var Engine = class _Engine {
       "if-deployed": ifDeployed && (ifDeployed.join(",") || "none"),
       "auto-rollback": inputs.autoRollback
     });
+    return documentOf(exit, "result");
   }
-  rollback(manifest) {
+  async rollback(manifest) {
     const { revision, overrideReason } = this.job.inputs;
-    const flags = { ...this.writing, "allow-destructive": overrideReason !== void 0 };
-    return this.ask("result", ["rollback"], flags, ["--", manifest, ...revision ? [revision] : []]);
+    const { id, step } = this.job.run;
+    const runId = id ? [id, ...step].join("/") : void 0;
+    const flags = { ...this.writing, "allow-destructive": overrideReason !== void 0, "run-id": runId };
+    return documentOf(await this.run(["rollback"], flags, ["--", manifest, ...revision ? [revision] : []]), "result");
   }
-  destroy() {
-    const { timeout, skipUninstallHooks } = this.job.inputs;
-    return this.ask("result", ["destroy"], { ...this.selection, force: true, timeout, "no-hooks": skipUninstallHooks });
+  async destroy() {
+    const flags = { ...this.checking, ...this.writing, force: true, "no-hooks": this.job.inputs.skipUninstallHooks };
+    return documentOf(await this.run(["destroy"], flags), "result");
   }
-  drift() {
-    return this.ask("drift", ["state", "drift"], this.selection);
+  async drift() {
+    return documentOf(await this.run(["state", "drift"], this.selection), "drift");
   }
   get selection() {
     return { tags: this.job.inputs.tags, only: this.job.inputs.only };
   }
+  get checking() {
+    return { ...this.selection, "policy-file": this.job.inputs.policyFiles };
+  }
   get planning() {
     const { prune, images, forceAdoption, skipUninstallHooks } = this.job.inputs;
-    const { commit } = this.job.run;
     return {
-      ...this.selection,
-      commit,
+      ...this.checking,
+      commit: this.job.run.commit,
       sync: true,
       prune,
       image: images,
@@ -3768,18 +3402,192 @@ var Engine = class _Engine {
     const { inputs, run: run2 } = this.job;
     return { actor: run2.actor, "override-reason": inputs.overrideReason, timeout: inputs.timeout };
   }
-  argumentsOf(command, flags) {
-    const { file, environment, context } = this.job.inputs;
-    const common = { "file-path": file, environment, context, "log-level": isDebug() ? "debug" : void 0 };
-    return [...command, ...spell({ ...common, ...flags, output: "json" })];
-  }
-  async ask(kind, command, flags, operands = []) {
-    return documentOf(await runEngine(this.process, [...this.argumentsOf(command, flags), ...operands]), kind);
+  run(command, flags, operands = []) {
+    const { inputs, environment, context } = this.job;
+    const logLevel = isDebug() ? "debug" : void 0;
+    const all = { "file-path": inputs.file, environment, context, "log-level": logLevel, ...flags, output: "json" };
+    return runEngine(this.job, this.env, [...command, ...flagArguments(all), ...operands]);
   }
 };
 
-// src/action/gates/evidence.ts
+// src/action/gates/checkout.ts
+import { readFile } from "node:fs/promises";
+import { join as join3 } from "node:path";
+
+// src/action/github/history.ts
+var PAGE_SIZE = 100;
+var MERGES = `query Merges($ids: [ID!]!) {
+  nodes(ids: $ids) { ... on Commit {
+    oid
+    associatedPullRequests(first: 20, orderBy: { field: UPDATED_AT, direction: DESC }) {
+      nodes { number state baseRefName baseRepository { nameWithOwner } mergeCommit { oid } }
+    }
+  } }
+}`;
+var BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: String!) {
+  repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
+}`;
+async function comparisonPage(github, base, head, page, size) {
+  const purpose = { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: "contents: read" };
+  const query = { ...github.repository, basehead: `${base}...${head}`, per_page: size, page };
+  return (await github.call(purpose, ({ rest }) => rest.repos.compareCommitsWithBasehead(query))).data;
+}
+async function relationOf(github, base, head) {
+  return (await comparisonPage(github, base, head, 1, 1)).status;
+}
+async function compareCommits(github, base, head) {
+  const commits = [];
+  for (let page = 1; ; page++) {
+    const data = await comparisonPage(github, base, head, page, PAGE_SIZE);
+    commits.push(...data.commits);
+    if (page * PAGE_SIZE >= data.total_commits) return { status: data.status, commits: commits.reverse() };
+  }
+}
+async function recentCommits(github, head, count) {
+  const { data } = await github.call(
+    { to: "list commits", permission: "contents: read" },
+    ({ rest }) => rest.repos.listCommits({ ...github.repository, sha: head, per_page: count })
+  );
+  return data;
+}
+async function branchTip(github, branch) {
+  const { repository } = await github.query(
+    { to: `read the branch ${branch}`, permission: "contents: read" },
+    BRANCH_TIP,
+    { ...github.repository, ref: `refs/heads/${branch}` }
+  );
+  return repository.ref?.target.oid;
+}
+async function mergesAmong(github, commits, branch) {
+  const here = `${github.repository.owner}/${github.repository.repo}`.toLowerCase();
+  const merges = [];
+  for (let start = 0; start < commits.length; start += PAGE_SIZE) {
+    const { nodes } = await github.query(
+      { to: "find the merged pull requests", permission: "pull-requests: read" },
+      MERGES,
+      { ids: commits.slice(start, start + PAGE_SIZE).map((commit) => commit.node_id) }
+    );
+    for (const { oid, associatedPullRequests } of nodes) {
+      for (const { number: number2, state, baseRefName, baseRepository, mergeCommit } of associatedPullRequests.nodes) {
+        if (state !== "MERGED" || baseRefName !== branch || baseRepository?.nameWithOwner.toLowerCase() !== here)
+          continue;
+        merges.push({ number: number2, commit: oid, isMergeCommit: mergeCommit?.oid === oid });
+      }
+    }
+  }
+  return merges;
+}
+
+// src/action/gates/checkout.ts
+async function checkedOutCommit() {
+  const read = async (path) => (await readFile(join3(process.env.GITHUB_WORKSPACE ?? ".", ".git", path), "utf8").catch(() => "")).trim();
+  const head = await read("HEAD");
+  const commit = head.startsWith("ref: ") ? await read(head.slice("ref: ".length)) : head;
+  return /^[0-9a-f]{40,}$/.test(commit) ? commit : void 0;
+}
+async function forCheckedOutCommit(job) {
+  const { github, run: run2 } = job;
+  const commit = await checkedOutCommit();
+  if (commit === void 0 || commit === run2.commit) return job;
+  return await ifFound(relationOf(github, run2.commit, commit)) ? { ...job, run: { ...run2, commit } } : job;
+}
+async function lacksAny(job, commits) {
+  const { github, run: run2 } = job;
+  if (run2.pullRequest?.state !== "open" || !run2.branch || commits?.length === 0) return false;
+  const contains = async (commit, ancestor) => commit === ancestor || ["ahead", "identical"].includes(await relationOf(github, ancestor, commit));
+  const rendered = await checkedOutCommit() ?? run2.commit;
+  const tip = await branchTip(github, run2.branch);
+  if (!tip || await contains(rendered, tip)) return false;
+  for (const commit of commits ?? [tip]) {
+    if (!await contains(rendered, commit) && await contains(tip, commit)) return true;
+  }
+  return false;
+}
+function isBehindBase(job, plan2) {
+  return lacksAny(job, plan2 && commitsInCluster(plan2)).catch(() => false);
+}
+
+// src/action/gates/merged-pull-requests.ts
 import { setTimeout as sleep } from "node:timers/promises";
+
+// src/action/github/posts.ts
+var POST_LIMIT = 65536;
+var POST_FIELDS = "url body viewerDidAuthor author { __typename login } editor { __typename login } createdAt lastEditedAt";
+var COMMENTS = `query Comments($owner: String!, $repo: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $number) {
+    comments(first: 100, after: $after) { nodes { id: fullDatabaseId isMinimized ${POST_FIELDS} } ${PAGE_INFO} }
+  } }
+}`;
+var OPEN_ISSUES = `query OpenIssues($owner: String!, $repo: String!, $after: String) {
+  repository(owner: $owner, name: $repo) {
+    issues(first: 100, after: $after, states: [OPEN]) { nodes { id: number ${POST_FIELDS} } ${PAGE_INFO} }
+  }
+}`;
+function ownPosts(nodes) {
+  return nodes.filter((node) => node.viewerDidAuthor).map(({ id, url, body, author, editor, createdAt, lastEditedAt, isMinimized = false }) => {
+    const byAuthor = editor !== null && editor.login === author?.login && editor.__typename === author.__typename;
+    const editedBy = lastEditedAt && !byAuthor ? editor?.login ?? "a deleted account" : void 0;
+    return { id: Number(id), url, body, writtenAt: lastEditedAt ?? createdAt, editedBy, hidden: isMinimized };
+  });
+}
+async function listOwnComments(github, number2) {
+  const nodes = await github.queryPages(
+    { to: `read the comments of #${number2}`, permission: "pull-requests: read" },
+    COMMENTS,
+    { ...github.repository, number: number2 },
+    (data) => data.repository.pullRequest.comments
+  );
+  return ownPosts(nodes);
+}
+function commenting(number2) {
+  return { to: `comment on #${number2}`, permission: "pull-requests: write" };
+}
+function writeComment(github, number2, body, existing) {
+  const { repository } = github;
+  return github.call(
+    commenting(number2),
+    async ({ rest }) => {
+      const { data } = existing && !existing.hidden ? await rest.issues.updateComment({ ...repository, comment_id: existing.id, body }) : await rest.issues.createComment({ ...repository, issue_number: number2, body });
+      return data.html_url;
+    },
+    async () => urlOfSame(await listOwnComments(github, number2), body)
+  );
+}
+async function deleteComment(github, number2, { id }) {
+  await github.call(
+    commenting(number2),
+    ({ rest }) => rest.issues.deleteComment({ ...github.repository, comment_id: id })
+  );
+}
+async function listOwnOpenIssues(github) {
+  const nodes = await github.queryPages(
+    { to: "look for the drift issue", permission: "issues: write" },
+    OPEN_ISSUES,
+    github.repository,
+    (data) => data.repository.issues
+  );
+  return ownPosts(nodes);
+}
+function writeIssue(github, title, body, existing) {
+  const { repository } = github;
+  return github.call(
+    { to: "write the drift issue", permission: "issues: write" },
+    async ({ rest }) => {
+      const { data } = existing ? await rest.issues.update({ ...repository, issue_number: existing.id, body }) : await rest.issues.create({ ...repository, title, body });
+      return data.html_url;
+    },
+    async () => urlOfSame(await listOwnOpenIssues(github), body)
+  );
+}
+async function closeIssue(github, { id }, body) {
+  await github.call(
+    { to: `close #${id}`, permission: "issues: write" },
+    ({ rest }) => rest.issues.update({ ...github.repository, issue_number: id, body, state: "closed", state_reason: "completed" })
+  );
+}
+function urlOfSame(posts, body) {
+  return posts.find((post) => post.body.trim() === body.trim() && !post.editedBy && !post.hidden)?.url;
+}
 
 // src/action/github/pull-requests.ts
 var PULL_REQUEST = `query PullRequest($owner: String!, $repo: String!, $number: Int!, $after: String) {
@@ -3831,7 +3639,7 @@ async function queuedUpTo(github, branch, last) {
   return [last, ...numbers.slice(0, Math.max(numbers.indexOf(last), 0)).reverse()];
 }
 
-// src/action/task.ts
+// src/action/workflow/task.ts
 function refusal(message, remedy) {
   return new TazunaError("usage", message, { remedy });
 }
@@ -3860,112 +3668,202 @@ function automaticTask(inputs, run2) {
       throw refusal(`There is no automatic command for the ${run2.event} event.`, "Set the command input.");
   }
 }
-function chooseTask(inputs, run2) {
-  if (run2.branchDeleted) return { command: "nothing", reason: "The push deleted its branch or tag." };
-  const task = inputs.command === "auto" ? automaticTask(inputs, run2) : { command: inputs.command };
-  if (task.command === "nothing") return task;
-  if (run2.event === "pull_request_target" && run2.pullRequest?.fromFork) {
+function assertAllowed(command, inputs, { event, pullRequest }) {
+  if (event === "pull_request_target" && pullRequest?.fromFork) {
     throw refusal(
       "Refusing a fork's pull request under pull_request_target: rendering would run its code beside your credentials.",
       "Use the pull_request event, which gives forks no secrets."
     );
   }
-  if (run2.event !== "workflow_dispatch") {
-    const byHand = ["rollback", "destroy"].includes(task.command) ? task.command : void 0;
-    const misplaced = byHand ?? (inputs.overrideReason && "override-reason");
-    if (misplaced) {
-      throw refusal(
-        `${misplaced} is not allowed on the ${run2.event} event.`,
-        "Run it by hand, with workflow_dispatch."
-      );
-    }
+  const manualOnly = ["rollback", "destroy"].includes(command) ? command : inputs.overrideReason && "override-reason";
+  if (manualOnly && event !== "workflow_dispatch") {
+    throw refusal(`${manualOnly} is not allowed on the ${event} event.`, "Run it by hand, with workflow_dispatch.");
   }
-  const unmerged = run2.event === "merge_group" || run2.pullRequest && run2.pullRequest.state !== "merged";
-  if (task.command === "apply" && unmerged) {
-    if (run2.pullRequest?.state === "closed") return { command: "nothing", reason: "The pull request was not merged." };
-    throw refusal("A pull request is applied only once it is merged.", "Use command: plan here, and apply on push.");
-  }
-  return task;
+}
+function chooseTask(inputs, run2) {
+  if (run2.branchDeleted) return { command: "nothing", reason: "The push deleted its branch or tag." };
+  const task = inputs.command === "auto" ? automaticTask(inputs, run2) : { command: inputs.command };
+  if (task.command === "nothing") return task;
+  assertAllowed(task.command, inputs, run2);
+  if (task.command !== "apply") return task;
+  if (run2.pullRequest?.state === "closed") return { command: "nothing", reason: "The pull request was not merged." };
+  if (run2.event !== "merge_group" && run2.pullRequest?.state !== "open") return task;
+  throw refusal("A pull request is applied only once it is merged.", "Use command: plan here, and apply on push.");
 }
 
-// src/action/gates/undeployed.ts
-var OVERRIDE = "To deploy this commit anyway, run the workflow by hand with override-reason.";
-var StaleRunError = class extends TazunaError {
-  constructor(message) {
-    super("superseded", message, { remedy: `Nothing was changed. ${OVERRIDE}` });
+// src/base/group-by.ts
+function groupBy(items, keyOf) {
+  const groups = /* @__PURE__ */ new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
   }
-};
-async function compareWithDeployed({ github, run: run2 }, deployed) {
-  try {
-    return await compareCommits(github, deployed, run2.commit);
-  } catch (thrown) {
-    if (!failedAs("not-found", thrown)) throw thrown;
-    const message = `The deployed commit ${shortSha(deployed)} is not in this branch's history, so this run may be older.`;
-    throw new TazunaError("github", message, { remedy: OVERRIDE, cause: thrown });
-  }
-}
-async function assertNotBehind({ github, run: run2 }, unfinished, branch) {
-  const relation = await relationOf(github, unfinished, run2.commit).catch((thrown) => {
-    if (!failedAs("not-found", thrown)) throw thrown;
-  });
-  if (relation !== "behind" || await branchTip(github, branch) === run2.commit) return;
-  throw new StaleRunError(
-    `This run is for ${shortSha(run2.commit)}, which is older than the partly deployed ${shortSha(unfinished)}.`
-  );
-}
-async function undeployedCommits(job, { deployedCommits, unfinishedCommits }, branch) {
-  const { github, run: run2 } = job;
-  for (const commit of unfinishedCommits) if (commit !== run2.commit) await assertNotBehind(job, commit, branch);
-  if (deployedCommits.length === 0) return void 0;
-  const ranges = [];
-  for (const deployed of deployedCommits.filter((commit) => commit !== run2.commit)) {
-    const { status, commits: commits2 } = await compareWithDeployed(job, deployed);
-    const [ours, theirs] = [shortSha(run2.commit), shortSha(deployed)];
-    if (status === "behind")
-      throw new StaleRunError(`This run is for ${ours}, which is older than the deployed ${theirs}.`);
-    if (status === "diverged" && !run2.queued && await branchTip(github, branch) !== run2.commit) {
-      throw new StaleRunError(
-        `This run is for ${ours}, which neither follows the deployed ${theirs} nor ends ${branch}.`
-      );
-    }
-    ranges.push(commits2);
-  }
-  const commits = ranges.toSorted((a, b) => b.length - a.length).flat();
-  return [...new Map(commits.map((commit) => [commit.sha, commit])).values()];
+  return groups;
 }
 
-// src/model/review.ts
+// src/contract/review.ts
 var FINGERPRINT_LENGTH = 12;
+var OUTLINE_PART_LENGTH = 4;
+var HAS_VERSION_1 = "version-1";
 function reviewOf(targetId, fingerprints) {
-  const unique = [...new Set(fingerprints)];
-  return { formatVersion: DOCUMENT_FORMAT, kind: "review", target: { id: targetId }, fingerprints: unique };
+  const header = { formatVersion: DOCUMENT_FORMAT, kind: "review", factsVersion: FACTS_VERSION };
+  return { ...header, target: { id: targetId }, fingerprints: [...new Set(fingerprints)] };
+}
+function isOutline(entry) {
+  return entry.includes(":");
+}
+function changesToReview({ changes, stored = [] }) {
+  return [...changes, ...stored];
+}
+function sizeOf(entries) {
+  return entries.reduce((sum, entry) => sum + Math.ceil(entry.length / FINGERPRINT_LENGTH), 0);
 }
 function fingerprintsOf(plan2, limit = Number.POSITIVE_INFINITY) {
-  const manifests = plan2.manifests.map(({ changes, fingerprint }) => {
-    const reviewed = changes.filter((change) => change.facts.length > 0);
+  const manifests = plan2.manifests.map((manifest) => {
+    const { fingerprint } = manifest;
+    const reviewed = changesToReview(manifest).filter((change) => change.facts.length > 0);
     return {
-      chosen: reviewed.flatMap((change) => change.facts),
+      chosen: [...new Set(reviewed.flatMap(({ facts, outlines = [] }) => [...facts, ...outlines]))],
       coarser: [reviewed.map((change) => change.fingerprint), reviewed.length > 0 ? [fingerprint] : []]
     };
   });
-  let count = manifests.reduce((sum, { chosen }) => sum + chosen.length, 0);
+  let count = manifests.reduce((sum, { chosen }) => sum + sizeOf(chosen), 0);
   for (const level of [0, 1]) {
     for (const manifest of manifests.toSorted((a, b) => b.chosen.length - a.chosen.length)) {
       if (count <= limit) break;
       const coarser = manifest.coarser[level] ?? [];
-      count += coarser.length - manifest.chosen.length;
+      count += coarser.length - sizeOf(manifest.chosen);
       manifest.chosen = coarser;
     }
   }
   return manifests.flatMap(({ chosen }) => chosen);
 }
+function subjectOf(outline) {
+  return outline.slice(0, outline.indexOf(":"));
+}
+function partsOf(outline) {
+  return new Set(outline.slice(outline.indexOf(":") + 1).match(new RegExp(`.{${OUTLINE_PART_LENGTH}}`, "g")));
+}
+function lacksReviewedPart({ outlines = [] }, reviewed) {
+  return outlines.some((outline) => {
+    const own = partsOf(outline);
+    const [first = [], ...others] = (reviewed.get(subjectOf(outline)) ?? []).map(partsOf);
+    return [...first].some((part) => !own.has(part) && others.every((other) => other.has(part)));
+  });
+}
 function uncoveredChanges(plan2, reviewed) {
-  return plan2.manifests.filter((manifest) => !reviewed.has(manifest.fingerprint)).flatMap(
-    (manifest) => manifest.changes.filter((change) => !reviewed.has(change.fingerprint) && !change.facts.every((fact) => reviewed.has(fact))).map((change) => ({ manifest: manifest.name, change }))
+  const outlines = groupBy([...reviewed].filter(isOutline), subjectOf);
+  const hasAll = (facts) => facts?.every((fact) => reviewed.has(fact)) ?? false;
+  const isCoveredWhole = ({ fingerprint, version1 }) => reviewed.has(fingerprint) || reviewed.has(HAS_VERSION_1) && !!version1 && (reviewed.has(version1.fingerprint) || hasAll(version1.facts));
+  const isCovered = (change) => isCoveredWhole(change) || hasAll(change.facts) && !lacksReviewedPart(change, outlines);
+  return plan2.manifests.filter((manifest) => !isCoveredWhole(manifest)).flatMap(
+    (manifest) => changesToReview(manifest).filter((change) => !isCovered(change)).map((change) => ({ manifest: manifest.name, change }))
   );
 }
 
-// src/action/identity.ts
+// src/objects/object.ts
+function groupOf({ apiVersion }) {
+  const slash = apiVersion.indexOf("/");
+  return slash < 0 ? "" : apiVersion.slice(0, slash);
+}
+function groupKindOf(type) {
+  const group = groupOf(type);
+  return group ? `${type.kind}.${group}` : type.kind;
+}
+function refId(ref) {
+  return `${groupOf(ref)}/${ref.kind}/${ref.namespace ?? ""}/${ref.name}`;
+}
+function qualifiedName(ref) {
+  return ref.namespace ? `${ref.namespace}/${ref.name}` : ref.name;
+}
+function describeRef(ref) {
+  return `${ref.kind} ${qualifiedName(ref)}`;
+}
+function isCrd(type) {
+  return groupKindOf(type) === "CustomResourceDefinition.apiextensions.k8s.io";
+}
+function isJob(type) {
+  return groupKindOf(type) === "Job.batch";
+}
+var TEMPLATE_SPEC = ["spec", "template", "spec"];
+var POD_SPEC_PATHS = {
+  Pod: ["spec"],
+  ReplicationController: TEMPLATE_SPEC,
+  "Deployment.apps": TEMPLATE_SPEC,
+  "StatefulSet.apps": TEMPLATE_SPEC,
+  "DaemonSet.apps": TEMPLATE_SPEC,
+  "ReplicaSet.apps": TEMPLATE_SPEC,
+  "Job.batch": TEMPLATE_SPEC,
+  "CronJob.batch": ["spec", "jobTemplate", ...TEMPLATE_SPEC]
+};
+
+// src/report/wording.ts
+function plural(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+function isBareError({ severity, file }) {
+  return severity === "error" && !file;
+}
+function countsText(counts) {
+  return counts.flatMap(([count, words]) => count ? `${count} ${words}` : []).join(", ");
+}
+function plannedCounts({ summary: summary2 }) {
+  return countsText(CHANGE_ACTIONS.map((action) => [summary2[action], `to ${action}`]));
+}
+function chartChange({ chart, status }) {
+  if (status !== "deploy" || !chart?.previousVersion || chart.previousVersion === chart.version) return void 0;
+  return `chart ${chart.name} ${chart.previousVersion} \u2192 ${chart.version}`;
+}
+function resultCounts(result) {
+  const done = result.steps.filter(({ outcome, incidental }) => outcome === "done" && !incidental);
+  return countsText([
+    ...CHANGE_ACTIONS.map(
+      (action) => [done.filter((step) => step.action === action).length, PAST_TENSE[action]]
+    ),
+    ...unfinishedCounts(result)
+  ]);
+}
+function unfinishedCounts({ steps }) {
+  return [
+    [steps.filter(({ outcome }) => outcome === "failed").length, "failed"],
+    [steps.filter(({ outcome }) => outcome === "ignored").length, "failed but ignored"],
+    [steps.filter(isSkippedWork).length, "not attempted"]
+  ];
+}
+function isSkippedWork({ action, outcome }) {
+  return outcome === "not-attempted" && action !== "wait";
+}
+function outcomeWords({ outcome }) {
+  return outcome === "refused" || outcome === "cancelled" ? `was ${outcome}` : outcome;
+}
+function stepVerb({ action }) {
+  return action === "wait" ? "wait for" : action;
+}
+function describeDiagnosis({ pod, container, reason }) {
+  const place = [pod && `Pod ${pod}`, container && `container ${container}`].filter(Boolean).join(", ");
+  return place ? `${place}: ${reason}` : reason;
+}
+function causesOf({ error = "", diagnosis }) {
+  const addsDetail = diagnosis && !(error.includes(diagnosis.reason) && error.includes(diagnosis.pod ?? ""));
+  return [error, addsDetail ? describeDiagnosis(diagnosis) : ""].filter(Boolean);
+}
+function healthNoticesOf(result) {
+  return [
+    { title: "Paused, waiting for a person", notices: result.paused ?? [] },
+    { title: "Unchanged, but not healthy", notices: result.unhealthy ?? [] },
+    { title: "Warnings from the server", notices: result.serverWarnings ?? [] }
+  ].filter(({ notices }) => notices.length > 0);
+}
+function describeHeld({ verb, row, item }) {
+  return `${verb} ${row} ${item}`.trim();
+}
+function describeRollback({ manifest, toRevision, error }) {
+  return error === void 0 ? `Rolled ${manifest} back to revision ${toRevision}.` : `Could not roll ${manifest} back to revision ${toRevision}: ${error}`;
+}
+
+// src/action/workflow/identity.ts
 import { createHash } from "node:crypto";
 import { relative, sep } from "node:path";
 var LONGEST_LABEL = 200;
@@ -3977,28 +3875,25 @@ function valuesIn(value) {
   return isMap(value) || Array.isArray(value) ? Object.values(value).flatMap(valuesIn) : [String(value)];
 }
 function instanceNames(instance = "null") {
-  try {
-    return valuesIn(JSON.parse(instance));
-  } catch {
-    return [instance];
-  }
+  const [notJson, parsed] = attempt(() => JSON.parse(instance));
+  return notJson ? [instance] : valuesIn(parsed);
 }
 function identityOf(inputs, step) {
   const file = relative(".", inputs.file).replaceAll(sep, "/");
   const [tags, only] = [inputs.tags.toSorted(), inputs.only.toSorted()];
   const instance = instanceNames(inputs.instance);
   const given = [file === "tazuna.yaml" ? "" : file, inputs.environment, ...tags, ...only, inputs.context];
-  const matrixValues = [...new Set(instance.filter(Boolean))];
+  const distinct = [...new Set(instance.filter(Boolean))];
   const label = [...new Set([...given, ...instance].filter(Boolean))].join(", ");
   return {
     slot: shortHash([file, inputs.environment ?? "", tags, only]),
     step: shortHash([step, inputs.context ?? "", instance]),
     label: label.length > LONGEST_LABEL ? shortHash(label) : label,
-    incidental: matrixValues.length > 1 ? matrixValues.filter((value) => !given.includes(value)) : []
+    matrixValues: distinct.length > 1 ? distinct.filter((value) => !given.includes(value)) : []
   };
 }
 
-// src/action/comments/plan-record.ts
+// src/action/gates/plan-record.ts
 var FINGERPRINT_BUDGET = 2e3;
 var DESTRUCTIVE_BUDGET = 300;
 var hashes = codec(string(), array(string()), {
@@ -4006,24 +3901,27 @@ var hashes = codec(string(), array(string()), {
   encode: (list) => list.join("")
 });
 var recordSchema = object({
-  format: literal(1),
+  /** The version of the plan's facts. */
+  format: literal([1, 2]),
   /** The pull request's head, and the test merge that was rendered. */
   head: string(),
   commit: string(),
   run: number(),
   startedAt: number(),
-  /** Since when these facts have been shown. No `at` means since the comment was last written. */
+  /** A hash of the fingerprints, and since when they have been shown. Without `at`, since the comment's last edit. */
   shown: object({ facts: string(), at: string().optional() }).optional(),
   /** Absent when planning failed. */
-  plan: object({ fingerprints: hashes, destructive: hashes }).optional()
+  plan: object({ fingerprints: hashes, outlines: array(string()).optional(), destructive: hashes }).optional(),
+  /** Why a check would refuse the plan. It sets the commit status; the engine judges the merge anew. */
+  refusal: object({ code: string(), message: string() }).optional()
 });
 function encodeRecord(record) {
   return recordSchema.encode(record);
 }
-function trustedRecord(comment) {
-  if (!comment || comment.editedBy) return void 0;
-  const record = recordSchema.safeParse(comment.data).data;
-  if (record?.shown) record.shown.at ??= comment.writtenAt;
+function trustedRecord(comment2) {
+  if (!comment2 || comment2.editedBy) return void 0;
+  const record = recordSchema.safeParse(comment2.data).data;
+  if (record?.shown) record.shown.at ??= comment2.writtenAt;
   return record;
 }
 function destructiveChanges(plan2) {
@@ -4039,17 +3937,22 @@ function destructiveBeyond(plan2, keys) {
   return keys.has(all) ? [] : changes.filter((_, index) => !keys.has(each[index] ?? ""));
 }
 function nextRecord(origin, plan2, previous) {
-  if (!plan2) return { format: 1, ...origin, shown: previous?.shown };
-  const fingerprints = fingerprintsOf(plan2, FINGERPRINT_BUDGET);
+  if (!plan2) return { format: 2, ...origin, shown: previous?.shown };
+  const [outlines, fingerprints] = partition(fingerprintsOf(plan2, FINGERPRINT_BUDGET), isOutline);
   const facts = shortHash(fingerprints.toSorted());
   const earlier = new Set(previous?.plan?.fingerprints);
   const nothingNew = previous?.shown?.facts === facts || fingerprints.every((one) => earlier.has(one));
   const { each, all } = destructiveKeys(destructiveChanges(plan2));
   return {
-    format: 1,
+    format: 2,
     ...origin,
     shown: { facts, at: nothingNew ? previous?.shown?.at : void 0 },
-    plan: { fingerprints, destructive: each.length > DESTRUCTIVE_BUDGET ? [all] : each }
+    plan: {
+      fingerprints,
+      ...outlines.length > 0 && { outlines },
+      destructive: each.length > DESTRUCTIVE_BUDGET ? [all] : each
+    },
+    ...plan2.refusal && { refusal: plan2.refusal }
   };
 }
 function isNewerThan(record, origin) {
@@ -4057,26 +3960,105 @@ function isNewerThan(record, origin) {
   return record.startedAt > origin.startedAt || record.run > origin.run && record.commit !== origin.commit;
 }
 
-// src/action/gates/approvals.ts
-var OPINIONS = ["APPROVED", "CHANGES_REQUESTED", "DISMISSED"];
+// src/base/enumerate.ts
+function enumerate(items, most = 8) {
+  const more = items.length - most;
+  return items.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+// src/action/github/marker.ts
+var UNKNOWN_TARGET = "?";
+var MARKER = /^<!-- tazuna:(\w+) (\S+) (\S+) (\S+) (\{.*\}) -->/;
+function markerOf(kind, { slot, step, target = UNKNOWN_TARGET }, data) {
+  return `<!-- tazuna:${kind} ${slot} ${step} ${target} ${JSON.stringify(data)} -->
+`;
+}
+function markedPosts(posts, kind) {
+  return posts.flatMap((post) => {
+    const [, found, slot = "", step = "", target, json = ""] = MARKER.exec(post.body) ?? [];
+    const address = { slot, step, target: target === UNKNOWN_TARGET ? void 0 : target };
+    return found === kind ? [{ ...post, address, data: parseJsonMap(json) }] : [];
+  });
+}
+function postAt(posts, { slot, step, target }) {
+  const inSlot = posts.filter(({ address }) => address.slot === slot);
+  const ofStep = inSlot.filter(({ address }) => address.step === step);
+  const withoutTarget = ofStep.findLast(({ address }) => address.target === void 0);
+  if (target !== void 0) return inSlot.findLast(({ address }) => address.target === target) ?? withoutTarget;
+  const isOneTarget = new Set(ofStep.map(({ address }) => address.target)).size === 1;
+  return withoutTarget ?? (isOneTarget ? ofStep.at(-1) : void 0);
+}
+
+// src/action/gates/refusal-causes.ts
+var UNKNOWN_CAUSE = "The cluster or the branch has changed since the plan was shown.";
+var MOST_CAUSES = 10;
+var MOST_NAMED = 3;
+var OTHER_TARGET = "Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.";
+var NO_UID = "This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.";
+function planStatusOf(pull, target, slot) {
+  const addresses = markedPosts(pull.ownComments, "plan").map(({ address }) => address);
+  const failures = addresses.filter((address) => address.target === void 0);
+  if (failures.some((address) => address.slot === slot)) return "failed";
+  if (addresses.some((address) => address.target === target.id)) return "shown";
+  if (failures.length > 0) return "failed";
+  return addresses.length > 0 ? "elsewhere" : "none";
+}
+function directPushCauses({ own, directPushes = [] }) {
+  const commits = enumerate(directPushes.map(shortSha), MOST_NAMED);
+  const earlier = directPushes.length === 1 ? `Commit ${commits} was` : `Commits ${commits} were`;
+  return [
+    ...own ? [] : ["This commit did not come from a pull request."],
+    ...commits ? [`${earlier} pushed without a pull request.`] : []
+  ];
+}
+function causesInHistory(target, merged, rejections) {
+  const { own, earlier, slot } = merged;
+  const numbersWith = (status, pulls) => pulls.filter((pull) => planStatusOf(pull, target, slot) === status).map(({ number: number2 }) => `#${number2}`);
+  const ownPulls = own ? [own] : [];
+  const failed = numbersWith("failed", [...ownPulls, ...earlier]).map((pull) => `The last plan of ${pull} failed.`);
+  const elsewhere = numbersWith("elsewhere", ownPulls).map(
+    (pull) => `${pull} showed no plan for this cluster. ${target.clusterUid ? OTHER_TARGET : NO_UID}`
+  );
+  const causes = [.../* @__PURE__ */ new Set([...failed, ...elsewhere, ...rejections, ...directPushCauses(merged)])];
+  if (causes.length > 0) return causes.slice(0, MOST_CAUSES).join(" ");
+  const silent = [...numbersWith("none", [...ownPulls, ...earlier]), ...numbersWith("elsewhere", earlier)];
+  if (silent.length === 0) return UNKNOWN_CAUSE;
+  const why = "either it was merged without waiting for one, or its plan had no changes then";
+  const cause = `${enumerate(silent, MOST_NAMED)} showed no plan for this cluster: ${why}.`;
+  return numbersWith("shown", ownPulls).length > 0 ? `${UNKNOWN_CAUSE} ${cause}` : cause;
+}
+function causesInChanges(unreviewed, images) {
+  const objectsWith = (reason) => enumerate(unreviewed.filter(({ reasons }) => reasons.some((one) => reason.test(one))).map(describeRef), MOST_NAMED);
+  const edited = objectsWith(/^(reverts an edit|restores it)/);
+  const imaged = objectsWith(/^sets (the image |.*\.image$)/);
+  const names = enumerate(
+    images.map((image) => image.replace(/=.*/, "")),
+    MOST_NAMED
+  );
+  const advice = names ? `This job's images input names ${names}: check that the job that plans pull requests names the same.` : "This job has no images input: if the job that plans pull requests has one, this job needs it too.";
+  return [
+    ...edited ? [`The deploy would undo what was changed in the cluster: ${edited}.`] : [],
+    ...imaged ? [`No reviewed plan sets this image of ${imaged}. ${advice}`] : []
+  ];
+}
+
+// src/action/gates/shown-plans.ts
+var DECISIONS = ["APPROVED", "CHANGES_REQUESTED", "DISMISSED"];
 function countApprovals({ author, head, reviews }, shownAt) {
   if (shownAt === void 0) return 0;
-  const opinions = reviews.filter((review) => review.author?.__typename === "User" && OPINIONS.includes(review.state));
-  const latest = new Map(opinions.map((review) => [review.author?.login, review]));
+  const decisions = reviews.filter(
+    (review) => review.author?.__typename === "User" && DECISIONS.includes(review.state)
+  );
+  const latest = new Map(decisions.map((review) => [review.author?.login, review]));
   return [...latest.values()].filter(
     (review) => review.state === "APPROVED" && review.authorCanPushToRepository && review.author?.login !== author && review.commit?.oid === head && Date.parse(review.submittedAt ?? "") > Date.parse(shownAt)
   ).length;
 }
-function approvalsText(count) {
-  return count === 1 ? "1 approval" : `${count} approvals`;
-}
-
-// src/action/gates/shown-plans.ts
-function judge(pull, comment, requiredApprovals) {
-  const rejected = (objection) => ({ fingerprints: [], destructive: [], objection });
+function readShownPlan(pull, comment2, requiredApprovals) {
+  const rejected = (rejection) => ({ fingerprints: [], destructive: [], rejection });
   const { number: number2 } = pull;
-  if (comment.editedBy) return rejected(`The plan comment on #${number2} was edited by ${comment.editedBy}.`);
-  const record = trustedRecord(comment);
+  if (comment2.editedBy) return rejected(`The plan comment on #${number2} was edited by ${comment2.editedBy}.`);
+  const record = trustedRecord(comment2);
   if (!record) return rejected(`The plan comment on #${number2} is in a format that this release cannot read.`);
   if (record.head !== pull.head) {
     return rejected(
@@ -4088,32 +4070,31 @@ function judge(pull, comment, requiredApprovals) {
   if (pull.mergedAt && Date.parse(shownAt) > Date.parse(pull.mergedAt)) {
     return rejected(`The plan on #${number2} appeared after the merge.`);
   }
+  const { fingerprints, outlines = [], destructive } = record.plan;
+  const version = record.format === 1 ? [HAS_VERSION_1] : [];
+  const plan2 = { fingerprints: [...fingerprints, ...outlines, ...version], destructive };
   const approvals = countApprovals(pull, shownAt);
-  if (approvals >= requiredApprovals) return record.plan;
-  const needed = `${approvalsText(requiredApprovals)} of its last commit, given after its plan was shown`;
-  return { ...record.plan, objection: `#${number2} needs ${needed}, and has ${approvals}.`, unapproved: true };
+  if (approvals >= requiredApprovals) return plan2;
+  const needed = `${plural(requiredApprovals, "approval")} of its last commit, given after its plan was shown`;
+  return { ...plan2, rejection: `#${number2} needs ${needed}, and has ${approvals}.`, unapproved: true };
 }
 function shownPlans(pull, target, requiredApprovals) {
   const comments = markedPosts(pull.ownComments, "plan").filter(({ address }) => address.target === target);
-  const latest = new Map(comments.map((comment) => [comment.address.slot, comment]));
-  return [...latest.values()].map((comment) => judge(pull, comment, requiredApprovals));
+  const latest = new Map(comments.map((comment2) => [comment2.address.slot, comment2]));
+  return [...latest.values()].map((comment2) => readShownPlan(pull, comment2, requiredApprovals));
 }
 
-// src/action/gates/verdict.ts
-var MOST_NAMED = 10;
-var OTHER_TARGET = "Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.";
-var NO_UID = "This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.";
+// src/action/gates/evaluate.ts
+var MOST_NAMED2 = 10;
 function hasLabel({ labels }, label) {
   return labels.some((name) => name.toLowerCase() === label.toLowerCase());
-}
-function hasFacts(plan2) {
-  return uncoveredChanges(plan2, /* @__PURE__ */ new Set()).length > 0;
 }
 function checksReview({ planDigest, requireReviewedPlan, requiredApprovals }) {
   return !planDigest && (requireReviewedPlan || requiredApprovals > 0);
 }
-function needsEvidence(plan2, policy) {
-  return checksReview(policy) && hasFacts(plan2) || destructiveChanges(plan2).length > 0;
+function needsPullRequests(plan2, inputs) {
+  const needsReview = checksReview(inputs) && uncoveredChanges(plan2, /* @__PURE__ */ new Set()).length > 0;
+  return needsReview || destructiveChanges(plan2).length > 0;
 }
 function pullsOf({ own, earlier }) {
   return own ? [own, ...earlier] : earlier;
@@ -4121,72 +4102,126 @@ function pullsOf({ own, earlier }) {
 function fingerprintsIn(plans) {
   return new Set(plans.flatMap(({ fingerprints }) => fingerprints));
 }
-function ownObjection({ target }, { own }, ownPlans) {
-  if (!own) return ["This commit did not come from a pull request."];
-  if (ownPlans.length > 0) return [];
-  const hints = markedPosts(own.ownComments, "plan").length === 0 ? [] : [target.clusterUid ? OTHER_TARGET : NO_UID];
-  return [`#${own.number} showed no plan for this cluster.`, ...hints];
+function unreviewedRemedy(plan2, { own }, label) {
+  const lead = "Merge a new pull request: its plan will show these changes. Or read them in this report";
+  const needsLabel = destructiveChanges(plan2).length > 0 && !(own && hasLabel(own, label));
+  if (!needsLabel) return { remedy: `${lead}, and apply exactly this plan:`, recovery: "digest" };
+  return own ? { remedy: `${lead}, add the label ${label} to #${own.number}, and apply exactly this plan:`, recovery: "digest" } : { remedy: `${lead}, and apply this destructive plan with your reason in place of REASON:`, recovery: "override" };
 }
-function reviewRefusal(plan2, evidence, policy) {
-  const plansOf = (pull) => shownPlans(pull, plan2.target.id, policy.requiredApprovals);
-  const shown = pullsOf(evidence).flatMap(plansOf);
-  const accepted = fingerprintsIn(shown.filter(({ objection }) => !objection));
+function reviewRefusal(plan2, merged, inputs) {
+  const plansOf = (pull) => shownPlans(pull, plan2.target.id, inputs.requiredApprovals);
+  const shown = pullsOf(merged).flatMap(plansOf);
+  const accepted = fingerprintsIn(shown.filter(({ rejection }) => !rejection));
   const uncovered = uncoveredChanges(plan2, accepted);
   if (uncovered.length === 0) return void 0;
   const pending = new Set(uncovered.flatMap(({ change }) => [change.fingerprint, ...change.facts]));
   for (const { name, fingerprint } of plan2.manifests) {
     if (uncovered.some(({ manifest }) => manifest === name)) pending.add(fingerprint);
   }
-  const inTheWay = shown.filter(
-    ({ objection, unapproved, fingerprints }) => unapproved ? fingerprints.some((one) => pending.has(one)) : objection
+  const blocking = shown.filter(
+    ({ rejection, unapproved, fingerprints }) => unapproved ? fingerprints.some((one) => pending.has(one)) : rejection
   );
-  const ownPlans = evidence.own ? plansOf(evidence.own) : [];
-  const ownApproved = ownPlans.some(({ objection }) => !objection);
-  if (!policy.requireReviewedPlan && ownApproved && !inTheWay.some(({ unapproved }) => unapproved)) return void 0;
-  const objections = [...ownPlans, ...inTheWay].flatMap(({ objection }) => objection ?? []);
-  const reasons = [.../* @__PURE__ */ new Set([...ownObjection(plan2, evidence, ownPlans), ...objections])].slice(0, MOST_NAMED);
-  const why = reasons.join(" ") || "The cluster or the branch has changed since the plan was shown.";
+  const ownPlans = merged.own ? plansOf(merged.own) : [];
+  const ownApproved = ownPlans.some(({ rejection }) => !rejection);
+  if (!inputs.requireReviewedPlan && ownApproved && !blocking.some(({ unapproved }) => unapproved)) return void 0;
+  const rejections = [...ownPlans, ...blocking].flatMap(({ rejection }) => rejection ?? []);
   const count = uncovered.length === 1 ? "1 change was" : `${uncovered.length} changes were`;
   return {
-    permit: { within: reviewOf(plan2.target.id, accepted), allowDestructive: false },
+    limits: { within: reviewOf(plan2.target.id, accepted), allowDestructive: false },
     refusal: {
       code: "not-reviewed",
-      message: `${count} not reviewed. ${why}`,
-      remedy: `To apply exactly this plan, run the workflow by hand with plan-digest ${plan2.digest}. Or merge a new pull request: its plan will show these changes.`
+      message: `${count} not reviewed. ${causesInHistory(plan2.target, merged, rejections)}`,
+      ...unreviewedRemedy(plan2, merged, inputs.destructiveLabel)
     }
   };
 }
-function destructiveRefusal(plan2, evidence, policy) {
-  const { destructiveLabel: label, planDigest } = policy;
-  if (planDigest && evidence.own && hasLabel(evidence.own, label)) return void 0;
-  const keysOf = (pull) => shownPlans(pull, plan2.target.id, planDigest ? 0 : policy.requiredApprovals).filter(({ objection }) => !objection).flatMap(({ destructive }) => destructive);
-  const beyond = (pulls2) => destructiveBeyond(plan2, new Set(pulls2.flatMap(keysOf))).length;
-  const pulls = pullsOf(evidence);
+function labelRefusal(plan2, merged, inputs) {
+  const { destructiveLabel: label, planDigest } = inputs;
+  if (planDigest && merged.own && hasLabel(merged.own, label)) return void 0;
+  const keysOf = (pull) => shownPlans(pull, plan2.target.id, planDigest ? 0 : inputs.requiredApprovals).filter(({ rejection }) => !rejection).flatMap(({ destructive }) => destructive);
+  const countRefused = (pulls2) => destructiveBeyond(plan2, new Set(pulls2.flatMap(keysOf))).length;
+  const pulls = pullsOf(merged);
   const labelled = pulls.filter((pull) => hasLabel(pull, label));
   const refused = destructiveBeyond(plan2, new Set(labelled.flatMap(keysOf)));
   if (refused.length === 0) return void 0;
-  const helpful = pulls.filter((pull) => beyond([...labelled, pull]) < refused.length);
-  const toLabel = planDigest && evidence.own ? [evidence.own] : beyond(pulls) === 0 ? helpful : [];
-  const named = refused.slice(0, MOST_NAMED).map((change) => `${change.action} ${describeRef(change)}`);
-  const more = refused.length > MOST_NAMED ? `, and ${refused.length - MOST_NAMED} more` : "";
+  const wouldHelp = pulls.filter((pull) => countRefused([...labelled, pull]) < refused.length);
+  const toLabel = planDigest && merged.own ? [merged.own] : countRefused(pulls) === 0 ? wouldHelp : [];
+  const named = refused.slice(0, MOST_NAMED2).map((change) => `${change.action} ${describeRef(change)}`);
+  const more = refused.length > MOST_NAMED2 ? `, and ${refused.length - MOST_NAMED2} more` : "";
   return {
     code: "destructive",
     message: `No labelled pull request allows these destructive changes: ${named.join(", ")}${more}.`,
-    remedy: toLabel.length > 0 ? `Add the label ${label} to ${toLabel.map(({ number: number2 }) => `#${number2}`).join(" and ")}, and run this job again.` : `Merge a new pull request with the label ${label}, or run the workflow by hand with override-reason.`
+    remedy: toLabel.length > 0 ? `Add the label ${label} to ${toLabel.map(({ number: number2 }) => `#${number2}`).join(" and ")}, and run this job again.` : `Merge a new pull request with the label ${label}, or override the gates, with your reason in place of REASON:`,
+    recovery: toLabel.length > 0 ? void 0 : "override"
   };
 }
-function verdictOn(plan2, evidence, policy) {
-  const unreviewed = checksReview(policy) ? reviewRefusal(plan2, evidence, policy) : void 0;
+function evaluateGates(plan2, merged, inputs) {
+  const unreviewed = checksReview(inputs) ? reviewRefusal(plan2, merged, inputs) : void 0;
   if (unreviewed) return unreviewed;
   const isDestructive = destructiveChanges(plan2).length > 0;
-  const refusal2 = isDestructive ? destructiveRefusal(plan2, evidence, policy) : void 0;
+  const refusal2 = isDestructive ? labelRefusal(plan2, merged, inputs) : void 0;
   const allowDestructive = isDestructive && !refusal2;
-  if (policy.planDigest) return { permit: { digest: policy.planDigest, allowDestructive }, refusal: refusal2 };
-  const within = checksReview(policy) || allowDestructive ? plan2 : void 0;
-  return { permit: { within, allowDestructive }, refusal: refusal2 };
+  if (inputs.planDigest) return { limits: { digest: inputs.planDigest, allowDestructive }, refusal: refusal2 };
+  const within = checksReview(inputs) || allowDestructive ? plan2 : void 0;
+  return { limits: { within, allowDestructive }, refusal: refusal2 };
+}
+function mergeNeeds({ plan: plan2, shown }, pull, { requiredApprovals, destructiveLabel }, quote = String) {
+  const approvals = plan2?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;
+  const lacksLabel = plan2?.destructive.length && !hasLabel(pull, destructiveLabel);
+  const needs = [
+    approvals > 0 && `${plural(approvals, "approval")} of this plan`,
+    lacksLabel && `the label ${quote(destructiveLabel)}`
+  ];
+  const missing = needs.filter(Boolean).join(" and ");
+  return missing ? `The merge still needs ${missing}` : void 0;
 }
 
-// src/action/gates/evidence.ts
+// src/action/gates/stale-run.ts
+var StaleRunError = class extends TazunaError {
+};
+var UnknownCommitError = class extends TazunaError {
+};
+function whyStale(run2, branch, { sha, unfinished, relation }) {
+  const ours = `This run is for ${shortSha(run2.commit)}`;
+  const theirs = `the ${unfinished ? "partly " : ""}deployed ${shortSha(sha)}`;
+  if (relation === "behind") return { message: `${ours}, which is older than ${theirs}.`, unlessTip: unfinished };
+  if (relation !== "diverged" || unfinished || run2.queued) return void 0;
+  return { message: `${ours}, which neither follows ${theirs} nor ends ${branch}.`, unlessTip: true };
+}
+async function assertNotStale({ github, run: run2 }, branch, commit) {
+  const stale = whyStale(run2, branch, commit);
+  if (!stale || stale.unlessTip && await branchTip(github, branch) === run2.commit) return;
+  const remedy = stale.unlessTip ? `Rerun the job of the last commit of ${branch}.` : "The deployed commit includes this one. To go back, revert the later change in a pull request, or roll back.";
+  throw new StaleRunError("superseded", stale.message, { remedy: `Nothing was changed. ${remedy}` });
+}
+async function compareWithDeployed({ github, run: run2 }, deployed) {
+  try {
+    return await compareCommits(github, deployed, run2.commit);
+  } catch (thrown) {
+    if (!failedAs("not-found", thrown)) throw thrown;
+    const message = `The deployed commit ${shortSha(deployed)} is not in this branch's history, so this run may be older.`;
+    const remedy = "If the history was rewritten or the repository replaced, override once, with your reason in place of REASON:";
+    throw new UnknownCommitError("github", message, { remedy, cause: thrown });
+  }
+}
+async function undeployedCommits(job, plan2, branch) {
+  const { github, run: run2 } = job;
+  for (const sha of plan2.unfinishedCommits.filter((commit) => commit !== run2.commit)) {
+    const relation = await ifFound(relationOf(github, sha, run2.commit));
+    await assertNotStale(job, branch, { sha, unfinished: true, relation });
+  }
+  if (plan2.deployedCommits.length === 0) return void 0;
+  const ranges = [];
+  for (const sha of plan2.deployedCommits.filter((commit) => commit !== run2.commit)) {
+    const { status, commits: commits2 } = await compareWithDeployed(job, sha);
+    await assertNotStale(job, branch, { sha, unfinished: false, relation: status });
+    ranges.push(commits2);
+  }
+  const commits = ranges.toSorted((a, b) => b.length - a.length).flat();
+  return [...new Map(commits.map((commit) => [commit.sha, commit])).values()];
+}
+
+// src/action/gates/merged-pull-requests.ts
 var LOOKUP_WAITS_MS = [1e3, 2e3, 4e3, 8e3];
 var FIRST_DEPLOY_COMMITS = 100;
 var BATCH_SIZE = 10;
@@ -4205,28 +4240,35 @@ async function candidatesAmong(job, undeployed) {
   const earlier = [...numbers].filter((number2) => number2 !== own).slice(0, MOST_PULL_REQUESTS);
   const unlinked = commits.filter(({ sha }) => !linked.some(({ commit }) => commit === sha));
   const mayLag = run2.queued ? unlinked.length > queue.length : unlinked.some(({ sha }) => run2.pushed.includes(sha));
-  return { own, earlier, mayLag: mayLag || run2.event === "push" && !own };
+  const directPushes = run2.queued ? [] : unlinked.map(({ sha }) => sha).filter((sha) => sha !== run2.commit);
+  return { own, earlier, directPushes, mayLag: mayLag || run2.event === "push" && !own };
 }
-async function judgeBy({ github, inputs }, plan2, { own, earlier }) {
-  const evidence = { own: own ? await readPullRequest(github, own) : void 0, earlier: [] };
+async function readAndEvaluate(job, plan2, { own, earlier, directPushes }) {
+  const { github, inputs } = job;
+  const merged = {
+    own: own ? await readPullRequest(github, own) : void 0,
+    earlier: [],
+    directPushes,
+    slot: job.identity.slot
+  };
   const strictest = { ...inputs, requireReviewedPlan: inputs.requireReviewedPlan || inputs.requiredApprovals > 0 };
   for (let start = 0; start < earlier.length; start += BATCH_SIZE) {
     const batch = earlier.slice(start, start + BATCH_SIZE);
-    evidence.earlier.push(...await Promise.all(batch.map((number2) => readPullRequest(github, number2))));
-    if (!verdictOn(plan2, evidence, strictest).refusal) break;
+    merged.earlier.push(...await Promise.all(batch.map((number2) => readPullRequest(github, number2))));
+    if (!evaluateGates(plan2, merged, strictest).refusal) break;
   }
-  return { ...verdictOn(plan2, evidence, inputs), evidence };
+  return { ...evaluateGates(plan2, merged, inputs), merged };
 }
-async function judge2(job, plan2) {
+async function runGates(job, plan2) {
   const { github, inputs, run: run2, signal } = job;
   const sinceDeployed = await undeployedCommits(job, plan2, branchOf(job));
-  if (!needsEvidence(plan2, inputs)) return verdictOn(plan2, { earlier: [] }, inputs);
+  if (!needsPullRequests(plan2, inputs)) return evaluateGates(plan2, { earlier: [] }, inputs);
   const undeployed = sinceDeployed ?? await recentCommits(github, run2.commit, FIRST_DEPLOY_COMMITS);
-  for (let attempt = 0; ; attempt++) {
+  for (let attempt2 = 0; ; attempt2++) {
     const candidates = await candidatesAmong(job, undeployed);
-    const judgement = await judgeBy(job, plan2, candidates);
-    const waitMs = LOOKUP_WAITS_MS[attempt];
-    if (!judgement.refusal || !candidates.mayLag || waitMs === void 0) return judgement;
+    const result = await readAndEvaluate(job, plan2, sinceDeployed ? candidates : { ...candidates, directPushes: [] });
+    const waitMs = LOOKUP_WAITS_MS[attempt2];
+    if (!result.refusal || !candidates.mayLag || waitMs === void 0) return result;
     info("GitHub may not have linked every commit to its pull request yet. Asking again.");
     await sleep(waitMs, void 0, { signal });
   }
@@ -4236,26 +4278,751 @@ async function ownPullRequest(job) {
   return own ? readPullRequest(job.github, own) : void 0;
 }
 
-// src/model/enumerate.ts
-function enumerate(items, most = 8) {
-  const more = items.length - most;
-  return items.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
+// src/action/publish/outputs.ts
+import { writeFile as writeFile3 } from "node:fs/promises";
+import { join as join4 } from "node:path";
+
+// src/base/printable.ts
+var ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+var UNPRINTABLE = /[^\P{Cc}\n\t]|[\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;
+function printable(text2) {
+  return text2.replace(ESCAPE_SEQUENCE, "").replace(UNPRINTABLE, "");
+}
+function withVisibleControls(text2) {
+  return text2.replace(UNPRINTABLE, unicodeEscape);
+}
+function oneLine(text2) {
+  return printable(text2).replace(/\s+/g, " ").trim();
+}
+function shorten(text2, limit) {
+  if (text2.length <= limit) return text2;
+  return limit < 1 ? "" : `${text2.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}\u2026`;
 }
 
-// src/report/health-notices.ts
-function healthNoticesOf({
-  paused = [],
-  unhealthy = []
-}) {
+// src/report/markdown/markup.ts
+var ZERO_WIDTH_SPACE = "\u200B";
+var ACTIVE_WORD = /[@$]|#\w|\/\/|www\.|gh-\d|:[\w+-]+:|(?<![a-z\d])[\da-f]{7,}(?![a-z\d])|\w\.[a-z]{2}|\w\/[a-z]|[a-z]:\w|^--\w/i;
+var PUNCTUATED = /^([("']{0,2})(.+?)([.,;:)"']{0,3})$/;
+var WORD_OR_QUOTED_CODE = /(\(?)`([^`]+)`([.,;:)]{0,3})(?= |$)|[^ ]+/g;
+var ENTITIES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "|": "&#124;" };
+function withoutMarkers(text2) {
+  return text2.replaceAll("<!--", `<!${ZERO_WIDTH_SPACE}--`);
+}
+function backticksAround(text2, least) {
+  let length = least;
+  for (const [run2] of text2.matchAll(/`+/g)) length = Math.max(length, run2.length + 1);
+  return "`".repeat(length);
+}
+function escapeHtml(text2) {
+  return text2.replace(/[&<>"]/g, (character) => ENTITIES[character] ?? character);
+}
+function escapeMarkdown(text2) {
+  return text2.replace(/[&<>|\\`*_[\]~#]/g, (character) => ENTITIES[character] ?? `\\${character}`);
+}
+function formatWords(text2, plain, code) {
+  return oneLine(text2).replace(WORD_OR_QUOTED_CODE, (word, open, quoted2, close) => {
+    if (quoted2?.trim()) return open + code(quoted2) + close;
+    if (!ACTIVE_WORD.test(word)) return plain(word);
+    const [, before = "", core = word, after = ""] = PUNCTUATED.exec(word) ?? [];
+    return plain(before) + code(core) + plain(after);
+  });
+}
+function codeSpan(text2) {
+  const content = withoutMarkers(oneLine(text2));
+  const ticks = backticksAround(content, 1);
+  const pad = content.startsWith("`") || content.endsWith("`") ? " " : "";
+  return content && ticks + pad + content + pad + ticks;
+}
+function inlineText(text2) {
+  return formatWords(text2, escapeMarkdown, codeSpan).replace(/^[-+=]/, "\\$&").replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
+}
+function htmlCode(text2) {
+  return `<code>${escapeHtml(oneLine(text2))}</code>`;
+}
+function htmlText(text2) {
+  return formatWords(text2, escapeHtml, htmlCode);
+}
+function fence(text2, language = "text") {
+  const content = withoutMarkers(withVisibleControls(text2.replace(/\n$/, "")));
+  const ticks = backticksAround(content, 3);
+  return `${ticks}${language}
+${content}
+${ticks}`;
+}
+function tableRow(cells) {
+  const escaped = cells.map((cell) => cell.replaceAll("\\|", `\\${ZERO_WIDTH_SPACE}|`).replaceAll("|", "\\|"));
+  return `|${escaped.map((cell) => cell ? ` ${cell} ` : " ").join("|")}|`;
+}
+function details(summary2, body, open = false) {
+  return `<details${open ? " open" : ""}><summary>${summary2}</summary>
+
+${body}
+
+</details>`;
+}
+function alert(kind, body) {
+  return [`[!${kind}]`, ...body.split("\n")].map((line) => line ? `> ${line}` : ">").join("\n");
+}
+
+// src/report/markdown/fit.ts
+var BLOCK_GAP = "\n\n";
+var DEFAULT_ADVICE = "`--output json` has everything.";
+function whole(markdown) {
+  return (room) => markdown.length <= room ? markdown : "";
+}
+function linesWithin(room, items, line) {
+  const lines = [];
+  let size = 0;
+  for (const item of items) {
+    const text2 = line(item);
+    size += text2.length + 1;
+    if (size > room + 1) break;
+    lines.push(text2);
+  }
+  return lines;
+}
+function dropLastLines(lines, length) {
+  for (let left = length; left > 0 && lines.length > 0; ) left -= (lines.pop()?.length ?? 0) + 1;
+}
+function listBlock(items, form) {
+  const { frame = String, more = (count) => `- and ${count} more` } = form;
+  return (room) => {
+    if (items.length === 0) return "";
+    const lines = linesWithin(room, items.slice(0, form.most), form.line);
+    for (; ; ) {
+      const omitted = items.length - lines.length;
+      const text2 = frame((omitted > 0 ? [...lines, more(omitted)] : lines).join("\n"));
+      if (text2.length <= room) return text2;
+      if (lines.length === 0) return "";
+      dropLastLines(lines, text2.length - room);
+    }
+  };
+}
+var MOST_UNFOLDED = 10;
+function titledList(title, items, line, folded = false) {
+  const frame = (lines) => folded || items.length > MOST_UNFOLDED ? details(`${title} (${items.length})`, lines) : `**${title}**
+
+${lines}`;
+  return listBlock(items, { line: (item) => `- ${line(item)}`, frame });
+}
+function countLines(text2) {
+  return text2.replace(/\n$/, "").split("\n").length;
+}
+function firstLines(text2, length) {
+  const lineEnd = text2.lastIndexOf("\n", length);
+  const kept = lineEnd > length / 2 ? text2.slice(0, lineEnd) : shorten(text2, length);
+  const omitted = countLines(text2) - countLines(kept);
+  return omitted > 0 ? `${kept}
+\u2026 ${plural(omitted, "more line")}` : kept;
+}
+function fenceBlock(text2, language) {
+  return (room) => {
+    for (let length = Math.min(text2.length, room); length > 0; ) {
+      const block = fence(length < text2.length ? firstLines(text2, length) : text2, language);
+      if (block.length <= room) return block;
+      length = Math.floor(length * room * 0.98 / block.length);
+    }
+    return "";
+  };
+}
+function framed(block, frame) {
+  return (room) => {
+    const body = block(room - frame("").length);
+    return body && frame(body);
+  };
+}
+function stack(parts) {
+  return (room) => {
+    const entries = parts.map((part) => ({ ...part, text: "" }));
+    const cost = (text2) => text2 ? text2.length + BLOCK_GAP.length : 0;
+    let left = room + BLOCK_GAP.length;
+    const grow = (entry, most) => {
+      const text2 = entry.block(Math.min(most, left + cost(entry.text) - BLOCK_GAP.length));
+      left -= cost(text2) - cost(entry.text);
+      entry.text = text2;
+    };
+    const ranked = entries.toSorted((a, b) => a.rank - b.rank);
+    for (const entry of ranked) if (entry.share && Number.isFinite(room)) grow(entry, Math.floor(room * entry.share));
+    for (const entry of ranked) grow(entry, room);
+    return entries.flatMap(({ text: text2 }) => text2 || []).join(BLOCK_GAP);
+  };
+}
+function inOrder(...blocks) {
+  return stack(blocks.map((block, rank) => ({ block, rank })));
+}
+function fitMarkdown(head, parts, options) {
+  const { limit, footer = "", overflowAdvice = DEFAULT_ADVICE } = options;
+  const always = (markdown) => ({ block: whole(markdown), rank: 0, share: 1 });
+  const body = (notice2) => stack([always(head), ...parts, { ...always(notice2), rank: 0.5 }, always(footer)]);
+  const complete = body("")(Number.POSITIVE_INFINITY);
+  const text2 = complete.length < limit ? complete : body(`Shortened to fit. ${overflowAdvice}`)(limit - 1);
+  return text2 && `${text2}
+`;
+}
+function tableBlock(titles, items, cells) {
+  return listBlock(items, {
+    line: (item) => tableRow(cells(item)),
+    frame: (rows) => `${tableRow(titles)}
+|${"---|".repeat(titles.length)}
+${rows}`,
+    more: (count) => tableRow(titles.map((_, column) => column === 0 ? `and ${count} more` : ""))
+  });
+}
+
+// src/report/markdown/phrases.ts
+var LONGEST_NAME = 320;
+var LONGEST_SENTENCE = 1e3;
+function nameText(name) {
+  return inlineText(shorten(name, LONGEST_NAME));
+}
+function nameCode(name) {
+  return codeSpan(shorten(name, LONGEST_NAME));
+}
+function sentence(text2) {
+  return inlineText(shorten(text2, LONGEST_SENTENCE));
+}
+function refMarkdown(ref) {
+  return `${nameText(ref.kind)} ${nameCode(qualifiedName(ref))}`;
+}
+function refSummary(manifest, ref, remark) {
+  const name = htmlCode(shorten(qualifiedName(ref), LONGEST_NAME));
+  const words = (text2) => htmlText(shorten(text2, LONGEST_NAME));
+  return `${words(manifest)}: ${words(ref.kind)} ${name} (${words(remark)})`;
+}
+function targetMarkdown({ project, environment, context }) {
+  const name = [project, environment].filter(Boolean).join(" ");
+  return name ? `${nameText(name)} (${nameCode(context)})` : nameCode(context);
+}
+function noteMarkdown({ severity, message }) {
+  return `${severity === "warning" ? "**Warning:** " : ""}${sentence(message)}`;
+}
+function diffBlock(diff, notes) {
+  const shown = diff.replace(/^@@ [^@\n]*@@\n/, "").replace(/(?<=^|\n)@@ [-+\d, ]+ @@(?= )([^\n]*)/g, "@@$1 @@");
+  return stack([
+    { block: listBlock(notes, { line: (note) => `- ${noteMarkdown(note)}` }), rank: 1, share: 0.5 },
+    { block: shown ? fenceBlock(shown, "diff") : whole("No value changes."), rank: 2 }
+  ]);
+}
+
+// src/report/markdown/error.ts
+var LONGEST_LEAD = 600;
+var LONGEST_PROBLEM = 4e3;
+function splitMessage(message) {
+  const text2 = printable(message).trim();
+  const [first = ""] = text2.split("\n", 1);
+  const rest = first.length > LONGEST_LEAD ? text2 : text2.slice(first.length + 1);
+  return { lead: sentence(shorten(first, LONGEST_LEAD)), rest };
+}
+function messageBlock(message, frame) {
+  const { lead, rest } = splitMessage(message);
+  return inOrder(whole(lead && frame(lead)), fenceBlock(rest));
+}
+function problemItem(problem) {
+  const { lead, rest } = splitMessage(problem.message);
+  const words = [problem.severity === "error" ? "**Error**" : "Warning", nameCode(describePosition(problem))];
+  const lines = [
+    isBareError(problem) && lead ? lead : `${words.filter(Boolean).join(" at ")}: ${lead}`,
+    ...rest ? fence(shorten(rest, LONGEST_PROBLEM)).split("\n") : [],
+    ...problem.diff ? fence(shorten(problem.diff, LONGEST_PROBLEM), "diff").split("\n") : [],
+    ...problem.remedy ? [sentence(problem.remedy)] : []
+  ];
+  return `- ${lines.join("\n  ")}`;
+}
+function problemsBlock(problems) {
+  const errorsFirst = problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
+  return listBlock(errorsFirst, { line: problemItem });
+}
+function errorParts({ message, problems = [], remedy = "" }) {
   return [
-    { title: "Paused, waiting for a person", notices: paused },
-    { title: "Unchanged, but not healthy", notices: unhealthy }
-  ].filter(({ notices }) => notices.length > 0);
+    { block: messageBlock(message, (lead) => alert("CAUTION", lead)), rank: 1, share: 0.3 },
+    { block: problemsBlock(problems), rank: 3, share: 0.2 },
+    { block: messageBlock(remedy, (lead) => `**What to do:** ${lead}`), rank: 2, share: 0.2 }
+  ];
+}
+function errorMarkdown(report, options) {
+  return fitMarkdown(`### ${nameText(options.title)}`, errorParts(report), options);
+}
+
+// src/contract/findings.ts
+var CHECK_TOPICS = ["server-warning", "preflight", "policy", "freeze"];
+function isFinding({ severity, topic }) {
+  return severity === "warning" && CHECK_TOPICS.some((one) => one === topic);
+}
+function findingsOf({ notes }) {
+  const findings = notes.filter(isFinding);
+  return { denials: findings.filter(({ denies }) => denies), warnings: findings.filter(({ denies }) => !denies) };
+}
+
+// src/report/alike-changes.ts
+var SMALLEST_GROUP = 3;
+var HUNK_RANGES = /^@@ [-+\d, ]+ @@ ?/;
+function likenessOf({ action, diff, notes, highlights }) {
+  const lines = diff.split("\n").filter((line) => /^[-+@]/.test(line));
+  const hunks = lines.filter((line) => line.startsWith("@"));
+  const inMetadata = hunks.every((header) => /^metadata\b/.test(header.replace(HUNK_RANGES, "")));
+  if (hunks.length === 0 || !inMetadata || highlights.length > 0 || action === "recreate") return void 0;
+  return JSON.stringify([action, notes, lines.map((line) => line.replace(HUNK_RANGES, ""))]);
+}
+function groupAlike(changes) {
+  const groups = [...groupBy(changes, likenessOf)].filter(([likeness, alike]) => likeness !== void 0 && alike.length >= SMALLEST_GROUP).map(([, [change, ...others]]) => ({ change, others }));
+  const grouped = new Set(groups.flatMap(({ change, others }) => [change, ...others]));
+  return [...changes.filter((change) => !grouped.has(change)).map((change) => ({ change, others: [] })), ...groups];
+}
+
+// src/report/holds.ts
+function isHoldWarning({ topic, severity }) {
+  return topic === "hold" && severity === "warning";
+}
+function holdWarnings(document) {
+  const plan2 = document.kind === "plan" ? document : document.plan;
+  const isRefused = document.kind === "result" && document.outcome === "refused";
+  const undone = isRefused ? [] : plan2.notes.filter(isHoldWarning).map(({ message }) => message);
+  const held = heldManifests(document);
+  if (held.length === 0) return undone;
+  const meaning = "A held manifest stays at an earlier revision until its source changes.";
+  return [...undone, `Held after a rollback: ${enumerate(held, held.length)}. ${meaning}`];
+}
+
+// src/report/stored.ts
+function storedCount({ manifests }) {
+  const { length } = manifests.flatMap(({ stored = [] }) => stored);
+  return length > 0 ? `${plural(length, "change")} stored for later` : "";
+}
+
+// src/report/text/style.ts
+var import_picocolors = __toESM(require_picocolors(), 1);
+function paintFor({ color }) {
+  return import_picocolors.default.createColors(color);
+}
+function joinLines(lines) {
+  return lines.map((line) => `${line}
+`).join("");
+}
+function hanging(text2, width) {
+  return printable(text2).trimEnd().replace(/\n(?!\n)/g, `
+${" ".repeat(width)}`);
+}
+function diffLines(diff, paint) {
+  if (diff === "") return [];
+  const styles = { "+": paint.green, "-": paint.red, "@": paint.cyan };
+  return withVisibleControls(diff.replace(/\n$/, "")).split("\n").map((line) => `    ${styles[line.charAt(0)]?.(line) ?? line}`);
+}
+function slashedRef(ref) {
+  return oneLine(`${ref.kind}/${qualifiedName(ref)}`);
+}
+function manifestLine(name, paint) {
+  return paint.bold(`Manifest: ${oneLine(name)}`);
+}
+function noteLines(notes, indent, paint) {
+  return notes.map(({ severity, message }) => {
+    const label = severity === "warning" ? paint.yellow("warning:") : paint.dim("note:");
+    return `${" ".repeat(indent)}${label} ${hanging(message, indent + 2)}`;
+  });
+}
+function actionSign(action, paint) {
+  const signs = {
+    create: paint.green("+"),
+    update: paint.yellow("~"),
+    recreate: paint.red("\xB1"),
+    delete: paint.red("-")
+  };
+  return signs[action];
+}
+function joinParagraphs(paragraphs) {
+  return paragraphs.filter((lines) => lines.length > 0).map(joinLines).join("\n");
+}
+
+// src/report/text/plan.ts
+function remarkOn({ action, renamedFrom, renamedTo }) {
+  if (action === "update") return "";
+  const rename = renamedFrom && `, renamed from ${renamedFrom}` || renamedTo && `, renamed to ${renamedTo}` || "";
+  return ` (to be ${PAST_TENSE[action]}${oneLine(rename)})`;
+}
+var MOST_REPEATS = 3;
+function commonNotes(changes) {
+  const notes = changes.flatMap((change) => change.notes).filter(({ severity }) => severity === "info");
+  const repeated = [...groupBy(notes, ({ message }) => message)].filter(([, same]) => same.length > MOST_REPEATS);
+  return new Map(repeated.map(([message, same]) => [message, same.length]));
+}
+function changeLines(change, common, paint) {
+  const compared = change.action === "update" || change.action === "recreate" || change.renamedFrom !== void 0;
+  const body = compared ? diffLines(change.diff, paint) : change.highlights.map(({ text: text2 }) => `    ${paint.dim(oneLine(text2))}`);
+  const notes = change.notes.filter(({ message }) => !common.has(message));
+  return [
+    `  ${actionSign(change.action, paint)} ${slashedRef(change)}${remarkOn(change)}`,
+    ...noteLines(notes, 4, paint),
+    ...body
+  ];
+}
+function heldLines(held, paint) {
+  return [
+    `  ${paint.cyan("=")} ${slashedRef(held.object)} (held: ${oneLine(describeHeld(held))})`,
+    `    ${oneLine(held.reason)}`,
+    ...held.accept ? [`    To accept it, add to upgradePolicy: ${oneLine(held.accept)}`] : []
+  ];
+}
+var STATUS_REMARKS = {
+  held: " (held after a rollback)",
+  removed: " (removed)"
+};
+function manifestLines(manifest, paint) {
+  const byName = manifest.changes.toSorted((a, b) => slashedRef(a) < slashedRef(b) ? -1 : 1);
+  const changes = CHANGE_ACTIONS.flatMap((action) => byName.filter((change) => change.action === action));
+  const common = commonNotes(manifest.changes);
+  const lines = [
+    ...noteLines(manifest.notes, 2, paint),
+    ...[...common].map(([message, count]) => `  ${paint.dim(`note on ${count} objects:`)} ${oneLine(message)}`),
+    ...groupAlike(changes).flatMap(({ change, others }) => [
+      ...changeLines(change, common, paint),
+      ...others.map((other) => `  ${actionSign(other.action, paint)} ${slashedRef(other)} (the same change)`)
+    ]),
+    ...(manifest.stored ?? []).flatMap((change) => [
+      `  ${actionSign(change.action, paint)} ${slashedRef(change)} (stored for later)`,
+      ...noteLines(change.notes, 4, paint),
+      ...diffLines(change.diff, paint)
+    ]),
+    ...manifest.held.flatMap((held) => heldLines(held, paint))
+  ];
+  const remark = STATUS_REMARKS[manifest.status] ?? "";
+  if (lines.length === 0 && !remark) return [];
+  const was = manifest.previousOrigin ? ` (was ${manifest.previousOrigin})` : "";
+  const source = chartChange(manifest) ?? (manifest.origin && `from ${manifest.origin}${was}`);
+  const origin = source ? [paint.dim(`  ${oneLine(source)}`)] : [];
+  return [manifestLine(manifest.name, paint) + remark, ...origin, ...lines];
+}
+function summaryLines(plan2, paint) {
+  const counts = plannedCounts(plan2);
+  if (!counts && !plan2.hasChanges) return ["No changes detected."];
+  const deployed = plan2.manifests.filter(({ status }) => status === "deploy" || status === "removed").length;
+  const work = counts || storedCount(plan2) || `no object changes, ${plural(deployed, "manifest")} to deploy`;
+  return [`${paint.bold("Plan:")} ${work}, ${plan2.summary.unchanged} unchanged.`, paint.dim(`Digest: ${plan2.digest}`)];
+}
+function findingLines(plan2, paint) {
+  const { denials, warnings } = findingsOf(plan2);
+  return [
+    ...denials.map(({ message }) => `${paint.red("denied:")} ${hanging(message, 2)}`),
+    ...noteLines(warnings, 0, paint)
+  ];
+}
+function verdictLines(plan2, paint) {
+  if (plan2.refusal) return [paint.red(`An apply would be refused: ${plan2.refusal.message}. See the top of this plan.`)];
+  const { length } = findingsOf(plan2).warnings;
+  return length > 0 ? [paint.yellow(`The checks gave ${plural(length, "warning")}. See the top of this plan.`)] : [];
+}
+function planText(plan2, options) {
+  const condition = options.destructiveAllowed ? "" : ", which need --allow-destructive";
+  const paint = paintFor(options);
+  const losses = plan2.manifests.flatMap(({ changes }) => changes).flatMap(({ destructive }) => destructive ? [`  ${paint.red("!")} ${oneLine(destructive)}`] : []);
+  const notes = plan2.notes.filter((note) => !isFinding(note) && !isHoldWarning(note));
+  return joinParagraphs([
+    noteLines(plan2.notes.filter(isHoldWarning), 0, paint),
+    findingLines(plan2, paint),
+    ...plan2.manifests.map((manifest) => manifestLines(manifest, paint)),
+    noteLines(notes, 0, paint),
+    losses.length > 0 ? [paint.red(`Destructive changes${condition}:`), ...losses] : [],
+    [...summaryLines(plan2, paint), ...verdictLines(plan2, paint)]
+  ]);
+}
+
+// src/action/publish/outputs.ts
+var SUMMARY_BYTES = 1e6;
+var ERROR_SUMMARY_BYTES = 4e4;
+var MOST_BYTES_PER_UNIT = 3;
+async function writeSummary(view, bytes = SUMMARY_BYTES) {
+  const whole2 = view(bytes);
+  const text2 = Buffer.byteLength(whole2) <= bytes ? whole2 : view(Math.floor(bytes / MOST_BYTES_PER_UNIT));
+  await warnOnFailure(summary.addRaw(`${text2}
+
+`).write());
+}
+async function publishError(error) {
+  await writeSummary((limit) => errorMarkdown(error, { limit, title: "Tazuna failed" }), ERROR_SUMMARY_BYTES);
+  return error;
+}
+function setAppliedOutput(applied) {
+  setOutput("applied", applied);
+}
+function setHeldOutput(names) {
+  setOutput("held", names);
+}
+async function setPlanOutputs(plan2) {
+  const file = join4(await makeTempFolder(), "plan.json");
+  await writeFile3(file, `${JSON.stringify(plan2, null, 2)}
+`);
+  setOutput("has-changes", plan2.hasChanges);
+  setOutput("plan-digest", plan2.digest);
+  setOutput("plan-file", file);
+  setOutput("summary", plan2.summary);
+  setHeldOutput(heldManifests(plan2));
+}
+async function logPlanAndSetOutputs(plan2) {
+  await logText(planText(plan2, { color: true }));
+  await setPlanOutputs(plan2);
+}
+
+// src/action/commands/recovery-command.ts
+var WORKFLOW = "recovery.yml";
+function shellWord(word) {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+function otherBranchOf({ run: run2 }) {
+  return run2.branch === run2.defaultBranch ? void 0 : run2.branch;
+}
+function recoveryCommand(job, given) {
+  const { run: run2, inputs, environment, context } = job;
+  const { host } = new URL(run2.url);
+  const repository = `${host === "github.com" ? "" : `${host}/`}${run2.owner}/${run2.repo}`;
+  const branch = otherBranchOf(job);
+  const file = inputs.file === "tazuna.yaml" ? void 0 : inputs.file;
+  const fields = Object.entries({ ...given, environment, context, file }).flatMap(
+    ([name, value]) => value ? ["-f", `${name}=${value}`] : []
+  );
+  const words = ["gh", "workflow", "run", WORKFLOW, "--repo", repository, ...branch ? ["--ref", branch] : []];
+  return [...words, ...fields].map(shellWord).join(" ");
+}
+function fixedInputsOf(job) {
+  const { prune, forceAdoption, skipUninstallHooks } = job.inputs;
+  const branch = otherBranchOf(job);
+  return [
+    ...branch ? [`deploy-branch: ${branch}`] : [],
+    ...prune ? [] : ["prune: false"],
+    ...forceAdoption ? ["force-adoption: true"] : [],
+    ...skipUninstallHooks ? ["skip-uninstall-hooks: true"] : []
+  ];
+}
+function withApplyCommand(advice, job, given) {
+  const { tags, only, images } = job.inputs;
+  const fixed = fixedInputsOf(job).map((input) => `\`${input}\``);
+  const needs = fixed.length > 0 ? ` The step in ${WORKFLOW} must have ${fixed.join(" and ")}.` : "";
+  const selection = { tags: tags.join(","), only: only.join(","), images: images.join(",") };
+  return `${advice}${needs}
+${recoveryCommand(job, { ...given, ...selection })}`;
+}
+function rollbackCommand(job, manifest, given) {
+  return recoveryCommand(job, { command: "rollback", only: manifest, ...given });
+}
+
+// src/action/commands/workflow-advice.ts
+var OVERRIDE = { "override-reason": "REASON" };
+function exceededLimits({ error }) {
+  return error?.code === "not-reviewed" || error?.code === "destructive";
+}
+function withOverrideCommand(error, job) {
+  return { ...error, remedy: withApplyCommand(error.remedy ?? "", job, OVERRIDE) };
+}
+function gateError({ recovery, ...refusal2 }, result, job) {
+  const causes = causesInChanges(result.unreviewed, job.inputs.images);
+  const message = causes.length > 0 ? [refusal2.message.replace(` ${UNKNOWN_CAUSE}`, ""), ...causes].join(" ") : refusal2.message;
+  if (!recovery) return { ...refusal2, message };
+  const given = { "plan-digest": result.plan.digest, ...recovery === "override" && OVERRIDE };
+  return { ...refusal2, message, remedy: withApplyCommand(refusal2.remedy ?? "", job, given) };
+}
+function digestError(error, digest, given, job) {
+  const { images, overrideReason } = job.inputs;
+  const hint = images.length > 0 ? "had other images" : "had images, which this job lacks";
+  const message = `The plan's digest is ${digest}, not ${given}. The cluster or the branch has changed since, or the job that gave the digest ${hint}, or was for another environment.`;
+  const advice = "Give this job the same inputs as that one, or rerun that one. Or read the plan in this job's log, and apply it:";
+  const remedy = withApplyCommand(advice, job, { "plan-digest": digest, ...overrideReason && OVERRIDE });
+  return { ...error, message, remedy };
+}
+function denialError(error, digest, job) {
+  const advice = `${error.remedy} This command does that, with your reason in place of REASON:`;
+  return { ...error, remedy: withApplyCommand(advice, job, { "plan-digest": digest, ...OVERRIDE }) };
+}
+function withWayBack(error, result, job) {
+  const { rollbackTargets = [], rollbacks, steps } = result;
+  if (!steps.some(({ outcome, action }) => outcome === "done" && action !== "wait") && rollbackTargets.length === 0) {
+    return error;
+  }
+  const restored = rollbacks.filter((rollback2) => rollback2.error === void 0).map(({ manifest }) => manifest);
+  const commands = rollbackTargets.filter(({ manifest }) => !restored.includes(manifest)).map(({ manifest, revision }) => rollbackCommand(job, manifest, { revision: String(revision) }));
+  const revert = restored.length > 0 ? "The branch still has the change: fix it or revert it" : "To go back, revert the change";
+  const advice = `${revert} in a pull request.${commands.length > 0 ? " Or roll back now:" : ""}`;
+  return { ...error, remedy: [[error.remedy, advice].filter(Boolean).join(" "), ...commands].join("\n") };
+}
+function applyError(error, result, gates, job) {
+  const { refusal: refusal2, limits } = gates;
+  if (error.code === "not-reviewed" && limits.digest) return digestError(error, result.plan.digest, limits.digest, job);
+  if (refusal2 && exceededLimits(result)) return gateError(refusal2, result, job);
+  if (result.outcome !== "refused") return withWayBack(inWorkflowTerms(error), result, job);
+  if (error.code === result.plan.refusal?.code) return denialError(error, result.plan.digest, job);
+  if (error.code !== "superseded" && !exceededLimits(result)) return inWorkflowTerms(error);
+  return { ...error, remedy: "The cluster kept changing while the gates were evaluated. Run the job again." };
+}
+function withApplyAdvice(result, gates, job) {
+  return result.error ? { ...result, error: applyError(result.error, result, gates, job) } : result;
+}
+function withRollbackAdvice(result, manifest, job) {
+  const { error } = result;
+  if (error?.code !== "destructive") return { ...result, error: error && inWorkflowTerms(error) };
+  const command = rollbackCommand(job, manifest, { revision: job.inputs.revision, ...OVERRIDE });
+  return {
+    ...result,
+    error: { ...error, remedy: `To allow that, run this with your reason in place of REASON:
+${command}` }
+  };
+}
+
+// src/action/commands/apply.ts
+var MOST_ATTEMPTS = 3;
+function needsNewPlan(result, { refusal: refusal2, limits }) {
+  const isUnexpected = !refusal2 && !limits.digest && exceededLimits(result);
+  return result.outcome === "refused" && (result.error?.code === "superseded" || isUnexpected);
+}
+async function applyThroughGates(job, progress) {
+  const { overrideReason, planDigest } = job.inputs;
+  const engine = await Engine.openForRendering(job);
+  if (overrideReason) {
+    warning(`${job.run.actor} overrides the gates: ${overrideReason}`);
+    const limits = { digest: planDigest, allowDestructive: true };
+    return withApplyAdvice(await engine.apply(limits), { limits }, job);
+  }
+  for (let attempt2 = 1; ; attempt2++) {
+    const plan2 = await engine.plan();
+    progress.target = plan2.target.id;
+    await logPlanAndSetOutputs(plan2);
+    const gates = await runGates(job, plan2);
+    progress.merged = gates.merged;
+    const result = await engine.apply({ ...gates.limits, ifDeployed: commitsInCluster(plan2) });
+    if (attempt2 === MOST_ATTEMPTS || !needsNewPlan(result, gates)) return withApplyAdvice(result, gates, job);
+    info("The cluster changed while the gates were evaluated. Planning again.");
+  }
+}
+async function apply(started) {
+  const job = await forCheckedOutCommit(started);
+  const progress = {};
+  try {
+    const document = await asDeployment(job, "apply", () => applyThroughGates(job, progress));
+    return { job, kind: "result", document, progress };
+  } catch (thrown) {
+    if (thrown instanceof StaleRunError) throw thrown;
+    const failure = failureOf(thrown, job.signal);
+    const error = thrown instanceof UnknownCommitError ? withOverrideCommand(failure, job) : failure;
+    return { job, kind: "apply-failed", error, progress };
+  }
+}
+
+// src/action/commands/plan.ts
+async function assertPullRequestCheckedOut({ run: run2 }) {
+  if (run2.event !== "pull_request_target" || await checkedOutCommit() !== run2.commit) return;
+  throw new TazunaError("usage", "The base branch is checked out, not the pull request.", {
+    remedy: `Use the pull_request event, or check out refs/pull/${run2.pullRequest?.number}/merge.`
+  });
+}
+async function missingSecrets(engine) {
+  try {
+    await engine.build();
+    return void 0;
+  } catch (thrown) {
+    const { code, message } = reportOf(thrown);
+    if (code !== "secret") throw thrown;
+    return message;
+  }
+}
+async function makePlan(job) {
+  await assertPullRequestCheckedOut(job);
+  const engine = await Engine.openForRendering(job);
+  try {
+    return { job, kind: "plan", document: await engine.plan() };
+  } catch (thrown) {
+    if (!job.run.pullRequest?.restricted || reportOf(thrown).code !== "no-cluster") throw thrown;
+    return { job, kind: "plan-without-cluster", notRendered: await missingSecrets(engine) };
+  }
+}
+function plan(job) {
+  return makePlan(job).catch((thrown) => {
+    if (job.signal.aborted) throw thrown;
+    return { job, kind: "plan-failed", error: failureOf(thrown, job.signal) };
+  });
+}
+
+// src/action/commands/ungated.ts
+async function check(job) {
+  const engine = await Engine.open(job);
+  return { job, kind: "check", document: await engine.check() };
+}
+async function drift(job) {
+  const engine = await Engine.open(job);
+  return { job, kind: "drift", document: await engine.drift() };
+}
+async function rollback(job) {
+  const [manifest, ...others] = job.inputs.only;
+  if (!manifest || others.length > 0) {
+    throw new TazunaError("usage", "rollback takes one manifest.", { remedy: "Name it in the only input." });
+  }
+  const engine = await Engine.open(job);
+  const result = await asDeployment(job, "rollback", () => engine.rollback(manifest));
+  return { job, kind: "result", document: withRollbackAdvice(result, manifest, job) };
+}
+async function destroy(job) {
+  const engine = await Engine.open(job);
+  return { job, kind: "result", document: await asDeployment(job, "destroy", () => engine.destroy()) };
+}
+
+// src/report/markdown/check.ts
+function checkMarkdown(check2, options) {
+  const { ok, problems, manifests } = check2;
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  const warnings = problems.length > errors ? `, ${plural(problems.length - errors, "warning")}` : "";
+  const summary2 = ok ? `**Valid**: ${plural(manifests.length, "manifest")}` : `**${plural(errors, "error")}**`;
+  return fitMarkdown(
+    `### ${nameText(options.title ?? "Tazuna check")}
+${summary2}${warnings}`,
+    [{ block: problemsBlock(problems), rank: 1 }],
+    options
+  );
+}
+
+// src/report/shown-actions.ts
+var SHOWN_ACTIONS = ["create", "update", "recreate", "run again", "delete"];
+var PAST_TENSE2 = {
+  create: "created",
+  update: "updated",
+  recreate: "recreated",
+  "run again": "run again",
+  delete: "deleted"
+};
+function shownActionOf(change) {
+  if (change.destructive) return change.action;
+  if (change.renamedTo) return void 0;
+  if (change.renamedFrom) return "update";
+  return change.action === "recreate" && isJob(change) ? "run again" : change.action;
+}
+function countShown(changes, action) {
+  return changes.filter((change) => shownActionOf(change) === action).length;
+}
+function shownPlanCounts({ manifests }) {
+  const changes = manifests.flatMap((manifest) => manifest.changes);
+  return countsText(SHOWN_ACTIONS.map((action) => [countShown(changes, action), `to ${action}`]));
+}
+function plannedChanges({
+  manifests
+}) {
+  const changes = manifests.flatMap((manifest) => manifest.changes);
+  const planned = new Map(changes.map((change) => [`${change.action} ${refId(change)}`, change]));
+  return (action, object2) => planned.get(`${action} ${refId(object2)}`);
+}
+function shownSteps({ plan: plan2, steps }) {
+  const planned = plannedChanges(plan2);
+  return steps.flatMap((step) => {
+    if (step.outcome !== "done" || step.action === "wait") return [];
+    const change = planned(step.action, step.object);
+    const action = change ? shownActionOf(change) : step.action;
+    return action ? [{ step, action }] : [];
+  });
+}
+function shownResultCounts(result) {
+  const done = shownSteps(result).filter(({ step }) => !step.incidental);
+  const count = (action) => done.filter((one) => one.action === action).length;
+  const written = countsText(SHOWN_ACTIONS.map((action) => [count(action), PAST_TENSE2[action]]));
+  return [written, countsText(unfinishedCounts(result))].filter(Boolean).join(", ");
 }
 
 // src/report/markdown/diffs.ts
 var RISKS = ["replacement", "access", "edit", "removal", "addition", "schema"];
 var MOST_UNGROUPED = 15;
+var MOST_OPEN = 6;
+var LONGEST_OPEN = 60;
 var SMALLEST_EXCERPT = 1200;
 var SHARE_OF_NAMES = 0.4;
 function riskOf(change) {
@@ -4267,9 +5034,9 @@ function riskOf(change) {
 }
 function diffEntriesOf(manifest, changes) {
   return groupAlike(changes.filter(({ renamedTo }) => !renamedTo)).map(({ change, others }) => {
-    const { action, renamedFrom, diff, notes } = change;
+    const { renamedFrom, diff, notes } = change;
     const alike = others.length > 0 ? `, and the same in ${others.length} more objects` : "";
-    const remark = (renamedFrom ? `renamed from ${renamedFrom}` : action) + alike;
+    const remark = (renamedFrom ? `renamed from ${renamedFrom}` : shownActionOf(change) ?? "") + alike;
     return { manifest, object: change, remark, diff, notes, risk: riskOf(change), others };
   });
 }
@@ -4300,12 +5067,11 @@ function namesBlock(candidates) {
 }
 function diffsBlock(entries) {
   const candidates = entries.map((entry) => {
-    const summary = refSummary(entry.manifest, entry.object, entry.remark);
-    const content = stack([
-      { block: diffBlock(entry.diff, entry.notes), rank: 1 },
-      { block: titledList("The same change", entry.others ?? [], refMarkdown), rank: 2 }
-    ]);
-    const block = framed(content, (body) => details(summary, body));
+    const summary2 = refSummary(entry.manifest, entry.object, entry.remark);
+    const others = titledList("The same change", entry.others ?? [], refMarkdown);
+    const content = inOrder(diffBlock(entry.diff, entry.notes), others);
+    const isOpen = entries.length <= MOST_OPEN && entry.diff !== "" && entry.diff.split("\n").length <= LONGEST_OPEN;
+    const block = framed(content, (body) => details(summary2, body, isOpen));
     return { entry, block, full: block(Number.POSITIVE_INFINITY) };
   });
   const complete = candidates.map(({ full }) => full).join(BLOCK_GAP);
@@ -4323,12 +5089,125 @@ function diffsBlock(entries) {
   );
 }
 
+// src/report/markdown/drift.ts
+function driftMarkdown({ target, manifests }, options) {
+  const objects = manifests.flatMap(({ name, objects: objects2 }) => objects2.map((object2) => ({ ...object2, manifest: name })));
+  const modified = objects.filter(({ drift: drift2 }) => drift2 === "modified");
+  const missing = objects.filter(({ drift: drift2 }) => drift2 === "missing");
+  const counts = countsText(Object.entries({ modified, missing }).map(([word, { length }]) => [length, word]));
+  const summary2 = counts ? `**${counts}** since the last apply. Diffs go from what was applied to what is live.` : `**No drift** in ${plural(manifests.length, "manifest")}`;
+  const table = tableBlock(["Manifest", "Object", "Drift", "Changed by"], [...missing, ...modified], (object2) => [
+    nameText(object2.manifest),
+    refMarkdown(object2),
+    object2.drift,
+    enumerate(object2.managers.map(nameCode), 3)
+  ]);
+  const diffs = modified.map((object2) => {
+    const { manifest, drift: drift2, diff } = object2;
+    return { manifest, object: object2, remark: drift2, diff, notes: [], risk: isCrd(object2) ? "schema" : "edit" };
+  });
+  const notes = manifests.flatMap(({ name, notes: notes2 }) => notes2.map((note) => `${nameText(name)}: ${noteMarkdown(note)}`));
+  return fitMarkdown(
+    `### Tazuna drift in ${targetMarkdown(target)}
+${summary2}`,
+    [
+      { block: table, rank: 1 },
+      { block: titledList("Notes", notes, String), rank: 2, share: 0.15 },
+      { block: diffsBlock(diffs), rank: 3, share: 0.3 }
+    ],
+    options
+  );
+}
+
+// src/report/text/columns.ts
+function formatColumns(rows, { widths = [], gap = 2 } = {}) {
+  const cells = rows.map((row) => row.map((cell) => oneLine(cell) || "-"));
+  const widest = [...widths];
+  for (const row of cells) {
+    for (const [column, cell] of row.entries()) widest[column] = Math.max(widest[column] ?? 0, cell.length);
+  }
+  return cells.map(
+    (row) => row.map((cell, column) => column < row.length - 1 ? cell.padEnd((widest[column] ?? 0) + gap) : cell).join("")
+  );
+}
+
+// src/report/text/drift.ts
+function driftLines({ name, objects, notes }, paint) {
+  if (objects.length === 0 && notes.length === 0) return [];
+  const rows = objects.map((object2) => [
+    object2.drift === "missing" ? "live-missing" : "live-drifted",
+    `${object2.apiVersion.includes("/") ? "" : "/"}${object2.apiVersion}/${object2.kind}/${qualifiedName(object2)}`,
+    object2.managers.join(", ")
+  ]);
+  const titles = ["STATUS", "RESOURCE", "CHANGED BY"];
+  const [header, ...lines] = formatColumns([titles, ...rows], { widths: [14, 60], gap: 1 });
+  return [
+    manifestLine(name, paint),
+    ...noteLines(notes, 2, paint),
+    ...objects.length > 0 ? [`  ${header}`] : [],
+    ...objects.flatMap(({ drift: drift2, diff }, index) => [
+      `  ${lines[index]}`,
+      ...drift2 === "modified" ? diffLines(diff, paint) : []
+    ])
+  ];
+}
+function driftText({ manifests, hasDrift }, options) {
+  const paint = paintFor(options);
+  return joinParagraphs([
+    ...manifests.map((manifest) => driftLines(manifest, paint)),
+    hasDrift ? [] : ["No drift detected."]
+  ]);
+}
+
+// src/action/publish/footer.ts
+function reportFooter(run2, lead, digest) {
+  const commit = run2.pullRequest?.state === "open" ? run2.pullRequest.head : run2.commit;
+  const parts = [lead, `commit ${shortSha(commit)}`, digest && `digest ${codeSpan(digest)}`, `[run](${run2.url})`];
+  return {
+    footer: parts.filter(Boolean).join(" \xB7 "),
+    overflowAdvice: `The [run](${run2.url}) has the rest, in its summary and its log.`
+  };
+}
+function withLead(report, lead) {
+  return report.trimEnd().replace(/(?<=\n)(?:.* · )?(?=commit \w+ · .*$)/, () => lead ? `${lead} \xB7 ` : "");
+}
+function failureView({ identity, run: run2 }, command, error) {
+  const title = `Tazuna ${command} failed${identity.label && ` for ${identity.label}`}`;
+  return (limit) => errorMarkdown(error, { limit, title, ...reportFooter(run2) });
+}
+
+// src/action/publish/drift.ts
+var LONGEST_TITLE = 256;
+var ADVICE = "Undo the edits, or put them in a pull request. This issue closes when the drift is gone";
+async function syncIssue({ github, identity, run: run2 }, drift2) {
+  const address = { slot: identity.slot, step: identity.step, target: drift2.target.id };
+  const existing = postAt(markedPosts(await listOwnOpenIssues(github), "drift"), address);
+  const marker = markerOf("drift", address, { format: 1 });
+  const footer = reportFooter(run2, drift2.hasDrift ? ADVICE : void 0);
+  const body = marker + driftMarkdown(drift2, { limit: POST_LIMIT - marker.length, ...footer });
+  if (drift2.hasDrift) {
+    const title = `Drift in ${drift2.target.context}${identity.label && ` (${identity.label})`}`;
+    setOutput("comment-url", await writeIssue(github, title.slice(0, LONGEST_TITLE), body, existing));
+  } else if (existing) {
+    await closeIssue(github, existing, body);
+  }
+}
+async function publishDrift(job, document) {
+  await logText(driftText(document, { color: true }));
+  setOutput("has-changes", document.hasDrift);
+  await writeSummary((limit) => driftMarkdown(document, { limit, ...reportFooter(job.run) }));
+  if (document.hasDrift) warning("The cluster has drifted from what was last applied.");
+  if (!job.inputs.comment || job.run.pullRequest) return;
+  const syncing = syncIssue(job, document);
+  await (document.hasDrift ? syncing : warnOnFailure(syncing));
+}
+
 // src/report/markdown/result.ts
 var MOST_DIAGNOSED = 5;
 var LONGEST_LOG_LINE = 500;
 var MOST_LOG_LINES = 40;
-function stepLine(step) {
-  return `${step.manifest ? `${nameText(step.manifest)}: ` : ""}${stepVerb(step)} ${refMarkdown(step.object)}`;
+function stepLine(step, verb = stepVerb(step)) {
+  return `${step.manifest ? `${nameText(step.manifest)}: ` : ""}${verb} ${refMarkdown(step.object)}`;
 }
 function failureLine(step) {
   return stepLine(step) + (step.error ? `: ${sentence(step.error)}` : "");
@@ -4341,57 +5220,50 @@ function tail(title, lines) {
   return last.length > 0 ? ["", title, ...last] : [];
 }
 function failureBlock(step) {
-  const { diagnosis } = step;
-  const evidence = [
-    ...causesOf(step),
-    ...tail("Events:", diagnosis?.events ?? []),
-    ...tail("Logs:", diagnosis?.logs ?? [])
-  ];
-  return stack([
-    { block: whole(`**Failed** ${step.manifest ? "in " : "to "}${stepLine(step)}`), rank: 1 },
-    { block: fenceBlock(printable(evidence.join("\n"))), rank: 2 }
-  ]);
+  const { events = [], logs = [] } = step.diagnosis ?? {};
+  const lines = [...causesOf(step), ...tail("Events:", events), ...tail("Logs:", logs)];
+  const title = `**Failed** ${step.manifest ? "in " : "to "}${stepLine(step)}`;
+  return inOrder(whole(title), fenceBlock(printable(lines.join("\n"))));
 }
-function unreviewedLine(change) {
-  const reasons = change.reasons.length > 0 ? `: ${sentence(enumerate(change.reasons, 5))}` : "";
-  return `${nameText(change.manifest)}: ${change.action} ${refMarkdown(change)}${reasons}`;
+function unreviewedLines({ plan: plan2, unreviewed }) {
+  const planned = plannedChanges(plan2);
+  return unreviewed.map((change) => {
+    const { renamedTo, destructive } = planned(change.action, change) ?? {};
+    const reasons = change.reasons.length > 0 ? `: ${sentence(enumerate(change.reasons, 5))}` : "";
+    const what = renamedTo && !destructive ? `rename ${refMarkdown(change)} to ${nameCode(renamedTo)}` : `${change.action} ${refMarkdown(change)}${reasons}`;
+    return `${nameText(change.manifest)}: ${what}`;
+  });
 }
 function unreviewedDiffs({ plan: plan2, unreviewed }) {
   const ids = new Set(unreviewed.map(refId));
-  return diffsBlock(
-    plan2.manifests.flatMap(
-      ({ name, changes }) => diffEntriesOf(
-        name,
-        changes.filter((change) => ids.has(refId(change)))
-      )
-    )
-  );
+  const isUnreviewed = (change) => ids.has(refId(change));
+  return diffsBlock(plan2.manifests.flatMap(({ name, changes }) => diffEntriesOf(name, changes.filter(isUnreviewed))));
 }
 function resultMarkdown(result, options) {
   const { steps, rollbacks, error } = result;
-  const counts = result.outcome === "refused" ? "**Nothing was changed**" : `**${resultCounts(result) || "No object changed"}** in ${formatDuration(result.durationMs)}`;
+  const counts = result.outcome === "refused" ? "**Nothing was changed**" : `**${shownResultCounts(result) || "No object changed"}** in ${formatDuration(result.durationMs)}`;
   const failed = steps.filter(({ outcome }) => outcome === "failed");
   const diagnosed = failed.slice(0, MOST_DIAGNOSED).map((step, rank) => ({ block: failureBlock(step), rank, share: 1 / Math.min(failed.length, MOST_DIAGNOSED) }));
   const ignored = steps.filter(({ outcome }) => outcome === "ignored");
-  const applied = steps.filter(({ action, outcome }) => outcome === "done" && action !== "wait");
+  const applied = shownSteps(result).map(
+    ({ step, action }) => stepLine(step, action === "run again" ? "rerun" : action)
+  );
+  const notices = healthNoticesOf(result).map((list) => titledList(list.title, list.notices, noticeLine));
   return fitMarkdown(
-    [`### Tazuna ${result.command} ${verdictOf(result)} for ${targetMarkdown(result.plan.target)}
-${counts}`],
+    `### Tazuna ${result.command} ${outcomeWords(result)} for ${targetMarkdown(result.plan.target)}
+${counts}`,
     [
       ...error ? errorParts(error) : [],
       { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
-      { block: titledList("Not in the reviewed plan", result.unreviewed, unreviewedLine), rank: 2, share: 0.25 },
+      { block: titledList("Rollbacks", holdWarnings(result), sentence), rank: 1, share: 0.1 },
+      { block: titledList("Not in the reviewed plan", unreviewedLines(result), String), rank: 2, share: 0.25 },
       { block: unreviewedDiffs(result), rank: 5 },
       { block: stack(diagnosed), rank: 2, share: 0.25 },
       { block: titledList("More failures", failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
-      ...healthNoticesOf(result).map(({ title, notices }) => ({
-        block: titledList(title, notices, noticeLine),
-        rank: 4,
-        share: 0.1
-      })),
+      ...notices.map((block) => ({ block, rank: 4, share: 0.1 })),
       { block: titledList("Failed, but ignored", ignored, failureLine), rank: 6, share: 0.05 },
       { block: titledList("Not attempted", steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
-      { block: titledList("Done", applied, stepLine, true), rank: 8, share: 0.05 }
+      { block: titledList("Done", applied, String, true), rank: 8, share: 0.05 }
     ],
     options
   );
@@ -4422,14 +5294,17 @@ function appliedLines({ action, object: object2, manifest, outcome }, paint) {
   if (outcome !== "done" || action === "wait" || action === "test") return [];
   return [`  ${actionSign(action, paint)} ${slashedRef(object2)} ${PAST_TENSE[action]}${inManifest(manifest, paint)}`];
 }
-function unreviewedLines(change, paint) {
+function unreviewedLines2(change, paint) {
   return [
     `  ${actionSign(change.action, paint)} ${slashedRef(change)}${inManifest(change.manifest, paint)}`,
     ...change.reasons.map((reason) => `    ${oneLine(reason)}`)
   ];
 }
-function noticeLines({ manifest, object: object2, reason }, paint) {
-  return [`  ${slashedRef(object2)}${inManifest(manifest, paint)}`, `    ${hanging(reason, 4)}`];
+function noticeLines(notices, paint) {
+  return notices.flatMap(({ manifest, object: object2, reason }) => [
+    `  ${slashedRef(object2)}${inManifest(manifest, paint)}`,
+    `    ${hanging(reason, 4)}`
+  ]);
 }
 function resultText(result, options) {
   const paint = paintFor(options);
@@ -4437,257 +5312,72 @@ function resultText(result, options) {
   const failures = (wanted) => steps.filter((step) => step.outcome === wanted).flatMap((step) => failureLines(step, paint));
   const applied = (outcome === "succeeded" ? [] : steps).flatMap((step) => appliedLines(step, paint));
   const skipped = steps.filter(isSkippedWork).map((step) => stepLine2(step, paint));
-  const unreviewed = result.unreviewed.flatMap((change) => unreviewedLines(change, paint));
-  const verdict = `${command.charAt(0).toUpperCase()}${command.slice(1)} ${verdictOf(result)}`;
+  const unreviewed = result.unreviewed.flatMap((change) => unreviewedLines2(change, paint));
+  const headline = `${command.charAt(0).toUpperCase()}${command.slice(1)} ${outcomeWords(result)}`;
   const ending = outcome === "refused" ? ": nothing was changed." : ` after ${formatDuration(result.durationMs)}: ${resultCounts(result) || "no object changed"}.`;
   return joinParagraphs([
     section(paint.bold("Applied:"), applied),
     section(paint.bold("Not attempted:"), skipped),
     ...healthNoticesOf(result).map(
-      ({ title, notices }) => section(
-        paint.yellow(`${title}:`),
-        notices.flatMap((notice2) => noticeLines(notice2, paint))
-      )
+      ({ title, notices }) => section(paint.yellow(`${title}:`), noticeLines(notices, paint))
     ),
     section(paint.yellow("Failed, but ignored:"), failures("ignored")),
     section(paint.red("Failed:"), failures("failed")),
     section(paint.red("Not in the reviewed plan:"), unreviewed),
     result.rollbacks.map((rollback2) => hanging(describeRollback(rollback2), 2)),
-    [(outcome === "succeeded" ? paint.green : paint.red)(verdict) + ending]
+    holdWarnings(result).map((message) => `${paint.yellow("warning:")} ${hanging(message, 2)}`),
+    [(outcome === "succeeded" ? paint.green : paint.red)(headline) + ending]
   ]);
 }
 
-// src/action/publish-result.ts
+// src/action/publish/result.ts
 var LONGEST_REASON = 1e3;
-var MOST_NAMED2 = 5;
+var MOST_NAMED3 = 5;
 function resultView({ run: run2, inputs }, result) {
   const reason = inputs.overrideReason && shorten(inputs.overrideReason, LONGEST_REASON);
   const lead = reason && inlineText(`Gates overridden by ${run2.actor}: ${reason}`);
-  return (limit) => resultMarkdown(result, { limit, ...reportEnding(run2, { lead, digest: result.plan.digest }) });
+  return (limit) => resultMarkdown(result, { limit, ...reportFooter(run2, lead, result.plan.digest) });
 }
 async function publishResult(job, result) {
   const { command, outcome, plan: plan2, error } = result;
   await logText(resultText(result, { color: true }));
   for (const { title, notices } of healthNoticesOf(result)) {
     const named = notices.map(({ object: object2, reason }) => `${describeRef(object2)} (${shorten(reason, LONGEST_REASON)})`);
-    warning(oneLine(`${title}: ${enumerate(named, MOST_NAMED2)}`));
+    warning(oneLine(`${title}: ${enumerate(named, MOST_NAMED3)}`));
   }
-  await setPlanOutputs(plan2, job.env);
-  setOutput("applied", outcome === "succeeded");
+  for (const message of holdWarnings(result)) warning(oneLine(message));
+  await setPlanOutputs(plan2);
+  setHeldOutput(heldManifests(result));
+  setAppliedOutput(outcome === "succeeded");
   await writeSummary(resultView(job, result));
   return outcome === "succeeded" ? void 0 : error ?? { code: "apply", message: `The ${command} ${outcome}.` };
 }
 
-// src/action/commands/apply.ts
-var MOST_ATTEMPTS = 3;
-var MOST_TOLD = 10;
-function wasGated({ error }) {
-  return error?.code === "not-reviewed" || error?.code === "destructive";
-}
-function explained(result, { refusal: refusal2, permit }) {
-  const { error, plan: plan2 } = result;
-  if (error?.code === "not-reviewed" && permit.digest) {
-    const message = `The plan's digest is ${plan2.digest}, not ${permit.digest}.`;
-    const remedy = `Read the plan in the job's log. To apply it, run the workflow with plan-digest ${plan2.digest}. If an earlier job gave the digest, rerun that job.`;
-    return { ...result, error: { ...error, message, remedy } };
-  }
-  return refusal2 && wasGated(result) ? { ...result, error: refusal2 } : result;
-}
-function wasOvertaken(result, { refusal: refusal2, permit }) {
-  const surprised = !refusal2 && !permit.digest && wasGated(result);
-  return result.outcome === "refused" && (result.error?.code === "superseded" || surprised);
-}
-async function applyThroughGates(job, progress) {
-  const { overrideReason, planDigest } = job.inputs;
-  const engine = await Engine.openForRendering(job);
-  if (overrideReason) {
-    warning(`${job.run.actor} overrides the gates: ${overrideReason}`);
-    const permit = { digest: planDigest, allowDestructive: true };
-    return explained(await engine.apply(permit), { permit });
-  }
-  for (let attempt = 1; ; attempt++) {
-    const plan2 = await engine.plan();
-    progress.target = plan2.target.id;
-    await logText(planText(plan2, { color: true }));
-    await setPlanOutputs(plan2, job.env);
-    const judgement = await judge2(job, plan2);
-    progress.evidence = judgement.evidence;
-    const result = await engine.apply({ ...judgement.permit, ifDeployed: commitsInCluster(plan2) });
-    if (attempt === MOST_ATTEMPTS || !wasOvertaken(result, judgement)) return explained(result, judgement);
-    info("The cluster changed while the gates were evaluated. Planning again.");
-  }
-}
-async function tellPullRequests(job, evidence, outcome) {
+// src/action/publish/outcome-comment.ts
+var MOST_COMMENTS = 10;
+var successSchema = object({ format: literal(1), succeeded: literal(true) });
+async function comment(job, { target, merged }, outcome, view) {
   if (!job.inputs.comment) return;
-  const own = evidence?.own ?? await ownPullRequest(job);
-  const carried = (evidence?.earlier ?? []).filter((pull) => shownPlans(pull, outcome.target ?? "", 0).length > 0);
-  await reportOutcome(job, [...own ? [own] : [], ...carried].slice(0, MOST_TOLD), outcome);
-}
-async function apply(started) {
-  const job = await forCheckedOutCommit(started);
-  const progress = {};
-  const result = await asDeployment(job, "apply", () => applyThroughGates(job, progress)).catch(
-    async (thrown) => {
-      if (thrown instanceof StaleRunError) throw thrown;
-      const error = reportOf(job.signal.aborted ? job.signal.reason : thrown);
-      const title = failureTitle("apply", job.identity.label);
-      const render = (limit) => errorMarkdown(error, { limit, title, ...reportEnding(job.run) });
-      const outcome = { target: progress.target, succeeded: false, changedNothing: false, render };
-      await warnOnFailure(tellPullRequests(job, progress.evidence, outcome));
-      throw thrown;
-    }
-  );
-  const failure = await publishResult(job, result);
-  await warnOnFailure(
-    tellPullRequests(job, progress.evidence, {
-      target: result.plan.target.id,
-      succeeded: !failure,
-      changedNothing: !failure && !result.plan.hasChanges && !result.unhealthy && !result.paused,
-      render: resultView(job, result)
-    })
-  );
-  return failure;
-}
-
-// src/report/markdown/check.ts
-function checkMarkdown(check2, options) {
-  const { ok, problems, manifests } = check2;
-  const errors = problems.filter(({ severity }) => severity === "error").length;
-  const warnings = problems.length > errors ? `, ${plural(problems.length - errors, "warning")}` : "";
-  const verdict = ok ? `**Valid**: ${plural(manifests.length, "manifest")}` : `**${plural(errors, "error")}**`;
-  return fitMarkdown(
-    [`### ${nameText(options.title ?? "Tazuna check")}
-${verdict}${warnings}`],
-    [{ block: problemsBlock(problems), rank: 1 }],
-    options
-  );
-}
-
-// src/action/commands/check.ts
-async function check(job) {
-  const document = await (await Engine.open(job)).check();
-  await writeSummary((limit) => checkMarkdown(document, { limit, ...reportEnding(job.run) }));
-  const { ok, problems } = document;
-  if (!ok) return { code: "config", message: `${job.inputs.file} is not valid.`, problems };
-  annotate(problems);
-  return void 0;
-}
-
-// src/report/markdown/drift.ts
-function driftMarkdown({ target, manifests }, options) {
-  const objects = manifests.flatMap(({ name, objects: objects2 }) => objects2.map((object2) => ({ ...object2, manifest: name })));
-  const modified = objects.filter(({ drift: drift2 }) => drift2 === "modified");
-  const missing = objects.filter(({ drift: drift2 }) => drift2 === "missing");
-  const counts = Object.entries({ modified, missing }).flatMap(([word, { length }]) => length > 0 ? [`${length} ${word}`] : []).join(", ");
-  const verdict = counts ? `**${counts}** since the last apply. Diffs go from what was applied to what is live.` : `**No drift** in ${plural(manifests.length, "manifest")}`;
-  const table = tableBlock(["Manifest", "Object", "Drift", "Changed by"], [...missing, ...modified], (object2) => [
-    nameText(object2.manifest),
-    refMarkdown(object2),
-    object2.drift,
-    enumerate(object2.managers.map(nameCode), 3)
-  ]);
-  const diffs = modified.map((object2) => {
-    const { manifest, drift: drift2, diff } = object2;
-    return { manifest, object: object2, remark: drift2, diff, notes: [], risk: isCrd(object2) ? "schema" : "edit" };
-  });
-  const notes = manifests.flatMap(({ name, notes: notes2 }) => notes2.map((note) => `${nameText(name)}: ${noteMarkdown(note)}`));
-  return fitMarkdown(
-    [`### Tazuna drift in ${targetMarkdown(target)}
-${verdict}`],
-    [
-      { block: table, rank: 1 },
-      { block: titledList("Notes", notes, String), rank: 2, share: 0.15 },
-      { block: diffsBlock(diffs), rank: 3, share: 0.3 }
-    ],
-    options
-  );
-}
-
-// src/report/text/columns.ts
-function formatColumns(rows, { widths = [], gap = 2 } = {}) {
-  const cells = rows.map((row) => row.map((cell) => oneLine(cell) || "-"));
-  const widest = [...widths];
-  for (const row of cells) {
-    for (const [column, cell] of row.entries()) widest[column] = Math.max(widest[column] ?? 0, cell.length);
-  }
-  return cells.map(
-    (row) => row.map((cell, column) => column < row.length - 1 ? cell.padEnd((widest[column] ?? 0) + gap) : cell).join("")
-  );
-}
-
-// src/report/text/drift.ts
-function driftLines({ name, objects, notes }, paint) {
-  if (objects.length === 0 && notes.length === 0) return [];
-  const rows = objects.map((object2) => [
-    object2.drift === "missing" ? "live-missing" : "live-drifted",
-    `${object2.apiVersion.includes("/") ? "" : "/"}${object2.apiVersion}/${object2.kind}/${qualifiedName(object2)}`,
-    object2.managers.join(", ")
-  ]);
-  const [header, ...lines] = formatColumns([["STATUS", "RESOURCE", "CHANGED BY"], ...rows], {
-    widths: [14, 60],
-    gap: 1
-  });
-  return [
-    manifestLine(name, paint),
-    ...noteLines(notes, 2, paint),
-    ...objects.length > 0 ? [`  ${header}`] : [],
-    ...objects.flatMap(({ drift: drift2, diff }, index) => [
-      `  ${lines[index]}`,
-      ...drift2 === "modified" ? diffLines(diff, paint) : []
-    ])
-  ];
-}
-function driftText({ manifests, hasDrift }, options) {
-  const paint = paintFor(options);
-  return joinParagraphs([
-    ...manifests.map((manifest) => driftLines(manifest, paint)),
-    hasDrift ? [] : ["No drift detected."]
-  ]);
-}
-
-// src/action/commands/drift.ts
-var LONGEST_TITLE = 256;
-var ADVICE = "Undo the edits, or put them in a pull request. This issue closes when the drift is gone";
-async function keepIssue({ github, identity, run: run2 }, drift2) {
-  const address = { slot: identity.slot, step: identity.step, target: drift2.target.id };
-  const existing = postAt(markedPosts(await listOwnOpenIssues(github), "drift"), address);
-  const marker = markerOf("drift", address, { format: 1 });
-  const ending = reportEnding(run2, { lead: drift2.hasDrift ? ADVICE : void 0 });
-  const body = marker + driftMarkdown(drift2, { limit: POST_LIMIT - marker.length, ...ending });
-  if (drift2.hasDrift) {
-    const title = `Drift in ${drift2.target.context}${identity.label && ` (${identity.label})`}`;
-    setOutput("comment-url", await writeIssue(github, title.slice(0, LONGEST_TITLE), body, existing));
-  } else if (existing) {
-    await closeIssue(github, existing, body);
+  const { slot, step } = job.identity;
+  const own = merged?.own ?? await ownPullRequest(job);
+  const earlier = (merged?.earlier ?? []).filter((pull) => shownPlans(pull, target ?? "", 0).length > 0);
+  const urls = [];
+  for (const { number: number2, ownComments } of (own ? [own, ...earlier] : earlier).slice(0, MOST_COMMENTS)) {
+    const existing = postAt(markedPosts(ownComments, "outcome"), { slot, step, target });
+    if (outcome === "no-change" && (!existing || successSchema.safeParse(existing.data).success)) continue;
+    const address = { slot, step, target: target ?? existing?.address.target };
+    const marker = markerOf("outcome", address, { format: 1, succeeded: outcome !== "failed" });
+    urls.push(await writeComment(job.github, number2, marker + view(POST_LIMIT - marker.length), existing));
+    if (urls.length === 1) setOutput("comment-url", urls[0]);
   }
 }
-async function drift(job) {
-  const document = await (await Engine.open(job)).drift();
-  await logText(driftText(document, { color: true }));
-  setOutput("has-changes", document.hasDrift);
-  await writeSummary((limit) => driftMarkdown(document, { limit, ...reportEnding(job.run) }));
-  if (document.hasDrift) warning("The cluster has drifted from what was last applied.");
-  if (!job.inputs.comment || job.run.pullRequest) return;
-  const keeping = keepIssue(job, document);
-  await (document.hasDrift ? keeping : warnOnFailure(keeping));
+function commentOnResult(job, result, { merged }) {
+  const success = result.plan.hasChanges || result.unhealthy || result.paused || result.held ? "succeeded" : "no-change";
+  const outcome = result.outcome === "succeeded" ? success : "failed";
+  return warnOnFailure(comment(job, { target: result.plan.target.id, merged }, outcome, resultView(job, result)));
 }
-
-// src/action/commit-status.ts
-async function reportStatus({ github, run: run2, identity }, status) {
-  const context = identity.label ? `tazuna (${identity.label})` : "tazuna";
-  const where = { sha: run2.pullRequest?.head ?? run2.commit, context, target_url: run2.url };
-  const adviseInstance = () => {
-    if (identity.incidental.length === 0) return;
-    notice(
-      `The commit status "${context}" is named after these matrix values: ${identity.incidental.join(", ")}. Changing one renames the status, and branch protection then waits for the old name. Set the instance input to the value that names the cluster, and require the resulting status.`
-    );
-  };
-  await warnOnFailure(
-    setCommitStatus(github, where, status).then(adviseInstance, (thrown) => {
-      if (!failedAs("forbidden", thrown)) throw thrown;
-      info("No commit status was set. To get one, add `statuses: write` to the job's permissions.");
-    })
-  );
+function commentOnFailure(job, error, progress) {
+  return warnOnFailure(comment(job, progress, "failed", failureView(job, "apply", error)));
 }
 
 // src/report/mermaid.ts
@@ -4722,7 +5412,8 @@ function manifestOrder({ nodes, edges }) {
 var MOST_LINES = 5;
 var MOST_NAMES_EACH = 2;
 var KEPT_FOR_WORKLOADS = 3;
-var MOST_HIGHLIGHTS_EACH = 3;
+var MOST_HIGHLIGHTS_EACH = 5;
+var OPTIONAL_COLUMNS = ["recreate", "run again"];
 function isActive({ status, changes }) {
   return changes.length > 0 || status === "deploy" || status === "removed";
 }
@@ -4730,14 +5421,15 @@ function isWorkload({ highlights }) {
   return highlights.some(({ topic }) => topic === "image" || topic === "restart" || topic === "replicas");
 }
 function rankOf({ action, highlights }) {
+  if (highlights.every(({ topic }) => topic === "settings" || topic === "resources")) return 4;
   if (highlights.some(({ text: text2 }) => /cluster-admin|every verb on every resource(?! of)/.test(text2))) return -1;
-  const isSweeping = highlights.some(({ topic, text: text2 }) => topic === "exposure" || /every |cluster-admin/.test(text2));
-  return (action === "create" ? 1 : 0) + (isSweeping ? 0 : 2);
+  const isBroad = highlights.some(({ topic, text: text2 }) => topic === "exposure" || /every |cluster-admin/.test(text2));
+  return (action === "create" ? 1 : 0) + (isBroad ? 0 : 2);
 }
 function linesOf(changes) {
-  const saying = (change) => JSON.stringify([isWorkload(change) || change.kind, change.highlights.map(({ text: text2 }) => text2)]);
+  const keyOf = (change) => JSON.stringify([isWorkload(change) || change.kind, change.highlights.map(({ text: text2 }) => text2)]);
   const highlighted = changes.filter(({ highlights }) => highlights.length > 0).sort((a, b) => rankOf(a) - rankOf(b));
-  return [...groupBy(highlighted, saying).values()].map((alike) => ({
+  return [...groupBy(highlighted, keyOf).values()].map((alike) => ({
     change: alike[0],
     names: alike.map(({ name }) => name)
   }));
@@ -4756,8 +5448,8 @@ function highlightsCell(manifest) {
   const workloads = all.filter(({ change }) => isWorkload(change)).slice(0, KEPT_FOR_WORKLOADS);
   const ordered = [.../* @__PURE__ */ new Set([...workloads, ...all])];
   const lines = ordered.slice(0, MOST_LINES).map(highlightsLine);
-  const untold = ordered.slice(MOST_LINES).flatMap(({ names }) => names);
-  if (untold.length > 0) lines.push(`and ${plural(untold.length, "more object")}`);
+  const omitted = ordered.slice(MOST_LINES).flatMap(({ names }) => names);
+  if (omitted.length > 0) lines.push(`and ${plural(omitted.length, "more object")}`);
   const chart = chartChange(manifest);
   if (chart) lines.unshift(nameText(chart));
   if (status === "removed") lines.unshift("**Manifest removed**");
@@ -4765,68 +5457,78 @@ function highlightsCell(manifest) {
   return lines.join("<br>");
 }
 function planTable({ manifests }) {
+  const changes = manifests.flatMap((manifest) => manifest.changes);
+  const columns = SHOWN_ACTIONS.filter(
+    (action) => !OPTIONAL_COLUMNS.includes(action) || countShown(changes, action) > 0
+  );
   const line = (manifest) => {
-    const counts = CHANGE_ACTIONS.map((action) => manifest.changes.filter((change) => change.action === action).length);
+    const counts = columns.map((action) => countShown(manifest.changes, action));
     return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || "")), highlightsCell(manifest)]);
   };
-  const header = "| Manifest | Create | Update | Recreate | Delete | Highlights |\n|---|--:|--:|--:|--:|---|";
+  const titles = columns.map((action) => action.charAt(0).toUpperCase() + action.slice(1));
+  const header = `${tableRow(["Manifest", ...titles, "Highlights"])}
+|---|${"--:|".repeat(columns.length)}---|`;
   return listBlock(
     manifests.filter((manifest) => isActive(manifest) || manifest.status === "held"),
-    { line, frame: (rows) => `${header}
-${rows}`, more: (count) => `| and ${count} more | | | | | |` }
+    {
+      line,
+      frame: (rows) => `${header}
+${rows}`,
+      more: (count) => `| and ${count} more |${" |".repeat(columns.length + 1)}`
+    }
   );
 }
 
 // src/report/markdown/plan.ts
 var MOST_IN_ALERT = 5;
+var MOST_GENERAL_WARNINGS = 12;
 var MOST_DRAWN_STEPS = 24;
 var MOST_DRAWN_MANIFESTS = 60;
 var MOST_DRAWN_EDGES = 500;
 function countsLine(plan2) {
-  const counts = plannedCounts(plan2);
+  const counts = shownPlanCounts(plan2);
   const manifests = plural(plan2.manifests.length, "manifest");
   const active = plan2.manifests.filter(isActive).length;
   if (counts) return `**${counts}** in ${active} of ${manifests}`;
+  const stored = storedCount(plan2);
+  if (stored) return `**No object changes now**, but ${stored}`;
   if (plan2.hasChanges) return `**No object changes**, but an apply would deploy ${active} of ${manifests}`;
-  const held = plan2.manifests.filter(({ status }) => status === "held").length;
-  const compared = plan2.manifests.length - held;
+  const suspended = plan2.manifests.filter(({ status }) => status === "held").length;
+  const compared = plan2.manifests.length - suspended;
   const scope = ` to ${plural(plan2.summary.unchanged, "object")} in ${plural(compared, "manifest")}`;
-  if (held === 0) return `**No changes**${scope}`;
-  return `**No changes**${compared > 0 ? scope : ""}, with ${plural(held, "manifest")} held`;
+  if (suspended === 0) return `**No changes**${scope}`;
+  return `**No changes**${compared > 0 ? scope : ""}, with ${plural(suspended, "manifest")} held`;
 }
-function alertBlock(kind, items, advice = "") {
+function alertBlock(kind, items, advice = "", most = MOST_IN_ALERT) {
   const list = listBlock(items, {
     line: (item) => `- ${item}`,
     frame: (lines) => alert(kind, `${lines}
 
 ${advice}`.trim()),
-    most: MOST_IN_ALERT
+    most
   });
   const single = whole(items.length === 1 ? alert(kind, `${items[0]}
 ${advice}`.trim()) : "");
   return (room) => single(room) || list(room);
 }
 function notesOf(plan2, severity) {
-  const subjects = /* @__PURE__ */ new Map();
-  const add = (notes, subject) => {
-    for (const { message } of notes.filter((note) => note.severity === severity)) {
-      const known = subjects.get(message) ?? [];
-      known.push(...subject());
-      subjects.set(message, known);
-    }
-  };
-  add(plan2.notes, () => []);
-  for (const manifest of plan2.manifests) {
-    add(manifest.notes, () => [nameText(manifest.name)]);
-    if (severity === "warning") for (const change of manifest.changes) add(change.notes, () => [refMarkdown(change)]);
-  }
-  return [...subjects].map(
-    ([message, about]) => (about.length > 0 ? `${enumerate(about, 3)}: ` : "") + sentence(message)
-  );
+  const about = (notes, subject) => notes.filter((note) => note.severity === severity).map(({ message }) => ({ message, subject }));
+  const changes = plan2.manifests.flatMap((manifest) => manifest.changes);
+  const ofManifests = [
+    ...plan2.manifests.flatMap(({ name, notes }) => about(notes, nameText(name))),
+    // A change's info notes are shown beside its diff instead.
+    ...severity === "warning" ? changes.flatMap((change) => about(change.notes, refMarkdown(change))) : []
+  ];
+  const ofPlan = about(plan2.notes.filter((note) => !isFinding(note)));
+  return [...groupBy([...ofPlan, ...ofManifests], ({ message }) => message)].map(([message, notes]) => {
+    const subjects = notes.flatMap(({ subject }) => subject ?? []);
+    return (subjects.length > 0 ? `${enumerate(subjects, 3)}: ` : "") + sentence(message);
+  });
 }
-function removalLine(change) {
-  if (change.renamedTo) return `${refMarkdown(change)}, replaced by ${nameCode(change.renamedTo)}`;
-  return refMarkdown(change) + (change.action === "recreate" ? ", then created again" : "");
+function mostWarningsInAlert({ notes, manifests }) {
+  const general = [...notes, ...manifests.flatMap((manifest) => manifest.notes)];
+  const messages = new Set(general.filter(({ severity }) => severity === "warning").map(({ message }) => message));
+  return Math.min(Math.max(MOST_IN_ALERT, messages.size), MOST_GENERAL_WARNINGS);
 }
 function heldLine(held) {
   const accept = held.accept ? `<br>To accept it, add to \`upgradePolicy\`: ${codeSpan(held.accept)}` : "";
@@ -4841,30 +5543,37 @@ function orderBlock(order) {
 function planMarkdown(plan2, options) {
   const { destructiveAdvice = "Applying this plan needs `--allow-destructive`." } = options;
   const changes = plan2.manifests.flatMap((manifest) => manifest.changes);
-  const diffs = plan2.manifests.flatMap(({ name, changes: changes2 }) => diffEntriesOf(name, changes2));
+  const diffs = plan2.manifests.flatMap(({ name, changes: changes2, stored = [] }) => [
+    ...diffEntriesOf(name, changes2),
+    ...diffEntriesOf(name, stored).map((entry) => ({ ...entry, remark: "stored for later" }))
+  ]);
   const losses = changes.flatMap(({ destructive }) => destructive ? [sentence(destructive)] : []);
-  const warnings = notesOf(plan2, "warning");
-  const removals = changes.filter(({ action }) => action === "delete" || action === "recreate").sort((a, b) => Number(a.renamedTo !== void 0) - Number(b.renamedTo !== void 0));
+  const findings = findingsOf(plan2);
+  const denials = findings.denials.map(({ message }) => sentence(message));
+  const verdict = plan2.refusal && `**An apply would be refused:** ${sentence(plan2.refusal.message)}.`;
+  const warnings = [...findings.warnings.map(({ message }) => sentence(message)), ...notesOf(plan2, "warning")];
+  const mostWarnings = mostWarningsInAlert(plan2);
+  const shownAs = (action) => changes.filter((change) => shownActionOf(change) === action);
   const held = plan2.manifests.flatMap((manifest) => manifest.held);
   const sources = plan2.manifests.filter(isActive).flatMap(({ name, origin, previousOrigin }) => {
     const was = previousOrigin ? ` (was ${codeSpan(previousOrigin)})` : "";
     return origin ? [`${nameText(name)}: ${codeSpan(origin)}${was}`] : [];
   });
+  const overflow = (title, all, shown = MOST_IN_ALERT) => titledList(title, all.slice(shown), String, true);
   const footer = options.footer ?? (plan2.hasChanges ? `Digest ${nameCode(plan2.digest)}` : "");
   return fitMarkdown(
-    [`### Tazuna plan for ${targetMarkdown(plan2.target)}
-${countsLine(plan2)}`],
+    `### Tazuna plan for ${targetMarkdown(plan2.target)}
+${countsLine(plan2)}`,
     [
+      { block: alertBlock("CAUTION", denials, verdict), rank: 1, share: 0.25 },
       { block: alertBlock("CAUTION", losses, destructiveAdvice), rank: 1, share: 1 },
-      { block: alertBlock("WARNING", warnings), rank: 2, share: 0.25 },
+      { block: alertBlock("WARNING", warnings, "", mostWarnings), rank: 2, share: 0.25 },
       { block: planTable(plan2), rank: 6, share: 0.15 },
-      {
-        block: titledList("More destructive changes", losses.slice(MOST_IN_ALERT), String, true),
-        rank: 3,
-        share: 0.15
-      },
-      { block: titledList("More warnings", warnings.slice(MOST_IN_ALERT), String, true), rank: 5, share: 0.1 },
-      { block: titledList("To be deleted", removals, removalLine), rank: 4, share: 0.25 },
+      { block: overflow("More denials", denials), rank: 3, share: 0.1 },
+      { block: overflow("More destructive changes", losses), rank: 3, share: 0.15 },
+      { block: overflow("More warnings", warnings, mostWarnings), rank: 5, share: 0.1 },
+      { block: titledList("To be deleted", shownAs("delete"), refMarkdown), rank: 4, share: 0.25 },
+      { block: titledList("To be deleted and created again", shownAs("recreate"), refMarkdown), rank: 4, share: 0.1 },
       { block: titledList("Held back by the upgrade policy", held, heldLine), rank: 8, share: 0.15 },
       { block: diffsBlock(diffs), rank: 7, share: 0.1 },
       { block: titledList("Notes", notesOf(plan2, "info"), String, true), rank: 9, share: 0.03 },
@@ -4875,7 +5584,56 @@ ${countsLine(plan2)}`],
   );
 }
 
-// src/action/comments/plan-comment.ts
+// src/action/gates/undeployed-base.ts
+async function awaitsFirstDeploy({ github }, branch, tip, target) {
+  const [merge] = await mergesAmong(github, await recentCommits(github, tip, 1), branch);
+  return merge !== void 0 && shownPlans(await readPullRequest(github, merge.number), target, 0).length > 0;
+}
+async function findUndeployedTip(job, plan2) {
+  const { github, run: run2 } = job;
+  if (run2.pullRequest?.state !== "open" || !run2.branch) return void 0;
+  const tip = await branchTip(github, run2.branch);
+  if (!tip || plan2.unfinishedCommits.includes(tip)) return tip;
+  if (commitsInCluster(plan2).length === 0) {
+    return await awaitsFirstDeploy(job, run2.branch, tip, plan2.target.id) ? tip : void 0;
+  }
+  for (const commit of commitsInCluster(plan2).filter((each) => each !== tip)) {
+    if (await relationOf(github, commit, tip) === "ahead") return tip;
+  }
+  return void 0;
+}
+function undeployedBase(job, plan2) {
+  return findUndeployedTip(job, plan2).catch(() => void 0);
+}
+
+// src/action/publish/commit-status.ts
+function deniedStatus({ refusal: refusal2 }) {
+  if (!refusal2) return void 0;
+  const description = `The deploy would be refused: ${refusal2.message}`;
+  return { state: refusal2.code === "frozen" ? "pending" : "failure", description };
+}
+function readyStatus(plan2) {
+  const changes = shownPlanCounts(plan2) || storedCount(plan2) || "an earlier deploy to finish";
+  const { length } = findingsOf(plan2).warnings;
+  const warnings = length > 0 ? `, with ${plural(length, "warning")}` : "";
+  return { state: "success", description: (plan2.hasChanges ? `Ready: ${changes}` : "No changes") + warnings };
+}
+async function reportStatus({ github, run: run2, identity }, status) {
+  const context = identity.label ? `tazuna (${identity.label})` : "tazuna";
+  const where = { sha: run2.pullRequest?.head ?? run2.commit, context, target_url: run2.url };
+  try {
+    await setCommitStatus(github, where, status);
+  } catch (thrown) {
+    if (!failedAs("forbidden", thrown)) return warn(thrown);
+    return info("No commit status was set. To get one, add `statuses: write` to the job's permissions.");
+  }
+  if (identity.matrixValues.length === 0) return;
+  notice(
+    `The commit status "${context}" is named after these matrix values: ${identity.matrixValues.join(", ")}. Changing one renames the status, and branch protection then waits for the old name. Set the instance input to the value that names the cluster, and require the resulting status.`
+  );
+}
+
+// src/action/publish/plan-comment.ts
 function preparePlanComment({ run: run2, identity, startedAt }, pullRequest, plan2) {
   if (!pullRequest.open || pullRequest.head !== run2.pullRequest?.head) return void 0;
   const comments = markedPosts(pullRequest.ownComments, "plan");
@@ -4887,122 +5645,103 @@ function preparePlanComment({ run: run2, identity, startedAt }, pullRequest, pla
   const isOldMerge = previous?.commit === origin.commit && previous.head !== origin.head;
   if (isOldMerge && run2.event === "pull_request_review") return void 0;
   const target = plan2?.target.id ?? existing?.address.target;
-  const isTwin = ({ address }) => address.slot === slot && (address.target === void 0 ? address.step === step : address.target === target);
+  const isDuplicate = ({ address }) => address.slot === slot && (address.target === void 0 ? address.step === step : address.target === target);
   return {
     pullRequest: pullRequest.number,
     address: { slot, step, target },
     record: nextRecord(origin, plan2, previous),
     existing,
-    standing: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : void 0,
-    leftovers: comments.filter((comment) => comment !== existing && !comment.hidden && isTwin(comment))
+    current: previous?.plan && previous.head === origin.head && !existing?.hidden ? previous : void 0,
+    duplicates: comments.filter((comment2) => comment2 !== existing && !comment2.hidden && isDuplicate(comment2))
   };
 }
-async function writePlanComment({ github }, { pullRequest, address, record, existing, leftovers }, render) {
+async function writePlanComment({ github }, { pullRequest, address, record, existing, duplicates }, render) {
   const marker = markerOf("plan", address, encodeRecord(record));
   const text2 = render(POST_LIMIT - marker.length);
   if (text2 === void 0) return;
-  const body = marker + text2;
-  setOutput("comment-url", await writeComment(github, pullRequest, body, existing?.hidden ? void 0 : existing));
-  for (const leftover of leftovers) await warnOnFailure(deleteComment(github, pullRequest, leftover));
+  setOutput("comment-url", await writeComment(github, pullRequest, marker + text2, existing));
+  for (const duplicate of duplicates) await warnOnFailure(deleteComment(github, pullRequest, duplicate));
 }
 
-// src/action/gates/merge-needs.ts
-function mergeNeeds({ plan: plan2, shown }, pull, { requiredApprovals, destructiveLabel }, quote = String) {
-  const approvals = plan2?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;
-  const lacksLabel = plan2?.destructive.length && !hasLabel(pull, destructiveLabel);
-  const needs = [
-    approvals > 0 && `${approvalsText(approvals)} of this plan`,
-    lacksLabel && `the label ${quote(destructiveLabel)}`
-  ];
-  const missing = needs.filter(Boolean).join(" and ");
-  return missing ? `The merge still needs ${missing}` : void 0;
-}
-function readyStatus({ hasChanges, summary }) {
-  const counts = Object.entries(summary).filter(([action, count]) => action !== "unchanged" && count > 0);
-  const changes = counts.map(([action, count]) => `${count} to ${action}`).join(", ") || "an earlier deploy to finish";
-  return { state: "success", description: hasChanges ? `Ready: ${changes}` : "No changes" };
-}
-
-// src/action/gates/test-merge.ts
-async function lacksAny(job, commits) {
-  const { github, run: run2 } = job;
-  if (run2.pullRequest?.state !== "open" || !run2.branch || commits?.length === 0) return false;
-  const contains = async (commit, ancestor) => commit === ancestor || ["ahead", "identical"].includes(await relationOf(github, ancestor, commit));
-  const rendered = await checkedOutCommit(job) ?? run2.commit;
-  const tip = await branchTip(github, run2.branch);
-  if (!tip || await contains(rendered, tip)) return false;
-  for (const commit of commits ?? [tip]) {
-    if (!await contains(rendered, commit) && await contains(tip, commit)) return true;
-  }
-  return false;
-}
-function isBehindBase(job, plan2) {
-  return lacksAny(job, plan2 && commitsInCluster(plan2)).catch(() => false);
-}
-
-// src/action/publish-plan.ts
+// src/action/publish/plan.ts
 var OUTDATED = "The pull request has been closed, changed or planned again since this run began. Its comment stays.";
 var BEHIND = "This run rendered an old base, so the earlier plan stands. Update the branch to plan again.";
+var OTHER_TAGS = "The merge deploys the tags that its own run gets in `images`, which may differ from those shown";
 function labelAdvice({ run: run2, inputs }, labelled) {
   const label = codeSpan(inputs.destructiveLabel);
   if (labelled) return `The label ${label} allows this.`;
   return `Add the label ${label} ${run2.pullRequest ? "before merging" : "to the pull request"}.`;
 }
 function planView(job, plan2, lead, labelled = false) {
-  const ending = reportEnding(job.run, { lead, digest: plan2.digest });
-  return (limit) => planMarkdown(plan2, { limit, destructiveAdvice: labelAdvice(job, labelled), ...ending });
+  const footer = reportFooter(job.run, lead, plan2.digest);
+  return (limit) => planMarkdown(plan2, { limit, destructiveAdvice: labelAdvice(job, labelled), ...footer });
 }
 function withBehindWarning({ run: run2 }, plan2) {
   const message = `This plan lacks commits of ${run2.branch} that are deployed, and shows them as undone. The merge will not undo them. Update the branch for a true plan.`;
   return { ...plan2, notes: [{ severity: "warning", topic: "source", message }, ...plan2.notes] };
 }
-function idleMerge({ inputs, run: run2 }) {
+async function undeployedBaseWarning(job, plan2) {
+  const tip = whyMergeDeploysNothing(job) ? void 0 : await undeployedBase(job, plan2);
+  if (!tip) return void 0;
+  const message = `${job.run.branch} is not yet deployed at ${shortSha(tip)}. This plan compares with the cluster, so it includes what is waiting there, and lacks any change that undoes it. If this pull request undoes some of it, plan again after that deploy, or the merge will be refused.`;
+  warning(message);
+  return { severity: "warning", topic: "undeployed-base", message };
+}
+function whyMergeDeploysNothing({ inputs, run: run2 }) {
   const deployBranch = deployBranchOf(inputs, run2);
-  const isIdle = inputs.command === "auto" && deployBranch !== void 0 && run2.branch !== deployBranch;
-  return isIdle ? `This merge deploys nothing: only ${deployBranch} is applied` : void 0;
+  const isOtherBranch = inputs.command === "auto" && deployBranch !== void 0 && run2.branch !== deployBranch;
+  return isOtherBranch ? `This merge deploys nothing: only ${deployBranch} is applied` : void 0;
 }
 function leadOf(job, pull, record, hasChanges) {
-  const idle = idleMerge(job);
-  if (idle) return inlineText(idle);
-  return mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? "Merging applies this plan" : void 0);
+  const reason = whyMergeDeploysNothing(job);
+  if (reason) return inlineText(reason);
+  const denied = deniedStatus(record);
+  if (denied) return inlineText(denied.description);
+  const lead = mergeNeeds(record, pull, job.inputs, codeSpan) ?? (hasChanges ? "Merging applies this plan" : void 0);
+  return lead && job.inputs.images.length > 0 ? `${lead}. ${OTHER_TAGS}` : lead;
 }
-function reportNeeds(job, missing, ready) {
-  const idle = idleMerge(job);
-  if (idle) return reportStatus(job, { state: "success", description: idle });
-  return reportStatus(job, missing ? { state: "pending", description: missing } : ready);
+function reportNeeds(job, record, missing, ready) {
+  const reason = whyMergeDeploysNothing(job);
+  if (reason) return reportStatus(job, { state: "success", description: reason });
+  return reportStatus(job, deniedStatus(record) ?? (missing ? { state: "pending", description: missing } : ready));
 }
-async function restate(job, pull, comment, record) {
+async function refreshNeeds(job, pull, comment2, record) {
   const labelled = hasLabel(pull, job.inputs.destructiveLabel);
-  const shown = (comment.existing?.body ?? "").replace(/^.*\n/, "");
+  const shown = (comment2.existing?.body ?? "").replace(/^.*\n/, "");
   const lead = leadOf(job, pull, record, Boolean(record.plan?.fingerprints.length));
   const text2 = withLead(shown, lead).replace(labelAdvice(job, !labelled), () => labelAdvice(job, labelled));
   if (job.inputs.comment && text2 !== shown.trimEnd()) {
-    await writePlanComment(job, { ...comment, record }, (limit) => text2.length <= limit ? text2 : void 0);
+    await writePlanComment(job, { ...comment2, record }, (limit) => text2.length <= limit ? text2 : void 0);
   }
   const ready = { state: "success", description: "Ready: the plan in the comment" };
-  await reportNeeds(job, mergeNeeds(record, pull, job.inputs), ready);
+  await reportNeeds(job, record, mergeNeeds(record, pull, job.inputs), ready);
 }
-async function publishOnPullRequest(job, plan2, number2, isBehind) {
+function needsComment({ hasChanges, manifests, notes }) {
+  const hasFindings = notes.some((note) => isFinding(note) && note.topic !== "server-warning");
+  const hasUndeployedBase = notes.some(({ topic }) => topic === "undeployed-base");
+  return hasChanges || hasFindings || hasUndeployedBase || manifests.some(({ upgradeNews }) => upgradeNews);
+}
+async function publishOnPull(job, plan2, number2, isBehind) {
   const { inputs, run: run2 } = job;
   const pull = await readPullRequest(job.github, number2);
-  const comment = preparePlanComment(job, pull, plan2);
-  if (!comment) return notice(OUTDATED);
-  const { record, existing, standing } = comment;
-  if (isBehind && (standing || !(existing || run2.pullRequest?.isNewHead))) {
+  const comment2 = preparePlanComment(job, pull, plan2);
+  if (!comment2) return notice(OUTDATED);
+  const { record, existing, current } = comment2;
+  if (isBehind && (current || !(existing || run2.pullRequest?.isNewHead))) {
     notice(BEHIND);
-    return standing && restate(job, pull, comment, standing);
+    return current && refreshNeeds(job, pull, comment2, current);
   }
-  const hasNews = plan2.hasChanges || plan2.manifests.some(({ upgradeNews }) => upgradeNews);
-  if (inputs.comment && (hasNews || existing)) {
+  if (inputs.comment && (needsComment(plan2) || existing)) {
     const lead = leadOf(job, pull, record, plan2.hasChanges);
-    await writePlanComment(job, comment, planView(job, plan2, lead, hasLabel(pull, inputs.destructiveLabel)));
+    await writePlanComment(job, comment2, planView(job, plan2, lead, hasLabel(pull, inputs.destructiveLabel)));
   }
-  const unrecorded = !inputs.comment && needsEvidence(plan2, inputs);
+  const unrecorded = !inputs.comment && needsPullRequests(plan2, inputs);
   const missing = unrecorded ? "The merge needs a plan comment, but comment is false" : mergeNeeds(record, pull, inputs);
-  await reportNeeds(job, missing, readyStatus(plan2));
+  await reportNeeds(job, record, missing, readyStatus(plan2));
 }
 async function publishOnMergeGroup(job, plan2) {
-  const refusal2 = idleMerge(job) ? void 0 : await judge2(job, plan2).then((verdict) => verdict.refusal, reportOf);
+  if (whyMergeDeploysNothing(job)) return reportStatus(job, readyStatus(plan2));
+  const refusal2 = plan2.refusal ?? await runGates(job, plan2).then((result) => result.refusal, reportOf);
   if (refusal2) warning(`The deploy of this merge would be refused. ${refusal2.message}`);
   await reportStatus(job, refusal2 ? { state: "failure", description: refusal2.message } : readyStatus(plan2));
 }
@@ -5011,304 +5750,91 @@ function warnUnpublished({ run: run2 }, thrown) {
   else warn(thrown);
 }
 async function publishPlan(job, made) {
+  await logPlanAndSetOutputs(made);
+  for (const message of holdWarnings(made)) warning(oneLine(message));
   const { pullRequest, event } = job.run;
   const isBehind = await isBehindBase(job, made);
-  const plan2 = isBehind ? withBehindWarning(job, made) : made;
+  const undeployed = await undeployedBaseWarning(job, made);
+  const warned = undeployed ? { ...made, notes: [undeployed, ...made.notes] } : made;
+  const plan2 = isBehind ? withBehindWarning(job, warned) : warned;
   await writeSummary(planView(job, plan2));
   if (event === "merge_group") await publishOnMergeGroup(job, plan2);
   if (pullRequest?.state !== "open") return;
   try {
-    await publishOnPullRequest(job, plan2, pullRequest.number, isBehind);
+    await publishOnPull(job, plan2, pullRequest.number, isBehind);
   } catch (thrown) {
     await reportStatus(job, { state: "failure", description: "The plan could not be shown on the pull request" });
-    if (job.inputs.comment && !pullRequest.restricted && needsEvidence(plan2, job.inputs)) throw thrown;
+    if (job.inputs.comment && !pullRequest.restricted && needsPullRequests(plan2, job.inputs)) throw thrown;
     warnUnpublished(job, thrown);
   }
 }
+async function publishPlanWithoutCluster(job, notRendered) {
+  const message = "Nothing was compared with a cluster: runs for forks and Dependabot get no credentials. The project is valid" + (notRendered ? ", but cannot be rendered without its secrets." : " and renders.") + (job.inputs.requireReviewedPlan ? " If the merge changes the cluster, it will be refused as not reviewed." : "");
+  notice(notRendered ? `${message}
+${notRendered}` : message);
+  const details2 = notRendered ? `
+
+${fence(notRendered)}` : "";
+  await writeSummary(() => `### Tazuna plan
+
+${alert("NOTE", message)}${details2}`);
+  await reportStatus(job, { state: "pending", description: "Nothing was compared: this run has no credentials" });
+}
 async function replaceWithFailure(job, error) {
-  const { run: run2, inputs, identity } = job;
+  const { run: run2, inputs } = job;
   const status = { state: "failure", description: "The plan failed" };
   if (run2.event === "merge_group") await reportStatus(job, status);
   if (run2.pullRequest?.state !== "open") return;
-  const comment = preparePlanComment(job, await readPullRequest(job.github, run2.pullRequest.number), void 0);
-  if (!comment) return;
+  const comment2 = preparePlanComment(job, await readPullRequest(job.github, run2.pullRequest.number), void 0);
+  if (!comment2) return;
   await reportStatus(job, status);
-  const title = failureTitle("plan", identity.label);
   if (!inputs.comment) return;
-  if (comment.standing && await isBehindBase(job)) return notice(BEHIND);
-  await writePlanComment(job, comment, (limit) => errorMarkdown(error, { limit, title, ...reportEnding(run2) }));
+  if (comment2.current && await isBehindBase(job)) return notice(BEHIND);
+  await writePlanComment(job, comment2, failureView(job, "plan", error));
 }
-function publishFailure(job, error) {
+function publishFailedPlan(job, error) {
   return replaceWithFailure(job, error).catch((thrown) => warnUnpublished(job, thrown));
 }
 
-// src/action/commands/plan.ts
-async function assertPullRequestCheckedOut({ run: run2, env }) {
-  if (run2.event !== "pull_request_target" || await checkedOutCommit({ env }) !== run2.commit) return;
-  throw new TazunaError("usage", "The base branch is checked out, not the pull request.", {
-    remedy: `Use the pull_request event, or check out refs/pull/${run2.pullRequest?.number}/merge.`
-  });
+// src/action/publish/publish.ts
+async function publishCheck(job, document) {
+  await writeSummary((limit) => checkMarkdown(document, { limit, ...reportFooter(job.run) }));
+  if (!document.ok) return reportOf(configError(job, document));
+  annotate(document.problems);
+  return void 0;
 }
-async function renderWithoutSecrets(engine) {
-  try {
-    await engine.build();
-    return "The project is valid and renders.";
-  } catch (thrown) {
-    if (reportOf(thrown).code !== "secret") throw thrown;
-    return "The project is valid, but cannot be rendered without its secrets.";
-  }
-}
-async function passWithoutCluster(job, engine) {
-  const message = [
-    "Nothing was compared with a cluster: runs for forks and Dependabot get no credentials.",
-    await renderWithoutSecrets(engine),
-    ...job.inputs.requireReviewedPlan ? ["If the merge changes the cluster, it will be refused as not reviewed."] : []
-  ].join(" ");
-  notice(message);
-  await writeSummary(() => `### Tazuna plan
-
-${alert("NOTE", message)}`);
-  await reportStatus(job, { state: "pending", description: "Nothing was compared: this run has no credentials" });
-}
-async function makePlan(job) {
-  await assertPullRequestCheckedOut(job);
-  const engine = await Engine.openForRendering(job);
-  try {
-    return await engine.plan();
-  } catch (thrown) {
-    if (!job.run.pullRequest?.restricted || reportOf(thrown).code !== "no-cluster") throw thrown;
-    await passWithoutCluster(job, engine);
-    return void 0;
-  }
-}
-async function plan(job) {
-  const document = await makePlan(job).catch(async (thrown) => {
-    if (!job.signal.aborted) await publishFailure(job, reportOf(thrown));
-    throw thrown;
-  });
-  if (!document) return;
-  await logText(planText(document, { color: true }));
-  await setPlanOutputs(document, job.env);
-  await publishPlan(job, document);
-}
-
-// src/action/commands/recover.ts
-async function rollback(job) {
-  const [manifest, ...others] = job.inputs.only;
-  if (!manifest || others.length > 0) {
-    throw new TazunaError("usage", "rollback takes one manifest.", { remedy: "Name it in the only input." });
-  }
-  const engine = await Engine.open(job);
-  const result = await asDeployment(job, "rollback", () => engine.rollback(manifest));
-  if (result.error?.code === "destructive") result.error.remedy = "To allow that, give an override-reason.";
-  return publishResult(job, result);
-}
-async function destroy(job) {
-  const engine = await Engine.open(job);
-  return publishResult(job, await asDeployment(job, "destroy", () => engine.destroy()));
-}
-
-// node_modules/fastest-levenshtein/esm/mod.js
-var peq = new Uint32Array(65536);
-var myers_32 = (a, b) => {
-  const n = a.length;
-  const m = b.length;
-  const lst = 1 << n - 1;
-  let pv = -1;
-  let mv = 0;
-  let sc = n;
-  let i = n;
-  while (i--) {
-    peq[a.charCodeAt(i)] |= 1 << i;
-  }
-  for (i = 0; i < m; i++) {
-    let eq = peq[b.charCodeAt(i)];
-    const xv = eq | mv;
-    eq |= (eq & pv) + pv ^ pv;
-    mv |= ~(eq | pv);
-    pv &= eq;
-    if (mv & lst) {
-      sc++;
+async function publishTarget(result) {
+  const { job } = result;
+  switch (result.kind) {
+    case "check":
+      return publishCheck(job, result.document);
+    case "drift":
+      return publishDrift(job, result.document);
+    case "plan":
+      return publishPlan(job, result.document);
+    case "plan-without-cluster":
+      return publishPlanWithoutCluster(job, result.notRendered);
+    case "plan-failed":
+      await publishFailedPlan(job, result.error);
+      return publishError(result.error);
+    case "result": {
+      const failure = await publishResult(job, result.document);
+      if (result.progress) await commentOnResult(job, result.document, result.progress);
+      return failure;
     }
-    if (pv & lst) {
-      sc--;
-    }
-    mv = mv << 1 | 1;
-    pv = pv << 1 | ~(xv | mv);
-    mv &= xv;
+    case "apply-failed":
+      await commentOnFailure(job, result.error, result.progress);
+      return publishError(result.error);
   }
-  i = n;
-  while (i--) {
-    peq[a.charCodeAt(i)] = 0;
-  }
-  return sc;
-};
-var myers_x = (b, a) => {
-  const n = a.length;
-  const m = b.length;
-  const mhc = [];
-  const phc = [];
-  const hsize = Math.ceil(n / 32);
-  const vsize = Math.ceil(m / 32);
-  for (let i = 0; i < hsize; i++) {
-    phc[i] = -1;
-    mhc[i] = 0;
-  }
-  let j = 0;
-  for (; j < vsize - 1; j++) {
-    let mv2 = 0;
-    let pv2 = -1;
-    const start2 = j * 32;
-    const vlen2 = Math.min(32, m) + start2;
-    for (let k = start2; k < vlen2; k++) {
-      peq[b.charCodeAt(k)] |= 1 << k;
-    }
-    for (let i = 0; i < n; i++) {
-      const eq = peq[a.charCodeAt(i)];
-      const pb = phc[i / 32 | 0] >>> i & 1;
-      const mb = mhc[i / 32 | 0] >>> i & 1;
-      const xv = eq | mv2;
-      const xh = ((eq | mb) & pv2) + pv2 ^ pv2 | eq | mb;
-      let ph = mv2 | ~(xh | pv2);
-      let mh = pv2 & xh;
-      if (ph >>> 31 ^ pb) {
-        phc[i / 32 | 0] ^= 1 << i;
-      }
-      if (mh >>> 31 ^ mb) {
-        mhc[i / 32 | 0] ^= 1 << i;
-      }
-      ph = ph << 1 | pb;
-      mh = mh << 1 | mb;
-      pv2 = mh | ~(xv | ph);
-      mv2 = ph & xv;
-    }
-    for (let k = start2; k < vlen2; k++) {
-      peq[b.charCodeAt(k)] = 0;
-    }
-  }
-  let mv = 0;
-  let pv = -1;
-  const start = j * 32;
-  const vlen = Math.min(32, m - start) + start;
-  for (let k = start; k < vlen; k++) {
-    peq[b.charCodeAt(k)] |= 1 << k;
-  }
-  let score = m;
-  for (let i = 0; i < n; i++) {
-    const eq = peq[a.charCodeAt(i)];
-    const pb = phc[i / 32 | 0] >>> i & 1;
-    const mb = mhc[i / 32 | 0] >>> i & 1;
-    const xv = eq | mv;
-    const xh = ((eq | mb) & pv) + pv ^ pv | eq | mb;
-    let ph = mv | ~(xh | pv);
-    let mh = pv & xh;
-    score += ph >>> m - 1 & 1;
-    score -= mh >>> m - 1 & 1;
-    if (ph >>> 31 ^ pb) {
-      phc[i / 32 | 0] ^= 1 << i;
-    }
-    if (mh >>> 31 ^ mb) {
-      mhc[i / 32 | 0] ^= 1 << i;
-    }
-    ph = ph << 1 | pb;
-    mh = mh << 1 | mb;
-    pv = mh | ~(xv | ph);
-    mv = ph & xv;
-  }
-  for (let k = start; k < vlen; k++) {
-    peq[b.charCodeAt(k)] = 0;
-  }
-  return score;
-};
-var distance = (a, b) => {
-  if (a.length < b.length) {
-    const tmp = b;
-    b = a;
-    a = tmp;
-  }
-  if (b.length === 0) {
-    return a.length;
-  }
-  if (a.length <= 32) {
-    return myers_32(a, b);
-  }
-  return myers_x(a, b);
-};
-
-// src/model/nearest.ts
-function nearest(word, candidates) {
-  let best;
-  let bestDistance = Math.max(2, Math.floor(word.length / 3)) + 1;
-  for (const candidate of candidates) {
-    const apart = distance(word.toLowerCase(), candidate.toLowerCase());
-    if (apart < bestDistance) [best, bestDistance] = [candidate, apart];
-  }
-  return best;
 }
-function suggestion(word, candidates) {
-  const near = nearest(word, candidates);
-  return near === void 0 ? "" : ` Did you mean "${near}"?`;
-}
-
-// src/action/inputs.ts
-var COMMANDS = ["auto", "check", "plan", "apply", "drift", "rollback", "destroy"];
-var TOOLS = ["kustomize", "helm", "helmfile", "oras"];
-function invalid(name, value, form, hint = "") {
-  return new TazunaError("usage", `The input ${name} is "${value}".${hint}`, { remedy: `Give ${form}.` });
-}
-function readInputs(getInput2) {
-  const text2 = (name) => getInput2(name).trim() || void 0;
-  const list = (name) => getInput2(name).split(/[,\n]/).map((item) => item.trim()).filter(Boolean);
-  const checked = (name, isValid, form) => {
-    const value = text2(name);
-    if (value !== void 0 && !isValid(value)) throw invalid(name, value, form);
-    return value;
-  };
-  const flag = (name, fallback) => (checked(name, (value) => /^(true|false)$/i.test(value), "true or false") ?? `${fallback}`).toLowerCase() === "true";
-  const isCount = (value) => /^\d{1,9}$/.test(value);
-  const word = text2("command") ?? "auto";
-  const command = COMMANDS.find((known) => known === word);
-  if (!command) throw invalid("command", word, `one of ${COMMANDS.join(", ")}`, suggestion(word, COMMANDS));
-  const images = list("images");
-  const badImage = images.find((image) => !/^[^=\s]+=\S+$/.test(image));
-  if (badImage) throw invalid("images", badImage, "NAME=REF, such as shop/api=shop/api:1.5.0");
-  return {
-    command,
-    file: text2("file") ?? "tazuna.yaml",
-    environment: text2("environment"),
-    tags: list("tags"),
-    only: list("only"),
-    images,
-    kubeconfig: text2("kubeconfig"),
-    context: text2("context"),
-    secretKey: text2("secret-key"),
-    deployBranch: text2("deploy-branch")?.replace(/^refs\/heads\//, ""),
-    prune: flag("prune", true),
-    forceAdoption: flag("force-adoption", false),
-    skipUninstallHooks: flag("skip-uninstall-hooks", false),
-    autoRollback: flag("auto-rollback", false),
-    timeout: checked("timeout", (value) => isCount(value) || parseDuration(value) !== void 0, DURATION_FORM),
-    revision: checked("revision", isCount, "a revision number that `tazuna history` lists"),
-    requireReviewedPlan: flag("require-reviewed-plan", true),
-    requiredApprovals: Number(checked("required-approvals", isCount, "a whole number") ?? 0),
-    destructiveLabel: text2("destructive-label") ?? "tazuna:allow-destructive",
-    planDigest: text2("plan-digest"),
-    overrideReason: text2("override-reason"),
-    comment: flag("comment", true),
-    deployment: deploymentEnvironment(text2("deployment") ?? "false", text2("environment")),
-    instance: text2("instance"),
-    token: text2("github-token"),
-    toolVersions: Object.fromEntries(TOOLS.map((tool) => [tool, text2(`${tool}-version`)])),
-    toolsMirror: text2("tools-mirror")
-  };
-}
-function deploymentEnvironment(value, environment = "production") {
-  if (value.toLowerCase() === "false") return void 0;
-  return value.toLowerCase() === "true" ? environment : value;
+async function publish(results) {
+  const failures = [];
+  for (const result of results) failures.push(await publishTarget(result));
+  return failures.filter((failure) => failure !== void 0);
 }
 
 // src/action/run.ts
-var COMMANDS2 = { check, plan, apply, drift, rollback, destroy };
+var COMMANDS = { check, plan, apply, drift, rollback, destroy };
 function abortOnCancel() {
   const controller = new AbortController();
   const reason = new TazunaError("cancelled", "The run was cancelled.", { remedy: "Run the job again to finish." });
@@ -5317,32 +5843,25 @@ function abortOnCancel() {
 }
 async function runStep(enginePath, signal) {
   const startedAt = Date.now();
-  const { env } = process;
-  setOutput("applied", false);
+  setAppliedOutput(false);
+  setHeldOutput([]);
   const inputs = readInputs(getInput);
   for (const secret of [inputs.token, inputs.secretKey]) if (secret) setSecret(secret);
-  const run2 = readWorkflowRun(env);
+  const run2 = readWorkflowRun(process.env);
   const task = chooseTask(inputs, run2);
   if (task.command === "nothing") {
     info(`${task.reason} There is nothing to do.`);
-    return void 0;
+    return [];
   }
-  const privateFolder = await makeTempFolder(env);
-  saveState(PRIVATE_FOLDER, privateFolder);
   const github = new GitHubClient(run2, inputs.token, signal);
+  const job = { inputs, run: run2, github, enginePath, startedAt, signal };
+  const { environment, context, kubeconfig, deployment } = inputs;
   const identity = identityOf(inputs, run2.step);
+  const privateFolder = await makeTempFolder();
+  saveState(PRIVATE_FOLDER, privateFolder);
+  const target = { ...job, environment, context, kubeconfig, deployment, identity, privateFolder };
   try {
-    return await COMMANDS2[task.command]({
-      inputs,
-      run: run2,
-      identity,
-      github,
-      env,
-      enginePath,
-      privateFolder,
-      startedAt,
-      signal
-    });
+    return await publish([await COMMANDS[task.command](target)]);
   } finally {
     await rm(privateFolder, { recursive: true, force: true });
   }
@@ -5350,13 +5869,9 @@ async function runStep(enginePath, signal) {
 async function run(engine) {
   const signal = abortOnCancel();
   try {
-    const failure = await runStep(fileURLToPath(engine), signal);
-    if (failure) failStep(failure);
+    for (const failure of await runStep(fileURLToPath(engine), signal)) failStep(failure);
   } catch (thrown) {
-    if (thrown instanceof Error) debug(thrown.stack ?? "");
-    const error = reportOf(signal.aborted ? signal.reason : thrown);
-    failStep(error);
-    await writeErrorSummary((limit) => errorMarkdown(error, { limit, title: "Tazuna failed" }));
+    failStep(await publishError(failureOf(thrown, signal)));
   }
 }
 

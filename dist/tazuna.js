@@ -3,45 +3,53 @@
 import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
-  Redactor,
-  formatColumns,
-  parseBoolean
-} from "./tazuna/chunk-465I5AQQ.js";
-import {
-  repositoryRoot
-} from "./tazuna/chunk-LUD35TMR.js";
-import {
   errorText
-} from "./tazuna/chunk-KBYVK23G.js";
+} from "./tazuna/chunk-MWJEAEK7.js";
+import {
+  commitOf,
+  formatColumns,
+  isHeld
+} from "./tazuna/chunk-VNBBC6TD.js";
+import {
+  Redactor,
+  parseBoolean
+} from "./tazuna/chunk-75IDXXYM.js";
 import {
   require_picocolors
-} from "./tazuna/chunk-TYGBEM4Q.js";
-import "./tazuna/chunk-PHDH7W4X.js";
+} from "./tazuna/chunk-N6PWJEYG.js";
+import "./tazuna/chunk-I3LIDLTC.js";
+import {
+  repositoryRoot
+} from "./tazuna/chunk-3DHB2PBC.js";
+import {
+  VERSION
+} from "./tazuna/chunk-SKQUJR5B.js";
 import {
   DOCUMENT_FORMAT
-} from "./tazuna/chunk-OOZTFTJU.js";
-import {
-  oneLine,
-  printable,
-  shorten
-} from "./tazuna/chunk-MIA3PFFJ.js";
+} from "./tazuna/chunk-UGJMN434.js";
 import {
   DURATION_FORM,
   formatDuration,
   parseTimeout
-} from "./tazuna/chunk-BS6BVMYR.js";
+} from "./tazuna/chunk-QL72J3GU.js";
 import {
-  VERSION
-} from "./tazuna/chunk-F5HNZJRO.js";
-import "./tazuna/chunk-IYEUD5YE.js";
+  groupBy
+} from "./tazuna/chunk-BVUTQRJS.js";
+import "./tazuna/chunk-GELFLE2J.js";
+import {
+  oneLine,
+  printable,
+  shorten
+} from "./tazuna/chunk-TH4AXH67.js";
+import {
+  stringifyJson
+} from "./tazuna/chunk-VYXISCD4.js";
+import "./tazuna/chunk-VAD26GIF.js";
 import {
   TazunaError,
   messageOf,
   reportOf
-} from "./tazuna/chunk-P4DAWUCC.js";
-import {
-  stringifyJson
-} from "./tazuna/chunk-UUBFROEZ.js";
+} from "./tazuna/chunk-C6QFAQAG.js";
 import {
   __commonJS,
   __require,
@@ -3523,8 +3531,9 @@ function outputOption() {
 function withOutput(command) {
   return command.addOption(outputOption());
 }
-function selectionOf({ tags = [], only = [] }) {
-  return { tags, only };
+function withPolicyFiles(command) {
+  const add = (path, earlier = []) => [...earlier, path];
+  return command.option("--policy-file <file>", "also apply the policies in this file; repeatable", add);
 }
 
 // src/cli/run-flags.ts
@@ -3538,44 +3547,41 @@ function withRenderFlags(command) {
 }
 function buildRequestOf(flags) {
   const cache = flags.offline ? "offline" : flags.cache ? "use" : "refresh";
-  return { ...selectionOf(flags), images: flags.image ?? /* @__PURE__ */ new Map(), cache };
+  return { images: flags.image ?? /* @__PURE__ */ new Map(), cache };
 }
 function withConcurrency(command) {
   return command.option("--concurrency <n>", "the most requests in flight (default: 16)", positiveInteger);
-}
-function sourcelessSiteOptions({ concurrency }) {
-  return { guarded: true, requirePaths: false, strictNames: false, concurrency };
 }
 function withNoWait(command) {
   return command.option("--no-wait", "do not wait for rollouts, except where order needs it");
 }
 function withPlanFlags(command) {
-  withConcurrency(withOutput(withRenderFlags(command))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--skip-uninstall-hooks", "prune a manifest that left the file without running its uninstall hooks").option("--force-adoption", "take objects that belong to another project or Helm release").option("--commit <sha>", "the commit that is being deployed; an apply records it");
+  withPolicyFiles(withConcurrency(withOutput(withRenderFlags(command)))).option("--sync", "leave a manifest alone when nothing in it differs from the cluster").option("--prune", "delete what is no longer rendered").option("--skip-uninstall-hooks", "prune a manifest that left the file without running its uninstall hooks").option("--force-adoption", "take objects that belong to another project or Helm release").option("--commit <sha>", "the commit that is being deployed; an apply records it");
   return withNoWait(command);
 }
-function planSiteOptions({ sync = false, concurrency }) {
-  return { guarded: true, requirePaths: true, strictNames: sync, concurrency };
+function planSessionOptions({ sync = false, concurrency, policyFile }) {
+  return { guarded: true, requirePaths: true, strictNames: sync, concurrency, policyFiles: policyFile };
 }
-function applyRequestOf(flags) {
+function applyRequestOf(selection, flags) {
   const { sync = false, prune = false, forceAdoption = false, commit, skipUninstallHooks } = flags;
-  return { ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
+  return { ...selection, ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
 }
 function withWriteFlags(command) {
   return command.option(
     "--timeout <duration>",
     "the deadline of each wait, unless its manifest sets one (default: 10m)",
     durationMs
-  ).option("--actor <name>", "who to record as the deployer (default: the local user)");
+  ).option("--actor <name>", "who to record as the deployer (default: the local user)").option("--override-reason <text>", "allow destructive changes and what the checks deny, and record why");
 }
 function withGateFlags(command) {
-  return command.option("--allow-destructive", "allow deleting namespaces, CRDs, volumes and protected kinds").option("--override-reason <text>", "allow destructive changes, and record why the usual review was skipped");
+  return command.option("--allow-destructive", "allow deleting namespaces, CRDs, volumes and protected kinds");
 }
 
 // src/cli/terminal-log.ts
 var import_picocolors = __toESM(require_picocolors(), 1);
 var LEVELS = ["debug", "info", "warn", "error"];
 var REDRAW_MS = 120;
-var SETTLE_MS = 3e3;
+var MIN_LINE_INTERVAL_MS = 3e3;
 var REMINDER_MS = 3e4;
 var MOST_LIVE_LINES = 10;
 var SPINNER = "\u280B\u2819\u2839\u2838\u283C\u2834\u2826\u2827\u2807\u280F";
@@ -3611,7 +3617,7 @@ ${WRAP_ON}` : "");
   function printWaits() {
     for (const [key, wait] of waits) {
       const isNews = wait.reason !== wait.printedReason;
-      if (Date.now() - wait.quietSince < (isNews ? SETTLE_MS : REMINDER_MS)) continue;
+      if (Date.now() - wait.quietSince < (isNews ? MIN_LINE_INTERVAL_MS : REMINDER_MS)) continue;
       wait.quietSince = Date.now();
       wait.printedReason = wait.reason;
       const line = `waiting for ${describe(key, wait)}`;
@@ -3654,7 +3660,7 @@ ${WRAP_ON}` : "");
   };
 }
 
-// src/cli/session.ts
+// src/cli/terminal.ts
 var SHUTDOWN_MS = 7e3;
 var MARKDOWN_LIMIT = 1e6;
 function abortOnSignals() {
@@ -3673,22 +3679,44 @@ function writeLine(stream, text) {
   if (text) stream.write(text.endsWith("\n") ? text : `${text}
 `);
 }
-async function inSession(command, body) {
+function isTerminal(stream) {
+  return Boolean(stream.isTTY) && process.env.TERM !== "dumb";
+}
+function inTerminal(body) {
+  return function(...args) {
+    return runCommand(this, (terminal) => body(terminal, ...args));
+  };
+}
+function usesColor({ color }, stream) {
+  return color === "on" || color === "auto" && isTerminal(stream) && !process.env.NO_COLOR;
+}
+function formatDocument(document, views, flags) {
+  if (flags.output === "json") return stringifyJson(document, 2);
+  if (flags.output === "markdown") return views.markdown(document, { limit: MARKDOWN_LIMIT });
+  return views.text(document, { color: usesColor(flags, process.stdout) });
+}
+function printError(thrown, { log, redactor, signal }, color, asJson) {
+  if (thrown instanceof Error && !(thrown instanceof TazunaError)) log.debug(thrown.stack ?? "");
+  const error = reportOf(signal.aborted ? signal.reason : thrown);
+  const document = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: "error", error });
+  if (asJson) writeLine(process.stdout, stringifyJson(document, 2));
+  writeLine(process.stderr, errorText(document.error, { color }));
+}
+async function runCommand(command, body) {
   const flags = command.optsWithGlobals();
   const { env, stdout, stderr } = process;
   const output = flags.output ?? "text";
-  const isTerminal = (stream) => Boolean(stream.isTTY) && env.TERM !== "dumb";
-  const colours = (stream) => flags.color === "on" || flags.color === "auto" && isTerminal(stream) && !env.NO_COLOR;
   const level = ["debug", "warn", "error"].find((name) => name === flags.logLevel.toLowerCase()) ?? "info";
   const redactor = new Redactor();
-  const log = createTerminalLog({ stream: stderr, level, color: colours(stderr), live: isTerminal(stderr), redactor });
+  const color = usesColor(flags, stderr);
+  const log = createTerminalLog({ stream: stderr, level, color, live: isTerminal(stderr), redactor });
   for (const stream of [stdout, stderr]) stream.on("error", () => {
   });
-  let shown2 = false;
-  const session = {
+  let shown = false;
+  const terminal = {
     file: flags.filePath,
     environment: flags.environment || void 0,
-    tags: flags.tags,
+    selection: { tags: flags.tags ?? [], only: flags.only ?? [] },
     kubeconfig: flags.kubeconfig,
     context: flags.context,
     output,
@@ -3699,100 +3727,93 @@ async function inSession(command, body) {
     print: (text) => writeLine(stdout, redactor.text(text)),
     printUnredacted: (data) => void stdout.write(data),
     show(document, views) {
-      const safe = redactor.document(document);
-      shown2 = true;
-      if (output === "json") writeLine(stdout, stringifyJson(safe, 2));
-      else if (output === "markdown") writeLine(stdout, views.markdown(safe, { limit: MARKDOWN_LIMIT }));
-      else writeLine(stdout, views.text(safe, { color: colours(stdout) }));
+      writeLine(stdout, formatDocument(redactor.document(document), views, flags));
+      shown = true;
     }
   };
   try {
     if (flags.otlpEndpoint) {
       throw new TazunaError("usage", "tracing (--otlp-endpoint) is not supported", { remedy: "Remove the flag." });
     }
-    const code = await body(session);
+    const code = await body(terminal);
     process.exitCode = typeof code === "number" ? code : 0;
     log.close();
   } catch (thrown) {
-    if (thrown instanceof Error && !(thrown instanceof TazunaError)) log.debug(thrown.stack ?? "");
     log.close();
-    const error = reportOf(session.signal.aborted ? session.signal.reason : thrown);
-    const document = redactor.document({ formatVersion: DOCUMENT_FORMAT, kind: "error", error });
-    if (output === "json" && !shown2) writeLine(stdout, stringifyJson(document, 2));
-    writeLine(stderr, errorText(document.error, { color: colours(stderr) }));
+    printError(thrown, terminal, color, output === "json" && !shown);
     process.exitCode = 1;
   }
 }
 
 // src/cli/commands/apply.ts
-async function apply(session, flags) {
+async function apply(terminal, flags) {
   if (flags.atomic && !flags.sync) throw new TazunaError("usage", "--atomic needs --sync", { remedy: "Add --sync." });
-  const { withSite, applyGoal, readReviewFile, runDeployment } = await import("./tazuna/pipeline-2T453EVV.js");
+  const { withSession, desiredForApply, readReviewFile, runDeployment } = await import("./tazuna/pipeline-7UPAZWA7.js");
   const review = flags.plan === void 0 ? void 0 : await readReviewFile(flags.plan);
-  await withSite(
-    session,
-    planSiteOptions(flags),
-    (site) => runDeployment(session, site, flags, {
+  await withSession(
+    terminal,
+    planSessionOptions(flags),
+    (session) => runDeployment(terminal, session, flags, {
       command: "apply",
-      goalOf: (current) => applyGoal(current, applyRequestOf(flags)),
+      desiredStateOf: (current) => desiredForApply(current, applyRequestOf(terminal.selection, flags)),
       review,
       digest: flags.planDigest?.trim(),
       ifDeployed: flags.ifDeployed?.filter((commit) => commit !== "none"),
       commit: flags.commit,
       wait: flags.wait,
       atomic: flags.atomic,
-      autoRollback: flags.autoRollback ?? false
+      autoRollback: flags.autoRollback
     })
   );
 }
 function register(program2) {
   const command = withExample(program2.command("apply"), "tazuna apply -e production --sync --prune --plan plan.json");
-  withGateFlags(withWriteFlags(withPlanFlags(command))).description("plan under the lock, apply in dependency order, and wait for the rollout").option("--plan <file>", "refuse any change that this plan file lacks").option("--plan-digest <digest>", "apply only the plan with this digest, or what is left of it").option("--auto-rollback", "return a manifest that fails to its last successful revision").option("--atomic", "record no manifest as succeeded until all have; rolls nothing back").option("--if-deployed <shas>", 'refuse unless these are the deployed and unfinished commits, or "none"', commaList).action((flags) => inSession(command, (session) => apply(session, flags)));
+  withGateFlags(withWriteFlags(withPlanFlags(command))).description("plan under the lock, apply in dependency order, and wait for the rollout").option("--plan <file>", "refuse any change that this plan file lacks").option("--plan-digest <digest>", "apply only the plan with this digest, or what is left of it").option("--auto-rollback", "return a manifest that fails to its last successful revision").option("--atomic", "record no manifest as succeeded until all have; rolls nothing back").option("--if-deployed <shas>", 'refuse unless these are the deployed and unfinished commits, or "none"', commaList).action(inTerminal(apply));
 }
 
 // src/cli/commands/build.ts
-async function printObjects(session, flags) {
-  const { build, toYaml } = await import("./tazuna/pipeline-2T453EVV.js");
-  const { manifests } = await build(session, buildRequestOf(flags));
-  session.printUnredacted(
+async function printObjects(terminal, flags) {
+  const { build, toYaml } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const { manifests } = await build(terminal, buildRequestOf(flags));
+  terminal.printUnredacted(
     manifests.flatMap(({ objects }) => objects.map(({ object }) => toYaml(object))).join("---\n")
   );
 }
 function register2(program2) {
-  const command = withRenderFlags(withExample(program2.command("build"), "tazuna build -e staging --only app")).description("print the rendered objects as YAML, secrets included; needs no cluster").action((flags) => inSession(command, (session) => printObjects(session, flags)));
+  const command = withRenderFlags(withExample(program2.command("build"), "tazuna build -e staging --only app")).description("print the rendered objects as YAML, secrets included; needs no cluster").action(inTerminal(printObjects));
   command.addOption(outputOption().hideHelp());
 }
 
 // src/cli/commands/chart.ts
 import { isAbsolute, relative } from "node:path";
 var HEADER = ["CHART", "RELEASE", "FILE", "VERSION", "LATEST"];
-function shown(path) {
+function displayPath(path) {
   return isAbsolute(path) ? relative(".", path) || "." : path;
 }
-async function list(session, { checkLatest = false }) {
-  const { projectCharts } = await import("./tazuna/charts-ML5ZLMX7.js");
-  const charts = await projectCharts(session, checkLatest);
+async function list(terminal, { checkLatest = false }) {
+  const { projectCharts } = await import("./tazuna/charts-KWL5XAH6.js");
+  const charts = await projectCharts(terminal, checkLatest);
   const rows = charts.map(({ chart, release, file, version = "", latest = "" }) => [
-    shown(chart),
+    displayPath(chart),
     release,
-    shown(file),
+    displayPath(file),
     version,
     latest
   ]);
   const table = [HEADER, ...rows].map((row) => checkLatest ? row : row.slice(0, -1));
-  session.print(formatColumns(table).join("\n"));
+  terminal.print(formatColumns(table).join("\n"));
 }
 function register3(program2) {
   const chart = withExample(program2.command("chart"), "tazuna chart list").description(
     "look at the Helm charts in use"
   );
-  const command = withExample(chart.command("list"), "tazuna chart list -e production --check-latest").description("list the releases of the helm and helmfile manifests, with their charts").option("--check-latest", "add each chart's latest version, from its repository or registry").action((flags) => inSession(command, (session) => list(session, flags)));
+  withExample(chart.command("list"), "tazuna chart list -e production --check-latest").description("list the releases of the helm and helmfile manifests, with their charts").option("--check-latest", "add each chart's latest version, from its repository or registry").action(inTerminal(list));
 }
 
 // src/cli/commands/check.ts
 async function fix({ file, environment, output, print, log }) {
-  const { fixNames } = await import("./tazuna/fix-names-KD6RBSMD.js");
-  const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
+  const { fixNames } = await import("./tazuna/fix-names-I5OV4CA6.js");
+  const { replaceFiles } = await import("./tazuna/replace-files-YEMKMZJL.js");
   const contents = await fixNames(file, environment);
   replaceFiles(contents);
   for (const path of contents.keys()) {
@@ -3800,17 +3821,19 @@ async function fix({ file, environment, output, print, log }) {
     else log.info(`fixed: ${path}`);
   }
 }
-async function check(session, flags) {
-  if (flags.fix) await fix(session);
-  const { checkProject } = await import("./tazuna/check-4BXFOW3Z.js");
-  const { checkText } = await import("./tazuna/check-JRN3UONV.js");
-  const { checkMarkdown } = await import("./tazuna/check-L2C7OH3C.js");
-  const document = await checkProject(session.file, session.environment, selectionOf(flags));
-  session.show(document, { text: checkText, markdown: checkMarkdown });
+async function check(terminal, flags) {
+  if (flags.fix) await fix(terminal);
+  const { checkProject } = await import("./tazuna/check-JH3VWWVV.js");
+  const { checkText } = await import("./tazuna/check-A5ZPG3JX.js");
+  const { checkMarkdown } = await import("./tazuna/check-BZFAHMY6.js");
+  const { fileNeedsOf } = await import("./tazuna/file-needs-CJYCPBHQ.js");
+  const { file, environment, selection } = terminal;
+  const document = await checkProject(file, environment, selection, flags.policyFile, fileNeedsOf);
+  terminal.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
 }
 function register4(program2) {
-  const command = withExample(withOutput(withSelection(program2.command("check"))), "tazuna check -e staging").description("validate tazuna.yaml, without a cluster").option("--fix", "first give a name to each manifest that has none").action((flags) => inSession(command, (session) => check(session, flags)));
+  withExample(withOutput(withSelection(withPolicyFiles(program2.command("check")))), "tazuna check -e staging").description("validate tazuna.yaml, without a cluster").option("--fix", "first give a name to each manifest that has none").action(inTerminal(check));
 }
 
 // src/cli/commands/destroy.ts
@@ -3824,63 +3847,61 @@ async function confirm(question, signal) {
   }
   throw new TazunaError("usage", "destroy got no answer; nothing was deleted", { remedy: "In a script, add --force." });
 }
-async function destroy(session, flags) {
-  const { withSite, destroyGoal, runDeployment } = await import("./tazuna/pipeline-2T453EVV.js");
-  const options = sourcelessSiteOptions(flags);
-  await withSite(session, options, async (site) => {
-    if (!parseBoolean(session.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
+async function destroy(terminal, flags) {
+  const { withSession, desiredForDestroy, runDeployment } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const options = { guarded: true, concurrency: flags.concurrency, policyFiles: flags.policyFile };
+  await withSession(terminal, options, async (session) => {
+    if (!parseBoolean(terminal.env.TAZUNA_DESTROY_EXECUTABLE ?? "")) {
       throw new TazunaError("usage", "destroy is blocked; nothing was deleted", {
         remedy: "Set TAZUNA_DESTROY_EXECUTABLE=true to allow it."
       });
     }
     if (!flags.force) {
-      const { intents } = await destroyGoal(site, selectionOf(flags));
-      const names = intents.map(({ manifest }) => manifest.name).join(", ") || "no manifest";
-      const question = `Delete the objects of ${names} from context ${site.target.context}, with their data?`;
-      if (!await confirm(question, session.signal)) return session.log.info("Nothing was deleted.");
+      const { desiredManifests } = await desiredForDestroy(session, terminal.selection);
+      const names = desiredManifests.map(({ manifest }) => manifest.name).join(", ") || "no manifest";
+      const question = `Delete the objects of ${names} from context ${session.target.context}, with their data?`;
+      if (!await confirm(question, terminal.signal)) return terminal.log.info("Nothing was deleted.");
     }
-    return runDeployment(session, site, flags, {
+    return runDeployment(terminal, session, flags, {
       command: "destroy",
-      goalOf: (current) => destroyGoal(current, selectionOf(flags), !flags.hooks),
+      desiredStateOf: (current) => desiredForDestroy(current, terminal.selection, !flags.hooks),
       allowDestructive: true
     });
   });
 }
 function register5(program2) {
-  const command = withExample(
-    program2.command("destroy"),
-    "TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force"
-  );
-  withWriteFlags(withConcurrency(withOutput(withSelection(command)))).description("delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true").option("--force", "do not ask").option("--no-hooks", "do not run uninstall hooks").action((flags) => inSession(command, (session) => destroy(session, flags)));
+  const example = "TAZUNA_DESTROY_EXECUTABLE=true tazuna destroy -e preview --force";
+  const command = withExample(program2.command("destroy"), example);
+  withWriteFlags(withConcurrency(withOutput(withSelection(withPolicyFiles(command))))).description("delete what state lists, in reverse order; needs TAZUNA_DESTROY_EXECUTABLE=true").option("--force", "do not ask").option("--no-hooks", "do not run uninstall hooks").action(inTerminal(destroy));
   withIgnored(command, IGNORED);
 }
 
 // src/cli/commands/graph.ts
-async function graph(session, flags) {
-  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-2T453EVV.js");
-  const order = await fullOrder(session, buildRequestOf(flags), flags.upgrade ? "upgrade" : "install");
-  session.printUnredacted(orderMermaid(session.redactor.document(order)));
+async function graph(terminal, flags) {
+  const { fullOrder, orderMermaid } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const order = await fullOrder(terminal, buildRequestOf(flags), flags.upgrade ? "upgrade" : "install");
+  terminal.printUnredacted(orderMermaid(terminal.redactor.document(order)));
 }
 function register6(program2) {
-  const command = withRenderFlags(withExample(program2.command("graph"), "tazuna graph -e production > order.mmd")).description("print the order of a first install as a Mermaid graph; needs no cluster").option("--upgrade", "show an upgrade of every object instead").action((flags) => inSession(command, (session) => graph(session, flags)));
+  withRenderFlags(withExample(program2.command("graph"), "tazuna graph -e production > order.mmd")).description("print the order of a first install as a Mermaid graph; needs no cluster").option("--upgrade", "show an upgrade of every object instead").action(inTerminal(graph));
 }
 
 // src/cli/commands/history.ts
 var HEADER2 = ["REVISION", "STARTED", "STATUS", "TYPE", "COMMIT", "ACTOR", "DESCRIPTION"];
-async function history(session, name) {
-  const { withSite, READING_STATE, recordOf } = await import("./tazuna/pipeline-2T453EVV.js");
-  const { revisions, heldSource } = await withSite(session, READING_STATE, async (site) => recordOf(site, name));
-  const rows = revisions.map(
-    ({ number, startedAt, status: status2, type, commit = "", actor = "", description, overrideReason }) => {
-      const remarks = [description, overrideReason && `gates overridden: ${overrideReason}`].filter(Boolean).join("; ");
-      return [String(number), startedAt.replace(/\.\d+Z$/, "Z"), status2, type, commit.slice(0, 7), actor, remarks];
-    }
-  );
-  session.print(formatColumns([HEADER2, ...rows]).join("\n"));
-  if (heldSource) session.print("Held after a rollback: --sync leaves it alone until its source changes.");
+async function history(terminal, name) {
+  const { withSession, READING_STATE, recordOf } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const record = await withSession(terminal, READING_STATE, async (session) => recordOf(session, name));
+  const rows = record.revisions.map((revision) => {
+    const { number, startedAt, status: status2, type, actor = "", description, overrideReason } = revision;
+    const commit = commitOf(revision, record.revisions)?.slice(0, 7) ?? "";
+    const remarks = [description, overrideReason && `gates overridden: ${overrideReason}`].filter(Boolean).join("; ");
+    return [String(number), startedAt.replace(/\.\d+Z$/, "Z"), status2, type, commit, actor, remarks];
+  });
+  terminal.print(formatColumns([HEADER2, ...rows]).join("\n"));
+  if (isHeld(record)) terminal.print("Held after a rollback: --sync leaves it alone until its source changes.");
 }
 function register7(program2) {
-  const command = withExample(program2.command("history"), "tazuna history app -e production").description("list a manifest's stored revisions").argument("<name>", "the manifest").action((name) => inSession(command, (session) => history(session, name)));
+  withExample(program2.command("history"), "tazuna history app -e production").description("list a manifest's stored revisions").argument("<name>", "the manifest").action(inTerminal(history));
 }
 
 // src/cli/commands/init.ts
@@ -3888,9 +3909,9 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative as relative2, resolve } from "node:path";
 var REPLACED_WARNING = "If the replaced file was deployed, keep its metadata.name, spec.stateNamespace and manifest names: they find its state.";
 async function currentContext({ kubeconfig, context, env, log }) {
-  const { resolveContext } = await import("./tazuna/context-J6RAGU3K.js");
+  const { resolveContext } = await import("./tazuna/context-YATZ3FDD.js");
   try {
-    return (await resolveContext({ kubeconfig, context, env })).name;
+    return await resolveContext({ kubeconfig, context, env });
   } catch (thrown) {
     if (kubeconfig || context || !(thrown instanceof TazunaError)) throw thrown;
     log.debug(messageOf(thrown));
@@ -3902,43 +3923,50 @@ function refuseToReplace(path) {
   throw new TazunaError("usage", `${path} already exists`, { remedy: "Add --force to replace it." });
 }
 async function existingProject(file) {
-  const { declaredEnvironments } = await import("./tazuna/load-3ZJN47CN.js");
+  const { declaredEnvironments } = await import("./tazuna/load-JMQ2TKJR.js");
   return { environments: await declaredEnvironments(file), sources: [] };
 }
-async function newProject(session) {
-  const { checkoutOf } = await import("./tazuna/checkout-SVJSB35H.js");
-  const { projectIdentity, projectWord } = await import("./tazuna/project-identity-FCMWPZT3.js");
-  const { findSources } = await import("./tazuna/find-sources-7XQKYDFH.js");
-  const { layOut } = await import("./tazuna/layout-UVXP2HVZ.js");
-  const { starterFile } = await import("./tazuna/starter-file-4G2M3KY3.js");
-  const { file, log } = session;
-  const sources = await findSources(dirname(resolve(file)));
-  const checkout = await checkoutOf(file, session);
-  const layout = layOut(sources, projectWord(checkout));
+async function newProject(terminal) {
+  const { checkoutOf } = await import("./tazuna/checkout-KHMNVAMB.js");
+  const { projectIdentity, projectWord } = await import("./tazuna/project-identity-YADPQWMS.js");
+  const { findSources } = await import("./tazuna/find-sources-NMWNZL6N.js");
+  const { layOut } = await import("./tazuna/layout-F7D4NIMU.js");
+  const { starterFile } = await import("./tazuna/starter-file-FITESKSW.js");
+  const { chooseSources } = await import("./tazuna/choose-sources-ZYCEPXLE.js");
+  const { inspectSources } = await import("./tazuna/inspect-sources-2LXWDWWX.js");
+  const { file, log } = terminal;
+  const directory = dirname(resolve(file));
+  const checkout = await checkoutOf(file, terminal);
+  const repository = { directory, projectWord: projectWord(checkout), kubeContext: await currentContext(terminal) };
+  const inspected = await inspectSources(await findSources(directory), repository, terminal);
+  const { chosen, leftOut, warnings } = chooseSources(inspected);
+  const layout = layOut(chosen, repository.projectWord);
   const identity = projectIdentity(checkout, layout.environments);
-  const { text, todo } = starterFile(layout, identity, await currentContext(session));
+  const { text, todo } = starterFile(layout, identity, repository.kubeContext?.name, leftOut);
   if (existsSync(file)) log.warn(REPLACED_WARNING);
-  for (const message of todo) log.warn(message);
-  return { text, environments: layout.environments, sources };
+  for (const [reason, alike] of groupBy(leftOut, (each) => each.reason)) {
+    log.warn(`Commented out ${alike.map(({ source }) => source.path).join(", ")}: ${reason}`);
+  }
+  for (const message of [...warnings, ...todo]) log.warn(message);
+  return { text, environments: layout.environments, sources: chosen };
 }
-async function init(flags, session) {
-  const { starterWorkflow } = await import("./tazuna/starter-workflow-GO7ENJ3X.js");
-  const { replaceFiles } = await import("./tazuna/replace-files-6DZ3JZUD.js");
-  const { file, print } = session;
+async function init(terminal, flags) {
+  const { starterWorkflow } = await import("./tazuna/starter-workflow-LJGCBHOP.js");
+  const { replaceFiles } = await import("./tazuna/replace-files-YEMKMZJL.js");
+  const { file, print } = terminal;
   const directory = dirname(resolve(file));
   const root = repositoryRoot(directory) ?? resolve(".");
   const workflowFile = relative2(".", join(root, ".github", "workflows", "tazuna.yml"));
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
-  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(session));
+  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(terminal));
   const contents = new Map(text ? [[file, text]] : []);
   const workflow = starterWorkflow(relative2(root, file), environments);
   if (flags.workflow) contents.set(workflowFile, workflow);
   replaceFiles(contents);
   for (const path of contents.keys()) print(`created: ${path}`);
   for (const { type, path } of sources) print(`  ${type.padEnd("kustomize".length)}  ${oneLine(path)}`);
-  if (sources.length > 1)
-    print("If some of these are alternatives, or are not for deploying, remove them from the file.");
+  if (sources.length > 1) print("If some of these are not for deploying, remove them from the file.");
   if (flags.workflow || existsSync(workflowFile)) return;
   print(`
 To deploy from GitHub, save this as ${workflowFile}, or run \`tazuna init --workflow\`:
@@ -3946,34 +3974,32 @@ To deploy from GitHub, save this as ${workflowFile}, or run \`tazuna init --work
 ${workflow}`);
 }
 function register8(program2) {
-  withExample(program2.command("init"), "tazuna init --workflow").description("write a tazuna.yaml for the kustomizations, helmfiles and charts in its directory").option("--workflow", "also write .github/workflows/tazuna.yml").option("--force", "replace files that exist").action((flags, command) => inSession(command, (session) => init(flags, session)));
+  withExample(program2.command("init"), "tazuna init --workflow").description("write a tazuna.yaml for the kustomizations, helmfiles, charts and plain manifests in its directory").option("--workflow", "also write .github/workflows/tazuna.yml").option("--force", "replace files that exist").action(inTerminal(init));
 }
 
 // src/cli/commands/plan.ts
 import { writeFile } from "node:fs/promises";
 var IGNORED2 = ["--allow-destructive", "--auto-rollback", "--atomic", "--timeout <duration>"];
-async function plan(session, flags) {
-  const { withSite, applyGoal, makePlan, planText, planMarkdown } = await import("./tazuna/pipeline-2T453EVV.js");
-  const { document } = await withSite(
-    session,
-    planSiteOptions(flags),
-    async (site) => makePlan(site, await applyGoal(site, applyRequestOf(flags)), { willApply: false, wait: flags.wait })
-  );
+async function plan(terminal, flags) {
+  const { withSession, desiredForApply, makePlan, runChecks, planText, planMarkdown } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const { document } = await withSession(terminal, planSessionOptions(flags), async (session) => {
+    const desiredState = await desiredForApply(session, applyRequestOf(terminal.selection, flags));
+    return runChecks(await makePlan(session, desiredState, { willApply: false, wait: flags.wait }), session, {});
+  });
   if (flags.out) {
-    await writeFile(flags.out, `${stringifyJson(session.redactor.document(document), 2)}
-`).catch((cause) => {
-      throw new TazunaError("usage", `the plan cannot be written: ${messageOf(cause)}`, {
-        remedy: "Give --out a file in an existing folder."
-      });
+    const text = `${stringifyJson(terminal.redactor.document(document), 2)}
+`;
+    await writeFile(flags.out, text).catch((cause) => {
+      const remedy = "Give --out a file in an existing folder.";
+      throw new TazunaError("usage", `the plan cannot be written: ${messageOf(cause)}`, { remedy });
     });
   }
-  session.show(document, { text: planText, markdown: planMarkdown });
+  terminal.show(document, { text: planText, markdown: planMarkdown });
   return flags.detailedExitcode && document.hasChanges ? 2 : 0;
 }
 function register9(program2) {
-  const command = withPlanFlags(
-    withExample(program2.command("plan"), "tazuna plan -e production --sync --prune --out plan.json")
-  ).description("show what an apply with the same flags would change; writes nothing to the cluster").option("--out <file>", "also write the plan as JSON, for `apply --plan`").option("--detailed-exitcode", "exit with 2 when there are changes").action((flags) => inSession(command, (session) => plan(session, flags)));
+  const command = withExample(program2.command("plan"), "tazuna plan -e production --sync --prune --out plan.json");
+  withPlanFlags(command).description("show what an apply with the same flags would change; writes nothing to the cluster").option("--out <file>", "also write the plan as JSON, for `apply --plan`").option("--detailed-exitcode", "exit with 2 when there are changes").action(inTerminal(plan));
   withIgnored(command, IGNORED2);
 }
 
@@ -3983,49 +4009,62 @@ function serviceAccount(text) {
   if (!namespace || !name) throw new InvalidArgumentError("Write NAMESPACE/NAME.");
   return { kind: "ServiceAccount", namespace, name };
 }
-function subjectOf({ name = "tazuna-planner", serviceAccount: serviceAccount2, user, group }, stateNamespace) {
+function subjectOf({ name, serviceAccount: serviceAccount2, user, group }, stateNamespace, identity) {
   if (user) return { kind: "User", name: user };
   if (group) return { kind: "Group", name: group };
-  return serviceAccount2 ?? { kind: "ServiceAccount", namespace: stateNamespace, name };
+  return serviceAccount2 ?? { kind: "ServiceAccount", namespace: stateNamespace, name: name ?? `tazuna-${identity}` };
 }
-async function rbac(session, flags) {
-  const { withSite, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-2T453EVV.js");
-  const objects = await withSite(session, { ...READING_STATE, expectsState: false }, async (site) => {
-    const { stateNamespace } = site.project;
-    const { name = `${stateNamespace}-planner` } = flags;
+async function rbac(terminal, flags) {
+  const { withSession, READING_STATE, plannerRole, toYaml } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const { deployerRole } = await import("./tazuna/deployer-role-J4QAPMJH.js");
+  const [identity, roleOf] = flags.deployer ? ["deployer", deployerRole] : ["planner", plannerRole];
+  const objects = await withSession(terminal, { ...READING_STATE, expectsState: false }, async (session) => {
+    const { stateNamespace } = session.project;
+    const { name = `${stateNamespace}-${identity}` } = flags;
     const namespaces = flags.namespaces ? [.../* @__PURE__ */ new Set([...flags.namespaces, stateNamespace])] : [];
     const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: stateNamespace } };
-    return [namespace, ...await plannerRole(site, { name, subject: subjectOf(flags, stateNamespace), namespaces })];
+    const role = await roleOf(session, { name, subject: subjectOf(flags, stateNamespace, identity), namespaces });
+    return [namespace, ...role];
   });
-  session.print(objects.map(toYaml).join("---\n"));
+  terminal.print(objects.map(toYaml).join("---\n"));
 }
 function register10(program2) {
-  const command = withExample(program2.command("rbac"), "tazuna rbac --group github-planners | kubectl apply -f -").description("print a role that can plan, and the admission policy that stops it from writing").option("--name <name>", "of the roles and their bindings (default: the state namespace, then -planner)").option(
+  withExample(program2.command("rbac"), "tazuna rbac --group github-planners | kubectl apply -f -").description("print a role that can plan, and the admission policy that stops it from writing").option("--deployer", "print a role that can apply, roll back and destroy instead").option(
+    "--name <name>",
+    "of the roles and their bindings (default: the state namespace, then -planner or -deployer)"
+  ).option(
     "--service-account <namespace/name>",
     "the identity (default: an account in the state namespace)",
     serviceAccount
-  ).addOption(new Option("--user <name>", "a user instead").conflicts(["serviceAccount", "group"])).addOption(new Option("--group <name>", "a group instead").conflicts("serviceAccount")).option("--namespaces <names>", "limit it to these namespaces and that of the state", commaList).action((flags) => inSession(command, (session) => rbac(session, flags)));
+  ).addOption(new Option("--user <name>", "a user instead").conflicts(["serviceAccount", "group"])).addOption(new Option("--group <name>", "a group instead").conflicts("serviceAccount")).option("--namespaces <names>", "limit it to these namespaces and that of the state", commaList).action(inTerminal(rbac));
 }
 
 // src/cli/commands/rollback.ts
-async function rollback(session, name, revision, flags) {
-  const { withSite, rollbackGoal, runDeployment } = await import("./tazuna/pipeline-2T453EVV.js");
-  const options = sourcelessSiteOptions(flags);
-  await withSite(
-    session,
+async function rollback(terminal, name, revision, flags) {
+  const { withSession, desiredForRollback, runDeployment } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const options = { guarded: true, concurrency: flags.concurrency };
+  let chosen;
+  await withSession(
+    terminal,
     options,
-    (site) => runDeployment(session, site, flags, {
+    (session) => runDeployment(terminal, session, flags, {
       command: "rollback",
-      goalOf: (current) => rollbackGoal(current, name, revision),
+      desiredStateOf: async (current) => {
+        const state = await desiredForRollback(current, name, revision, { runId: flags.runId, chosen });
+        chosen = state.desiredManifests.find((desired) => desired.kind === "rollback")?.revision;
+        return state;
+      },
       wait: flags.wait
     })
   );
 }
 function register11(program2) {
   const command = withExample(program2.command("rollback"), "tazuna rollback app 7 -e production");
-  withNoWait(withGateFlags(withWriteFlags(withConcurrency(withOutput(command))))).description("deploy a stored revision again, and hold the manifest there until its source changes").argument("<name>", "the manifest").argument("[revision]", "from `tazuna history` (default: the last success before the current one)", positiveInteger).action(
-    (name, revision, flags) => inSession(command, (session) => rollback(session, name, revision, flags))
-  );
+  withNoWait(withGateFlags(withWriteFlags(withConcurrency(withOutput(command))))).description("deploy a stored revision again, and hold the manifest there until its source changes").argument("<name>", "the manifest").argument(
+    "[revision]",
+    "from `tazuna history` (default: the previous success, or the last rollback again)",
+    positiveInteger
+  ).option("--run-id <id>", "names the CI job, so that its rerun is refused once a later run has deployed").action(inTerminal(rollback));
 }
 
 // src/cli/commands/secret.ts
@@ -4033,31 +4072,21 @@ var KINDS = {
   file: { summary: "a file of a chart's secret/ folder", plain: "~/tls.key", sealed: "chart/secret/tls.key" },
   values: { summary: "the values of a YAML file", plain: "~/values.yaml", sealed: "chart/secret-values.yaml" }
 };
-function perform(command, body) {
-  return inSession(command, async (session) => body(await import("./tazuna/secret-actions-GLH4Z3IP.js"), session));
-}
+var load = () => import("./tazuna/secret-actions-7DFUSWFV.js");
 function registerKey(secret) {
   const creating = 'export NELM_SECRET_KEY="$(tazuna secret key create)"';
   const key = withExample(secret.command("key"), creating).description("create and rotate the secret key");
-  withExample(key.command("create"), creating).description("print a new key").action(
-    (_flags, command) => perform(command, ({ createKeyCommand }, session) => createKeyCommand(session))
-  );
-  withExample(key.command("rotate"), "tazuna secret key rotate chart production/secret-values.yaml").description("re-encrypt files, all or none, from the current key to NELM_NEW_SECRET_KEY").argument("<paths...>", "charts' folders, and further encrypted values files").action(
-    (paths, _flags, command) => perform(command, ({ rotateCommand }, session) => rotateCommand(paths, session))
-  );
+  withExample(key.command("create"), creating).description("print a new key").action(inTerminal(async (terminal) => (await load()).createKey(terminal)));
+  withExample(key.command("rotate"), "tazuna secret key rotate chart production/secret-values.yaml").description("re-encrypt files, all or none, from the current key to NELM_NEW_SECRET_KEY").argument("<paths...>", "charts' folders, and further encrypted values files").action(inTerminal(async (terminal, paths) => (await load()).rotate(paths, terminal)));
 }
 function registerKind(secret, kind) {
   const { summary, plain, sealed } = KINDS[kind];
   const editing = `tazuna secret ${kind} edit ${sealed}`;
   const group = withExample(secret.command(kind), editing).description(`encrypt, decrypt or edit ${summary}`);
-  withExample(group.command("encrypt"), `tazuna secret ${kind} encrypt ${plain} --out ${sealed}`).description(`encrypt ${summary}`).argument("<file>", "the plain file, or - for standard input").option("--out <file>", "write here, which may be the same file, instead of printing").action(
-    (path, { out }, command) => perform(command, ({ encryptCommand }, session) => encryptCommand(kind, path, out, session))
-  );
-  withExample(group.command("decrypt"), `tazuna secret ${kind} decrypt ${sealed}`).description("print the plain text").argument("<file>", "the encrypted file").action(
-    (path, _flags, command) => perform(command, ({ decryptCommand }, session) => decryptCommand(kind, path, session))
-  );
+  withExample(group.command("encrypt"), `tazuna secret ${kind} encrypt ${plain} --out ${sealed}`).description(`encrypt ${summary}`).argument("<file>", "the plain file, or - for standard input").option("--out <file>", "write here, which may be the same file, instead of printing").action(inTerminal(async (terminal, path, { out }) => (await load()).encrypt(kind, path, out, terminal)));
+  withExample(group.command("decrypt"), `tazuna secret ${kind} decrypt ${sealed}`).description("print the plain text").argument("<file>", "the encrypted file").action(inTerminal(async (terminal, path) => (await load()).decrypt(kind, path, terminal)));
   withExample(group.command("edit"), editing).description("change or create an encrypted file in $VISUAL or $EDITOR").argument("<file>", "the encrypted file").option("--resume <draft>", "go on with the draft that a failed edit left").action(
-    (path, { resume }, command) => perform(command, ({ editCommand }, session) => editCommand(kind, path, resume, session))
+    inTerminal(async (terminal, path, { resume }) => (await load()).edit(kind, path, resume, terminal))
   );
 }
 function register12(program2) {
@@ -4071,8 +4100,8 @@ function register12(program2) {
 
 // src/cli/commands/secret-to-genesissecret.ts
 function register13(program2) {
-  const command = program2.command("secret-to-genesissecret", { hidden: true }).allowUnknownOption().allowExcessArguments().action(
-    () => inSession(command, async () => {
+  program2.command("secret-to-genesissecret", { hidden: true }).allowUnknownOption().allowExcessArguments().action(
+    inTerminal(async () => {
       const remedy = "Run it once with Go Tazuna: the GenesisSecret files that it writes work here.";
       throw new TazunaError("usage", "secret-to-genesissecret is not supported", { remedy });
     })
@@ -4086,10 +4115,10 @@ function block(manifest, lines) {
 function resourceOf(key) {
   return key.slice(key.indexOf("/") + 1);
 }
-async function list2(session, flags) {
-  const { withSite, READING_STATE, selectManifests } = await import("./tazuna/pipeline-2T453EVV.js");
-  const { project, tazuna } = await withSite(session, READING_STATE, async (site) => site);
-  for (const { name } of selectManifests(project, selectionOf(flags))) {
+async function list2(terminal) {
+  const { withSession, READING_STATE, selectManifests } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const { project, tazuna } = await withSession(terminal, READING_STATE, async (session) => session);
+  for (const { name } of selectManifests(project, terminal.selection)) {
     const { entries = [], lastSyncedAt, commit } = tazuna.get(name) ?? {};
     const rows = entries.map(({ key, hash }) => [resourceOf(key), hash]).sort(([a = ""], [b = ""]) => a < b ? -1 : 1);
     const facts = [
@@ -4097,32 +4126,32 @@ async function list2(session, flags) {
       ...commit ? [`Git commit: ${commit}`] : []
     ];
     const table = formatColumns([["RESOURCE", "HASH"], ...rows], { widths: [60], gap: 1 });
-    session.print(block(name, rows.length > 0 ? [...facts, ...table] : ["No state found"]));
+    terminal.print(block(name, rows.length > 0 ? [...facts, ...table] : ["No state found"]));
   }
 }
-async function diff(session, flags) {
-  const { withSite, READING_STATE, applyGoal, stateDifferences } = await import("./tazuna/pipeline-2T453EVV.js");
-  const request = { ...buildRequestOf(flags), sync: true, prune: false, forceAdoption: false };
-  const blocks = await withSite(
-    session,
+async function diff(terminal, flags) {
+  const { withSession, READING_STATE, desiredForApply, stateDifferences } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const request = applyRequestOf(terminal.selection, { ...flags, sync: true });
+  const blocks = await withSession(
+    terminal,
     { ...READING_STATE, requirePaths: true },
-    async (site) => (await applyGoal(site, request)).intents.flatMap((intent) => {
-      const rows = stateDifferences(site, intent).map(({ status: status2, key, hash }) => [
+    async (session) => (await desiredForApply(session, request)).desiredManifests.flatMap((desired) => {
+      const rows = stateDifferences(session, desired).map(({ status: status2, key, hash }) => [
         status2,
         resourceOf(key),
         status2 === "removed" ? `(was: ${hash})` : hash
       ]);
       const table = formatColumns([["STATUS", "RESOURCE", "HASH"], ...rows], { widths: [14, 60], gap: 1 });
-      return rows.length > 0 ? block(intent.manifest.name, table) : [];
+      return rows.length > 0 ? block(desired.manifest.name, table) : [];
     })
   );
-  session.print(blocks.join("") || "No changes detected.");
+  terminal.print(blocks.join("") || "No changes detected.");
 }
-async function drift(session, flags) {
-  const { withSite, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-2T453EVV.js");
-  const options = sourcelessSiteOptions(flags);
-  const document = await withSite(session, options, (site) => findDrift(site, selectionOf(flags)));
-  session.show(document, { text: driftText, markdown: driftMarkdown });
+async function drift(terminal, flags) {
+  const { withSession, findDrift, driftText, driftMarkdown } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const options = { guarded: true, concurrency: flags.concurrency };
+  const document = await withSession(terminal, options, findDrift);
+  terminal.show(document, { text: driftText, markdown: driftMarkdown });
   return flags.detailedExitcode && document.hasDrift ? 2 : 0;
 }
 function register14(program2) {
@@ -4130,39 +4159,34 @@ function register14(program2) {
     "inspect the recorded state"
   );
   const add = (name, description) => withExample(state.command(name), `tazuna state ${name} -e production`).description(description);
-  withSelection(add("list", "list the recorded objects")).action(
-    (flags, command) => inSession(command, (session) => list2(session, flags))
-  );
-  withRenderFlags(add("diff", "compare the render with the recorded state")).action(
-    (flags, command) => inSession(command, (session) => diff(session, flags))
-  );
-  withConcurrency(withOutput(withSelection(add("drift", "compare the cluster with the last applied revision")))).option("--detailed-exitcode", "exit with 2 when there is drift").action((flags, command) => inSession(command, (session) => drift(session, flags)));
+  withSelection(add("list", "list the recorded objects")).action(inTerminal(list2));
+  withRenderFlags(add("diff", "compare the render with the recorded state")).action(inTerminal(diff));
+  withConcurrency(withOutput(withSelection(add("drift", "compare the cluster with the last applied revision")))).option("--detailed-exitcode", "exit with 2 when there is drift").action(inTerminal(drift));
 }
 
 // src/cli/commands/status.ts
-async function status(session, flags) {
-  const { withSite, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-2T453EVV.js");
-  const document = await withSite(session, READING_STATE, (site) => readStatus(site, selectionOf(flags)));
-  session.show(document, { text: statusText, markdown: statusMarkdown });
+async function status(terminal) {
+  const { withSession, READING_STATE, readStatus, statusText, statusMarkdown } = await import("./tazuna/pipeline-7UPAZWA7.js");
+  const document = await withSession(terminal, READING_STATE, readStatus);
+  terminal.show(document, { text: statusText, markdown: statusMarkdown });
 }
 function register15(program2) {
-  const command = withOutput(withSelection(withExample(program2.command("status"), "tazuna status -e production"))).description("show whether each deployed object is ready").action((flags) => inSession(command, (session) => status(session, flags)));
+  withOutput(withSelection(withExample(program2.command("status"), "tazuna status -e production"))).description("show whether each deployed object is ready").action(inTerminal(status));
 }
 
 // src/cli/commands/tags.ts
-async function listTags({ file, environment, log, print }, flags) {
-  const { loadProject } = await import("./tazuna/load-3ZJN47CN.js");
-  const { printable: printable2 } = await import("./tazuna/printable-I5M2Q4OY.js");
-  const lenient = { requireEnvironment: false, requirePaths: false, strictNames: false };
-  const { manifests } = await loadProject({ file, environment, ...lenient }, log);
+async function listTags({ file, environment, selection, log, print }) {
+  const { loadProject } = await import("./tazuna/load-JMQ2TKJR.js");
+  const { printable: printable2 } = await import("./tazuna/printable-PKZGOFPZ.js");
+  const { manifests } = await loadProject({ file, environment }, log);
   for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {
-    if (flags.tags?.length && !flags.tags.includes(tag)) continue;
+    if (selection.tags.length > 0 && !selection.tags.includes(tag)) continue;
     const names = manifests.filter(({ tags }) => tags.includes(tag)).map(({ name }) => `- ${name}`);
     print([`${printable2(tag)}:`, ...names].join("\n"));
   }
 }
 function register16(program2) {
-  const command = withExample(program2.command("tags"), "tazuna tags --tags infra").description("list each tag with its manifests").option("-t, --tags <tags>", "only these tags", commaList).action((flags) => inSession(command, (session) => listTags(session, flags)));
+  withExample(program2.command("tags"), "tazuna tags --tags infra").description("list each tag with its manifests").option("-t, --tags <tags>", "only these tags", commaList).action(inTerminal(listTags));
 }
 
 // src/cli/commands/version.ts
@@ -4224,13 +4248,13 @@ function createProgram() {
 }
 async function run(argv) {
   const program2 = createProgram();
-  await program2.parseAsync(splitBooleanValues(argv, program2));
+  await program2.parseAsync(normalizeBooleanFlags(argv, program2));
 }
 function switchesOf(command) {
   const own = command.options.filter(({ required, optional }) => !required && !optional);
   return [...own, ...command.commands.flatMap(switchesOf)];
 }
-function splitBooleanValues(argv, program2) {
+function normalizeBooleanFlags(argv, program2) {
   const switches = switchesOf(program2);
   return argv.flatMap((argument) => {
     const [, flag = "", text = ""] = /^(--[\w-]+)=(\w+)$/.exec(argument) ?? [];
