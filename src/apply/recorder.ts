@@ -20,7 +20,8 @@ import { type ExportContext, exportRevision, removeExports } from './exports.ts'
 import { ReleaseRecorder } from './release-recorder.ts';
 
 /** Who deployed what from where. It is stored with each revision. */
-export interface Provenance extends Pick<Revision, 'commit' | 'actor' | 'overrideReason'> {
+export interface Provenance
+  extends Pick<Revision, 'commit' | 'actor' | 'pullRequests' | 'approvers' | 'overrideReason'> {
   project?: string;
   environment?: string;
   /** By manifest. One that is absent keeps the origin that it has. */

@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'policy'
   | 'frozen'
   | 'apply'
+  | 'not-green'
   | 'cancelled'
   | 'github'
   | 'internal';

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DURATION_FORM, parseTimeout } from '../base/duration.ts';
+import { TazunaError } from '../base/errors.ts';
 
 export function withExample(command: Command, example: string): Command {
   return command.addHelpText('after', `\nExample:\n  ${example}`);
@@ -31,6 +32,23 @@ export function withSelection(command: Command): Command {
   return command
     .option('-t, --tags <tags>', 'only manifests with one of these tags', commaList)
     .option('--only <names>', 'only these manifests', commaList);
+}
+
+/** The command must also call `refuseSingleTarget`. */
+export function withEnvironments(command: Command): Command {
+  const description = 'take each environment that these names or globs select; !GLOB leaves some out';
+  return command.option('--environments <names>', description, (text, earlier?: string[]) => {
+    const patterns = commaList(text.replaceAll('\n', ','), earlier);
+    if (patterns.length === 0) throw new InvalidArgumentError("Give names or globs, such as '*'.");
+    return patterns;
+  });
+}
+
+export function refuseSingleTarget({ environment, context }: { environment?: string; context?: string }): void {
+  if (!environment && !context) return;
+  throw new TazunaError('usage', `--environments cannot be used with ${environment ? '--environment' : '--context'}`, {
+    remedy: 'Remove one of them. Each environment takes its context from spec.environments.NAME.context.',
+  });
 }
 
 export type OutputFormat = 'text' | 'json' | 'markdown';

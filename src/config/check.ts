@@ -4,6 +4,7 @@ import { type CheckDocument, DOCUMENT_FORMAT } from '../contract/documents.ts';
 import { declaredEnvironments, inspectProject } from './load.ts';
 import type { Manifest, Source } from './manifest.ts';
 import { typeInfoOf } from './manifest-types.ts';
+import type { Project } from './project.ts';
 import { type Selection, selectManifests } from './selection.ts';
 
 /** Whether a source runs kustomize, and whether `any` will do, including the copy inside kubectl. */
@@ -15,16 +16,16 @@ export interface FileNeeds {
   sops?: boolean;
 }
 
-type NeedFinder = (source: Source) => FileNeeds;
+export type NeedFinder = (source: Source) => FileNeeds;
 
 /** Checks the whole project by the strictest rules. `selection` only narrows the manifests and tools listed. */
-async function checkEnvironment(
+export async function checkEnvironment(
   file: string,
   environment: string | undefined,
   selection: Selection,
   policyFiles: string[],
   fileNeedsOf: NeedFinder,
-): Promise<CheckDocument> {
+): Promise<{ document: CheckDocument; project?: Project }> {
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
   const { project, problems } = await inspectProject({
     file,
@@ -44,7 +45,7 @@ async function checkEnvironment(
   const tools = await Promise.all(selected.map(({ source }) => typeInfoOf(source).tools(source, providers)));
   const needs = selected.map(({ source }) => fileNeedsOf(source));
   tools.push((['kustomize', 'sops'] as const).filter((tool) => needs.some((need) => need[tool])));
-  return {
+  const document: CheckDocument = {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'check',
     ok: problems.every(({ severity }) => severity !== 'error'),
@@ -53,6 +54,7 @@ async function checkEnvironment(
     tools: [...new Set(tools.flat())].sort(),
     ...(needs.some(({ kustomize }) => kustomize === 'standalone') && { standaloneKustomize: true }),
   };
+  return { document, project };
 }
 
 function unique<T>(items: T[], keyOf: (item: T) => string): T[] {
@@ -60,7 +62,7 @@ function unique<T>(items: T[], keyOf: (item: T) => string): T[] {
 }
 
 /** One document for several environments. A problem that not all of them have says which do. */
-function merged(checks: { environment: string; document: CheckDocument }[]): CheckDocument {
+export function mergeChecks(checks: { environment: string; document: CheckDocument }[]): CheckDocument {
   const documents = checks.map(({ document }) => document);
   const found = checks.flatMap(({ environment, document }) =>
     document.problems.map((problem) => ({ environment, problem })),
@@ -94,16 +96,16 @@ export async function checkProject(
   policyFiles: string[] = [],
   fileNeedsOf: NeedFinder = () => ({}),
 ): Promise<CheckDocument> {
-  const asGiven = await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf);
+  const { document: asGiven } = await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf);
   if (environment || asGiven.problems.length === 0) return asGiven;
   const checks = [];
   for (const name of await declaredEnvironments(file).catch(() => [])) {
     checks.push({
       environment: name,
-      document: await checkEnvironment(file, name, selection, policyFiles, fileNeedsOf),
+      ...(await checkEnvironment(file, name, selection, policyFiles, fileNeedsOf)),
     });
   }
-  const each = merged(checks);
+  const each = mergeChecks(checks);
   // A file that passes without an environment keeps passing, even if one of its environments does not.
   return checks.length === 0 || (asGiven.ok && !each.ok) ? asGiven : each;
 }

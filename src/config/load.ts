@@ -16,6 +16,7 @@ import { nameEntries } from './resolve/names.ts';
 import { rootFileAdvice, statOf } from './resolve/paths.ts';
 import { resolvePolicies } from './resolve/policies.ts';
 import { checkGenesisSecrets, resolveProviders } from './resolve/providers.ts';
+import { resolveStage } from './resolve/stages.ts';
 import type { SpecInput } from './schema/file.ts';
 import { checkTags } from './selection.ts';
 
@@ -70,6 +71,7 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
     environment: options.environment || undefined,
     stateNamespace: spec.stateNamespace ?? DEFAULT_STATE_NAMESPACE,
     guard: await resolveGuard(spec, { requireEnvironment: false, ...options }, findings),
+    stage: resolveStage(spec, options.environment, findings),
     protectedKinds: spec.protectedKinds ?? [],
     healthChecks: await resolveHealthChecks(spec.healthChecks ?? [], findings),
     preflight: spec.preflight ?? 'warn',

@@ -1,3 +1,4 @@
+import type { AfterGraph } from '../contract/environments.ts';
 import type { HealthCheck } from '../objects/health/readiness.ts';
 import type { Freeze } from './freeze/freeze.ts';
 import type { ClusterTest, Manifest, Provider } from './manifest.ts';
@@ -18,6 +19,14 @@ export interface BlankFile {
   include?: string;
 }
 
+/** The selected environment's part in a rollout. */
+export interface Stage {
+  context?: string;
+  soakMs: number;
+  /** Of all the file's environments. */
+  graph: AfterGraph;
+}
+
 /** A valid tazuna.yaml, resolved for one environment. */
 export interface Project {
   /** Absolute path of the root file, and its directory. */
@@ -29,6 +38,8 @@ export interface Project {
   environment?: string;
   stateNamespace: string;
   guard: ContextGuard;
+  /** Absent unless an environment is selected, and any has `context`, `after` or `soak`. */
+  stage?: Stage;
   /** Each is `Kind` or `Kind.group`. */
   protectedKinds: string[];
   healthChecks: HealthCheck[];

@@ -3,7 +3,8 @@
 import type { ErrorReport, Problem } from '../base/errors.ts';
 import type { DeployType } from '../objects/annotations/directives.ts';
 import type { ObjectRef } from '../objects/object.ts';
-import type { ManifestType } from './manifest-type.ts';
+import type { Fleet, Green, TargetStatus } from './fleet.ts';
+import type { ManifestType, Tool } from './manifest-type.ts';
 import type { UpgradeRow, UpgradeVerb } from './upgrade-policy.ts';
 
 export const DOCUMENT_FORMAT = 1;
@@ -161,6 +162,11 @@ export interface PlanDocument extends Versioned {
   notes: Note[];
   /** Set when a finding in `notes` denies, so that an apply of this plan would be refused. */
   refusal?: Pick<ErrorReport, 'code' | 'message'>;
+  /**
+   * Whether `--commit` is recorded as green here, and nothing would change. Only an apply judges the health now.
+   * Absent unless an environment of the file has `context`, `after` or `soak`.
+   */
+  green?: boolean;
   order: OrderGraph;
 }
 
@@ -230,6 +236,8 @@ export interface ResultDocument extends Versioned {
   held?: string[];
   /** After a failed apply: the revision that each failed manifest can be rolled back to. Absent when there is none. */
   rollbackTargets?: { manifest: string; revision: number }[];
+  /** Of an apply whose plan has `green`. */
+  green?: Green;
   /** What `--auto-rollback` did. */
   rollbacks: { manifest: string; toRevision: number; error?: string }[];
   error?: ErrorReport;
@@ -242,9 +250,11 @@ export interface CheckDocument extends Versioned {
   problems: Problem[];
   manifests: { name: string; type: ManifestType; tags: string[] }[];
   /** The programs that rendering the selected manifests runs. */
-  tools: ('kustomize' | 'helm' | 'helmfile' | 'oras' | 'sops' | 'op')[];
+  tools: Tool[];
   /** Set if the copy of kustomize inside kubectl is not enough. */
   standaloneKustomize?: true;
+  /** Present under `--environments`. */
+  fleet?: Fleet;
 }
 
 export interface DriftDocument extends Versioned {
@@ -271,6 +281,12 @@ export interface StatusDocument extends Versioned {
   }[];
 }
 
+/** What is deployed where. */
+export interface FleetStatusDocument extends Versioned {
+  kind: 'fleet-status';
+  targets: TargetStatus[];
+}
+
 /** Printed under `--output json` by a command that fails before it has a document of its own. */
 export interface ErrorDocument extends Versioned {
   kind: 'error';
@@ -278,7 +294,7 @@ export interface ErrorDocument extends Versioned {
 }
 
 export type EngineDocument =
-  PlanDocument | ResultDocument | CheckDocument | DriftDocument | StatusDocument | ErrorDocument;
+  PlanDocument | ResultDocument | CheckDocument | DriftDocument | StatusDocument | FleetStatusDocument | ErrorDocument;
 
 export const PAST_TENSE: Record<ChangeAction, string> = {
   create: 'created',

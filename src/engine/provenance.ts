@@ -4,7 +4,7 @@ import type { Provenance } from '../apply/recorder.ts';
 import { runTool } from '../base/system/process.ts';
 import type { Session } from './session/session.ts';
 
-export type Caller = Pick<Provenance, 'commit' | 'actor' | 'overrideReason'>;
+export type Caller = Pick<Provenance, 'commit' | 'actor' | 'pullRequests' | 'approvers' | 'overrideReason'>;
 
 /** The commit defaults to git's HEAD, and the actor to the local user. */
 export async function provenanceOf({ runContext, project }: Session, caller: Caller): Promise<Provenance> {
@@ -17,6 +17,8 @@ export async function provenanceOf({ runContext, project }: Session, caller: Cal
     environment: project.environment,
     commit: caller.commit ?? (await head().catch(() => undefined))?.trim(),
     actor: caller.actor ?? localUser?.username,
+    pullRequests: caller.pullRequests,
+    approvers: caller.approvers,
     overrideReason: caller.overrideReason,
   };
 }

@@ -57,6 +57,9 @@ const revision = z.object({
   /** The commit that the content comes from. */
   commit: optionalText,
   actor: optionalText,
+  /** The pull requests that the run deployed, and who approved them. */
+  pullRequests: z.array(z.int()).optional(),
+  approvers: texts.optional(),
   /** Why the gates were skipped. */
   overrideReason: optionalText,
   /** Such as `rollback to 3`, or why it failed. */

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { TazunaError } from '../../base/errors.ts';
-import { commaList, withExample } from '../flags.ts';
+import { commaList, positiveInteger, withExample } from '../flags.ts';
 import {
   applyRequestOf,
   type PlanFlags,
@@ -18,6 +18,12 @@ interface Flags extends PlanFlags, WriteFlags {
   ifDeployed?: string[];
   autoRollback?: boolean;
   atomic?: boolean;
+  pullRequest?: number[];
+  approver?: string[];
+}
+
+function numberList(text: string, earlier: number[] = []): number[] {
+  return [...earlier, ...commaList(text).map(positiveInteger)];
 }
 
 async function apply(terminal: Terminal, flags: Flags): Promise<void> {
@@ -32,6 +38,8 @@ async function apply(terminal: Terminal, flags: Flags): Promise<void> {
       digest: flags.planDigest?.trim(),
       ifDeployed: flags.ifDeployed?.filter((commit) => commit !== 'none'),
       commit: flags.commit,
+      pullRequests: flags.pullRequest,
+      approvers: flags.approver,
       wait: flags.wait,
       atomic: flags.atomic,
       autoRollback: flags.autoRollback,
@@ -48,5 +56,7 @@ export function register(program: Command): void {
     .option('--auto-rollback', 'return a manifest that fails to its last successful revision')
     .option('--atomic', 'record no manifest as succeeded until all have; rolls nothing back')
     .option('--if-deployed <shas>', 'refuse unless these are the deployed and unfinished commits, or "none"', commaList)
+    .option('--pull-request <numbers>', 'the pull requests to record with each revision', numberList)
+    .option('--approver <names>', 'who to record as their approvers', commaList)
     .action(inTerminal(apply));
 }

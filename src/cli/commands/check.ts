@@ -1,5 +1,13 @@
 import type { Command } from 'commander';
-import { withExample, withOutput, withPolicyFiles, withSelection } from '../flags.ts';
+import type { CheckDocument } from '../../contract/documents.ts';
+import {
+  refuseSingleTarget,
+  withEnvironments,
+  withExample,
+  withOutput,
+  withPolicyFiles,
+  withSelection,
+} from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
 async function fix({ file, environment, output, print, log }: Terminal): Promise<void> {
@@ -13,20 +21,40 @@ async function fix({ file, environment, output, print, log }: Terminal): Promise
   }
 }
 
-async function check(terminal: Terminal, flags: { fix?: boolean; policyFile?: string[] }): Promise<number> {
+interface Flags {
+  fix?: boolean;
+  policyFile?: string[];
+  environments?: string[];
+}
+
+async function documentOf(terminal: Terminal, { environments, policyFile }: Flags): Promise<CheckDocument> {
+  const { file, environment, selection, log } = terminal;
+  const { fileNeedsOf } = await import('../../render/file-needs.ts');
+  if (!environments) {
+    const { checkProject } = await import('../../config/check.ts');
+    return checkProject(file, environment, selection, policyFile, fileNeedsOf);
+  }
+  const { checkFleet } = await import('../../config/check-fleet.ts');
+  const document = await checkFleet(file, environments, selection, policyFile, fileNeedsOf);
+  const unmatched = document.fleet?.unmatched ?? [];
+  if (terminal.output !== 'json' && document.ok && unmatched.length > 0)
+    log.warn(`No environment of ${file} matches ${unmatched.join(', ')}.`);
+  return document;
+}
+
+async function check(terminal: Terminal, flags: Flags): Promise<number> {
+  if (flags.environments) refuseSingleTarget(terminal);
   if (flags.fix) await fix(terminal);
-  const { checkProject } = await import('../../config/check.ts');
   const { checkText } = await import('../../report/text/check.ts');
   const { checkMarkdown } = await import('../../report/markdown/check.ts');
-  const { fileNeedsOf } = await import('../../render/file-needs.ts');
-  const { file, environment, selection } = terminal;
-  const document = await checkProject(file, environment, selection, flags.policyFile, fileNeedsOf);
+  const document = await documentOf(terminal, flags);
   terminal.show(document, { text: checkText, markdown: checkMarkdown });
   return document.ok ? 0 : 1;
 }
 
 export function register(program: Command): void {
-  withExample(withOutput(withSelection(withPolicyFiles(program.command('check')))), 'tazuna check -e staging')
+  const command = withExample(program.command('check'), 'tazuna check -e staging');
+  withEnvironments(withOutput(withSelection(withPolicyFiles(command))))
     .description('validate tazuna.yaml, without a cluster')
     .option('--fix', 'first give a name to each manifest that has none')
     .action(inTerminal(check));

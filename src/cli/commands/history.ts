@@ -10,9 +10,23 @@ async function history(terminal: Terminal, name: string): Promise<void> {
   const { withSession, READING_STATE, recordOf } = await import('../pipeline.ts');
   const record = await withSession(terminal, READING_STATE, async (session) => recordOf(session, name));
   const rows = record.revisions.map((revision) => {
-    const { number, startedAt, status, type, actor = '', description, overrideReason } = revision;
+    const {
+      number,
+      startedAt,
+      status,
+      type,
+      actor = '',
+      description,
+      pullRequests,
+      approvers,
+      overrideReason,
+    } = revision;
     const commit = commitOf(revision, record.revisions)?.slice(0, 7) ?? '';
-    const remarks = [description, overrideReason && `gates overridden: ${overrideReason}`].filter(Boolean).join('; ');
+    const pulls = pullRequests?.length && `pull request ${pullRequests.map((each) => `#${each}`).join(', ')}`;
+    const approval = approvers?.length && `approved by ${approvers.join(', ')}`;
+    const remarks = [description, pulls, approval, overrideReason && `gates overridden: ${overrideReason}`]
+      .filter(Boolean)
+      .join('; ');
     return [String(number), startedAt.replace(/\.\d+Z$/, 'Z'), status, type, commit, actor, remarks];
   });
   terminal.print(formatColumns([HEADER, ...rows]).join('\n'));

@@ -18,15 +18,14 @@ function checkTargets(entries: NamedEntry[], findings: Findings): void {
   }
 }
 
-/** Searches depth first. The limit on the number of manifests bounds the recursion. */
-function checkCycles(entries: NamedEntry[], findings: Findings): void {
-  const dependencies = new Map(entries.map(({ entry, name }) => [name, entry.dependsOn ?? []]));
+/** `dependencies` has each name's list in `field`. Searches depth first; the file's limits bound the recursion. */
+export function checkCycles(field: string, dependencies: ReadonlyMap<string, string[]>, findings: Findings): void {
   const visited = new Set<string>();
   const path = new Set<string>();
   const describeCycle = (name: string, target: string): string => {
     const names = [...path, target];
     const cycle = names.slice(names.indexOf(target)).join(' -> ');
-    return target === name ? `"${target}" depends on itself` : `dependsOn forms a cycle: ${cycle}`;
+    return target === name ? `"${target}" depends on itself` : `${field} forms a cycle: ${cycle}`;
   };
   const visit = (name: string): void => {
     if (visited.has(name)) return;
@@ -45,5 +44,5 @@ function checkCycles(entries: NamedEntry[], findings: Findings): void {
 /** `complete` is false if an included file could not be read. Unknown names may be in it, so they pass. */
 export function checkDependencies(entries: NamedEntry[], complete: boolean, findings: Findings): void {
   if (complete) checkTargets(entries, findings);
-  checkCycles(entries, findings);
+  checkCycles('dependsOn', new Map(entries.map(({ entry, name }) => [name, entry.dependsOn ?? []])), findings);
 }

@@ -53,12 +53,23 @@ const manifests = optional(z.array(manifestSchema), 'What to deploy.');
 
 const vars = optional(textByName, 'Text that templates read as .Vars.NAME. An environment overrides spec.');
 
+const environmentSchema = z.object({
+  context: optional(required('A name.'), 'The kube context to use, unless one is given.', {
+    ifEmpty: 'Name a context of the kubeconfig, or remove it.',
+  }),
+  after: optional(z.array(required('A name.')), 'The environments that must be green before this one deploys.'),
+  soak: optional(z.union([z.string(), z.int()]), 'How long a deploy must stay healthy to be green, such as 10m.'),
+  ...guardShape,
+  vars,
+  freezes,
+});
+
 const specShape = {
   minimumSupportedTazunaVersion: optional(z.string(), 'Older versions of tazuna refuse the file.'),
   ...guardShape,
   vars,
   environments: optional(
-    z.record(required('A name.'), z.object({ ...guardShape, vars, freezes })),
+    z.record(required('A name.'), environmentSchema),
     'The names that -e takes, each with its own guard.',
   ),
   stateNamespace: optional(namespaceName, 'Where state is recorded. Default: tazuna.'),
@@ -101,6 +112,7 @@ export const includedFileSchema = noted(
   { ignores: ignoresHeader },
 );
 
+export type EnvironmentInput = z.infer<typeof environmentSchema>;
 export type GuardInput = z.infer<typeof guardSchema>;
 export type HealthCheckInput = z.infer<typeof healthCheckSchema>;
 export type ProviderInput = z.infer<typeof providerSchema>;

@@ -29,7 +29,7 @@ async function open(
   { guarded, concurrency = DEFAULT_CONCURRENCY }: ConnectionOptions,
 ): Promise<Connection> {
   const { log, signal, redactor } = runContext;
-  const kubeContext = await resolveContext(runContext);
+  const kubeContext = await resolveContext({ ...runContext, context: runContext.context || project.stage?.context });
   if (guarded) await checkContext(project.guard, kubeContext.name, kubeContext.siblings);
   const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor });
   try {
