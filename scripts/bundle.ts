@@ -35,6 +35,8 @@ async function bundle(name: string, entryPoints: Record<string, string>): Promis
     platform: 'node',
     target: 'node20.19',
     mainFields: ['module', 'main'],
+    // gRPC requires it only to serve its own diagnostics, which a client never does.
+    external: ['@grpc/proto-loader'],
     preserveSymlinks: true,
     legalComments: 'none',
     banner: { js: REQUIRE_SHIM },

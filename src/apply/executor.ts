@@ -3,12 +3,15 @@
 import { setMaxListeners } from 'node:events';
 import { memoize } from 'es-toolkit';
 import { messageOf, TazunaError } from '../base/errors.ts';
+import { traced } from '../base/tracing.ts';
+import type { Manifest } from '../config/manifest.ts';
 import type { StepDocument } from '../contract/documents.ts';
 import { cancellation } from '../kube/waiting.ts';
 import type { Operation } from '../plan/order/operation-graph.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import type { ReleasePlan } from '../plan/release-plan.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
+import { ExecutionTrace } from './execution-trace.ts';
 import { OperationRunner, type OperationRunnerContext } from './operation-runner.ts';
 import { runGraph } from './scheduler.ts';
 import { createTracker } from './wait/tracker.ts';
@@ -21,6 +24,8 @@ interface ExecutionContext extends Omit<OperationRunnerContext, 'tracker'> {
   lockLost: AbortSignal;
   /** Redacts the stored reason of a failure, which `history` later shows without knowing this run's secrets. */
   redactor: Redactor;
+  /** The manifests that the file lists. */
+  listed: Manifest[];
 }
 
 interface Outcome {
@@ -40,6 +45,7 @@ export interface Execution {
 /** Shorter than the 7.5 s that GitHub's runner allows a cancelled step, so that the lock can still be released. */
 const RECORDING_AFTER_CANCEL_MS = 4000;
 const LONGEST_REASON = 300;
+const NOT_AWAITED = 'not awaited, as another manifest failed';
 
 function isIgnored(operation: Operation, error: unknown): boolean {
   const mayFail =
@@ -102,7 +108,7 @@ async function recordFailures(
   const recording = { ...context, cluster, store: context.store.withCluster(cluster) };
   const record = async (manifest: ManifestPlan): Promise<void> => {
     const own = failures.find(({ operation }) => operation.manifest === manifest);
-    const stopped = signal.aborted ? cancellation(signal).message : 'not awaited, as another manifest failed';
+    const stopped = signal.aborted ? cancellation(signal).message : NOT_AWAITED;
     const reason = own ? messageOf(own.error) : stopped;
     await runner.recorderOf(manifest).fail(recording, context.redactor.text(reason).slice(0, LONGEST_REASON));
   };
@@ -113,7 +119,13 @@ async function recordFailures(
 }
 
 /** Never throws for a failed operation: what was done is part of the result. */
-export async function execute(operations: Operation[], context: ExecutionContext): Promise<Execution> {
+export function execute(operations: Operation[], context: ExecutionContext): Promise<Execution> {
+  const attributes = { 'manifests.count': new Set(operations.flatMap(({ manifest }) => manifest ?? [])).size };
+  return traced({ name: 'tazuna.ApplyToCluster', attributes }, () => runOperations(operations, context));
+}
+
+async function runOperations(operations: Operation[], context: ExecutionContext): Promise<Execution> {
+  const trace = new ExecutionTrace(context.listed);
   const runner = new OperationRunner({ ...context, tracker: createTracker(context.cluster, context.log) });
   const policy = new FailurePolicy(context.signal);
   const execution: Execution = { outcomes: new Map(), failures: [] };
@@ -126,6 +138,7 @@ export async function execute(operations: Operation[], context: ExecutionContext
     if (ignored) return true;
     execution.failures.push({ operation, error });
     policy.fail(operation);
+    trace.fail(operation.manifest, error);
     return false;
   };
   await runGraph(operations, async (operation) => {
@@ -134,7 +147,7 @@ export async function execute(operations: Operation[], context: ExecutionContext
     const signal = policy.signalOf(operation);
     try {
       if (manifest && type === 'begin') policy.unfinished.add(manifest);
-      const pause = await runner.run(operation, signal);
+      const pause = await trace.operation(operation, () => runner.run(operation, signal));
       if (manifest && type === 'commit') policy.unfinished.delete(manifest);
       execution.outcomes.set(operation, { outcome: 'done', pause });
       return true;
@@ -143,6 +156,8 @@ export async function execute(operations: Operation[], context: ExecutionContext
       return !wasAborted && handleError(operation, error);
     }
   });
+  if (context.signal.aborted) trace.fail(undefined, context.signal.reason);
+  for (const manifest of policy.unfinished) trace.fail(manifest, context.signal.reason ?? NOT_AWAITED);
   await recordFailures(context, runner, policy.unfinished, execution);
   return execution;
 }

@@ -50,8 +50,8 @@ export function createProgram(): Command {
     .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, else ~/.kube/config)')
     .option('--context <name>', 'kube context to use (default: the current one)')
     .addOption(new Option('--color <when>', 'colour the output').choices(['auto', 'on', 'off']).default('auto'))
-    .addOption(new Option('--otlp-endpoint <address>').hideHelp())
-    .addOption(new Option('--otlp-insecure [bool]').hideHelp())
+    .option('--otlp-endpoint <address>', 'send a trace to this OTLP/gRPC collector, as HOST:PORT')
+    .option('--otlp-insecure [bool]', 'send the trace without TLS (default: true)')
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (complaint, write) => write(withUsageHint(complaint)) })
     .showHelpAfterError('Add --help for the flags and an example.');
@@ -75,7 +75,10 @@ function switchesOf(command: Command): Option[] {
 /** Turns `--sync=true` into `--sync` and drops `--sync=false`. Scripts written for Go Tazuna may use these forms. */
 function normalizeBooleanFlags(argv: string[], program: Command): string[] {
   const switches = switchesOf(program);
-  return argv.flatMap((argument) => {
+  return argv.flatMap((argument, index) => {
+    // Its value is optional, so it would take a command's name for one.
+    if (argument === '--otlp-insecure' && parseBoolean(argv[index + 1] ?? '') === undefined)
+      return [`${argument}=true`];
     const [, flag = '', text = ''] = /^(--[\w-]+)=(\w+)$/.exec(argument) ?? [];
     const value = parseBoolean(text);
     if (value === undefined || !switches.some(({ long }) => long === flag)) return [argument];

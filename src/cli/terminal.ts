@@ -7,6 +7,7 @@ import { errorText } from '../report/text/error.ts';
 import { Redactor } from '../secrets/redaction/redactor.ts';
 import type { OutputFormat } from './flags.ts';
 import { createTerminalLog } from './terminal-log.ts';
+import { sendTrace, startTrace, type Trace } from './tracing/trace-command.ts';
 
 interface GlobalFlags {
   filePath: string;
@@ -17,7 +18,6 @@ interface GlobalFlags {
   kubeconfig?: string;
   context?: string;
   color: 'auto' | 'on' | 'off';
-  otlpEndpoint?: string;
   output?: OutputFormat;
 }
 
@@ -123,16 +123,18 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
     },
   };
 
+  let trace: Trace | undefined;
   try {
-    if (flags.otlpEndpoint) {
-      throw new TazunaError('usage', 'tracing (--otlp-endpoint) is not supported', { remedy: 'Remove the flag.' });
-    }
-    const code = await body(terminal);
+    trace = startTrace(command, terminal);
+    const code = await (trace ? trace.root.cover(() => body(terminal)) : body(terminal));
+    if (code === 1) trace?.root.fail('exit code 1');
     process.exitCode = typeof code === 'number' ? code : 0;
     log.close();
   } catch (thrown) {
     log.close();
     printError(thrown, terminal, color, output === 'json' && !shown);
+    trace?.root.fail(terminal.signal.aborted ? terminal.signal.reason : thrown);
     process.exitCode = 1;
   }
+  if (trace) await sendTrace(trace, terminal);
 }

@@ -61,7 +61,7 @@ async function applyPlan(
   const { timeoutMs, commit } = options;
   const context = { ...runContext, cluster, store, lockLost, provenance, timeoutMs, stateNamespace, healthChecks };
   const run = ({ graph, releasesInUse }: Plan): Promise<Execution> =>
-    execute(graph.operations, { ...context, releasesInUse });
+    execute(graph.operations, { ...context, releasesInUse, listed: project.manifests });
   const settings = options.command === 'apply' ? checkSettingsOf(project) : undefined;
   const recordSuccess = (): Promise<unknown> =>
     Promise.all([

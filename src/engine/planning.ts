@@ -1,3 +1,4 @@
+import { traced } from '../base/tracing.ts';
 import { refuseIfAny } from '../contract/notes.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
 import { ownedOutside } from '../desired/ownership/other-manifests.ts';
@@ -50,6 +51,8 @@ export async function makePlan(
 ): Promise<Plan> {
   const diffOf: DiffOf = (object, desired) => viewOfChange(object, desired, session.runContext.redactor).diff;
   const context = planContextOf(session, desiredState, !willApply);
-  const manifests = await planRun(context, desiredState.desiredManifests, outsideOf(session, desiredState), diffOf);
-  return finishPlan(session, desiredState, manifests, pacing);
+  return traced({ name: 'tazuna.MakePlan' }, async () => {
+    const manifests = await planRun(context, desiredState.desiredManifests, outsideOf(session, desiredState), diffOf);
+    return finishPlan(session, desiredState, manifests, pacing);
+  });
 }

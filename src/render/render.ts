@@ -1,9 +1,11 @@
 import { TazunaError } from '../base/errors.ts';
+import { traced } from '../base/tracing.ts';
 import type { Manifest, Source } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Rendered } from '../objects/rendered.ts';
 import { withGitOpsAnnotations } from './gitops-annotations.ts';
 import { renderKustomize } from './kustomize.ts';
+import { manifestSpan } from './manifest-span.ts';
 import type { RenderContext } from './render-context.ts';
 import { withDecryptedKustomization } from './sops/kustomization.ts';
 import { substitute } from './substitute/substitute.ts';
@@ -37,10 +39,12 @@ export async function renderManifest(
     throw new TazunaError(code, `Cannot render manifest ${manifest.name}: ${message}`, { remedy, problems, cause });
   };
   const { source, substitute: values } = manifest;
-  const rendered = await renderSource(source.type, source, context)
-    .then((output) => (values ? substitute(output, values, typeInfoOf(source).providerValues === 'all') : output))
-    .then((output) => withGitOpsAnnotations(output, manifest.gitopsAnnotations))
-    .catch(nameManifest);
+  const span = manifestSpan('Build', manifest.name, source.type, source);
+  const rendered = await traced(span, () =>
+    renderSource(source.type, source, context)
+      .then((output) => (values ? substitute(output, values, typeInfoOf(source).providerValues === 'all') : output))
+      .then((output) => withGitOpsAnnotations(output, manifest.gitopsAnnotations)),
+  ).catch(nameManifest);
   const { again } = rendered;
-  return again ? { ...rendered, again: () => again().catch(nameManifest) } : rendered;
+  return again ? { ...rendered, again: () => traced(span, again).catch(nameManifest) } : rendered;
 }

@@ -3,6 +3,7 @@ import { formatDuration } from '../base/duration.ts';
 import { messageOf, TazunaError } from '../base/errors.ts';
 import { type JsonMap, numberAt, stringAt } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
+import { traced } from '../base/tracing.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
@@ -54,7 +55,7 @@ export async function acquireLock(cluster: Cluster, namespace: string, options: 
   };
   await leaveMarker(id);
   try {
-    return keepRenewing(candidate, await waitForTurn(candidate, options));
+    return keepRenewing(candidate, await traced({ name: 'Wait.Lock' }, () => waitForTurn(candidate, options)));
   } catch (thrown) {
     // A write that was cancelled may still have taken the Lease.
     if (options.signal.aborted) await releaseLease(candidate).catch(() => undefined);

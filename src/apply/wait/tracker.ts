@@ -1,6 +1,8 @@
 import type { Log } from '../../base/log.ts';
+import { traced } from '../../base/tracing.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { ObjectRef } from '../../objects/object.ts';
+import { objectAttributes } from '../execution-trace.ts';
 import { type AbsentOptions, awaitAbsence } from './absent-wait.ts';
 import { type ReadyOptions, ReadyWait } from './ready-wait.ts';
 import { SharedWatches } from './shared-watches.ts';
@@ -16,6 +18,7 @@ export function createTracker(cluster: Cluster, log: Log): Tracker {
   const context = { cluster, log, watches: new SharedWatches(cluster) };
   return {
     ready: (ref, options) => new ReadyWait(context, ref, options).run(),
-    absent: (ref, options) => awaitAbsence(context, ref, options),
+    absent: (ref, options) =>
+      traced({ name: 'Wait.Absent', attributes: objectAttributes(ref) }, () => awaitAbsence(context, ref, options)),
   };
 }

@@ -1,4 +1,5 @@
 import { type ErrorCode, TazunaError } from '../../base/errors.ts';
+import { traced } from '../../base/tracing.ts';
 import type { Note, PlanDocument } from '../../contract/documents.ts';
 import type { Plan } from '../planning.ts';
 import type { Session } from '../session/session.ts';
@@ -60,7 +61,9 @@ export async function runChecks(
   options: CheckOptions,
   checks = CHECKS,
 ): Promise<Plan & { refusal?: Refusal }> {
-  const results = await Promise.all(checks.map((check) => check(plan, session, options)));
+  const results = await traced({ name: 'tazuna.RunChecks' }, () =>
+    Promise.all(checks.map((check) => check(plan, session, options))),
+  );
   // Several manifests may change one object, such as their namespace, and so give the same finding.
   const found = [...new Map(results.flatMap((result) => result.notes).map((note) => [note.message, note])).values()];
   const isWaived = options.command === 'rollback' || Boolean(options.overrideReason);

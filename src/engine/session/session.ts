@@ -1,4 +1,5 @@
 import { TazunaError } from '../../base/errors.ts';
+import { currentSpan } from '../../base/tracing.ts';
 import { type Checkout, checkoutOf } from '../../config/checkout.ts';
 import { type LoadOptions, loadProject } from '../../config/load.ts';
 import type { Project } from '../../config/project.ts';
@@ -62,6 +63,7 @@ export async function withSession<T>(
     { ...options, file, environment, tags: selection.tags, requireEnvironment: options.guarded },
     log,
   );
+  currentSpan()?.annotate({ 'manifests.count': project.manifests.length });
   return withConnection(runContext, project, options, async (connection) => {
     const [state, checkout] = await Promise.all([
       readState(connection.cluster, project.stateNamespace),

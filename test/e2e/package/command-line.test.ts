@@ -2,16 +2,6 @@ import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { configMap, secret } from '../../support/objects.ts';
 
-test.concurrent('what upstream has and we lack is refused by name', async ({ sandbox }) => {
-  for (const args of [
-    ['secret-to-genesissecret', '--op-host', 'example'],
-    ['--otlp-endpoint', '127.0.0.1:1', 'plan'],
-  ]) {
-    const { code, stderr } = await sandbox.tazuna(args);
-    expect([code, stderr]).toEqual([1, expect.stringMatching(`${args[0]}.* is not supported`)]);
-  }
-});
-
 test.concurrent('build prints the objects, secrets included, without a cluster', async ({ sandbox }) => {
   const tagged = sandbox.kustomization(
     'app',
