@@ -82,6 +82,8 @@ inputs:
     description: Install this version of sops, whatever the runner has.
   tools-mirror:
     description: Base URL from which to download tools in place of their publishers' sites.
+  otlp-endpoint:
+    description: Send OpenTelemetry traces to this OTLP/gRPC collector, as `HOST:PORT`, or `https://HOST:PORT` for TLS.
 
 outputs:
   has-changes:

@@ -37,6 +37,7 @@ export function configError({ inputs }: TargetJob, { problems }: CheckDocument):
 export class Engine {
   private readonly job: TargetJob;
   private readonly env: NodeJS.ProcessEnv;
+  private traceLost = false;
 
   private constructor(job: TargetJob, env: NodeJS.ProcessEnv) {
     this.job = job;
@@ -145,10 +146,18 @@ export class Engine {
     return { actor: run.actor, 'override-reason': inputs.overrideReason, timeout: inputs.timeout };
   }
 
-  private run(command: string[], flags: Flags, operands: string[] = []): Promise<EngineExit> {
+  private async run(command: string[], flags: Flags, operands: string[] = []): Promise<EngineExit> {
     const { inputs, environment, context } = this.job;
     const logLevel = core.isDebug() ? 'debug' : undefined;
     const all = { 'file-path': inputs.file, environment, context, 'log-level': logLevel, ...flags, output: 'json' };
-    return runEngine(this.job, this.env, [...command, ...flagArguments(all), ...operands]);
+    const isTraced = !this.traceLost && !command.includes('check');
+    const tracing = { 'otlp-endpoint': isTraced ? inputs.otlpEndpoint : undefined };
+    const exit = await runEngine(this.job, this.env, [
+      ...command,
+      ...flagArguments({ ...all, ...tracing }),
+      ...operands,
+    ]);
+    this.traceLost ||= exit.traceLost;
+    return exit;
   }
 }

@@ -1,10 +1,13 @@
 // Runs the engine as a child process. `@actions/exec` is not used, because it cannot forward signals to the child.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { TazunaError } from '../../base/errors.ts';
 import { parseJsonMap } from '../../base/json.ts';
 import { DOCUMENT_FORMAT, type EngineDocument } from '../../contract/documents.ts';
+import { TRACE_NOT_SENT } from '../../contract/tracing.ts';
 import { withoutCommands } from '../workflow/log.ts';
 import type { Job } from './job.ts';
 import { inWorkflowTerms } from './workflow-terms.ts';
@@ -26,6 +29,8 @@ export interface EngineExit {
   status: number | string;
   /** Never log it: `build` prints secrets. */
   stdout: string;
+  /** The collector did not take the command's trace. */
+  traceLost: boolean;
 }
 
 export async function runEngine(job: Job, env: NodeJS.ProcessEnv, args: string[]): Promise<EngineExit> {
@@ -34,11 +39,13 @@ export async function runEngine(job: Job, env: NodeJS.ProcessEnv, args: string[]
     const child = spawn(process.execPath, [job.enginePath, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
     // Written to stdout like the stop-commands markers, so that every line stays between them.
     child.stderr.pipe(process.stdout, { end: false });
+    let traceLost = false;
+    createInterface(child.stderr).on('line', (line) => (traceLost ||= line.includes(TRACE_NOT_SENT)));
     const forward = (name: NodeJS.Signals): boolean => child.kill(name);
     for (const name of CANCEL_SIGNALS) process.on(name, forward);
     try {
       const [stdout, [code, killedBy]] = await Promise.all([text(child.stdout), once(child, 'close')]);
-      return { status: code ?? killedBy, stdout };
+      return { status: code ?? killedBy, stdout, traceLost };
     } finally {
       for (const name of CANCEL_SIGNALS) process.off(name, forward);
     }

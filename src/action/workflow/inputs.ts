@@ -37,6 +37,7 @@ export interface Inputs {
   token?: string;
   toolVersions: Partial<Record<InstallableTool, string>>;
   toolsMirror?: string;
+  otlpEndpoint?: string;
 }
 
 function invalid(name: string, value: string, form: string, hint = ''): TazunaError {
@@ -98,6 +99,7 @@ export function readInputs(getInput: (name: string) => string): Inputs {
     token: text('github-token'),
     toolVersions: Object.fromEntries(TOOLS.map((tool) => [tool, text(`${tool}-version`)])),
     toolsMirror: text('tools-mirror'),
+    otlpEndpoint: text('otlp-endpoint'),
   };
 }
 

@@ -39,7 +39,12 @@ function sampledSpans(root: Span, caller: Context, redactor: Redactor): Readable
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ 'service.name': 'tazuna', 'service.version': VERSION }),
     spanProcessors: [
-      { onStart: noop, onEnd: (span: ReadableSpan) => spans.push(span), forceFlush: asyncNoop, shutdown: asyncNoop },
+      {
+        onStart: noop,
+        onEnd: (span: ReadableSpan): number => spans.push(span),
+        forceFlush: asyncNoop,
+        shutdown: asyncNoop,
+      },
     ],
   });
   const replay = (recorded: Span, parent: Context, parentEnd: number): void => {
