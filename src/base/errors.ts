@@ -17,6 +17,8 @@ export type ErrorCode =
   | 'preflight'
   | 'policy'
   | 'frozen'
+  | 'preview'
+  | 'preview-limit'
   | 'apply'
   | 'not-green'
   | 'cancelled'

@@ -5,6 +5,7 @@ import type { DeployType } from '../objects/annotations/directives.ts';
 import type { ObjectRef } from '../objects/object.ts';
 import type { Fleet, Green, TargetStatus } from './fleet.ts';
 import type { ManifestType, Tool } from './manifest-type.ts';
+import type { PreviewsDocument } from './previews.ts';
 import type { UpgradeRow, UpgradeVerb } from './upgrade-policy.ts';
 
 export const DOCUMENT_FORMAT = 1;
@@ -54,7 +55,8 @@ export interface Note {
     | 'server-warning'
     | 'preflight'
     | 'policy'
-    | 'freeze';
+    | 'freeze'
+    | 'preview';
   message: string;
   /** Set on a check's finding for which an apply is refused. */
   denies?: true;
@@ -294,7 +296,14 @@ export interface ErrorDocument extends Versioned {
 }
 
 export type EngineDocument =
-  PlanDocument | ResultDocument | CheckDocument | DriftDocument | StatusDocument | FleetStatusDocument | ErrorDocument;
+  | PlanDocument
+  | ResultDocument
+  | CheckDocument
+  | DriftDocument
+  | StatusDocument
+  | FleetStatusDocument
+  | PreviewsDocument
+  | ErrorDocument;
 
 export const PAST_TENSE: Record<ChangeAction, string> = {
   create: 'created',

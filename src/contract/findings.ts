@@ -2,7 +2,7 @@
 import { describeRef, type ObjectRef } from '../objects/object.ts';
 import type { Note, PlanDocument } from './documents.ts';
 
-const CHECK_TOPICS = ['server-warning', 'preflight', 'policy', 'freeze'] as const satisfies Note['topic'][];
+const CHECK_TOPICS = ['server-warning', 'preflight', 'policy', 'freeze', 'preview'] as const satisfies Note['topic'][];
 export type CheckTopic = (typeof CHECK_TOPICS)[number];
 
 interface Finding {

@@ -7,6 +7,14 @@ export interface DefinedType extends TypeRef {
   namespaced: boolean;
 }
 
+const USUALLY_CLUSTER_SCOPED =
+  /^(Cluster\w+|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(Binding)?|Namespace|Node|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver)$/;
+
+/** A guess, for rendering and ordering objects without a cluster. A plan asks discovery instead. */
+export function isUsuallyClusterScoped({ kind }: TypeRef): boolean {
+  return USUALLY_CLUSTER_SCOPED.test(kind);
+}
+
 /** The types that a CustomResourceDefinition serves; none for any other object. */
 export function typesDefinedBy(object: KubeObject): DefinedType[] {
   if (!isCrd(object)) return [];

@@ -16,6 +16,8 @@ export interface PlanOptions {
   prune: boolean;
   forceAdoption: boolean;
   protectedKinds: string[];
+  /** A namespace that the run creates before its first write, although nothing renders it. */
+  providedNamespace?: string;
   /** Compare locally where the identity may not dry-run. Not for an apply, which would then fail halfway. */
   allowApproximate: boolean;
 }

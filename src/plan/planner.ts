@@ -77,6 +77,7 @@ export async function compareWithCluster(
   const sources = deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ source }) => source));
   const inventory = active.flatMap(({ desired }) => desired.history.inventory);
   const namespaces = deploying.flatMap(({ desired }) => desired.content.createNamespaces);
+  if (context.providedNamespace) namespaces.push(context.providedNamespace);
   const refs = active.flatMap(({ desiredObjects }) => desiredObjects.map(({ source }) => refOf(source)));
   const dropped = active.flatMap(
     ({ desired }) => desired.releases?.flatMap((each) => each.dropped?.objects ?? []) ?? [],

@@ -2,13 +2,9 @@ import type { Problem } from '../../base/errors.ts';
 import { suggestion } from '../../base/nearest.ts';
 import { problem } from '../../contract/notes.ts';
 import type { Discovery } from '../../kube/cluster.ts';
-import type { DefinedType } from '../../objects/defined-types.ts';
+import { type DefinedType, isUsuallyClusterScoped } from '../../objects/defined-types.ts';
 import { describeObject, groupKindOf, type KubeObject } from '../../objects/object.ts';
 import type { RenderedObject } from '../../objects/rendered.ts';
-
-/** A guess, for ordering objects without a cluster. A plan asks discovery instead. */
-const USUALLY_CLUSTER_SCOPED =
-  /^(Cluster\w+|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(Binding)?|Namespace|Node|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver)$/;
 
 function unknownType(manifest: string, object: KubeObject, discovery: Discovery): Problem {
   const served = discovery.resources.filter((resource) => resource.kind === object.kind);
@@ -35,7 +31,7 @@ export function resolveNamespaces(
     const type = defined.get(`${groupKindOf(object)} ${object.apiVersion}`) ?? discovery?.find(object);
     if (discovery && !type) problems.push(unknownType(manifest, object, discovery));
     const { namespace: own, ...metadata } = object.metadata;
-    const namespaced = type?.namespaced ?? !USUALLY_CLUSTER_SCOPED.test(object.kind);
+    const namespaced = type?.namespaced ?? !isUsuallyClusterScoped(object);
     const namespace = namespaced ? own || defaultNamespace : undefined;
     if (discovery && type?.namespaced && !namespace) {
       const remedy = "Set metadata.namespace, or the manifest's defaultNamespace in tazuna.yaml.";

@@ -12,14 +12,17 @@ import {
 
 const READ = ['get', 'list', 'watch'];
 /** `bind` and `escalate` let it deploy a role that grants something it does not hold itself. */
-const DEPLOY = [...READ, 'create', 'update', 'patch', 'delete', 'deletecollection', 'bind', 'escalate'];
+export const DEPLOY_VERBS = [...READ, 'create', 'update', 'patch', 'delete', 'deletecollection', 'bind', 'escalate'];
 
 /**
  * The role covers every kind, so that one run can install a CRD and use it. With `namespaces`, it is bound only in
  * those, and cluster-scoped objects are read-only.
  */
 export function deployerRole({ discovery }: Connection, { name, subject, namespaces }: RoleRequest): KubeObject[] {
-  const common = [...accountOf(subject), clusterRole(name, [{ apiGroups: ['*'], resources: ['*'], verbs: DEPLOY }])];
+  const common = [
+    ...accountOf(subject),
+    clusterRole(name, [{ apiGroups: ['*'], resources: ['*'], verbs: DEPLOY_VERBS }]),
+  ];
   if (namespaces.length === 0) return [...common, bindingOf(name, subject)];
   const clusterScoped = discovery.resources.filter(({ namespaced }) => !namespaced);
   const rules = resourcesByGroup(clusterScoped).map(({ group, resources }) => ({

@@ -1,10 +1,17 @@
 // The RBAC objects of an identity that can plan: it may make any dry run, but no real write.
 
-import { TazunaError } from '../../base/errors.ts';
-import { dig, hashJson, type JsonMap, stringAt } from '../../base/json.ts';
+import { dig, type JsonMap, stringAt } from '../../base/json.ts';
 import type { ApiResource } from '../../kube/cluster.ts';
 import type { Connection } from '../../kube/connection.ts';
 import type { KubeObject } from '../../objects/object.ts';
+import {
+  ADMISSION,
+  admissionPolicy,
+  assertInstallable,
+  EVERY_WRITE,
+  isSubjectExpression,
+  policyName,
+} from './admission-policy.ts';
 import {
   accountOf,
   bindingOf,
@@ -13,10 +20,7 @@ import {
   READ_AUTOSCALER_STATUS,
   type RoleRequest,
   resourcesByGroup,
-  type Subject,
 } from './role.ts';
-
-const ADMISSION = 'admissionregistration.k8s.io';
 
 function rulesFor(types: ApiResource[], unguarded: ReadonlySet<string>): JsonMap[] {
   return resourcesByGroup(types).map(({ group, resources }) => ({
@@ -32,66 +36,13 @@ function rulesFor(types: ApiResource[], unguarded: ReadonlySet<string>): JsonMap
   }));
 }
 
-function isSubjectExpression(subject: Subject): string {
-  if (subject.kind === 'Group') return `${JSON.stringify(subject.name)} in request.userInfo.groups`;
-  const user =
-    subject.kind === 'ServiceAccount' ? `system:serviceaccount:${subject.namespace}:${subject.name}` : subject.name;
-  return `request.userInfo.username == ${JSON.stringify(user)}`;
-}
-
-/**
- * The name includes a hash of the subject. Otherwise a policy for another subject would replace this one, and the
- * bindings left behind would let this subject write.
- */
-function dryRunOnlyPolicy({ name: role, subject }: RoleRequest): KubeObject[] {
-  const expression = isSubjectExpression(subject);
-  const name = `${role}-${hashJson(expression).slice(0, 10)}`;
-  const message = `${role} may only make dry runs`;
-  const spec = {
-    failurePolicy: 'Fail',
-    matchConstraints: {
-      resourceRules: [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*/*'] }],
-    },
-    matchConditions: [{ name: 'is-planner', expression }],
-    validations: [{ expression: 'has(request.dryRun) && request.dryRun', message, reason: 'Forbidden' }],
-  };
-  const apiVersion = `${ADMISSION}/v1`;
-  return [
-    { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata: { name }, spec },
-    {
-      apiVersion,
-      kind: 'ValidatingAdmissionPolicyBinding',
-      metadata: { name },
-      spec: { policyName: name, validationActions: ['Deny'] },
-    },
-  ];
-}
-
-/**
- * Throws unless the caller can install the policy. `kubectl apply` goes on after an object fails, and the roles
- * without the policy would let the planner write anything, even bind itself to cluster-admin.
- */
-async function assertInstallable({ cluster, discovery }: Connection, policy: KubeObject[]): Promise<void> {
-  const danger = 'Without the policy the role could write to the cluster, so nothing was printed.';
-  const unserved = policy.filter((object) => !discovery.find(object)).map(({ kind }) => kind);
-  if (unserved.length > 0) {
-    const message = `The cluster does not serve ${unserved.join(' and ')} in ${ADMISSION}/v1. ${danger}`;
-    const remedy =
-      'Use Kubernetes 1.30 or later, with that API switched on. Until then, treat whoever can plan as able to apply.';
-    throw new TazunaError('cluster', message, { remedy });
-  }
-  const denied: string[] = [];
-  for (const object of policy) {
-    // `kubectl apply` reads each object before it creates it.
-    for (const verb of ['get', 'create']) {
-      if (!(await cluster.allows(verb, object))) denied.push(`${verb} a ${object.kind}`);
-    }
-  }
-  if (denied.length > 0) {
-    const message = `The identity of context "${cluster.context}" may not ${denied.join(', or ')}. ${danger}`;
-    const remedy = 'Have a cluster administrator run `tazuna rbac` and apply its output.';
-    throw new TazunaError('cluster', message, { remedy });
-  }
+function dryRunOnlyPolicy({ name, subject }: RoleRequest): KubeObject[] {
+  return admissionPolicy(policyName(name, subject), {
+    rule: EVERY_WRITE,
+    condition: { name: 'is-planner', expression: isSubjectExpression(subject) },
+    expression: 'has(request.dryRun) && request.dryRun',
+    message: `${name} may only make dry runs`,
+  });
 }
 
 /** The policy comes first in the list, so that the identity never has write verbs without it. */
@@ -99,7 +50,7 @@ export async function plannerRole(connection: Connection, request: RoleRequest):
   const { cluster, discovery } = connection;
   const { name, subject, namespaces } = request;
   const policy = dryRunOnlyPolicy(request);
-  await assertInstallable(connection, policy);
+  await assertInstallable(connection, policy, 'treat whoever can plan as able to apply');
   const services = await cluster.list({ apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService' });
   // Grant no write verbs where the policy may not run: on admission's own configuration and on aggregated APIs.
   const aggregated = services

@@ -6,6 +6,8 @@ import type { Redactor } from '../../secrets/redaction/redactor.ts';
 export interface RunContext {
   file: string;
   environment?: string;
+  /** Such as `pr-12`. */
+  preview?: string;
   selection: Selection;
   kubeconfig?: string;
   context?: string;
