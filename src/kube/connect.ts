@@ -5,7 +5,7 @@ import type { Log, SecretRegistry } from '../base/log.ts';
 import { DiscoveryCache } from './api/discovery.ts';
 import { RestCluster } from './api/rest-cluster.ts';
 import type { Cluster } from './cluster.ts';
-import { agentFactory } from './http/proxy.ts';
+import { channelFactory } from './http/route.ts';
 import { Throttle } from './http/throttle.ts';
 import { Transport } from './http/transport.ts';
 import { Wire } from './http/wire.ts';
@@ -31,7 +31,7 @@ export async function connect(context: KubeContext, options: ConnectOptions): Pr
   const closing = new AbortController();
   const closed = closing.signal;
   setMaxListeners(0, closed);
-  const wire = new Wire(context, await agentFactory(context, closed), requestTimeoutMs(context.env));
+  const wire = new Wire(context, await channelFactory(context, closed), requestTimeoutMs(context.env));
   const credentials = new Credentials(context, secrets, closed);
   const transport = new Transport({ context, wire, credentials, throttle: new Throttle(concurrency), log });
   const close = (): void => {

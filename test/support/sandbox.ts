@@ -6,7 +6,7 @@ import { stringify } from 'yaml';
 import { Api, type Loose } from './api.ts';
 import { type AuditedRequest, auditedRequests, isWrite } from './audit.ts';
 import { ADMINS_NAMESPACE, kubectl } from './control-plane.ts';
-import { type FaultProxy, startFaultProxy } from './fault-proxy.ts';
+import { type FaultProxy, type FaultProxyOptions, startFaultProxy } from './fault-proxy.ts';
 import { type KubeconfigOptions, kubeconfigText } from './kubeconfig.ts';
 import { type Outcome, type Running, startProgram } from './program.ts';
 import type { Testbed } from './testbed.ts';
@@ -122,8 +122,8 @@ export class Sandbox {
   }
 
   /** Starts a fault proxy that ends with the sandbox. Its `kubeconfig` leads `user` through it. */
-  async faultProxy(): Promise<FaultProxy & { kubeconfig: string }> {
-    const proxy = await startFaultProxy(this.testbed);
+  async faultProxy(options?: FaultProxyOptions): Promise<FaultProxy & { kubeconfig: string }> {
+    const proxy = await startFaultProxy(this.testbed, options);
     this.#proxies.push(proxy);
     return { ...proxy, kubeconfig: this.writeKubeconfig({ server: proxy.url }) };
   }

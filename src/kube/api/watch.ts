@@ -1,7 +1,7 @@
-import type { IncomingMessage } from 'node:http';
 import { isMap, numberAt, parseJsonMap, stringAt } from '../../base/json.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import type { WatchEvent } from '../cluster.ts';
+import type { HttpResponse } from '../http/channel.ts';
 import { linesOf } from '../http/lines.ts';
 import { KubeError } from '../kube-error.ts';
 import { pause } from '../waiting.ts';
@@ -15,7 +15,7 @@ export interface Listing {
 
 interface WatchSource {
   list(): Promise<Listing>;
-  open(resourceVersion: string, timeoutSeconds: number): Promise<IncomingMessage>;
+  open(resourceVersion: string, timeoutSeconds: number): Promise<HttpResponse>;
   requestTimeoutMs: number;
 }
 

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { HttpResponse } from './channel.ts';
 
 interface LineLimits {
   /** The stream counts as broken after this much silence. */
@@ -8,12 +8,12 @@ interface LineLimits {
 }
 
 /** Yields the lines of a response. If the connection breaks, it ends without an error and drops the unfinished line. */
-export async function* linesOf(response: IncomingMessage, limits: LineLimits): AsyncGenerator<string> {
+export async function* linesOf({ body }: HttpResponse, limits: LineLimits): AsyncGenerator<string> {
   const { idleMs, longestLine = Number.POSITIVE_INFINITY } = limits;
-  if (idleMs) response.setTimeout(idleMs, () => response.destroy());
+  if (idleMs) body.setTimeout(idleMs, () => body.destroy());
   let unfinished = '';
   try {
-    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+    for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
       const lines = chunk.split('\n');
       lines[0] = unfinished + lines[0];
       unfinished = (lines.at(-1) ?? '').length > longestLine ? '' : (lines.pop() ?? '');

@@ -1,14 +1,11 @@
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
+import type { Agent } from 'node:http';
 import { BlockList, isIP } from 'node:net';
 import type { SecureContext } from 'node:tls';
 import { TazunaError } from '../../base/errors.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import { tlsOptions } from './tls-options.ts';
 
-type Route = Pick<KubeContext, 'server' | 'cluster' | 'env'>;
-
-export type AgentFactory = (tls: SecureContext) => HttpAgent;
+export type Route = Pick<KubeContext, 'server' | 'cluster' | 'env'>;
 
 export function hostOf(server: URL): string {
   return server.hostname.replace(/^\[|\]$/g, '');
@@ -52,10 +49,12 @@ function inRange(host: string, range: string): boolean {
 }
 
 /** Returns a factory of keep-alive agents. `closed` also aborts connections to an HTTP proxy that are still opening. */
-export async function agentFactory(route: Route, closed: AbortSignal): Promise<AgentFactory> {
+export async function proxyAgentFactory(
+  proxy: string,
+  route: Route,
+  closed: AbortSignal,
+): Promise<(tls: SecureContext) => Agent> {
   const options = { keepAlive: true };
-  const proxy = proxyFor(route);
-  if (!proxy) return () => (route.server.protocol === 'https:' ? new HttpsAgent(options) : new HttpAgent(options));
   if (URL.canParse(proxy) && /^https?:/i.test(proxy)) {
     const { HttpsProxyAgent } = await import('https-proxy-agent');
     // kubectl checks an https:// proxy with the cluster's TLS settings.

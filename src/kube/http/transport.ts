@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http';
 import { formatDuration } from '../../base/duration.ts';
 import { messageOf } from '../../base/errors.ts';
 import { type JsonMap, parseJsonMap } from '../../base/json.ts';
@@ -8,9 +7,10 @@ import { KubeError } from '../kube-error.ts';
 import type { KubeContext } from '../kubeconfig/context.ts';
 import type { Credentials, Identity } from '../kubeconfig/credentials.ts';
 import { cancellation, pause } from '../waiting.ts';
+import { type HttpResponse, Timeout } from './channel.ts';
 import { type Purpose, refusalOf } from './refusal.ts';
 import type { Throttle } from './throttle.ts';
-import { type HttpReply, type HttpRequest, Timeout, type Wire } from './wire.ts';
+import type { HttpReply, HttpRequest, Wire } from './wire.ts';
 
 export interface ApiRequest extends HttpRequest, Purpose {
   /** Skips the queue. */
@@ -28,7 +28,7 @@ export interface ApiRequest extends HttpRequest, Purpose {
 export interface ApiReply {
   /** Empty for a stream. */
   body: JsonMap;
-  response: IncomingMessage;
+  response: HttpResponse;
 }
 
 /** Why a try failed, which decides how long to keep trying. */
@@ -172,7 +172,7 @@ export class Transport {
     return { error, fault: cause instanceof Timeout ? 'hung' : 'disconnected' };
   }
 
-  #relayWarnings({ headers }: IncomingMessage, { subject, object, onWarning }: ApiRequest): void {
+  #relayWarnings({ headers }: HttpResponse, { subject, object, onWarning }: ApiRequest): void {
     if (!headers.warning) return;
     const header = Buffer.from(headers.warning, 'latin1').toString();
     for (const [, quoted = ''] of header.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)) {
@@ -195,7 +195,7 @@ function isExhausted(fault: Fault, tries: number, elapsedMs: number): boolean {
   return tries >= mostTries || elapsedMs > ms;
 }
 
-function retryAfterOf({ headers }: IncomingMessage): number {
+function retryAfterOf({ headers }: HttpResponse): number {
   const value = headers['retry-after'] ?? '';
   const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : 0;

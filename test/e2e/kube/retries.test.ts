@@ -16,7 +16,7 @@ async function discovered(opening: Promise<Cluster>): Promise<Cluster> {
   return cluster;
 }
 
-test('outlasts each passing fault', async ({ sandbox, client }) => {
+test.for([true, false])('outlasts each passing fault (HTTP/2: %s)', async (http2, { sandbox, client }) => {
   const map = await sandbox.api.create(sandbox.placed(configMap('a')));
   const faults: Fault[] = [
     { status: 429, retryAfter: 1 },
@@ -27,18 +27,61 @@ test('outlasts each passing fault', async ({ sandbox, client }) => {
     'reset',
     'truncate',
     'hang',
+    'stall',
+    ...(http2 ? (['refuse-stream', 'goaway'] as const) : []),
   ];
   const survive = async (fault: Fault) => {
-    const proxy = await sandbox.faultProxy();
+    const proxy = await sandbox.faultProxy({ http2 });
     const rule = proxy.add({ match: /configmaps/, times: 1, fault });
-    const cluster = await (fault === 'hang'
+    const cluster = await (fault === 'hang' || fault === 'stall'
       ? discovered(client.open(proxy.kubeconfig, IMPATIENT))
       : client.open(proxy.kubeconfig));
     expect([await cluster.get(refOf(map)), rule.hits]).toEqual([map, 1]);
+    expect(await cluster.version()).toMatch(/^v1/);
+    expect(new Set(proxy.requests.map(({ httpVersion }) => httpVersion))).toEqual(new Set([http2 ? '2.0' : '1.1']));
     return proxy.requests.filter(({ path }) => path.includes('configmaps'));
   };
   const [[refused, retried]] = await Promise.all(faults.map(survive));
   expect(retried.at - refused.at).toBeGreaterThanOrEqual(1000);
+});
+
+test('shares one connection, and opens another when it is full or has gone silent', async ({ sandbox, client }) => {
+  const proxy = await sandbox.faultProxy({ maxStreams: 4 });
+  const cluster = await client.open(proxy.kubeconfig);
+  await Promise.all([cluster.discovery(), cluster.version()]);
+  expect(proxy.connections()).toBe(1);
+
+  const scope = { apiVersion: 'v1', kind: 'ConfigMap', namespace: sandbox.namespace };
+  const stop = new AbortController();
+  const watches = Array.from({ length: 4 }, async () => {
+    for await (const _ of cluster.watch(scope, stop.signal));
+  });
+  await eventually('the watches', () => proxy.openWatches() === 4);
+  expect([await cluster.version(), proxy.connections()]).toEqual([expect.stringMatching(/^v1/), 2]);
+  stop.abort();
+  await Promise.all(watches);
+
+  // The lock is renewed like this: each request starts without waiting for the last, which has 60 s.
+  const silent = await sandbox.faultProxy();
+  const other = await client.open(silent.kubeconfig);
+  silent.add({ times: 1, fault: 'stall' });
+  const started = Date.now();
+  let answered = false;
+  await eventually('an answer', () => {
+    other
+      .withSignal(never(), { urgent: true })
+      .version()
+      .then(
+        () => (answered = true),
+        () => {},
+      );
+    return answered;
+  });
+  expect(Date.now() - started).toBeLessThan(13_000);
+
+  const plain = await client.open(proxy.kubeconfig, { env: { DISABLE_HTTP2: '1' } });
+  await plain.version();
+  expect(proxy.requests.at(-1)?.httpVersion).toBe('1.1');
 });
 
 test('never reads a lasting fault as absent or empty', async ({ sandbox, client }) => {

@@ -1,11 +1,14 @@
 // Loopback servers that answer with the identity they were shown, and proxies that lead to them.
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer as httpServer, type IncomingMessage, type RequestListener } from 'node:http';
+import { createServer as httpServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
 import { createServer as httpsServer } from 'node:https';
 import { type AddressInfo, connect, type Server, type Socket, createServer as tcpServer } from 'node:net';
 import { join } from 'node:path';
 import type { TLSSocket } from 'node:tls';
+import { chunk } from 'es-toolkit';
+import { groupBy } from '../../../src/base/group-by.ts';
 import { issue, type KeyPair } from '../../support/certificates.ts';
 
 const AUTHORITY = ['basicConstraints=critical,CA:TRUE', 'keyUsage=critical,keyCertSign'];
@@ -13,13 +16,17 @@ const LOOPBACK = 'subjectAltName=IP:127.0.0.1';
 const EXPIRED = ['-not_before', '20200101000000Z', '-not_after', '20210101000000Z'];
 
 /** The identity takes the place of the version, which both clients can ask for. */
-const echo: RequestListener = (request, response) => {
-  const headers = Object.entries(request.headersDistinct)
+const echo = (request: IncomingMessage | Http2ServerRequest, response: ServerResponse | Http2ServerResponse) => {
+  const headers = [...groupBy(chunk(request.rawHeaders, 2), ([name]) => name.toLowerCase())]
     .filter(([name]) => /^(authorization|impersonate-)/.test(name))
-    .map(([name, values]) => `${decodeURIComponent(name)}=${Buffer.from(String(values), 'latin1')}`);
+    .map(
+      ([name, pairs]) =>
+        `${decodeURIComponent(name)}=${Buffer.from(String(pairs.map(([, value]) => value)), 'latin1')}`,
+    );
   const holder = (request.socket as TLSSocket).getPeerCertificate?.().subject?.CN;
   const identity = [...headers.sort(), ...(holder ? [`certificate=${holder}`] : [])].join(' ') || 'anonymous';
-  response.setHeader('content-type', 'application/json').end(JSON.stringify({ gitVersion: identity }));
+  response.setHeader('content-type', 'application/json');
+  response.end(JSON.stringify({ gitVersion: identity }));
 };
 
 function tunnel(client: Socket, port: number): void {
@@ -60,7 +67,10 @@ export async function startEchoServers(folder: string) {
   const serve = async (...certificate: Parameters<typeof make>) =>
     listen(
       'https',
-      httpsServer({ ...(await make(...certificate)), requestCert: true, rejectUnauthorized: false }, echo),
+      createSecureServer(
+        { ...(await make(...certificate)), allowHTTP1: true, requestCert: true, rejectUnauthorized: false },
+        echo,
+      ),
     );
 
   await make('root', AUTHORITY);
@@ -79,6 +89,13 @@ export async function startEchoServers(folder: string) {
       underExpired: await serve('under-expired', [LOOPBACK], 'expired-middle'),
       forClients: await serve('for-clients', [LOOPBACK, 'extendedKeyUsage=clientAuth'], 'middle'),
       selfSigned: await serve('self-signed', [LOOPBACK, 'basicConstraints=CA:FALSE']),
+      http1: await listen(
+        'https',
+        httpsServer(
+          { ...(await make('http1', [LOOPBACK], 'middle')), requestCert: true, rejectUnauthorized: false },
+          echo,
+        ),
+      ),
       plain: await listen('http', httpServer(echo)),
     },
     proxies: {

@@ -163,6 +163,7 @@ const USERS: Case[] = [
 
 // biome-ignore format: one case a line
 const SERVERS: Case[] = [
+  ['a server without HTTP/2', config({ server: urls.http1, user: `${DORA}, as: zoë` }), 'impersonate-user=zoë certificate=dora'],
   ['http://, which gets no credential', config({ server: urls.plain, user: 'token: t, as: reader' }), 'impersonate-user=reader'],
   ['http:// with a user that the file lacks', cluster('', urls.plain).replace('name: u', 'name: v'), 'anonymous'],
   ['http:// with a missing authority', cluster('certificate-authority: none', urls.plain), /does not exist/],

@@ -1,0 +1,34 @@
+// What the two versions of HTTP have in common.
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+import { formatDuration } from '../../base/duration.ts';
+
+export interface Outgoing {
+  method: string;
+  /** With its query. */
+  path: string;
+  headers: OutgoingHttpHeaders;
+  body?: Buffer;
+}
+
+export interface HttpResponse {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** Reading it throws if the connection breaks before its end. */
+  body: Readable & { setTimeout(ms: number, onSilence: () => void): unknown };
+}
+
+/** The connections to one server that share a client certificate. */
+export interface Channel {
+  /** Resolves once the headers have arrived. `signal` ends the exchange, its body included. */
+  send(outgoing: Outgoing, signal: AbortSignal): Promise<HttpResponse>;
+  close(): void;
+}
+
+export class Timeout extends Error {
+  constructor(what: string, ms: number) {
+    super(`no ${what} within ${formatDuration(ms)}`);
+  }
+}
+
+export const CONNECT_TIMEOUT_MS = 8000;

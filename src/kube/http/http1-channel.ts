@@ -1,0 +1,44 @@
+import { type Agent, request as httpRequest } from 'node:http';
+import { request as httpsRequest } from 'node:https';
+import { type Channel, CONNECT_TIMEOUT_MS, type HttpResponse, type Outgoing, Timeout } from './channel.ts';
+import { hostOf, portOf } from './proxy.ts';
+import type { TlsOptions } from './tls-options.ts';
+
+/** HTTP/1.1, with one kept-alive connection for each request in flight. */
+export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConnected: () => void): Channel {
+  const secure = server.protocol === 'https:';
+  const place = { ...tls, agent, protocol: server.protocol, host: hostOf(server), port: portOf(server) };
+  const send = ({ body, ...head }: Outgoing, signal: AbortSignal): Promise<HttpResponse> =>
+    new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const request = (secure ? httpsRequest : httpRequest)({ ...place, ...head });
+      const fail = (error: unknown): void => {
+        reject(error);
+        request.destroy();
+        release();
+      };
+      const giveUp = (): void => fail(new Timeout('connection', CONNECT_TIMEOUT_MS));
+      const dialling = request.reusedSocket ? undefined : setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+      const connected = (): void => {
+        onConnected();
+        clearTimeout(dialling);
+      };
+      const abort = (): void => fail(signal.reason);
+      const release = (): void => {
+        clearTimeout(dialling);
+        signal.removeEventListener('abort', abort);
+      };
+      signal.addEventListener('abort', abort);
+      request.on('error', fail).on('close', release);
+      request.on('socket', (socket) => {
+        if (request.reusedSocket || (!secure && !socket.connecting)) connected();
+        else socket.once(secure ? 'secureConnect' : 'connect', connected);
+      });
+      request.on('response', (response) => {
+        response.on('error', fail);
+        resolve({ status: response.statusCode ?? 0, headers: response.headers, body: response });
+      });
+      request.end(body);
+    });
+  return { send, close: () => agent.destroy() };
+}
