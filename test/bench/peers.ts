@@ -1,81 +1,51 @@
-// tazuna beside kubectl and helm. Each contestant has its own copy of the workload.
-import type { Sandbox } from '../support/sandbox.ts';
-import { toolPath } from '../support/tools.ts';
-import { applyRaw } from './floor.ts';
-import { medians, printTable, seconds, timeOf, untilQuiet } from './measure.ts';
-import { writeChart, writeKustomizations } from './workload.ts';
+// tazuna beside kubectl. In each round, each has a new copy of the workload.
+import { countRoundTrips, describeRoundTrips } from '../support/round-trips.ts';
+import { median, printTable, seconds } from './measure.ts';
+import { type Bench, type Measured, runKubectl, runTazuna } from './runs.ts';
+import { SCENARIOS, type ScenarioName, withFirstApply } from './scenarios.ts';
+import type { Workload } from './workload.ts';
 
-const MANIFESTS = 20;
-const BUILD_ALL = 'for folder; do kustomize build "$folder"; echo ---; done';
-const APPLY_EACH = 'for folder; do kubectl apply --server-side -k "$folder"; done';
-const DIFF_ALL = `${BUILD_ALL} | kubectl diff --server-side --concurrency 16 -f -`;
-
-async function chartUpgrade(sandbox: Sandbox, rounds: number) {
-  const ours = (round: number) => {
-    const file = writeChart(sandbox, 'our-chart', String(round));
-    return timeOf(() => sandbox.spawn(['apply', '--sync', ...file]), { printed: /ConfigMap our-chart\/app-0/ });
-  };
-  const peer = (round: number) => {
-    writeChart(sandbox, 'peer-chart', String(round));
-    const install = round < 0 ? ['install', '--create-namespace'] : ['upgrade'];
-    return timeOf(() => sandbox.start('helm', [...install, 'chart', 'peer-chart/chart', '-n', 'peer-chart', '--wait']));
-  };
-  await ours(-1);
-  await peer(-1);
-  return medians(rounds, { ours, peer });
+interface Row {
+  ours: Measured[];
+  kubectl: number[];
+  roundTrips: number;
 }
 
-export async function compareWithPeers(sandbox: Sandbox, rounds: number): Promise<void> {
-  const write = (name: string, value = 'old') => writeKustomizations(sandbox, name, MANIFESTS, value);
-  const shell = (script: string, folders: string[]) => () => sandbox.start('bash', ['-ec', script, 'bash', ...folders]);
-  const tazuna = (args: string[], printed: RegExp) => timeOf(() => sandbox.spawn(args), { printed });
-  const floor = (name: string, value: string, query?: string) =>
-    untilQuiet().then(() => applyRaw(sandbox, write(name, value).objects, query));
+/** Counting holds requests back, so it has a run of its own. That run also warms the server up. */
+async function roundTripsOf({ sandbox, trace }: Bench, workload: Workload, scenario: ScenarioName): Promise<number> {
+  const { title, args, value, printed } = SCENARIOS[scenario];
+  const { file } = workload.write(sandbox, sandbox.unique('counted'), value);
+  const { code, output, roundTrips } = await countRoundTrips(sandbox, [...args, ...file]);
+  if (code !== 0 || !printed(workload).test(output)) throw new Error(`${title} failed:\n${output.slice(-3000)}`);
+  if (trace) console.error(`${title}\n${describeRoundTrips(roundTrips)}\n`);
+  return roundTrips.length;
+}
 
-  const first = await medians(rounds, {
-    ours: (round) => tazuna(['apply', ...write(`ours${round}`).file], /980 to create/),
-    peer: (round) => timeOf(shell(APPLY_EACH, write(`peer${round}`).folders)),
-    floor: (round) => floor(`floor${round}`, 'old'),
-  });
-  const unchanged = await medians(rounds, {
-    ours: () => tazuna(['apply', '--sync', ...write('ours0').file], /No changes/),
-    peer: () => timeOf(shell(APPLY_EACH, write('peer0').folders)),
-  });
-  const [ours, peer] = [write('ours0', 'new'), write('peer0', 'new')];
-  const plan = await medians(rounds, {
-    full: () => tazuna(['plan', ...ours.file], /20 to update/),
-    sync: () => tazuna(['plan', '--sync', '--prune', '--output', 'json', ...ours.file], /"update": 20/),
-    peer: () => timeOf(shell(DIFF_ALL, peer.folders), { code: 1, printed: /\+ +value: new/ }),
-    floor: () => floor('floor0', 'new', '&dryRun=All'),
-    render: () => timeOf(shell(BUILD_ALL, peer.folders)),
-  });
-  const chart = await chartUpgrade(sandbox, rounds);
-  const start = await medians(rounds * 3, {
-    check: () => tazuna(['check', ...ours.file], /^ok/),
-    node: () => timeOf(() => sandbox.start(toolPath('node', 'node24'), ['-e', '0'])),
-  });
+export async function compareWithKubectl(bench: Bench, workload: Workload): Promise<void> {
+  const rows = new Map<ScenarioName, Row>();
+  for (const scenario of withFirstApply(bench.scenarios))
+    rows.set(scenario, { ours: [], kubectl: [], roundTrips: await roundTripsOf(bench, workload, scenario) });
 
-  const row = (job: string, our: number, their: number, target: number) => [
-    ...[job, seconds(our), seconds(their), (our / their).toFixed(2)],
-    `${target}${our / their > target ? ', missed' : ''}`,
-  ];
-  printTable(
-    ['Job', 'Ours', 'Peer', 'Ratio', 'Target'],
-    [
-      row('`plan`', plan.full, plan.peer, 0.5),
-      row('`plan --sync`', plan.sync, plan.peer, 0.3),
-      row('First `apply`', first.ours, first.peer, 0.7),
-      row('`apply --sync`, nothing changed', unchanged.ours, unchanged.peer, 0.25),
-      row('Chart upgrade', chart.ours, chart.peer, 0.7),
-    ],
-  );
-  printTable(
-    ['Floor', 'Time'],
-    [
-      ['Rendering serially', seconds(plan.render)],
-      ['980 dry runs', seconds(plan.floor)],
-      ['980 creates', seconds(first.floor)],
-      ['Bare `node`', `${seconds(start.node)} (\`check\`: ${seconds(start.check)})`],
-    ],
-  );
+  for (let round = 0; round < bench.rounds; round++) {
+    const [ours, theirs] = [bench.sandbox.unique(`ours${round}`), bench.sandbox.unique(`kubectl${round}`)];
+    for (const [scenario, row] of rows) {
+      // kubectl has one kind of diff, which is the peer of both plans.
+      const diff = scenario === 'sync' ? rows.get('plan')?.kubectl[round] : undefined;
+      const turns = [
+        async () => row.ours.push(await runTazuna(bench, workload, ours, scenario)),
+        async () => row.kubectl.push(diff ?? (await runKubectl(bench, workload, theirs, scenario))),
+      ];
+      for (const turn of round % 2 ? turns.toReversed() : turns) await turn();
+    }
+  }
+
+  const cellsOf = (scenario: ScenarioName): string[] => {
+    const { ours, kubectl, roundTrips } = rows.get(scenario) as Row;
+    const [time, peer] = [median(ours.map((run) => run.seconds)), median(kubectl)];
+    const cpu = median(ours.map((run) => run.cpuSeconds));
+    const times = [seconds(time), seconds(peer), (time / peer).toFixed(2)];
+    return [SCENARIOS[scenario].title, ...times, String(roundTrips), seconds(cpu)];
+  };
+  const header = [`${workload.objects} objects`, 'Tazuna', 'kubectl', 'Ratio', 'Round trips', 'CPU'];
+  printTable(header, bench.scenarios.map(cellsOf));
 }

@@ -1,21 +1,24 @@
 // The benchmark's projects. Each lives in a folder and in namespaces of its own name.
-import { configMap, crd, deployment, namespace, object, service } from '../support/objects.ts';
+import { configMap, container, crd, deployment, namespace, object, service } from '../support/objects.ts';
 import type { Sandbox } from '../support/sandbox.ts';
-
-const SETS = 12;
-
-function setOf(index: number, value: string) {
-  const name = `app-${index}`;
-  return [
-    configMap(name, { value }),
-    object('v1', 'ServiceAccount', name),
-    service(name),
-    deployment(name, { replicas: 0 }),
-  ];
-}
 
 function range(length: number): number[] {
   return Array.from({ length }, (_, index) => index);
+}
+
+/** Four objects for each application. The first one's ConfigMap holds `value`. */
+function applications(prefix: string, count: number, value: string, place: string) {
+  const at = { namespace: place };
+  return range(count).flatMap((index) => {
+    const name = `${prefix}-${index}`;
+    const containers = [{ ...container('main'), envFrom: [{ configMapRef: { name } }] }];
+    return [
+      configMap(name, { text: 'x'.repeat(200), value: index === 0 ? value : 'fixed' }, at),
+      object('v1', 'ServiceAccount', name, at),
+      service(name, at),
+      deployment(name, { ...at, replicas: 0, podSpec: { containers } }),
+    ];
+  });
 }
 
 function writeProject(sandbox: Sandbox, name: string, manifests: object[]): string[] {
@@ -25,60 +28,64 @@ function writeProject(sandbox: Sandbox, name: string, manifests: object[]): stri
   return ['-f', `${name}/tazuna.yaml`];
 }
 
-export interface Workload {
+function writeKustomization(sandbox: Sandbox, folder: string, objects: object[]): void {
+  sandbox.write({
+    [`${folder}/kustomization.yaml`]: { resources: ['objects.yaml'] },
+    [`${folder}/objects.yaml`]: objects,
+  });
+}
+
+export interface Project {
   /** The flags that point tazuna at it. */
   file: string[];
+  /** One for each manifest, in order. */
   folders: string[];
-  objects: ReturnType<typeof configMap>[];
 }
 
-/** Manifests of a Namespace and 48 objects each, the last depending on the first. One ConfigMap of each holds `value`. */
-export function writeKustomizations(sandbox: Sandbox, name: string, count: number, value: string): Workload {
-  const parts = range(count).map((index) => {
-    const place = `${name}-${index}`;
-    const objects = range(SETS).flatMap((set) => setOf(set, set === 0 ? value : 'fixed'));
-    const folder = `${name}/m${index}`;
-    sandbox.write({
-      [`${folder}/kustomization.yaml`]: { namespace: place, resources: ['objects.yaml'] },
-      [`${folder}/objects.yaml`]: [namespace(place), ...objects],
+export interface Workload {
+  objects: number;
+  /** A new `value` changes one ConfigMap in each. */
+  manifests: number;
+  /** Whether each manifest needs the one before. */
+  isChain: boolean;
+  write(sandbox: Sandbox, name: string, value: string): Project;
+}
+
+/** Five manifests in one namespace. The third is a chart. */
+export const TYPICAL: Workload = {
+  objects: 61,
+  manifests: 5,
+  isChain: true,
+  write(sandbox, name, value) {
+    const parts = ['base', 'data', 'chart', 'api', 'web'];
+    const manifests = parts.map((part, index) => {
+      const objects = [...(index === 0 ? [namespace(name)] : []), ...applications(part, 3, value, name)];
+      const entry = { name: part, path: part, dependsOn: parts.slice(0, index).slice(-1) };
+      if (part !== 'chart') {
+        writeKustomization(sandbox, `${name}/${part}`, objects);
+        return { ...entry, type: 'kustomize' };
+      }
+      sandbox.write({
+        [`${name}/chart/Chart.yaml`]: { apiVersion: 'v2', name: 'chart', version: '1.0.0' },
+        [`${name}/chart/templates/objects.yaml`]: objects,
+      });
+      return { ...entry, type: 'helm', helm: { namespace: name } };
     });
-    const placed = objects.map((each) => ({ ...each, metadata: { ...each.metadata, namespace: place } }));
-    const manifest = {
-      name: `m${index}`,
-      type: 'kustomize',
-      path: `m${index}`,
-      dependsOn: index === count - 1 ? ['m0'] : [],
-    };
-    return { folder, manifest, objects: [namespace(place), ...placed] };
-  });
-  const file = writeProject(
-    sandbox,
-    name,
-    parts.map(({ manifest }) => manifest),
-  );
-  return { file, folders: parts.map(({ folder }) => folder), objects: parts.flatMap(({ objects }) => objects) };
-}
+    return { file: writeProject(sandbox, name, manifests), folders: parts.map((part) => `${name}/${part}`) };
+  },
+};
 
-/** A chart of 200 objects, one of which holds `value`. */
-export function writeChart(sandbox: Sandbox, name: string, value: string): string[] {
-  const templates = range(50).map((set) => [
-    `${name}/chart/templates/set-${set}.yaml`,
-    setOf(set, set === 0 ? 'v{{ .Values.value }}' : 'fixed'),
-  ]);
-  sandbox.write({
-    [`${name}/chart/Chart.yaml`]: { apiVersion: 'v2', name: 'chart', version: '1.0.0' },
-    [`${name}/chart/values.yaml`]: { value },
-    ...Object.fromEntries(templates),
-  });
-  return writeProject(sandbox, name, [{ name: 'chart', type: 'helm', path: 'chart', helm: { namespace: name } }]);
-}
-
-export function writeObjects(sandbox: Sandbox, name: string, objects: object[]): string[] {
-  sandbox.write({
-    [`${name}/app/kustomization.yaml`]: { resources: ['objects.yaml'] },
-    [`${name}/app/objects.yaml`]: objects,
-  });
-  return writeProject(sandbox, name, [{ name: 'app', type: 'kustomize', path: 'app' }]);
+/** Kustomizations of a Namespace and 48 objects each. Only the last depends on another. */
+export function independent(count: number): Workload {
+  const write: Workload['write'] = (sandbox, name, value) => {
+    const manifests = range(count).map((index) => {
+      const [place, path] = [`${name}-${index}`, `m${index}`];
+      writeKustomization(sandbox, `${name}/${path}`, [namespace(place), ...applications('app', 12, value, place)]);
+      return { name: path, type: 'kustomize', path, dependsOn: index === count - 1 ? ['m0'] : [] };
+    });
+    return { file: writeProject(sandbox, name, manifests), folders: manifests.map(({ path }) => `${name}/${path}`) };
+  };
+  return { objects: count * 49, manifests: count, isChain: false, write };
 }
 
 /** About half a megabyte each. `describe` gives each field's description. */
