@@ -7,8 +7,8 @@ import { appliedFields, type FieldSet, holdsPath, type ManagerEntry, managersOf,
 import { ANNOTATION_PREFIX, type KubeObject } from './object.ts';
 import type { ReleaseName } from './rendered.ts';
 
-const OWNER_ANNOTATION = `${ANNOTATION_PREFIX}owner`;
-const RELEASE_NAME = 'meta.helm.sh/release-name';
+export const OWNER_ANNOTATION = `${ANNOTATION_PREFIX}owner`;
+export const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
 export function ownerOf(live: KubeObject): string | undefined {

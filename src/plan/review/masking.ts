@@ -37,7 +37,7 @@ export function marksOf(routes: (string | number)[][]): Marks {
 
 const ABSENT: Side = { value: undefined };
 /** Annotations that copy the whole object, or may be the hash of a guessable secret. */
-const COPY_ANNOTATION = /^(?:kubectl\.kubernetes\.io\/last-applied-configuration|kapp\.k14s\.io\/original)$/;
+export const COPY_ANNOTATION = /^(?:kubectl\.kubernetes\.io\/last-applied-configuration|kapp\.k14s\.io\/original)$/;
 const CHECKSUM = /^(?:sha256[:-])?[\da-f]{64}\s*$/i;
 const SETTING_NAME = /^[\s"'-]*\w[\w.-]*["']?\s*[:=]\s*/;
 

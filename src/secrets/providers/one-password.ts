@@ -5,7 +5,7 @@ import { oncePerRun } from '../../base/once-per-run.ts';
 import { runTool, ToolFailure } from '../../base/system/process.ts';
 import type { ProviderContext, ProviderType, SecretRequest } from './provider.ts';
 
-const OP_TIMEOUT_MS = 2 * 60_000;
+export const OP_TIMEOUT_MS = 2 * 60_000;
 
 const text = z.nullish(z.string());
 const fieldSchema = z.object({ id: text, label: text, value: text });
@@ -19,7 +19,10 @@ function describeItem({ vault, item }: ItemRef): string {
   return `1Password item "${item}" in vault "${vault}"`;
 }
 
-async function fetchFields(ref: ItemRef, { env, signal }: ProviderContext): Promise<Field[]> {
+export async function fetchFields(
+  ref: ItemRef,
+  { env, signal }: Pick<ProviderContext, 'env' | 'signal'>,
+): Promise<Field[]> {
   if ([ref.vault, ref.item].some((name) => /^-|^$|\p{Cc}/u.test(name))) {
     const message = `${describeItem(ref)}: a name is empty, starts with "-" or has a control character.`;
     throw new TazunaError('secret', message, { remedy: 'Use the ID of the vault or item in place of its name.' });

@@ -15,6 +15,7 @@ export function standInForOp(folder: string, vaults: Vaults, path = pathWithTool
   writeFileSync(`${file}.calls`, '');
   return {
     env: { PATH: `${FOLDER}${delimiter}${path}`, OP_STAND_IN_VAULTS: file, OP_SERVICE_ACCOUNT_TOKEN: 'ops_stand-in' },
+    vaults: (): Vaults => JSON.parse(readFileSync(file, 'utf8')),
     calls: () => readFileSync(`${file}.calls`, 'utf8').split('\n').filter(Boolean),
   };
 }
