@@ -167,6 +167,36 @@ it.each(['main', 'helm3'])("decrypts a helmfile's secrets outside the checkout (
   expect(times()).toEqual(before);
 });
 
+it("registers the values of the references in a helmfile's secrets", async () => {
+  const { path, render, secrets } = project({
+    ...under('chart', chartFiles('db', 'a: {{ .Values.a }}-{{ .Values.b }}-{{ .Values.c }}')),
+    'helmfile.yaml': 'helmfiles: [app/helmfile.yaml]',
+    'app/helmfile.yaml': [
+      'environments: {default: {secrets: [default.yaml]}}',
+      '---',
+      'releases: [{name: web, chart: ../chart, secrets: [web.yaml], values: [{a: "{{ .Values.token }}"}]}]',
+    ].join('\n'),
+    'app/default.yaml': await encrypt('yaml', 'token: ref+echo://one-1'),
+    'app/web.yaml': await encrypt('yaml', 'b: ref+echo://two-2\nc: ref+file://key.txt'),
+    'app/key.txt': 'three-3',
+  });
+  const rendered = await render(helmfileSource(path('.')));
+  expect(Object.values(dataByName(rendered))).toEqual([{ a: 'one-1-two-2-three-3' }]);
+  expect([...secrets]).toEqual(expect.arrayContaining(['one-1', 'two-2', 'three-3']));
+  expect(rendered.warnings).toEqual([]);
+});
+
+it("warns of a reference that a template puts together in a helmfile's secrets", async () => {
+  const { path, render, secrets } = project({
+    ...under('chart', chartFiles('db', 'a: {{ .Values.a }}')),
+    'helmfile.yaml': 'releases: [{name: web, chart: ./chart, secrets: [web.yaml.gotmpl]}]',
+    'web.yaml.gotmpl': await encrypt('yaml', 'a: ref+echo://{{ .Release.Name }}-1'),
+  });
+  const { warnings } = await render(helmfileSource(path('.')));
+  expect(warnings).toEqual([expect.stringMatching(/^web\.yaml\.gotmpl has a template in a ref\+ reference/)]);
+  expect([...secrets]).not.toContain('{{');
+});
+
 it.each([
   ['without its key', () => 'a.yaml', 'secret', 'no key of this run opens it'],
   ['by an absolute path', (path) => path('a.yaml'), 'render', 'would write its plaintext beside it'],

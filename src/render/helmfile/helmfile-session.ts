@@ -10,6 +10,7 @@ import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import type { HelmfileOptions } from '../../config/manifest.ts';
 import { HELMFILES } from '../../config/resolve/paths.ts';
+import type { DecryptedFile } from '../../secrets/files/sops.ts';
 import { blameEncryptedFiles } from '../ciphertext.ts';
 import { helmConfigPath } from '../helm/repositories.ts';
 import type { HelmContext } from '../helm/run-helm.ts';
@@ -56,6 +57,8 @@ export class HelmfileSession {
   readonly file: string;
   readonly context: HelmContext;
   readonly warnings = new Set<string>();
+  /** Called with each file of `secrets` before helmfile gets its plaintext. It may run further commands. */
+  onDecrypted: ((path: string, file: DecryptedFile) => Promise<void>) | undefined;
   readonly #folder: string;
   /** Absent for a `helmfile.d` folder. */
   readonly #text: string | undefined;
@@ -64,6 +67,7 @@ export class HelmfileSession {
   /** Set if the helmfile has SOPS-encrypted `secrets`. Callers see only the checkout's paths. */
   #mirror: SecretsMirror | undefined;
   #values: JsonMap;
+  #runs = 0;
   /** The helmfile's text with this run's environment added. Set only if the file does not declare it. */
   #amended: string | undefined;
 
@@ -196,7 +200,8 @@ export class HelmfileSession {
     const { root = '', env: mirrorEnv } = this.#mirror ?? {};
     const file = root + this.file;
     const folder = this.#folder;
-    const valuesPath = join(folder, 'vars.yaml');
+    // Each run has its own file, because one may start while another reads.
+    const valuesPath = join(folder, `vars-${this.#runs++}.yaml`);
     await writeFile(valuesPath, toYaml(this.#values), { mode: 0o600 });
     const flags = [
       `--file=${text === undefined ? file : '-'}`,
@@ -220,10 +225,13 @@ export class HelmfileSession {
         context,
         inputs,
       );
+    const decrypt = async (path: string): Promise<string> => {
+      const decrypted = await decryptForHelmfile(path, root, context);
+      await this.onDecrypted?.(path.replace(root, ''), decrypted);
+      return String(decrypted.bytes);
+    };
     const handle = (call: HelmCall): Promise<string> =>
-      call.args[0] === 'secrets'
-        ? decryptForHelmfile(call.args[2] ?? '', root, context)
-        : renderer.handle(call, context);
+      call.args[0] === 'secrets' ? decrypt(call.args[2] ?? '') : renderer.handle(call, context);
     const stdout = await withRelay(requireTool('helm', context.env), handle, run).catch((error: unknown) => {
       throw withOriginalPaths(error, root);
     });

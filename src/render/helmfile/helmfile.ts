@@ -15,7 +15,7 @@ import { mergeValues, readValuesFile } from '../helm/values.ts';
 import type { RenderContext } from '../render-context.ts';
 import { HelmfileSession } from './helmfile-session.ts';
 import type { TemplatedRelease } from './releases.ts';
-import { registerSecretRefs } from './secret-refs.ts';
+import { registerDecryptedRefs, registerSecretRefs } from './secret-refs.ts';
 import { readSyncSettings, selectorFlags } from './sync-settings.ts';
 
 const registered = oncePerRun<string[]>();
@@ -91,6 +91,7 @@ function parseReleases(releases: TemplatedRelease[], { hooks, defaultNamespace }
 /** Renders every release of a helmfile with the real helmfile. `path` is the file or its folder. */
 export function renderHelmfile(path: string, options: HelmfileOptions, context: RenderContext): Promise<Rendered> {
   return HelmfileSession.open(path, options, context, async (session) => {
+    session.onDecrypted = (name, file): Promise<void> => registerDecryptedRefs(session, name, file);
     const refWarnings = await registerRefs(path, session, options);
     const releases = await templateReleases(session, options);
     const renderedAt = Date.now();

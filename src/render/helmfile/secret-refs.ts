@@ -1,14 +1,17 @@
 // helmfile replaces each `ref+backend://...` with a secret, and does not say which values those are. To learn them, it
 // first builds a copy of its files in which references are disabled, which shows those that this environment uses with
 // their templates filled in. Then it resolves only these references, and the results are registered as secrets.
+// The references in a SOPS-encrypted file are resolved later, when helmfile asks for that file's plaintext.
 
 import { readFile, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
+import { oncePerRun } from '../../base/once-per-run.ts';
 import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { toYaml } from '../../base/yaml/print.ts';
+import type { DecryptedFile } from '../../secrets/files/sops.ts';
 import { scalarsOf } from '../../secrets/redaction/sensitive-fields.ts';
 import { isEncryptedFile } from '../../secrets/sops.ts';
 import type { InputFile } from '../tool/input-words.ts';
@@ -19,6 +22,8 @@ import type { HelmfileSession } from './helmfile-session.ts';
 const MAY_USE_REFS = /ref\+|fetchSecretValue|expandSecretRefs|git::/;
 /** A reference ends at a space or a `+`, unless that `+` starts a nested one. This follows the vals library. */
 const REFERENCE = /(?:secret)?ref\+[^+:\s]*:\/\/(?:ref\+(?=\w+:\/\/)|[^+\n ])*[^+\n ",]/g;
+/** Template code, or a verb of `printf`. */
+const TEMPLATED = /\{\{|%[sv]/;
 const DISABLED = 'ref~';
 /** Backends whose paths are relative to the helmfile that holds the reference. */
 const READS_FILES = /ref\+(?:file|sops|tfstate|exec):/;
@@ -30,8 +35,8 @@ type Build = (root: string) => Promise<{ stdout: string; extraValues: Json }>;
 
 interface UsedRefs {
   references: string[];
-  /** The folders of the helmfile and of those nested in it. */
-  folders: string[];
+  /** The helmfiles that may hold them. */
+  helmfiles: string[];
   isComplete: boolean;
 }
 
@@ -40,9 +45,9 @@ function referencesIn(texts: string[]): string[] {
 }
 
 /** The references that are written out in full, without a template. */
-function literalReferences(files: InputFile[]): string[] {
+function literalReferences(files: Pick<InputFile, 'text'>[]): string[] {
   return referencesIn(files.map(({ text }) => text.replace(/^\s*#.*/gm, '')))
-    .filter((reference) => !/\{\{|%[sv]/.test(reference))
+    .filter((reference) => !TEMPLATED.test(reference))
     .map((reference) => reference.replace(/["'`].*|[\]}),\r]+$/s, ''));
 }
 
@@ -55,6 +60,10 @@ function withRefsDisabled(text: string, log: string): string {
 
 function unlessCancelled(error: unknown): undefined {
   if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
+}
+
+function helmfilesAmong(files: InputFile[]): string[] {
+  return files.filter(({ text }) => /^releases:/m.test(text)).map(({ path }) => path);
 }
 
 async function findUsedRefs(session: HelmfileSession, work: string, build: Build): Promise<UsedRefs> {
@@ -75,11 +84,11 @@ async function findUsedRefs(session: HelmfileSession, work: string, build: Build
   );
   const helmfiles = built
     ? [...stdout.matchAll(STATE_FILE)].map(([, path = '']) => path.replace(root, ''))
-    : files.filter(({ text }) => /^releases:/m.test(text)).map(({ path }) => path);
+    : helmfilesAmong(files);
   const texts = [...seen, await readFile(log, 'utf8'), ...session.variables()];
   return {
     references: [...new Set([...referencesIn(texts), ...literalReferences(unseen)])],
-    folders: [...new Set([session.file, ...helmfiles].map((path) => dirname(path)))],
+    helmfiles,
     isComplete: built !== undefined,
   };
 }
@@ -104,17 +113,54 @@ async function resolveRefs(
   return [...first, ...(await resolveRefs(references.slice(half), cwd, work, session))];
 }
 
+/** Resolves a reference to a file from each helmfile's folder, since it is not known which of them uses it. */
+async function registerValues(
+  references: string[],
+  helmfiles: string[],
+  work: string,
+  session: HelmfileSession,
+): Promise<void> {
+  const folders = [...new Set([session.file, ...helmfiles].map((path) => dirname(path)))];
+  for (const [index, folder] of folders.entries()) {
+    const here = references.filter((reference) => index === 0 || READS_FILES.test(reference));
+    for (const value of await resolveRefs(here, folder, work, session)) session.context.secrets.add(value);
+  }
+}
+
+const registered = oncePerRun<void>();
+
+/** Registers the values of the references in a decrypted file of `secrets`. */
+export async function registerDecryptedRefs(
+  session: HelmfileSession,
+  path: string,
+  file: DecryptedFile,
+): Promise<void> {
+  const { context } = session;
+  const inValues = referencesIn(scalarsOf(file.documents));
+  if (inValues.length === 0) return;
+  const whole = inValues.filter((reference) => !TEMPLATED.test(reference));
+  if (whole.length < inValues.length) {
+    session.warnings.add(
+      `${basename(path)} has a template in a ref+ reference, so its value may not be hidden. Write the reference in ` +
+        'full, or mark the fields that hold its value with werf.io/sensitive-paths.',
+    );
+  }
+  // A file that SOPS encrypted as binary is a single value, in which quotes may follow a reference.
+  const references = [...new Set([...whole, ...literalReferences([{ text: String(file.bytes) }])])];
+  await registered(context, `${session.file}\n${path}`, () =>
+    withTempFolder(context.scratch, 'references', (work) =>
+      registerValues(references, helmfilesAmong(session.inputFiles()), work, session),
+    ),
+  );
+}
+
 /** Registers the values of the helmfile's references. Call it before the render, whose errors may quote them. */
 export async function registerSecretRefs(session: HelmfileSession, build: Build): Promise<string[]> {
   const texts = [...session.inputFiles().map(({ text }) => text), ...session.variables()];
   if (!texts.some((text) => MAY_USE_REFS.test(text))) return [];
-  const { scratch, secrets } = session.context;
-  return withTempFolder(scratch, 'references', async (work) => {
-    const { references, folders, isComplete } = await findUsedRefs(session, work, build);
-    for (const [index, folder] of folders.entries()) {
-      const here = references.filter((reference) => index === 0 || READS_FILES.test(reference));
-      for (const value of await resolveRefs(here, folder, work, session)) secrets.add(value);
-    }
+  return withTempFolder(session.context.scratch, 'references', async (work) => {
+    const { references, helmfiles, isComplete } = await findUsedRefs(session, work, build);
+    await registerValues(references, helmfiles, work, session);
     const warning =
       'The helmfile does not build without its ref+ values, so a reference that a template puts together may not be ' +
       'hidden. Write such references in full, or mark the fields that hold their values with werf.io/sensitive-paths.';

@@ -4,7 +4,7 @@ import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
 import { readTextFile } from '../../base/system/text.ts';
-import { decryptSopsFile } from '../../secrets/files/sops.ts';
+import { type DecryptedFile, decryptSopsFile } from '../../secrets/files/sops.ts';
 import { isEncryptedFile } from '../../secrets/sops.ts';
 import type { RenderContext } from '../render-context.ts';
 import { localCharts } from '../tool/input-files.ts';
@@ -46,7 +46,7 @@ export async function mirrorForSecrets(
 }
 
 /** Answers `helm secrets decrypt PATH`. */
-export async function decryptForHelmfile(path: string, root: string, context: RenderContext): Promise<string> {
+export async function decryptForHelmfile(path: string, root: string, context: RenderContext): Promise<DecryptedFile> {
   const original = path.replace(root, '');
   const text = await readTextFile(path);
   if (!isEncryptedFile(text)) {
@@ -63,5 +63,5 @@ export async function decryptForHelmfile(path: string, root: string, context: Re
       },
     );
   }
-  return String((await decryptSopsFile({ path: original, text }, context)).bytes);
+  return decryptSopsFile({ path: original, text }, context);
 }
