@@ -73,3 +73,18 @@ it.each([
 ])('sets only what could be a commit as code: %s', (text, markdown) => {
   expect(inlineText(text)).toBe(markdown);
 });
+
+it('starts with each rollback that the plan undoes, whatever else it warns of', () => {
+  const undone = [...'abcdefg'].map((name) => warning('hold', `This brings back what was rolled back in ${name}.`));
+  const others = [...'abcdefghijklmn'].map((name) => warning('lifecycle', `Mind ${name}.`));
+  const losses = Array.from({ length: 500 }, (_, index) =>
+    change('delete', settings(`s${index}`), { destructive: 'Loses data.' }),
+  );
+  const plan = planOf([manifest('app', losses)], { notes: [...others, ...undone] });
+  for (const limit of [6000, 65_536]) {
+    const [, first, ...rest] = planMarkdown(plan, { limit }).split('\n\n');
+    expect(first).toBe(['> [!WARNING]', ...undone.map(({ message }) => `> - ${message}`)].join('\n'));
+    expect(rest.join()).toContain('Loses data.');
+    expect(rest.join()).not.toContain('brings back');
+  }
+});

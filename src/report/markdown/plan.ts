@@ -5,6 +5,7 @@ import { groupBy } from '../../base/group-by.ts';
 import type { HeldChange, Note, OrderGraph, PlanDocument } from '../../contract/documents.ts';
 import { findingsOf, isFinding } from '../../contract/findings.ts';
 import type { ObjectRef } from '../../objects/object.ts';
+import { isHoldWarning } from '../holds.ts';
 import { manifestOrder, orderMermaid } from '../mermaid.ts';
 import { type ShownAction, shownActionOf, shownPlanCounts } from '../shown-actions.ts';
 import { storedCount } from '../stored.ts';
@@ -64,7 +65,7 @@ function notesOf(plan: PlanDocument, severity: Note['severity']): string[] {
     // A change's info notes are shown beside its diff instead.
     ...(severity === 'warning' ? changes.flatMap((change) => about(change.notes, refMarkdown(change))) : []),
   ];
-  const ofPlan = about(plan.notes.filter((note) => !isFinding(note)));
+  const ofPlan = about(plan.notes.filter((note) => !isFinding(note) && !isHoldWarning(note)));
   return [...groupBy([...ofPlan, ...ofManifests], ({ message }) => message)].map(([message, notes]) => {
     const subjects = notes.flatMap(({ subject }) => subject ?? []);
     return (subjects.length > 0 ? `${enumerate(subjects, 3)}: ` : '') + sentence(message);
@@ -99,6 +100,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
     ...diffEntriesOf(name, stored).map((entry) => ({ ...entry, remark: 'stored for later' })),
   ]);
   const losses = changes.flatMap(({ destructive }) => (destructive ? [sentence(destructive)] : []));
+  const undone = plan.notes.filter(isHoldWarning).map(({ message }) => sentence(message));
   const findings = findingsOf(plan);
   const denials = findings.denials.map(({ message }) => sentence(message));
   const verdict = plan.refusal && `**An apply would be refused:** ${sentence(plan.refusal.message)}.`;
@@ -117,6 +119,7 @@ export function planMarkdown(plan: PlanDocument, options: PlanMarkdownOptions): 
   return fitMarkdown(
     `### Tazuna plan for ${targetMarkdown(plan.target)}\n${countsLine(plan)}`,
     [
+      { block: alertBlock('WARNING', undone, '', undone.length), rank: 0, share: 0.1 },
       { block: alertBlock('CAUTION', denials, verdict), rank: 1, share: 0.25 },
       { block: alertBlock('CAUTION', losses, destructiveAdvice), rank: 1, share: 1 },
       { block: alertBlock('WARNING', warnings, '', mostWarnings), rank: 2, share: 0.25 },
