@@ -63,6 +63,35 @@ describe('substitute', () => {
     expect(run({ B: '1' }, ...objects)).toEqual(objects);
   });
 
+  it("changes a chart's checksums with the values of the configuration that each workload may read", () => {
+    const sum = 'ab'.repeat(32);
+    const annotations = { 'checksum/config': sum, configHash: sum.slice(0, 8), commit: sum };
+    const workload = (name) => ({
+      ...objectOf('Deployment', { apiVersion: 'apps/v1' }),
+      spec: { template: { metadata: { annotations }, spec: { volumes: [{ configMap: { name } }] } } },
+    });
+    const stamps = (values, random = '1') =>
+      run(
+        { WEB: '1', DB: '1', API: '1', ...values },
+        workload('web'),
+        workload('db'),
+        objectOf('ConfigMap', { metadata: { name: 'web' }, data: { a: '${WEB}' } }),
+        objectOf('Secret', { metadata: { name: 'db' }, data: { a: base64('${DB}'), b: base64(random) } }),
+        objectOf('ConfigMap', { metadata: { name: 'unmounted' }, data: { a: '${API}' } }),
+      ).flatMap(({ spec }) => spec?.template.metadata.annotations ?? []);
+    const first = stamps({});
+    const restarts = (...args) =>
+      stamps(...args).map((each, at) => Object.keys(each).filter((key) => each[key] !== first[at][key]));
+    const both = ['checksum/config', 'configHash'];
+
+    expect(first[0]).toMatchObject({ configHash: expect.stringMatching(/^[\da-f]{8}$/), commit: sum });
+    expect(restarts({ WEB: '2' })).toEqual([both, []]);
+    expect(restarts({ DB: '2' })).toEqual([[], both]);
+    expect(restarts({ API: '2' })).toEqual([both, both]);
+    expect(restarts({}, 'another password')).toEqual([[], []]);
+    expect(run({ WEB: '1' }, workload('web'))).toEqual([workload('web')]);
+  });
+
   it.each(['labels', 'annotations'])("honours Flux's switch in %s", (field) => {
     const metadata = { name: 'a', [field]: { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' } };
     expect(run({ A: 'x' }, objectOf('ConfigMap', { metadata, data: { a: '${A}' } }))[0].data).toEqual({ a: '${A}' });

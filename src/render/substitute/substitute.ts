@@ -4,10 +4,12 @@ import { createHash } from 'node:crypto';
 import { escapeRegExp } from 'es-toolkit';
 import { enumerate } from '../../base/enumerate.ts';
 import { TazunaError } from '../../base/errors.ts';
-import { isMap, type Json, jsonEqual, stringifyJson } from '../../base/json.ts';
+import { type Json, stringifyJson } from '../../base/json.ts';
 import { describeObject, isSecret, type KubeObject } from '../../objects/object.ts';
 import type { Rendered, RenderedObject } from '../../objects/rendered.ts';
 import { normalise, objectsOf } from '../output/stream.ts';
+import { checksumUpdater, type SubstitutedConfig, substitutedConfig } from './checksums.ts';
+import { mapStrings } from './map-strings.ts';
 import { isOnePlaceholder, Placeholders } from './placeholders.ts';
 import { typedValue } from './text-fields.ts';
 
@@ -15,26 +17,6 @@ const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 const HASH_LETTERS = '2456789bcdfghkmt';
 /** The suffix that kustomize gives a generated ConfigMap or Secret. */
 const HASH_SUFFIX = new RegExp(`(?<=-)[${HASH_LETTERS}]{10}$`);
-
-/** Copies `value`, with each string and each key edited. `keys` lead to `value`, without list indexes. */
-function mapStrings(
-  value: Json,
-  edit: (text: string, keys: string[]) => Json,
-  editKey: (key: string) => string,
-  keys: string[] = [],
-): Json {
-  if (typeof value === 'string') return edit(value, keys);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, edit, editKey, keys));
-  if (!isMap(value)) return value;
-  const entries = new Map<string, Json>();
-  for (const [written, item] of Object.entries(value)) {
-    if (item === undefined) continue;
-    const key = editKey(written);
-    if (entries.has(key)) throw new TazunaError('render', `two keys of ${keys.join('.') || 'it'} become the same`);
-    entries.set(key, mapStrings(item, edit, editKey, [...keys, key]));
-  }
-  return Object.fromEntries(entries);
-}
 
 /** `stringData` was already folded into `data`, so its placeholders are inside the base64. */
 function replaceInSecretData(text: string, placeholders: Placeholders): string {
@@ -66,12 +48,9 @@ function replaceInObject(object: KubeObject, placeholders: Placeholders, keepSec
 }
 
 /** kustomize hashed the placeholders, so without a new suffix a changed value would restart no pod. */
-function rehashedName(before: KubeObject, after: KubeObject): string | undefined {
-  const { name } = after.metadata;
-  const isGenerated = (isSecret(after) || after.kind === 'ConfigMap') && HASH_SUFFIX.test(name);
-  if (!isGenerated || jsonEqual(before.data ?? null, after.data ?? null)) return undefined;
+function rehashedName({ name, entries }: SubstitutedConfig): string {
   const digest = createHash('sha256')
-    .update(stringifyJson([name, after.data ?? null]))
+    .update(stringifyJson([name, entries]))
     .digest();
   return name.replace(HASH_SUFFIX, [...digest.subarray(0, 10)].map((byte) => HASH_LETTERS[byte % 16]).join(''));
 }
@@ -89,13 +68,13 @@ function substituteObjects(
   placeholders: Placeholders,
   keepSecretData: boolean,
 ): RenderedObject[] {
-  const names = new Map<string, string>();
-  const replaced = replaceInAll(objects, (before) => {
-    const after = replaceInObject(before, placeholders, keepSecretData);
-    const name = rehashedName(before, after);
-    if (name) names.set(after.metadata.name, name);
-    return after;
-  });
+  const substituted = replaceInAll(objects, (object) => replaceInObject(object, placeholders, keepSecretData));
+  const results = substituted.map(({ object }) => object);
+  const configs = objects.flatMap(({ object }, index) => substitutedConfig(object, results[index] ?? object) ?? []);
+  if (configs.length === 0) return substituted;
+  const replaced = replaceInAll(substituted, checksumUpdater(configs, results));
+  const generated = configs.filter(({ name }) => HASH_SUFFIX.test(name));
+  const names = new Map(generated.map((config) => [config.name, rehashedName(config)]));
   if (names.size === 0) return replaced;
   const pattern = new RegExp([...names.keys()].map(escapeRegExp).join('|'), 'g');
   const rename = (text: string): string => text.replace(pattern, (name) => names.get(name) ?? name);
