@@ -1,15 +1,27 @@
 import { realpathSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findTool, requireTool } from '../base/system/process.ts';
 import type { KustomizeOptions } from '../config/manifest.ts';
 import type { Rendered, RenderedObject } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
 import { flagsOf, refuseExecFunctions, withRemedy } from './kustomize/flags.ts';
-import { copyInputs } from './kustomize/private-copy.ts';
 import { parseStream } from './output/stream.ts';
 import type { RenderContext } from './render-context.ts';
-import { kustomizeInputs } from './tool/input-files.ts';
+import { foldersRead, kustomizeInputs } from './tool/input-files.ts';
+import { contentOf, withOriginalPaths, writeMirror } from './tool/mirror.ts';
 import { rendererEnv, runRenderer } from './tool/run-renderer.ts';
+
+/**
+ * kustomize unpacks each chart that it pulls beside the kustomization, and reuses it in later builds. Building in a
+ * mirror keeps the checkout clean, and keeps concurrent builds from seeing each other's half-written charts.
+ */
+async function mirrorForCharts(folder: string, scratch: string): Promise<string> {
+  const inputs = kustomizeInputs(folder);
+  const root = await mkdtemp(join(scratch, 'kustomize-'));
+  await writeMirror(root, contentOf([...foldersRead(inputs), ...inputs.map(({ path }) => path)], scratch));
+  return root;
+}
 
 /** Builds with `kustomize`, or with the copy inside `kubectl` where only that is installed. */
 export async function renderKustomize(
@@ -24,16 +36,15 @@ export async function renderKustomize(
   if (useKubectl && enablePlugins) refuseExecFunctions(kustomizeInputs(path));
   if (enableHelm) requireTool('helm', env);
   const source = enableHelm ? realpathSync(path) : path;
-  const copy = enableHelm ? copyInputs(kustomizeInputs(source), context.scratch) : '';
-  const folder = join(copy, source);
+  const root = enableHelm ? await mirrorForCharts(source, realpathSync(context.scratch)) : '';
+  const folder = join(root, source);
 
   const build = async (): Promise<Rendered> => {
     const args = [command, folder, ...flagsOf(options, tool)];
     const stdout = await runRenderer(tool, args, { env, signal: context.signal }, context, () =>
       kustomizeInputs(folder),
     ).catch((error: unknown) => {
-      if (copy && error instanceof Error) error.message = error.message.replaceAll(copy, '');
-      throw blameEncryptedFiles(withRemedy(error), kustomizeInputs(path));
+      throw blameEncryptedFiles(withRemedy(withOriginalPaths(error, root)), kustomizeInputs(path));
     });
     const { objects, warnings } = parseStream(stdout, "kustomize's output");
     return {

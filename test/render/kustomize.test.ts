@@ -1,4 +1,4 @@
-import { chmodSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { renderManifest } from '../../src/render/render.ts';
 import { chartFiles, checkout, dataByName, serveCharts, snapshot, under } from '../support/charts.ts';
@@ -58,6 +58,19 @@ metadata: {name: edit, annotations: {config.kubernetes.io/function: 'exec: {path
     );
     expect(await rendered.again?.()).toEqual(rendered.objects);
     expect(snapshot(path('base'))).toEqual(before);
+  });
+
+  it.each(['empty', 'vendor/missing'])('pulls a chart for the chartHome %s outside the checkout', async (home) => {
+    const repo = await serveCharts([chartFiles('remote', 'from: repo', { 'values.yaml': '{}' })]);
+    const { path, context } = checkout({
+      'app/kustomization.yaml': `helmGlobals: {chartHome: ../${home}}
+helmCharts: [{name: remote, repo: "${repo}", releaseName: a}]`,
+      'vendor/README': '',
+    });
+    mkdirSync(path('empty'));
+    const rendered = await renderManifest(manifest(path('app'), { enableHelm: true, loadRestrictor: 'none' }), context);
+    expect(dataByName(rendered)).toEqual({ 'a-remote': { from: 'repo' } });
+    expect([readdirSync(path('empty')), readdirSync(path('vendor'))]).toEqual([[], ['README']]);
   });
 
   it('pulls a chart beside a local one when a values file is encrypted', async () => {

@@ -4,11 +4,10 @@ import { messageOf, TazunaError } from '../../base/errors.ts';
 import type { OrasOptions } from '../../config/manifest.ts';
 import type { Rendered } from '../../objects/rendered.ts';
 import { renderHelmfile } from '../helmfile/helmfile.ts';
-import { foldersRead } from '../kustomize/private-copy.ts';
 import { renderKustomize } from '../kustomize.ts';
 import type { RenderContext } from '../render-context.ts';
 import { withDecryptedKustomization } from '../sops/kustomization.ts';
-import { kustomizeInputs } from '../tool/input-files.ts';
+import { foldersRead, kustomizeInputs } from '../tool/input-files.ts';
 import { type PulledArtifact, pullArtifact, secretsOf } from './pull-artifact.ts';
 import { liesWithin, unpackArchive } from './unpack-archive.ts';
 

@@ -9,6 +9,7 @@ import type { InputFile } from './input-words.ts';
 const LARGEST_FILE = 8 * 1024 * 1024;
 const MOST_FILES = 5000;
 const ENV_ACTION = /\{\{-? *(?:env|requiredEnv) "(\w+)"[^{}]*\}\}/g;
+const CHART_HOME = /^[^#\n]*\bchartHome["']?: *["']?([^\r\n"'#,}]+)/gm;
 const HELMFILE_INPUT = /\.(?:ya?ml|json|gotmpl|tpl)$/;
 
 function kindOf(path: string): 'file' | 'folder' | undefined {
@@ -56,6 +57,19 @@ export function kustomizeInputs(folder: string): InputFile[] {
       ? candidatesIn(text).flatMap((name) => filesAt(resolve(dirname(path), name)))
       : [],
   );
+}
+
+/** The folders that a build reads from: that of each kustomization, and each `chartHome`. */
+export function foldersRead(inputs: InputFile[]): string[] {
+  const kustomizations = inputs.filter(({ path }) => KUSTOMIZATION_FILES.includes(basename(path)));
+  const roots = kustomizations.map(({ path }) => dirname(path));
+  const chartHomes = inputs.flatMap((file) => {
+    const homes = [...file.text.matchAll(CHART_HOME)].map(([, home = '']) => home.trim());
+    // A generator's file may serve any of the kustomizations, and its paths start from that one.
+    const starts = kustomizations.includes(file) ? [dirname(file.path)] : roots;
+    return starts.flatMap((start) => homes.map((home) => resolve(start, home)));
+  });
+  return [...new Set([...roots, ...chartHomes])];
 }
 
 /** The paths that match a pattern in which `*` stands for any part of a name. */

@@ -1,5 +1,5 @@
 // A private copy of a renderer's inputs, in which some files differ. The checkout is not touched.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { copyFile, cp, mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { TazunaError } from '../../base/errors.ts';
@@ -13,6 +13,43 @@ export interface MirrorContent {
   links?: Map<string, string>;
   /** Folders that are copied whole, because the renderer may write into them. */
   copiedFolders?: string[];
+  /** Folders that must be the mirror's own, even if they hold none of `files`. */
+  folders?: string[];
+}
+
+function nearestFolder(path: string): string {
+  return existsSync(path) && statSync(path).isDirectory() ? path : nearestFolder(dirname(path));
+}
+
+/**
+ * The content that reproduces these files and whole folders, except the folder `skipped`. Links stay links, so
+ * kustomize's load restrictions judge the mirror as they would the original. A missing path can be created in it.
+ */
+export function contentOf(paths: string[], skipped: string): MirrorContent {
+  const [files, links, folders] = [new Map<string, undefined>(), new Map<string, string>(), new Set<string>()];
+  /** Returns the real path, and notes each link on the way to it. */
+  const follow = (path: string): string => {
+    if (dirname(path) === path) return path;
+    const entry = join(follow(dirname(path)), basename(path));
+    const real = existsSync(entry) ? realpathSync(entry) : entry;
+    if (real !== entry) links.set(entry, real);
+    return real;
+  };
+  const walked = new Set([skipped]);
+  const add = (path: string): void => {
+    const real = follow(path);
+    if (walked.has(real)) return;
+    walked.add(real);
+    if (!existsSync(real)) folders.add(nearestFolder(real));
+    else if (statSync(real).isFile()) files.set(real, undefined);
+    else if (statSync(real).isDirectory()) addFolder(real);
+  };
+  const addFolder = (folder: string): void => {
+    folders.add(folder);
+    for (const name of readdirSync(folder)) if (!NOT_COPIED.has(name)) add(join(folder, name));
+  };
+  for (const path of paths) add(path);
+  return { files, links, folders: [...folders] };
 }
 
 /**
@@ -21,7 +58,9 @@ export interface MirrorContent {
  */
 export async function writeMirror(root: string, content: MirrorContent): Promise<void> {
   const { files, links = new Map<string, string>(), copiedFolders = [] } = content;
-  const folders = new Set([...files.keys(), ...links.keys(), ...copiedFolders].map(dirname));
+  const folders = new Set(
+    [...files.keys(), ...links.keys(), ...copiedFolders].map(dirname).concat(content.folders ?? []),
+  );
   for (const folder of folders) folders.add(dirname(folder));
   for (const folder of folders) await mkdir(join(root, folder), { recursive: true });
   const filter = (path: string): boolean => !NOT_COPIED.has(basename(path)) && existsSync(path);
