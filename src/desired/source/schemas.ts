@@ -1,16 +1,20 @@
 // Finds the OpenAPI schemas of custom resources.
 
+import { TazunaError } from '../../base/errors.ts';
 import { dig, isMap, type JsonMap, mapAt, mapsAt, stringAt } from '../../base/json.ts';
-import { failedWith } from '../../kube/kube-error.ts';
+import { failedWith, KubeError } from '../../kube/kube-error.ts';
+import { pause } from '../../kube/waiting.ts';
 import { groupOf, isCrd, type KubeObject, type TypeRef, versionOf } from '../../objects/object.ts';
 import type { DesiredContext } from '../context.ts';
 
 /** Undefined for a type that no CRD defines. */
 export type SchemaOf = (type: TypeRef) => JsonMap | undefined;
 
-type Server = Pick<DesiredContext, 'cluster' | 'discovery'>;
+type Server = Pick<DesiredContext, 'cluster' | 'discovery' | 'runContext'>;
 
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+/** The server publishes a schema a moment after it starts to serve the kind. */
+const PUBLICATION_PAUSES_MS = [0, 100, 200, 400, 800, 1500, 3000, 4000];
 
 function schemaIn(crd: KubeObject | undefined, type: TypeRef): JsonMap | undefined {
   if (stringAt(crd, 'spec', 'group') !== groupOf(type) || stringAt(crd, 'spec', 'names', 'kind') !== type.kind)
@@ -20,8 +24,37 @@ function schemaIn(crd: KubeObject | undefined, type: TypeRef): JsonMap | undefin
   return isMap(schema) ? schema : undefined;
 }
 
-/** Reads the CRD. If that is forbidden, reads the published OpenAPI schema, which can lag behind for a moment. */
-async function liveSchema({ cluster, discovery }: Server, type: TypeRef): Promise<JsonMap | undefined> {
+/** The schema of a served type. Going on without it would drop nulls that the object must keep. */
+async function publishedSchema({ cluster, runContext }: Server, type: TypeRef): Promise<JsonMap> {
+  const describesType = (schema: JsonMap): boolean =>
+    mapsAt(schema, 'x-kubernetes-group-version-kind').some(
+      ({ group, kind }) => group === groupOf(type) && kind === type.kind,
+    );
+  for (const ms of PUBLICATION_PAUSES_MS) {
+    await pause(ms, runContext.signal);
+    const document = await cluster.openApi(type.apiVersion).catch((error: unknown) => {
+      if (!(error instanceof KubeError) || error.status !== 404) throw error;
+      return null;
+    });
+    const schema = Object.values(mapAt(document, 'components', 'schemas'))
+      .filter(isMap)
+      .find(describesType);
+    if (schema) return schema;
+  }
+  const name = `${type.kind} (${type.apiVersion})`;
+  throw new TazunaError(
+    'cluster',
+    `the server publishes no schema for ${name}, so it is unknown which nulls it keeps`,
+    {
+      remedy:
+        'Run again, let this identity get customresourcedefinitions, or remove the nulls from objects of that kind.',
+    },
+  );
+}
+
+/** Reads the CRD or, if that is forbidden, the OpenAPI document. */
+async function liveSchema(server: Server, type: TypeRef): Promise<JsonMap | undefined> {
+  const { cluster, discovery } = server;
   const resource = discovery.findAnyVersion(type);
   if (!resource) return undefined;
   try {
@@ -29,14 +62,7 @@ async function liveSchema({ cluster, discovery }: Server, type: TypeRef): Promis
   } catch (error) {
     if (!failedWith(error, 'forbidden')) throw error;
   }
-  const published = mapAt(await cluster.openApi(type.apiVersion), 'components', 'schemas');
-  return Object.values(published)
-    .filter(isMap)
-    .find((schema) =>
-      mapsAt(schema, 'x-kubernetes-group-version-kind').some(
-        ({ group, kind }) => group === groupOf(type) && kind === type.kind,
-      ),
-    );
+  return discovery.find(type) && publishedSchema(server, type);
 }
 
 /** A CRD among `rendered` wins over the cluster's, because the run applies it first. */

@@ -76,8 +76,18 @@ test.concurrent('an identity that may not read CRDs finds the same schema', asyn
   sandbox.project({ manifests: [sandbox.chart('app', [widget])] });
   const proxy = await sandbox.faultProxy();
   proxy.add({ match: /^GET .*customresourcedefinitions/, times: 100, fault: { status: 403 } });
+  const env = { KUBECONFIG: proxy.kubeconfig };
+  // The OpenAPI document lags behind a new CRD: first it is missing, and then it lacks the kind.
+  const document = /^GET \/openapi\/v3\/apis\//;
+  proxy.add({ match: document, times: 1, fault: { status: 404 } });
+  proxy.add({ match: document, times: 1, fault: { status: 200, body: '{"components":{"schemas":{}}}' } });
 
-  await sandbox.succeed(['apply'], { env: { KUBECONFIG: proxy.kubeconfig } });
+  await sandbox.succeed(['apply'], { env });
 
   expect((await sandbox.live(widget)).spec).toEqual({ values: { cpu: null }, limit: 'x' });
+
+  proxy.add({ match: document, times: 100, fault: { status: 404 } });
+  const { code, stderr } = await sandbox.tazuna(['apply'], { env });
+  expect(code).toBe(1);
+  expect(stderr).toContain(`publishes no schema for Widget (${group}/v1)`);
 });
