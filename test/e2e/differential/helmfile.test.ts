@@ -61,7 +61,7 @@ function partsOf(observation, { action, releases }) {
 }
 
 // Seed 5 adds a release, removes one, and has a chart that reads `.Release`.
-test.concurrent.for(seedsToRun(process.env, [5]))(
+test.concurrent.for(seedsToRun(process.env, [5], 20))(
   'seed %i ends as it does under helmfile sync',
   { timeout: 300_000 },
   async (seed, { onTestFinished }) => {
