@@ -39,7 +39,8 @@ export async function renderHelm(
   // A remote chart may have an unrelated secret/ folder, which must not make the render ask for a key.
   const isForeign = !isLocal && !chart.files.has('secret-values.yaml') && !traitsOf(chart.files, []).usesSecretFiles;
   const secrets = await decryptChartSecrets(isForeign ? new Map() : chart.files, options.secretValuesFiles, context);
-  const allValues = mergeValues([...fromFiles, options.values as JsonMap, secrets.values]);
+  const withDecrypted = decrypted.size > 0 ? mergeValues([...fromFiles, options.values as JsonMap]) : values;
+  const allValues = mergeValues([withDecrypted, secrets.values]);
   const traits = traitsOf(chart.files, [stringifyJson(allValues)]);
 
   const input = toYaml(allValues);
