@@ -13,6 +13,7 @@ import { liveHashOf } from '../plan/changes/fields/comparison.ts';
 import { withLiveValues } from '../plan/changes/fields/kept-fields.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import type { ReleasePlan } from '../plan/release-plan.ts';
+import { IMPORTED, WITHOUT_CHANGES } from '../state/changes.ts';
 import { type Lifecycle, transition } from '../state/lifecycle.ts';
 import type { InventoryEntry, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { StateStore } from '../state/store.ts';
@@ -172,7 +173,7 @@ export class Recorder {
     const record = await this.#withNewRevision(context);
     // Save a first record before exporting. An export alone would look like Go Tazuna's state, which is never pruned.
     if (!this.#record) await this.#save(context, record);
-    return this.#end(context, record, 'succeeded', 'recorded without changes');
+    return this.#end(context, record, 'succeeded', WITHOUT_CHANGES);
   }
 
   fail(context: RecorderContext, reason: string): Promise<void> {
@@ -218,7 +219,7 @@ export class Recorder {
     });
     let earlier: Lifecycle | undefined = this.#record;
     if (history.previous && history.previousIsImported) {
-      const revision = await stored(history.previous, { type: 'upgrade', description: 'imported from Helm' });
+      const revision = await stored(history.previous, { type: 'upgrade', description: IMPORTED });
       earlier = transition(transition(earlier, { type: 'begin', revision }), { type: 'end', status: 'succeeded' });
     }
     const revision = await stored(this.#content, { type: deployType, ...who, ...(rollback && detailsOf(rollback)) });

@@ -48,7 +48,7 @@ export function chooseFleetRollback(targets: Subject[], manifest: string, runId?
   const change = begun ?? newestChange(known);
   if (!change) return { refusal: `no target has a recorded change of manifest ${manifest}` };
   const { commit } = change;
-  if (!commit) return { refusal: `the newest change of manifest ${manifest} was deployed without a commit` };
+  if (!commit) return { refusal: `the newest change of manifest ${manifest} has no recorded commit` };
   const choices = targets.map(({ error }, index): RollbackChoice => {
     return error ? { action: 'refuse', reason: error.message } : choiceFor(histories[index], commit);
   });

@@ -29,7 +29,7 @@ export interface DesiredState {
   desiredManifests: DesiredManifest[];
   /** The Helm releases that the source asks for. Their records stay, even if another manifest gives them up. */
   releasesInUse: ReleaseName[];
-  options: SyncOptions;
+  options: SyncOptions & Pick<SourceOptions, 'commit'>;
   renderedOutside: RenderOutside;
   tests: ClusterTest[];
   notes: Note[];

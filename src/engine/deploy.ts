@@ -4,12 +4,12 @@ import { type Execution, execute } from '../apply/executor.ts';
 import type { Provenance } from '../apply/recorder.ts';
 import { reportOf } from '../base/errors.ts';
 import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../contract/documents.ts';
+import type { Green } from '../contract/fleet.ts';
 import type { DesiredState } from '../desired/desired-state.ts';
 import { recordOrigins } from '../desired/ownership/shared-state.ts';
 import type { Pacing } from '../plan/order/ordering.ts';
 import { WarningCollector } from '../plan/server-warnings.ts';
 import { isHeld } from '../state/lifecycle.ts';
-import { acquireLock } from '../state/lock.ts';
 import { atomicTargets, rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
 import { checkSettingsOf, checksAfterSuccess } from './checks/changed-settings.ts';
 import type { CheckOptions } from './checks/check.ts';
@@ -18,9 +18,12 @@ import { warningsOfWrites } from './checks/server-warnings.ts';
 import { healthOf } from './health-report.ts';
 import { makePlan, type Plan } from './planning.ts';
 import { projectAfterSuccess, projectAtStart } from './project-record.ts';
-import { type Caller, lockHolderOf, provenanceOf } from './provenance.ts';
+import { notGreen, revisionsAfterSuccess, validGreenRecord, whyNotWhole } from './promotion/green-record.ts';
+import { type Judgement, Promotion, type PromotionRequest } from './promotion/promotion.ts';
+import { type Caller, provenanceOf } from './provenance.ts';
 import { failureOf, stepsOf } from './result-document.ts';
-import { reopenSession, type Session } from './session/session.ts';
+import type { Session } from './session/session.ts';
+import { type Locked, underLock } from './under-lock.ts';
 
 export interface DeployOptions extends CheckOptions, Caller, Pacing {
   command: ResultDocument['command'];
@@ -38,35 +41,47 @@ interface Deployed {
   stdout: string;
 }
 
-const DEFAULT_LOCK_WAIT_MS = 30 * 60_000;
 /** A plan from before the lock is reused if the lock came within this time. */
 const PLAN_REUSE_MS = 1000;
 
 type Ending = Partial<
-  Pick<ResultDocument, 'steps' | 'unreviewed' | 'rollbacks' | 'rollbackTargets' | 'paused' | 'unhealthy' | 'held'>
+  Pick<
+    ResultDocument,
+    'steps' | 'unreviewed' | 'rollbacks' | 'rollbackTargets' | 'paused' | 'unhealthy' | 'held' | 'green'
+  >
 > &
   Pick<ResultDocument, 'outcome'> & { error?: unknown };
 
-/** Runs the plan and records it. After a failure, rolls back if the options ask for that. */
-async function applyPlan(
-  session: Session,
-  plan: Plan,
-  options: DeployOptions,
+function runnerOf(
+  { session, lockLost }: Locked,
+  { timeoutMs }: DeployOptions,
   provenance: Provenance,
-  lockLost: AbortSignal,
-): Promise<Ending> {
+): (plan: Plan) => Promise<Execution> {
   const { runContext, store, cluster, project } = session;
-  const { signal } = runContext;
   const { stateNamespace, healthChecks } = project;
-  const { timeoutMs, commit } = options;
   const context = { ...runContext, cluster, store, lockLost, provenance, timeoutMs, stateNamespace, healthChecks };
-  const run = ({ graph, releasesInUse }: Plan): Promise<Execution> =>
+  return ({ graph, releasesInUse }) =>
     execute(graph.operations, { ...context, releasesInUse, listed: project.manifests });
+}
+
+function heldIn({ store }: Session, { document }: Plan): Pick<ResultDocument, 'held'> {
+  const held = document.manifests.map(({ name }) => name).filter((name) => isHeld(store.records.get(name)));
+  return held.length > 0 ? { held } : {};
+}
+
+/** Runs the plan and records it. After a failure, rolls back if the options ask for that. */
+async function applyPlan(locked: Locked, plan: Plan, options: DeployOptions, provenance: Provenance): Promise<Ending> {
+  const { session, lockLost } = locked;
+  const { runContext, store, project } = session;
+  const { signal } = runContext;
+  const { commit } = options;
+  const run = runnerOf(locked, options, provenance);
   const settings = options.command === 'apply' ? checkSettingsOf(project) : undefined;
   const recordSuccess = (): Promise<unknown> =>
     Promise.all([
       store.saveProject({
         ...projectAfterSuccess(store.project, plan, commit),
+        ...revisionsAfterSuccess(session, commit ? plan.document.manifests.map(({ name }) => name) : []),
         ...checksAfterSuccess(store, plan.document, settings),
       }),
       store.sweep({ mustSucceed: options.command === 'destroy' }),
@@ -88,16 +103,54 @@ async function applyPlan(
     run,
   );
   const rollbackTargets = targets.length > 0 ? targets : undefined;
-  const held = plan.document.manifests.map(({ name }) => name).filter((name) => isHeld(store.records.get(name)));
   return {
     outcome,
     steps,
     rollbacks,
     rollbackTargets,
     error,
-    ...(held.length > 0 && { held }),
+    ...heldIn(session, plan),
     ...(await healthOf(session, plan.manifests, execution)),
   };
+}
+
+/** What a promotion needs from the run: the lock once more, and a way to roll back. */
+function promotionOf(unlocked: Session, plan: Plan, options: DeployOptions, provenance: Provenance): PromotionRequest {
+  const rollBack: PromotionRequest['rollBack'] = async (locked, targets) => {
+    const rollbacks = await rollBackFailures(locked.session, targets, runnerOf(locked, options, provenance));
+    return { rollbacks, ...heldIn(locked.session, plan) };
+  };
+  const { commit, wait, timeoutMs, autoRollback } = options;
+  const relock: PromotionRequest['relock'] = (work) => underLock(unlocked, provenance, options, work);
+  return { plan, commit, wait, timeoutMs, relock, ...(autoRollback && { rollBack }) };
+}
+
+/** `judge` is present if green is tracked. Call it once the lock is released. */
+async function checkAndApply(
+  { unlocked, session, lockLost }: Locked & { unlocked: Session },
+  unchecked: Plan,
+  options: DeployOptions,
+  provenance: Provenance,
+): Promise<{ plan: Plan; ending: Ending; judge?: () => Promise<Judgement> }> {
+  const { refusal, ...plan } = await runChecks(unchecked, session, options);
+  if (refusal) return { plan, ending: { outcome: 'refused', ...refusal } };
+  const earlier = session.project.stage && validGreenRecord(session);
+  const warnings = new WarningCollector(session.cluster);
+  const writing = { session: { ...session, cluster: warnings.cluster }, lockLost };
+  const ending = { ...(await applyPlan(writing, plan, options, provenance)), ...warningsOfWrites(warnings, plan) };
+  if (ending.outcome !== 'succeeded' || !tracksGreen(session, options)) return { plan, ending };
+  const promotion = new Promotion(unlocked, { ...promotionOf(unlocked, plan, options, provenance), earlier });
+  return { plan, ending, judge: await promotion.begin({ session, lockLost }) };
+}
+
+function tracksGreen({ project }: Session, { command }: DeployOptions): boolean {
+  return command === 'apply' && project.stage !== undefined;
+}
+
+/** Of a run that no promotion judged. It succeeded only if it had nothing to deploy. */
+function unjudgedGreen(session: Session, { outcome }: Ending, { commit }: DeployOptions): Green {
+  if (outcome !== 'succeeded') return notGreen('unfinished', 'the apply did not succeed');
+  return whyNotWhole(session, commit) ?? { isGreen: true, soakedMs: 0 };
 }
 
 /** Throws if it fails before it has a plan. After that, the result says what happened. */
@@ -118,6 +171,7 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
       steps: [],
       unreviewed: [],
       rollbacks: [],
+      ...(tracksGreen(unlocked, options) && { green: unjudgedGreen(unlocked, ending, options) }),
       ...ending,
       error: error === undefined ? undefined : reportOf(error),
       durationMs: Date.now() - started,
@@ -137,25 +191,21 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
   }
 
   const lockRequested = Date.now();
-  const lock = await acquireLock(unlocked.cluster, unlocked.project.stateNamespace, {
-    holder: lockHolderOf(provenance),
-    timeoutMs: options.timeoutMs ?? DEFAULT_LOCK_WAIT_MS,
-    log: unlocked.runContext.log,
-    signal: unlocked.runContext.signal,
-  });
-  try {
-    const { session, stateChanged } = await reopenSession(unlocked, lock.lost);
+  const { plan, ending, judge } = await underLock(unlocked, provenance, options, async (locked) => {
+    const { session, stateChanged, lockLost } = locked;
     if (stateChanged) desiredState = await options.desiredStateOf(session);
     const canReuse = firstPlan && !stateChanged && Date.now() - lockRequested < PLAN_REUSE_MS;
     const unchecked = canReuse ? firstPlan : await makePlan(session, desiredState, planOptions);
-    const { refusal, ...plan } = await runChecks(unchecked, session, options);
-    if (refusal) return resultOf(plan, { outcome: 'refused', ...refusal });
-    const { origins } = desiredState;
-    const warnings = new WarningCollector(session.cluster);
-    const writing = { ...session, cluster: warnings.cluster };
-    const ending = await applyPlan(writing, plan, options, { ...provenance, origins }, lock.lost);
-    return resultOf(plan, { ...ending, ...warningsOfWrites(warnings, plan) });
-  } finally {
-    await lock.release();
-  }
+    return checkAndApply({ unlocked, session, lockLost }, unchecked, options, {
+      ...provenance,
+      origins: desiredState.origins,
+    });
+  });
+  if (!judge) return resultOf(plan, ending);
+  const judgement = await judge();
+  const failure = unlocked.runContext.signal.aborted ? 'cancelled' : 'failed';
+  const outcome = judgement.error === undefined ? 'succeeded' : failure;
+  // What was unhealthy when the apply ended has recovered since.
+  const unhealthy = judgement.green.isGreen ? undefined : ending.unhealthy;
+  return resultOf(plan, { ...ending, unhealthy, ...judgement, outcome });
 }

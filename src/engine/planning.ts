@@ -9,6 +9,7 @@ import { type Outside, planRun } from '../plan/planner.ts';
 import type { DiffOf } from '../plan/rejections.ts';
 import { viewOfChange } from '../plan/review/change-view.ts';
 import { type DescribedPlan, describePlan } from '../plan/review/plan-document.ts';
+import { validGreenRecord } from './promotion/green-record.ts';
 import type { Session } from './session/session.ts';
 
 export interface Plan extends DescribedPlan, Pick<DesiredState, 'releasesInUse'> {
@@ -39,8 +40,12 @@ export function finishPlan(
 ): Plan {
   const ordering = orderOperations(manifests, { ...session, tests: desiredState.tests, ...pacing });
   refuseIfAny(ordering.problems);
-  const { releasesInUse, notes } = desiredState;
-  return { manifests, graph: ordering.graph, releasesInUse, ...describePlan(session, manifests, ordering, notes) };
+  const { releasesInUse, notes, options } = desiredState;
+  const { document, ...described } = describePlan(session, manifests, ordering, notes);
+  const record = session.project.stage && validGreenRecord(session);
+  const green = record !== undefined && record.commit === options.commit && !document.hasChanges;
+  const shown = session.project.stage ? { ...document, green } : document;
+  return { manifests, graph: ordering.graph, releasesInUse, ...described, document: shown };
 }
 
 /** `willApply` is false for a plan that is only shown, and so may be approximate. */

@@ -11,8 +11,8 @@ export function projectAtStart(
   { document }: Plan,
   { commit, digest }: { commit?: string; digest?: string },
 ): ProjectRecord {
-  if (!document.hasChanges) return stored;
-  const project = { ...stored };
+  const { green: _, ...project } = stored;
+  if (!document.hasChanges) return project;
   if (digest === document.digest) {
     const fingerprints = fingerprintsOf(document, MAX_ACCEPTED_FINGERPRINTS);
     project.accepted = { digest, fingerprints, factsVersion: document.factsVersion };

@@ -1,5 +1,6 @@
 // Phrases that the text and Markdown views share.
 
+import { formatDuration } from '../base/duration.ts';
 import type { Problem } from '../base/errors.ts';
 import {
   CHANGE_ACTIONS,
@@ -67,6 +68,13 @@ export function isSkippedWork({ action, outcome }: StepDocument): boolean {
 /** The words after the command's name: `succeeded`, `was refused`. */
 export function outcomeWords({ outcome }: ResultDocument): string {
   return outcome === 'refused' || outcome === 'cancelled' ? `was ${outcome}` : outcome;
+}
+
+/** Undefined where nothing tracks green, and where the run's failure says why the target is not. */
+export function describeGreen({ green, outcome }: ResultDocument): string | undefined {
+  if (!green || outcome !== 'succeeded') return undefined;
+  if (!green.isGreen) return `Not green: ${green.reason}.`;
+  return green.soakedMs > 0 ? `Green after a soak of ${formatDuration(green.soakedMs)}.` : 'Green.';
 }
 
 export function stepVerb({ action }: StepDocument): string {

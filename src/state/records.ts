@@ -125,15 +125,28 @@ const checkSettings = z.object({
 });
 export type CheckSettings = z.infer<typeof checkSettings>;
 
+const greenRecord = z.object({
+  commit: z.string(),
+  /** A hash of each manifest's last revision and commit. The record counts only while they are the same. */
+  stamp: z.string(),
+  /** How long that deployment was seen to stay healthy. */
+  soakMs: z.number(),
+});
+export type GreenRecord = z.infer<typeof greenRecord>;
+
 export const projectSchema = z.object({
   /** By manifest: the commit of the last run that selected it and succeeded as a whole. */
   deployedCommits: z.record(z.string(), z.string()),
+  /** By manifest: its last revision when that commit was recorded. Stored only where green is tracked. */
+  deployedRevisions: z.record(z.string(), z.int()).optional(),
   /** By manifest: the commit of a later run that began to change it, and has not succeeded. */
   unfinishedCommits: z.record(z.string(), z.string()).optional(),
   /** The plan that a `--plan-digest` run accepted, so that the same digest can finish it. */
   accepted: z.object({ digest: z.string(), fingerprints: texts, factsVersion: z.int().optional() }).optional(),
   /** The checks under which manifests were last applied successfully, the latest last. Absent if there were none. */
   checks: z.array(z.object({ settings: checkSettings, manifests: texts })).optional(),
+  /** Removed when a run begins, and stored when an apply finds the target green. */
+  green: greenRecord.optional(),
 });
 export type ProjectRecord = z.infer<typeof projectSchema>;
 

@@ -5,7 +5,15 @@ import type { HealthNotice, ResultDocument, StepDocument } from '../../contract/
 import { type ObjectRef, refId } from '../../objects/object.ts';
 import { holdWarnings } from '../holds.ts';
 import { plannedChanges, shownResultCounts, shownSteps } from '../shown-actions.ts';
-import { causesOf, describeRollback, healthNoticesOf, isSkippedWork, outcomeWords, stepVerb } from '../wording.ts';
+import {
+  causesOf,
+  describeGreen,
+  describeRollback,
+  healthNoticesOf,
+  isSkippedWork,
+  outcomeWords,
+  stepVerb,
+} from '../wording.ts';
 import { diffEntriesOf, diffsBlock } from './diffs.ts';
 import { errorParts } from './error.ts';
 import {
@@ -85,10 +93,12 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
     stepLine(step, action === 'run again' ? 'rerun' : action),
   );
   const notices = healthNoticesOf(result).map((list) => titledList(list.title, list.notices, noticeLine));
+  const green = describeGreen(result);
   return fitMarkdown(
     `### Tazuna ${result.command} ${outcomeWords(result)} for ${targetMarkdown(result.plan.target)}\n${counts}`,
     [
       ...(error ? errorParts(error) : []),
+      ...(green ? [{ block: whole(sentence(green)), rank: 1 }] : []),
       { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
       { block: titledList('Rollbacks', holdWarnings(result), sentence), rank: 1, share: 0.1 },
       { block: titledList('Not in the reviewed plan', unreviewedLines(result), String), rank: 2, share: 0.25 },

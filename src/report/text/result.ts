@@ -11,6 +11,7 @@ import {
 import { holdWarnings } from '../holds.ts';
 import {
   causesOf,
+  describeGreen,
   describeRollback,
   healthNoticesOf,
   isSkippedWork,
@@ -79,6 +80,7 @@ export function resultText(result: ResultDocument, options: TextOptions): string
     outcome === 'refused'
       ? ': nothing was changed.'
       : ` after ${formatDuration(result.durationMs)}: ${resultCounts(result) || 'no object changed'}.`;
+  const green = describeGreen(result);
   return joinParagraphs([
     section(paint.bold('Applied:'), applied),
     section(paint.bold('Not attempted:'), skipped),
@@ -90,6 +92,6 @@ export function resultText(result: ResultDocument, options: TextOptions): string
     section(paint.red('Not in the reviewed plan:'), unreviewed),
     result.rollbacks.map((rollback) => hanging(describeRollback(rollback), 2)),
     holdWarnings(result).map((message) => `${paint.yellow('warning:')} ${hanging(message, 2)}`),
-    [(outcome === 'succeeded' ? paint.green : paint.red)(headline) + ending],
+    [(outcome === 'succeeded' ? paint.green : paint.red)(headline) + ending, ...(green ? [oneLine(green)] : [])],
   ]);
 }
