@@ -1,7 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findTool, requireTool } from '../base/system/process.ts';
+import { TazunaError } from '../base/errors.ts';
+import { findTool, OUTPUT_LIMIT, requireTool } from '../base/system/process.ts';
+import { kustomizationFiles } from '../config/inputs/kustomization-files.ts';
 import type { KustomizeOptions } from '../config/manifest.ts';
 import type { Rendered, RenderedObject } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
@@ -23,6 +25,15 @@ async function mirrorForCharts(folder: string, scratch: string): Promise<string>
   return root;
 }
 
+/** kustomize prints only when it has built everything, which takes minutes at the limit. */
+function refuseOversized(folder: string): void {
+  if (kustomizationFiles(folder).outputBytes <= OUTPUT_LIMIT) return;
+  const limit = `${OUTPUT_LIMIT / 2 ** 20} MiB`;
+  throw new TazunaError('render', `the kustomization's resources and generated data pass the limit of ${limit}`, {
+    remedy: 'Look for a file that is larger than intended, or split the kustomization into several manifests.',
+  });
+}
+
 /** Builds with `kustomize`, or with the copy inside `kubectl` where only that is installed. */
 export async function renderKustomize(
   path: string,
@@ -30,6 +41,7 @@ export async function renderKustomize(
   context: RenderContext,
 ): Promise<Rendered> {
   const { defaultNamespace, enableHelm, enablePlugins } = options;
+  refuseOversized(path);
   const env = rendererEnv(context);
   const useKubectl = !findTool('kustomize', env) && findTool('kubectl', env);
   const [tool, command] = useKubectl ? ['kubectl', 'kustomize'] : ['kustomize', 'build'];

@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { kustomizationFiles } from '../../src/config/inputs/kustomization-files.ts';
 import { renderManifest } from '../../src/render/render.ts';
 import { chartFiles, checkout, dataByName, serveCharts, snapshot, under } from '../support/charts.ts';
 import { encrypt, SOPS_ENV } from '../support/sops.ts';
@@ -16,6 +17,22 @@ describe('a kustomize manifest', () => {
     expect(rendered.objects).toMatchObject([{ defaultNamespace: 'shop', object: { data: { mode: 'on' } } }]);
     symlinkSync(toolPath('kubectl'), path('kubectl'));
     expect(await renderManifest(app, { ...context, env: { PATH: path('.') } })).toEqual(rendered);
+  });
+
+  it('refuses output past the limit before it builds, and counts a base as often as it is used', async () => {
+    const overlays = Array.from({ length: 26 }, (_, index) => `o${index}`);
+    const generators = Array.from({ length: 10 }, (_, index) => `{name: c${index}, files: [a=blob]}`);
+    const { path, context } = checkout({
+      'base/blob': 'x'.repeat(2 ** 20),
+      'base/kustomization.yaml': `configMapGenerator: [${generators}]`,
+      ...Object.fromEntries(
+        overlays.map((name) => [`${name}/kustomization.yaml`, `{namespace: ${name}, resources: [../base]}`]),
+      ),
+      'app/kustomization.yaml': `resources: [${overlays.map((name) => `../${name}`)}]`,
+      'patched/kustomization.yaml': `patches: [${Array(300).fill('{path: ../base/blob}')}]`,
+    });
+    await expect(renderManifest(manifest(path('app')), context)).rejects.toThrow('pass the limit of 256 MiB');
+    expect(kustomizationFiles(path('patched')).outputBytes).toBe(0);
   });
 
   it('names the manifest when the build fails or the tool is missing', async () => {

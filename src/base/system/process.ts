@@ -1,12 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { attempt } from 'es-toolkit';
 import { type ErrorCode, TazunaError } from '../errors.ts';
 import { lastLines } from '../excerpts.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
-const DEFAULT_OUTPUT_LIMIT = 256 * 1024 * 1024;
+export const OUTPUT_LIMIT = 256 * 1024 * 1024;
+const MEMORY_POLL_MS = 100;
 const STDERR_LIMIT = 8 * 1024 * 1024;
 const REPORTED_STDERR_LIMIT = 8000;
 
@@ -30,6 +31,8 @@ export interface ToolOptions {
   descriptors?: number[];
   timeoutMs?: number;
   maxOutputBytes?: number;
+  /** Stops the tool with `MemoryExceeded` once it holds more. Only Linux reports that. */
+  maxMemoryBytes?: number;
   /** The code of a failure; `render` by default. */
   errorCode?: ErrorCode;
 }
@@ -53,6 +56,8 @@ export class ToolFailure extends TazunaError {
     this.stderr = stderr;
   }
 }
+
+export class MemoryExceeded extends TazunaError {}
 
 function isExecutable(path: string): boolean {
   const [denied] = attempt(() => accessSync(path, constants.X_OK));
@@ -81,10 +86,15 @@ function killGroup(pid: number | undefined): void {
   if (pid !== undefined) attempt(() => process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL'));
 }
 
+function residentBytes(pid: number | undefined): number {
+  const [, status] = attempt(() => readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return 1024 * Number(/^VmRSS:\s*(\d+)/m.exec(status ?? '')?.[1] ?? 0);
+}
+
 /** Runs a program without a shell. A cancellation, the deadline or too much output kills it and all that it started. */
 export async function runTool(name: string, args: string[], options: ToolOptions): Promise<ToolOutput> {
   const { env, cwd, input, signal, errorCode = 'render' } = options;
-  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxOutputBytes = DEFAULT_OUTPUT_LIMIT } = options;
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxOutputBytes = OUTPUT_LIMIT } = options;
   const cancelled = (): TazunaError => new TazunaError('cancelled', `Cancelled while running ${name}`);
   if (signal.aborted) throw cancelled();
   const child = spawn(requireTool(name, env), args, {
@@ -119,6 +129,11 @@ export async function runTool(name: string, args: string[], options: ToolOptions
     () => stop(new ToolFailure(errorCode, `${name} did not finish within ${timeoutMs / 1000}s`, stderr())),
     timeoutMs,
   );
+  const { maxMemoryBytes } = options;
+  const checkMemory = (limit: number): void => {
+    if (residentBytes(child.pid) > limit) stop(new MemoryExceeded(errorCode, `${name} held more than ${limit} bytes`));
+  };
+  const memoryTimer = maxMemoryBytes && setInterval(checkMemory, MEMORY_POLL_MS, maxMemoryBytes);
   signal.addEventListener('abort', onAbort);
   child.on('error', (cause) => {
     const where = cwd ? ` in ${cwd}` : '';
@@ -131,6 +146,7 @@ export async function runTool(name: string, args: string[], options: ToolOptions
     child.on('close', (status, killedBy) => done(status ?? killedBy));
   });
   clearTimeout(timer);
+  clearInterval(memoryTimer);
   signal.removeEventListener('abort', onAbort);
   if (stopped) throw stopped;
   if (ending === 0) return { stdout: stdout(), stderr: stderr() };

@@ -1,7 +1,7 @@
 // Lists the local files that kustomize reads, by the fields that name them.
 import { readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt } from 'es-toolkit';
+import { attempt, sum } from 'es-toolkit';
 import { isMap, type Json, mapsAt, stringAt } from '../../base/json.ts';
 import { parseYamlDocuments } from '../../base/yaml/parse.ts';
 import { KUSTOMIZATION_FILES, statOf } from '../resolve/paths.ts';
@@ -10,6 +10,8 @@ const PATH_FIELD =
   /^(?:resources|bases|components|crds|configurations|patchesStrategicMerge|paths?|files|envs?|targetFilePath|valuesFile|additionalValuesFiles)$/i;
 /** These name the settings of plugins, which for a built-in plugin may name further files. */
 const PLUGIN_FIELD = /^(?:generators|transformers|validators)$/i;
+/** The content of these ends up in the output. */
+const OUTPUT_FIELD = /^(?:resources|bases|components|files|envs?)$/i;
 const FREE_FORM_FIELD = /^(?:(?:common)?(?:labels|annotations)|valuesInline|fieldSpecs|metadata)$/i;
 
 export interface KustomizationFiles {
@@ -17,6 +19,8 @@ export interface KustomizationFiles {
   files: Set<string>;
   /** The real path of each file or folder that is named through a symbolic link. */
   links: Map<string, string>;
+  /** The size of the resources and of the generators' files, each counted as often as it is used. */
+  outputBytes: number;
 }
 
 /** kustomize itself reports a file that cannot be read or parsed. */
@@ -24,7 +28,7 @@ function documentsIn(read: () => string): Json[] {
   return attempt(() => parseYamlDocuments(read(), ''))[1] ?? [];
 }
 
-function pathsIn(value: Json | undefined, field: string): { name: string; isPlugin: boolean }[] {
+function pathsIn(value: Json | undefined, field: string): { name: string; field: string; isPlugin: boolean }[] {
   if (Array.isArray(value)) return value.flatMap((item) => pathsIn(item, field));
   if (isMap(value)) {
     return Object.entries(value).flatMap(([key, child]) => (FREE_FORM_FIELD.test(key) ? [] : pathsIn(child, key)));
@@ -32,7 +36,7 @@ function pathsIn(value: Json | undefined, field: string): { name: string; isPlug
   const isPlugin = PLUGIN_FIELD.test(field);
   if (typeof value !== 'string' || !(isPlugin || PATH_FIELD.test(field))) return [];
   // A generator's file may be given as `key=path`.
-  return [{ name: /^files$/i.test(field) ? value.replace(/^.*?=/, '') : value, isPlugin }];
+  return [{ name: /^files$/i.test(field) ? value.replace(/^.*?=/, '') : value, field, isPlugin }];
 }
 
 /** kustomize reads the default values of a local chart itself. */
@@ -49,31 +53,37 @@ function isBuiltIn(document: Json): boolean {
 
 /** The files of the kustomization in `folder`, through all its bases and components. */
 export function kustomizationFiles(folder: string): KustomizationFiles {
-  const found: KustomizationFiles = { files: new Set(), links: new Map() };
-  const visited = new Set<string>();
-  const follow = (documents: Json[], root: string, forPlugins: boolean): void => {
-    for (const { name, isPlugin } of pathsIn(documents, '')) {
-      if (isPlugin && name.includes('\n')) follow(documentsIn(() => name).filter(isBuiltIn), root, false);
-      else visit(resolve(root, name), root, isPlugin || forPlugins);
-    }
+  const found = { files: new Set<string>(), links: new Map<string, string>() };
+  /** By real path. `follow` and `visit` return such a size. */
+  const outputBytes = new Map<string, number>();
+  const follow = (documents: Json[], root: string, forPlugins: boolean): number => {
+    const sizes = pathsIn(documents, '').map(({ name, field, isPlugin }) => {
+      if (isPlugin && name.includes('\n')) return follow(documentsIn(() => name).filter(isBuiltIn), root, false);
+      const bytes = visit(resolve(root, name), root, isPlugin || forPlugins);
+      return OUTPUT_FIELD.test(field) ? bytes : 0;
+    });
     for (const name of documents.flatMap(chartDefaults)) visit(resolve(root, name), root, false);
+    return sum(sizes);
   };
   // `root` is the folder of the kustomization that names `path`.
-  const visit = (path: string, root: string, isPlugin: boolean): void => {
-    const [, real] = attempt(() => realpathSync.native(path));
-    if (!real) return;
-    if (real !== path) found.links.set(path, real);
-    if (visited.has(real)) return;
-    visited.add(real);
-    if (statOf(real)?.isDirectory()) {
-      for (const name of KUSTOMIZATION_FILES) visit(join(real, name), real, isPlugin);
-      return;
-    }
+  const read = (path: string, real: string, root: string, isPlugin: boolean): number => {
+    const stats = statOf(real);
+    if (stats?.isDirectory()) return sum(KUSTOMIZATION_FILES.map((name) => visit(join(real, name), real, isPlugin)));
     found.files.add(real);
     const documents = (): Json[] => documentsIn(() => readFileSync(real, 'utf8'));
-    if (KUSTOMIZATION_FILES.includes(basename(path))) follow(documents(), dirname(path), isPlugin);
-    else if (isPlugin) follow(documents().filter(isBuiltIn), root, false);
+    if (KUSTOMIZATION_FILES.includes(basename(path))) return follow(documents(), dirname(path), isPlugin);
+    return isPlugin ? follow(documents().filter(isBuiltIn), root, false) : (stats?.size ?? 0);
   };
-  visit(folder, folder, false);
-  return found;
+  const visit = (path: string, root: string, isPlugin: boolean): number => {
+    const [, real] = attempt(() => realpathSync.native(path));
+    if (!real) return 0;
+    if (real !== path) found.links.set(path, real);
+    if (!outputBytes.has(real)) {
+      // The entry ends a cycle.
+      outputBytes.set(real, 0);
+      outputBytes.set(real, read(path, real, root, isPlugin));
+    }
+    return outputBytes.get(real) ?? 0;
+  };
+  return { ...found, outputBytes: visit(folder, folder, false) };
 }

@@ -1,5 +1,6 @@
+import { TazunaError } from '../../base/errors.ts';
 import { oncePerRun } from '../../base/once-per-run.ts';
-import { ToolFailure, type ToolOptions } from '../../base/system/process.ts';
+import { MemoryExceeded, OUTPUT_LIMIT, ToolFailure, type ToolOptions } from '../../base/system/process.ts';
 import type { ChartTraits } from './chart-traits.ts';
 import { type HelmContext, runHelm } from './run-helm.ts';
 
@@ -18,6 +19,23 @@ export interface TemplateCall extends Pick<ToolOptions, 'input' | 'descriptors'>
 }
 
 const versions = oncePerRun<string>();
+
+/**
+ * Helm parses its whole output before it prints any, which takes half a minute at the limit. It holds at least two
+ * copies by then, so a Helm of that size is stopped, and started again only if a measurement does not refuse the chart.
+ */
+async function runTemplate(args: string[], context: HelmContext, options: Partial<ToolOptions>): Promise<string> {
+  try {
+    return await runHelm(args, context, { ...options, maxMemoryBytes: 2 * OUTPUT_LIMIT });
+  } catch (error) {
+    if (!(error instanceof MemoryExceeded)) throw error;
+  }
+  const { passesOutputLimit } = await import('./output-size.ts');
+  if (!(await passesOutputLimit(args, context, options))) return runHelm(args, context, options);
+  throw new TazunaError('render', `the chart renders more than the limit of ${OUTPUT_LIMIT / 2 ** 20} MiB`, {
+    remedy: 'Look for a loop or a file that is larger than intended, or split the chart.',
+  });
+}
 
 /** Client mode is faster, but finds nothing by `lookup` and claims every API version that Helm was built with. */
 function needsServer(traits: ChartTraits, { cluster }: HelmContext): boolean {
@@ -65,7 +83,7 @@ export async function templateOnView(
   };
   const onView = { ...context, refusals: new Set<string>() };
   return withClusterView(settings, onView, (path) =>
-    runHelm([...commonArgs(call, context), ...flags], onView, { input, descriptors, env: { KUBECONFIG: path } }),
+    runTemplate([...commonArgs(call, context), ...flags], onView, { input, descriptors, env: { KUBECONFIG: path } }),
   );
 }
 
@@ -90,5 +108,5 @@ async function templateOnServer(call: TemplateCall, context: HelmContext, refusa
 /** Runs `helm template`, in server mode only if the chart needs it. */
 export function helmTemplate(call: TemplateCall, traits: ChartTraits, context: HelmContext): Promise<string> {
   if (needsServer(traits, context)) return templateOnServer(call, context);
-  return runHelm(commonArgs(call, context), context, { input: call.input, descriptors: call.descriptors });
+  return runTemplate(commonArgs(call, context), context, { input: call.input, descriptors: call.descriptors });
 }

@@ -10,17 +10,18 @@ import { loadChart } from './chart.ts';
 const DOCUMENTATION = /\.md$|(?:^|\/)LICENSE$/;
 const VALUES_FILE = /(?:^|\/)values\.yaml$/;
 
+/** Where this process finds the chart of `helm template NAME CHART`. A descriptor has another number here. */
+export function chartLocation(args: string[], { cwd = '', descriptors }: Partial<ToolOptions>): string {
+  return descriptors?.length ? `/dev/fd/${descriptors[0]}` : resolve(cwd, args[2] ?? '');
+}
+
 /** What `helm template NAME CHART FLAGS...` read: the chart, the values files, `--set` flags and standard input. */
-async function templateInputs(
-  args: string[],
-  { input = '', cwd = '', descriptors }: ToolOptions,
-): Promise<InputFile[]> {
-  const [, release = '', chartPath = '', ...flags] = args;
+async function templateInputs(args: string[], options: ToolOptions): Promise<InputFile[]> {
+  const { input = '', cwd = '' } = options;
+  const [, release = '', , ...flags] = args;
   const after = (flag: RegExp): string[] => flags.filter((_, index) => flag.test(flags[index - 1] ?? ''));
-  // An archive that Helm got as a descriptor has another number in this process.
-  const location = descriptors?.length ? `/dev/fd/${descriptors[0]}` : resolve(cwd, chartPath);
   // Helm's own message explains a chart that cannot be loaded.
-  const chart = await loadChart(location).catch(() => undefined);
+  const chart = await loadChart(chartLocation(args, options)).catch(() => undefined);
   const chartFiles = [...(chart?.files ?? [])]
     .filter(([path]) => !DOCUMENTATION.test(path))
     .map(([path, bytes]) => ({ path, text: bytes.toString() }));
