@@ -30,16 +30,17 @@ blockquote { padding: 8px 16px; border-left: 4px solid var(--accent, #d1d9e0) }
 
 const DIFF_CLASSES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
 
+const parser = new MarkdownIt({ html: true, linkify: true, breaks: true }).set({
+  highlight: (code, language): string => (language === 'diff' ? code.split('\n').map(colorLine).join('\n') : ''),
+});
+
+function colorLine(line: string): string {
+  const name = DIFF_CLASSES[line.charAt(0)];
+  return name ? `<span class="${name}">${parser.utils.escapeHtml(line)}</span>` : parser.utils.escapeHtml(line);
+}
+
 /** The HTML of a comment's body. */
 export function commentHtml(markdown: string): string {
-  const parser = new MarkdownIt({ html: true, linkify: true, breaks: true });
-  const colorLine = (line: string): string => {
-    const name = DIFF_CLASSES[line.charAt(0)];
-    return name ? `<span class="${name}">${parser.utils.escapeHtml(line)}</span>` : parser.utils.escapeHtml(line);
-  };
-  parser.set({
-    highlight: (code, language) => (language === 'diff' ? code.split('\n').map(colorLine).join('\n') : ''),
-  });
   return parser.render(markdown).replace(/<blockquote>\n<p>\[!([A-Z]+)\](<br>\n|<\/p>)/g, (_, kind: string, end) => {
     const name = kind.toLowerCase();
     return `<blockquote class="${name}">\n<p class="alert-title">${name}</p>${end === '</p>' ? '' : '<p>'}`;

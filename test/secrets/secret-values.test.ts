@@ -46,7 +46,7 @@ describe('secret values', () => {
         const sealed = seal(decryptValuesText(`a: ${hex} # note\nb: [${hex}]\n`, KEY, 'values.yaml'));
         expect(open(sealed)).toEqual({ a: value, b: [value] });
       }),
-      { seed: 1, numRuns: casesToTry(1000) },
+      { seed: 1, numRuns: casesToTry(1000, 100) },
     );
   });
 

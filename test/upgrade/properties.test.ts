@@ -7,7 +7,7 @@ import { casesToTry } from '../support/soak.ts';
 import { env, heldIn, marks, offered, Site, workload } from './site.ts';
 
 const NAMES = ['a', 'b', 'c'];
-const RUNS = { seed: 20_250_101, numRuns: casesToTry(40) };
+const RUNS = { seed: 20_250_101, numRuns: casesToTry(40, 4) };
 
 const version = fc.constantFrom('1', '2');
 const entries = (...keys: string[]) => fc.dictionary(fc.constantFrom(...keys), version, { noNullPrototype: true });

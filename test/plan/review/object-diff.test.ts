@@ -9,6 +9,7 @@ import { describeChange, type ObjectChange } from '../../../src/plan/review/diff
 import { Redactor } from '../../../src/secrets/redaction/redactor.ts';
 import { sensitiveFieldPaths, sensitiveValuesOf } from '../../../src/secrets/redaction/sensitive-fields.ts';
 import { deployment, object } from '../../report/samples.ts';
+import { casesToTry } from '../../support/soak.ts';
 
 type Settings = Partial<ObjectChange> & { secrets?: string[] };
 
@@ -59,17 +60,18 @@ describe('the diff', () => {
       const property = fc.property(side(length), side(length), (before, after) => {
         expect(applyPatch(toYaml(before), described(before, after).diff)).toBe(toYaml(after));
       });
-      fc.assert(property, { seed: 1, numRuns: length > 1 ? 4 : 60 });
+      fc.assert(property, { seed: 1, numRuns: casesToTry(length > 1 ? 4 : 60) });
     }
   });
 
-  it('stays small for thousands of edits in a CRD of megabytes', () => {
+  it('stays small for thousands of edits in a large CRD', () => {
+    const length = casesToTry(20_000);
     const field = (description: string) => ({ description: description.repeat(30), type: 'string' });
     const crd = (word: string) => {
-      const fields = Array.from({ length: 20_000 }, (_, i) => [`f${i}`, field(i % 5 ? 'same' : word)]);
+      const fields = Array.from({ length }, (_, i) => [`f${i}`, field(i % 5 ? 'same' : word)]);
       return object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'a', { spec: Object.fromEntries(fields) });
     };
-    expect(edits(crd('old'), crd('new'))).toHaveLength(8000);
+    expect(edits(crd('old'), crd('new'))).toHaveLength((2 * length) / 5);
   });
 });
 
