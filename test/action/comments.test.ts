@@ -3,6 +3,7 @@ import { destructiveBeyond, isNewerThan, nextRecord, trustedRecord } from '../..
 import { markedPosts, markerOf, postAt } from '../../src/action/github/marker.ts';
 import { withLead } from '../../src/action/publish/footer.ts';
 import { preparePlanComment } from '../../src/action/publish/plan-comment.ts';
+import { singleReview } from '../../src/action/publish/review-targets.ts';
 import { ADDRESS, at, commentFor, merged, ORIGIN, planOf, post } from './fixtures.ts';
 
 const FORMAT_1 =
@@ -85,10 +86,11 @@ test('a review of a pull request with conflicts does not plan the test merge of 
   const pull = merged(1, planOf('a'), { open: true, head: 'next' });
   const prepare = (commit: string) => {
     const run = { event: 'pull_request_review', id: 8, commit, pullRequest: { head: 'next' } };
-    return preparePlanComment({ run, identity: ADDRESS, startedAt: 2000 }, pull, planOf('a'));
+    const job = { run, identity: ADDRESS, inputs: {}, startedAt: 2000 };
+    return preparePlanComment(singleReview(job, { plan: planOf('a') }), pull);
   };
 
-  expect([prepare(ORIGIN.commit), prepare('renewed')?.record.head]).toEqual([undefined, 'next']);
+  expect([prepare(ORIGIN.commit), prepare('renewed')?.next.records[0].record.head]).toEqual([undefined, 'next']);
 });
 
 test('the record of 5,000 destructive changes is small, and allows just those', () => {

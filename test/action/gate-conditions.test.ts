@@ -117,7 +117,7 @@ test.each([
   [['drop'], unapproved, '1 approval of this plan and the label risky'],
 ])('an open pull request with the plan %j and %j needs %s', (words, more, needs) => {
   const record = { ...nextRecord(ORIGIN, planOf(...words), undefined), shown: { facts: '', at: at(10) } };
-  expect(mergeNeeds(record, pull(1, '', more), STRICT)).toBe(needs && `The merge still needs ${needs}`);
+  expect(mergeNeeds([record], pull(1, '', more), STRICT)).toBe(needs && `The merge still needs ${needs}`);
 });
 
 describe('when the engine stops an apply', () => {

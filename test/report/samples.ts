@@ -29,7 +29,7 @@ export function change(action: ChangeAction, subject: KubeObject, more: Partial<
   return { ...refOf(subject), action, diff: '', highlights: [], notes: [], facts: [], fingerprint: '', ...more };
 }
 
-function compared(before: KubeObject | undefined, after: KubeObject | undefined) {
+export function compared(before: KubeObject | undefined, after: KubeObject | undefined) {
   return describeChange({ before, after, sensitive: false, sensitivePaths: [], hiddenPaths: [] }, new Redactor());
 }
 

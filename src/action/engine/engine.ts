@@ -84,7 +84,7 @@ export class Engine {
   }
 
   async plan(): Promise<PlanDocument> {
-    return documentOf(await this.run(['plan'], this.planning), 'plan');
+    return documentOf(await this.run(['plan'], { ...this.planning, 'shared-fingerprints': true }), 'plan');
   }
 
   async apply({ within, digest, allowDestructive, ifDeployed }: ApplyLimits): Promise<ResultDocument> {

@@ -66,7 +66,7 @@ function unreviewedRemedy(
 }
 
 function reviewRefusal(plan: PlanDocument, merged: MergedPullRequests, inputs: GateInputs): GateResult | undefined {
-  const plansOf = (pull: PullRequest): ShownPlan[] => shownPlans(pull, plan.target.id, inputs.requiredApprovals);
+  const plansOf = (pull: PullRequest): ShownPlan[] => shownPlans(pull, plan.target.id, inputs.requiredApprovals, plan);
   const shown = pullsOf(merged).flatMap(plansOf);
   const accepted = fingerprintsIn(shown.filter(({ rejection }) => !rejection));
   const uncovered = uncoveredChanges(plan, accepted);
@@ -140,13 +140,14 @@ export function evaluateGates(plan: PlanDocument, merged: MergedPullRequests, in
 
 /** A sentence on what an open pull request still lacks to pass the gates, if anything. `quote` formats the label. */
 export function mergeNeeds(
-  { plan, shown }: PlanRecord,
+  records: PlanRecord[],
   pull: PullRequest,
   { requiredApprovals, destructiveLabel }: GateInputs,
   quote: (text: string) => string = String,
 ): string | undefined {
-  const approvals = plan?.fingerprints.length ? requiredApprovals - countApprovals(pull, shown?.at) : 0;
-  const lacksLabel = plan?.destructive.length && !hasLabel(pull, destructiveLabel);
+  const changing = records.filter(({ plan }) => plan?.fingerprints.length);
+  const approvals = Math.max(...changing.map(({ shown }) => requiredApprovals - countApprovals(pull, shown?.at)));
+  const lacksLabel = records.some(({ plan }) => plan?.destructive.length) && !hasLabel(pull, destructiveLabel);
   const needs = [
     approvals > 0 && `${plural(approvals, 'approval')} of this plan`,
     lacksLabel && `the label ${quote(destructiveLabel)}`,

@@ -2,9 +2,10 @@
 import { enumerate } from '../../base/enumerate.ts';
 import type { Target, UnreviewedChange } from '../../contract/documents.ts';
 import { describeRef } from '../../objects/object.ts';
-import { markedPosts } from '../github/marker.ts';
+import { FLEET } from '../github/marker.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import { shortSha } from '../workflow/event.ts';
+import { type CommentEntry, planComments, type RecordedComment } from './recorded-comments.ts';
 
 export interface MergedPullRequests {
   /** The pull request whose merge is the commit being applied. */
@@ -26,9 +27,15 @@ const OTHER_TARGET =
   'Its plan is for another cluster or environment, or its planner may not get the namespace kube-system.';
 const NO_UID = 'This identity may not get the namespace kube-system, whose UID ties a plan to the cluster.';
 
+/** A fleet's other targets say nothing of this one. An entry in the comment's own slot is a failure of the whole step. */
+function entriesAbout({ address, entries = [] }: RecordedComment, target: Target, slot?: string): CommentEntry[] {
+  if (address.target !== FLEET) return entries;
+  return entries.filter((entry) => entry.target === target.id || entry.slot === slot || entry.slot === address.slot);
+}
+
 /** A plan that fails before it reaches the cluster leaves a comment without a target. */
 function planStatusOf(pull: PullRequest, target: Target, slot?: string): 'shown' | 'failed' | 'elsewhere' | 'none' {
-  const addresses = markedPosts(pull.ownComments, 'plan').map(({ address }) => address);
+  const addresses = planComments(pull).flatMap((comment) => entriesAbout(comment, target, slot));
   const failures = addresses.filter((address) => address.target === undefined);
   if (failures.some((address) => address.slot === slot)) return 'failed';
   if (addresses.some((address) => address.target === target.id)) return 'shown';

@@ -1,10 +1,13 @@
 // What a pull request showed its reviewers for one target, and whether that counts.
 import { HAS_VERSION_1 } from '../../contract/review.ts';
+import type { SharedPlan } from '../../contract/shared-fingerprints.ts';
 import { plural } from '../../report/wording.ts';
-import { type MarkedPost, markedPosts } from '../github/marker.ts';
+import { FLEET } from '../github/marker.ts';
 import type { PullRequest, Review } from '../github/pull-requests.ts';
 import { shortSha } from '../workflow/event.ts';
-import { trustedRecord } from './plan-record.ts';
+import type { PlanRecord } from './plan-record.ts';
+import { planComments } from './recorded-comments.ts';
+import { inTermsOf } from './shared-records.ts';
 
 const DECISIONS: Review['state'][] = ['APPROVED', 'CHANGES_REQUESTED', 'DISMISSED'];
 
@@ -41,11 +44,15 @@ export interface ShownPlan {
   unapproved?: boolean;
 }
 
-function readShownPlan(pull: PullRequest, comment: MarkedPost, requiredApprovals: number): ShownPlan {
+interface Shown {
+  editedBy?: string;
+  record?: PlanRecord;
+}
+
+function readShownPlan(pull: PullRequest, { editedBy, record }: Shown, requiredApprovals: number): ShownPlan {
   const rejected = (rejection: string): ShownPlan => ({ fingerprints: [], destructive: [], rejection });
   const { number } = pull;
-  if (comment.editedBy) return rejected(`The plan comment on #${number} was edited by ${comment.editedBy}.`);
-  const record = trustedRecord(comment);
+  if (editedBy) return rejected(`The plan comment on #${number} was edited by ${editedBy}.`);
   if (!record) return rejected(`The plan comment on #${number} is in a format that this release cannot read.`);
   if (record.head !== pull.head) {
     return rejected(
@@ -66,9 +73,23 @@ function readShownPlan(pull: PullRequest, comment: MarkedPost, requiredApprovals
   return { ...plan, rejection: `#${number} needs ${needed}, and has ${approvals}.`, unapproved: true };
 }
 
-/** The latest plan of each selection (`tags`, `only`). All count, since the apply may use other selections. */
-export function shownPlans(pull: PullRequest, target: string, requiredApprovals: number): ShownPlan[] {
-  const comments = markedPosts(pull.ownComments, 'plan').filter(({ address }) => address.target === target);
-  const latest = new Map(comments.map((comment) => [comment.address.slot, comment]));
-  return [...latest.values()].map((comment) => readShownPlan(pull, comment, requiredApprovals));
+/**
+ * The latest plan of each selection (`tags`, `only`) and each fleet. All count, since the apply may use other inputs.
+ * A fleet's fingerprints match nothing until `plan`, the target's own, translates them.
+ */
+export function shownPlans(
+  pull: PullRequest,
+  target: string,
+  requiredApprovals: number,
+  plan?: SharedPlan,
+): ShownPlan[] {
+  const latest = new Map<string, Shown>();
+  for (const { address, editedBy, entries } of planComments(pull)) {
+    if (!entries) latest.set(address.slot, { editedBy });
+    for (const { slot, record } of entries?.filter((entry) => entry.target === target) ?? []) {
+      const isShared = plan && record && address.target === FLEET;
+      latest.set(`${address.slot} ${slot}`, { editedBy, record: isShared ? inTermsOf(plan, record) : record });
+    }
+  }
+  return [...latest.values()].map((shown) => readShownPlan(pull, shown, requiredApprovals));
 }

@@ -53,8 +53,21 @@ const BRANCH_TIP = `query BranchTip($owner: String!, $repo: String!, $ref: Strin
   repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) { target { oid } } }
 }`;
 
+const lastingAnswers = new WeakMap<GitHubClient, Map<string, Promise<unknown>>>();
+
+/** For questions about given commits, whose answers cannot change. A failure is not remembered. */
+function askOnce<T>(github: GitHubClient, question: object, ask: () => Promise<T>): Promise<T> {
+  const answers = lastingAnswers.get(github) ?? new Map<string, Promise<unknown>>();
+  lastingAnswers.set(github, answers);
+  const key = JSON.stringify(question);
+  const answer = (answers.get(key) as Promise<T> | undefined) ?? ask();
+  answers.set(key, answer);
+  answer.catch(() => answers.delete(key));
+  return answer;
+}
+
 /** Oldest first, as GitHub lists them. */
-async function comparisonPage(
+function comparisonPage(
   github: GitHubClient,
   base: string,
   head: string,
@@ -63,7 +76,11 @@ async function comparisonPage(
 ): Promise<Comparison & { total_commits: number }> {
   const purpose: Purpose = { to: `compare ${shortSha(head)} with ${shortSha(base)}`, permission: 'contents: read' };
   const query = { ...github.repository, basehead: `${base}...${head}`, per_page: size, page };
-  return (await github.call(purpose, ({ rest }) => rest.repos.compareCommitsWithBasehead(query))).data;
+  return askOnce(github, query, async () => {
+    const { data } = await github.call(purpose, ({ rest }) => rest.repos.compareCommitsWithBasehead(query));
+    const commits = data.commits.map(({ sha, node_id }) => ({ sha, node_id }));
+    return { status: data.status, total_commits: data.total_commits, commits };
+  });
 }
 
 export async function relationOf(github: GitHubClient, base: string, head: string): Promise<Relation> {
@@ -82,8 +99,10 @@ export async function compareCommits(github: GitHubClient, base: string, head: s
 
 /** `head` and its nearest ancestors, newest first. At most 100. */
 export async function recentCommits(github: GitHubClient, head: string, count: number): Promise<CommitRef[]> {
-  const { data } = await github.call({ to: 'list commits', permission: 'contents: read' }, ({ rest }) =>
-    rest.repos.listCommits({ ...github.repository, sha: head, per_page: count }),
+  const purpose: Purpose = { to: 'list commits', permission: 'contents: read' };
+  const query = { ...github.repository, sha: head, per_page: count };
+  const { data } = await askOnce(github, query, () =>
+    github.call(purpose, ({ rest }) => rest.repos.listCommits(query)),
   );
   return data;
 }

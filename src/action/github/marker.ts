@@ -1,6 +1,6 @@
 // The hidden first line of each comment and issue: `<!-- tazuna:KIND SLOT STEP TARGET JSON -->`.
 // Only the JSON is versioned, so that any release can find and replace another's comment.
-import { parseJsonMap } from '../../base/json.ts';
+import { parseJsonMap, unicodeEscape } from '../../base/json.ts';
 import type { Post } from './posts.ts';
 
 type PostKind = 'plan' | 'outcome' | 'drift';
@@ -8,7 +8,7 @@ type PostKind = 'plan' | 'outcome' | 'drift';
 export interface Address {
   slot: string;
   step: string;
-  /** Unknown when the run failed before it reached the cluster. */
+  /** Unknown when the run failed before it reached the cluster. `FLEET` when the JSON lists the targets. */
   target?: string;
 }
 
@@ -17,12 +17,14 @@ export interface MarkedPost extends Post {
   data: unknown;
 }
 
+export const FLEET = 'fleet';
 const UNKNOWN_TARGET = '?';
 const MARKER = /^<!-- tazuna:(\w+) (\S+) (\S+) (\S+) (\{.*\}) -->/;
 
-/** `data` must hold no text from users, which could end the HTML comment. */
 export function markerOf(kind: PostKind, { slot, step, target = UNKNOWN_TARGET }: Address, data: object): string {
-  return `<!-- tazuna:${kind} ${slot} ${step} ${target} ${JSON.stringify(data)} -->\n`;
+  // Unescaped, these could end the HTML comment or its line.
+  const json = JSON.stringify(data).replace(/[<>\u2028\u2029]/g, unicodeEscape);
+  return `<!-- tazuna:${kind} ${slot} ${step} ${target} ${json} -->\n`;
 }
 
 export function markedPosts(posts: Post[], kind: PostKind): MarkedPost[] {
@@ -34,7 +36,7 @@ export function markedPosts(posts: Post[], kind: PostKind): MarkedPost[] {
 }
 
 /** The post that a run with this address replaces. Never one that may be another cluster's. */
-export function postAt(posts: MarkedPost[], { slot, step, target }: Address): MarkedPost | undefined {
+export function postAt<T extends MarkedPost>(posts: T[], { slot, step, target }: Address): T | undefined {
   const inSlot = posts.filter(({ address }) => address.slot === slot);
   const ofStep = inSlot.filter(({ address }) => address.step === step);
   const withoutTarget = ofStep.findLast(({ address }) => address.target === undefined);

@@ -2,9 +2,9 @@ import type { ErrorReport } from '../../base/errors.ts';
 import { errorMarkdown } from '../../report/markdown/error.ts';
 import type { MarkdownOptions } from '../../report/markdown/fit.ts';
 import { codeSpan } from '../../report/markdown/markup.ts';
-import type { TargetJob } from '../engine/job.ts';
 import { shortSha, type WorkflowRun } from '../workflow/event.ts';
 import type { View } from './outputs.ts';
+import type { StepJob } from './review-targets.ts';
 
 /** The last line of every report. `lead` is Markdown that goes before the commit. */
 export function reportFooter(run: WorkflowRun, lead?: string, digest?: string): Omit<MarkdownOptions, 'limit'> {
@@ -22,7 +22,7 @@ export function withLead(report: string, lead: string | undefined): string {
 }
 
 /** The title names the step's label, since a failure may come before the cluster is known. */
-export function failureView({ identity, run }: TargetJob, command: string, error: ErrorReport): View {
+export function failureView({ identity, run }: StepJob, command: string, error: ErrorReport): View {
   const title = `Tazuna ${command} failed${identity.label && ` for ${identity.label}`}`;
   return (limit) => errorMarkdown(error, { limit, title, ...reportFooter(run) });
 }

@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { messageOf, TazunaError } from '../../base/errors.ts';
 import { stringifyJson } from '../../base/json.ts';
+import type { SharedPlan } from '../../contract/shared-fingerprints.ts';
 import { withExample, withIgnored } from '../flags.ts';
 import { applyRequestOf, type PlanFlags, planSessionOptions, withPlanFlags } from '../run-flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
@@ -9,6 +10,7 @@ import { inTerminal, type Terminal } from '../terminal.ts';
 interface Flags extends PlanFlags {
   out?: string;
   detailedExitcode?: boolean;
+  sharedFingerprints?: boolean;
 }
 
 /** Flags of `apply` that do not change the plan. They are accepted so that a script can pass both the same flags. */
@@ -16,7 +18,7 @@ const IGNORED = ['--allow-destructive', '--auto-rollback', '--atomic', '--timeou
 
 async function plan(terminal: Terminal, flags: Flags): Promise<number> {
   const { withSession, desiredForApply, makePlan, runChecks, planText, planMarkdown } = await import('../pipeline.ts');
-  const { document } = await withSession(terminal, planSessionOptions(flags), async (session) => {
+  const { document, sharedForms } = await withSession(terminal, planSessionOptions(flags), async (session) => {
     const desiredState = await desiredForApply(session, applyRequestOf(terminal.selection, flags));
     return runChecks(await makePlan(session, desiredState, { willApply: false, wait: flags.wait }), session, {});
   });
@@ -27,7 +29,10 @@ async function plan(terminal: Terminal, flags: Flags): Promise<number> {
       throw new TazunaError('usage', `the plan cannot be written: ${messageOf(cause)}`, { remedy });
     });
   }
-  terminal.show(document, { text: planText, markdown: planMarkdown });
+  const shown: SharedPlan = flags.sharedFingerprints
+    ? { ...document, sharedFingerprints: sharedForms.list() }
+    : document;
+  terminal.show(shown, { text: planText, markdown: planMarkdown });
   return flags.detailedExitcode && document.hasChanges ? 2 : 0;
 }
 
@@ -37,6 +42,8 @@ export function register(program: Command): void {
     .description('show what an apply with the same flags would change; writes nothing to the cluster')
     .option('--out <file>', 'also write the plan as JSON, for `apply --plan`')
     .option('--detailed-exitcode', 'exit with 2 when there are changes')
+    // For the action, which records a fleet's plans with them.
+    .addOption(new Option('--shared-fingerprints').hideHelp())
     .action(inTerminal(plan));
   withIgnored(command, IGNORED);
 }

@@ -6,7 +6,7 @@ import { formatPath } from '../../objects/field-path.ts';
 import type { ObjectId } from '../../objects/object.ts';
 import type { Fact } from '../change.ts';
 
-function fingerprint(parts: unknown[]): string {
+export function fingerprint(parts: unknown[]): string {
   return hash('sha256', canonicalJson(parts), 'base64url').slice(0, FINGERPRINT_LENGTH);
 }
 

@@ -15,6 +15,7 @@ import { type Baseline, baselineOf, IMAGES, type ObjectFacts, underlyingFacts } 
 import { describeFact, factFingerprint, outlineOf, setFingerprint } from './fingerprints.ts';
 import { pathWithoutHashes, withoutHash, withoutHashes } from './generated-objects.ts';
 import { reviewedForm } from './revision-facts.ts';
+import type { SharedForms } from './shared-forms.ts';
 import { storedChangesOf } from './stored-changes.ts';
 
 export interface ManifestReview {
@@ -55,13 +56,21 @@ function newItemOn(path: FieldPath, previous: KubeObject): string | undefined {
   return index < 0 ? undefined : formatPath(path.slice(0, index + 1));
 }
 
-function itemOutlines(subject: string[], { facts }: Change, previous: KubeObject, baseline: Baseline): string[] {
+/** The subject of an outline is its object's id, then `detail`, then `facts`. */
+interface Outline {
+  id: string;
+  detail: string[];
+  facts?: string[];
+  parts: string[];
+}
+
+function itemOutlines(id: string, { facts }: Change, previous: KubeObject, baseline: Baseline): Outline[] {
   const added = facts
     .filter(({ kind }) => kind === 'sets')
     .map(({ path }) => pathWithoutHashes(path, baseline.namesAfter));
   const before = added.length > 0 ? withoutHashes(previous, baseline.namesBefore) : previous;
   return [...groupBy(added, (path) => newItemOn(path, before))].flatMap(([item, paths]) =>
-    item ? outlineOf([...subject, item], paths.map(formatPath)) : [],
+    item ? { id, detail: [item], parts: paths.map(formatPath) } : [],
   );
 }
 
@@ -69,23 +78,29 @@ function itemOutlines(subject: string[], { facts }: Change, previous: KubeObject
  * A new object or list item must keep every field that its reviews showed. A generated object must also keep its hash
  * while its facts and its earlier version are the same, because the facts leave out secret values and the hash does not.
  */
-function outlinesOf(targetId: string, change: Change, facts: string[], baseline: Baseline): string[] {
+function outlinesOf(change: Change, facts: string[], baseline: Baseline): Outline[] {
   const { id, source, previous, reviewId = id } = change;
   const rendered = baseline.rendered.get(source);
   if (!rendered || facts.length === 0) return [];
   const { before, after } = baseline.generated.get(withoutHash(reviewId)) ?? {};
-  const subject = [targetId, after ? withoutHash(reviewId) : reviewId];
+  const subject = after ? withoutHash(reviewId) : reviewId;
   if (previous) return itemOutlines(subject, change, previous, baseline);
   const leaves = [...leavesOf(reviewedForm(rendered)).values()];
   const paths = leaves.map(({ path }) => formatPath(pathWithoutHashes(path, baseline.namesAfter)));
-  const version = [...subject, before?.metadata.name ?? '', facts.toSorted()];
+  const version = { id: subject, detail: [before?.metadata.name ?? ''], facts };
   return [
-    ...(before ? [] : [outlineOf(subject, paths)]),
-    ...(after ? [outlineOf(version, [after.metadata.name])] : []),
+    ...(before ? [] : [{ id: subject, detail: [], parts: paths }]),
+    ...(after ? [{ ...version, parts: [after.metadata.name] }] : []),
   ];
 }
 
-export function reviewManifest(targetId: string, plan: ManifestPlan, redactor: Redactor): ManifestReview {
+/** Adds each fingerprint to `shared`. */
+export function reviewManifest(
+  targetId: string,
+  plan: ManifestPlan,
+  redactor: Redactor,
+  shared: SharedForms,
+): ManifestReview {
   const { desired, objects, deletions } = plan;
   const stored = storedChangesOf(plan);
   const commands = commandsOf(plan).map(({ change }) => change);
@@ -103,6 +118,7 @@ export function reviewManifest(targetId: string, plan: ManifestPlan, redactor: R
     const fingerprints = all.flatMap((object) =>
       publicFacts(object, desired, redactor).map((fact) => {
         const fingerprint = factFingerprint(targetId, object.reviewId, fact);
+        shared.addFact(fingerprint, object.reviewId, fact);
         explanations.set(
           fingerprint,
           object.reviewId === IMAGES ? `sets the image ${fact.path[0]}` : describeFact(fact),
@@ -121,11 +137,16 @@ export function reviewManifest(targetId: string, plan: ManifestPlan, redactor: R
       ? []
       : [{ ...object, facts: facts.map(({ path }) => ({ kind: 'reverts', path })) }];
   };
+  const hashOutline = ({ id, detail, facts, parts }: Outline): string => {
+    const outline = outlineOf([targetId, id, ...detail, ...(facts ? [facts.toSorted()] : [])], parts);
+    shared.addOutline(outline, id, detail, facts);
+    return outline;
+  };
   const review = (change: Change): Reviewed => {
     const own = objectFactsOf(change);
     if (desired.kind !== 'deploy') return { facts: hash([own]), literal: hash([own]), further: [], outlines: [] };
     const underlying = hash(underlyingFacts(own, baseline));
-    const outlines = outlinesOf(targetId, change, underlying, baseline);
+    const outlines = outlinesOf(change, underlying, baseline).map(hashOutline);
     if (stored.some((each) => each === change))
       return { facts: underlying, literal: [], further: underlying, outlines };
     const undone = attempts.flatMap(({ attempt, from }) =>
@@ -149,12 +170,17 @@ export function reviewManifest(targetId: string, plan: ManifestPlan, redactor: R
       ...(!jsonEqual(facts.toSorted(), literal.toSorted()) && { version1 }),
     };
   };
+  const fingerprintsOf = (change: Change): Fingerprints => {
+    const fingerprints = fingerprintsIn([reviews.get(change) ?? review(change)]);
+    if (fingerprints.facts.length > 0) shared.addChange(fingerprints.fingerprint, change.id, fingerprints.facts);
+    return fingerprints;
+  };
   const { fingerprint, version1 } = fingerprintsIn(all);
   return {
     plan,
     stored,
     commands,
-    fingerprintsOf: (change) => fingerprintsIn([reviews.get(change) ?? review(change)]),
+    fingerprintsOf,
     whole: { fingerprint, ...(version1 && { version1: { fingerprint: version1.fingerprint } }) },
     digestFacts: all.flatMap(({ literal, further }) => [...literal, ...further]),
     setsImages,

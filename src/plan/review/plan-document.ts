@@ -25,11 +25,13 @@ import { releaseNotes } from '../release-plan.ts';
 import { viewOfChange } from './change-view.ts';
 import { planDigest } from './fingerprints.ts';
 import { type ManifestReview, reviewManifest } from './manifest-review.ts';
+import { SharedForms } from './shared-forms.ts';
 
 export interface DescribedPlan {
   document: PlanDocument;
   /** Says in words what a fact's fingerprint stands for. */
   explain(fingerprint: string): string | undefined;
+  sharedForms: SharedForms;
 }
 
 function hasUpgradeNews({ needsRecording, held, desired: { content, history } }: ManifestPlan): boolean {
@@ -124,8 +126,9 @@ export function describePlan(
   notes: Note[],
 ): DescribedPlan {
   const { redactor } = runContext;
+  const sharedForms = new SharedForms();
   // Fingerprints come first. A diff registers live secrets, which would change the redacted values in the facts.
-  const reviews = plans.map((plan) => reviewManifest(target.id, plan, redactor));
+  const reviews = plans.map((plan) => reviewManifest(target.id, plan, redactor, sharedForms));
   const shown = new Set<ObjectId>();
 
   const documentOf = (
@@ -201,5 +204,5 @@ export function describePlan(
     order: outlineOf(ordering.graph),
   };
   const explanations = new Map(reviews.flatMap((review) => [...review.explanations]));
-  return { document, explain: (fingerprint) => explanations.get(fingerprint) };
+  return { document, sharedForms, explain: (fingerprint) => explanations.get(fingerprint) };
 }

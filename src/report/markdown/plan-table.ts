@@ -62,7 +62,7 @@ function highlightsLine({ change, names }: Line): string {
   return `${kind}${enumerate(names.map(nameCode), MOST_NAMES_EACH)}${names.length > 1 ? ':' : ''} ${words}`;
 }
 
-function highlightsCell(manifest: ManifestDocument): string {
+export function highlightLines(manifest: ManifestDocument): string[] {
   const { status, changes } = manifest;
   const all = linesOf(changes);
   const workloads = all.filter(({ change }) => isWorkload(change)).slice(0, KEPT_FOR_WORKLOADS);
@@ -74,7 +74,7 @@ function highlightsCell(manifest: ManifestDocument): string {
   if (chart) lines.unshift(nameText(chart));
   if (status === 'removed') lines.unshift('**Manifest removed**');
   if (status === 'held') lines.unshift('**Held** after a rollback');
-  return lines.join('<br>');
+  return lines;
 }
 
 export function planTable({ manifests }: PlanDocument): Block {
@@ -84,7 +84,11 @@ export function planTable({ manifests }: PlanDocument): Block {
   );
   const line = (manifest: ManifestDocument): string => {
     const counts = columns.map((action) => countShown(manifest.changes, action));
-    return tableRow([nameText(manifest.name), ...counts.map((count) => String(count || '')), highlightsCell(manifest)]);
+    return tableRow([
+      nameText(manifest.name),
+      ...counts.map((count) => String(count || '')),
+      highlightLines(manifest).join('<br>'),
+    ]);
   };
   const titles = columns.map((action) => action.charAt(0).toUpperCase() + action.slice(1));
   const header = `${tableRow(['Manifest', ...titles, 'Highlights'])}\n|---|${'--:|'.repeat(columns.length)}---|`;

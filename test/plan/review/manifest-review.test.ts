@@ -7,6 +7,7 @@ import { matchImages, overrideImages } from '../../../src/desired/source/images.
 import { objectId } from '../../../src/objects/object.ts';
 import { sourceFacts } from '../../../src/plan/changes/source-facts.ts';
 import { reviewManifest } from '../../../src/plan/review/manifest-review.ts';
+import { SharedForms } from '../../../src/plan/review/shared-forms.ts';
 import { Redactor } from '../../../src/secrets/redaction/redactor.ts';
 import type { Loose } from '../../support/api.ts';
 import { change, resource } from '../plans.ts';
@@ -22,7 +23,7 @@ function contentOf(run: Run, recorded: Loose[] = []): Loose {
 }
 
 /** Plans an upgrade from `deployed` to `run`. The cluster has all that `failed` wrote since. */
-function planOf(deployed: Run, run: Run, failed?: Run): Loose {
+function planOf(deployed: Run, run: Run, failed?: Run, id = 'target'): Loose {
   const previous = contentOf(deployed);
   const attempts = failed ? [contentOf(failed, previous.images)] : [];
   const content = contentOf(run, (attempts[0] ?? previous).images);
@@ -46,10 +47,12 @@ function planOf(deployed: Run, run: Run, failed?: Run): Loose {
     objects: objects.filter(runsNow),
     deletions: deletions.filter(runsNow),
   };
-  const review = reviewManifest('target', plan, new Redactor());
+  const shared = new SharedForms();
+  const review = reviewManifest(id, plan, new Redactor(), shared);
   const documents = (changes) => changes.map((each) => ({ ...each.ref, ...review.fingerprintsOf(each) }));
   const changes = [...plan.objects, ...plan.deletions].filter(({ action }) => action !== 'unchanged');
-  return { manifests: [{ ...review.whole, changes: documents(changes), stored: documents(review.stored) }] };
+  const manifests = [{ ...review.whole, changes: documents(changes), stored: documents(review.stored) }];
+  return { target: { id }, manifests, sharedFingerprints: shared.list() };
 }
 
 /** The kinds of the objects that the merge is refused for. */
