@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
 /** How a test reaches a real program, such as Helm or kubectl. */
-const STARTS_A_PROGRAM = /\b(toolPath|pathWithTools|startProgram)\b|\.tools\/|support\/(charts|registry|op\/)/;
+const STARTS_A_PROGRAM =
+  /\b(toolPath|pathWithTools|startProgram)\b|\.tools\/|support\/(charts|registry|terraform|op\/)/;
 
 /** The tests that run real programs, but need no cluster. */
 const WITH_TOOLS = readdirSync('test', { recursive: true, encoding: 'utf8' })
@@ -24,6 +25,7 @@ export default defineConfig({
     maxWorkers: 4,
     // Files share loaded modules, so a test restores what it stubs.
     isolate: false,
+    env: { AWS_EC2_METADATA_DISABLED: 'true' },
     projects: [
       {
         extends: true,

@@ -12,7 +12,7 @@ const ACTION = ['workflow', 'github', 'tools', 'engine', 'gates', 'publish', 'co
 /** In each list, a layer may import those before it. `action` stands for the entry points beside its folders. */
 const ORDERS = [
   [...SHARED, 'report', ...ACTION, 'action'],
-  [...SHARED, ...ENGINE, 'cli'],
+  [...SHARED, 'tfstate', ...ENGINE, 'cli'],
   ['report', 'cli'],
 ];
 

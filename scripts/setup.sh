@@ -9,7 +9,7 @@ if [ "${1:-}" = demo ]; then
   sizes='about 210 MB to download, 800 MB on disk'
 else
   wanted='^[^#]'
-  sizes='about 400 MB to download, 1.4 GB on disk'
+  sizes='about 510 MB to download, 1.7 GB on disk'
 fi
 
 packages_of() { grep -E "$wanted" scripts/tools.txt | awk -v folder="$1" '$1 == folder { print $2 }'; }
@@ -24,7 +24,7 @@ done
 
 lock=$(cksum <package-lock.json)
 
-is_current node_modules/.installed "$lock" || echo "This installs npm packages into node_modules/: about 640 MB on disk." >&2
+is_current node_modules/.installed "$lock" || echo "This installs npm packages into node_modules/: about 720 MB on disk." >&2
 if [ -n "$stale" ]; then
   echo "This installs programs from conda-forge into .tools/. In all: $sizes." >&2
   installer=$(command -v micromamba || command -v mamba || command -v conda) || {

@@ -6,6 +6,7 @@ import { groupBy } from '../base/group-by.ts';
 import type { CheckDocument } from '../contract/documents.ts';
 import { orderOf } from '../contract/environments.ts';
 import type { FleetEnvironment } from '../contract/fleet.ts';
+import type { StateRun } from '../tfstate/states.ts';
 import { checkEnvironment, checkProject, mergeChecks, type NeedFinder } from './check.ts';
 import { outlineOf } from './outline.ts';
 import type { Project } from './project.ts';
@@ -60,17 +61,21 @@ export async function checkFleet(
   selection: Selection,
   policyFiles: string[] = [],
   fileNeedsOf: NeedFinder = () => ({}),
+  run?: StateRun,
 ): Promise<CheckDocument> {
-  const { declared, selected, unmatched } = await outlineOf(file, patterns);
+  const { declared, selected, unmatched } = await outlineOf(file, patterns, run);
   const fleet = { declared, unmatched, environments: [] };
   if (selected.length === 0) {
     // Another file of the repository may have the manifests that the selection names.
     const narrowed = declared.length > 0 ? { tags: [], only: [] } : selection;
-    return { ...(await checkProject(file, undefined, narrowed, policyFiles, fileNeedsOf)), fleet };
+    return { ...(await checkProject(file, undefined, narrowed, policyFiles, fileNeedsOf, run)), fleet };
   }
   const checks = [];
   for (const environment of selected)
-    checks.push({ environment, ...(await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf)) });
+    checks.push({
+      environment,
+      ...(await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf, run)),
+    });
   const merged = mergeChecks(checks);
   const valid = checks.filter((check): check is Checked => check.project !== undefined);
   if (!merged.ok) return { ...merged, fleet };

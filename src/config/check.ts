@@ -1,6 +1,7 @@
 import { TazunaError } from '../base/errors.ts';
 import { groupBy } from '../base/group-by.ts';
 import { type CheckDocument, DOCUMENT_FORMAT } from '../contract/documents.ts';
+import type { StateRun } from '../tfstate/states.ts';
 import { declaredEnvironments, inspectProject } from './load.ts';
 import type { Manifest, Source } from './manifest.ts';
 import { typeInfoOf } from './manifest-types.ts';
@@ -25,6 +26,7 @@ export async function checkEnvironment(
   selection: Selection,
   policyFiles: string[],
   fileNeedsOf: NeedFinder,
+  run?: StateRun,
 ): Promise<{ document: CheckDocument; project?: Project }> {
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
   const { project, problems } = await inspectProject({
@@ -32,6 +34,8 @@ export async function checkEnvironment(
     environment,
     tags: selection.tags,
     policyFiles,
+    run,
+    allowUnread: true,
     ...strictest,
   });
   let selected: Manifest[] = [];
@@ -95,14 +99,15 @@ export async function checkProject(
   selection: Selection,
   policyFiles: string[] = [],
   fileNeedsOf: NeedFinder = () => ({}),
+  run?: StateRun,
 ): Promise<CheckDocument> {
-  const { document: asGiven } = await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf);
+  const { document: asGiven } = await checkEnvironment(file, environment, selection, policyFiles, fileNeedsOf, run);
   if (environment || asGiven.problems.length === 0) return asGiven;
   const checks = [];
   for (const name of await declaredEnvironments(file).catch(() => [])) {
     checks.push({
       environment: name,
-      ...(await checkEnvironment(file, name, selection, policyFiles, fileNeedsOf)),
+      ...(await checkEnvironment(file, name, selection, policyFiles, fileNeedsOf, run)),
     });
   }
   const each = mergeChecks(checks);

@@ -2,15 +2,16 @@
 import { dirname, join, posix } from 'node:path';
 import type * as z from 'zod/mini';
 import type { BlankFile } from './project.ts';
-import type { Findings, Where } from './reader/findings.ts';
+import { Findings, type Where } from './reader/findings.ts';
 import { readSource } from './reader/read-source.ts';
 import { SchemaReader } from './reader/schema-reader.ts';
 import type { SourceFile } from './reader/source-file.ts';
-import { parseYamlTree } from './reader/yaml-tree.ts';
+import { parseYamlTree, type YamlNode } from './reader/yaml-tree.ts';
 import { includedFileSchema, rootFileSchema, type SpecInput } from './schema/file.ts';
 import type { ManifestInput } from './schema/manifest.ts';
 import { renderTemplate } from './template/render.ts';
 import type { Vars } from './template/syntax.ts';
+import type { ProjectStates, StateOptions, StateReader } from './tfstate/state-reader.ts';
 import { findVars, reportCircularVars, UNKNOWN_VAR, varsOf } from './vars.ts';
 
 const MAX_INCLUDES = 1000;
@@ -30,22 +31,31 @@ export interface ProjectFiles {
   blankFiles: BlankFile[];
   /** False when some included manifests could not be read. */
   complete: boolean;
+  /** Absent if no file mentions Terraform state. */
+  terraform?: ProjectStates;
+}
+
+interface ReadOptions extends StateOptions {
+  /** For callers that need only the file's outline, before an environment is chosen. */
+  allowUnknownVars?: boolean;
 }
 
 class FileReader {
   complete = true;
   readonly includeOf = new Map<ManifestInput, string>();
   readonly blankFiles: BlankFile[] = [];
-  /** Set by the root file, for its includes. */
   vars: Vars | undefined;
+  state: StateReader | undefined;
   readonly #environment: string;
+  readonly #options: ReadOptions;
   readonly #findings: Findings;
   readonly #fallback: string | undefined;
   #includes = 0;
   #characters = 0;
 
-  constructor(environment: string, findings: Findings, fallback: string | undefined) {
-    this.#fallback = fallback;
+  constructor(environment: string, findings: Findings, options: ReadOptions) {
+    this.#options = options;
+    this.#fallback = options.allowUnknownVars ? UNKNOWN_VAR : undefined;
     this.#environment = environment;
     this.#findings = findings;
   }
@@ -58,22 +68,47 @@ class FileReader {
     const { reference, include } = included ?? {};
     const findings = this.#findings;
     const written = await readSource(path, findings, reference);
-    if (written && !included && written.text.includes('.Vars')) this.vars = this.#rootVars(written);
-    const source = written && renderTemplate(written, this.#environment, findings, this.vars);
+    if (written) await this.#loadStates(written, included ? undefined : path);
+    if (written && !included) this.vars = this.#rootVars(written, findings);
+    const { source, tree } = written ? this.#parse(written) : {};
     this.#characters += Math.max(written?.text.length ?? 0, source?.yaml.length ?? 0);
-    const tree = source && parseYamlTree(source, findings);
     const file = tree && new SchemaReader(findings, { guarded: true }).read(schema, tree);
     if (!written || !file || file.spec?.manifests) return file;
     // The file has entries, but its template drops them all for this environment. That is not a blank file.
-    if (written.text !== source.yaml && ENTRY_LINE.test(written.text)) return file;
+    if (written.text !== source?.yaml && ENTRY_LINE.test(written.text)) return file;
     this.blankFiles.push({ name: written.name, include });
     const remedy = 'If it is meant to list nothing, write "spec: { manifests: [] }" in it.';
     if (reference) findings.warn(reference, `${written.name} has no spec.manifests`, remedy);
     return file;
   }
 
-  #rootVars(root: SourceFile): Vars {
-    return { fallback: this.#fallback, ...findVars(root, this.#environment, this.#findings) };
+  #rootVars(root: SourceFile, findings: Findings): Vars | undefined {
+    if (!root.text.includes('.Vars')) return undefined;
+    return { fallback: this.#fallback, ...findVars(root, this.#environment, findings, this.state?.functions) };
+  }
+
+  /** `rootPath` is given for the root file, which declares the states. */
+  async #loadStates(written: SourceFile, rootPath: string | undefined): Promise<void> {
+    if (!this.state && /tfstate/i.test(written.text)) {
+      const { StateReader } = await import('./tfstate/state-reader.ts');
+      this.state = new StateReader(this.#environment, this.#options);
+      if (rootPath) this.state.declare(written, dirname(rootPath));
+    }
+    await this.state?.load(() => {
+      const vars = rootPath ? this.#rootVars(written, new Findings()) : this.vars;
+      renderTemplate(written, this.#environment, new Findings(), vars, this.state?.functions);
+    });
+  }
+
+  #parse(written: SourceFile): { source?: SourceFile; tree?: YamlNode } {
+    if (this.state) return this.state.parse(written, this.vars, this.#findings);
+    const source = renderTemplate(written, this.#environment, this.#findings, this.vars);
+    return { source, tree: source && parseYamlTree(source, this.#findings) };
+  }
+
+  /** Gives the includes the root file's vars. */
+  useVarsOf(spec: SpecInput): void {
+    this.vars = { ...varsOf(spec, this.#environment, this.state?.functions), fallback: this.#fallback };
   }
 
   /** Replaces each `includes` entry by what it includes. Stops once there are too many manifests. */
@@ -113,23 +148,19 @@ class FileReader {
   }
 }
 
-/**
- * `file` is absolute. Returns undefined, with an error in `findings`, when nothing more can be checked.
- * `allowUnknownVars` is for callers that need only the file's outline, before an environment is chosen.
- */
+/** `file` is absolute. Returns undefined, with an error in `findings`, when nothing more can be checked. */
 export async function readProjectFiles(
   file: string,
   environment: string,
   findings: Findings,
-  { allowUnknownVars = false } = {},
+  options: ReadOptions = {},
 ): Promise<ProjectFiles | undefined> {
-  const fallback = allowUnknownVars ? UNKNOWN_VAR : undefined;
-  const reader = new FileReader(environment, findings, fallback);
+  const reader = new FileReader(environment, findings, options);
   const root = await reader.read(rootFileSchema, file);
   if (!root) return undefined;
   const { spec = {} } = root;
   reportCircularVars(spec, environment, findings);
-  reader.vars = { ...varsOf(spec, environment), fallback };
+  reader.useVarsOf(spec);
   const start = findings.placeOf([root]);
   if (!root.spec && start) {
     findings.warn([root, 'spec'], 'the file has no "spec"', 'List what to deploy under spec.manifests.');
@@ -141,6 +172,8 @@ export async function readProjectFiles(
     return undefined;
   }
   const { name, movedFrom = [] } = root.metadata ?? {};
-  const { includeOf: includes, blankFiles, complete } = reader;
-  return { name, movedFrom: [movedFrom].flat(), spec, entries, includes, blankFiles, complete };
+  const { includeOf: includes, blankFiles } = reader;
+  const terraform = reader.state?.finish(spec, entries, findings);
+  const complete = reader.complete && !terraform?.unread;
+  return { name, movedFrom: [movedFrom].flat(), spec, entries, includes, blankFiles, complete, terraform };
 }

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import type { StateRun } from '../tfstate/states.ts';
 import { readProjectFiles } from './files.ts';
 import { Findings } from './reader/findings.ts';
 import type { Place } from './reader/source-file.ts';
@@ -53,9 +54,13 @@ function styledLike(original: string, text: string): string {
 }
 
 /** The new content of each file in which a manifest lacks a name. Nothing else in the file changes. */
-export async function fixNames(file: string, environment: string | undefined): Promise<Map<string, string>> {
+export async function fixNames(
+  file: string,
+  environment: string | undefined,
+  run?: StateRun,
+): Promise<Map<string, string>> {
   const findings = new Findings();
-  const files = await readProjectFiles(resolve(file), environment ?? '', findings);
+  const files = await readProjectFiles(resolve(file), environment ?? '', findings, { run });
   const edited = new Map<string, { text: string; edits: Edit[] }>();
   // Fix nothing if an include could not be read: a new name might clash with one in it.
   for (const { entry, name } of files?.complete ? nameEntries(files.entries, true, findings) : []) {

@@ -1,8 +1,9 @@
 import { dirname, relative, resolve } from 'node:path';
 import parse from 'semver/functions/parse.js';
-import { describePosition, type Problem } from '../base/errors.ts';
+import { describePosition, type Problem, type TazunaError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { VERSION } from '../base/version.ts';
+import type { StateRun } from '../tfstate/states.ts';
 import { type ProjectFiles, readProjectFiles } from './files.ts';
 import type { Project } from './project.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
@@ -45,6 +46,10 @@ export interface LoadOptions {
   strictNames?: boolean;
   /** Files of further policies, relative to the working directory. */
   policyFiles?: string[];
+  /** Lets the file read its Terraform states. */
+  run?: StateRun;
+  /** Whether a project will do that is a guess, because a value from a Terraform state could not be read. */
+  allowUnread?: boolean;
 }
 
 const DEFAULT_STATE_NAMESPACE = 'tazuna';
@@ -59,7 +64,7 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
   const strictNames = options.strictNames || entries.some((entry) => entry.dependsOn?.length);
   const named = nameEntries(entries, strictNames, findings);
   checkDependencies(named, files.complete, findings);
-  const manifests = await resolveManifests(named, context);
+  const manifests = await resolveManifests(named, context, files.terraform?.unreadEntries);
   checkTags(options.tags ?? [], entries, [spec, 'manifests'], findings);
   const providers = resolveProviders(spec.providers ?? [], context);
   if (requirePaths) await checkGenesisSecrets(manifests, providers, findings);
@@ -78,6 +83,7 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
     policies: await resolvePolicies(spec, options, findings),
     freezes: await resolveFreezes(spec, options.environment, findings),
     providers,
+    tfstates: files.terraform?.states,
     manifests,
     includes: new Map(named.map(({ entry, name }) => [name, files.includes.get(entry)])),
     blankFiles: files.blankFiles,
@@ -85,8 +91,15 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
   };
 }
 
+interface Inspection {
+  project?: Project;
+  problems: Problem[];
+  /** Why there is no project: it depends on a value from a Terraform state that could not be read. */
+  unread?: TazunaError;
+}
+
 /** Every problem of the file and its includes, and the project if none of them is an error. */
-export async function inspectProject(options: LoadOptions): Promise<{ project?: Project; problems: Problem[] }> {
+export async function inspectProject(options: LoadOptions): Promise<Inspection> {
   const findings = new Findings();
   const file = resolve(options.file);
   if (!statOf(file)) {
@@ -94,8 +107,10 @@ export async function inspectProject(options: LoadOptions): Promise<{ project?: 
     findings.error({ file: name }, `${name} does not exist`, rootFileAdvice(file));
     return { problems: findings.problems };
   }
-  const files = await readProjectFiles(file, options.environment ?? '', findings);
+  const files = await readProjectFiles(file, options.environment ?? '', findings, options);
   const project = files && (await resolveProject(files, options, findings));
+  const unread = options.allowUnread ? undefined : files?.terraform?.unread;
+  if (unread) return { problems: findings.problems, unread };
   return { ...(findings.hasErrors ? {} : { project }), problems: findings.problems };
 }
 
@@ -109,7 +124,8 @@ export async function declaredEnvironments(file: string): Promise<string[]> {
 
 /** Logs the warnings of a valid file. For an invalid one, throws with every problem. */
 export async function loadProject(options: LoadOptions, log: Log): Promise<Project> {
-  const { project, problems } = await inspectProject(options);
+  const { project, problems, unread } = await inspectProject(options);
+  if (unread && problems.every(({ severity }) => severity !== 'error')) throw unread;
   if (!project) throw invalidFileError(options.file, problems);
   for (const problem of problems) {
     const { message, remedy } = problem;

@@ -28,7 +28,12 @@ interface ManifestTypeInfo<S extends Source> {
   tools(source: S, providers: Provider[]): Tools | Promise<Tools>;
 }
 
-const PROVIDER_TOOLS: Record<Provider['type'], Tools> = { onepassword: ['op'], envfile: [], sops: ['sops'] };
+const PROVIDER_TOOLS: Record<Provider['type'], Tools> = {
+  onepassword: ['op'],
+  envfile: [],
+  sops: ['sops'],
+  tfstate: [],
+};
 
 function kustomizeTools({ enableHelm }: KustomizeOptions): Tools {
   return enableHelm ? ['kustomize', 'helm'] : ['kustomize'];

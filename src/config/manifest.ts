@@ -1,3 +1,4 @@
+import type { TazunaError } from '../base/errors.ts';
 import type { UpgradePolicy } from '../contract/upgrade-policy.ts';
 import type { FieldPath } from '../objects/field-path.ts';
 import type { TypeRef } from '../objects/object.ts';
@@ -5,7 +6,8 @@ import type { TypeRef } from '../objects/object.ts';
 export type HelmfileVar =
   | { from: 'env'; env: string }
   | { from: 'static'; value: string | string[] | Record<string, string> }
-  | { from: 'op'; key: 'id' | 'label'; vault: string; item: string; field: string };
+  | { from: 'op'; key: 'id' | 'label'; vault: string; item: string; field: string }
+  | { from: 'tfstate'; source: string; address: string };
 
 export interface KustomizeOptions {
   defaultNamespace?: string;
@@ -66,7 +68,8 @@ export type Source =
 export type Provider =
   | { name: string; type: 'onepassword' }
   | { name: string; type: 'envfile'; path: string }
-  | { name: string; type: 'sops'; path: string };
+  | { name: string; type: 'sops'; path: string }
+  | { name: string; type: 'tfstate'; source: string };
 
 export type TestCheck = { type: 'WaitUntil'; condition: string } | { type: 'ExistNonExist'; shouldExist: boolean };
 
@@ -108,4 +111,6 @@ export interface Manifest {
   substitute?: Record<string, string>;
   /** Follow Flux's and Argo CD's annotations for skip, force, waves and hooks. */
   gitopsAnnotations?: boolean;
+  /** Why it cannot be rendered: some fields hold a stand-in for a value from a Terraform state. */
+  unread?: TazunaError;
 }

@@ -1,5 +1,6 @@
 import type { AfterGraph } from '../contract/environments.ts';
 import type { HealthCheck } from '../objects/health/readiness.ts';
+import type { TerraformStates } from '../tfstate/states.ts';
 import type { Freeze } from './freeze/freeze.ts';
 import type { ClusterTest, Manifest, Provider } from './manifest.ts';
 import type { Policy } from './policy.ts';
@@ -47,6 +48,8 @@ export interface Project {
   policies: Policy[];
   freezes: Freeze[];
   providers: Provider[];
+  /** Absent if the file declares none. */
+  tfstates?: TerraformStates;
   manifests: Manifest[];
   /** The included file that lists each manifest, by name. Undefined for a manifest of the root file. */
   includes: ReadonlyMap<string, string | undefined>;

@@ -7,13 +7,19 @@ import { parseYamlTree } from './reader/yaml-tree.ts';
 import { rootFileSchema, type SpecInput } from './schema/file.ts';
 import { renderTemplate } from './template/render.ts';
 import type { Vars } from './template/syntax.ts';
+import type { TemplateFunctions } from './tfstate/functions.ts';
 
 /** Stands for a var that is not known yet. It is valid wherever YAML takes text, and long enough for `slice`. */
 export const UNKNOWN_VAR = 'unknown-var'.padEnd(64, 'x');
 const MAX_RUNS = 10;
 
-export function varsOf({ vars, environments = {} }: SpecInput, environment: string): Vars {
-  const values = new Map(Object.entries({ ...vars, ...environments[environment]?.vars }));
+export function varsOf(
+  { vars, environments = {} }: SpecInput,
+  environment: string,
+  functions?: TemplateFunctions,
+): Vars {
+  const written = Object.entries({ ...vars, ...environments[environment]?.vars });
+  const values = new Map(written.map(([name, text]) => [name, functions?.tokens.conceal(text) ?? text]));
   return { values, elsewhere: Object.values(environments).flatMap((each) => Object.keys(each.vars ?? {})) };
 }
 
@@ -21,17 +27,22 @@ export function varsOf({ vars, environments = {} }: SpecInput, environment: stri
  * Runs the template until the vars stop changing, since one var may read another. If the file cannot be read, the
  * result has a fallback, so that the real run reports that fault and not an unknown var.
  */
-export function findVars(source: SourceFile, environment: string, findings: Findings): Vars {
+export function findVars(
+  source: SourceFile,
+  environment: string,
+  findings: Findings,
+  functions?: TemplateFunctions,
+): Vars {
   let vars: Vars = { values: new Map(), elsewhere: [] };
   let unsettled: string[] = [];
   for (let run = 0; run < MAX_RUNS; run++) {
     const ignored = new Findings();
     const lenient = { ...vars, fallback: UNKNOWN_VAR };
-    const output = renderTemplate(source, environment, ignored, lenient);
-    const tree = output && parseYamlTree(output, ignored);
+    const output = renderTemplate(source, environment, ignored, lenient, functions);
+    const tree = output && parseYamlTree(output, ignored, functions?.tokens);
     if (!tree) return lenient;
     const { spec = {} } = new SchemaReader(ignored, { guarded: false }).read(rootFileSchema, tree) ?? {};
-    const found = varsOf(spec, environment);
+    const found = varsOf(spec, environment, functions);
     if (isEqual(found, vars)) return vars;
     unsettled = [...found.values].flatMap(([name, value]) => (vars.values.get(name) === value ? [] : [name]));
     vars = found;

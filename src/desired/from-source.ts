@@ -76,6 +76,7 @@ async function deployableOf(
     origin: rendered.origin,
     releaseValues: !rendered.releases && (rendered.seesUpgrade || rendered.seesRevision) ? releaseValues : undefined,
     ...renderer.provided.locate(objects),
+    tfstatePaths: renderer.tfstatePathsOf(objects),
   };
   return { content: underPolicy(content, manifest.upgradePolicy, history), imagePaths: paths };
 }

@@ -12,9 +12,9 @@ import type { DesiredContext } from './context.ts';
 import { EMPTY_CONTENT, loadHistory } from './history.ts';
 import { type DesiredManifest, type History, policyOf, settingsOf } from './manifest.ts';
 
-/** The fields that hold values from secret providers. */
+/** The fields that hold values from secret providers, or secrets from a Terraform state. */
 export function providedPathsOf(type: ManifestType, content: RevisionContent): PathsByObject {
-  return typeInfoOf({ type }).providerValues === 'none' ? {} : content.secretPaths;
+  return typeInfoOf({ type }).providerValues === 'none' ? (content.tfstatePaths ?? {}) : content.secretPaths;
 }
 
 export function listedManifest({ project }: DesiredContext, name: string): Manifest | undefined {

@@ -3,7 +3,9 @@
 import { enumerate } from '../base/enumerate.ts';
 import { TazunaError } from '../base/errors.ts';
 import { suggestion } from '../base/nearest.ts';
+import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
+import { UNREAD } from '../config/tfstate/tokens.ts';
 import { info, refuseIfAny, warning } from '../contract/notes.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
 import { commitOf, defaultRollbackTarget, lastSuccessOf, stateOf } from '../state/lifecycle.ts';
@@ -79,6 +81,12 @@ export function undoneBy(
   };
 }
 
+/** Go Tazuna's state lists cluster-scoped objects under `defaultNamespace`, and prunes those whose entry differs. */
+function refuseUnreadNamespace(listed: Manifest | undefined, { objects }: RevisionContent): void {
+  if (!listed?.unread || !typeInfoOf(listed.source).defaultNamespace(listed.source)?.includes(UNREAD)) return;
+  if (objects.some(({ object }) => !object.metadata.namespace)) throw listed.unread;
+}
+
 /** `isRepeat` is true if no revision was named, and a rollback has already restored the target. */
 export async function manifestToRollBack(
   context: DesiredContext,
@@ -93,6 +101,7 @@ export async function manifestToRollBack(
   const { content, notes: movedNotes } = await withoutMoved(context, name, history, stored);
   const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
   refuseIfAny(resolveNamespaces(name, content.objects, { discovery: context.discovery, definedTypes }).problems);
+  refuseUnreadNamespace(listed, content);
 
   // The current upgrade policy stays in force, so that the rollback keeps the operator's customisations.
   const policy = listed?.upgradePolicy ?? policyOf(history.attempts.at(-1) ?? history.previous);

@@ -2,6 +2,7 @@ import type { Log, SecretRegistry } from '../base/log.ts';
 import type { Provider } from '../config/manifest.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import type { ReleaseValues } from '../objects/rendered.ts';
+import type { TerraformStates } from '../tfstate/states.ts';
 
 export interface RenderCluster {
   /** A private kubeconfig with only this run's context, for the programs that a helmfile runs. */
@@ -18,6 +19,7 @@ export interface RenderContext {
   directory: string;
   environment?: string;
   providers: Provider[];
+  tfstates?: TerraformStates;
   /** Absent when rendering without a cluster. */
   cluster?: RenderCluster;
   /** The API versions of the CRDs that this run installs. Charts see them as already served. */

@@ -30,7 +30,7 @@ function renderSource<T extends keyof Sources>(type: T, source: Sources[T], cont
 
 /** Runs a manifest's renderer. It writes neither to the cluster nor to the checkout, and its errors name the manifest. */
 export async function renderManifest(
-  manifest: Pick<Manifest, 'name' | 'source' | 'substitute' | 'gitopsAnnotations'>,
+  manifest: Pick<Manifest, 'name' | 'source' | 'substitute' | 'gitopsAnnotations' | 'unread'>,
   context: RenderContext,
 ): Promise<Rendered> {
   const nameManifest = (cause: unknown): never => {
@@ -38,6 +38,7 @@ export async function renderManifest(
     const { code, message, remedy, problems } = cause;
     throw new TazunaError(code, `Cannot render manifest ${manifest.name}: ${message}`, { remedy, problems, cause });
   };
+  if (manifest.unread) nameManifest(manifest.unread);
   const { source, substitute: values } = manifest;
   const span = manifestSpan('Build', manifest.name, source.type, source);
   const rendered = await traced(span, () =>

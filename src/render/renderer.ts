@@ -10,7 +10,7 @@ import type { Project } from '../config/project.ts';
 import type { Connection } from '../kube/connection.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
 import type { TypeRef } from '../objects/object.ts';
-import type { ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
+import type { PathsByObject, ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
 import { ProvidedSecrets, registerSensitiveValues } from '../secrets/redaction/known-secrets.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
 import { combinedFailure } from './failures.ts';
@@ -41,6 +41,7 @@ export class Renderer {
     this.#connection = connection;
     this.#cache = cache;
     this.provided = new ProvidedSecrets(runContext.redactor);
+    for (const secret of project.tfstates?.secrets ?? []) this.provided.add(secret);
   }
 
   /** If the rendered CRDs add API versions, the charts that check API versions are rendered a second time. */
@@ -69,6 +70,14 @@ export class Renderer {
     return new Map([...first, ...(await renderEach(affected, planned))]);
   }
 
+  /** The fields that hold a sensitive value from a Terraform state, if there are any. */
+  tfstatePathsOf(objects: RenderedObject[]): PathsByObject | undefined {
+    const secrets = new ProvidedSecrets(this.#runContext.redactor);
+    for (const secret of this.#project.tfstates?.secrets ?? []) secrets.add(secret);
+    const { secretPaths } = secrets.locate(objects);
+    return Object.keys(secretPaths).length > 0 ? secretPaths : undefined;
+  }
+
   /** The folder is created on first use, and removed when the process exits. */
   #scratchFolder(): string {
     if (this.#scratch) return this.#scratch;
@@ -88,13 +97,14 @@ export class Renderer {
 
   async #render(manifest: Manifest, values: ReleaseValues, plannedApiVersions: string[]): Promise<Rendered> {
     const { env, log, signal, redactor } = this.#runContext;
-    const { directory, environment, providers } = this.#project;
+    const { directory, environment, providers, tfstates } = this.#project;
     const { readsCluster } = typeInfoOf(manifest.source);
     if (readsCluster && this.#connection) this.#cluster ??= this.#describeCluster(this.#connection);
     const context: RenderContext = {
       directory,
       environment,
       providers,
+      tfstates,
       env,
       log,
       signal,

@@ -208,6 +208,8 @@ const contentFields = z.object({
   /** Where values from providers and encrypted files landed, and those values. */
   secretPaths: z.record(z.string(), texts),
   secretValues: texts,
+  /** Those of `secretPaths` that hold a sensitive value from a Terraform state. */
+  tfstatePaths: z.record(z.string(), texts).optional(),
   upgradePolicy: policyChoices.optional(),
 });
 

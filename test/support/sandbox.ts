@@ -10,7 +10,7 @@ import { type FaultProxy, type FaultProxyOptions, startFaultProxy } from './faul
 import { type KubeconfigOptions, kubeconfigText } from './kubeconfig.ts';
 import { type Outcome, type Running, startProgram } from './program.ts';
 import type { Testbed } from './testbed.ts';
-import { GO_TUNING, pathWithTools, type RunOptions, toolPath } from './tools.ts';
+import { GO_TUNING, NO_AWS_METADATA, pathWithTools, type RunOptions, toolPath } from './tools.ts';
 import { runWarm } from './warm-runs.ts';
 
 /** The variables that Node reads only when it starts. */
@@ -131,7 +131,7 @@ export class Sandbox {
   /** The whole environment of a command. Nothing else is inherited. */
   get env(): NodeJS.ProcessEnv {
     const own = { HOME: this.home, TMPDIR: join(this.home, 'tmp'), KUBECONFIG: this.kubeconfig };
-    return { PATH: pathWithTools(), ...this.testbed.nodeEnv, ...GO_TUNING, ...own };
+    return { PATH: pathWithTools(), ...this.testbed.nodeEnv, ...GO_TUNING, ...NO_AWS_METADATA, ...own };
   }
 
   /** Starts any program in the sandbox. `env` is laid over the sandbox's; `undefined` unsets a variable. */

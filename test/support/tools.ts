@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 export const REPO_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** The folders that scripts/tools.txt fills. */
-export type Toolset = 'main' | 'helm3' | 'sops' | 'node24' | 'node20';
+export type Toolset = 'main' | 'helm3' | 'sops' | 'tfstate' | 'node24' | 'node20';
 
 function installed(path: string): string {
   if (!existsSync(path)) throw new Error(`${path} is missing. Run scripts/setup.sh to install the test tools.`);
@@ -29,6 +29,9 @@ export function pathWithTools(...first: Toolset[]): string {
 
 /** Trades memory for time in the Go programs. Only for tests: the benchmark measures them as they come. */
 export const GO_TUNING = process.env.VITEST ? { GOGC: '400' } : {};
+
+/** Keeps the AWS SDK from asking the machine's metadata service for credentials. */
+export const NO_AWS_METADATA = { AWS_EC2_METADATA_DISABLED: 'true' };
 
 /** V8's optimising compilers and helper threads cost a short run more time than they save. Only for tests. */
 export const SHORT_RUN_FLAGS = process.env.VITEST

@@ -10,10 +10,10 @@ import {
 } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
-async function fix({ file, environment, output, print, log }: Terminal): Promise<void> {
+async function fix({ file, environment, output, print, log, redactor, signal }: Terminal): Promise<void> {
   const { fixNames } = await import('../../config/fix-names.ts');
   const { replaceFiles } = await import('../../base/system/replace-files.ts');
-  const contents = await fixNames(file, environment);
+  const contents = await fixNames(file, environment, { redactor, signal });
   replaceFiles(contents);
   for (const path of contents.keys()) {
     if (output === 'text') print(`fixed: ${path}`);
@@ -32,10 +32,10 @@ async function documentOf(terminal: Terminal, { environments, policyFile }: Flag
   const { fileNeedsOf } = await import('../../render/file-needs.ts');
   if (!environments) {
     const { checkProject } = await import('../../config/check.ts');
-    return checkProject(file, environment, selection, policyFile, fileNeedsOf);
+    return checkProject(file, environment, selection, policyFile, fileNeedsOf, terminal);
   }
   const { checkFleet } = await import('../../config/check-fleet.ts');
-  const document = await checkFleet(file, environments, selection, policyFile, fileNeedsOf);
+  const document = await checkFleet(file, environments, selection, policyFile, fileNeedsOf, terminal);
   const unmatched = document.fleet?.unmatched ?? [];
   if (terminal.output !== 'json' && document.ok && unmatched.length > 0)
     log.warn(`No environment of ${file} matches ${unmatched.join(', ')}.`);

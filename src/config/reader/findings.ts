@@ -44,6 +44,7 @@ export class Findings {
     const found = this.#found[severity];
     if (found.size >= MAX_PROBLEMS || (0 in where && this.wasRejected(where))) return;
     const place = 0 in where ? this.placeOf(where) : where;
+    if (place && 'unread' in place) return;
     const position = place && 'source' in place ? positionOf(place) : place;
     const problem: Problem = { severity, message, ...(remedy ? { remedy } : {}), ...position };
     // Keyed by content, because an alias or a loop repeats a mistake that was written once.

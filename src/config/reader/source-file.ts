@@ -1,3 +1,5 @@
+import type { TazunaError } from '../../base/errors.ts';
+
 /** Where a character of a template's output was written. Text that an action printed maps to that action. */
 export interface Origin {
   offset: number;
@@ -20,6 +22,8 @@ export interface SourceFile {
 export interface Place {
   source: SourceFile;
   offset: number;
+  /** Why the value here, which comes from a Terraform state, is only a stand-in. */
+  unread?: TazunaError;
 }
 
 export interface Position {

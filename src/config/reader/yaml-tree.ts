@@ -26,6 +26,11 @@ export type YamlMap = { kind: 'map'; entries: YamlEntry[]; place: Place };
 /** YAML with its aliases and merge keys resolved. */
 export type YamlNode = YamlScalar | YamlList | YamlMap;
 
+/** Puts the values of a Terraform state into the scalars that hold their tokens. */
+export interface ScalarFiller {
+  fill(scalar: YamlScalar, inDoubleQuotes: boolean): YamlNode;
+}
+
 const MAX_NESTING = 64;
 const MAX_TOKENS = 200_000;
 const MAX_VALUES = 200_000;
@@ -44,11 +49,13 @@ function tooDeep(offset: number): SourceError {
 class TreeBuilder {
   readonly #source: SourceFile;
   readonly #findings: Findings;
+  readonly #filler: ScalarFiller | undefined;
   readonly #anchors = new Map<string, YamlNode>();
   #anchorCount = 0;
   #values = 0;
 
-  constructor(source: SourceFile, findings: Findings) {
+  constructor(source: SourceFile, findings: Findings, filler: ScalarFiller | undefined) {
+    this.#filler = filler;
     this.#source = source;
     this.#findings = findings;
   }
@@ -61,7 +68,9 @@ class TreeBuilder {
     let built: YamlNode;
     if (isScalar(node)) {
       const plain = node.type === 'PLAIN' && node.tag !== 'tag:yaml.org,2002:str';
-      built = { kind: 'scalar', text: node.source, plain, place, end: node.range[1] };
+      const scalar: YamlScalar = { kind: 'scalar', text: node.source, plain, place, end: node.range[1] };
+      built = this.#filler?.fill(scalar, node.type === 'QUOTE_DOUBLE') ?? scalar;
+      if (built !== scalar) this.#countAll(built, place.offset, depth);
     } else if (isSeq(node)) {
       built = { kind: 'list', items: node.items.map((item) => this.build(item, place.offset, depth + 1)), place };
     } else built = { kind: 'map', entries: this.#entries(node, depth + 1), place };
@@ -87,13 +96,15 @@ class TreeBuilder {
       const remedy = 'Define the anchor earlier, or put quotes around text that starts with "*".';
       throw new SourceError(`alias *${anchor} has no finished anchor before it`, offset, remedy);
     }
-    const count = (node: YamlNode, level: number, key = ''): void => {
-      this.#count(offset, level, node.kind === 'scalar' ? key + node.text : key);
-      if (node.kind === 'list') for (const item of node.items) count(item, level + 1);
-      if (node.kind === 'map') for (const entry of node.entries) count(entry.value, level + 1, entry.key);
-    };
-    count(target, depth);
+    this.#countAll(target, offset, depth);
     return target;
+  }
+
+  #countAll(node: YamlNode, offset: number, depth: number, key = ''): void {
+    this.#count(offset, depth, node.kind === 'scalar' ? key + node.text : key);
+    if (node.kind === 'list') for (const item of node.items) this.#countAll(item, offset, depth + 1);
+    if (node.kind === 'map')
+      for (const entry of node.entries) this.#countAll(entry.value, offset, depth + 1, entry.key);
   }
 
   #entries(map: YAMLMap.Parsed, depth: number): YamlEntry[] {
@@ -134,6 +145,7 @@ class TreeBuilder {
 function mergedEntries(value: YamlNode, place: Place): YamlEntry[] {
   return (value.kind === 'list' ? value.items : [value]).flatMap((node) => {
     if (node.kind === 'map') return node.entries;
+    if (node.place.unread) return [{ key: '<<', place: node.place, value: node, hasAnchor: false }];
     throw new SourceError('the merge key "<<" takes a map or a list of maps', place.offset, 'Write "<<: *anchor".');
   });
 }
@@ -178,9 +190,9 @@ function firstDocument(source: SourceFile, findings: Findings): ParsedNode | nul
 }
 
 /** The file's first document that is not empty; undefined, with an error in `findings`, when it cannot be read. */
-export function parseYamlTree(source: SourceFile, findings: Findings): YamlNode | undefined {
+export function parseYamlTree(source: SourceFile, findings: Findings, filler?: ScalarFiller): YamlNode | undefined {
   try {
-    return new TreeBuilder(source, findings).build(firstDocument(source, findings), 0, 0);
+    return new TreeBuilder(source, findings, filler).build(firstDocument(source, findings), 0, 0);
   } catch (thrown) {
     if (!(thrown instanceof SourceError)) throw thrown;
     findings.error({ source, offset: thrown.offset ?? 0 }, thrown.message, thrown.remedy);

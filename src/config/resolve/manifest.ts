@@ -1,4 +1,5 @@
 import { DURATION_FORM, parseTimeout } from '../../base/duration.ts';
+import type { TazunaError } from '../../base/errors.ts';
 import type { UpgradePolicy } from '../../contract/upgrade-policy.ts';
 import { type FieldPath, parsePath } from '../../objects/field-path.ts';
 import type { Manifest } from '../manifest.ts';
@@ -46,7 +47,11 @@ function upgradePolicyOf({ components = {}, ...input }: UpgradePolicyInput): Upg
   };
 }
 
-export async function resolveManifests(entries: NamedEntry[], context: ResolveContext): Promise<Manifest[]> {
+export async function resolveManifests(
+  entries: NamedEntry[],
+  context: ResolveContext,
+  unreadEntries?: ReadonlyMap<ManifestInput, TazunaError>,
+): Promise<Manifest[]> {
   const { findings } = context;
   const manifests: Manifest[] = [];
   for (const { entry, name } of entries) {
@@ -62,6 +67,7 @@ export async function resolveManifests(entries: NamedEntry[], context: ResolveCo
       substitute: entry.substitute,
       upgradePolicy: entry.upgradePolicy && upgradePolicyOf(entry.upgradePolicy),
       gitopsAnnotations: entry.gitopsAnnotations,
+      unread: unreadEntries?.get(entry),
     };
     if (source) manifests.push({ name, source, ...settings });
   }

@@ -21,6 +21,11 @@ const RESOLVERS: { [T in Provider['type']]: Resolver<T> } = {
     if (!sops) findings.error([input, 'sops'], `provider "${name}" has no "sops"`, 'Add it, with "path".');
     return { name, type: 'sops', path: resolve(directory, sops?.path ?? '') };
   },
+  tfstate: (input, { findings }) => {
+    const { name, tfstate } = input;
+    if (!tfstate) findings.error([input, 'tfstate'], `provider "${name}" has no "tfstate"`, 'Add it, with "source".');
+    return { name, type: 'tfstate', source: tfstate?.source ?? '' };
+  },
 };
 
 export function resolveProviders(inputs: ProviderInput[], context: ResolveContext): Provider[] {

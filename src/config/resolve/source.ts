@@ -10,11 +10,12 @@ import { checkedPath, checkSourceFolder, checkYamlFolder, type PathKind, type Re
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
 function resolveVar(name: string, input: VarInput, findings: Findings): HelmfileVar | undefined {
-  const { from, env, op } = input;
+  const { from, env, op, tfstate } = input;
   const statics = [input.static, input.staticSlice, input.staticMap].filter((value) => value !== undefined);
   const [value] = statics;
   if (from === 'env' && env) return { from, env };
   if (from === 'op' && op) return { from, ...op };
+  if (from === 'tfstate' && tfstate) return { from, ...tfstate };
   if (from === 'static' && value !== undefined && statics.length === 1) return { from, value };
   const needed = from === 'static' ? 'exactly one of "static", "staticSlice" and "staticMap"' : `"${from}"`;
   findings.error([input, from], `var "${name}" has "from: ${from}" and needs ${needed}`, `Give it ${needed}.`);

@@ -4,7 +4,8 @@ import { ignoresHeader, matching, noted, optional, required, textByName } from '
 import { freezes, kindName, policies } from './checks.ts';
 import { testSchema } from './cluster-test.ts';
 import { manifestSchema } from './manifest.ts';
-import { NO_TFSTATE, namespaceName } from './sources.ts';
+import { namespaceName } from './sources.ts';
+import { tfstateSource, tfstates } from './tfstates.ts';
 
 const uid = matching(/^[^\s,]+$/, 'one UID, or a list of them');
 
@@ -36,6 +37,7 @@ const providerOptions = {
     z.object({ path: required('A file that SOPS encrypted: absolute, or relative to the root file.') }),
     'Options of type: sops.',
   ),
+  tfstate: optional(z.object({ source: tfstateSource }), 'Options of type: tfstate.'),
 } satisfies Record<Provider['type'], z.ZodMiniType>;
 
 export const PROVIDER_TYPES = Object.keys(providerOptions) as Provider['type'][];
@@ -44,7 +46,6 @@ const providerSchema = z.object({
   name: required('The name that GenesisSecret files use.'),
   type: noted(z.enum(PROVIDER_TYPES), {
     description: `${PROVIDER_TYPES.join(' or ')}.`,
-    unsupported: { tfstate: NO_TFSTATE },
   }),
   ...providerOptions,
 });
@@ -79,6 +80,7 @@ const specShape = {
   policies,
   freezes,
   providers: optional(z.array(providerSchema), 'Where GenesisSecret files get their values, besides default-op.'),
+  tfstates,
   manifests,
   tests: optional(z.array(testSchema), 'Run once every manifest is applied.'),
 };
@@ -98,12 +100,12 @@ export const rootFileSchema = z.object({
     }),
     "The project's identity, recorded in state.",
   ),
-  spec: optional(noted(z.object(specShape), { unsupported: { tfstates: NO_TFSTATE } }), 'The project.'),
+  spec: optional(z.object(specShape), 'The project.'),
 });
 
 function ignoredWhenIncluded(key: string): string | undefined {
   const name = Object.keys(specShape).find((candidate) => candidate.toLowerCase() === key.toLowerCase());
-  if (name === 'minimumSupportedTazunaVersion' || key === 'tfstates') return '';
+  if (name === 'minimumSupportedTazunaVersion') return '';
   return name && name !== 'manifests' ? 'an included file gives only its manifests' : undefined;
 }
 

@@ -2,8 +2,7 @@
 import * as z from 'zod/mini';
 import type { ManifestType } from '../../contract/manifest-type.ts';
 import { blocksChosenBy, matching, noted, optional, required } from '../reader/field-notes.ts';
-
-export const NO_TFSTATE = 'Read Terraform outputs in an earlier step, and pass them by "from: env" or an envfile.';
+import { tfstateSource } from './tfstates.ts';
 
 const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
 export const namespaceName = matching(NAMESPACE, 'a namespace name: up to 63 of a-z, 0-9 and inner "-"');
@@ -19,9 +18,8 @@ const kustomizeSchema = z.object({
 
 const varSchema = noted(
   z.object({
-    from: noted(z.enum(['env', 'static', 'op']), {
-      description: 'Where the value comes from: env, static or op.',
-      unsupported: { tfstate: NO_TFSTATE },
+    from: noted(z.enum(['env', 'static', 'op', 'tfstate']), {
+      description: 'Where the value comes from: env, static, op or tfstate.',
     }),
     env: optional(z.string(), 'The name of an environment variable.'),
     static: optional(z.string(), 'A string.'),
@@ -36,8 +34,19 @@ const varSchema = noted(
       }),
       'A field of a 1Password item.',
     ),
+    tfstate: optional(
+      z.object({ source: tfstateSource, address: required('Such as output.vpc_id or aws_vpc.main.id.') }),
+      'A value in a Terraform state. It keeps its type.',
+    ),
   }),
-  { ignores: blocksChosenBy('from', { env: ['env'], static: ['static', 'staticSlice', 'staticMap'], op: ['op'] }) },
+  {
+    ignores: blocksChosenBy('from', {
+      env: ['env'],
+      static: ['static', 'staticSlice', 'staticMap'],
+      op: ['op'],
+      tfstate: ['tfstate'],
+    }),
+  },
 );
 
 const helmfileSchema = z.object({

@@ -1,7 +1,17 @@
 import { SourceError } from '../reader/source-file.ts';
 import { callFunction, printed } from './functions.ts';
 import { checkLength, checkNesting, MAX_STEPS, pastLimit } from './limits.ts';
-import type { Branch, Command, Operand, Pipeline, Statement, Template, TemplateData, Value } from './syntax.ts';
+import type {
+  Branch,
+  Command,
+  Operand,
+  Pipeline,
+  StateFunctions,
+  Statement,
+  Template,
+  TemplateData,
+  Value,
+} from './syntax.ts';
 import { typeName } from './syntax.ts';
 import { readVar } from './vars.ts';
 
@@ -20,15 +30,19 @@ const CHARACTERS_PER_STEP = 8;
 const STEPS_PER_VERB = 50;
 const MAX_ARGUMENTS = 1000;
 
+const WITHOUT_STATE: StateFunctions = { call: callFunction, isTrue: Boolean, lengthOf: ({ length }) => length };
+
 class Evaluator {
   readonly pieces: Piece[] = [];
   readonly #definitions: Template['definitions'];
+  readonly #functions: StateFunctions;
   #variables: { name: string; value: Value }[] = [];
   #steps = 0;
   #depth = 0;
   #length = 0;
 
-  constructor(definitions: Template['definitions']) {
+  constructor(definitions: Template['definitions'], functions: StateFunctions) {
+    this.#functions = functions;
     this.#definitions = definitions;
   }
 
@@ -45,7 +59,7 @@ class Evaluator {
   }
 
   #write(piece: Piece): void {
-    this.#length += piece.text.length;
+    this.#length += this.#functions.lengthOf(piece.text);
     checkLength(this.#length, piece.offset);
     if (piece.text) this.pieces.push(piece);
   }
@@ -93,7 +107,8 @@ class Evaluator {
 
   #branch({ type, pipeline, body, otherwise }: Branch, dot: Value): Jump {
     const value = this.#pipeline(pipeline, dot);
-    return value ? this.#statements(body, type === 'with' ? value : dot) : this.#statements(otherwise, dot);
+    if (!this.#functions.isTrue(value)) return this.#statements(otherwise, dot);
+    return this.#statements(body, type === 'with' ? value : dot);
   }
 
   #range({ pipeline, body, otherwise }: Branch, dot: Value): Jump {
@@ -141,14 +156,15 @@ class Evaluator {
 
   #call(name: string, offset: number, operands: Operand[], dot: Value, piped: Value[]): Value {
     if (operands.length > MAX_ARGUMENTS) throw new SourceError(`more than ${MAX_ARGUMENTS} arguments`, offset);
+    const isLogical = name === 'and' || name === 'or';
     const args: Value[] = [];
     for (const operand of operands) {
       const value = this.#operand(operand, dot);
-      if (name === (value ? 'or' : 'and')) return value;
+      if (isLogical && this.#functions.isTrue(value) === (name === 'or')) return value;
       args.push(value);
     }
     args.push(...piped);
-    if ((name === 'and' || name === 'or') && args.length > 0) return args.at(-1) ?? null;
+    if (isLogical && args.length > 0) return args.at(-1) ?? null;
     return this.#callBuiltin(name, args, offset);
   }
 
@@ -156,7 +172,7 @@ class Evaluator {
     for (const value of args) this.#spendOn(value, offset);
     if (name === 'printf') this.#spend(STEPS_PER_VERB * (String(args[0]).split('%').length - 1), offset);
     try {
-      const result = callFunction(name, args);
+      const result = this.#functions.call(name, args, offset);
       this.#spendOn(result, offset);
       return result;
     } catch (thrown) {
@@ -166,7 +182,7 @@ class Evaluator {
   }
 
   #spendOn(value: Value, offset: number): void {
-    const length = typeof value === 'string' ? value.length : 0;
+    const length = typeof value === 'string' ? this.#functions.lengthOf(value) : 0;
     checkLength(length, offset);
     this.#spend(1 + length / CHARACTERS_PER_STEP, offset);
   }
@@ -197,8 +213,8 @@ function fieldsOf(owner: Value, [field, ...rest]: string[], offset: number): Val
   throw new SourceError(`there is no field .${field} here`, offset, remedy);
 }
 
-export function evaluate({ body, definitions }: Template, data: TemplateData): Piece[] {
-  const evaluator = new Evaluator(definitions);
+export function evaluate({ body, definitions }: Template, data: TemplateData, functions = WITHOUT_STATE): Piece[] {
+  const evaluator = new Evaluator(definitions, functions);
   evaluator.template(body, data);
   return evaluator.pieces;
 }

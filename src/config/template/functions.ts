@@ -100,6 +100,8 @@ const BUILTINS: Record<string, Builtin> = {
 /** `and` and `or` stop early, so the evaluator runs them itself. */
 export const FUNCTION_NAMES = ['and', 'or', ...Object.keys(BUILTINS)];
 
+export const STATE_FUNCTIONS = ['tfstate', 'tfstateJSON'];
+
 export function callFunction(name: string, args: Value[]): Value {
   const builtin = BUILTINS[name];
   if (!builtin || args.length < builtin.least || args.length > (builtin.most ?? args.length)) {

@@ -2,7 +2,7 @@ import { SourceError } from '../reader/source-file.ts';
 
 const MAX_NESTING = 100;
 export const MAX_STEPS = 1_000_000;
-const MAX_OUTPUT = 2 ** 19;
+export const MAX_OUTPUT = 2 ** 19;
 
 export function pastLimit(what: string, offset?: number): SourceError {
   return new SourceError(what, offset, 'Look for a loop that is too long, or a template that calls itself.');

@@ -1,6 +1,6 @@
 import { suggestion } from '../../base/nearest.ts';
 import { SourceError } from '../reader/source-file.ts';
-import { FUNCTION_NAMES } from './functions.ts';
+import { FUNCTION_NAMES, STATE_FUNCTIONS } from './functions.ts';
 import type { Token } from './lexer.ts';
 import { checkNesting } from './limits.ts';
 import { characterLiteral, numberLiteral, stringLiteral } from './literals.ts';
@@ -11,6 +11,7 @@ const CONSTANTS = new Map<string, Value>([
   ['false', false],
   ['nil', null],
 ]);
+const KNOWN_FUNCTIONS = [...FUNCTION_NAMES, ...STATE_FUNCTIONS];
 const LITERALS = { string: stringLiteral, character: characterLiteral, number: numberLiteral };
 
 export function unexpected({ text, offset }: Token): SourceError {
@@ -18,12 +19,8 @@ export function unexpected({ text, offset }: Token): SourceError {
 }
 
 function unknownFunction({ text, offset }: Token): SourceError {
-  if (text === 'tfstate' || text === 'tfstateJSON') {
-    const remedy = 'Read the value in an earlier step, and pass it as a helmfile var with "from: env".';
-    return new SourceError(`the function "${text}" is not supported`, offset, remedy);
-  }
-  const remedy = `Only Go's own functions exist, without sprig: ${FUNCTION_NAMES.join(', ')}.`;
-  return new SourceError(`unknown function "${text}"`, offset, remedy + suggestion(text, FUNCTION_NAMES));
+  const remedy = `Only Go's own functions exist, without sprig: ${FUNCTION_NAMES.join(', ')}. So do ${STATE_FUNCTIONS.join(' and ')}.`;
+  return new SourceError(`unknown function "${text}"`, offset, remedy + suggestion(text, KNOWN_FUNCTIONS));
 }
 
 /** A cursor over the tokens. It parses the pipeline inside an action; parser.ts handles if, range and the like. */
@@ -126,7 +123,7 @@ export class PipelineParser {
     if (type === 'word') {
       const value = CONSTANTS.get(text);
       if (value !== undefined) return { type: 'literal', value, offset, fields: [] };
-      if (!FUNCTION_NAMES.includes(text)) throw unknownFunction(token);
+      if (!KNOWN_FUNCTIONS.includes(text)) throw unknownFunction(token);
       return { type: 'function', name: text, offset, fields: [] };
     }
     if (type !== 'string' && type !== 'character' && type !== 'number') throw unexpected(token);

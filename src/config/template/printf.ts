@@ -1,11 +1,14 @@
 import { checkLength } from './limits.ts';
 import { typeName, type Value } from './syntax.ts';
-import { formatValue } from './value-format.ts';
+import { type Directive, formatValue } from './value-format.ts';
 
 /** `%`, flags, then a width, a precision and a verb, each of which may choose its argument by `[n]`. */
 const DIRECTIVE = /%([-+# 0]*)(?:(?:\[(\d+)\])?(\*)|(\d+))?(\.(?:(?:\[(\d+)\])?(\*)|(\d*)))?(?:\[(\d+)\])?(.?)/gsu;
 
+type Formatter = (value: Value, directive: Directive) => string;
+
 interface Arguments {
+  show: Formatter;
   values: Value[];
   next: number;
   /** Whether a directive chose its argument by `[n]`. Go then does not report unused ones. */
@@ -41,12 +44,12 @@ function expand(groups: (string | undefined)[], args: Arguments): string {
   const value = args.values[args.next++];
   if (value === undefined) return `${notes}%!${verb}(MISSING)`;
   const flags = width < 0 ? `${written}-` : written;
-  return notes + formatValue(value, { verb, flags, width: Math.abs(width), precision });
+  return notes + args.show(value, { verb, flags, width: Math.abs(width), precision });
 }
 
 /** Go's fmt.Sprintf, with its `%!` notes for a wrong or missing argument. */
-export function sprintf(format: string, values: Value[]): string {
-  const args: Arguments = { values, next: 0, reordered: false };
+export function sprintf(format: string, values: Value[], show: Formatter = formatValue): string {
+  const args: Arguments = { show, values, next: 0, reordered: false };
   let length = 0;
   const text = format.replace(DIRECTIVE, (_, ...groups: (string | undefined)[]) => {
     const part = expand(groups, args);

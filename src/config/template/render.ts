@@ -2,7 +2,7 @@ import type { Findings } from '../reader/findings.ts';
 import { locate, type Origin, SourceError, type SourceFile, startsOf } from '../reader/source-file.ts';
 import { evaluate, type Piece } from './evaluator.ts';
 import { parseTemplate } from './parser.ts';
-import type { Vars } from './syntax.ts';
+import type { StateFunctions, Vars } from './syntax.ts';
 
 function withOutput(source: SourceFile, pieces: Piece[]): SourceFile {
   const texts = pieces.map(({ text }) => text);
@@ -21,9 +21,13 @@ export function renderTemplate(
   environment: string,
   findings: Findings,
   vars?: Vars,
+  functions?: StateFunctions,
 ): SourceFile | undefined {
   try {
-    return withOutput(source, evaluate(parseTemplate(source.text), { Environment: environment, Vars: vars }));
+    return withOutput(
+      source,
+      evaluate(parseTemplate(source.text), { Environment: environment, Vars: vars }, functions),
+    );
   } catch (thrown) {
     if (!(thrown instanceof SourceError)) throw thrown;
     const remedy = thrown.remedy ?? "Correct the action. The syntax is that of Go's text/template.";

@@ -18,6 +18,14 @@ export interface TemplateData {
 /** Go's string, int, float64, bool and nil, and the one struct. */
 export type Value = string | bigint | number | boolean | null | TemplateData;
 
+/** Runs the functions of a file that reads Terraform state, in which a string may hold tokens for the state's values. */
+export interface StateFunctions {
+  call(name: string, args: Value[], offset: number): Value;
+  isTrue(value: Value): boolean;
+  /** With the values that the tokens stand for. */
+  lengthOf(text: string): number;
+}
+
 export function typeName(value: Value): string {
   if (value === null) return '<nil>';
   const names: Record<string, string> = { string: 'string', bigint: 'int', number: 'float64', boolean: 'bool' };

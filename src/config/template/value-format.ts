@@ -4,7 +4,7 @@ import { SourceError } from '../reader/source-file.ts';
 import { formatFloat } from './float-format.ts';
 import { typeName, type Value } from './syntax.ts';
 
-interface Directive {
+export interface Directive {
   verb: string;
   /** Any of `+-# 0`. */
   flags: string;

@@ -11,9 +11,15 @@ import type { DesiredManifest } from '../manifest.ts';
 import { needsEvidence, type OwnerEvidence } from './owners.ts';
 
 /** The manifests that another tazuna.yaml lists. Undefined if it is invalid, or does not use this run's state. */
-async function manifestsSharingState({ project, target }: DesiredContext, file: string): Promise<string[] | undefined> {
+async function manifestsSharingState(
+  { project, target, runContext }: DesiredContext,
+  file: string,
+): Promise<string[] | undefined> {
   const { environment } = project;
-  const { project: other } = await inspectProject({ file, environment });
+  // Its Terraform states are read only if the file cannot be understood without them.
+  const other =
+    (await inspectProject({ file, environment })).project ??
+    (await inspectProject({ file, environment, run: runContext })).project;
   if (other?.stateNamespace !== project.stateNamespace) return undefined;
   if (other.name !== undefined && other.name !== project.name) return undefined;
   const { clusterUids } = other.guard;

@@ -36,7 +36,10 @@ interface Built {
 
 export async function build(runContext: RunContext, request: BuildRequest, isUpgrade = false): Promise<Built> {
   const { file, environment, selection, log } = runContext;
-  const project = await loadProject({ file, environment, tags: selection.tags, requirePaths: true }, log);
+  const project = await loadProject(
+    { file, environment, tags: selection.tags, requirePaths: true, run: runContext },
+    log,
+  );
   const selected = selectManifests(project, selection);
   const renders = await withOptionalConnection(runContext, { ...project, manifests: selected }, (connection) =>
     new Renderer(runContext, project, connection, request.cache).renderAll(selected, () => isUpgrade),

@@ -1,6 +1,7 @@
 import { tmpdir } from 'node:os';
 import { withTempFolder } from '../../base/system/temp-folder.ts';
 import { loadProject } from '../../config/load.ts';
+import { typeInfoOf } from '../../config/manifest-types.ts';
 import { type ChartRow, listCharts } from '../../render/chart-list.ts';
 import type { RenderContext } from '../../render/render-context.ts';
 import type { RunContext } from '../session/run-context.ts';
@@ -11,12 +12,13 @@ export async function projectCharts(
   checkLatest: boolean,
 ): Promise<(ChartRow & { file: string })[]> {
   const { file, environment, log, redactor } = runContext;
-  const project = await loadProject({ file, environment }, log);
+  const project = await loadProject({ file, environment, run: runContext }, log);
   return withTempFolder(tmpdir(), 'tazuna', async (scratch) => {
     const context: RenderContext = {
       ...runContext,
       directory: project.directory,
       providers: project.providers,
+      tfstates: project.tfstates,
       plannedApiVersions: [],
       isUpgrade: false,
       cache: 'use',
@@ -24,7 +26,10 @@ export async function projectCharts(
       secrets: redactor,
     };
     const rows: ChartRow[] = [];
-    for (const manifest of project.manifests) rows.push(...(await listCharts(manifest, checkLatest, context)));
+    for (const manifest of project.manifests) {
+      if (manifest.unread && typeInfoOf(manifest.source).readsCluster) throw manifest.unread;
+      rows.push(...(await listCharts(manifest, checkLatest, context)));
+    }
     return rows.map((row) => ({ ...row, file: row.file ?? project.file }));
   });
 }

@@ -4,6 +4,7 @@ import { type Checkout, checkoutOf } from '../../config/checkout.ts';
 import { type LoadOptions, loadProject } from '../../config/load.ts';
 import type { Project } from '../../config/project.ts';
 import type { Connection } from '../../kube/connection.ts';
+import { resolveContext } from '../../kube/kubeconfig/context.ts';
 import { readState, type State } from '../../state/state.ts';
 import { withConnection } from './connect.ts';
 import type { RunContext } from './run-context.ts';
@@ -60,9 +61,13 @@ export async function withSession<T>(
 ): Promise<T> {
   const { file, environment, selection, log } = runContext;
   const project = await loadProject(
-    { ...options, file, environment, tags: selection.tags, requireEnvironment: options.guarded },
+    { ...options, file, environment, tags: selection.tags, requireEnvironment: options.guarded, run: runContext },
     log,
-  );
+  ).catch(async (error: unknown) => {
+    // A run with no credentials at all, such as a fork's, is recognised by its lack of a cluster.
+    if (error instanceof TazunaError && error.code === 'secret') await resolveContext(runContext);
+    throw error;
+  });
   currentSpan()?.annotate({ 'manifests.count': project.manifests.length });
   return withConnection(runContext, project, options, async (connection) => {
     const [state, checkout] = await Promise.all([

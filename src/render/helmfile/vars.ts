@@ -4,6 +4,8 @@ import { TazunaError } from '../../base/errors.ts';
 import type { Json, JsonMap } from '../../base/json.ts';
 import type { HelmfileVar } from '../../config/manifest.ts';
 import { onePassword } from '../../secrets/providers/one-password.ts';
+import { undeclaredState } from '../../tfstate/states.ts';
+import { valueData } from '../../tfstate/value.ts';
 import type { RenderContext } from '../render-context.ts';
 
 async function valueOfVar(name: string, source: HelmfileVar, context: RenderContext): Promise<Json> {
@@ -12,6 +14,10 @@ async function valueOfVar(name: string, source: HelmfileVar, context: RenderCont
     const provider = await onePassword.open({}, context);
     const preferLabel = source.key === 'label';
     return provider.read({ item: source, preferLabel, requestedBy: name, match: 'first' }, source.field);
+  }
+  if (source.from === 'tfstate') {
+    if (!context.tfstates) throw undeclaredState(source.source, []);
+    return valueData((await context.tfstates.read(source.source, source.address, context.secrets)).value);
   }
   const value = context.env[source.env];
   if (value !== undefined) return value;

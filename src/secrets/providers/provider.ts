@@ -1,5 +1,6 @@
 import type { SecretRegistry } from '../../base/log.ts';
 import type { SecretSource } from '../../config/genesis-secret-file.ts';
+import type { TerraformStates } from '../../tfstate/states.ts';
 
 export interface ProviderContext {
   /** Messages show paths relative to this directory. */
@@ -8,6 +9,7 @@ export interface ProviderContext {
   scratch: string;
   secrets: SecretRegistry;
   signal: AbortSignal;
+  tfstates?: TerraformStates;
 }
 
 export interface SecretRequest extends Pick<SecretSource, 'item' | 'preferLabel'> {

@@ -24,7 +24,6 @@ describe('positions', () => {
   it.each([
     ['spec:\n  x: {{ .Unknown }}', '2:9 template: there is no field .Unknown'],
     ['a:\n\n  {{ "x" | quote }}', '3:12 template: unknown function "quote". Only Go\'s own functions'],
-    ['a: {{ tfstate "s" "output.x" }}', '1:7 template: the function "tfstate" is not supported'],
     ['a:\n{{ if true }}\nb:\n', '2:4 template: {{ if }} has no {{ end }}'],
     ['a:\n# {{ eq 1 "a" }}', '2:6 template: cannot compare int with string'],
   ])('names the action at fault in %j', async (text, expected) => {
