@@ -13,6 +13,7 @@ import type { ReleasePlan } from '../plan/release-plan.ts';
 import type { Redactor } from '../secrets/redaction/redactor.ts';
 import { ExecutionTrace } from './execution-trace.ts';
 import { OperationRunner, type OperationRunnerContext } from './operation-runner.ts';
+import type { Recorder } from './recorder.ts';
 import { runGraph } from './scheduler.ts';
 import { createTracker } from './wait/tracker.ts';
 import { WaitError } from './wait/wait-error.ts';
@@ -95,10 +96,11 @@ export class FailurePolicy {
   }
 }
 
+/** Ends the revisions that are still pending, and deletes what was prepared for those that never began. */
 async function recordFailures(
   context: ExecutionContext,
   runner: OperationRunner,
-  unfinished: Set<ManifestPlan>,
+  { unfinished, prepared }: { unfinished: Set<ManifestPlan>; prepared: Recorder[] },
   { failures }: Execution,
 ): Promise<void> {
   const { signal, lockLost, log } = context;
@@ -112,10 +114,12 @@ async function recordFailures(
     const reason = own ? messageOf(own.error) : stopped;
     await runner.recorderOf(manifest).fail(recording, context.redactor.text(reason).slice(0, LONGEST_REASON));
   };
+  const discarding = Promise.allSettled(prepared.map((recorder) => recorder.discardPrepared(recording)));
   for (const result of await Promise.allSettled([...unfinished].map(record))) {
     if (result.status === 'rejected')
       log.warn(`The failure could not be recorded; the next run will notice. ${messageOf(result.reason)}`);
   }
+  await discarding;
 }
 
 /** Never throws for a failed operation: what was done is part of the result. */
@@ -141,6 +145,10 @@ async function runOperations(operations: Operation[], context: ExecutionContext)
     trace.fail(operation.manifest, error);
     return false;
   };
+  const prepared = operations.flatMap(({ type, manifest }) =>
+    type === 'begin' && manifest ? runner.recorderOf(manifest) : [],
+  );
+  for (const recorder of prepared) recorder.prepare(context);
   await runGraph(operations, async (operation) => {
     if (!policy.allows(operation)) return false;
     const { manifest, type } = operation;
@@ -158,6 +166,6 @@ async function runOperations(operations: Operation[], context: ExecutionContext)
   });
   if (context.signal.aborted) trace.fail(undefined, context.signal.reason);
   for (const manifest of policy.unfinished) trace.fail(manifest, context.signal.reason ?? NOT_AWAITED);
-  await recordFailures(context, runner, policy.unfinished, execution);
+  await recordFailures(context, runner, { unfinished: policy.unfinished, prepared }, execution);
   return execution;
 }

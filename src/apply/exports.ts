@@ -9,12 +9,14 @@ import { type KubeObject, objectId } from '../objects/object.ts';
 import type { ChartRelease, ReleaseName, RenderedObject } from '../objects/rendered.ts';
 import { deleteHelmRelease, readHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
 import type { Revision } from '../state/records.ts';
-import { deleteTazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';
+import { deleteTazunaState, type TazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';
 import { type TazunaEntry, tazunaEntries } from '../state/tazuna-entries.ts';
 
 export interface ExportContext {
   cluster: Cluster;
   stateNamespace: string;
+  /** As read under the lock. */
+  tazuna?: ReadonlyMap<string, TazunaState>;
   log: Log;
   releasesInUse: ReleaseName[];
 }
@@ -83,7 +85,16 @@ export async function exportRevision(
   const succeeded = revision.status === 'succeeded';
   const exportForTazuna = async (): Promise<void> => {
     if (!succeeded) return;
-    await writeTazunaState(cluster, stateNamespace, manifest.name, tazunaEntriesOf(desired), revision.commit, log);
+    const known = context.tazuna?.get(manifest.name);
+    await writeTazunaState(
+      cluster,
+      stateNamespace,
+      manifest.name,
+      tazunaEntriesOf(desired),
+      revision.commit,
+      log,
+      known,
+    );
     await deleteFormerReleases(context, desired, content.chart);
   };
   const { chart, objects, releaseValues } = content;

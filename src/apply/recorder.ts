@@ -1,5 +1,6 @@
 // Records a run in the state. An object enters the inventory before it is written, and leaves it once it is deleted.
 
+import { ahead } from '../base/ahead.ts';
 import type { Origin } from '../contract/origin.ts';
 import { withEarlierSecrets } from '../desired/history.ts';
 import { managerOf, previousOf, type Rollback } from '../desired/manifest.ts';
@@ -109,6 +110,8 @@ export class Recorder {
   readonly #releases: ReleaseRecorder;
   #record: ManifestRecord | undefined;
   #content: RevisionContent;
+  /** The id of `#content`, from `prepare` until a revision takes it. */
+  #prepared: Promise<string> | undefined;
   readonly #uninstalling = new Map<ReleasePlan | undefined, Promise<void>>();
 
   constructor(plan: ManifestPlan) {
@@ -118,6 +121,17 @@ export class Recorder {
     this.#record = plan.desired.history.record;
     this.#content = withReleases(contentDeployed(plan), plan);
     this.#releases = new ReleaseRecorder(plan);
+  }
+
+  /** Starts to store the content, so that `begin` has only the head to write. Content without a head counts for nothing. */
+  prepare({ store }: Pick<RecorderContext, 'store'>): void {
+    this.#prepared = ahead(store.storeContent(this.#plan.desired.manifest.name, this.#content));
+  }
+
+  /** Call when the run ends. Deletes the prepared content of a manifest that never began. */
+  async discardPrepared({ store }: RecorderContext): Promise<void> {
+    const id = await this.#prepared?.catch(() => undefined);
+    if (id) await store.discardContent(id);
   }
 
   async begin(context: RecorderContext): Promise<void> {
@@ -210,19 +224,24 @@ export class Recorder {
     const rollback = desired.kind === 'rollback' ? desired : undefined;
     const { project, environment, origins: _, ...who } = provenance;
     const stored = async (
-      content: RevisionContent,
+      content: Promise<string>,
       details: RevisionDetails,
     ): Promise<Omit<Revision, 'number' | 'status'>> => ({
       startedAt: new Date().toISOString(),
-      content: await store.storeContent(manifest.name, content),
+      content: await content,
       ...details,
     });
     let earlier: Lifecycle | undefined = this.#record;
     if (history.previous && history.previousIsImported) {
-      const revision = await stored(history.previous, { type: 'upgrade', description: IMPORTED });
+      const revision = await stored(store.storeContent(manifest.name, history.previous), {
+        type: 'upgrade',
+        description: IMPORTED,
+      });
       earlier = transition(transition(earlier, { type: 'begin', revision }), { type: 'end', status: 'succeeded' });
     }
-    const revision = await stored(this.#content, { type: deployType, ...who, ...(rollback && detailsOf(rollback)) });
+    const content = this.#prepared ?? store.storeContent(manifest.name, this.#content);
+    this.#prepared = undefined;
+    const revision = await stored(content, { type: deployType, ...who, ...(rollback && detailsOf(rollback)) });
     return {
       name: manifest.name,
       type: manifest.type,

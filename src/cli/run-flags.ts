@@ -32,7 +32,7 @@ export function buildRequestOf(flags: RenderFlags): BuildRequest {
 }
 
 export function withConcurrency(command: Command): Command {
-  return command.option('--concurrency <n>', 'the most requests in flight (default: 16)', positiveInteger);
+  return command.option('--concurrency <n>', 'the most requests in flight (default: 32)', positiveInteger);
 }
 
 export function withNoWait(command: Command): Command {

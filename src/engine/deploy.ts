@@ -2,6 +2,7 @@
 
 import { type Execution, execute } from '../apply/executor.ts';
 import type { Provenance } from '../apply/recorder.ts';
+import { ahead } from '../base/ahead.ts';
 import { reportOf } from '../base/errors.ts';
 import { DOCUMENT_FORMAT, type PlanDocument, type ResultDocument } from '../contract/documents.ts';
 import type { Green } from '../contract/fleet.ts';
@@ -10,6 +11,7 @@ import { recordOrigins } from '../desired/ownership/shared-state.ts';
 import type { Pacing } from '../plan/order/ordering.ts';
 import { WarningCollector } from '../plan/server-warnings.ts';
 import { isHeld } from '../state/lifecycle.ts';
+import { peekAtLock } from '../state/lock.ts';
 import { atomicTargets, rollBackFailures, rollbackTargetsOf } from './auto-rollback.ts';
 import { checkSettingsOf, checksAfterSuccess } from './checks/changed-settings.ts';
 import type { CheckOptions } from './checks/check.ts';
@@ -41,8 +43,13 @@ interface Deployed {
   stdout: string;
 }
 
-/** A plan from before the lock is reused if the lock came within this time. */
-const PLAN_REUSE_MS = 1000;
+/** What was started as soon as the lock was taken. It holds only if the state turns out to be unchanged. */
+interface HeadStart {
+  plan: Promise<Plan>;
+  blobs: Promise<string[]>;
+}
+
+type Applying = Locked & Partial<Pick<HeadStart, 'blobs'>>;
 
 type Ending = Partial<
   Pick<
@@ -57,11 +64,11 @@ function runnerOf(
   { timeoutMs }: DeployOptions,
   provenance: Provenance,
 ): (plan: Plan) => Promise<Execution> {
-  const { runContext, store, cluster, project } = session;
+  const { runContext, store, tazuna, cluster, project } = session;
   const { stateNamespace, healthChecks } = project;
   const context = { ...runContext, cluster, store, lockLost, provenance, timeoutMs, stateNamespace, healthChecks };
   return ({ graph, releasesInUse }) =>
-    execute(graph.operations, { ...context, releasesInUse, listed: project.manifests });
+    execute(graph.operations, { ...context, tazuna, releasesInUse, listed: project.manifests });
 }
 
 function heldIn({ store }: Session, { document }: Plan): Pick<ResultDocument, 'held'> {
@@ -70,7 +77,12 @@ function heldIn({ store }: Session, { document }: Plan): Pick<ResultDocument, 'h
 }
 
 /** Runs the plan and records it. After a failure, rolls back if the options ask for that. */
-async function applyPlan(locked: Locked, plan: Plan, options: DeployOptions, provenance: Provenance): Promise<Ending> {
+async function applyPlan(
+  locked: Applying,
+  plan: Plan,
+  options: DeployOptions,
+  provenance: Provenance,
+): Promise<Ending> {
   const { session, lockLost } = locked;
   const { runContext, store, project } = session;
   const { signal } = runContext;
@@ -84,7 +96,7 @@ async function applyPlan(locked: Locked, plan: Plan, options: DeployOptions, pro
         ...revisionsAfterSuccess(session, commit ? plan.document.manifests.map(({ name }) => name) : []),
         ...checksAfterSuccess(store, plan.document, settings),
       }),
-      store.sweep({ mustSucceed: options.command === 'destroy' }),
+      store.sweep({ mustSucceed: options.command === 'destroy', listed: locked.blobs }),
     ]);
 
   await store.saveProject(projectAtStart(store.project, plan, options));
@@ -127,7 +139,7 @@ function promotionOf(unlocked: Session, plan: Plan, options: DeployOptions, prov
 
 /** `judge` is present if green is tracked. Call it once the lock is released. */
 async function checkAndApply(
-  { unlocked, session, lockLost }: Locked & { unlocked: Session },
+  { unlocked, session, lockLost, blobs }: Applying & { unlocked: Session },
   unchecked: Plan,
   options: DeployOptions,
   provenance: Provenance,
@@ -136,7 +148,7 @@ async function checkAndApply(
   if (refusal) return { plan, ending: { outcome: 'refused', ...refusal } };
   const earlier = session.project.stage && validGreenRecord(session);
   const warnings = new WarningCollector(session.cluster);
-  const writing = { session: { ...session, cluster: warnings.cluster }, lockLost };
+  const writing = { session: { ...session, cluster: warnings.cluster }, lockLost, blobs };
   const ending = { ...(await applyPlan(writing, plan, options, provenance)), ...warningsOfWrites(warnings, plan) };
   if (ending.outcome !== 'succeeded' || !tracksGreen(session, options)) return { plan, ending };
   const promotion = new Promotion(unlocked, { ...promotionOf(unlocked, plan, options, provenance), earlier });
@@ -157,6 +169,7 @@ function unjudgedGreen(session: Session, { outcome }: Ending, { commit }: Deploy
 export async function deploy(unlocked: Session, options: DeployOptions): Promise<Deployed> {
   const started = Date.now();
   const planOptions = { willApply: true, wait: options.wait, atomic: options.atomic };
+  const peeked = peekAtLock(unlocked.cluster, unlocked.project.stateNamespace);
   // Render before taking the lock, so that a broken source writes nothing at all.
   let [desiredState, provenance] = await Promise.all([
     options.desiredStateOf(unlocked),
@@ -186,17 +199,25 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
     const { refusal, ...plan } = await runChecks(firstPlan, unlocked, options);
     if (refusal) return resultOf(plan, { outcome: 'refused', ...refusal });
     // A destroy that was killed after it removed the last record has left chunks to delete.
-    if (desiredState.desiredManifests.length + desiredState.tests.length === 0 && !(await unlocked.store.hasBlobs()))
-      return resultOf(plan, { outcome: 'succeeded' });
+    const isEmpty = desiredState.desiredManifests.length + desiredState.tests.length === 0;
+    if (isEmpty && (await unlocked.store.listBlobs()).length === 0) return resultOf(plan, { outcome: 'succeeded' });
   }
 
-  const lockRequested = Date.now();
-  const { plan, ending, judge } = await underLock(unlocked, provenance, options, async (locked) => {
+  let headStart: HeadStart | undefined;
+  const whileReading = (session: Session): void => {
+    const plan = firstPlan ? Promise.resolve(firstPlan) : makePlan(session, desiredState, planOptions);
+    headStart = { plan: ahead(plan), blobs: ahead(session.store.listBlobs()) };
+  };
+  const locking = { timeoutMs: options.timeoutMs, peeked, whileReading };
+  const { plan, ending, judge } = await underLock(unlocked, provenance, locking, async (locked) => {
     const { session, stateChanged, lockLost } = locked;
-    if (stateChanged) desiredState = await options.desiredStateOf(session);
-    const canReuse = firstPlan && !stateChanged && Date.now() - lockRequested < PLAN_REUSE_MS;
-    const unchecked = canReuse ? firstPlan : await makePlan(session, desiredState, planOptions);
-    return checkAndApply({ unlocked, session, lockLost }, unchecked, options, {
+    if (stateChanged) {
+      await Promise.allSettled([headStart?.plan]);
+      headStart = undefined;
+      desiredState = await options.desiredStateOf(session);
+    }
+    const unchecked = await (headStart?.plan ?? makePlan(session, desiredState, planOptions));
+    return checkAndApply({ unlocked, session, lockLost, blobs: headStart?.blobs }, unchecked, options, {
       ...provenance,
       origins: desiredState.origins,
     });

@@ -7,4 +7,6 @@ export interface Connection {
   cluster: Cluster;
   discovery: Discovery;
   target: Target;
+  /** The server's version, which is read once. */
+  version(): Promise<string>;
 }

@@ -86,6 +86,7 @@ export async function compareWithCluster(
     context,
     [...refs, ...dropped.map(({ object }) => refOf(object)), ...inventory],
     namespaces,
+    inventory,
   );
 
   const rendered = new Set(deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ id }) => id)));

@@ -1,5 +1,5 @@
 import { type JsonMap, mapAt, stringAt } from '../base/json.ts';
-import type { Cluster } from '../kube/cluster.ts';
+import type { Cluster, Scope } from '../kube/cluster.ts';
 import { type KubeObject, type ObjectRef, refOf } from '../objects/object.ts';
 import type { ReleaseName } from '../objects/rendered.ts';
 import { SECRET_TYPE } from './format.ts';
@@ -30,9 +30,7 @@ interface StoredRevision {
 const AS_HELM = { manager: 'helm' };
 const KEPT_REVISIONS = 10;
 
-/** Oldest first. Reads only labels, so the large records are not downloaded. */
-async function historyOf(cluster: Cluster, { name, namespace }: ReleaseName): Promise<StoredRevision[]> {
-  const secrets = await cluster.listMetadata({ ...SECRET_TYPE, namespace, labelSelector: `owner=helm,name=${name}` });
+function storedRevisionsOf(secrets: KubeObject[]): StoredRevision[] {
   return secrets
     .map((secret) => {
       const { version, status = 'unknown' } = secret.metadata.labels ?? {};
@@ -42,14 +40,37 @@ async function historyOf(cluster: Cluster, { name, namespace }: ReleaseName): Pr
     .sort((a, b) => a.revision - b.revision);
 }
 
+function scopeOf({ name, namespace }: ReleaseName, ...selectors: string[]): Scope {
+  return { ...SECRET_TYPE, namespace, labelSelector: ['owner=helm', `name=${name}`, ...selectors].join() };
+}
+
+/** Oldest first. Reads only labels, so the large records are not downloaded. */
+async function historyOf(cluster: Cluster, release: ReleaseName): Promise<StoredRevision[]> {
+  return storedRevisionsOf(await cluster.listMetadata(scopeOf(release)));
+}
+
+/** Reads the history, and in the same round trip the deployed records. `secretOf` reads any other when asked. */
+async function openHistory(
+  cluster: Cluster,
+  release: ReleaseName,
+): Promise<{ history: StoredRevision[]; secretOf(revision: StoredRevision): Promise<KubeObject | undefined> }> {
+  const [history, deployed] = await Promise.all([
+    historyOf(cluster, release),
+    cluster.list(scopeOf(release, 'status=deployed')),
+  ]);
+  const secretOf = async ({ ref }: StoredRevision): Promise<KubeObject | undefined> =>
+    deployed.find(({ metadata }) => metadata.name === ref.name) ?? cluster.get(ref);
+  return { history, secretOf };
+}
+
 export async function readHelmRelease(cluster: Cluster, release: ReleaseName): Promise<HelmRelease | undefined> {
-  const history = await historyOf(cluster, release);
+  const { history, secretOf } = await openHistory(cluster, release);
   const latest = history.at(-1);
   if (!latest) return undefined;
   const { revision, status } = latest;
   const summary = { revision, status, pending: status.startsWith('pending') || status === 'uninstalling' };
   const deployed = history.findLast((each) => each.status === 'deployed');
-  const secret = deployed && (await cluster.get(deployed.ref));
+  const secret = deployed && (await secretOf(deployed));
   if (!secret) return summary;
   return { ...summary, deployed: { revision: deployed.revision, ...contentOfHelmRecord(secret) } };
 }
@@ -69,10 +90,10 @@ export function trimHistory(
 /** Adds a revision to Helm's history and returns its number. */
 export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision): Promise<number> {
   const { chart, status } = revision;
-  const history = await historyOf(cluster, chart);
+  const { history, secretOf } = await openHistory(cluster, chart);
   const latest = history.at(-1);
   const version = Math.max((latest?.revision ?? 0) + 1, revision.renderedAs ?? 1);
-  const previous = latest && (await cluster.get(latest.ref));
+  const previous = latest && (await secretOf(latest));
   const firstDeployed = previous && stringAt(decodeHelmRecord(previous), 'info', 'first_deployed');
   const secret = {
     ...SECRET_TYPE,
@@ -88,7 +109,7 @@ export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision
   const { dropped, superseded } = trimHistory(history, status);
   await Promise.all([
     ...dropped.map(({ ref }) => cluster.delete(ref)),
-    ...superseded.map(async (each) => supersede(cluster, each === latest ? previous : await cluster.get(each.ref))),
+    ...superseded.map(async (each) => supersede(cluster, await secretOf(each))),
   ]);
   return version;
 }

@@ -5,13 +5,15 @@ import { type JsonMap, numberAt, stringAt } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import { traced } from '../base/tracing.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { failedWith } from '../kube/kube-error.ts';
+import { failedWith, ignoring } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
 import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
 import { AS_TAZUNA } from './format.ts';
 import { diedOnThisMachine, leaveMarker, removeMarker } from './lock-marker.ts';
 
 interface Lock {
+  /** Whether another run held it first. */
+  waited: boolean;
   /** Aborts, with a `TazunaError`, before anyone else may take the lock. The run must then stop writing. */
   lost: AbortSignal;
   /** Works after a cancellation, takes two seconds at most, and never throws. */
@@ -24,6 +26,20 @@ interface LockOptions {
   timeoutMs: number;
   log: Log;
   signal: AbortSignal;
+  /** What `peekAtLock` gave, which saves the first read. */
+  peeked?: Promise<FreeLease | undefined>;
+}
+
+/** A Lease that nobody held when it was read, or its absence. */
+export interface FreeLease {
+  lease: KubeObject | undefined;
+}
+
+/** The moment of taking the lock. */
+interface Turn {
+  /** No later than the write that took the Lease. */
+  takenAt: number;
+  waited: boolean;
 }
 
 /** A run that wants or holds the Lease, as in client-go's leader election. */
@@ -43,12 +59,27 @@ const POLL_MS = 500;
 const RELEASE_MS = 2000;
 const IDENTITY = /^(.*) \[([0-9a-f-]{36})\]$/s;
 
+function leaseRef(namespace: string): Candidate['ref'] {
+  return { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace, name: 'tazuna-lock' };
+}
+
+/**
+ * Reads the Lease while the run is busy with something else. Undefined if it is held or cannot be read. The answer may
+ * be old when it is used, since taking the Lease then conflicts.
+ */
+export function peekAtLock(cluster: Cluster, namespace: string): Promise<FreeLease | undefined> {
+  return cluster.get(leaseRef(namespace)).then(
+    (lease) => (stringAt(lease, 'spec', 'holderIdentity') ? undefined : { lease }),
+    () => undefined,
+  );
+}
+
 /** Takes the Lease that serialises the writers of a state namespace, creating the namespace if it is missing. */
 export async function acquireLock(cluster: Cluster, namespace: string, options: LockOptions): Promise<Lock> {
   const id = randomUUID();
   const candidate: Candidate = {
     cluster: cluster.withSignal(options.signal, { urgent: true }),
-    ref: { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace, name: 'tazuna-lock' },
+    ref: leaseRef(namespace),
     id,
     identity: `${options.holder} [${id}]`,
     log: options.log,
@@ -105,18 +136,19 @@ function describeHolder(lease: KubeObject | undefined, identity: string): string
   return `held by ${identity.replace(IDENTITY, '$1')}${since ? ` since ${since}` : ''}`;
 }
 
-/** Returns a time no later than the write that took the Lease. */
-async function waitForTurn(candidate: Candidate, { timeoutMs, signal, log }: LockOptions): Promise<number> {
+async function waitForTurn(candidate: Candidate, { timeoutMs, signal, log, peeked }: LockOptions): Promise<Turn> {
   const deadline = performance.now() + timeoutMs;
   let seen: Observation | undefined;
-  for (;;) {
-    const lease = await candidate.cluster.get(candidate.ref);
+  let waited = false;
+  for (let free = await peeked; ; free = undefined) {
+    const lease = free ? free.lease : await candidate.cluster.get(candidate.ref);
     const now = performance.now();
     const lastIdentity = seen?.identity;
     seen = observeLease(lease, seen, now);
     const result = await tryToTake(candidate, lease, seen);
-    if (result === 'taken') return now;
+    if (result === 'taken') return { takenAt: now, waited };
     if (result === 'conflict') continue;
+    waited = true;
     const held = describeHolder(lease, seen.identity);
     if (now >= deadline) {
       throw new TazunaError('locked', `The lock (${describeRef(candidate.ref)}) is ${held}.`, {
@@ -135,13 +167,14 @@ async function take({ cluster, ref, identity }: Candidate, lease: KubeObject | u
   const { apiVersion, kind, namespace, name } = ref;
   const now = microTime();
   const spec = { holderIdentity: identity, leaseDurationSeconds: LEASE_SECONDS, acquireTime: now, renewTime: now };
+  const create = (): Promise<KubeObject> =>
+    cluster.create({ apiVersion, kind, metadata: { namespace, name }, spec }, AS_TAZUNA);
   try {
     if (lease) await cluster.replace({ ...lease, spec }, AS_TAZUNA);
-    else await cluster.create({ apiVersion, kind, metadata: { namespace, name }, spec }, AS_TAZUNA);
+    else if (!(await create().catch(ignoring('not-found')))) await createNamespace(cluster, namespace).then(create);
     return true;
   } catch (thrown) {
     if (!failedWith(thrown, 'conflict', 'not-found')) throw thrown;
-    if (!lease && thrown.failure === 'not-found') await createNamespace(cluster, namespace);
     return false;
   }
 }
@@ -181,7 +214,7 @@ export function unrenewedError(lease: ObjectRef, { count, error }: FailedRenewal
   return new TazunaError('locked', message + detail, { remedy });
 }
 
-function keepRenewing(candidate: Candidate, takenAt: number): Lock {
+function keepRenewing(candidate: Candidate, { takenAt, waited }: Turn): Lock {
   const lost = new AbortController();
   const ended = new AbortController();
   const cluster = candidate.cluster.withSignal(ended.signal, { urgent: true });
@@ -224,6 +257,7 @@ function keepRenewing(candidate: Candidate, takenAt: number): Lock {
   extendFrom(takenAt);
 
   return {
+    waited,
     lost: lost.signal,
     async release(): Promise<void> {
       end();

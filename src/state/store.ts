@@ -25,6 +25,8 @@ interface SharedState extends Snapshot {
   contents: Map<string, Promise<RevisionContent>>;
   /** Blobs that this run wrote. `sweep` keeps them, because a head may be about to refer to them. */
   written: Set<string>;
+  /** Blobs that this run deleted. */
+  deleted: Set<string>;
   /** The latest write to each head, for the next one to wait on. */
   writes: Map<string, Promise<unknown>>;
 }
@@ -34,7 +36,7 @@ export async function openState(cluster: Cluster, namespace: string): Promise<St
   const location = { cluster, namespace };
   const snapshot = await readSnapshot(location);
   const shared = { ...snapshot, writer: randomUUID(), contents: new Map(), writes: new Map() };
-  return new StateStore(location, { ...shared, written: new Set() });
+  return new StateStore(location, { ...shared, written: new Set(), deleted: new Set() });
 }
 
 /** The ten latest revisions, and the older ones that a rollback or its rerun needs however many failures followed. */
@@ -92,6 +94,11 @@ export class StateStore {
     return id;
   }
 
+  /** Deletes content that was stored for a revision which never began. What is left goes in a later run's sweep. */
+  async discardContent(id: string): Promise<void> {
+    await this.#discard([id]);
+  }
+
   /** Stores a copy of the record, made at the time of the call. */
   async save(record: ManifestRecord): Promise<void> {
     assertStorable(record, manifestSchema);
@@ -120,27 +127,36 @@ export class StateStore {
       await deleteHead(this.#location, ref, head, writer);
       heads.delete(ref.name);
       records.delete(name);
-      await deleteBlobs(this.#location, head.blobs);
+      await this.#delete(head.blobs);
     });
   }
 
-  async hasBlobs(): Promise<boolean> {
-    return (await listBlobIds(this.#location)).length > 0;
+  listBlobs(): Promise<string[]> {
+    return listBlobIds(this.#location);
   }
 
   /**
    * Deletes the blobs that no head refers to. A run leaves them when it is killed between the writes of a blob and its
    * head. Unless `mustSucceed`, a blob that cannot be deleted is left for the next sweep.
+   * `listed` is what `listBlobs` gave since the lock was taken. With it, a sweep that finds nothing needs no request.
    */
-  async sweep({ mustSucceed = false } = {}): Promise<void> {
+  async sweep({
+    mustSucceed = false,
+    listed,
+  }: {
+    mustSucceed?: boolean;
+    listed?: Promise<string[]>;
+  } = {}): Promise<void> {
     const unnamed = (ids: string[], { heads }: Snapshot): string[] => {
       const named = new Set([...this.#shared.written, ...[...heads.values()].flatMap(({ blobs }) => blobs)]);
       return ids.filter((id) => !named.has(id));
     };
-    const candidates = unnamed(await listBlobIds(this.#location), this.#shared);
+    const known = mustSucceed ? undefined : await listed?.catch(ignoreKubeError);
+    const existing = known?.filter((id) => !this.#shared.deleted.has(id)) ?? (await this.listBlobs());
+    const candidates = unnamed(existing, this.#shared);
     // Read the heads again before deleting, since this store may have been opened before the lock was taken.
     const ids = candidates.length > 0 ? unnamed(candidates, await readSnapshot(this.#location)) : [];
-    await (mustSucceed ? deleteBlobs(this.#location, ids) : this.#discard(ids));
+    await (mustSucceed ? this.#delete(ids) : this.#discard(ids));
   }
 
   #commit<T>(manifest: string | undefined, record: T, blobs: string[], remember: (saved: T) => void): Promise<void> {
@@ -164,8 +180,13 @@ export class StateStore {
     return turn;
   }
 
+  async #delete(ids: string[]): Promise<void> {
+    await deleteBlobs(this.#location, ids);
+    for (const id of ids) this.#shared.deleted.add(id);
+  }
+
   /** Ignores API errors: the record is already committed, and the next sweep deletes what is left. */
   async #discard(ids: string[]): Promise<void> {
-    await deleteBlobs(this.#location, ids).catch(ignoreKubeError);
+    await this.#delete(ids).catch(ignoreKubeError);
   }
 }

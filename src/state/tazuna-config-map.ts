@@ -1,7 +1,7 @@
 import { hashJson, mapAt, parseJsonMap, stringAt } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import { KubeError } from '../kube/kube-error.ts';
+import { failedWith, KubeError } from '../kube/kube-error.ts';
 import { ANNOTATION_PREFIX, groupKindOf, type KubeObject, type ObjectRef, refOf } from '../objects/object.ts';
 import { AS_TAZUNA, damaged, listState } from './format.ts';
 import { decodeKey, encodeKey, refOfKey, type TazunaEntry } from './tazuna-entries.ts';
@@ -13,6 +13,8 @@ export interface TazunaState {
   commit: string;
   /** False when Go Tazuna saved it last. */
   writtenByUs: boolean;
+  /** Of the ConfigMap, so that it can be replaced without another read. */
+  metadata?: KubeObject['metadata'];
 }
 
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
@@ -58,6 +60,7 @@ function stateOf(configMap: KubeObject, clusterScoped: Set<string>): TazunaState
     lastSyncedAt: stringAt(metadata, 'lastSyncedAt') ?? '',
     commit: stringAt(metadata, 'gitCommitHash') ?? '',
     writtenByUs: configMap.metadata.annotations?.[DATA_HASH_ANNOTATION] === hashJson(data),
+    metadata: configMap.metadata,
   };
 }
 
@@ -65,7 +68,10 @@ function configMapRef(namespace: string, manifestName: string): ObjectRef {
   return { ...CONFIG_MAP, namespace, name: NAME_PREFIX + manifestName };
 }
 
-/** Warns if the server refuses the ConfigMap, as it does one that is too large. It is only an export. */
+/**
+ * Warns if the server refuses the ConfigMap, as it does one that is too large. It is only an export.
+ * `known` is the manifest's state as last read. If that is out of date, the write costs two more requests.
+ */
 export async function writeTazunaState(
   cluster: Cluster,
   namespace: string,
@@ -73,6 +79,7 @@ export async function writeTazunaState(
   entries: TazunaEntry[],
   commit: string | undefined,
   log: Log,
+  known?: TazunaState,
 ): Promise<void> {
   const ref = configMapRef(namespace, manifestName);
   const lastSyncedAt = new Date().toISOString().replace(/\.\d+Z$/, 'Z');
@@ -80,12 +87,16 @@ export async function writeTazunaState(
     [METADATA_KEY]: JSON.stringify({ gitCommitHash: commit ?? '', lastSyncedAt }),
     ...Object.fromEntries(entries.map(({ key, hash }) => [encodeKey(key), JSON.stringify({ contentHash: hash })])),
   };
+  const writeOver = (live: KubeObject['metadata'] | undefined): Promise<KubeObject> => {
+    const annotations = { ...live?.annotations, [DATA_HASH_ANNOTATION]: hashJson(data) };
+    const configMap = { ...CONFIG_MAP, metadata: { ...live, namespace, name: ref.name, annotations }, data };
+    return live ? cluster.replace(configMap, AS_TAZUNA) : cluster.create(configMap, AS_TAZUNA);
+  };
   try {
-    const live = await cluster.get(ref);
-    const annotations = { ...live?.metadata.annotations, [DATA_HASH_ANNOTATION]: hashJson(data) };
-    const metadata = { ...live?.metadata, namespace, name: ref.name, annotations };
-    const configMap = { ...CONFIG_MAP, metadata, data };
-    await (live ? cluster.replace(configMap, AS_TAZUNA) : cluster.create(configMap, AS_TAZUNA));
+    await writeOver(known?.metadata).catch(async (thrown: unknown) => {
+      if (!failedWith(thrown, 'conflict', 'not-found')) throw thrown;
+      await writeOver((await cluster.get(ref))?.metadata);
+    });
   } catch (thrown) {
     if (!(thrown instanceof KubeError)) throw thrown;
     log.warn(`The state of "${manifestName}" was not exported for Go Tazuna. ${thrown.message}`);

@@ -1,3 +1,5 @@
+import { once } from 'es-toolkit';
+import { ahead } from '../../base/ahead.ts';
 import { TazunaError } from '../../base/errors.ts';
 import { hashJson } from '../../base/json.ts';
 import { checkClusterUid, checkContext } from '../../config/context-guard.ts';
@@ -15,31 +17,42 @@ interface ConnectionOptions {
   /** Whether to check the context and the cluster's UID against the project's context guard. */
   guarded: boolean;
   concurrency?: number;
+  /** Called before the cluster's UID is checked, to start reads in the same round trip. It must not write. */
+  readAhead?(cluster: Cluster): void;
 }
 
-const DEFAULT_CONCURRENCY = 16;
+const DEFAULT_CONCURRENCY = 32;
 
 async function clusterUidOf(cluster: Cluster): Promise<string | undefined> {
   return (await cluster.get(namespaceRef('kube-system')).catch(ignoring('forbidden')))?.metadata.uid;
 }
 
+function hasCharts({ manifests }: Project): boolean {
+  return manifests.some(({ source }) => typeInfoOf(source).readsCluster);
+}
+
 async function open(
   runContext: RunContext,
   project: Project,
-  { guarded, concurrency = DEFAULT_CONCURRENCY }: ConnectionOptions,
+  { guarded, concurrency = DEFAULT_CONCURRENCY, readAhead }: ConnectionOptions,
 ): Promise<Connection> {
   const { log, signal, redactor } = runContext;
   const kubeContext = await resolveContext({ ...runContext, context: runContext.context || project.stage?.context });
   if (guarded) await checkContext(project.guard, kubeContext.name, kubeContext.siblings);
   const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor });
   try {
-    const [discovery, clusterUid] = await Promise.all([cluster.discovery(), clusterUidOf(cluster)]);
+    const [discovering, identifying] = [cluster.discovery(), ahead(clusterUidOf(cluster))];
+    const version = once(() => ahead(cluster.version()));
+    if (guarded && hasCharts(project)) void version();
+    readAhead?.(cluster);
+    // Discovery's error comes first, since it best explains a server that is no cluster.
+    const [discovery, clusterUid] = [await discovering, await identifying];
     if (guarded) checkClusterUid(project.guard, clusterUid);
     const { name, environment, stateNamespace } = project;
     const server = clusterUid === undefined ? { server: kubeContext.server.href } : {};
     const id = hashJson({ ...server, clusterUid, stateNamespace, environment }).slice(0, 16);
     const target = { id, project: name, environment, context: kubeContext.name, clusterUid, stateNamespace };
-    return { kubeContext, cluster, discovery, target };
+    return { kubeContext, cluster, discovery, target, version };
   } catch (error) {
     cluster.close();
     throw error;
@@ -62,7 +75,6 @@ export async function withOptionalConnection<T>(
   project: Project,
   work: (connection: Connection | undefined) => Promise<T>,
 ): Promise<T> {
-  const hasCharts = project.manifests.some(({ source }) => typeInfoOf(source).readsCluster);
   const warnAndContinue = (error: unknown): undefined => {
     if (!(error instanceof TazunaError) || error.code === 'cancelled') throw error;
     runContext.log.warn(
@@ -70,6 +82,8 @@ export async function withOptionalConnection<T>(
     );
     return undefined;
   };
-  const connection = hasCharts ? await open(runContext, project, { guarded: true }).catch(warnAndContinue) : undefined;
+  const connection = hasCharts(project)
+    ? await open(runContext, project, { guarded: true }).catch(warnAndContinue)
+    : undefined;
   return work(connection).finally(() => connection?.cluster.close());
 }

@@ -16,6 +16,7 @@ import { linesOf } from '../http/lines.ts';
 import type { ApiReply, ApiRequest, Transport } from '../http/transport.ts';
 import { failedWith, ignoring, KubeError } from '../kube-error.ts';
 import { cancellation, pause } from '../waiting.ts';
+import { builtInResource } from './built-in-resources.ts';
 import type { DiscoveryCache } from './discovery.ts';
 import { getMany } from './get-many.ts';
 import { isResultOfCreate, isResultOfReplace } from './own-write.ts';
@@ -262,6 +263,8 @@ export class RestCluster implements Cluster {
   }
 
   async #resource(type: TypeRef): Promise<ApiResource> {
+    const builtIn = builtInResource(type);
+    if (builtIn) return builtIn;
     const cached = await this.discovery();
     try {
       const known = cached.find(type);

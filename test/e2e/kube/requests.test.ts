@@ -64,6 +64,7 @@ test('tells each kind of refusal apart, at the first try', async ({ sandbox, cli
     [make.configMap('lost', {}, { namespace: sandbox.unique('none') }), 'not-found', 'namespaces'],
     [hooked, 'webhook-down', 'down.example.com'],
   ];
+  await cluster.discovery();
   for (const [object, failure, words] of cases) {
     proxy.requests.length = 0;
     const error = await failureOf(cluster.apply(sandbox.placed(object), DRY));

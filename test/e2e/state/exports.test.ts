@@ -22,8 +22,15 @@ test('exports Go Tazuna’s ConfigMap, and notices when Go Tazuna has saved sinc
   });
   const unplaced = { ...entries[1], ref: { apiVersion: 'v1', kind: 'Namespace', name: 'shop' } };
   expect([...(await read())]).toEqual([
-    ['web', { entries: [entries[0], unplaced], commit: 'abc', lastSyncedAt: expect.any(String), writtenByUs: true }],
+    [
+      'web',
+      { entries: [entries[0], unplaced], commit: 'abc', lastSyncedAt: expect.any(String), writtenByUs: true, metadata },
+    ],
   ]);
+  const outdated = (await read()).get('web');
+  await sandbox.api.patch(exported, { metadata: { labels: { later: 'yes' } } });
+  await writeTazunaState(cluster, sandbox.namespace, 'web', entries, 'def', client.log, outdated);
+  expect((await read()).get('web')).toMatchObject({ commit: 'def', metadata: { labels: { later: 'yes' } } });
 
   await sandbox.api.patch(exported, {
     data: { _metadata: '{"gitCommitHash":"","lastSyncedAt":"2030-01-01T00:00:00Z"}' },
