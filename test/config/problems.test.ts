@@ -210,5 +210,5 @@ it('gives a project or a located error for any damage to a valid file', async ()
     expect(problems.some(({ severity }) => severity === 'error')).toBe(!project);
     expect(problems.filter(({ line, remedy }) => !line || !remedy || remedy.includes('undefined'))).toEqual([]);
   });
-  await fc.assert(property, { seed: 3, numRuns: casesToTry(200) });
+  await fc.assert(property, { seed: 3, numRuns: casesToTry(200, 15) });
 });

@@ -1,3 +1,4 @@
+import { mapValues } from 'es-toolkit';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { checkMarkdown } from '../../../src/report/markdown/check.ts';
@@ -26,12 +27,14 @@ const ENUMS = /^(?:action|code|command|deployType|drift|outcome|row|severity|sta
 /** The document with every text that a user can influence replaced. */
 function filled<T>(document: T, texts: string[]): T {
   let next = 0;
-  function replace(key: string, value: unknown) {
+  const fill = (value, key = '', parent = {}) => {
+    if (Array.isArray(value)) return value.map((item) => fill(item));
+    if (value && typeof value === 'object') return mapValues(value, (child, name) => fill(child, String(name), value));
     // An object's kind is the user's text, but a document's is ours.
-    const isOurs = ENUMS.test(key) || (key === 'kind' && 'formatVersion' in this);
+    const isOurs = ENUMS.test(key) || (key === 'kind' && 'formatVersion' in parent);
     return typeof value === 'string' && !isOurs ? texts[next++ % texts.length] : value;
-  }
-  return JSON.parse(JSON.stringify(document, replace));
+  };
+  return fill(document);
 }
 
 const VIEWS = [
@@ -69,7 +72,7 @@ describe.each(VIEWS)('the Markdown of a %s', (_, document, view) => {
       if (limit >= 1000) expect(markdown).toContain(footer);
       expectInert(markdown);
     });
-    fc.assert(property, { seed: 1, numRuns: casesToTry(150) });
+    fc.assert(property, { seed: 1, numRuns: casesToTry(150, 15) });
   });
 
   it.each(['😀', '`', '<', 'line\n'])('fits when every text is a long run of %j', (unit) => {
