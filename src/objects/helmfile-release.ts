@@ -1,5 +1,6 @@
 // One release of a helmfile, as it is rendered and stored.
 import type { JsonMap } from '../base/json.ts';
+import type { TypeRef } from './object.ts';
 
 interface Named {
   name: string;
@@ -28,6 +29,13 @@ export interface SyncHook {
   showLogs: boolean;
   /** Returns what the command printed. */
   run(signal: AbortSignal, timeoutMs: number): Promise<string>;
+}
+
+/** The type under which plans and results list a sync hook. No cluster has it. */
+export const SYNC_HOOK: TypeRef = { apiVersion: 'helmfile/v1', kind: 'SyncHook' };
+
+export function isSyncHook({ apiVersion, kind }: TypeRef): boolean {
+  return apiVersion === SYNC_HOOK.apiVersion && kind === SYNC_HOOK.kind;
 }
 
 export function releaseKey({ namespace, name }: Named): string {

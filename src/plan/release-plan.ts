@@ -5,7 +5,7 @@ import { info } from '../contract/notes.ts';
 import { type DesiredManifest, type DesiredRelease, lastRunIsUnfinished } from '../desired/manifest.ts';
 import { isExported } from '../desired/releases.ts';
 import { parseAnnotations } from '../objects/annotations/parse.ts';
-import type { SyncHook } from '../objects/helmfile-release.ts';
+import { SYNC_HOOK, type SyncHook } from '../objects/helmfile-release.ts';
 import { refId, refOf } from '../objects/object.ts';
 import { type Change, type Create, isChange } from './change.ts';
 import { differenceFacts } from './changes/source-facts.ts';
@@ -53,12 +53,7 @@ export function commandsOf({ desired, releases = [] }: Releases): PlannedCommand
       ].flatMap((group) =>
         group.map((hook, index): PlannedCommand => {
           const metadata = { name: `${name}-${hook.event}-${index + 1}`, namespace };
-          const source = {
-            apiVersion: 'helmfile/v1',
-            kind: 'SyncHook',
-            metadata,
-            command: [hook.command, ...hook.args],
-          };
+          const source = { ...SYNC_HOOK, metadata, command: [hook.command, ...hook.args] };
           const ref = refOf(source);
           const change: Create = {
             action: 'create',

@@ -2,10 +2,11 @@
 // documents say so. A reviewer loses nothing by either, so a comment calls them an update and a new run.
 
 import type { ChangeDocument, PlanDocument, ResultDocument, StepDocument } from '../contract/documents.ts';
+import { isSyncHook } from '../objects/helmfile-release.ts';
 import { isJob, type ObjectRef, refId } from '../objects/object.ts';
 import { countsText, unfinishedCounts } from './wording.ts';
 
-export const SHOWN_ACTIONS = ['create', 'update', 'recreate', 'run again', 'delete'] as const;
+export const SHOWN_ACTIONS = ['create', 'update', 'recreate', 'run again', 'delete', 'run'] as const;
 export type ShownAction = (typeof SHOWN_ACTIONS)[number];
 
 const PAST_TENSE: Record<ShownAction, string> = {
@@ -14,10 +15,12 @@ const PAST_TENSE: Record<ShownAction, string> = {
   recreate: 'recreated',
   'run again': 'run again',
   delete: 'deleted',
+  run: 'run',
 };
 
 /** Undefined for the old name of a renamed object, since the new name stands for both. */
 export function shownActionOf(change: ChangeDocument): ShownAction | undefined {
+  if (isSyncHook(change)) return 'run';
   if (change.destructive) return change.action;
   if (change.renamedTo) return undefined;
   if (change.renamedFrom) return 'update';

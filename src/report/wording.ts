@@ -13,6 +13,7 @@ import {
   type ResultDocument,
   type StepDocument,
 } from '../contract/documents.ts';
+import { isSyncHook } from '../objects/helmfile-release.ts';
 
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -31,8 +32,12 @@ export function countsText(counts: Count[]): string {
 }
 
 /** `1 to create, 2 to update`; empty when no object changes. */
-export function plannedCounts({ summary }: PlanDocument): string {
-  return countsText(CHANGE_ACTIONS.map((action) => [summary[action], `to ${action}`]));
+export function plannedCounts({ summary, manifests }: PlanDocument): string {
+  const commands = manifests.flatMap(({ changes }) => changes).filter(isSyncHook);
+  return countsText([
+    ...CHANGE_ACTIONS.map((action): Count => [summary[action], `to ${action}`]),
+    [commands.length, 'to run'],
+  ]);
 }
 
 /** `chart redis 1.0.0 → 1.1.0`; undefined unless the version changes. */
@@ -44,10 +49,12 @@ export function chartChange({ chart, status }: ManifestDocument): string | undef
 /** `1 created, 1 failed, 2 not attempted`; empty when nothing was written and nothing failed. */
 export function resultCounts(result: ResultDocument): string {
   const done = result.steps.filter(({ outcome, incidental }) => outcome === 'done' && !incidental);
+  const writes = done.filter(({ object }) => !isSyncHook(object));
   return countsText([
     ...CHANGE_ACTIONS.map(
-      (action): Count => [done.filter((step) => step.action === action).length, PAST_TENSE[action]],
+      (action): Count => [writes.filter((step) => step.action === action).length, PAST_TENSE[action]],
     ),
+    [done.length - writes.length, 'run'],
     ...unfinishedCounts(result),
   ]);
 }
@@ -77,7 +84,8 @@ export function describeGreen({ green, outcome }: ResultDocument): string | unde
   return green.soakedMs > 0 ? `Green after a soak of ${formatDuration(green.soakedMs)}.` : 'Green.';
 }
 
-export function stepVerb({ action }: StepDocument): string {
+export function stepVerb({ action, object }: StepDocument): string {
+  if (isSyncHook(object)) return 'run';
   return action === 'wait' ? 'wait for' : action;
 }
 

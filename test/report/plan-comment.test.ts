@@ -3,6 +3,8 @@ import { warning } from '../../src/contract/notes.ts';
 import { inlineText } from '../../src/report/markdown/markup.ts';
 import { planMarkdown } from '../../src/report/markdown/plan.ts';
 import { resultMarkdown } from '../../src/report/markdown/result.ts';
+import { planText } from '../../src/report/text/plan.ts';
+import { resultText } from '../../src/report/text/result.ts';
 import { change, manifest, object, planOf, succeeded } from './samples.ts';
 
 const roomy = { limit: 65_536 };
@@ -86,5 +88,22 @@ it('starts with each rollback that the plan undoes, whatever else it warns of', 
     expect(first).toBe(['> [!WARNING]', ...undone.map(({ message }) => `> - ${message}`)].join('\n'));
     expect(rest.join()).toContain('Loses data.');
     expect(rest.join()).not.toContain('brings back');
+  }
+});
+
+it('shows a sync hook as a command that runs, and not as a new object', () => {
+  const hook = change('create', object('helmfile/v1', 'SyncHook', 'web-presync-1'), { diff: '+- ./migrate.sh\n' });
+  const update = change('update', settings('web'));
+  const plan = planOf([manifest('app', [update, hook])], { summary: planOf([manifest('app', [update])]).summary });
+  const steps = [update, hook].map((one) => ({ manifest: 'app', action: one.action, object: one, outcome: 'done' }));
+  const result = { ...succeeded, outcome: 'failed', plan, steps };
+  for (const text of [planMarkdown(plan, roomy), planText(plan, {})]) {
+    expect(text).toContain('1 to update, 1 to run');
+    expect(text).toContain('./migrate.sh');
+    expect(text).not.toContain('create');
+  }
+  for (const text of [resultMarkdown(result, roomy), resultText(result, {})]) {
+    expect(text).toContain('1 updated, 1 run');
+    expect(text).not.toContain('create');
   }
 });

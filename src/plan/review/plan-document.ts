@@ -14,6 +14,7 @@ import type { DesiredContext } from '../../desired/context.ts';
 import { type DesiredManifest, lastRunIsUnfinished } from '../../desired/manifest.ts';
 import { givenImages } from '../../desired/source/images.ts';
 import { HASH_SUFFIX } from '../../objects/hash-suffix.ts';
+import { isSyncHook } from '../../objects/helmfile-release.ts';
 import { describeRef, type ObjectId } from '../../objects/object.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import { type Change, type Deletion, isChange, type WriteChange } from '../change.ts';
@@ -89,7 +90,7 @@ function summaryOf(manifests: ManifestDocument[]): Summary {
   const summary: Summary = { create: 0, update: 0, recreate: 0, delete: 0, unchanged: 0 };
   for (const { changes, unchanged } of manifests) {
     summary.unchanged += unchanged;
-    for (const { action } of changes) summary[action]++;
+    for (const change of changes) if (!isSyncHook(change)) summary[change.action]++;
   }
   return summary;
 }

@@ -15,7 +15,7 @@ const MOST_NAMES_EACH = 2;
 const KEPT_FOR_WORKLOADS = 3;
 const MOST_HIGHLIGHTS_EACH = 5;
 /** These columns appear only when the plan has such a change. */
-const OPTIONAL_COLUMNS: ShownAction[] = ['recreate', 'run again'];
+const OPTIONAL_COLUMNS: ShownAction[] = ['recreate', 'run again', 'run'];
 
 export function isActive({ status, changes }: ManifestDocument): boolean {
   return changes.length > 0 || status === 'deploy' || status === 'removed';

@@ -9,6 +9,7 @@ import {
   type PlanDocument,
 } from '../../contract/documents.ts';
 import { findingsOf, isFinding } from '../../contract/findings.ts';
+import { isSyncHook } from '../../objects/helmfile-release.ts';
 import { groupAlike } from '../alike-changes.ts';
 import { isHoldWarning } from '../holds.ts';
 import { storedCount } from '../stored.ts';
@@ -26,7 +27,9 @@ import {
   type TextOptions,
 } from './style.ts';
 
-function remarkOn({ action, renamedFrom, renamedTo }: ChangeDocument): string {
+function remarkOn(change: ChangeDocument): string {
+  const { action, renamedFrom, renamedTo } = change;
+  if (isSyncHook(change)) return ' (to be run)';
   if (action === 'update') return '';
   const rename = (renamedFrom && `, renamed from ${renamedFrom}`) || (renamedTo && `, renamed to ${renamedTo}`) || '';
   return ` (to be ${PAST_TENSE[action]}${oneLine(rename)})`;
@@ -44,9 +47,10 @@ function commonNotes(changes: ChangeDocument[]): Map<string, number> {
 function changeLines(change: ChangeDocument, common: Map<string, number>, paint: Paint): string[] {
   const compared = change.action === 'update' || change.action === 'recreate' || change.renamedFrom !== undefined;
   // Highlights are printed only where no diff is, since the diff shows the same.
-  const body = compared
-    ? diffLines(change.diff, paint)
-    : change.highlights.map(({ text }) => `    ${paint.dim(oneLine(text))}`);
+  const body =
+    compared || isSyncHook(change)
+      ? diffLines(change.diff, paint)
+      : change.highlights.map(({ text }) => `    ${paint.dim(oneLine(text))}`);
   const notes = change.notes.filter(({ message }) => !common.has(message));
   return [
     `  ${actionSign(change.action, paint)} ${slashedRef(change)}${remarkOn(change)}`,

@@ -8,6 +8,7 @@ import {
   type StepDocument,
   type UnreviewedChange,
 } from '../../contract/documents.ts';
+import { isSyncHook } from '../../objects/helmfile-release.ts';
 import { holdWarnings } from '../holds.ts';
 import {
   causesOf,
@@ -48,7 +49,8 @@ function failureLines(step: StepDocument, paint: Paint): string[] {
 
 function appliedLines({ action, object, manifest, outcome }: StepDocument, paint: Paint): string[] {
   if (outcome !== 'done' || action === 'wait' || action === 'test') return [];
-  return [`  ${actionSign(action, paint)} ${slashedRef(object)} ${PAST_TENSE[action]}${inManifest(manifest, paint)}`];
+  const done = isSyncHook(object) ? 'run' : PAST_TENSE[action];
+  return [`  ${actionSign(action, paint)} ${slashedRef(object)} ${done}${inManifest(manifest, paint)}`];
 }
 
 function unreviewedLines(change: UnreviewedChange, paint: Paint): string[] {

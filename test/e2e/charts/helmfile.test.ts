@@ -159,6 +159,8 @@ test.concurrent('sync hooks are reviewed, and run only at the apply of their rel
   version('reviewed');
   const { stdout } = await sandbox.succeed(['plan', '--sync', '--output', 'json']);
   expect(stdout).toContain('echo reviewed postsync');
+  const { summary, manifests } = JSON.parse(stdout);
+  expect(summary.create).toBe(manifests[0].changes.length - 2);
   sandbox.write({ 'plan.json': stdout });
   const apply = ['apply', '--sync', '--plan', 'plan.json', '--output', 'json'];
 
