@@ -9,6 +9,7 @@ import { register as graph } from './commands/graph.ts';
 import { register as history } from './commands/history.ts';
 import { register as init } from './commands/init.ts';
 import { register as plan } from './commands/plan.ts';
+import { register as previews } from './commands/previews.ts';
 import { register as rbac } from './commands/rbac.ts';
 import { register as rollback } from './commands/rollback.ts';
 import { register as secret } from './commands/secret.ts';
@@ -31,6 +32,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   history,
   rollback,
   destroy,
+  previews,
   state,
   tags,
   chart,
@@ -46,6 +48,7 @@ export function createProgram(): Command {
     .version(versionLine(), '--version')
     .option('-f, --file-path <file>', 'the root file', 'tazuna.yaml')
     .option('-e, --environment <name>', 'an entry of spec.environments, and the value of {{ .Environment }}')
+    .option('--preview [name]', "a pull request's preview, such as pr-12; for an environment that has a preview block")
     .option('-l, --log-level <level>', 'debug, info, warn or error', 'info')
     .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, else ~/.kube/config)')
     .option('--context <name>', 'kube context to use (default: the current one)')

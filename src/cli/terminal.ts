@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { reportOf, TazunaError } from '../base/errors.ts';
 import { stringifyJson } from '../base/json.ts';
+import { PREVIEW_NAME } from '../config/preview.ts';
 import { DOCUMENT_FORMAT, type EngineDocument, type ErrorDocument } from '../contract/documents.ts';
 import type { RunContext } from '../engine/session/run-context.ts';
 import { errorText } from '../report/text/error.ts';
@@ -12,6 +13,8 @@ import { sendTrace, startTrace, type Trace } from './tracing/trace-command.ts';
 interface GlobalFlags {
   filePath: string;
   environment?: string;
+  /** True if the flag has no value. */
+  preview?: string | true;
   tags?: string[];
   only?: string[];
   logLevel: string;
@@ -92,6 +95,14 @@ function printError(thrown: unknown, { log, redactor, signal }: Terminal, color:
   writeLine(process.stderr, errorText(document.error, { color }));
 }
 
+/** Only `rbac` takes the flag without a name. */
+function checkPreviewFlag(command: Command, { preview }: GlobalFlags): void {
+  if (preview === undefined || (preview === true ? command.name() === 'rbac' : PREVIEW_NAME.test(preview))) return;
+  throw new TazunaError('usage', "--preview needs a pull request's preview", {
+    remedy: 'Write pr- and its number, as in --preview pr-12.',
+  });
+}
+
 async function runCommand(command: Command, body: (terminal: Terminal) => Promise<unknown>): Promise<void> {
   const flags = command.optsWithGlobals<GlobalFlags>();
   const { env, stdout, stderr } = process;
@@ -107,6 +118,7 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
   const terminal: Terminal = {
     file: flags.filePath,
     environment: flags.environment || undefined,
+    preview: flags.preview === true ? undefined : flags.preview,
     selection: { tags: flags.tags ?? [], only: flags.only ?? [] },
     kubeconfig: flags.kubeconfig,
     context: flags.context,
@@ -126,6 +138,7 @@ async function runCommand(command: Command, body: (terminal: Terminal) => Promis
   let trace: Trace | undefined;
   try {
     trace = startTrace(command, terminal);
+    checkPreviewFlag(command, flags);
     const code = await (trace ? trace.root.cover(() => body(terminal)) : body(terminal));
     if (code === 1) trace?.root.fail('exit code 1');
     process.exitCode = typeof code === 'number' ? code : 0;

@@ -38,6 +38,7 @@ export interface ProjectFiles {
 interface ReadOptions extends StateOptions {
   /** For callers that need only the file's outline, before an environment is chosen. */
   allowUnknownVars?: boolean;
+  preview?: string;
 }
 
 class FileReader {
@@ -67,7 +68,7 @@ class FileReader {
   ): Promise<z.infer<T> | undefined> {
     const { reference, include } = included ?? {};
     const findings = this.#findings;
-    const written = await readSource(path, findings, reference);
+    const written = await this.#readSource(path, reference);
     if (written) await this.#loadStates(written, included ? undefined : path);
     if (written && !included) this.vars = this.#rootVars(written, findings);
     const { source, tree } = written ? this.#parse(written) : {};
@@ -80,6 +81,11 @@ class FileReader {
     const remedy = 'If it is meant to list nothing, write "spec: { manifests: [] }" in it.';
     if (reference) findings.warn(reference, `${written.name} has no spec.manifests`, remedy);
     return file;
+  }
+
+  async #readSource(path: string, reference?: Where): Promise<SourceFile | undefined> {
+    const source = await readSource(path, this.#findings, reference);
+    return source && { ...source, preview: this.#options.preview };
   }
 
   #rootVars(root: SourceFile, findings: Findings): Vars | undefined {

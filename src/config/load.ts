@@ -1,10 +1,11 @@
 import { dirname, relative, resolve } from 'node:path';
 import parse from 'semver/functions/parse.js';
-import { describePosition, type Problem, type TazunaError } from '../base/errors.ts';
+import { describePosition, type Problem, TazunaError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { VERSION } from '../base/version.ts';
 import type { StateRun } from '../tfstate/states.ts';
 import { type ProjectFiles, readProjectFiles } from './files.ts';
+import { SAMPLE_PREVIEW } from './preview.ts';
 import type { Project } from './project.ts';
 import { Findings, invalidFileError } from './reader/findings.ts';
 import { resolveTests } from './resolve/cluster-tests.ts';
@@ -16,6 +17,7 @@ import { resolveManifests } from './resolve/manifest.ts';
 import { nameEntries } from './resolve/names.ts';
 import { rootFileAdvice, statOf } from './resolve/paths.ts';
 import { resolvePolicies } from './resolve/policies.ts';
+import { asPreview, resolvePreview } from './resolve/preview.ts';
 import { checkGenesisSecrets, resolveProviders } from './resolve/providers.ts';
 import { resolveStage } from './resolve/stages.ts';
 import type { SpecInput } from './schema/file.ts';
@@ -36,6 +38,8 @@ function checkMinimumVersion(spec: SpecInput, findings: Findings): void {
 export interface LoadOptions {
   file: string;
   environment?: string;
+  /** Such as `pr-12`. Without it, `inspectProject` reads an environment of previews for a sample. */
+  preview?: string;
   /** The tags that the run selects by. A tag that no manifest has gives a warning. */
   tags?: string[];
   /** Whether an environment that the file does not declare is an error. */
@@ -68,7 +72,8 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
   checkTags(options.tags ?? [], entries, [spec, 'manifests'], findings);
   const providers = resolveProviders(spec.providers ?? [], context);
   if (requirePaths) await checkGenesisSecrets(manifests, providers, findings);
-  return {
+  const preview = resolvePreview(files, options, findings);
+  const project: Project = {
     file,
     directory: context.directory,
     name: files.name,
@@ -89,6 +94,7 @@ async function resolveProject(files: ProjectFiles, options: LoadOptions, finding
     blankFiles: files.blankFiles,
     tests: await resolveTests(spec.tests, findings),
   };
+  return preview ? asPreview(project, preview) : project;
 }
 
 interface Inspection {
@@ -108,6 +114,8 @@ export async function inspectProject(options: LoadOptions): Promise<Inspection> 
     return { problems: findings.problems };
   }
   const files = await readProjectFiles(file, options.environment ?? '', findings, options);
+  if (files?.spec.environments?.[options.environment ?? '']?.preview && options.preview === undefined)
+    return inspectProject({ ...options, preview: SAMPLE_PREVIEW });
   const project = files && (await resolveProject(files, options, findings));
   const unread = options.allowUnread ? undefined : files?.terraform?.unread;
   if (unread) return { problems: findings.problems, unread };
@@ -122,11 +130,25 @@ export async function declaredEnvironments(file: string): Promise<string[]> {
   return Object.keys(files.spec.environments ?? {});
 }
 
+/** Only a preview may use an environment of previews, and a preview no other. */
+function checkPreviewChoice(project: Project, { environment, preview }: LoadOptions): void {
+  if (project.preview && preview === undefined) {
+    const remedy = 'Name a pull request, as in --preview pr-12. In a workflow, use command: preview.';
+    throw new TazunaError('usage', `the environment "${environment}" holds only previews`, { remedy });
+  }
+  if (project.preview || preview === undefined) return;
+  const message = environment
+    ? `the environment "${environment}" has no preview block`
+    : '--preview needs an environment';
+  throw new TazunaError('usage', message, { remedy: 'Choose an environment that has a preview block, with -e.' });
+}
+
 /** Logs the warnings of a valid file. For an invalid one, throws with every problem. */
 export async function loadProject(options: LoadOptions, log: Log): Promise<Project> {
   const { project, problems, unread } = await inspectProject(options);
   if (unread && problems.every(({ severity }) => severity !== 'error')) throw unread;
   if (!project) throw invalidFileError(options.file, problems);
+  checkPreviewChoice(project, options);
   for (const problem of problems) {
     const { message, remedy } = problem;
     log.warn(`${describePosition(problem)}: ${message}${remedy ? `. ${remedy}` : ''}`);

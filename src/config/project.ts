@@ -4,6 +4,7 @@ import type { TerraformStates } from '../tfstate/states.ts';
 import type { Freeze } from './freeze/freeze.ts';
 import type { ClusterTest, Manifest, Provider } from './manifest.ts';
 import type { Policy } from './policy.ts';
+import type { Preview } from './preview.ts';
 
 /** The rules for the selected environment. Empty lists allow any cluster. */
 export interface ContextGuard {
@@ -41,6 +42,8 @@ export interface Project {
   guard: ContextGuard;
   /** Absent unless an environment is selected, and any has `context`, `after` or `soak`. */
   stage?: Stage;
+  /** Set if the environment is one of previews. Its namespace is then the state namespace. */
+  preview?: Preview;
   /** Each is `Kind` or `Kind.group`. */
   protectedKinds: string[];
   healthChecks: HealthCheck[];

@@ -203,9 +203,14 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
     if (isEmpty && (await unlocked.store.listBlobs()).length === 0) return resultOf(plan, { outcome: 'succeeded' });
   }
 
+  const { previewNamespace } = unlocked;
+  if (options.command === 'apply') await previewNamespace?.claim({ ...options, commit: provenance.commit });
+  // The server could check nothing in a preview's namespace before it was there.
+  const reusable = !previewNamespace && firstPlan;
+
   let headStart: HeadStart | undefined;
   const whileReading = (session: Session): void => {
-    const plan = firstPlan ? Promise.resolve(firstPlan) : makePlan(session, desiredState, planOptions);
+    const plan = reusable ? Promise.resolve(reusable) : makePlan(session, desiredState, planOptions);
     headStart = { plan: ahead(plan), blobs: ahead(session.store.listBlobs()) };
   };
   const locking = { timeoutMs: options.timeoutMs, peeked, whileReading };

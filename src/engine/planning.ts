@@ -24,7 +24,8 @@ export function planContextOf(
 ): PlanContext {
   const { sync, prune, forceAdoption } = options;
   const { stateNamespace: owner, protectedKinds } = project;
-  return { cluster, discovery, owner, protectedKinds, sync, prune, forceAdoption, allowApproximate };
+  const providedNamespace = project.preview?.namespace;
+  return { cluster, discovery, owner, protectedKinds, providedNamespace, sync, prune, forceAdoption, allowApproximate };
 }
 
 export function outsideOf(session: Session, desiredState: DesiredState): Outside {

@@ -9,6 +9,7 @@ import type { Rendered, RenderedObject } from '../objects/rendered.ts';
 import { blameEncryptedFiles } from './ciphertext.ts';
 import { flagsOf, refuseExecFunctions, withRemedy } from './kustomize/flags.ts';
 import { parseStream } from './output/stream.ts';
+import { helmFlagsFor } from './preview/kustomize-helm.ts';
 import type { RenderContext } from './render-context.ts';
 import { foldersRead, kustomizeInputs } from './tool/input-files.ts';
 import { contentOf, withOriginalPaths, writeMirror } from './tool/mirror.ts';
@@ -50,9 +51,10 @@ export async function renderKustomize(
   const source = enableHelm ? realpathSync(path) : path;
   const root = enableHelm ? await mirrorForCharts(source, realpathSync(context.scratch)) : '';
   const folder = join(root, source);
+  const helmFlags = enableHelm && context.namespace ? await helmFlagsFor(context.namespace, context.scratch) : [];
 
   const build = async (): Promise<Rendered> => {
-    const args = [command, folder, ...flagsOf(options, tool)];
+    const args = [command, folder, ...flagsOf(options, tool), ...helmFlags];
     const stdout = await runRenderer(tool, args, { env, signal: context.signal }, context, () =>
       kustomizeInputs(folder),
     ).catch((error: unknown) => {

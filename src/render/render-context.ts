@@ -18,6 +18,8 @@ export interface RenderContext {
   /** The root file's directory. */
   directory: string;
   environment?: string;
+  /** Set in a preview: the namespace that every chart is rendered for, whatever its source says. */
+  namespace?: string;
   providers: Provider[];
   tfstates?: TerraformStates;
   /** Absent when rendering without a cluster. */

@@ -7,6 +7,7 @@ import pLimit from 'p-limit';
 import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Project } from '../config/project.ts';
+import { readerWithin } from '../kube/confined-cluster.ts';
 import type { Connection } from '../kube/connection.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
 import type { TypeRef } from '../objects/object.ts';
@@ -62,6 +63,12 @@ export class Renderer {
       return Promise.all(renders);
     };
     const first = new Map(await renderEach(manifests, []));
+    const { preview, manifests: all } = this.#project;
+    if (preview) {
+      // A preview installs no CRD, so no chart needs a second render.
+      const { relocate } = await import('./preview/relocate.ts');
+      return relocate(first, { namespace: preview.namespace, manifests: all, discovery: this.#connection?.discovery });
+    }
     const defined = [...first.values()].flatMap(({ objects }) =>
       objects.flatMap(({ object }) => typesDefinedBy(object)),
     );
@@ -92,7 +99,9 @@ export class Renderer {
       kubeContext.writeKubeconfig(this.#scratchFolder()),
       cluster.version(),
     ]);
-    return { kubeconfigPath, version, apiVersions: apiVersionsOf(discovery.resources), reader: cluster };
+    const { preview } = this.#project;
+    const reader = preview ? readerWithin(cluster, preview.namespace) : cluster;
+    return { kubeconfigPath, version, apiVersions: apiVersionsOf(discovery.resources), reader };
   }
 
   async #render(manifest: Manifest, values: ReleaseValues, plannedApiVersions: string[]): Promise<Rendered> {
@@ -103,6 +112,7 @@ export class Renderer {
     const context: RenderContext = {
       directory,
       environment,
+      namespace: this.#project.preview?.namespace,
       providers,
       tfstates,
       env,

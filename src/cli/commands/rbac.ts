@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { TazunaError } from '../../base/errors.ts';
 import type { Subject } from '../../engine/commands/role.ts';
+import type { KubeObject } from '../../objects/object.ts';
 import { commaList, withExample } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
@@ -24,8 +26,29 @@ function subjectOf({ name, serviceAccount, user, group }: Flags, stateNamespace:
   return serviceAccount ?? { kind: 'ServiceAccount', namespace: stateNamespace, name: name ?? `tazuna-${identity}` };
 }
 
-async function rbac(terminal: Terminal, flags: Flags): Promise<void> {
+/** The names are fixed, because a deploy finds the role by the project's name. */
+async function previewObjects(terminal: Terminal, flags: Flags): Promise<KubeObject[]> {
+  const conflict = (['deployer', 'name', 'namespaces'] as const).find((flag) => flags[flag] !== undefined);
+  if (conflict)
+    throw new TazunaError('usage', `--preview cannot be used with --${conflict}`, { remedy: 'Remove one of them.' });
+  const { loadPreviewProject } = await import('../../config/preview-outline.ts');
+  const { withConnection } = await import('../../engine/session/connect.ts');
+  const { previewRole } = await import('../../engine/commands/preview-role.ts');
+  const project = await loadPreviewProject(terminal);
+  const { name = '' } = project;
+  const home = `${name}-previewer`;
+  const subject = subjectOf(flags, home, 'previewer');
+  const role = await withConnection(terminal, project, { guarded: true }, (connection) =>
+    previewRole(connection, name, subject),
+  );
+  const isAtHome = subject.kind === 'ServiceAccount' && subject.namespace === home;
+  return [...(isAtHome ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: home } }] : []), ...role];
+}
+
+async function rbac(terminal: Terminal, flags: Flags, command: Command): Promise<void> {
   const { withSession, READING_STATE, plannerRole, toYaml } = await import('../pipeline.ts');
+  if (command.optsWithGlobals().preview)
+    return terminal.print((await previewObjects(terminal, flags)).map(toYaml).join('---\n'));
   const { deployerRole } = await import('../../engine/commands/deployer-role.ts');
   const [identity, roleOf] = flags.deployer ? ['deployer', deployerRole] : ['planner', plannerRole];
   const objects = await withSession(terminal, { ...READING_STATE, expectsState: false }, async (session) => {
@@ -41,7 +64,9 @@ async function rbac(terminal: Terminal, flags: Flags): Promise<void> {
 
 export function register(program: Command): void {
   withExample(program.command('rbac'), 'tazuna rbac --group github-planners | kubectl apply -f -')
-    .description('print a role that can plan, and the admission policy that stops it from writing')
+    .description(
+      'print a role that can plan, and the admission policy that stops it from writing; with --preview, one for previews',
+    )
     .option('--deployer', 'print a role that can apply, roll back and destroy instead')
     .option(
       '--name <name>',

@@ -2,10 +2,19 @@ import type { Command } from 'commander';
 import { commaList, withExample } from '../flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
-async function listTags({ file, environment, selection, log, print, redactor, signal }: Terminal): Promise<void> {
+async function listTags({
+  file,
+  environment,
+  preview,
+  selection,
+  log,
+  print,
+  redactor,
+  signal,
+}: Terminal): Promise<void> {
   const { loadProject } = await import('../../config/load.ts');
   const { printable } = await import('../../base/printable.ts');
-  const { manifests } = await loadProject({ file, environment, run: { redactor, signal } }, log);
+  const { manifests } = await loadProject({ file, environment, preview, run: { redactor, signal } }, log);
   for (const tag of [...new Set(manifests.flatMap(({ tags }) => tags))].sort()) {
     if (selection.tags.length > 0 && !selection.tags.includes(tag)) continue;
     const names = manifests.filter(({ tags }) => tags.includes(tag)).map(({ name }) => `- ${name}`);

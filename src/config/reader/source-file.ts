@@ -8,6 +8,8 @@ export interface Origin {
 
 /** A file as the user wrote it, and the YAML that it gives. */
 export interface SourceFile {
+  /** What its template reads as `.Preview`. */
+  preview?: string;
   /** Relative to the working directory. */
   name: string;
   text: string;

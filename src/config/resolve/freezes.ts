@@ -3,15 +3,16 @@ import type { Findings } from '../reader/findings.ts';
 import type { SpecInput } from '../schema/file.ts';
 import { checkUniqueNames } from './unique-names.ts';
 
-/** Checks the freezes of all environments, and returns those of `spec` and of the selected one. */
+/** Checks the freezes of all environments, and returns those of `spec` and of the selected one. Previews have only their own. */
 export async function resolveFreezes(
   spec: SpecInput,
   selected: string | undefined,
   findings: Findings,
 ): Promise<Freeze[]> {
   const applying: Freeze[] = [];
+  const isPreview = Boolean(selected && spec.environments?.[selected]?.preview);
   for (const [environment, { freezes = [] }] of [
-    [selected, spec] as const,
+    [isPreview ? undefined : selected, spec] as const,
     ...Object.entries(spec.environments ?? {}),
   ]) {
     checkUniqueNames('freeze', freezes, findings);

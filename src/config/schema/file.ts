@@ -4,6 +4,7 @@ import { ignoresHeader, matching, noted, optional, required, textByName } from '
 import { freezes, kindName, policies } from './checks.ts';
 import { testSchema } from './cluster-test.ts';
 import { manifestSchema } from './manifest.ts';
+import { preview } from './preview.ts';
 import { namespaceName } from './sources.ts';
 import { tfstateSource, tfstates } from './tfstates.ts';
 
@@ -63,6 +64,7 @@ const environmentSchema = z.object({
   ...guardShape,
   vars,
   freezes,
+  preview,
 });
 
 const specShape = {

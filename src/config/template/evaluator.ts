@@ -202,14 +202,15 @@ function fieldsOf(owner: Value, [field, ...rest]: string[], offset: number): Val
   if (field === undefined) return owner;
   const data = typeof owner === 'object' ? owner : null;
   if (data && field === 'Environment') return fieldsOf(data.Environment, rest, offset);
+  if (data && field === 'Preview') return fieldsOf(data.Preview ?? '', rest, offset);
   if (data?.Vars && field === 'Vars') {
     const [name, ...others] = rest;
     if (name === undefined) throw new SourceError('.Vars needs a name', offset, 'Read one var, as in .Vars.region.');
     return fieldsOf(readVar(data.Vars, name, offset), others, offset);
   }
-  const remedy = ['Environment', 'Vars'].includes(field)
+  const remedy = ['Environment', 'Preview', 'Vars'].includes(field)
     ? `Inside with and range, write $.${field}. Pass "." to a template that needs it.`
-    : 'The only fields are .Environment and .Vars.NAME, which are strings.';
+    : 'The only fields are .Environment, .Preview and .Vars.NAME, which are strings.';
   throw new SourceError(`there is no field .${field} here`, offset, remedy);
 }
 

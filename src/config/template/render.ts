@@ -26,7 +26,11 @@ export function renderTemplate(
   try {
     return withOutput(
       source,
-      evaluate(parseTemplate(source.text), { Environment: environment, Vars: vars }, functions),
+      evaluate(
+        parseTemplate(source.text),
+        { Environment: environment, Preview: source.preview, Vars: vars },
+        functions,
+      ),
     );
   } catch (thrown) {
     if (!(thrown instanceof SourceError)) throw thrown;

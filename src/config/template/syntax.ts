@@ -12,6 +12,8 @@ export interface Vars {
 /** What `.` is at the top of a file. */
 export interface TemplateData {
   Environment: string;
+  /** Such as `pr-12`. Absent outside a preview. */
+  Preview?: string;
   Vars?: Vars;
 }
 

@@ -6,10 +6,10 @@ const KEEP_PRUNED = 'To keep an object that is pruned, annotate it with helm.sh/
 const KEEP_OTHER =
   'To keep an object that a delete policy removes, annotate it with werf.io/resource-policy: skip-recreate,skip-delete.';
 
-/** Refuses a plan that loses data, unless the caller allows that. */
-export const destructive: PlanCheck = ({ document }, _session, { allowDestructive, overrideReason }) => {
+/** Refuses a plan that loses data, unless the caller allows that. A preview's data is not worth keeping. */
+export const destructive: PlanCheck = ({ document }, { previewNamespace }, { allowDestructive, overrideReason }) => {
   const losses = document.manifests.flatMap(({ changes }) => changes).filter((change) => change.destructive);
-  if (allowDestructive || overrideReason || losses.length === 0) return { notes: [] };
+  if (allowDestructive || overrideReason || previewNamespace || losses.length === 0) return { notes: [] };
   const advice = new Set(losses.map(({ action }) => (action === 'delete' ? KEEP_PRUNED : KEEP_OTHER)));
   const error = new TazunaError('destructive', 'the plan is destructive; nothing was changed', {
     problems: losses.map((change) => ({ severity: 'error', message: change.destructive ?? '' })),

@@ -10,6 +10,7 @@ import { freezes } from './freezes.ts';
 import { oldControllers } from './old-controllers.ts';
 import { policies } from './policies.ts';
 import { preflight } from './preflight/preflight.ts';
+import { previewHosts } from './preview-hosts.ts';
 import { reviewed } from './reviewed.ts';
 import { serverWarnings } from './server-warnings.ts';
 import { superseded } from './superseded.ts';
@@ -21,6 +22,7 @@ const CHECKS: PlanCheck[] = [
   changedSettings,
   policies,
   preflight,
+  previewHosts,
   freezes,
   serverWarnings,
   oldControllers,
@@ -30,6 +32,12 @@ const CHECKS: PlanCheck[] = [
 const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy: string }[] = [
   { topic: 'policy', code: 'policy', message: 'a policy denies this plan', remedy: 'Correct what the policy names.' },
   { topic: 'preflight', code: 'preflight', message: 'pods could not start', remedy: 'Correct what is listed.' },
+  {
+    topic: 'preview',
+    code: 'preview',
+    message: 'the preview would take a host that is in use',
+    remedy: 'Change the hosts that are listed.',
+  },
   { topic: 'freeze', code: 'frozen', message: 'deploys are frozen', remedy: 'Run this again after the freeze.' },
 ];
 

@@ -37,7 +37,7 @@ interface Built {
 export async function build(runContext: RunContext, request: BuildRequest, isUpgrade = false): Promise<Built> {
   const { file, environment, selection, log } = runContext;
   const project = await loadProject(
-    { file, environment, tags: selection.tags, requirePaths: true, run: runContext },
+    { file, environment, preview: runContext.preview, tags: selection.tags, requirePaths: true, run: runContext },
     log,
   );
   const selected = selectManifests(project, selection);

@@ -12,7 +12,7 @@ export async function projectCharts(
   checkLatest: boolean,
 ): Promise<(ChartRow & { file: string })[]> {
   const { file, environment, log, redactor } = runContext;
-  const project = await loadProject({ file, environment, run: runContext }, log);
+  const project = await loadProject({ file, environment, preview: runContext.preview, run: runContext }, log);
   return withTempFolder(tmpdir(), 'tazuna', async (scratch) => {
     const context: RenderContext = {
       ...runContext,

@@ -6,6 +6,7 @@ import type { Project } from '../../config/project.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
 import { readState, type State } from '../../state/state.ts';
+import type { PreviewNamespace } from '../preview/namespace.ts';
 import { withConnection } from './connect.ts';
 import type { RunContext } from './run-context.ts';
 
@@ -15,6 +16,8 @@ export interface Session extends Connection, State {
   project: Project;
   /** Where the project's file is. Absent for commands that only show state. */
   checkout?: Checkout;
+  /** Set in a preview, whose `cluster` then writes nowhere else. */
+  previewNamespace?: PreviewNamespace;
 }
 
 export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames' | 'policyFiles'> {
@@ -53,15 +56,36 @@ function warnIfNoState({ runContext, project, target, store, tazuna }: Session):
   );
 }
 
+async function confinedIfPreview(
+  connection: Connection,
+  runContext: RunContext,
+  project: Project,
+): Promise<Connection & Pick<Session, 'previewNamespace'>> {
+  const { preview } = project;
+  if (!preview) return connection;
+  const { PreviewNamespace } = await import('../preview/namespace.ts');
+  const checkout = await checkoutOf(project.file, runContext);
+  const previewNamespace = await PreviewNamespace.open(connection.cluster, { runContext, project, preview, checkout });
+  return { ...connection, cluster: previewNamespace.confined, previewNamespace };
+}
+
 /** Loads the project, passes the guards and reads state. Nothing is written. */
 export async function withSession<T>(
   runContext: RunContext,
   options: SessionOptions,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const { file, environment, selection, log } = runContext;
+  const { file, environment, preview, selection, log } = runContext;
   const project = await loadProject(
-    { ...options, file, environment, tags: selection.tags, requireEnvironment: options.guarded, run: runContext },
+    {
+      ...options,
+      file,
+      environment,
+      preview,
+      tags: selection.tags,
+      requireEnvironment: options.guarded,
+      run: runContext,
+    },
     log,
   ).catch(async (error: unknown) => {
     // A run with no credentials at all, such as a fork's, is recognised by its lack of a cluster.
@@ -69,7 +93,8 @@ export async function withSession<T>(
     throw error;
   });
   currentSpan()?.annotate({ 'manifests.count': project.manifests.length });
-  return withConnection(runContext, project, options, async (connection) => {
+  return withConnection(runContext, project, options, async (opened) => {
+    const connection = await confinedIfPreview(opened, runContext, project);
     const [state, checkout] = await Promise.all([
       readState(connection.cluster, project.stateNamespace),
       options.guarded ? checkoutOf(project.file, runContext) : undefined,

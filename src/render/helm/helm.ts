@@ -26,7 +26,8 @@ export async function renderHelm(
 ): Promise<Rendered> {
   const context = { ...renderContext, helmEnv: rendererEnv(renderContext), warnings: new Set<string>() };
   requireTool('helm', context.helmEnv);
-  const { chart: source, releaseName, namespace } = options;
+  const { chart: source, releaseName } = options;
+  const namespace = context.namespace ?? options.namespace;
   const release = { name: releaseName, namespace };
   const isLocal = 'path' in source;
   const chart = await loadWithDependencies(isLocal ? source.path : await pullChart(source, context), context);

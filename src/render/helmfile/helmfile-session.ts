@@ -27,6 +27,7 @@ import { resolveVars } from './vars.ts';
 
 const FILE_NAMES = [...HELMFILES, 'helmfile.d'];
 const NO_RELEASES = /no releases found that matches/;
+const OWN_NAMESPACE = /Cannot use option --namespace and set attribute namespace/;
 const MISSING_VAR = /at <\$?\.(?:State)?Values\.((?:\w+\.)*(\w+))>: map has no entry for key "\2"/;
 /** Keys that give a helmfile values of its own. Go Tazuna does not support them, so such a file is read strictly. */
 const OWN_VALUES = /^(environments|bases|values|helmfiles):/m;
@@ -70,6 +71,8 @@ export class HelmfileSession {
   #runs = 0;
   /** The helmfile's text with this run's environment added. Set only if the file does not declare it. */
   #amended: string | undefined;
+  /** A preview's namespace, unless the helmfile has turned out to refuse `--namespace`. */
+  #namespace: string | undefined;
 
   private constructor(
     file: string,
@@ -84,6 +87,7 @@ export class HelmfileSession {
     this.#text = text;
     this.#values = values;
     this.#folder = folder;
+    this.#namespace = context.namespace;
     const helmEnv = {
       ...rendererEnv(context),
       TMPDIR: folder,
@@ -179,9 +183,19 @@ export class HelmfileSession {
       if (NO_RELEASES.test(error.stderr)) return undefined;
       // Other failures are not blamed on encrypted files, since helmfile may well decrypt those.
       if (error.stderr.includes('ENC[AES')) throw blameEncryptedFiles(error, this.inputFiles());
-      if (!this.#allowMissingVar(error.stderr)) throw error;
+      if (!this.#allowMissingVar(error.stderr) && !this.#allowOwnNamespace(error.stderr)) throw error;
       return this.#runOn(text, args, settings);
     }
+  }
+
+  /** Returns true if the run should be repeated without `--namespace`. The charts get that namespace in any case. */
+  #allowOwnNamespace(stderr: string): boolean {
+    if (!this.#namespace || !OWN_NAMESPACE.test(stderr)) return false;
+    this.#namespace = undefined;
+    this.warnings.add(
+      "The helmfile sets a top-level namespace, so its own templates see that one and not the preview's. Set it on each release instead.",
+    );
+    return true;
   }
 
   /** Sets a missing var to null and returns true: helmfile fails on a var that is not set, and Go Tazuna does not. */
@@ -208,6 +222,7 @@ export class HelmfileSession {
       `--environment=${context.environment || 'default'}`,
       `--helm-binary=${join(folder, 'helm')}`,
       `--state-values-file=${valuesPath}`,
+      ...(this.#namespace ? [`--namespace=${this.#namespace}`] : []),
       '--no-color',
       '--quiet',
     ];

@@ -124,7 +124,7 @@ export class ReleaseRenderer {
     const valuesFiles = valuesOf(flags, '--values', '-f').map(inCwd).filter(existsSync);
     const valuesTexts = await Promise.all(valuesFiles.map((path) => readFile(path, 'utf8')));
     const traits = traitsOf(chart.files, [...valuesTexts, ...flags, extraValues ?? '']);
-    const namespace = valuesOf(flags, '--namespace').at(-1) ?? 'default';
+    const namespace = context.namespace ?? valuesOf(flags, '--namespace').at(-1) ?? 'default';
     const { isUpgrade, revision = 1 } = context.releases?.[releaseKey({ name, namespace })] ?? context;
     const callFor = (chartPath: string): TemplateCall => ({
       args: [

@@ -43,7 +43,10 @@ export async function readSyncSettings(
 ): Promise<Pick<Rendered, 'releases' | 'leftOut' | 'switchedOff' | 'syncHooks' | 'createNamespaces' | 'warnings'>> {
   const { context } = session;
   const build = async (flags: string[]): Promise<HelmfileState[]> =>
-    parseStates((await session.run([...flags, 'build'])).stdout);
+    parseStates((await session.run([...flags, 'build'])).stdout).map(({ path, state }) => ({
+      path,
+      state: context.namespace ? { ...state, namespace: context.namespace } : state,
+    }));
   const files = await build([]);
   const all = declaredReleases(files);
   const flags = selectorFlags(options);
