@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Span } from '../../src/base/tracing.ts';
 import { checkFleet } from '../../src/config/check-fleet.ts';
 import { fileNeedsOf } from '../../src/render/file-needs.ts';
 import { Redactor } from '../../src/secrets/redaction/redactor.ts';
@@ -94,7 +95,11 @@ test("an include reads the root file's states, directly and through vars", async
 test('a state is read on first use, and once in a run', async () => {
   const unused = await load(`${chart('a: b')}{{ if false }}${read('n')}{{ end }}`);
   expect(unused.found).toEqual([]);
-  const { project, folder, redactor } = await load(chart(`a: ${read('n')}`), OUTPUTS);
+  const run = new Span({ name: 'run' });
+  const { project, folder, redactor } = await run.cover(() =>
+    load(chart(`a: ${read('n')}\nb: ${read('on')}`), OUTPUTS),
+  );
+  expect(run.children).toMatchObject([{ name: 'TFState.Load', attributes: { 'tfstate.source': 's' } }]);
   rmSync(join(folder, 'state.json'));
   expect((await project.tfstates.read('s', 'output.id', redactor)).value).toBe('012345');
 });

@@ -89,7 +89,8 @@ export class StateReader {
     const { failures, guessed } = functions.outcome;
     for (const { error, offset, isMistake } of uniqBy(failures, (failure) => failure.error.message)) {
       const isError = isMistake || (this.#options.requirePaths && error.code !== 'secret');
-      if (!isError && this.#reported.has(error.message)) continue;
+      // A caller that reads no state needs no warning that none was read.
+      if (!isError && (!this.#options.run || this.#reported.has(error.message))) continue;
       this.#reported.add(error.message);
       findings.add(isError ? 'error' : 'warning', { source: written, offset }, error.message, error.remedy);
     }
