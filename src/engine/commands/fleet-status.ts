@@ -74,7 +74,7 @@ async function summaryOf(session: Session): Promise<Omit<TargetStatus, 'file' | 
 
 async function statusOf(runContext: RunContext, { needsContext }: { needsContext: boolean }): Promise<TargetStatus> {
   const { file, environment } = runContext;
-  const { project } = await inspectProject({ file, environment });
+  const { project } = await inspectProject({ file, environment, run: runContext });
   try {
     if (needsContext && project && !project.stage?.context) {
       const remedy = `Set spec.environments.${environment}.context.`;
@@ -90,8 +90,8 @@ async function statusOf(runContext: RunContext, { needsContext }: { needsContext
   }
 }
 
-async function environmentsFor({ file, log }: RunContext, patterns: string[]): Promise<string[]> {
-  const { selected, unmatched } = await outlineOf(file, patterns);
+async function environmentsFor({ file, log, redactor, signal }: RunContext, patterns: string[]): Promise<string[]> {
+  const { selected, unmatched } = await outlineOf(file, patterns, { redactor, signal });
   if (selected.length === 0) {
     // This throws for a file that cannot be read, which says more.
     const declared = await declaredEnvironments(file);
