@@ -9,10 +9,15 @@ inputs:
     description: "`auto` chooses by event. Or `check`, `plan`, `apply`, `drift`, `rollback`, `destroy`."
     default: auto
   file:
-    description: Path of the project's file.
+    description: Path of the project's file. Several projects go on separate lines, which may be globs.
     default: tazuna.yaml
   environment:
     description: The entry of `spec.environments` to use.
+  environments:
+    description: Entries of `spec.environments` to take in one step, as names or globs, separated by commas or lines. `!GLOB` leaves some out.
+  max-parallel:
+    description: How many targets are planned or deployed at once. One that only soaks does not count.
+    default: "4"
   tags:
     description: Select manifests by tag, separated by commas or lines.
   only:
@@ -96,6 +101,8 @@ outputs:
     description: The counts `create`, `update`, `recreate`, `delete` and `unchanged`, as JSON.
   held:
     description: The selected manifests that are held after a rollback, and so do not run this commit, as a JSON list.
+  targets:
+    description: With `environments` or several files, a JSON list of each target's `file`, `environment`, `outcome`, `hasChanges`, `summary` and `digest`.
   comment-url:
     description: The comment or drift issue that this run wrote.
   applied:

@@ -6,5 +6,7 @@ import { PRIVATE_FOLDER, UNFINISHED_DEPLOYMENT, warnOnFailure } from './workflow
 
 const folder = core.getState(PRIVATE_FOLDER);
 if (folder) await warnOnFailure(rm(folder, { recursive: true, force: true }));
-const saved = core.getState(UNFINISHED_DEPLOYMENT);
-if (saved) await warnOnFailure(import('./publish/deployment.ts').then(({ finishSaved }) => finishSaved(saved)));
+for (const [name, saved] of Object.entries(process.env)) {
+  if (!saved || !name.startsWith(`STATE_${UNFINISHED_DEPLOYMENT}`)) continue;
+  await warnOnFailure(import('./publish/deployment.ts').then(({ finishSaved }) => finishSaved(saved)));
+}

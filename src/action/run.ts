@@ -1,5 +1,6 @@
 // One step of a workflow, from its inputs to its exit code.
 
+import { setMaxListeners } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import * as core from '@actions/core';
@@ -14,7 +15,8 @@ import { publishError, setAppliedOutput, setHeldOutput } from './publish/outputs
 import { publish } from './publish/publish.ts';
 import { readWorkflowRun } from './workflow/event.ts';
 import { identityOf } from './workflow/identity.ts';
-import { readInputs } from './workflow/inputs.ts';
+import { assertFitsFleet, isFleet, readInputs } from './workflow/inputs.ts';
+import { STEP_LOG } from './workflow/job-log.ts';
 import { failStep, failureOf, makeTempFolder, PRIVATE_FOLDER } from './workflow/log.ts';
 import { chooseTask } from './workflow/task.ts';
 
@@ -24,6 +26,8 @@ function abortOnCancel(): AbortSignal {
   const controller = new AbortController();
   const reason = new TazunaError('cancelled', 'The run was cancelled.', { remedy: 'Run the job again to finish.' });
   for (const name of CANCEL_SIGNALS) process.on(name, () => controller.abort(reason));
+  // Each running engine listens too.
+  setMaxListeners(0, process, controller.signal);
   return controller.signal;
 }
 
@@ -40,15 +44,19 @@ async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorRe
     return [];
   }
 
+  if (isFleet(inputs)) assertFitsFleet(inputs);
   const github = new GitHubClient(run, inputs.token, signal);
-  const job: Job = { inputs, run, github, enginePath, startedAt, signal };
+  const job: Job = { inputs, run, github, enginePath, startedAt, signal, log: STEP_LOG };
   const { environment, context, kubeconfig, deployment } = inputs;
   const identity = identityOf(inputs, run.step);
   const privateFolder = await makeTempFolder();
   core.saveState(PRIVATE_FOLDER, privateFolder);
   const target: TargetJob = { ...job, environment, context, kubeconfig, deployment, identity, privateFolder };
   try {
-    return await publish([await COMMANDS[task.command](target)]);
+    const { command } = task;
+    if (!isFleet(inputs) || command === 'destroy') return await publish([await COMMANDS[command](target)]);
+    core.setOutput('targets', []);
+    return await (await import('./commands/fleet/commands.ts'))[command](target);
   } finally {
     await rm(privateFolder, { recursive: true, force: true });
   }

@@ -49,6 +49,7 @@ export async function checkEnvironment(
   const tools = await Promise.all(selected.map(({ source }) => typeInfoOf(source).tools(source, providers)));
   const needs = selected.map(({ source }) => fileNeedsOf(source));
   tools.push((['kustomize', 'sops'] as const).filter((tool) => needs.some((need) => need[tool])));
+  const after = project?.stage?.graph.get(environment ?? '') ?? [];
   const document: CheckDocument = {
     formatVersion: DOCUMENT_FORMAT,
     kind: 'check',
@@ -57,6 +58,7 @@ export async function checkEnvironment(
     manifests: selected.map(({ name, source, tags }) => ({ name, type: source.type, tags })),
     tools: [...new Set(tools.flat())].sort(),
     ...(needs.some(({ kustomize }) => kustomize === 'standalone') && { standaloneKustomize: true }),
+    ...(after.length > 0 && { after: [...after] }),
   };
   return { document, project };
 }

@@ -255,6 +255,8 @@ export interface CheckDocument extends Versioned {
   tools: Tool[];
   /** Set if the copy of kustomize inside kubectl is not enough. */
   standaloneKustomize?: true;
+  /** Under `--environment`: the environments that it follows. Absent when there is none. */
+  after?: string[];
   /** Present under `--environments`. */
   fleet?: Fleet;
 }

@@ -2,14 +2,14 @@ import { reportOf, TazunaError } from '../../base/errors.ts';
 import { Engine } from '../engine/engine.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { checkedOutCommit } from '../gates/checkout.ts';
-import type { TargetResult } from '../publish/publish.ts';
+import type { PlanResult } from '../publish/review-targets.ts';
 import { failureOf } from '../workflow/log.ts';
 
 /**
  * Under `pull_request_target`, the default checkout is the base branch. Its plan must not be posted as the pull
  * request's.
  */
-async function assertPullRequestCheckedOut({ run }: TargetJob): Promise<void> {
+export async function assertPullRequestCheckedOut({ run }: TargetJob): Promise<void> {
   if (run.event !== 'pull_request_target' || (await checkedOutCommit()) !== run.commit) return;
   throw new TazunaError('usage', 'The base branch is checked out, not the pull request.', {
     remedy: `Use the pull_request event, or check out refs/pull/${run.pullRequest?.number}/merge.`,
@@ -28,9 +28,8 @@ async function missingSecrets(engine: Engine): Promise<string | undefined> {
   }
 }
 
-async function makePlan(job: TargetJob): Promise<TargetResult> {
-  await assertPullRequestCheckedOut(job);
-  const engine = await Engine.openForRendering(job);
+async function makePlan(job: TargetJob, open: () => Promise<Engine>): Promise<PlanResult> {
+  const engine = await open();
   try {
     return { job, kind: 'plan', document: await engine.plan() };
   } catch (thrown) {
@@ -39,10 +38,18 @@ async function makePlan(job: TargetJob): Promise<TargetResult> {
   }
 }
 
-export function plan(job: TargetJob): Promise<TargetResult> {
-  return makePlan(job).catch((thrown: unknown) => {
+/** A failure, also one of `open`, is a result. */
+export function planWith(job: TargetJob, open: () => Promise<Engine>): Promise<PlanResult> {
+  return makePlan(job, open).catch((thrown: unknown) => {
     // A cancelled run leaves the comment and the status alone, since a newer run has usually replaced it.
     if (job.signal.aborted) throw thrown;
     return { job, kind: 'plan-failed', error: failureOf(thrown, job.signal) };
+  });
+}
+
+export function plan(job: TargetJob): Promise<PlanResult> {
+  return planWith(job, async () => {
+    await assertPullRequestCheckedOut(job);
+    return Engine.openForRendering(job);
   });
 }

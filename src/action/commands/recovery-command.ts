@@ -1,4 +1,5 @@
 // The `gh` command that starts examples/workflows/recovery.yml for the same target as this job.
+import type { PlanDocument } from '../../contract/documents.ts';
 import type { TargetJob } from '../engine/job.ts';
 
 /** Inputs of the recovery workflow, by name. */
@@ -40,6 +41,12 @@ function fixedInputsOf(job: RecoveryJob): string[] {
     ...(forceAdoption ? ['force-adoption: true'] : []),
     ...(skipUninstallHooks ? ['skip-uninstall-hooks: true'] : []),
   ];
+}
+
+/** Those of `images`, each `NAME=REF`, that set an image in the plan. */
+export function imagesIn({ images: set = [] }: PlanDocument, images: string[]): string[] {
+  const nameOf = (image: string): string => image.slice(0, image.indexOf('='));
+  return images.filter((image) => set.some((each) => nameOf(each) === nameOf(image)));
 }
 
 /** `advice`, and on the next line the command that applies this job's manifests with this job's images. */

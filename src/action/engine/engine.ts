@@ -3,12 +3,19 @@ import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import * as core from '@actions/core';
 import { TazunaError } from '../../base/errors.ts';
-import type { CheckDocument, DriftDocument, PlanDocument, ResultDocument } from '../../contract/documents.ts';
+import type {
+  CheckDocument,
+  DriftDocument,
+  FleetStatusDocument,
+  PlanDocument,
+  ResultDocument,
+} from '../../contract/documents.ts';
 import type { ReviewDocument } from '../../contract/review.ts';
 import { annotate } from '../workflow/log.ts';
 import type { TargetJob } from './job.ts';
 import { placeKubeconfig } from './kubeconfig.ts';
 import { documentOf, type EngineExit, engineEnvironment, exitError, runEngine } from './process.ts';
+import { leftToWorkflow } from './targets.ts';
 
 /** What an apply may do. The engine enforces this on the plan that it makes under its lock. */
 export interface ApplyLimits {
@@ -18,6 +25,12 @@ export interface ApplyLimits {
   allowDestructive: boolean;
   /** The commits that were in the cluster when the gates ran. The engine refuses if that has changed. */
   ifDeployed?: string[];
+}
+
+/** Who reviewed a deploy. State records it with each revision. */
+export interface Reviewers {
+  pullRequests: number[];
+  approvers: string[];
 }
 
 type Flags = Record<string, string | string[] | boolean | undefined>;
@@ -32,6 +45,11 @@ function flagArguments(flags: Flags): string[] {
 
 export function configError({ inputs }: TargetJob, { problems }: CheckDocument): TazunaError {
   return new TazunaError('config', `${inputs.file} is not valid.`, { problems });
+}
+
+/** The same for every attempt of one step. */
+export function rollbackRunId({ id, step }: TargetJob['run']): string | undefined {
+  return id ? [id, ...step].join('/') : undefined;
 }
 
 export class Engine {
@@ -58,9 +76,26 @@ export class Engine {
     const engine = await Engine.open(job);
     const check = await engine.check();
     if (!check.ok) throw configError(job, check);
+    for (const line of leftToWorkflow(job.environment ?? '', check.after)) job.log.print(line);
+    await engine.prepare(check);
+    return engine;
+  }
+
+  /** The engine for another job of the step, with the same kubeconfig and programs. */
+  for(job: TargetJob): Engine {
+    return new Engine(job, this.env);
+  }
+
+  /** For a step that starts the engine many times: Node then compiles its code only once. */
+  keepCompiledCode(): void {
+    this.env.NODE_COMPILE_CACHE ??= join(this.job.privateFolder, 'compiled');
+  }
+
+  /** Shows the warnings of a check that passed, and installs the programs that it lists. */
+  async prepare(check: CheckDocument): Promise<void> {
     annotate(check.problems);
-    const { env } = engine;
-    const { toolVersions: versions, toolsMirror: mirror } = job.inputs;
+    const { env } = this;
+    const { toolVersions: versions, toolsMirror: mirror } = this.job.inputs;
     const { ensureTools } = await import('../tools/ensure-tools.ts');
     const folders = await ensureTools(check.tools, {
       versions,
@@ -70,11 +105,13 @@ export class Engine {
     });
     const path = Object.keys(env).find((name) => name.toUpperCase() === 'PATH') ?? 'PATH';
     env[path] = [...folders, env[path]].join(delimiter);
-    return engine;
   }
 
   async check(): Promise<CheckDocument> {
-    return documentOf(await this.run(['check'], this.checking), 'check');
+    return documentOf(
+      await this.run(['check'], { ...this.checking, environments: this.job.inputs.environments }),
+      'check',
+    );
   }
 
   /** Renders without a cluster, and discards the objects. */
@@ -87,7 +124,10 @@ export class Engine {
     return documentOf(await this.run(['plan'], { ...this.planning, 'shared-fingerprints': true }), 'plan');
   }
 
-  async apply({ within, digest, allowDestructive, ifDeployed }: ApplyLimits): Promise<ResultDocument> {
+  async apply(
+    { within, digest, allowDestructive, ifDeployed }: ApplyLimits,
+    reviewers?: Reviewers,
+  ): Promise<ResultDocument> {
     const { inputs, privateFolder } = this.job;
     const file = join(privateFolder, 'reviewed.json');
     if (within) await writeFile(file, JSON.stringify(within));
@@ -99,14 +139,15 @@ export class Engine {
       'allow-destructive': allowDestructive,
       'if-deployed': ifDeployed && (ifDeployed.join(',') || 'none'),
       'auto-rollback': inputs.autoRollback,
+      'pull-request': reviewers?.pullRequests.map(String),
+      approver: reviewers?.approvers,
     });
     return documentOf(exit, 'result');
   }
 
   async rollback(manifest: string): Promise<ResultDocument> {
     const { revision, overrideReason } = this.job.inputs;
-    const { id, step } = this.job.run;
-    const runId = id ? [id, ...step].join('/') : undefined;
+    const runId = rollbackRunId(this.job.run);
     const flags = { ...this.writing, 'allow-destructive': overrideReason !== undefined, 'run-id': runId };
     return documentOf(await this.run(['rollback'], flags, ['--', manifest, ...(revision ? [revision] : [])]), 'result');
   }
@@ -118,6 +159,11 @@ export class Engine {
 
   async drift(): Promise<DriftDocument> {
     return documentOf(await this.run(['state', 'drift'], this.selection), 'drift');
+  }
+
+  async status(): Promise<FleetStatusDocument> {
+    const { environments } = this.job.inputs;
+    return documentOf(await this.run(['status'], { environments, summary: environments.length === 0 }), 'fleet-status');
   }
 
   private get selection(): Flags {
@@ -136,6 +182,7 @@ export class Engine {
       sync: true,
       prune,
       image: images,
+      'optional-images': this.job.inFleet && images.length > 0,
       'force-adoption': forceAdoption,
       'skip-uninstall-hooks': skipUninstallHooks,
     };

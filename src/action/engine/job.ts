@@ -2,6 +2,7 @@ import type { GitHubClient } from '../github/client.ts';
 import type { WorkflowRun } from '../workflow/event.ts';
 import type { Identity } from '../workflow/identity.ts';
 import type { Inputs } from '../workflow/inputs.ts';
+import type { GroupedLog, JobLog } from '../workflow/job-log.ts';
 
 type TargetInputs = Pick<Inputs, 'environment' | 'context' | 'kubeconfig' | 'deployment'>;
 
@@ -15,6 +16,7 @@ export interface Job {
   startedAt: number;
   /** Aborts when the run is cancelled. */
   signal: AbortSignal;
+  log: JobLog;
 }
 
 /** The job for one target, which is one environment on one cluster. */
@@ -22,4 +24,16 @@ export interface TargetJob extends Job, TargetInputs {
   identity: Identity;
   /** Only this user can read it, and it is removed when the step ends. */
   privateFolder: string;
+  /** Set if the step may have other targets, so that this one does not speak for it. */
+  inFleet?: true;
+}
+
+export interface FleetJob extends TargetJob {
+  inFleet: true;
+  /** Plain text, and unique in the fleet. */
+  name: string;
+  /** The names of the targets that it waits for. */
+  after: string[];
+  soakMs: number;
+  log: GroupedLog;
 }

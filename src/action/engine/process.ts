@@ -8,7 +8,6 @@ import { TazunaError } from '../../base/errors.ts';
 import { parseJsonMap } from '../../base/json.ts';
 import { DOCUMENT_FORMAT, type EngineDocument } from '../../contract/documents.ts';
 import { TRACE_NOT_SENT } from '../../contract/tracing.ts';
-import { withoutCommands } from '../workflow/log.ts';
 import type { Job } from './job.ts';
 import { inWorkflowTerms } from './workflow-terms.ts';
 
@@ -35,10 +34,9 @@ export interface EngineExit {
 
 export async function runEngine(job: Job, env: NodeJS.ProcessEnv, args: string[]): Promise<EngineExit> {
   job.signal.throwIfAborted();
-  return withoutCommands(async () => {
+  return job.log.stream(async (write) => {
     const child = spawn(process.execPath, [job.enginePath, ...args], { env, stdio: ['ignore', 'pipe', 'pipe'] });
-    // Written to stdout like the stop-commands markers, so that every line stays between them.
-    child.stderr.pipe(process.stdout, { end: false });
+    child.stderr.setEncoding('utf8').on('data', write);
     let traceLost = false;
     createInterface(child.stderr).on('line', (line) => (traceLost ||= line.includes(TRACE_NOT_SENT)));
     const forward = (name: NodeJS.Signals): boolean => child.kill(name);

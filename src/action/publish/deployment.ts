@@ -38,8 +38,9 @@ export async function asDeployment(
     description: `tazuna ${command} by ${run.actor}${override}`,
   });
   const where = { deployment_id: id, log_url: run.url };
+  const key = `${UNFINISHED_DEPLOYMENT}${id}`;
   let status = INTERRUPTED;
-  core.saveState(UNFINISHED_DEPLOYMENT, { id, status });
+  core.saveState(key, { id, status });
   try {
     const started: DeploymentStatus = { state: 'in_progress', description: `The ${command} is running` };
     await warnOnFailure(setDeploymentStatus(github, where, started));
@@ -50,7 +51,7 @@ export async function asDeployment(
     if (!signal.aborted) status = { state: 'failure', description: messageOf(thrown) };
     throw thrown;
   } finally {
-    core.saveState(UNFINISHED_DEPLOYMENT, { id, status });
-    await setDeploymentStatus(github, where, status).then(() => core.saveState(UNFINISHED_DEPLOYMENT, ''), warn);
+    core.saveState(key, { id, status });
+    await setDeploymentStatus(github, where, status).then(() => core.saveState(key, ''), warn);
   }
 }

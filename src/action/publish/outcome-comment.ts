@@ -7,8 +7,9 @@ import type { TargetJob } from '../engine/job.ts';
 import type { MergedPullRequests } from '../gates/evaluate.ts';
 import { ownPullRequest } from '../gates/merged-pull-requests.ts';
 import { shownPlans } from '../gates/shown-plans.ts';
-import { markedPosts, markerOf, postAt } from '../github/marker.ts';
+import { type MarkedPost, markedPosts, markerOf, postAt } from '../github/marker.ts';
 import { POST_LIMIT, writeComment } from '../github/posts.ts';
+import type { PullRequest } from '../github/pull-requests.ts';
 import { warnOnFailure } from '../workflow/log.ts';
 import { failureView } from './footer.ts';
 import type { View } from './outputs.ts';
@@ -21,21 +22,31 @@ export interface ApplyProgress {
 }
 
 /** `no-change` is a success with nothing to report. It is written only to replace a comment about a failure. */
-type Outcome = 'succeeded' | 'no-change' | 'failed';
+export type Outcome = 'succeeded' | 'no-change' | 'failed';
 
-const MOST_COMMENTS = 10;
+export const MOST_COMMENTS = 10;
 const successSchema = z.object({ format: z.literal(1), succeeded: z.literal(true) });
+
+export function isRedundant(outcome: Outcome, existing: MarkedPost | undefined): boolean {
+  return outcome === 'no-change' && (!existing || successSchema.safeParse(existing.data).success);
+}
+
+/** This commit's pull request, and the earlier ones that showed a plan for the target, as far as they were read. */
+export function pullRequestsOf({ target = '', merged }: ApplyProgress): PullRequest[] {
+  const earlier = (merged?.earlier ?? []).filter((pull) => shownPlans(pull, target, 0).length > 0);
+  return merged?.own ? [merged.own, ...earlier] : earlier;
+}
 
 /** Comments on this commit's pull request, and on earlier ones whose own runs were dropped or refused. */
 async function comment(job: TargetJob, { target, merged }: ApplyProgress, outcome: Outcome, view: View): Promise<void> {
   if (!job.inputs.comment) return;
   const { slot, step } = job.identity;
   const own = merged?.own ?? (await ownPullRequest(job));
-  const earlier = (merged?.earlier ?? []).filter((pull) => shownPlans(pull, target ?? '', 0).length > 0);
+  const pulls = pullRequestsOf({ target, merged: { earlier: [], ...merged, own } });
   const urls: string[] = [];
-  for (const { number, ownComments } of (own ? [own, ...earlier] : earlier).slice(0, MOST_COMMENTS)) {
+  for (const { number, ownComments } of pulls.slice(0, MOST_COMMENTS)) {
     const existing = postAt(markedPosts(ownComments, 'outcome'), { slot, step, target });
-    if (outcome === 'no-change' && (!existing || successSchema.safeParse(existing.data).success)) continue;
+    if (isRedundant(outcome, existing)) continue;
     const address = { slot, step, target: target ?? existing?.address.target };
     const marker = markerOf('outcome', address, { format: 1, succeeded: outcome !== 'failed' });
     urls.push(await writeComment(job.github, number, marker + view(POST_LIMIT - marker.length), existing));

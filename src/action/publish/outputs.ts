@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import * as core from '@actions/core';
 import type { ErrorReport } from '../../base/errors.ts';
 import { heldManifests, type PlanDocument } from '../../contract/documents.ts';
+import { withoutSharedForms } from '../../contract/shared-fingerprints.ts';
 import { errorMarkdown } from '../../report/markdown/error.ts';
 import { planText } from '../../report/text/plan.ts';
 import { logText, makeTempFolder, warnOnFailure } from '../workflow/log.ts';
@@ -35,17 +36,21 @@ export function setHeldOutput(names: string[]): void {
   core.setOutput('held', names);
 }
 
-export async function setPlanOutputs(plan: PlanDocument): Promise<void> {
+export async function setPlanFileOutput(document: object): Promise<void> {
   const file = join(await makeTempFolder(), 'plan.json');
-  await writeFile(file, `${JSON.stringify(plan, null, 2)}\n`);
+  await writeFile(file, `${JSON.stringify(document, null, 2)}\n`);
+  core.setOutput('plan-file', file);
+}
+
+export async function setPlanOutputs(plan: PlanDocument): Promise<void> {
+  await setPlanFileOutput(withoutSharedForms(plan));
   core.setOutput('has-changes', plan.hasChanges);
   core.setOutput('plan-digest', plan.digest);
-  core.setOutput('plan-file', file);
   core.setOutput('summary', plan.summary);
   setHeldOutput(heldManifests(plan));
 }
 
 export async function logPlanAndSetOutputs(plan: PlanDocument): Promise<void> {
-  await logText(planText(plan, { color: true }));
+  logText(planText(plan, { color: true }));
   await setPlanOutputs(plan);
 }

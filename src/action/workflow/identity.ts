@@ -1,11 +1,11 @@
 // What distinguishes this step's comments and commit status from those of other steps.
 
 import { createHash } from 'node:crypto';
-import { relative, sep } from 'node:path';
 import { attempt } from 'es-toolkit';
 import { isMap, type Json } from '../../base/json.ts';
 import { FINGERPRINT_LENGTH } from '../../contract/review.ts';
-import type { Inputs } from './inputs.ts';
+import { repositoryPath } from './files.ts';
+import { type Inputs, isFleet } from './inputs.ts';
 
 export interface Identity {
   /** Hash of the file, environment and selection. With the cluster's target ID, it names a comment. */
@@ -38,17 +38,23 @@ function instanceNames(instance = 'null'): string[] {
 }
 
 export function identityOf(
-  inputs: Pick<Inputs, 'file' | 'environment' | 'tags' | 'only' | 'context' | 'instance'>,
+  inputs: Pick<
+    Inputs,
+    'file' | 'filePatterns' | 'environment' | 'environments' | 'tags' | 'only' | 'context' | 'instance'
+  >,
   step: string[],
 ): Identity {
-  const file = relative('.', inputs.file).replaceAll(sep, '/');
+  const { filePatterns, environments } = inputs;
+  const file = repositoryPath(inputs.file);
+  const files = filePatterns.length > 0 ? filePatterns : [file].filter((path) => path !== 'tazuna.yaml');
   const [tags, only] = [inputs.tags.toSorted(), inputs.only.toSorted()];
   const instance = instanceNames(inputs.instance);
-  const given = [file === 'tazuna.yaml' ? '' : file, inputs.environment, ...tags, ...only, inputs.context];
+  const given = [...files, inputs.environment, ...environments, ...tags, ...only, inputs.context];
+  const selection = [inputs.environment ?? '', tags, only];
   const distinct = [...new Set(instance.filter(Boolean))];
   const label = [...new Set([...given, ...instance].filter(Boolean))].join(', ');
   return {
-    slot: shortHash([file, inputs.environment ?? '', tags, only]),
+    slot: shortHash(isFleet(inputs) ? [files.toSorted(), environments.toSorted(), ...selection] : [file, ...selection]),
     step: shortHash([step, inputs.context ?? '', instance]),
     label: label.length > LONGEST_LABEL ? shortHash(label) : label,
     matrixValues: distinct.length > 1 ? distinct.filter((value) => !given.includes(value)) : [],

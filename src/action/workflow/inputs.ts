@@ -2,6 +2,7 @@
 import { DURATION_FORM, parseDuration } from '../../base/duration.ts';
 import { TazunaError } from '../../base/errors.ts';
 import { suggestion } from '../../base/nearest.ts';
+import { filePatternsOf } from './files.ts';
 
 const COMMANDS = ['auto', 'check', 'plan', 'apply', 'drift', 'rollback', 'destroy'] as const;
 export const TOOLS = ['kustomize', 'helm', 'helmfile', 'oras', 'sops'] as const;
@@ -10,7 +11,11 @@ export type InstallableTool = (typeof TOOLS)[number];
 export interface Inputs {
   command: (typeof COMMANDS)[number];
   file: string;
+  /** The lines of `file`, unless it is the path of one file. */
+  filePatterns: string[];
   environment?: string;
+  environments: string[];
+  maxParallel: number;
   tags: string[];
   only: string[];
   images: string[];
@@ -33,6 +38,8 @@ export interface Inputs {
   comment: boolean;
   /** The GitHub environment to record deployments in. */
   deployment?: string;
+  /** Whether the input gave that name, and was not just `true`. */
+  deploymentIsNamed: boolean;
   instance?: string;
   token?: string;
   toolVersions: Partial<Record<InstallableTool, string>>;
@@ -70,10 +77,16 @@ export function readInputs(getInput: (name: string) => string): Inputs {
   const badImage = images.find((image) => !/^[^=\s]+=\S+$/.test(image));
   if (badImage) throw invalid('images', badImage, 'NAME=REF, such as shop/api=shop/api:1.5.0');
 
+  const file = text('file') ?? 'tazuna.yaml';
+  const isPositive = (value: string): boolean => isCount(value) && Number(value) > 0;
+
   return {
     command,
-    file: text('file') ?? 'tazuna.yaml',
+    file,
+    filePatterns: filePatternsOf(file),
     environment: text('environment'),
+    environments: list('environments'),
+    maxParallel: Number(checked('max-parallel', isPositive, 'a whole number, 1 or more') ?? 4),
     tags: list('tags'),
     only: list('only'),
     images,
@@ -95,12 +108,33 @@ export function readInputs(getInput: (name: string) => string): Inputs {
     overrideReason: text('override-reason'),
     comment: flag('comment', true),
     deployment: deploymentEnvironment(text('deployment') ?? 'false', text('environment')),
+    deploymentIsNamed: !/^(true|false)$/i.test(text('deployment') ?? 'false'),
     instance: text('instance'),
     token: text('github-token'),
     toolVersions: Object.fromEntries(TOOLS.map((tool) => [tool, text(`${tool}-version`)])),
     toolsMirror: text('tools-mirror'),
     otlpEndpoint: text('otlp-endpoint'),
   };
+}
+
+/** Whether the step is written for several targets, even if it finds only one. */
+export function isFleet({ environments, filePatterns }: Pick<Inputs, 'environments' | 'filePatterns'>): boolean {
+  return environments.length + filePatterns.length > 0;
+}
+
+/** Throws for inputs that make sense only for one target. */
+export function assertFitsFleet({ command, environments, environment, context, revision }: Inputs): void {
+  const other = (environment && 'environment') || (context && 'context');
+  if (environments.length > 0 && other) {
+    throw new TazunaError('usage', `The inputs environments and ${other} cannot be used together.`, {
+      remedy: 'Remove one of them. Under environments, each takes its context from spec.environments.NAME.context.',
+    });
+  }
+  const single = command === 'destroy' ? 'destroy' : revision && 'The input revision';
+  if (!single) return;
+  throw new TazunaError('usage', `${single} takes one target.`, {
+    remedy: 'Give one path in file, and use environment in place of environments.',
+  });
 }
 
 function deploymentEnvironment(value: string, environment = 'production'): string | undefined {

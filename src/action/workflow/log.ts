@@ -8,21 +8,20 @@ import { type ErrorReport, type Problem, reportOf } from '../../base/errors.ts';
 
 /** The names under which the main step saves state for the post step. */
 export const PRIVATE_FOLDER = 'privateFolder';
+/** Each deployment's ID follows this. */
 export const UNFINISHED_DEPLOYMENT = 'unfinishedDeployment';
 
-/** Runs `print` with workflow commands turned off, so that text from manifests and pods cannot issue one. */
-export async function withoutCommands<T>(print: () => T | Promise<T>): Promise<T> {
+/** Turns workflow commands off, so that text from manifests and pods cannot issue one. Returns what turns them on. */
+export function stopCommands(): () => void {
   const token = randomUUID();
   core.info(`::stop-commands::${token}`);
-  try {
-    return await print();
-  } finally {
-    core.info(`\n::${token}::`);
-  }
+  return () => core.info(`\n::${token}::`);
 }
 
-export function logText(text: string): Promise<void> {
-  return withoutCommands(() => core.info(text));
+export function logText(text: string): void {
+  const resume = stopCommands();
+  core.info(text);
+  resume();
 }
 
 function withRemedy({ message, remedy }: Pick<Problem, 'message' | 'remedy'>): string {

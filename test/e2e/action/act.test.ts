@@ -1,11 +1,9 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import { runAct } from '../../support/github/act.ts';
 import type { WorkflowEvent } from '../../support/github/repository.ts';
-import { writeFiles } from '../../support/github/runner.ts';
-import { toolPath } from '../../support/tools.ts';
 import { app, outcomeOf, planComment, settings, test } from './scenario.ts';
 
-// act copies the working directory in place of running actions/checkout.
 const WORKFLOW = `
 name: Deploy
 on: [pull_request, push]
@@ -28,24 +26,9 @@ jobs:
 
 test('a real workflow plans a pull request and applies its merge under act', async ({ scenario, sandbox }) => {
   const { repository, github } = scenario;
-  cpSync(sandbox.testbed.actionFolder, sandbox.dir, { recursive: true });
   const act = async (event: WorkflowEvent) => {
-    const eventFile = { 'event.json': JSON.stringify(event.payload) };
-    writeFiles(sandbox.dir, { ...repository.commitAt(event.sha).files, '.github/workflows/deploy.yml': WORKFLOW });
-    writeFiles(sandbox.home, eventFile);
-    const variables = {
-      ...{ GITHUB_API_URL: github.apiUrl, GITHUB_GRAPHQL_URL: github.graphqlUrl },
-      ...{ GITHUB_REPOSITORY: repository.fullName, GITHUB_REF: event.ref, SHA_REF: event.sha },
-    };
-    const args = [
-      ...[event.name, '--eventpath', `${sandbox.home}/event.json`, '--platform', 'ubuntu-latest=-self-hosted'],
-      ...['--action-offline-mode', '--no-cache-server', '--container-daemon-socket', '-'],
-      ...['--secret', `GITHUB_TOKEN=${github.issueToken()}`],
-      ...['--secret', `KUBECONFIG=${readFileSync(sandbox.kubeconfig, 'utf8')}`],
-      ...Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]),
-    ];
-    const env = { ACT_DISABLE_VERSION_CHECK: '1', KUBECONFIG: undefined };
-    const { code, output } = await sandbox.start(toolPath('act'), args, { env }).done;
+    const kubeconfig = readFileSync(sandbox.kubeconfig, 'utf8');
+    const { code, output } = await runAct(sandbox, github, event, { workflow: WORKFLOW, kubeconfig });
     expect(code, output).toBe(0);
     return output;
   };

@@ -13,17 +13,18 @@ import type { GitHub } from './server.ts';
 
 const WRAPPER = fileURLToPath(new URL('warm-action.mjs', import.meta.url));
 
-/** Like `runAction`. Aborting `signal` kills the action and its engine, as the loss of a runner does. */
+/** Like `runAction`. Aborting `signal` kills the action and its engines, as the loss of a runner does. */
 export async function runWarmAction(
   sandbox: Sandbox,
   github: GitHub,
   event: WorkflowEvent,
   { signal, ...options }: StepOptions & { signal: AbortSignal },
 ): Promise<StepResult> {
-  let engine: Promise<Outcome> | undefined;
+  const engines: Promise<Outcome>[] = [];
   const server = createServer(async (request, response) => {
     const { bundle, ...run } = (await json(request)) as WarmRun & { bundle: string };
-    engine = runWarm(bundle, { ...run, signal });
+    const engine = runWarm(bundle, { ...run, signal });
+    engines.push(engine);
     response.end(JSON.stringify(await engine, ['code', 'signal', 'stdout', 'stderr']));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -31,7 +32,7 @@ export async function runWarmAction(
     const { script, cwd, env, finish } = prepareAction(sandbox, github, event, options);
     const args = [script, `http://127.0.0.1:${(server.address() as AddressInfo).port}`];
     const outcome = await runWarm(WRAPPER, { args, cwd, env: { ...sandbox.env, ...env }, signal });
-    await engine;
+    await Promise.all(engines);
     return await finish(outcome);
   } finally {
     server.close().closeAllConnections();

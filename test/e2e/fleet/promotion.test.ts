@@ -1,0 +1,143 @@
+// No target starts on an earlier commit's health, a held manifest or a soak that was cut short.
+import { expect } from 'vitest';
+import { eventually } from '../../support/eventually.ts';
+import { RESPONSES } from '../../support/github/server.ts';
+import { configMap, deployment } from '../../support/objects.ts';
+import { outcomeOf } from '../action/scenario.ts';
+import { outcomes, test } from './fleet.ts';
+
+const production = { after: ['staging'] };
+const NEW_DEPLOYMENT = /^POST .*deployments$/;
+
+/** Calls `act` when the run has created production's GitHub deployment: after staging, and before its own plan. */
+function betweenWaves({ github, repository }, act) {
+  const match = { test: (route) => NEW_DEPLOYMENT.test(route) && repository.deployments.length === 1 };
+  github.faults.push({ match, afterEffect: true, response: () => act().then(RESPONSES.badGateway) });
+}
+
+test.concurrent('a crash during the soak keeps the commit from production', async ({ fleet, sandbox }) => {
+  const api = deployment('api');
+  const files = {
+    ...fleet.project({ staging: { soak: '1h' }, production }),
+    ...fleet.release('1', { staging: [api] }),
+  };
+  const { pull, push } = await fleet.merged(files);
+
+  const running = fleet.fails(push);
+  await fleet.soaks('staging', '1');
+  const containers = [{ name: 'api', image: 'testbed/crash' }];
+  await sandbox.api.patch(sandbox.placed(api), { spec: { template: { spec: { containers } } } });
+
+  expect(outcomes(await running)).toBe('staging failed, production skipped');
+  expect(outcomeOf(pull)).toMatch(/staging \| \*\*failed.*not green/);
+  expect(await fleet.versions()).toBe('1 -');
+});
+
+test.concurrent('a soak that a kill cut short is repeated, and one that passed is not', async ({ fleet }) => {
+  const { push } = await fleet.merged({
+    ...fleet.project({ staging: { soak: '10s' }, production }),
+    ...fleet.release('1'),
+  });
+  const [duringSoak, afterSoak] = [new AbortController(), new AbortController()];
+
+  const first = fleet.run(push, {}, duringSoak.signal);
+  await fleet.soaks('staging', '1');
+  duringSoak.abort();
+  await first;
+  betweenWaves(fleet, async () => afterSoak.abort());
+  const second = await fleet.run(push, { deployment: 'true' }, afterSoak.signal);
+
+  expect(second.log).toContain('soaked for 10s');
+  expect(await fleet.versions()).toBe('1 -');
+
+  const third = await fleet.passes(push);
+
+  expect(third.log).not.toContain('soaking for');
+  expect(await fleet.versions()).toBe('1 1');
+});
+
+test.concurrent('a rollout that a newer merge has overtaken overwrites neither its deploy nor its comment', async ({
+  fleet,
+}) => {
+  const older = await fleet.merged({ ...fleet.project({ staging: {}, production }), ...fleet.release('1') });
+  let isPaused = false;
+  const { main, done } = fleet.start(older.push, { deployment: 'true' });
+  betweenWaves(fleet, async () => {
+    await eventually('the comment to be written', () => outcomeOf(older.pull).includes('| production | running'));
+    isPaused = main.child.kill('SIGSTOP');
+  });
+  await eventually('the first wave', () => isPaused, 240_000);
+
+  try {
+    await fleet.passes((await fleet.merged(fleet.release('2'))).push);
+  } finally {
+    main.child.kill('SIGCONT');
+  }
+  const overtaken = await done;
+
+  expect([overtaken.code, outcomes(overtaken)]).toEqual([1, 'staging succeeded, production refused']);
+  expect(overtaken.errors).toMatch(/production: This run is for \w+, which is older than the deployed/);
+  expect(await fleet.versions()).toBe('2 2');
+  expect(outcomeOf(older.pull)).toContain('rollout succeeded');
+});
+
+test.concurrent('a follower that had to wait does not start once its predecessor is rolled back', async ({
+  fleet,
+  sandbox,
+}) => {
+  fleet.inputs['require-reviewed-plan'] = 'false';
+  const environments = { staging: {}, slow: {}, production: { after: ['staging', 'slow'] } };
+  await fleet.passes(fleet.repository.push({ ...fleet.project(environments), ...fleet.release('1') }));
+  const gated = deployment('api', { image: 'testbed/gated:go', delayMs: 5000 });
+
+  const { main, done } = fleet.start(fleet.repository.push(fleet.release('2', { slow: [gated] })));
+  await main.printed('::group::staging: succeeded');
+  await fleet.engine(['rollback', 'app', '-e', 'staging']);
+  await sandbox.api.apply(sandbox.placed(configMap('go')));
+
+  expect((await done).errors).toBe('production: skipped, since staging has been rolled back.');
+  expect(await fleet.versions()).toBe('1 2 1');
+});
+
+test.concurrent('a rollback undoes the newest commit in reverse order, and what it holds goes no further', async ({
+  fleet,
+}) => {
+  const { repository } = fleet;
+  fleet.inputs['require-reviewed-plan'] = 'false';
+  await fleet.passes(
+    repository.push({
+      ...fleet.project({ staging: {}, eu: production, us: { after: ['eu'] } }),
+      ...fleet.release('1'),
+    }),
+  );
+  await fleet.passes(repository.push(fleet.release('2')));
+  const early = repository.branchEvent('workflow_dispatch');
+  await fleet.passes(repository.push(fleet.release('3')), { environments: '*,!us' });
+  const dispatch = repository.branchEvent('workflow_dispatch');
+  const inputs = { command: 'rollback', only: 'app' };
+
+  expect((await fleet.fails(early, inputs)).errors).toContain('has been deployed since');
+
+  const rolledBack = await fleet.passes(dispatch, inputs);
+
+  expect(rolledBack.log.match(/^\w+(?= starts)/gm)).toEqual(['eu', 'staging']);
+  expect(await fleet.versions()).toBe('2 2 2');
+
+  const again = await fleet.passes(dispatch, inputs);
+
+  expect([rolledBack.outputs.held, again.outputs.held]).toEqual(['["app"]', '["app"]']);
+  expect(await fleet.versions()).toBe('2 2 2');
+
+  const unrelated = repository.push({ 'README.md': 'Nothing to deploy' });
+  const held = await fleet.fails(unrelated);
+  const alone = await fleet.fails(unrelated, { environments: '', environment: 'staging' });
+
+  expect([outcomes(held), held.outputs.held]).toEqual(['staging failed, eu skipped, us skipped', '["app"]']);
+  expect(alone.errors).toContain('held after a rollback: app');
+  expect(await fleet.versions()).toBe('2 2 2');
+
+  await fleet.passes(repository.push(fleet.release('4')));
+  await fleet.fails(dispatch, inputs);
+
+  expect(await fleet.versions()).toBe('4 4 4');
+});
