@@ -7,9 +7,12 @@ spec:
   stateNamespace: tazuna-{{ .Environment }}
   environments:
     staging:
+      context: staging-tokyo
       context_matches: [staging-.*]
     production:
+      context: prod-tokyo
       context_matches: [prod-.*]
+      after: [staging]
   providers:
     - name: sandbox-keys
       type: envfile

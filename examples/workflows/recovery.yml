@@ -11,6 +11,8 @@ on:
         options: [auto, rollback]
       environment:
         description: The environment that the refused job had, if tazuna.yaml has environments
+      environments:
+        description: Or several environments, as names or globs
       plan-digest:
         description: Apply the plan with this digest
       images:
@@ -33,7 +35,7 @@ permissions: {}
 jobs:
   recover:
     runs-on: ubuntu-latest
-    # The GitHub environment that holds DEPLOY_KUBECONFIG.
+    # The GitHub environment that holds DEPLOY_KUBECONFIG. If one holds the contexts of all your clusters, name it here.
     environment: ${{ inputs.environment || 'production' }}
     permissions:
       contents: read
@@ -47,6 +49,7 @@ jobs:
           kubeconfig: ${{ secrets.DEPLOY_KUBECONFIG }}
           command: ${{ inputs.command }}
           environment: ${{ inputs.environment }}
+          environments: ${{ inputs.environments }}
           plan-digest: ${{ inputs.plan-digest }}
           images: ${{ inputs.images }}
           only: ${{ inputs.only }}
