@@ -19,6 +19,7 @@ test.each([
   ['a: { after: [a] }', /:4:18 "a" depends on itself/],
   ['a: { soak: ten minutes }', /:4:16 "ten minutes" is not a duration/],
   ['a: { soak: -5 }', /:4:16 "-5" is not a duration/],
+  ['a: { context: x, sok: 10m }', /:4:22 unknown key "sok". Did you mean "soak"/],
   ['a: { context: }', /:4:.*Name a context/],
 ])('%s is an error', async (environments, problem) => {
   const { found } = await inspect(file(environments));

@@ -8,8 +8,8 @@ interface FieldNotes {
   description?: string;
   /** Makes a key without a value an error, with this remedy. For fields where that could mean two things. */
   ifEmpty?: string;
-  /** Makes an unknown key of this map an error. */
-  strict?: boolean;
+  /** Makes an unknown key of this map an error: always, or if the map has one of the listed keys. */
+  strict?: boolean | string[];
   /** Keys of a map, or values of an enum, that Go Tazuna accepts and we refuse, each with its remedy. */
   unsupported?: Record<string, string>;
   /** Returns why a key of this map has no effect. Its value is then not read. `''` skips it without a warning. */

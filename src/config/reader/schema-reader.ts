@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import type { Json } from '../../base/json.ts';
 import { suggestion } from '../../base/nearest.ts';
 import { resolvePlainScalar } from '../../base/yaml/scalar.ts';
-import { notesOf, type Schema } from './field-notes.ts';
+import { fieldOf, notesOf, type Schema } from './field-notes.ts';
 import type { FieldPlaces, Findings } from './findings.ts';
 import type { Place } from './source-file.ts';
 import { reportUnknownKey } from './unknown-key.ts';
@@ -217,7 +217,8 @@ export class SchemaReader {
   /** The entries to read, keyed by the schema's spelling. As in Go, a key matches its field in any letter case. */
   #knownEntries(schema: Schema, shape: Shape, map: YamlMap): Map<string, YamlEntry> {
     const known = Object.keys(shape);
-    const { strict } = notesOf(schema);
+    const { strict: rule } = notesOf(schema);
+    const strict = Array.isArray(rule) ? rule.some((name) => fieldOf(map, name)) : rule;
     const entries = new Map<string, YamlEntry>();
     for (const entry of map.entries) {
       const { key, place } = entry;

@@ -55,6 +55,9 @@ const manifests = optional(z.array(manifestSchema), 'What to deploy.');
 
 const vars = optional(textByName, 'Text that templates read as .Vars.NAME. An environment overrides spec.');
 
+/** Beside one of these an unknown key is an error, since a misspelt `after` or `soak` would deploy too early. */
+const ROLLOUT_KEYS = ['context', 'after', 'soak'];
+
 const environmentSchema = z.object({
   context: optional(required('A name.'), 'The kube context to use, unless one is given.', {
     ifEmpty: 'Name a context of the kubeconfig, or remove it.',
@@ -72,7 +75,7 @@ const specShape = {
   ...guardShape,
   vars,
   environments: optional(
-    z.record(required('A name.'), environmentSchema),
+    z.record(required('A name.'), noted(environmentSchema, { strict: ROLLOUT_KEYS })),
     'The names that -e takes, each with its own guard.',
   ),
   stateNamespace: optional(namespaceName, 'Where state is recorded. Default: tazuna.'),
