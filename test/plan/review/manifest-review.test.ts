@@ -1,6 +1,8 @@
 // Whether the plans that pull requests showed cover the plan of their merge.
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
+import { decodeFleetRecord } from '../../../src/action/gates/fleet-record.ts';
+import { fitFleetRecord, inTermsOf } from '../../../src/action/gates/shared-records.ts';
 import { jsonEqual } from '../../../src/base/json.ts';
 import { fingerprintsOf, HAS_VERSION_1, uncoveredChanges } from '../../../src/contract/review.ts';
 import { matchImages, overrideImages } from '../../../src/desired/source/images.ts';
@@ -55,9 +57,18 @@ function planOf(deployed: Run, run: Run, failed?: Run, id = 'target'): Loose {
   return { target: { id }, manifests, sharedFingerprints: shared.list() };
 }
 
-/** The kinds of the objects that the merge is refused for. */
+/** The fingerprints that `merge` finds in a fleet's comment which shows `plan`. */
+function throughFleet(plan: Loose, merge: Loose): string[] {
+  const origin = { head: '', commit: '', run: 1, startedAt: 1 };
+  const { data } = fitFleetRecord(origin, [{ slot: '', plan, record: { format: 2, ...origin } }]);
+  const { fingerprints, outlines = [] } = inTermsOf(merge, decodeFleetRecord(data).records[0].record).plan;
+  return [...fingerprints, ...outlines];
+}
+
+/** The kinds of the objects that the merge is refused for. A fleet's comments must give the same answer. */
 function refused(merge: Loose, ...reviews: Loose[]): string {
   const uncovered = uncoveredChanges(merge, new Set(reviews.flatMap((plan) => fingerprintsOf(plan))));
+  expect(uncoveredChanges(merge, new Set(reviews.flatMap((plan) => throughFleet(plan, merge))))).toEqual(uncovered);
   return [...new Set(uncovered.map(({ change }) => change.kind))].sort().join(' ');
 }
 
@@ -285,4 +296,24 @@ describe.each([
 
 test("a chart's test is never run, and so is not reviewed", () => {
   expect(refused(planOf([], [resource('Job check', { 'helm.sh/hook': 'test' })]))).toBe('');
+});
+
+describe('shared forms', () => {
+  const formsOf = (id: string, namespace: string, password = 'YQ==', mode = 'fast') => {
+    const objects = [settings({ mode }), resource('Secret login', {}, { data: { password } }), workload('web')];
+    const placed = objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace } }));
+    return planOf([], placed, undefined, id).sharedFingerprints.map(([, shared]) => shared);
+  };
+  const hashes = (forms: string[]) => forms.map((form) => form.split('.')[1]);
+
+  test('are equal in every target, and differ only by their scope in another namespace', () => {
+    expect(formsOf('staging', 'shop')).toEqual(formsOf('production', 'shop'));
+    expect(hashes(formsOf('staging', 'shop'))).toEqual(hashes(formsOf('production', 'other')));
+    expect(formsOf('staging', 'other').filter((form) => formsOf('staging', 'shop').includes(form))).toEqual([]);
+  });
+
+  test("depend on values, but not on a Secret's", () => {
+    expect(formsOf('staging', 'shop', 'Yg==')).toEqual(formsOf('staging', 'shop'));
+    expect(formsOf('staging', 'shop', 'YQ==', 'slow')).not.toEqual(formsOf('staging', 'shop'));
+  });
 });
