@@ -6,7 +6,7 @@ import { decodeFleetRecord, encodeFleetRecord } from '../../src/action/gates/fle
 import { FLEET_BUDGET } from '../../src/action/gates/shared-records.ts';
 import { markedPosts, markerOf } from '../../src/action/github/marker.ts';
 import { missingFor, pullRequestStatus } from '../../src/action/publish/commit-status.ts';
-import { preparePlanComment } from '../../src/action/publish/plan-comment.ts';
+import { preparePlanComment, writePlanComment } from '../../src/action/publish/plan-comment.ts';
 import { reviewedTarget, singleReview } from '../../src/action/publish/review-targets.ts';
 import { shortHash } from '../../src/action/workflow/identity.ts';
 import { refId } from '../../src/objects/object.ts';
@@ -143,6 +143,14 @@ test('at its coarsest, the record has one hash for a plan of several manifests',
 
   expect(decodeFleetRecord(data)?.records[0].record.plan?.fingerprints).toHaveLength(1);
   expect([passes(twoManifests('edge3')), passes(twoManifests('edge3', 'b.y'))]).toEqual([true, false]);
+});
+
+test('more targets than a comment can record are refused, with advice', async () => {
+  const step = fleetOf(Object.fromEntries(Array.from({ length: 1200 }, (_, index) => [`edge${index}`, ['a.x']])));
+
+  await expect(writePlanComment(step.job, preparePlanComment(step, opened()), String)).rejects.toThrow(
+    'One comment cannot record the plans of 1200 targets.',
+  );
 });
 
 test('a change passes in just the targets and namespaces for which it was shown', () => {
@@ -297,7 +305,12 @@ describe('after a switch from one step for each target', () => {
   test.each([
     ['is not selected', before, { staging: ['a.x'] }],
     ['fails', before, { staging: ['a.x'], production: 'failed' }],
-    ['has its own step in the same run', alone(before, 'production', ['a.x'], 7), { staging: [], production: ['a.x'] }],
+    ['showed other changes of this head', before, { staging: ['a.x'], production: ['b.x'] }],
+    [
+      'has its own step in the same run',
+      alone(before, 'production', ['a.x'], 7),
+      { staging: ['a.x'], production: ['a.x'] },
+    ],
   ])('the comment of a target that %s stays, and counts', (_, start, fleet) => {
     const pull = after(start, fleetOf(fleet), 25);
 

@@ -82,6 +82,17 @@ function isOwnFleet({ job, targets }: Review, { address, entries = [] }: Recorde
   return address.step === job.identity.step || entries.some(isPlanned);
 }
 
+/**
+ * A target's own comment stays if a step may still plan that target alone: if this run or a later one wrote it, or it
+ * shows the same head with changes that the fleet's comment lacks.
+ */
+function isReplaced({ entries: [entry] = [] }: RecordedComment, records: TargetRecord[], origin: PlanRun): boolean {
+  if (!entry?.record) return true;
+  const { run, head, plan } = entry.record;
+  const shown = new Set(records.find(({ slot }) => slot === entry.slot)?.record.plan?.fingerprints);
+  return run < origin.run && (head !== origin.head || (plan?.fingerprints ?? []).every((one) => shown.has(one)));
+}
+
 function placeFleet(review: Review, comments: RecordedComment[], origin: PlanRun): Placement {
   const { slot, step } = review.job.identity;
   const own = comments.filter((comment) => isOwnFleet(review, comment));
@@ -100,8 +111,7 @@ function placeFleet(review: Review, comments: RecordedComment[], origin: PlanRun
     ...unknown.map((entry) => ({ ...entry, record: nextRecord(origin, undefined, entry.record) })),
   ];
   const { data, coarse } = fitFleetRecord(origin, records);
-  // A comment from this run or a later one belongs to a step that still plans that target alone.
-  const replaced = singles.filter((single) => (single.origin?.run ?? 0) < origin.run);
+  const replaced = singles.filter((single) => isReplaced(single, records, origin));
   return {
     address: { slot, step, target: FLEET },
     next: { records, data },

@@ -12,8 +12,8 @@ import { type Review, type StepJob, withNotes } from './review-targets.ts';
 
 const OTHER_TAGS = 'The merge deploys the tags that its own run gets in `images`, which may differ from those shown';
 const COARSE =
-  'The plans are too large to record field by field, so whole objects, manifests or plans are recorded. If another ' +
-  'merge changes one of those too, and both deploy together or this one later, the deploy may be refused as not reviewed.';
+  'The plans are too large to record field by field, so some objects, manifests or plans are recorded whole. ' +
+  'The merge must change those exactly as shown.';
 
 export function labelAdvice({ run, inputs }: StepJob, labelled: boolean): string {
   const label = codeSpan(inputs.destructiveLabel);

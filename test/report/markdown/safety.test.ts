@@ -4,12 +4,14 @@ import { describe, expect, it } from 'vitest';
 import { checkMarkdown } from '../../../src/report/markdown/check.ts';
 import { driftMarkdown } from '../../../src/report/markdown/drift.ts';
 import { errorMarkdown } from '../../../src/report/markdown/error.ts';
+import { fleetPlanMarkdown } from '../../../src/report/markdown/fleet/plan.ts';
 import { codeSpan, fence, inlineText } from '../../../src/report/markdown/markup.ts';
 import { planMarkdown } from '../../../src/report/markdown/plan.ts';
 import { resultMarkdown } from '../../../src/report/markdown/result.ts';
 import { statusMarkdown } from '../../../src/report/markdown/status.ts';
 import { commentHtml } from '../../demo/comment-page.ts';
 import { casesToTry } from '../../support/soak.ts';
+import { four } from '../fleets.ts';
 import * as sample from '../samples.ts';
 
 const LIMIT = 65_536;
@@ -37,7 +39,15 @@ function filled<T>(document: T, texts: string[]): T {
   return fill(document);
 }
 
+/** Names are unique, and `after` has no cycle. */
+function fleetView(targets, options) {
+  const names = targets.map(({ name }, index) => `${name}${index}`);
+  const named = targets.map((target, index) => ({ ...target, name: names[index], after: names.slice(0, index % 3) }));
+  return fleetPlanMarkdown(named, options);
+}
+
 const VIEWS = [
+  ['fleet', four, fleetView],
   ['plan', sample.plan, planMarkdown],
   ['failed result', sample.failed, resultMarkdown],
   ['refused result', sample.refused, resultMarkdown],
