@@ -61,8 +61,10 @@ export function withPlanFlags(command: Command): Command {
 }
 
 /** Shared by `plan` and `apply`, so that a plan predicts the apply with the same flags. */
-export function planSessionOptions({ sync = false, concurrency, policyFile }: PlanFlags): SessionOptions {
-  return { guarded: true, requirePaths: true, strictNames: sync, concurrency, policyFiles: policyFile };
+export function planSessionOptions(flags: PlanFlags): SessionOptions {
+  const { sync = false, concurrency, policyFile } = flags;
+  const rendersWith = buildRequestOf(flags).cache;
+  return { guarded: true, requirePaths: true, strictNames: sync, concurrency, policyFiles: policyFile, rendersWith };
 }
 
 export function applyRequestOf(selection: Selection, flags: Omit<PlanFlags, 'wait'>): ApplyRequest {

@@ -55,7 +55,8 @@ export async function desiredForApply(
   const { project } = context;
   const { prune } = request;
   const manifests = selectManifests(project, request);
-  const renderer = new Renderer(context.runContext, project, context, request.cache);
+  const renderer =
+    context.renderer?.connect(context) ?? new Renderer(context.runContext, project, context, request.cache);
   const { desiredManifests, stdout } = await manifestsFromSource(context, renderer, manifests, request);
   const filtered = isFiltered(request);
   const { foreign, origins, notes } = await checkOwnership(context, {

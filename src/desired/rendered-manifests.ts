@@ -60,6 +60,16 @@ function nextRevision({ source }: Manifest, history: History | undefined): numbe
   return Math.max(history.helmRevision ?? 0, ...rendered) + 1;
 }
 
+/** Starts the charts whose release values are likely to follow from the head alone, while their histories are read. */
+function startCharts({ store, tazuna }: DesiredContext, renderer: Renderer, manifests: Manifest[]): void {
+  for (const manifest of manifests.filter(({ source }) => typeInfoOf(source).release(source))) {
+    const { revisions = [], helmRevision = 0 } = store.records.get(manifest.name) ?? {};
+    const isUpgrade = revisions.at(-1)?.status === 'succeeded';
+    const isNew = revisions.length === 0 && !tazuna.has(manifest.name);
+    if (isUpgrade || isNew) renderer.start(manifest, { isUpgrade, revision: helmRevision + 1 });
+  }
+}
+
 /** Renders a helmfile again if one of its releases, whose names only a render shows, needs other values. */
 async function withOwnValues(
   context: DesiredContext,
@@ -79,9 +89,9 @@ export async function renderSources(
   renderer: Renderer,
   manifests: Manifest[],
 ): Promise<RenderedManifest[]> {
-  const histories = new Map(
-    await Promise.all(manifests.map(async (each) => [each, await loadHistory(context, each.name, each)] as const)),
-  );
+  const reading = manifests.map(async (each) => [each, await loadHistory(context, each.name, each)] as const);
+  startCharts(context, renderer, manifests);
+  const histories = new Map(await Promise.all(reading));
   const upgrades = new Set([...histories].flatMap(([manifest, history]) => (isUpgradeAfter(history) ? manifest : [])));
   const revisionOf = (manifest: Manifest): number => nextRevision(manifest, histories.get(manifest));
   const valuesOf = (manifest: Manifest): Partial<ReleaseValues> =>

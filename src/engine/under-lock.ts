@@ -1,7 +1,8 @@
 import type { Provenance } from '../apply/recorder.ts';
 import { acquireLock, type FreeLease } from '../state/lock.ts';
+import { readState } from '../state/state.ts';
 import { lockHolderOf } from './provenance.ts';
-import { reopenSession, type Session } from './session/session.ts';
+import { refuseForeignState, type Session } from './session/session.ts';
 
 const DEFAULT_LOCK_WAIT_MS = 30 * 60_000;
 
@@ -28,9 +29,18 @@ function untilLost(session: Session, lockLost: AbortSignal): Session {
   return {
     ...session,
     cluster,
+    renderer: undefined,
     store: session.store.withCluster(cluster),
     runContext: { ...session.runContext, signal },
   };
+}
+
+async function withFreshState(before: Session): Promise<{ session: Session; stateChanged: boolean }> {
+  const { cluster, project, store } = before;
+  const session = { ...before, ...(await readState(cluster, project.stateNamespace)) };
+  if (session.store.stamp === store.stamp) return { session, stateChanged: false };
+  refuseForeignState(session);
+  return { session: { ...session, discovery: await cluster.discovery(true) }, stateChanged: true };
 }
 
 /** `stateChanged` says whether the state differs from what `unlocked` read. */
@@ -50,9 +60,10 @@ export async function underLock<T>(
     peeked,
   });
   try {
-    const reopening = reopenSession(unlocked, lock.lost);
-    if (!lock.waited) whileReading?.(untilLost(unlocked, lock.lost));
-    return await work({ ...(await reopening), lockLost: lock.lost });
+    const locked = untilLost(unlocked, lock.lost);
+    const reading = withFreshState(locked);
+    if (!lock.waited) whileReading?.(locked);
+    return await work({ ...(await reading), lockLost: lock.lost });
   } finally {
     await lock.release();
   }

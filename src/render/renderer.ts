@@ -3,7 +3,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
+import { ahead } from '../base/ahead.ts';
 import type { Manifest } from '../config/manifest.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Project } from '../config/project.ts';
@@ -26,13 +28,23 @@ function apiVersionsOf(types: TypeRef[]): string[] {
   return [...new Set(types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
 }
 
+/** Whether the render needs nothing but files. A kustomize plugin is a program, and could read the cluster. */
+function needsOnlyFiles({ source }: Manifest): boolean {
+  const { readsCluster, providerValues } = typeInfoOf(source);
+  return !readsCluster && providerValues === 'none' && !(source.type === 'kustomize' && source.options.enablePlugins);
+}
+
+const FIRST_INSTALL: ReleaseValues = { isUpgrade: false, revision: 1 };
+
 export class Renderer {
   readonly provided: ProvidedSecrets;
   readonly #runContext: RendererContext;
   readonly #project: Project;
-  readonly #connection: Connection | undefined;
+  #connection: Connection | undefined;
   readonly #cache: CacheMode;
   readonly #limit = pLimit(availableParallelism() * 2);
+  /** Renders that began before `renderAll` asked for them. Each is used at most once. */
+  readonly #started = new Map<Manifest, { values: ReleaseValues; rendered: Promise<Rendered> }>();
   #scratch: string | undefined;
   #cluster: Promise<RenderCluster> | undefined;
 
@@ -45,6 +57,31 @@ export class Renderer {
     for (const secret of project.tfstates?.secrets ?? []) this.provided.add(secret);
   }
 
+  /** Starts the renders that need no cluster, for a renderer whose connection is still being opened. */
+  startWithoutCluster(manifests: Manifest[]): void {
+    for (const manifest of manifests.filter(needsOnlyFiles)) this.start(manifest, FIRST_INSTALL);
+  }
+
+  /** Gives a renderer that was made without a connection the one that has passed the guard. */
+  connect(connection: Connection): this {
+    this.#connection ??= connection;
+    return this;
+  }
+
+  /** Starts a render with the values that it will probably need. If `renderAll` needs others, it renders again. */
+  start(manifest: Manifest, values: ReleaseValues): void {
+    this.#started.set(manifest, { values, rendered: ahead(this.#render(manifest, values, [])) });
+  }
+
+  async #renderUnlessStarted(manifest: Manifest, values: ReleaseValues, planned: string[]): Promise<Rendered> {
+    const started = this.#started.get(manifest);
+    this.#started.delete(manifest);
+    if (started && (needsOnlyFiles(manifest) || isDeepStrictEqual(started.values, values))) return started.rendered;
+    // Two first renders of one chart would fill its cache at the same time.
+    if (started) await Promise.allSettled([started.rendered]);
+    return this.#render(manifest, values, planned);
+  }
+
   /** If the rendered CRDs add API versions, the charts that check API versions are rendered a second time. */
   async renderAll(
     manifests: Manifest[],
@@ -53,7 +90,7 @@ export class Renderer {
   ): Promise<Map<Manifest, Rendered>> {
     const renderOne = async (manifest: Manifest, planned: string[]): Promise<[Manifest, Rendered]> => {
       const values = { isUpgrade: isUpgrade(manifest), revision: 1, ...valuesOf?.(manifest) };
-      return [manifest, await this.#render(manifest, values, planned)];
+      return [manifest, await this.#renderUnlessStarted(manifest, values, planned)];
     };
     const renderEach = async (chosen: Manifest[], planned: string[]): Promise<[Manifest, Rendered][]> => {
       const renders = chosen.map((manifest) => renderOne(manifest, planned));
@@ -94,10 +131,11 @@ export class Renderer {
     return folder;
   }
 
-  async #describeCluster({ kubeContext, cluster, discovery }: Connection): Promise<RenderCluster> {
+  async #describeCluster(connection: Connection): Promise<RenderCluster> {
+    const { kubeContext, cluster, discovery } = connection;
     const [kubeconfigPath, version] = await Promise.all([
       kubeContext.writeKubeconfig(this.#scratchFolder()),
-      cluster.version(),
+      connection.version(),
     ]);
     const { preview } = this.#project;
     const reader = preview ? readerWithin(cluster, preview.namespace) : cluster;

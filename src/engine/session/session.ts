@@ -1,10 +1,16 @@
+import { setMaxListeners } from 'node:events';
+import { attempt } from 'es-toolkit';
+import { ahead } from '../../base/ahead.ts';
 import { TazunaError } from '../../base/errors.ts';
 import { currentSpan } from '../../base/tracing.ts';
 import { type Checkout, checkoutOf } from '../../config/checkout.ts';
 import { type LoadOptions, loadProject } from '../../config/load.ts';
 import type { Project } from '../../config/project.ts';
+import { selectManifests } from '../../config/selection.ts';
+import type { Cluster } from '../../kube/cluster.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
+import { type CacheMode, Renderer } from '../../render/renderer.ts';
 import { readState, type State } from '../../state/state.ts';
 import type { PreviewNamespace } from '../preview/namespace.ts';
 import { withConnection } from './connect.ts';
@@ -18,6 +24,8 @@ export interface Session extends Connection, State {
   checkout?: Checkout;
   /** Set in a preview, whose `cluster` then writes nowhere else. */
   previewNamespace?: PreviewNamespace;
+  /** Has begun to render the selected manifests. */
+  renderer?: Renderer;
 }
 
 export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'strictNames' | 'policyFiles'> {
@@ -26,12 +34,14 @@ export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'stri
   /** Whether to warn when no manifest has any state. */
   expectsState?: boolean;
   concurrency?: number;
+  /** For commands that render the selected manifests. Those that need no cluster then start while it is connected. */
+  rendersWith?: CacheMode;
 }
 
 export const READING_STATE: SessionOptions = { guarded: false, expectsState: true };
 
 /** Throws if the state belongs to another project or environment, whose objects we would prune. */
-function refuseForeignState({ project, store }: Session): void {
+export function refuseForeignState({ project, store }: Session): void {
   const listed = new Set(project.manifests.map(({ name }) => name));
   for (const record of store.records.values()) {
     const concernsUs = project.name !== undefined || listed.has(record.name);
@@ -69,6 +79,47 @@ async function confinedIfPreview(
   return { ...connection, cluster: previewNamespace.confined, previewNamespace };
 }
 
+/** The renders end when `ended` aborts. */
+function startRendering(runContext: RunContext, project: Project, cache: CacheMode, ended: AbortSignal): Renderer {
+  const signal = AbortSignal.any([runContext.signal, ended]);
+  setMaxListeners(0, signal);
+  const renderer = new Renderer({ ...runContext, signal }, project, undefined, cache);
+  // A wrong selection is reported later, after the guard.
+  const [, selected] = attempt(() => selectManifests(project, runContext.selection));
+  renderer.startWithoutCluster(selected ?? []);
+  return renderer;
+}
+
+/** Reads the state, and starts to render, in the same round trip as the guard. Nothing is used before it has passed. */
+async function withProjectSession<T>(
+  runContext: RunContext,
+  project: Project,
+  options: SessionOptions,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { guarded, rendersWith } = options;
+  const ended = new AbortController();
+  const findingCheckout = guarded ? ahead(checkoutOf(project.file, runContext)) : undefined;
+  let readingState: Promise<State> | undefined;
+  let renderer: Renderer | undefined;
+  const readAhead = (cluster: Cluster): void => {
+    // A preview may use its namespace only once that is known to be its own.
+    if (!project.preview) readingState = ahead(readState(cluster, project.stateNamespace));
+    renderer = rendersWith && startRendering(runContext, project, rendersWith, ended.signal);
+  };
+  return withConnection(runContext, project, { ...options, readAhead }, async (opened) => {
+    const connection = await confinedIfPreview(opened, runContext, project);
+    const [state, checkout] = await Promise.all([
+      readingState ?? readState(connection.cluster, project.stateNamespace),
+      findingCheckout,
+    ]);
+    const session = { runContext, project, checkout, renderer, ...connection, ...state };
+    if (guarded) refuseForeignState(session);
+    if (options.expectsState) warnIfNoState(session);
+    return work(session);
+  }).finally(() => ended.abort());
+}
+
 /** Loads the project, passes the guards and reads state. Nothing is written. */
 export async function withSession<T>(
   runContext: RunContext,
@@ -93,29 +144,5 @@ export async function withSession<T>(
     throw error;
   });
   currentSpan()?.annotate({ 'manifests.count': project.manifests.length });
-  return withConnection(runContext, project, options, async (opened) => {
-    const connection = await confinedIfPreview(opened, runContext, project);
-    const [state, checkout] = await Promise.all([
-      readState(connection.cluster, project.stateNamespace),
-      options.guarded ? checkoutOf(project.file, runContext) : undefined,
-    ]);
-    const session = { runContext, project, checkout, ...connection, ...state };
-    if (options.guarded) refuseForeignState(session);
-    if (options.expectsState) warnIfNoState(session);
-    return work(session);
-  });
-}
-
-/** Reads the state again once the lock is held. Losing the lock ends every request of the new session. */
-export async function reopenSession(
-  unlocked: Session,
-  lockLost: AbortSignal,
-): Promise<{ session: Session; stateChanged: boolean }> {
-  const signal = AbortSignal.any([unlocked.runContext.signal, lockLost]);
-  const cluster = unlocked.cluster.withSignal(signal);
-  const state = await readState(cluster, unlocked.project.stateNamespace);
-  const session = { ...unlocked, ...state, cluster, runContext: { ...unlocked.runContext, signal } };
-  if (state.store.stamp === unlocked.store.stamp) return { session, stateChanged: false };
-  refuseForeignState(session);
-  return { session: { ...session, discovery: await cluster.discovery(true) }, stateChanged: true };
+  return withProjectSession(runContext, project, options, work);
 }
