@@ -41,9 +41,14 @@ function refuseToReplace(path: string): void {
   throw new TazunaError('usage', `${path} already exists`, { remedy: 'Add --force to replace it.' });
 }
 
-async function existingProject(file: string): Promise<StarterProject> {
+async function existingProject({ file, log }: Terminal): Promise<StarterProject> {
   const { declaredEnvironments } = await import('../../config/load.ts');
-  return { environments: await declaredEnvironments(file), sources: [] };
+  const { checkFleet } = await import('../../config/check-fleet.ts');
+  const environments = await declaredEnvironments(file);
+  const { problems = [] } = environments.length > 0 ? await checkFleet(file, ['*'], { tags: [], only: [] }) : {};
+  for (const { message, remedy = '' } of problems.filter(({ severity }) => severity === 'error'))
+    log.warn(`The workflow will fail, because ${message}. ${remedy}`);
+  return { environments, sources: [] };
 }
 
 async function newProject(terminal: Terminal): Promise<StarterProject> {
@@ -62,7 +67,7 @@ async function newProject(terminal: Terminal): Promise<StarterProject> {
   const { chosen, leftOut, warnings } = chooseSources(inspected);
   const layout = layOut(chosen, repository.projectWord);
   const identity = projectIdentity(checkout, layout.environments);
-  const { text, todo } = starterFile(layout, identity, repository.kubeContext?.name, leftOut);
+  const { text, todo } = starterFile(layout, identity, repository.kubeContext, leftOut);
   if (existsSync(file)) log.warn(REPLACED_WARNING);
   for (const [reason, alike] of groupBy(leftOut, (each) => each.reason)) {
     log.warn(`Commented out ${alike.map(({ source }) => source.path).join(', ')}: ${reason}`);
@@ -82,7 +87,7 @@ async function init(terminal: Terminal, flags: InitFlags): Promise<void> {
   const keepProject = flags.workflow && !flags.force && existsSync(file);
   if (!flags.force) refuseToReplace(flags.workflow ? workflowFile : file);
 
-  const { text, environments, sources } = await (keepProject ? existingProject(file) : newProject(terminal));
+  const { text, environments, sources } = await (keepProject ? existingProject(terminal) : newProject(terminal));
   const contents = new Map<string, string>(text ? [[file, text]] : []);
   const workflow = starterWorkflow(relative(root, file), environments);
   if (flags.workflow) contents.set(workflowFile, workflow);

@@ -4,11 +4,11 @@ import { VERSION } from '../../base/version.ts';
 import { toYaml } from '../../base/yaml/print.ts';
 import { reserveName } from '../resolve/names.ts';
 import type { LeftOut } from './choose-sources.ts';
-import { spellingsOf } from './environments.ts';
 import { escapePattern } from './find-sources.ts';
 import { valuesPath } from './found-source.ts';
 import { type EnvironmentPath, type Layout, nameOf, plainManifest, type StarterManifest } from './layout.ts';
 import type { ProjectIdentity } from './project-identity.ts';
+import { afterOf, contextOf, type KnownContexts } from './stages.ts';
 
 const SCHEMA_URL = 'https://raw.githubusercontent.com/org/tazuna-action/v1/schema/tazuna.schema.json';
 /** A placeholder for the environment while a path is quoted as YAML. No real path has a double slash. */
@@ -86,38 +86,58 @@ function indented(lines: string[]): string[] {
   return lines.map((line) => line.replace(/^/gm, '  '));
 }
 
-/**
- * The guard of each environment. If the context name mentions some environments, only they get it, and the rest get a
- * TODO. Otherwise all share it.
- */
-function environmentGuards(environments: string[], context: string | undefined): Map<string, string | undefined> {
-  const words = `-${(context ?? '').toLowerCase().replace(/[^a-z0-9]/g, '-')}-`;
-  const mentioned = (spellings: (name: string) => string[]): string[] =>
-    environments.filter((name) => spellings(name).some((spelling) => words.includes(`-${spelling}-`)));
-  const exact = mentioned((name) => [name]);
-  const own = exact.length > 0 ? exact : mentioned((name) => [...spellingsOf(name), name.slice(0, 4)]);
-  return new Map(environments.map((name) => [name, own.length === 0 || own.includes(name) ? context : `TODO-${name}`]));
+function stageLines(environment: string, all: string[], context = `TODO-${environment}`): string[] {
+  const after = afterOf(environment, all);
+  const fields = [
+    `context: ${scalar(context)}`,
+    guardLine(context),
+    ...(after.length > 0 ? [`after: [${after.map(scalar).join(', ')}]`] : []),
+  ];
+  return [`${scalar(environment)}:`, ...indented(fields)];
+}
+
+/** The block `environments`, and what is left for its owner to do. */
+function environmentBlock(
+  environments: string[],
+  known?: KnownContexts,
+): { lines: string[]; todo: (string | false)[] } {
+  if (environments.length === 0) return { lines: [], todo: [] };
+  const contexts = new Map(environments.map((name) => [name, contextOf(name, environments, known)]));
+  const unset = environments.filter((name) => contexts.get(name) === undefined);
+  const placed = environments.filter((name) => !unset.includes(name));
+  const guessed = placed.filter((name) => contexts.get(name) !== known?.name);
+  const shared = [...groupBy(placed, (name) => contexts.get(name) ?? '')].filter(([, names]) => names.length > 1);
+  const lines = [
+    '# Choose one with -e. It uses its context, and its guard replaces the one above.',
+    '# A merge deploys each once those in its `after` are healthy. To have one stay so first, give it `soak: 10m`.',
+    ...(shared.length > 0
+      ? ['# TODO: several of these have the same context. Give each its own, unless they share a cluster.']
+      : []),
+    'environments:',
+    ...indented(environments.flatMap((name) => stageLines(name, environments, contexts.get(name)))),
+  ];
+  const todo = [
+    unset.length > 0 && `Replace the TODO in context and context_matches for: ${unset.join(', ')}.`,
+    guessed.length > 0 &&
+      `Check the contexts that were chosen by their names: ${guessed.map((name) => `${contexts.get(name)} for ${name}`).join(', ')}.`,
+    ...shared.map(
+      ([context, names]) =>
+        `These environments all use the context "${context}", so the guard cannot tell them apart: ${names.join(', ')}. Unless they share a cluster, give each its own context and context_matches.`,
+    ),
+  ];
+  return { lines, todo };
 }
 
 /** The text of a first tazuna.yaml, and what is left for its owner to do. */
 export function starterFile(
   layout: Layout,
   { name, stateNamespace }: ProjectIdentity,
-  context: string | undefined,
+  known: KnownContexts | undefined,
   leftOut: LeftOut[] = [],
 ): { text: string; todo: string[] } {
   const { environments, manifests, unusedValues } = layout;
-  const guards = [...environmentGuards(environments, context)];
-  const unset = guards.filter(([, guard]) => guard !== context).map(([environment]) => environment);
-  const sharing = environments.filter((environment) => context !== undefined && !unset.includes(environment));
-  const environmentLines = [
-    '# Choose one with -e. Its guard replaces the one above.',
-    ...(sharing.length > 1
-      ? ['# TODO: several of these accept the same context. Give each its own, unless they share a cluster.']
-      : []),
-    'environments:',
-    ...indented(guards.flatMap(([environment, guard]) => [`${scalar(environment)}:`, ...indented([guardLine(guard)])])),
-  ];
+  const context = known?.name;
+  const block = environmentBlock(environments, known);
   const entries = manifests.flatMap((manifest) => manifestLines(manifest, environments));
   const example = ['# - name: app', '#   type: kustomize', '#   path: ./app'];
   const lines = [
@@ -131,7 +151,7 @@ export function starterFile(
       `minimumSupportedTazunaVersion: "${VERSION}"`,
       "# Only a kube context whose whole name matches is used. Add the name that CI's kubeconfig has.",
       guardLine(context),
-      ...(environments.length > 0 ? environmentLines : []),
+      ...block.lines,
       '# Projects and environments that share a cluster must not share their state. Keep this once you have deployed.',
       `stateNamespace: ${stateNamespace}${environments.length > 0 ? ENVIRONMENT_SUFFIX : ''}`,
       '# Applied in this order, unless one has dependsOn.',
@@ -145,10 +165,10 @@ export function starterFile(
   const todo = [
     manifests.length === 0 &&
       'Found no kustomization, helmfile, chart or plain manifest. List what to deploy under spec.manifests.',
-    context === undefined && 'There is no current kube context, so any cluster is allowed. Set context_matches.',
-    unset.length > 0 && `Replace the TODO in context_matches for: ${unset.join(', ')}.`,
-    sharing.length > 1 &&
-      `These environments all accept the context "${context}", so the guard cannot tell them apart: ${sharing.join(', ')}. Unless they share a cluster, give each its own context_matches.`,
+    context === undefined &&
+      environments.length === 0 &&
+      'There is no current kube context, so any cluster is allowed. Set context_matches.',
+    ...block.todo,
     defaulted.length > 0 &&
       `Check defaultNamespace for: ${defaulted.join(', ')}. Objects that name no namespace go there.`,
     charts.length > 0 &&

@@ -11,15 +11,10 @@ function scalar(text: string): string {
  */
 export function starterWorkflow(file: string, environments: string[]): string {
   const several = environments.length > 0;
-  const chosen = `\${{ matrix.environment }}`;
-  const suffix = several ? `-${chosen}` : '';
+  // CI cannot reach a developer's own cluster.
+  const chosen = environments.includes('local') ? '*, !local' : '*';
   // A concurrency group spans the repository, so two projects in one group would cancel each other's runs.
-  const group = (file === 'tazuna.yaml' ? '' : `-${slugOf(file)}`) + suffix;
-  const matrix = `
-    strategy:
-      fail-fast: false
-      matrix:
-        environment: [${environments.map(scalar).join(', ')}]`;
+  const group = file === 'tazuna.yaml' ? '' : `-${slugOf(file)}`;
   const steps = (secret: string): string =>
     [
       '    steps:',
@@ -29,16 +24,13 @@ export function starterWorkflow(file: string, environments: string[]): string {
       '      - uses: org/tazuna-action@v1',
       '        with:',
       ...(file === 'tazuna.yaml' ? [] : [`          file: ${scalar(file)}`]),
-      ...(several ? [`          environment: ${chosen}`] : []),
+      ...(several ? [`          environments: '${chosen}'`] : []),
       `          kubeconfig: \${{ secrets.${secret} }}`,
     ].join('\n');
-  const [plan, deploy] = several ? ['plan-NAME', 'NAME'] : ['plan', 'production'];
-  const eachName = several
-    ? '\n# A merge deploys each NAME of the matrix at once, unless its environment requires a review.'
-    : '';
+  const contexts = several ? '\n# Each holds the `context` of every environment in tazuna.yaml.' : '';
   return `# Plan on the pull request, apply on merge.
-# PLAN_KUBECONFIG is a secret of the environment \`${plan}\`: the identity that \`tazuna rbac\` prints, which cannot write.
-# DEPLOY_KUBECONFIG is a secret of the environment \`${deploy}\`, which only \`main\` may use.${eachName}
+# PLAN_KUBECONFIG is a secret of the environment \`plan\`: the identity that \`tazuna rbac\` prints, which cannot write.
+# DEPLOY_KUBECONFIG is a secret of the environment \`production\`, which only \`main\` may use.${contexts}
 name: Deploy
 
 on:
@@ -52,9 +44,9 @@ permissions: {}
 jobs:
   plan:
     if: github.event_name != 'push'
-    runs-on: ubuntu-latest${several ? matrix : ''}
+    runs-on: ubuntu-latest
     environment:
-      name: plan${suffix}
+      name: plan
       deployment: false
     concurrency:
       group: plan${group}-\${{ github.event.pull_request.number || github.ref }}
@@ -67,8 +59,8 @@ ${steps('PLAN_KUBECONFIG')}
 
   apply:
     if: github.event_name == 'push'
-    runs-on: ubuntu-latest${several ? matrix : ''}
-    environment: ${several ? chosen : deploy}
+    runs-on: ubuntu-latest
+    environment: production
     concurrency: deploy${group}
     permissions:
       contents: read

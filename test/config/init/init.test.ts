@@ -3,12 +3,15 @@ import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { checkProject } from '../../../src/config/check.ts';
+import { checkFleet } from '../../../src/config/check-fleet.ts';
 import { checkContext } from '../../../src/config/context-guard.ts';
 import { findSources } from '../../../src/config/init/find-sources.ts';
 import { layOut } from '../../../src/config/init/layout.ts';
+import { afterOf, contextOf } from '../../../src/config/init/stages.ts';
 import { starterFile } from '../../../src/config/init/starter-file.ts';
 import { starterWorkflow } from '../../../src/config/init/starter-workflow.ts';
 import { inspectProject } from '../../../src/config/load.ts';
+import type { Loose } from '../../support/api.ts';
 import { REPO_ROOT } from '../../support/tools.ts';
 import { type Files, folderWith } from '../folder.ts';
 
@@ -21,11 +24,12 @@ const OVERLAYS = {
 };
 
 /** Writes a first tazuna.yaml beside the files, and loads it by the strictest rules. */
-async function initialise(files: Files, context: string | undefined, environment?: string) {
+async function initialise(files: Files, context: string | undefined, environment?: string, siblings?: string[]) {
+  const known = context === undefined ? undefined : { name: context, siblings };
   const folder = folderWith(files);
   const file = join(folder, 'tazuna.yaml');
   const identity = { name: 'my-shop', stateNamespace: 'tazuna-my-shop' };
-  const { text, todo } = starterFile(layOut(await findSources(folder), 'My Shop'), identity, context);
+  const { text, todo } = starterFile(layOut(await findSources(folder), 'My Shop'), identity, known);
   writeFileSync(file, text);
   const strictest = { requireEnvironment: true, requirePaths: true, strictNames: true };
   const { project, problems } = await inspectProject({ file, environment, ...strictest });
@@ -107,7 +111,19 @@ describe('overlays', () => {
   it("keep one environment's context from the others", async () => {
     const { project, todo } = await initialise(OVERLAYS, 'prod-tokyo', 'staging');
     expect(project?.guard.patterns).toEqual(['TODO-staging']);
-    expect(todo).toEqual(['Replace the TODO in context_matches for: staging.']);
+    expect(todo).toEqual(['Replace the TODO in context and context_matches for: staging.']);
+  });
+
+  it('can deploy as a fleet, each to the context that names it', async () => {
+    const contexts = ['gke_prod', 'kind-kind', 'me@stg #{{x}}'];
+    const { file, todo } = await initialise(OVERLAYS, 'gke_prod', undefined, contexts);
+    const { problems, fleet } = await checkFleet(file, ['*'], { tags: [], only: [] });
+    expect(problems).toEqual([]);
+    expect(fleet?.environments).toMatchObject([
+      { name: 'production', context: 'gke_prod', waitsFor: ['staging'] },
+      { name: 'staging', context: 'me@stg #{{x}}', waitsFor: [] },
+    ]);
+    expect(todo).toEqual([expect.stringContaining('me@stg #{{x}} for staging')]);
   });
 
   it('ask for an environment when none is chosen', async () => {
@@ -120,6 +136,29 @@ const map = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: ${name
 const kustomizations = (...paths) => Object.fromEntries(paths.map((path) => [`${path}/kustomization.yaml`, '']));
 
 describe('environments', () => {
+  it.each([
+    ['production', ['dev', 'staging', 'production'], ['staging']],
+    ['eu-prod', ['qa', 'test', 'eu-prod', 'us-prod'], ['qa', 'test']],
+    ['prod', ['pre-prod', 'staging', 'non-prod', 'prod'], ['pre-prod']],
+    ['dev', ['local', 'dev', 'prod'], []],
+    ['tokyo', ['staging', 'tokyo'], []],
+  ])('put %s of %j after %j', (name, all, after) => {
+    expect(afterOf(name, all)).toEqual(after);
+  });
+
+  it('get no context if several name them', () => {
+    const known = { name: 'staging', siblings: ['staging', 'prod-eu', 'prod-us'] };
+    expect(contextOf('prod', ['prod', 'staging'], known)).toBeUndefined();
+  });
+
+  it.each([
+    [['production', 'staging'], '*'],
+    [['local', 'production'], '*, !local'],
+  ])('%j are one step for %s', (names, environments) => {
+    for (const { steps } of Object.values<Loose>(parse(starterWorkflow('tazuna.yaml', names)).jobs))
+      expect(steps.at(-1).with).toMatchObject({ environments });
+  });
+
   it.each([
     ['kind-kind', ['prod-eu', 'staging'], 'prod-eu, staging'],
     ['prod', ['prod-eu', 'prod-us', 'staging'], 'prod-eu, prod-us'],
@@ -205,7 +244,7 @@ describe("a chart's values files", () => {
     const { files, todo } = await valuesFor(Object.fromEntries(paths.map((path) => [`${path}.yaml`, CHART])), 'prod');
     expect(files).toEqual([[], ['b/values-prod.yaml']]);
     expect(todo).toEqual([
-      expect.stringContaining('all accept the context'),
+      expect.stringContaining('all use the context'),
       expect.stringContaining('namespace for: a, b'),
       expect.stringMatching(/: \S+values-ha.yaml.$/),
     ]);
