@@ -41,6 +41,8 @@ export interface HelmOptions {
   chart: { path: string } | { name: string; repo?: string; version?: string };
   releaseName: string;
   namespace: string;
+  /** In a preview, whose namespace has replaced it: the one that the file names. */
+  declaredNamespace?: string;
   values: Record<string, unknown>;
   /** Absolute paths. */
   valuesFiles: string[];

@@ -52,6 +52,8 @@ export interface Rendered {
   /** The selected releases that have `installed: false`. */
   switchedOff?: ReleaseName[];
   syncHooks?: SyncHook[];
+  /** In a preview: the namespaces that the source gives its releases, which were rendered for another. */
+  declaredNamespaces?: string[];
   /** What was fetched, for the plan to show: an artifact's digest, a chart's version. */
   origin?: string;
   /** A GenesisSecret's `stdout` output, which only `apply` prints. */

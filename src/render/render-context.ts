@@ -18,7 +18,7 @@ export interface RenderContext {
   /** The root file's directory. */
   directory: string;
   environment?: string;
-  /** Set in a preview: the namespace that every chart is rendered for, whatever its source says. */
+  /** Set in a preview: the namespace for the charts of a helmfile or a kustomization, whatever those say. */
   namespace?: string;
   providers: Provider[];
   tfstates?: TerraformStates;

@@ -1,5 +1,6 @@
 import { DURATION_FORM, parseUnlimitedDuration } from '../../base/duration.ts';
 import type { ProjectFiles } from '../files.ts';
+import type { Source } from '../manifest.ts';
 import { type Preview, previewNamespace, SAMPLE_PREVIEW } from '../preview.ts';
 import type { Project } from '../project.ts';
 import type { Findings } from '../reader/findings.ts';
@@ -77,19 +78,27 @@ export function resolvePreview(
 }
 
 /**
- * The project as a preview deploys it. Its state and tests move into the preview's namespace. Nothing in a preview is
+ * The project as a preview deploys it. Its state, tests and Helm releases move into the preview's namespace. Nothing in a preview is
  * worth keeping, so no policy judges its deletions.
  */
 export function asPreview(project: Project, preview: Preview): Project {
   const { namespace } = preview;
   const moved = (tests: Project['tests']): Project['tests'] =>
     tests.map((test) => (test.namespace ? { ...test, namespace } : test));
+  const placed = (source: Source): Source =>
+    source.type === 'helm'
+      ? { ...source, options: { ...source.options, namespace, declaredNamespace: source.options.namespace } }
+      : source;
   return {
     ...project,
     preview,
     stateNamespace: namespace,
     tests: moved(project.tests),
-    manifests: project.manifests.map((manifest) => ({ ...manifest, tests: moved(manifest.tests) })),
+    manifests: project.manifests.map((manifest) => ({
+      ...manifest,
+      source: placed(manifest.source),
+      tests: moved(manifest.tests),
+    })),
     policies: project.policies.map((policy) => ({
       ...policy,
       actions: policy.actions.filter((action) => action !== 'delete'),

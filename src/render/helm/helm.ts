@@ -26,8 +26,7 @@ export async function renderHelm(
 ): Promise<Rendered> {
   const context = { ...renderContext, helmEnv: rendererEnv(renderContext), warnings: new Set<string>() };
   requireTool('helm', context.helmEnv);
-  const { chart: source, releaseName } = options;
-  const namespace = context.namespace ?? options.namespace;
+  const { chart: source, releaseName, namespace } = options;
   const release = { name: releaseName, namespace };
   const isLocal = 'path' in source;
   const chart = await loadWithDependencies(isLocal ? source.path : await pullChart(source, context), context);
@@ -66,6 +65,7 @@ export async function renderHelm(
     objects,
     warnings: [...context.warnings, ...warnings],
     createNamespaces: [namespace],
+    ...(options.declaredNamespace && { declaredNamespaces: [options.declaredNamespace] }),
     chart: { ...release, metadata: chart.metadata, values, defaults: readChartYaml(chart.files, 'values.yaml') },
     seesApiVersions: traits.seesApiVersions,
     seesUpgrade: traits.seesUpgrade,

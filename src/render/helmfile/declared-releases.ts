@@ -51,8 +51,12 @@ function nestedIn({ path, state }: HelmfileState): string[] {
   return mapsAt(state, 'helmfiles').flatMap((nested) => filesAt(resolve(dirname(path), String(nested.path))));
 }
 
-function ownReleases(file: HelmfileState): DeclaredRelease[] {
-  const override = stringAt(file.state, 'namespace');
+export function writtenNamespacesOf({ entry, state }: DeclaredRelease): string[] {
+  return [entry, state].flatMap((map) => stringAt(map, 'namespace') ?? []);
+}
+
+function ownReleases(file: HelmfileState, forced: string | undefined): DeclaredRelease[] {
+  const override = forced ?? stringAt(file.state, 'namespace');
   const nameOf = (name: string, namespace: string | undefined): ReleaseName => ({
     name,
     namespace: override || namespace || 'default',
@@ -70,8 +74,8 @@ function ownReleases(file: HelmfileState): DeclaredRelease[] {
 }
 
 /** helmfile syncs a file's nested files one after another, and then its own releases. That order is added to `needs`. */
-export function declaredReleases(files: HelmfileState[]): DeclaredRelease[] {
-  const releases = files.flatMap(ownReleases);
+export function declaredReleases(files: HelmfileState[], forcedNamespace?: string): DeclaredRelease[] {
+  const releases = files.flatMap((file) => ownReleases(file, forcedNamespace));
   const under = (path: string): DeclaredRelease[] =>
     files.filter((file) => file.path === path).flatMap((file) => groupsOf(file).flat());
   const groupsOf = (file: HelmfileState): DeclaredRelease[][] => [

@@ -27,7 +27,11 @@ import { resolveVars } from './vars.ts';
 
 const FILE_NAMES = [...HELMFILES, 'helmfile.d'];
 const NO_RELEASES = /no releases found that matches/;
-const OWN_NAMESPACE = /Cannot use option --namespace and set attribute namespace/;
+/** How `--namespace` fails on a helmfile with a top-level namespace, or with a namespace in `needs`. */
+const OWN_NAMESPACE = /Cannot use option --namespace and set attribute namespace|depend\(s\) on an undefined release/;
+const USUAL_NAMESPACES =
+  "The helmfile's own templates see the usual namespaces in .Namespace and .Release.Namespace, and not the preview's, " +
+  "because it has a namespace at its top level, in needs or in a selector. Its charts see the preview's.";
 const MISSING_VAR = /at <\$?\.(?:State)?Values\.((?:\w+\.)*(\w+))>: map has no entry for key "\2"/;
 /** Keys that give a helmfile values of its own. Go Tazuna does not support them, so such a file is read strictly. */
 const OWN_VALUES = /^(environments|bases|values|helmfiles):/m;
@@ -123,6 +127,7 @@ export class HelmfileSession {
       await installShim(folder);
       const session = new HelmfileSession(file, text, values, folder, options, context);
       const inputs = session.inputFiles();
+      if (options.selectors?.some((selector) => /(^|,)namespace!?=/.test(selector))) session.#withdrawNamespace();
       if (usesSopsSecrets(inputs)) session.#mirror = await mirrorForSecrets(inputs, folder, env);
       return use(session);
     });
@@ -183,18 +188,18 @@ export class HelmfileSession {
       if (NO_RELEASES.test(error.stderr)) return undefined;
       // Other failures are not blamed on encrypted files, since helmfile may well decrypt those.
       if (error.stderr.includes('ENC[AES')) throw blameEncryptedFiles(error, this.inputFiles());
-      if (!this.#allowMissingVar(error.stderr) && !this.#allowOwnNamespace(error.stderr)) throw error;
+      if (!this.#allowMissingVar(error.stderr) && !(OWN_NAMESPACE.test(error.stderr) && this.#withdrawNamespace()))
+        throw error;
       return this.#runOn(text, args, settings);
     }
   }
 
-  /** Returns true if the run should be repeated without `--namespace`. The charts get that namespace in any case. */
-  #allowOwnNamespace(stderr: string): boolean {
-    if (!this.#namespace || !OWN_NAMESPACE.test(stderr)) return false;
+  /** Stops passing `--namespace`, and returns whether it was passed. The charts get the preview's namespace anyway. */
+  #withdrawNamespace(): boolean {
+    if (!this.#namespace) return false;
     this.#namespace = undefined;
-    this.warnings.add(
-      "The helmfile sets a top-level namespace, so its own templates see that one and not the preview's. Set it on each release instead.",
-    );
+    const templates = this.inputFiles().filter(({ path }) => path === this.file || path.endsWith('.gotmpl'));
+    if (templates.some(({ text }) => text.includes('.Namespace'))) this.warnings.add(USUAL_NAMESPACES);
     return true;
   }
 

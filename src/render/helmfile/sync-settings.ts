@@ -10,6 +10,7 @@ import {
   parseStates,
   passedOverWarnings,
   settingOf,
+  writtenNamespacesOf,
 } from './declared-releases.ts';
 import type { HelmfileSession } from './helmfile-session.ts';
 import type { TemplatedRelease } from './releases.ts';
@@ -40,17 +41,21 @@ export async function readSyncSettings(
   session: HelmfileSession,
   options: HelmfileOptions,
   rendered: TemplatedRelease[],
-): Promise<Pick<Rendered, 'releases' | 'leftOut' | 'switchedOff' | 'syncHooks' | 'createNamespaces' | 'warnings'>> {
+): Promise<
+  Pick<
+    Rendered,
+    'releases' | 'leftOut' | 'switchedOff' | 'syncHooks' | 'declaredNamespaces' | 'createNamespaces' | 'warnings'
+  >
+> {
   const { context } = session;
   const build = async (flags: string[]): Promise<HelmfileState[]> =>
-    parseStates((await session.run([...flags, 'build'])).stdout).map(({ path, state }) => ({
-      path,
-      state: context.namespace ? { ...state, namespace: context.namespace } : state,
-    }));
+    parseStates((await session.run([...flags, 'build'])).stdout);
   const files = await build([]);
-  const all = declaredReleases(files);
+  const all = declaredReleases(files, context.namespace);
   const flags = selectorFlags(options);
-  const selected = new Set((flags.length > 0 ? declaredReleases(await build(flags)) : all).map(releaseKey));
+  const selected = new Set(
+    (flags.length > 0 ? declaredReleases(await build(flags), context.namespace) : all).map(releaseKey),
+  );
   const declared = new Map(
     all.filter(({ entry }) => entry.installed !== false).map((each) => [releaseKey(each), each]),
   );
@@ -67,6 +72,7 @@ export async function readSyncSettings(
     leftOut: all.map(releaseKey).filter((key) => !selected.has(key)),
     switchedOff: switchedOff.map(({ name, namespace }) => ({ name, namespace })),
     syncHooks: hooks.flat(),
+    ...(context.namespace && { declaredNamespaces: all.flatMap(writtenNamespacesOf) }),
     createNamespaces: [...new Set(namespaces)].filter((namespace) => namespace !== 'default'),
     warnings: [
       ...(selectsNothing ? [`No release matches helmfile.selectors: ${options.selectors?.join(' or ')}.`] : []),

@@ -40,10 +40,10 @@ function relocationOf(renders: Rendered[], { namespace: to, manifests, discovery
     return discovery && !served && own ? 'undefined-kind' : 'moved';
   };
   const moved = all.filter(({ object }) => fateOf(object) === 'moved');
-  const declared = manifests.flatMap(({ source }) => {
-    const type = typeInfoOf(source);
-    return type.release(source)?.namespace ?? type.defaultNamespace(source) ?? [];
-  });
+  const declared = [
+    ...manifests.flatMap(({ source }) => typeInfoOf(source).defaultNamespace(source) ?? []),
+    ...renders.flatMap(({ declaredNamespaces = [] }) => declaredNamespaces),
+  ];
   const rendered = all.flatMap(({ object }) => (isNamespace(object) ? object.metadata.name : []));
   const from = new Set([...moved.map(oldNamespaceOf), ...declared, ...rendered].filter((name) => name && name !== to));
   const names = new Set(moved.map((each) => `${oldNamespaceOf(each)}/${each.object.metadata.name}`));
