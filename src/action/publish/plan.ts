@@ -3,7 +3,6 @@ import * as core from '@actions/core';
 import type { ErrorReport } from '../../base/errors.ts';
 import { oneLine } from '../../base/printable.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
-import { withoutSharedForms } from '../../contract/shared-fingerprints.ts';
 import { holdWarnings } from '../../report/holds.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { logPlanAndSetOutputs } from './outputs.ts';
@@ -11,7 +10,7 @@ import { publishFailure, publishReview } from './review.ts';
 import { singleReview } from './review-targets.ts';
 
 export async function publishPlan(job: TargetJob, plan: PlanDocument): Promise<undefined> {
-  await logPlanAndSetOutputs(withoutSharedForms(plan));
+  await logPlanAndSetOutputs(plan);
   for (const message of holdWarnings(plan)) core.warning(oneLine(message));
   await publishReview(singleReview(job, { plan }));
 }

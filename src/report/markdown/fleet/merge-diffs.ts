@@ -64,7 +64,7 @@ function gapsOf(common: string[], lines: string[]): string[][] {
   const gaps: string[][] = [[]];
   for (const { added, value } of diffArrays(common, lines)) {
     if (added) gaps.at(-1)?.push(...value);
-    else gaps.push(...value.map(() => []));
+    else for (const _ of value) gaps.push([]);
   }
   return gaps;
 }
