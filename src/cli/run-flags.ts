@@ -44,6 +44,7 @@ export interface PlanFlags extends RenderFlags {
   prune?: boolean;
   forceAdoption?: boolean;
   skipUninstallHooks?: boolean;
+  optionalImages?: boolean;
   commit?: string;
   policyFile?: string[];
   wait: boolean;
@@ -56,6 +57,7 @@ export function withPlanFlags(command: Command): Command {
     .option('--prune', 'delete what is no longer rendered')
     .option('--skip-uninstall-hooks', 'prune a manifest that left the file without running its uninstall hooks')
     .option('--force-adoption', 'take objects that belong to another project or Helm release')
+    .option('--optional-images', 'let an --image match nothing, as when several targets are given the same')
     .option('--commit <sha>', 'the commit that is being deployed; an apply records it');
   return withNoWait(command);
 }
@@ -68,8 +70,17 @@ export function planSessionOptions(flags: PlanFlags): SessionOptions {
 }
 
 export function applyRequestOf(selection: Selection, flags: Omit<PlanFlags, 'wait'>): ApplyRequest {
-  const { sync = false, prune = false, forceAdoption = false, commit, skipUninstallHooks } = flags;
-  return { ...selection, ...buildRequestOf(flags), sync, prune, forceAdoption, commit, skipUninstallHooks };
+  const { sync = false, prune = false, forceAdoption = false, commit, skipUninstallHooks, optionalImages } = flags;
+  return {
+    ...selection,
+    ...buildRequestOf(flags),
+    sync,
+    prune,
+    forceAdoption,
+    commit,
+    skipUninstallHooks,
+    optionalImages,
+  };
 }
 
 export interface WriteFlags {

@@ -21,6 +21,8 @@ import { helmfileDeployOf } from './unchanged-releases.ts';
 
 export interface SourceOptions {
   images: ReadonlyMap<string, string>;
+  /** Whether a name in `images` may match nothing, because the caller has other targets in which it may. */
+  optionalImages?: boolean;
   sync: boolean;
   /** The commit that the source is from, if the caller names it. */
   commit?: string;
@@ -29,10 +31,11 @@ export interface SourceOptions {
 function imageOverrides(
   { runContext, project }: DesiredContext,
   sources: RenderedManifest[],
-  given: ReadonlyMap<string, string>,
+  { images: given, optionalImages }: SourceOptions,
 ): ImageOverride[] {
   const objects = sources.flatMap((source) => source.objects);
   const overrides = matchImages(given, objects);
+  if (optionalImages) return overrides;
   for (const { name } of overrides.filter(({ sourceValues }) => sourceValues.length === 0)) {
     const message = `--image ${name} matches no image of the selected manifests`;
     // A filtered run only warns, because the jobs of a matrix all pass the same images but select different manifests.
@@ -147,7 +150,7 @@ export async function manifestsFromSource(
   request: SourceOptions,
 ): Promise<{ desiredManifests: DesiredManifest[]; stdout: string }> {
   const sources = await renderSources(context, renderer, manifests);
-  const given = imageOverrides(context, sources, request.images);
+  const given = imageOverrides(context, sources, request);
   const desiredManifests = await Promise.all(
     sources.map((source) => desiredManifestOf(context, renderer, source, given, request)),
   );

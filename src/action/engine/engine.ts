@@ -55,11 +55,13 @@ export function rollbackRunId({ id, step }: TargetJob['run']): string | undefine
 export class Engine {
   private readonly job: TargetJob;
   private readonly env: NodeJS.ProcessEnv;
-  private traceLost = false;
+  /** Of the whole step, so that a collector that is down delays it only once. */
+  private readonly trace: { isLost: boolean };
 
-  private constructor(job: TargetJob, env: NodeJS.ProcessEnv) {
+  private constructor(job: TargetJob, env: NodeJS.ProcessEnv, trace = { isLost: false }) {
     this.job = job;
     this.env = env;
+    this.trace = trace;
   }
 
   /** For commands that work from the cluster's state. */
@@ -83,7 +85,7 @@ export class Engine {
 
   /** The engine for another job of the step, with the same kubeconfig and programs. */
   for(job: TargetJob): Engine {
-    return new Engine(job, this.env);
+    return new Engine(job, this.env, this.trace);
   }
 
   /** For a step that starts the engine many times: Node then compiles its code only once. */
@@ -197,14 +199,14 @@ export class Engine {
     const { inputs, environment, context } = this.job;
     const logLevel = core.isDebug() ? 'debug' : undefined;
     const all = { 'file-path': inputs.file, environment, context, 'log-level': logLevel, ...flags, output: 'json' };
-    const isTraced = !this.traceLost && !command.includes('check');
+    const isTraced = !this.trace.isLost && !command.includes('check');
     const tracing = { 'otlp-endpoint': isTraced ? inputs.otlpEndpoint : undefined };
     const exit = await runEngine(this.job, this.env, [
       ...command,
       ...flagArguments({ ...all, ...tracing }),
       ...operands,
     ]);
-    this.traceLost ||= exit.traceLost;
+    this.trace.isLost ||= exit.traceLost;
     return exit;
   }
 }

@@ -26,7 +26,7 @@ export interface Fleet {
   checks: CheckDocument[];
 }
 
-type Narrowing = Partial<Pick<TargetJob['inputs'], 'file' | 'environments' | 'tags' | 'only'>>;
+type Narrowing = Partial<Pick<TargetJob['inputs'], 'file' | 'environments' | 'only'>>;
 
 /** Runs `work` for each item, with at most `max-parallel` at once. */
 export function inParallel<T, R>({ inputs }: TargetJob, items: T[], work: (item: T) => Promise<R>): Promise<R[]> {
@@ -36,15 +36,27 @@ export function inParallel<T, R>({ inputs }: TargetJob, items: T[], work: (item:
   return Promise.allSettled(all).then(() => Promise.all(all));
 }
 
-/** For a command that covers all of a file's targets. Its document has all that it would log. */
-function fileEngine(step: TargetJob, engine: Engine, narrowing: Narrowing): Engine {
-  return engine.for({ ...step, inputs: { ...step.inputs, ...narrowing }, log: new GroupedLog(narrowing.file ?? '') });
+/** Runs a command that covers several targets of a file. Its log is shown only if it ends without a document. */
+async function onFile<T>(
+  step: TargetJob,
+  engine: Engine,
+  narrowing: Narrowing,
+  command: (engine: Engine) => Promise<T>,
+): Promise<T> {
+  const inputs = { ...step.inputs, ...narrowing };
+  const log = new GroupedLog(inputs.file);
+  try {
+    return await command(engine.for({ ...step, inputs, log }));
+  } catch (thrown) {
+    log.flush('failed');
+    throw thrown;
+  }
 }
 
 async function checkFiles(step: TargetJob, engine: Engine, narrowings: Narrowing[]): Promise<FileCheck[]> {
   const checks = await inParallel(step, narrowings, async (narrowing) => ({
     file: narrowing.file ?? step.inputs.file,
-    document: await fileEngine(step, engine, narrowing).check(),
+    document: await onFile(step, engine, narrowing, (each) => each.check()),
   }));
   const invalid = checks.filter(({ document }) => !document.ok);
   if (invalid.length === 0) return checks;
@@ -145,7 +157,7 @@ export async function readStatuses({ step, engine }: Fleet, jobs: FleetJob[]): P
   const targets = jobs.map(({ inputs, environment }) => ({ file: inputs.file, environment, only: [] }));
   const narrowings = narrowingsOf(step, groupBy(targets, ({ file }) => file).values());
   const answers = await inParallel(step, narrowings, async (narrowing) => {
-    const read = fileEngine(step, engine, { ...narrowing, tags: [] }).status();
+    const read = onFile(step, engine, narrowing, (each) => each.status());
     return [narrowing.file, await read.catch((thrown: unknown) => failureOf(thrown, step.signal))] as const;
   });
   const byFile = new Map(answers);

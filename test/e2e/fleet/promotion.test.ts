@@ -121,6 +121,7 @@ test.concurrent('a rollback undoes the newest commit in reverse order, and what 
   const rolledBack = await fleet.passes(dispatch, inputs);
 
   expect(rolledBack.log.match(/^\w+(?= starts)/gm)).toEqual(['eu', 'staging']);
+  expect(outcomes(rolledBack)).toBe('us skipped, eu succeeded, staging succeeded');
   expect(await fleet.versions()).toBe('2 2 2');
 
   const again = await fleet.passes(dispatch, inputs);

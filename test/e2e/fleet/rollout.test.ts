@@ -36,7 +36,7 @@ test.concurrent('a merge rolls out in waves, stops only the followers of a failu
   expect(outcomes(stopped)).toBe('staging succeeded, lab succeeded, eu failed, us skipped');
   expect(await fleet.versions()).toBe('1 - - 1');
   expect(outcomeOf(pull)).toMatch(
-    /rollout stopped[\s\S]*\| eu \| \*\*failed[\s\S]*\| us \| skipped \| eu is not green/,
+    /rollout stopped[\s\S]*\| eu \| \*\*failed[\s\S]*\| us \| skipped \| 1 to create; eu is not green/,
   );
   expect(stopped.errors).toMatch(/^eu: /);
   expect(stopped.outputs['plan-digest']).toBeUndefined();
@@ -125,6 +125,24 @@ test.concurrent('a soak frees its place, and cancelling stops every engine and f
   expect(outcomeOf(pull)).toContain('| production | skipped | 1 to create; the run was cancelled |');
 });
 
+test.concurrent('the post step ends every deployment of a killed rollout', async ({ fleet }) => {
+  const push = fleet.repository.push({
+    ...fleet.project({ a: { soak: '1h' }, b: { soak: '1h' } }),
+    ...fleet.release('1'),
+  });
+  const runner = new AbortController();
+
+  const running = fleet.run(push, { deployment: 'Shop', 'require-reviewed-plan': 'false' }, runner.signal);
+  await Promise.all(fleet.names.map((name) => fleet.soaks(name, '1')));
+  runner.abort();
+  await running;
+
+  const ends = fleet.repository.deployments.map(
+    ({ environment, statuses }) => `${environment} ${statuses.at(-1).state}`,
+  );
+  expect(ends.sort()).toEqual(['Shop (a) error', 'Shop (b) error']);
+});
+
 test.concurrent('a glob deploys the projects of a monorepo, each with the filters that it has', async ({
   fleet,
   sandbox,
@@ -155,11 +173,12 @@ test.concurrent('a glob deploys the projects of a monorepo, each with the filter
   const twins = repository.open({
     ...fleet.project(
       { production: {}, twin: {} },
-      { folder: 'apps/shop', spec: { stateNamespace: sandbox.stateNamespace } },
+      { folder: 'apps/new', spec: { stateNamespace: sandbox.stateNamespace } },
     ),
-    'apps/shop/twin.yaml': JSON.stringify(configMap('twin')),
+    'apps/new/production.yaml': JSON.stringify(configMap('twin')),
+    'apps/new/twin.yaml': JSON.stringify(configMap('twin')),
   });
-  const sharing = 'one cluster: apps/shop production, apps/shop twin';
+  const sharing = 'one cluster: apps/new production, apps/new twin';
 
   expect((await fleet.fails(repository.pullRequestEvent(twins))).errors).toContain(sharing);
   expect(repository.statuses.at(-1).state).toBe('failure');

@@ -52,8 +52,10 @@ export function rolloutView(step: TargetJob, rollout: Rollout, lead = overrideLe
   return (limit) => rolloutMarkdown(rollout, { limit, ...reportFooter(step.run, lead) });
 }
 
+/** A target that a rollback leaves alone has succeeded without a result. */
 function outcomeOf({ state, ...target }: RolloutTarget): TargetOutcome {
-  return { ...target, outcome: state === 'succeeded' || state === 'failed' || state === 'refused' ? state : 'skipped' };
+  if (state === 'failed' || state === 'refused') return { ...target, outcome: state };
+  return { ...target, outcome: state === 'succeeded' && target.result ? state : 'skipped' };
 }
 
 /** Returns the step's failures. A target that was skipped fails the step, even if no other has failed. */

@@ -147,6 +147,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -214,6 +216,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -262,6 +266,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -310,6 +316,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -354,6 +362,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -421,6 +431,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -614,6 +626,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install

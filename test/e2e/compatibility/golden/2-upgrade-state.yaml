@@ -153,6 +153,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -227,6 +229,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -282,6 +286,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -333,6 +339,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -406,6 +414,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -634,6 +644,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install

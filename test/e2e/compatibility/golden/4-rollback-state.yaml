@@ -152,6 +152,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -226,6 +228,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -281,6 +285,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -332,6 +338,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -405,6 +413,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
@@ -615,6 +625,8 @@ heads:
           commit: e74ec615d6cbd420c830a129e283b1c6fa5ab6da
           content: ANY
           number: 1
+          pullRequests:
+            - 1
           startedAt: TIME
           status: succeeded
           type: install
