@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: "`auto` chooses by event. Or `check`, `plan`, `apply`, `drift`, `rollback`, `destroy`."
+    description: "`auto` chooses by event. Or `check`, `plan`, `apply`, `drift`, `rollback`, `destroy`, `preview`."
     default: auto
   file:
     description: Path of the project's file. Several projects go on separate lines, which may be globs.
@@ -105,6 +105,10 @@ outputs:
     description: With `environments` or several files, a JSON list of each target's `file`, `environment`, `outcome`, `hasChanges`, `summary` and `digest`.
   comment-url:
     description: The comment or drift issue that this run wrote.
+  preview-namespace:
+    description: For `preview`, the namespace that the pull request was deployed to.
+  preview-url:
+    description: For `preview`, the `url` of the environment's `preview` block.
   applied:
     description: "`true` when an apply, rollback or destroy succeeded."
 

@@ -31,6 +31,12 @@ function abortOnCancel(): AbortSignal {
   return controller.signal;
 }
 
+async function runPreview(job: TargetJob): Promise<ErrorReport[]> {
+  const { preview } = await import('./commands/preview.ts');
+  const { publishPreviews } = await import('./publish/preview.ts');
+  return publishPreviews(job, await preview(job));
+}
+
 async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorReport[]> {
   const startedAt = Date.now();
   setAppliedOutput(false);
@@ -54,6 +60,7 @@ async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorRe
   const target: TargetJob = { ...job, environment, context, kubeconfig, deployment, identity, privateFolder };
   try {
     const { command } = task;
+    if (command === 'preview') return await runPreview(target);
     if (!isFleet(inputs) || command === 'destroy') return await publish([await COMMANDS[command](target)]);
     core.setOutput('targets', []);
     return await (await import('./commands/fleet/commands.ts'))[command](target);

@@ -10,6 +10,7 @@ import type {
   PlanDocument,
   ResultDocument,
 } from '../../contract/documents.ts';
+import type { PreviewsDocument } from '../../contract/previews.ts';
 import type { ReviewDocument } from '../../contract/review.ts';
 import { annotate } from '../workflow/log.ts';
 import type { TargetJob } from './job.ts';
@@ -25,6 +26,8 @@ export interface ApplyLimits {
   allowDestructive: boolean;
   /** The commits that were in the cluster when the gates ran. The engine refuses if that has changed. */
   ifDeployed?: string[];
+  /** The preview to deploy, such as `pr-12`. */
+  preview?: string;
 }
 
 /** Who reviewed a deploy. State records it with each revision. */
@@ -127,7 +130,7 @@ export class Engine {
   }
 
   async apply(
-    { within, digest, allowDestructive, ifDeployed }: ApplyLimits,
+    { within, digest, allowDestructive, ifDeployed, preview }: ApplyLimits,
     reviewers?: Reviewers,
   ): Promise<ResultDocument> {
     const { inputs, privateFolder } = this.job;
@@ -136,6 +139,7 @@ export class Engine {
     const exit = await this.run(['apply'], {
       ...this.planning,
       ...this.writing,
+      preview,
       plan: within && file,
       'plan-digest': digest,
       'allow-destructive': allowDestructive,
@@ -157,6 +161,16 @@ export class Engine {
   async destroy(): Promise<ResultDocument> {
     const flags = { ...this.checking, ...this.writing, force: true, 'no-hooks': this.job.inputs.skipUninstallHooks };
     return documentOf(await this.run(['destroy'], flags), 'result');
+  }
+
+  async listPreviews(preview?: string): Promise<PreviewsDocument> {
+    return documentOf(await this.run(['previews', 'list'], { preview }), 'previews');
+  }
+
+  async removePreviews(namespaces: string[]): Promise<PreviewsDocument> {
+    const { inputs, run } = this.job;
+    const flags = { actor: run.actor, timeout: inputs.timeout, 'no-hooks': inputs.skipUninstallHooks };
+    return documentOf(await this.run(['previews', 'remove'], flags, ['--', ...namespaces]), 'previews');
   }
 
   async drift(): Promise<DriftDocument> {

@@ -3,7 +3,7 @@
 import { parseJsonMap, unicodeEscape } from '../../base/json.ts';
 import type { Post } from './posts.ts';
 
-type PostKind = 'plan' | 'outcome' | 'drift';
+type PostKind = 'plan' | 'outcome' | 'drift' | 'preview';
 
 export interface Address {
   slot: string;

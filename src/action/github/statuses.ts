@@ -9,6 +9,8 @@ interface Status<State> {
   description: string;
 }
 
+type NewDeployment = Record<'sha' | 'environment' | 'task' | 'description', string> & { transient?: true };
+
 export type CommitStatus = Status<'success' | 'pending' | 'failure'>;
 export type DeploymentStatus = Status<'in_progress' | 'success' | 'failure' | 'error' | 'inactive'>;
 
@@ -31,7 +33,7 @@ export async function setCommitStatus(
 /** Returns its ID. */
 export function createDeployment(
   github: GitHubClient,
-  { sha, environment, task, description }: Record<'sha' | 'environment' | 'task' | 'description', string>,
+  { sha, environment, task, description, transient }: NewDeployment,
 ): Promise<number> {
   const attempt = randomUUID();
   const findOwn = async (): Promise<number | undefined> => {
@@ -50,6 +52,7 @@ export function createDeployment(
         task,
         description: describe(description),
         payload: { attempt },
+        ...(transient && { transient_environment: true, production_environment: false }),
         // Otherwise GitHub may merge the default branch into the commit, or wait for this very job's check.
         auto_merge: false,
         required_contexts: [],
@@ -63,7 +66,7 @@ export function createDeployment(
 
 export async function setDeploymentStatus(
   github: GitHubClient,
-  where: { deployment_id: number; log_url: string },
+  where: { deployment_id: number; log_url: string; environment_url?: string },
   { state, description }: DeploymentStatus,
 ): Promise<void> {
   await github.call(DEPLOYING, ({ rest }) =>

@@ -4,7 +4,7 @@ import { TazunaError } from '../../base/errors.ts';
 import { suggestion } from '../../base/nearest.ts';
 import { filePatternsOf } from './files.ts';
 
-const COMMANDS = ['auto', 'check', 'plan', 'apply', 'drift', 'rollback', 'destroy'] as const;
+const COMMANDS = ['auto', 'check', 'plan', 'apply', 'drift', 'rollback', 'destroy', 'preview'] as const;
 export const TOOLS = ['kustomize', 'helm', 'helmfile', 'oras', 'sops'] as const;
 export type InstallableTool = (typeof TOOLS)[number];
 
@@ -130,7 +130,7 @@ export function assertFitsFleet({ command, environments, environment, context, r
       remedy: 'Remove one of them. Under environments, each takes its context from spec.environments.NAME.context.',
     });
   }
-  const single = command === 'destroy' ? 'destroy' : revision && 'The input revision';
+  const single = command === 'destroy' || command === 'preview' ? command : revision && 'The input revision';
   if (!single) return;
   throw new TazunaError('usage', `${single} takes one target.`, {
     remedy: 'Give one path in file, and use environment in place of environments.',

@@ -53,9 +53,25 @@ function assertAllowed(command: string, inputs: TaskInputs, { event, pullRequest
   }
 }
 
+/** Only this command deploys a pull request before its merge, and removes something without a person asking. */
+function previewTask({ event, pullRequest }: Trigger): Task {
+  if (pullRequest?.fromFork)
+    return { command: 'nothing', reason: "A fork's pull request gets no preview: its code would run in your cluster." };
+  if (pullRequest || event === 'schedule' || event === 'workflow_dispatch') return { command: 'preview' };
+  throw refusal(
+    `preview is not allowed on the ${event} event.`,
+    "Run it on a pull request's events, and on a schedule.",
+  );
+}
+
+function namedTask(inputs: TaskInputs, run: Trigger): Task {
+  if (inputs.command === 'auto') return automaticTask(inputs, run);
+  return inputs.command === 'preview' ? previewTask(run) : { command: inputs.command };
+}
+
 export function chooseTask(inputs: TaskInputs, run: Trigger): Task {
   if (run.branchDeleted) return { command: 'nothing', reason: 'The push deleted its branch or tag.' };
-  const task: Task = inputs.command === 'auto' ? automaticTask(inputs, run) : { command: inputs.command };
+  const task = namedTask(inputs, run);
   if (task.command === 'nothing') return task;
   assertAllowed(task.command, inputs, run);
   if (task.command !== 'apply') return task;

@@ -23,6 +23,7 @@ import {
   inOrder,
   listBlock,
   type MarkdownOptions,
+  type Part,
   stack,
   titledList,
   whole,
@@ -78,12 +79,9 @@ function unreviewedDiffs({ plan, unreviewed }: ResultDocument): Block {
   return diffsBlock(plan.manifests.flatMap(({ name, changes }) => diffEntriesOf(name, changes.filter(isUnreviewed))));
 }
 
-export function resultMarkdown(result: ResultDocument, options: MarkdownOptions): string {
+/** All that goes below the heading. */
+export function resultParts(result: ResultDocument): Part[] {
   const { steps, rollbacks, error } = result;
-  const counts =
-    result.outcome === 'refused'
-      ? '**Nothing was changed**'
-      : `**${shownResultCounts(result) || 'No object changed'}** in ${formatDuration(result.durationMs)}`;
   const failed = steps.filter(({ outcome }) => outcome === 'failed');
   const diagnosed = failed
     .slice(0, MOST_DIAGNOSED)
@@ -94,22 +92,30 @@ export function resultMarkdown(result: ResultDocument, options: MarkdownOptions)
   );
   const notices = healthNoticesOf(result).map((list) => titledList(list.title, list.notices, noticeLine));
   const green = describeGreen(result);
+  return [
+    ...(error ? errorParts(error) : []),
+    ...(green ? [{ block: whole(sentence(green)), rank: 1 }] : []),
+    { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
+    { block: titledList('Rollbacks', holdWarnings(result), sentence), rank: 1, share: 0.1 },
+    { block: titledList('Not in the reviewed plan', unreviewedLines(result), String), rank: 2, share: 0.25 },
+    { block: unreviewedDiffs(result), rank: 5 },
+    { block: stack(diagnosed), rank: 2, share: 0.25 },
+    { block: titledList('More failures', failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
+    ...notices.map((block) => ({ block, rank: 4, share: 0.1 })),
+    { block: titledList('Failed, but ignored', ignored, failureLine), rank: 6, share: 0.05 },
+    { block: titledList('Not attempted', steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
+    { block: titledList('Done', applied, String, true), rank: 8, share: 0.05 },
+  ];
+}
+
+export function resultMarkdown(result: ResultDocument, options: MarkdownOptions): string {
+  const counts =
+    result.outcome === 'refused'
+      ? '**Nothing was changed**'
+      : `**${shownResultCounts(result) || 'No object changed'}** in ${formatDuration(result.durationMs)}`;
   return fitMarkdown(
     `### Tazuna ${result.command} ${outcomeWords(result)} for ${targetMarkdown(result.plan.target)}\n${counts}`,
-    [
-      ...(error ? errorParts(error) : []),
-      ...(green ? [{ block: whole(sentence(green)), rank: 1 }] : []),
-      { block: listBlock(rollbacks, { line: (one) => `- ${sentence(describeRollback(one))}` }), rank: 1, share: 0.1 },
-      { block: titledList('Rollbacks', holdWarnings(result), sentence), rank: 1, share: 0.1 },
-      { block: titledList('Not in the reviewed plan', unreviewedLines(result), String), rank: 2, share: 0.25 },
-      { block: unreviewedDiffs(result), rank: 5 },
-      { block: stack(diagnosed), rank: 2, share: 0.25 },
-      { block: titledList('More failures', failed.slice(MOST_DIAGNOSED), failureLine), rank: 4, share: 0.1 },
-      ...notices.map((block) => ({ block, rank: 4, share: 0.1 })),
-      { block: titledList('Failed, but ignored', ignored, failureLine), rank: 6, share: 0.05 },
-      { block: titledList('Not attempted', steps.filter(isSkippedWork), stepLine, true), rank: 7, share: 0.05 },
-      { block: titledList('Done', applied, String, true), rank: 8, share: 0.05 },
-    ],
+    resultParts(result),
     options,
   );
 }

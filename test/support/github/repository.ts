@@ -71,6 +71,7 @@ export interface Deployment {
   environment: string;
   task: string;
   payload: unknown;
+  transient?: boolean;
   statuses: { state: string; description: string }[];
 }
 

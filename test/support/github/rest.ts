@@ -127,7 +127,9 @@ export const ROUTES: Record<string, (request: RestRequest) => RestResponse> = {
   'GET /repos/{owner}/{repo}/deployments': ({ repository, caller, url }) => {
     demand(caller, 'deployments', 'read');
     const wanted = repository.deployments.filter((deployment) =>
-      (['sha', 'environment'] as const).every((key) => [null, deployment[key]].includes(url.searchParams.get(key))),
+      (['sha', 'environment', 'task'] as const).every((key) =>
+        [null, deployment[key]].includes(url.searchParams.get(key)),
+      ),
     );
     return paged(url, wanted.toReversed());
   },
@@ -140,9 +142,16 @@ export const ROUTES: Record<string, (request: RestRequest) => RestResponse> = {
     const deployment = {
       ...{ id: repository.nextId(), sha: resolve(repository, String(body.ref)).sha, statuses: [] },
       ...{ environment: String(body.environment), task: String(body.task), payload: body.payload },
+      ...(body.transient_environment === true && { transient: true }),
     };
     repository.deployments.push(deployment);
     return { status: 201, body: deployment };
+  },
+
+  'GET /repos/{owner}/{repo}/deployments/{deployment_id}/statuses': ({ repository, caller, params, url }) => {
+    demand(caller, 'deployments', 'read');
+    const { statuses } = found(repository.deployments.find(({ id }) => id === Number(params.deployment_id)));
+    return paged(url, statuses.toReversed());
   },
 
   'POST /repos/{owner}/{repo}/deployments/{deployment_id}/statuses': ({ repository, caller, params, body }) => {

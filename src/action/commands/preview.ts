@@ -1,0 +1,149 @@
+// `command: preview`: brings one pull request's preview in line with it, or sweeps all previews.
+import * as core from '@actions/core';
+import { TazunaError } from '../../base/errors.ts';
+import type { ResultDocument } from '../../contract/documents.ts';
+import type { PreviewsDocument } from '../../contract/previews.ts';
+import { Engine } from '../engine/engine.ts';
+import type { TargetJob } from '../engine/job.ts';
+import { checkedOutCommit } from '../gates/checkout.ts';
+import { type Due, dueOnDeploy, dueOnEvent, dueOnSweep, labelOf, whyUnwanted } from '../gates/preview.ts';
+import { ifFound } from '../github/client.ts';
+import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
+import type { PreviewDeploy, PreviewResult, Removed } from '../publish/preview.ts';
+import { shortSha, type WorkflowRun } from '../workflow/event.ts';
+import { failureOf, warn } from '../workflow/log.ts';
+
+type EventPullRequest = NonNullable<WorkflowRun['pullRequest']>;
+
+/** How often a run starts over because the pull request, or another run, has moved meanwhile. */
+const MOST_ATTEMPTS = 4;
+
+async function remove(engine: Engine, due: (Due & { pull?: PullRequest })[]): Promise<Removed[]> {
+  if (due.length === 0) return [];
+  const { previews } = await engine.removePreviews(due.map(({ entry }) => entry.namespace));
+  return due.map((one) => ({
+    ...one,
+    // One that is no longer listed was removed by another run.
+    entry: previews.find(({ namespace }) => namespace === one.entry.namespace) ?? { ...one.entry, status: 'removed' },
+  }));
+}
+
+/** Asks GitHub about every preview before it removes any, so that a failure there removes nothing. */
+async function sweep(job: TargetJob): Promise<PreviewResult> {
+  const engine = await Engine.open(job);
+  const { previews } = await engine.listPreviews();
+  const due = [];
+  for (const entry of previews) {
+    const pull = await ifFound(readPullRequest(job.github, Number(entry.name.replace('pr-', ''))));
+    if (!pull) core.warning(`GitHub knows no pull request for ${entry.namespace}, so only its ttl can remove it.`);
+    const one = dueOnSweep(entry, pull);
+    if (one) due.push({ ...one, pull });
+  }
+  return {
+    removed: await remove(engine, due),
+    notice: `${previews.length - due.length} of ${previews.length} previews stay.`,
+  };
+}
+
+async function whyNotDeploy(
+  { run }: TargetJob,
+  { head }: EventPullRequest,
+  pull: PullRequest,
+): Promise<string | undefined> {
+  if (pull.head !== head) return `the pull request has moved on to ${shortSha(pull.head)}`;
+  if (run.pullRequest?.state !== 'open') return 'this run is for an earlier close of the pull request';
+  const hasOtherCode = run.event === 'pull_request_target' && (await checkedOutCommit()) !== head;
+  return hasOtherCode ? "pull_request_target has not checked out the pull request's commit" : undefined;
+}
+
+/** Adds to `removed` as it goes, since the deploy may throw afterwards. */
+async function deploy(
+  job: TargetJob,
+  pull: PullRequest,
+  listing: PreviewsDocument,
+  removed: Removed[],
+): Promise<ResultDocument> {
+  const name = `pr-${pull.number}`;
+  const engine = await Engine.openForRendering({ ...job, run: { ...job.run, commit: pull.head } });
+  removed.push(...(await remove(engine, dueOnDeploy(listing))));
+  const current = listing.previews.find(
+    ({ namespace, status }) => namespace === listing.configured?.namespace && status === 'active',
+  );
+  return engine.apply({ preview: name, allowDestructive: true, ifDeployed: current?.commit ? [current.commit] : [] });
+}
+
+/** A run that cannot reach the cluster cannot know the label, so it tells an open pull request in any case. */
+async function unlisted(job: TargetJob, event: EventPullRequest, thrown: unknown): Promise<PreviewResult> {
+  const error = failureOf(thrown, job.signal);
+  if (error.code === 'no-cluster' && event.restricted)
+    return {
+      removed: [],
+      notice: "Nothing is deployed, because Dependabot's runs get no secrets and so have no cluster.",
+    };
+  const pull = await readPullRequest(job.github, event.number).catch(() => undefined);
+  if (!pull?.open) throw thrown;
+  return { removed: [], deploy: { pull, commit: event.head, error } };
+}
+
+/**
+ * The cluster is read before GitHub, and the engine deploys only if the preview is still at the commit that was read.
+ * So of two runs, the one that asked GitHub later wins. GitHub is asked again afterwards, for a close during the deploy.
+ */
+async function reconcile(job: TargetJob, event: EventPullRequest): Promise<PreviewResult> {
+  const engine = await Engine.open(job);
+  const removed: Removed[] = [];
+  for (let attempt = 1; ; attempt++) {
+    let listing: PreviewsDocument;
+    try {
+      listing = await engine.listPreviews(`pr-${event.number}`);
+    } catch (thrown) {
+      return { ...(await unlisted(job, event, thrown)), removed };
+    }
+    const pull = await readPullRequest(job.github, event.number);
+    removed.push(
+      ...(await remove(
+        engine,
+        dueOnEvent(listing, pull).map((one) => ({ ...one, pull })),
+      )),
+    );
+    const unwanted = whyUnwanted(pull, labelOf(listing));
+    const reason = unwanted ?? (await whyNotDeploy(job, event, pull));
+    const absent =
+      unwanted && listing.configured && listing.previews.length === 0 ? { pull, reason: unwanted } : undefined;
+    if (reason) return { removed, absent, notice: `Nothing is deployed, because ${reason}.` };
+    const deployed = await deployAndRecheck(job, pull, listing, removed);
+    const isOutdated = deployed.error?.code === 'superseded' || whyUnwanted(deployed.pull, labelOf(listing));
+    if (!isOutdated) return { removed, deploy: deployed };
+    if (attempt === MOST_ATTEMPTS) {
+      throw new TazunaError('superseded', 'The pull request or its preview kept changing during this run.', {
+        remedy: 'Run the newest job again.',
+      });
+    }
+    core.info('The pull request or its preview changed during the deploy. Looking again.');
+  }
+}
+
+async function deployAndRecheck(
+  job: TargetJob,
+  pull: PullRequest,
+  listing: PreviewsDocument,
+  removed: Removed[],
+): Promise<PreviewDeploy> {
+  const outcome = await deploy(job, pull, listing, removed).then(
+    (result) => ({ result, error: result.error }),
+    (thrown: unknown) => ({ error: failureOf(thrown, job.signal) }),
+  );
+  const now = await readPullRequest(job.github, pull.number).catch(warn);
+  const { namespace, url } = listing.configured ?? {};
+  return { pull: now ?? pull, commit: pull.head, namespace, url, ...outcome };
+}
+
+export function preview(job: TargetJob): Promise<PreviewResult> {
+  if (!job.environment) {
+    throw new TazunaError('usage', 'preview needs the environment input.', {
+      remedy: 'Name the environment that has the preview block.',
+    });
+  }
+  const { pullRequest } = job.run;
+  return pullRequest ? reconcile(job, pullRequest) : sweep(job);
+}

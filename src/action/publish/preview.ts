@@ -1,0 +1,190 @@
+// Shows what became of previews: one comment for each pull request, a transient deployment, the summary and the outputs.
+import * as core from '@actions/core';
+import * as z from 'zod';
+import type { ErrorReport } from '../../base/errors.ts';
+import { oneLine } from '../../base/printable.ts';
+import { inlineText } from '../../report/markdown/markup.ts';
+import {
+  type PreviewOutcome,
+  previewHealthOf,
+  previewMarkdown,
+  removalMarkdown,
+} from '../../report/markdown/preview.ts';
+import { resultText } from '../../report/text/result.ts';
+import type { TargetJob } from '../engine/job.ts';
+import type { Due } from '../gates/preview.ts';
+import { failedAs } from '../github/client.ts';
+import { type MarkedPost, markedPosts, markerOf } from '../github/marker.ts';
+import { POST_LIMIT, writeComment } from '../github/posts.ts';
+import { previewTask, retireDeployments } from '../github/preview-deployments.ts';
+import type { PullRequest } from '../github/pull-requests.ts';
+import { createDeployment, setDeploymentStatus } from '../github/statuses.ts';
+import { shortHash } from '../workflow/identity.ts';
+import { logText, warn, warnOnFailure } from '../workflow/log.ts';
+import { logPlanAndSetOutputs, setAppliedOutput, type View, writeSummary } from './outputs.ts';
+
+export interface PreviewDeploy extends PreviewOutcome {
+  /** As it was when the deploy had ended. */
+  pull: PullRequest;
+}
+
+/** `pull` is absent if there is no one to tell. */
+export type Removed = Due & { pull?: PullRequest };
+
+export interface PreviewResult {
+  deploy?: PreviewDeploy;
+  removed: Removed[];
+  /** The pull request should have no preview, and has none. */
+  absent?: { pull: PullRequest; reason: string };
+  /** What the step did not do. */
+  notice?: string;
+}
+
+/** A sweep's summary has a part for each preview. */
+const REMOVAL_SUMMARY_BYTES = 4000;
+
+const markerSchema = z.object({ file: z.string(), namespace: z.string().optional(), commit: z.string().optional() });
+/** `commit` is absent once the preview is removed. */
+type Marker = z.infer<typeof markerSchema>;
+
+/** The same for the deploy, the close and the sweep, which may be different jobs. */
+function slotOf({ environment, context, inputs }: TargetJob): string {
+  return shortHash([environment, context ?? '', inputs.instance ?? 'null']);
+}
+
+/** Found by its namespace or by the file, since a pull request may rename either. */
+function commentOf(
+  job: TargetJob,
+  pull: PullRequest,
+  namespace?: string,
+  byFile = true,
+): (MarkedPost & { marker: Marker }) | undefined {
+  const posts = markedPosts(pull.ownComments, 'preview').flatMap((post) => {
+    const marker = markerSchema.safeParse(post.data).data;
+    return marker && post.address.slot === slotOf(job) ? { ...post, marker } : [];
+  });
+  const file = shortHash(job.inputs.file);
+  return (
+    posts.findLast(({ marker }) => namespace && marker.namespace === namespace) ??
+    posts.findLast(({ marker }) => byFile && marker.file === file)
+  );
+}
+
+async function comment(
+  job: TargetJob,
+  pull: PullRequest,
+  data: Omit<Marker, 'file'>,
+  view: View,
+  existing?: MarkedPost,
+): Promise<void> {
+  if (!job.inputs.comment) return;
+  const address = { slot: slotOf(job), step: job.identity.step };
+  const marker = markerOf('preview', address, { format: 1, file: shortHash(job.inputs.file), ...data });
+  core.setOutput(
+    'comment-url',
+    await writeComment(job.github, pull.number, marker + view(POST_LIMIT - marker.length), existing),
+  );
+}
+
+function footerOf({ run }: TargetJob): { footer: string; overflowAdvice: string } {
+  return {
+    footer: `[run](${run.url})`,
+    overflowAdvice: `The [run](${run.url}) has the rest, in its summary and its log.`,
+  };
+}
+
+/** Previews record deployments unasked, so a job without the permission is warned only if it sets `deployment`. */
+async function inDeployments(job: TargetJob, work: Promise<void>): Promise<void> {
+  await work.catch((thrown: unknown) => {
+    if (job.deployment || !failedAs('forbidden', thrown)) warn(thrown);
+    else core.info("No deployment is recorded, because the job's permissions lack `deployments: write`.");
+  });
+}
+
+async function recordDeployment(job: TargetJob, deploy: PreviewDeploy, namespace: string): Promise<void> {
+  const { github, run, deployment, environment = '' } = job;
+  const health = previewHealthOf(deploy);
+  const id = await createDeployment(github, {
+    sha: deploy.commit,
+    environment: deployment ?? environment,
+    task: previewTask(namespace),
+    description: `Preview of #${deploy.pull.number} in ${namespace}`,
+    transient: true,
+  });
+  const where = { deployment_id: id, log_url: run.url, environment_url: deploy.url };
+  await setDeploymentStatus(github, where, {
+    state: health === 'healthy' ? 'success' : 'failure',
+    description: `Preview: ${health}`,
+  });
+  await retireDeployments(github, { namespace, before: id, logUrl: run.url }, 'A later deploy replaced it');
+}
+
+async function publishDeploy(job: TargetJob, deploy: PreviewDeploy): Promise<void> {
+  const { pull, commit, namespace, url, result } = deploy;
+  const health = previewHealthOf(deploy);
+  if (result) {
+    await logPlanAndSetOutputs(result.plan);
+    logText(resultText(result, { color: true }));
+    setAppliedOutput(result.outcome === 'succeeded');
+  }
+  if (health === 'not healthy') core.warning('The preview is deployed, but not healthy. The summary says why.');
+  const view: View = (limit) => previewMarkdown(deploy, { limit, ...footerOf(job) });
+  await writeSummary(view);
+  const hasWritten = namespace !== undefined && health !== 'not deployed';
+  if (hasWritten) {
+    core.setOutput('preview-namespace', namespace);
+    core.setOutput('preview-url', url ?? '');
+  }
+  const existing = commentOf(job, pull, namespace);
+  // The run for the newer commit has already reported.
+  if (commit !== pull.head && existing?.marker.commit === pull.head) return;
+  await warnOnFailure(
+    comment(job, pull, { namespace: namespace ?? existing?.marker.namespace, commit }, view, existing),
+  );
+  if (hasWritten) await inDeployments(job, recordDeployment(job, deploy, namespace));
+}
+
+async function publishRemoval(job: TargetJob, { entry, reason, pull }: Removed): Promise<void> {
+  const { namespace, error, hookFailure, stray } = entry;
+  if (!error) core.info(oneLine(`Removed ${namespace}, because ${reason}.`));
+  if (hookFailure) core.warning(oneLine(`The uninstall of ${namespace} failed: ${hookFailure}`));
+  const view: View = (limit) => removalMarkdown(entry, reason, { limit, ...footerOf(job) });
+  await writeSummary(view, REMOVAL_SUMMARY_BYTES);
+  const existing = pull && commentOf(job, pull, namespace, !stray);
+  // A preview that is stuck keeps its commit, so that the run that finds it gone still says so.
+  const data = { namespace, commit: error && entry.commit };
+  if (pull) await warnOnFailure(comment(job, pull, data, view, existing));
+  await inDeployments(
+    job,
+    retireDeployments(job.github, { namespace, logUrl: job.run.url }, 'The preview was removed'),
+  );
+}
+
+/** Corrects what a failed deploy, or a removal that was killed, has left on the pull request. */
+async function publishAbsence(job: TargetJob, { pull, reason }: NonNullable<PreviewResult['absent']>): Promise<void> {
+  const existing = commentOf(job, pull);
+  if (existing?.marker.commit === undefined) return;
+  const { namespace } = existing.marker;
+  const view: View = (limit) => removalMarkdown(undefined, reason, { limit, ...footerOf(job) });
+  await warnOnFailure(comment(job, pull, { namespace }, view, existing));
+  if (namespace)
+    await inDeployments(
+      job,
+      retireDeployments(job.github, { namespace, logUrl: job.run.url }, 'The preview was removed'),
+    );
+}
+
+/** Returns the step's failures. They are in the job summary already. */
+export async function publishPreviews(
+  job: TargetJob,
+  { deploy, removed, absent, notice }: PreviewResult,
+): Promise<ErrorReport[]> {
+  for (const one of removed) await publishRemoval(job, one);
+  if (absent) await publishAbsence(job, absent);
+  if (deploy) await publishDeploy(job, deploy);
+  if (notice) {
+    core.info(oneLine(notice));
+    await writeSummary(() => inlineText(notice));
+  }
+  return [deploy?.error, ...removed.map(({ entry }) => entry.error)].filter((error) => error !== undefined);
+}
