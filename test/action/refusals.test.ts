@@ -106,7 +106,10 @@ describe('the recovery command', () => {
     });
     expect(fields[2]).toEqual({ command: 'rollback', only: 'app', revision: '3', 'override-reason': 'REASON' });
     const workflow = parse(readFileSync(new URL('../../examples/workflows/recovery.yml', import.meta.url), 'utf8'));
-    expect(new Set(fields.flatMap(Object.keys))).toEqual(new Set(Object.keys(workflow.on.workflow_dispatch.inputs)));
+    // A printed command is always for one target, so none gives `environments`.
+    expect(new Set([...fields.flatMap(Object.keys), 'environments'])).toEqual(
+      new Set(Object.keys(workflow.on.workflow_dispatch.inputs)),
+    );
   });
 
   test('names another server and branch, and the inputs that the form lacks', () => {

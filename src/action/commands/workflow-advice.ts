@@ -68,7 +68,10 @@ function applyError(error: ErrorReport, result: ResultDocument, gates: GateResul
   if (result.outcome !== 'refused') return withWayBack(inWorkflowTerms(error), result, job);
   if (error.code === result.plan.refusal?.code) return denialError(error, result.plan.digest, job);
   if (error.code !== 'superseded' && !exceededLimits(result)) return inWorkflowTerms(error);
-  return { ...error, remedy: 'The cluster kept changing while the gates were evaluated. Run the job again.' };
+  const remedy = job.inputs.overrideReason
+    ? 'Running this job again would replace that commit. To keep it, start a new run from the branch.'
+    : 'The cluster kept changing while the gates were evaluated. Run the job again.';
+  return { ...error, remedy };
 }
 
 export function withApplyAdvice(result: ResultDocument, gates: GateResult, job: RecoveryJob): ResultDocument {

@@ -81,6 +81,27 @@ test.concurrent('a rollout that a newer merge has overtaken overwrites neither i
   expect(outcomeOf(older.pull)).toContain('rollout succeeded');
 });
 
+test.concurrent('an override does not overwrite a commit that came during its rollout', async ({ fleet }) => {
+  const { repository } = fleet;
+  repository.push({ ...fleet.project({ staging: {}, production }), ...fleet.release('1') });
+  const dispatch = repository.branchEvent('workflow_dispatch');
+  let isPaused = false;
+  const { main, done } = fleet.start(dispatch, { deployment: 'true', 'override-reason': 'An incident' });
+  betweenWaves(fleet, async () => {
+    isPaused = main.child.kill('SIGSTOP');
+  });
+  await eventually('the first wave', () => isPaused, 240_000);
+
+  const { sha } = repository.push(fleet.release('2'));
+  await fleet.engine(['apply', '-e', 'production', '--commit', sha]).finally(() => main.child.kill('SIGCONT'));
+  const overtaken = await done;
+
+  expect(outcomes(overtaken)).toBe('staging succeeded, production refused');
+  expect(overtaken.errors).toContain('Running this job again would replace that commit');
+  expect(overtaken.summary).toContain('Gates overridden by alice: An incident');
+  expect(await fleet.versions()).toBe('1 2');
+});
+
 test.concurrent('a follower that had to wait does not start once its predecessor is rolled back', async ({
   fleet,
   sandbox,

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
+import { READ_ONLY } from '../../support/github/access.ts';
+import { runAction } from '../../support/github/runner.ts';
 import { configMap, deployment } from '../../support/objects.ts';
 import { outcomeOf, planComments } from '../action/scenario.ts';
 import { outcomes, test } from './fleet.ts';
@@ -123,6 +125,16 @@ test.concurrent('a soak frees its place, and cancelling stops every engine and f
     'error',
   ]);
   expect(outcomeOf(pull)).toContain('| production | skipped | 1 to create; the run was cancelled |');
+});
+
+test.concurrent("a fork's run renders every target without a cluster", async ({ fleet }) => {
+  const fork = fleet.repository.open({ ...fleet.project({ a: {}, b: {} }), ...fleet.release('1') }, { fork: true });
+  const options = { inputs: fleet.inputs, env: { KUBECONFIG: undefined }, permissions: READ_ONLY };
+
+  const result = await runAction(fleet.sandbox, fleet.github, fleet.repository.pullRequestEvent(fork), options);
+
+  expect([result.code, outcomes(result)], result.log).toEqual([0, 'a skipped, b skipped']);
+  expect(result.summary).toContain('Nothing was compared');
 });
 
 test.concurrent('the post step ends every deployment of a killed rollout', async ({ fleet }) => {
