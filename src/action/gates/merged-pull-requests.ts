@@ -1,6 +1,7 @@
 // Reads from GitHub the pull requests that the gates need, and evaluates the gates.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as core from '@actions/core';
+import { ahead } from '../../base/ahead.ts';
 import type { PlanDocument } from '../../contract/documents.ts';
 import type { Job, TargetJob } from '../engine/job.ts';
 import { type CommitRef, recentCommits } from '../github/history.ts';
@@ -59,6 +60,8 @@ async function readAndEvaluate(
   reads: SharedReads,
 ): Promise<GateResult> {
   const { inputs } = job;
+  // The first batch is always needed, so it is read together with the job's own.
+  for (const number of earlier.slice(0, BATCH_SIZE)) void ahead(reads.pullRequest(number));
   const merged: MergedPullRequests = {
     own: own ? await reads.pullRequest(own) : undefined,
     earlier: [],

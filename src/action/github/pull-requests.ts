@@ -50,8 +50,8 @@ const MERGE_QUEUE = `query MergeQueue($owner: String!, $repo: String!, $branch: 
 
 export async function readPullRequest(github: GitHubClient, number: number): Promise<PullRequest> {
   const purpose: Purpose = { to: `read #${number}`, permission: 'pull-requests: read' };
-  const ownComments = await listOwnComments(github, number);
-  const pages = await github.queryPages(
+  const readingComments = listOwnComments(github, number);
+  const readingPages = github.queryPages(
     purpose,
     PULL_REQUEST,
     { ...github.repository, number },
@@ -60,6 +60,7 @@ export async function readPullRequest(github: GitHubClient, number: number): Pro
       pageInfo: pullRequest.reviews.pageInfo,
     }),
   );
+  const [ownComments, pages] = await Promise.all([readingComments, readingPages]);
   const { state, mergedAt, author, headRefOid, labels } = pages.at(-1) as PullRequestNode;
   return {
     number,

@@ -30,10 +30,15 @@ export async function withBaseWarnings(review: Review): Promise<{ review: Review
   const reads = new SharedReads(job.github);
   const behind = new Set<string>();
   const undeployed = new Map<string, Note>();
-  for (const { slot, plan } of review.targets) {
-    if (!plan) continue;
-    if (await isBehindBase(job, reads, plan)) behind.add(slot);
-    const tip = whyMergeDeploysNothing(job) ? undefined : await undeployedBase(job, reads, plan);
+  const asked = review.targets.map(async ({ slot, plan }) => {
+    const [isBehind, tip] = await Promise.all([
+      plan && isBehindBase(job, reads, plan),
+      plan && !whyMergeDeploysNothing(job) ? undeployedBase(job, reads, plan) : undefined,
+    ]);
+    return { slot, isBehind, tip };
+  });
+  for (const { slot, isBehind, tip } of await Promise.all(asked)) {
+    if (isBehind) behind.add(slot);
     if (tip) undeployed.set(slot, undeployedWarning(job, tip));
   }
   // In the log too, because a plan without changes is easily taken for harmless.
