@@ -2,7 +2,6 @@
 
 export { toYaml } from '../base/yaml/print.ts';
 export { selectManifests } from '../config/selection.ts';
-export { readReviewFile } from '../contract/review-file.ts';
 export { desiredForApply, desiredForDestroy, desiredForRollback } from '../desired/desired-state.ts';
 export { recordOf } from '../desired/rollback.ts';
 export { runChecks } from '../engine/checks/run-checks.ts';

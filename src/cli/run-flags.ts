@@ -4,7 +4,6 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Selection } from '../config/selection.ts';
 import type { ApplyRequest } from '../desired/desired-state.ts';
 import type { BuildRequest } from '../engine/commands/build.ts';
-import type { SessionOptions } from '../engine/session/session.ts';
 import { durationMs, positiveInteger, withOutput, withPolicyFiles, withSelection } from './flags.ts';
 
 function imageAssignment(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
@@ -60,13 +59,6 @@ export function withPlanFlags(command: Command): Command {
     .option('--optional-images', 'let an --image match nothing, as when several targets are given the same')
     .option('--commit <sha>', 'the commit that is being deployed; an apply records it');
   return withNoWait(command);
-}
-
-/** Shared by `plan` and `apply`, so that a plan predicts the apply with the same flags. */
-export function planSessionOptions(flags: PlanFlags): SessionOptions {
-  const { sync = false, concurrency, policyFile } = flags;
-  const rendersWith = buildRequestOf(flags).cache;
-  return { guarded: true, requirePaths: true, strictNames: sync, concurrency, policyFiles: policyFile, rendersWith };
 }
 
 export function applyRequestOf(selection: Selection, flags: Omit<PlanFlags, 'wait'>): ApplyRequest {

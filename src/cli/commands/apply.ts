@@ -4,7 +4,6 @@ import { commaList, positiveInteger, withExample } from '../flags.ts';
 import {
   applyRequestOf,
   type PlanFlags,
-  planSessionOptions,
   type WriteFlags,
   withGateFlags,
   withPlanFlags,
@@ -28,9 +27,9 @@ function numberList(text: string, earlier: number[] = []): number[] {
 
 async function apply(terminal: Terminal, flags: Flags): Promise<void> {
   if (flags.atomic && !flags.sync) throw new TazunaError('usage', '--atomic needs --sync', { remedy: 'Add --sync.' });
-  const { withSession, desiredForApply, readReviewFile, runDeployment } = await import('../pipeline.ts');
+  const { withPlanSession, readReviewFile } = await import('../plan-session.ts');
   const review = flags.plan === undefined ? undefined : await readReviewFile(flags.plan);
-  await withSession(terminal, planSessionOptions(flags), (session) =>
+  await withPlanSession(terminal, flags, (session, { desiredForApply, runDeployment }) =>
     runDeployment(terminal, session, flags, {
       command: 'apply',
       desiredStateOf: (current) => desiredForApply(current, applyRequestOf(terminal.selection, flags)),

@@ -4,7 +4,7 @@ import { messageOf, TazunaError } from '../../base/errors.ts';
 import { stringifyJson } from '../../base/json.ts';
 import type { SharedPlan } from '../../contract/shared-fingerprints.ts';
 import { withExample, withIgnored } from '../flags.ts';
-import { applyRequestOf, type PlanFlags, planSessionOptions, withPlanFlags } from '../run-flags.ts';
+import { applyRequestOf, type PlanFlags, withPlanFlags } from '../run-flags.ts';
 import { inTerminal, type Terminal } from '../terminal.ts';
 
 interface Flags extends PlanFlags {
@@ -17,8 +17,9 @@ interface Flags extends PlanFlags {
 const IGNORED = ['--allow-destructive', '--auto-rollback', '--atomic', '--timeout <duration>'];
 
 async function plan(terminal: Terminal, flags: Flags): Promise<number> {
-  const { withSession, desiredForApply, makePlan, runChecks, planText, planMarkdown } = await import('../pipeline.ts');
-  const { document, sharedForms } = await withSession(terminal, planSessionOptions(flags), async (session) => {
+  const { withPlanSession } = await import('../plan-session.ts');
+  const { document, sharedForms } = await withPlanSession(terminal, flags, async (session, pipeline) => {
+    const { desiredForApply, makePlan, runChecks } = pipeline;
     const desiredState = await desiredForApply(session, applyRequestOf(terminal.selection, flags));
     return runChecks(await makePlan(session, desiredState, { willApply: false, wait: flags.wait }), session, {});
   });
@@ -32,6 +33,7 @@ async function plan(terminal: Terminal, flags: Flags): Promise<number> {
   const shown: SharedPlan = flags.sharedFingerprints
     ? { ...document, sharedFingerprints: sharedForms.list() }
     : document;
+  const { planText, planMarkdown } = await import('../pipeline.ts');
   terminal.show(shown, { text: planText, markdown: planMarkdown });
   return flags.detailedExitcode && document.hasChanges ? 2 : 0;
 }

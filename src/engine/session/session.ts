@@ -36,6 +36,8 @@ export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'stri
   concurrency?: number;
   /** For commands that render the selected manifests. Those that need no cluster then start while it is connected. */
   rendersWith?: CacheMode;
+  /** Called when the first requests are on their way, and the process has time to spare. */
+  whileConnecting?(): void;
 }
 
 export const READING_STATE: SessionOptions = { guarded: false, expectsState: true };
@@ -106,6 +108,7 @@ async function withProjectSession<T>(
     // A preview may use its namespace only once that is known to be its own.
     if (!project.preview) readingState = ahead(readState(cluster, project.stateNamespace));
     renderer = rendersWith && startRendering(runContext, project, rendersWith, ended.signal);
+    options.whileConnecting?.();
   };
   return withConnection(runContext, project, { ...options, readAhead }, async (opened) => {
     const connection = await confinedIfPreview(opened, runContext, project);
