@@ -17,7 +17,8 @@ export async function runDeployment(
 ): Promise<void> {
   const isText = terminal.output === 'text';
   const { timeout: timeoutMs, actor, overrideReason, allowDestructive } = flags;
-  const destructiveAllowed = (details.allowDestructive ?? allowDestructive) || overrideReason !== undefined;
+  const isWaived = overrideReason !== undefined || session.previewNamespace !== undefined;
+  const destructiveAllowed = (details.allowDestructive ?? allowDestructive) || isWaived;
   const announce: DeployOptions['announce'] = (plan) => {
     if (!isText) return;
     terminal.show(plan, {

@@ -1,15 +1,16 @@
 // `command: preview`: brings one pull request's preview in line with it, or sweeps all previews.
 import * as core from '@actions/core';
 import { TazunaError } from '../../base/errors.ts';
+import { oneLine } from '../../base/printable.ts';
 import type { ResultDocument } from '../../contract/documents.ts';
 import type { PreviewsDocument } from '../../contract/previews.ts';
 import { Engine } from '../engine/engine.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { checkedOutCommit } from '../gates/checkout.ts';
-import { type Due, dueOnDeploy, dueOnEvent, dueOnSweep, labelOf, whyUnwanted } from '../gates/preview.ts';
+import { dueOnDeploy, dueOnEvent, dueOnSweep, labelOf, whyUnwanted } from '../gates/preview.ts';
 import { ifFound } from '../github/client.ts';
 import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
-import type { PreviewDeploy, PreviewResult, Removed } from '../publish/preview.ts';
+import { announceRemoval, type PreviewDeploy, type PreviewResult, type Removed } from '../publish/preview.ts';
 import { shortSha, type WorkflowRun } from '../workflow/event.ts';
 import { failureOf, warn } from '../workflow/log.ts';
 
@@ -18,8 +19,17 @@ type EventPullRequest = NonNullable<WorkflowRun['pullRequest']>;
 /** How often a run starts over because the pull request, or another run, has moved meanwhile. */
 const MOST_ATTEMPTS = 4;
 
-async function remove(engine: Engine, due: (Due & { pull?: PullRequest })[]): Promise<Removed[]> {
+async function list(engine: Engine, name?: string): Promise<PreviewsDocument> {
+  const listing = await engine.listPreviews(name);
+  const { fileFault, context } = listing;
+  if (fileFault)
+    core.warning(oneLine(`Previews are looked for in context "${context}" without the file's settings: ${fileFault}.`));
+  return listing;
+}
+
+async function remove(job: TargetJob, engine: Engine, due: Removed[]): Promise<Removed[]> {
   if (due.length === 0) return [];
+  for (const one of due) await announceRemoval(job, one);
   const { previews } = await engine.removePreviews(due.map(({ entry }) => entry.namespace));
   return due.map((one) => ({
     ...one,
@@ -31,7 +41,7 @@ async function remove(engine: Engine, due: (Due & { pull?: PullRequest })[]): Pr
 /** Asks GitHub about every preview before it removes any, so that a failure there removes nothing. */
 async function sweep(job: TargetJob): Promise<PreviewResult> {
   const engine = await Engine.open(job);
-  const { previews } = await engine.listPreviews();
+  const { previews } = await list(engine);
   const due = [];
   for (const entry of previews) {
     const pull = await ifFound(readPullRequest(job.github, Number(entry.name.replace('pr-', ''))));
@@ -40,7 +50,7 @@ async function sweep(job: TargetJob): Promise<PreviewResult> {
     if (one) due.push({ ...one, pull });
   }
   return {
-    removed: await remove(engine, due),
+    removed: await remove(job, engine, due),
     notice: `${previews.length - due.length} of ${previews.length} previews stay.`,
   };
 }
@@ -65,7 +75,7 @@ async function deploy(
 ): Promise<ResultDocument> {
   const name = `pr-${pull.number}`;
   const engine = await Engine.openForRendering({ ...job, run: { ...job.run, commit: pull.head } });
-  removed.push(...(await remove(engine, dueOnDeploy(listing))));
+  removed.push(...(await remove(job, engine, dueOnDeploy(listing))));
   const current = listing.previews.find(
     ({ namespace, status }) => namespace === listing.configured?.namespace && status === 'active',
   );
@@ -95,13 +105,14 @@ async function reconcile(job: TargetJob, event: EventPullRequest): Promise<Previ
   for (let attempt = 1; ; attempt++) {
     let listing: PreviewsDocument;
     try {
-      listing = await engine.listPreviews(`pr-${event.number}`);
+      listing = await list(engine, `pr-${event.number}`);
     } catch (thrown) {
       return { ...(await unlisted(job, event, thrown)), removed };
     }
     const pull = await readPullRequest(job.github, event.number);
     removed.push(
       ...(await remove(
+        job,
         engine,
         dueOnEvent(listing, pull).map((one) => ({ ...one, pull })),
       )),

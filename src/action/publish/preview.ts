@@ -6,10 +6,12 @@ import { oneLine } from '../../base/printable.ts';
 import { inlineText } from '../../report/markdown/markup.ts';
 import {
   type PreviewOutcome,
+  pendingRemovalMarkdown,
   previewHealthOf,
   previewMarkdown,
   removalMarkdown,
 } from '../../report/markdown/preview.ts';
+import { planText } from '../../report/text/plan.ts';
 import { resultText } from '../../report/text/result.ts';
 import type { TargetJob } from '../engine/job.ts';
 import type { Due } from '../gates/preview.ts';
@@ -21,7 +23,7 @@ import type { PullRequest } from '../github/pull-requests.ts';
 import { createDeployment, setDeploymentStatus } from '../github/statuses.ts';
 import { shortHash } from '../workflow/identity.ts';
 import { logText, warn, warnOnFailure } from '../workflow/log.ts';
-import { logPlanAndSetOutputs, setAppliedOutput, type View, writeSummary } from './outputs.ts';
+import { setAppliedOutput, setPlanOutputs, type View, writeSummary } from './outputs.ts';
 
 export interface PreviewDeploy extends PreviewOutcome {
   /** As it was when the deploy had ended. */
@@ -123,7 +125,8 @@ async function publishDeploy(job: TargetJob, deploy: PreviewDeploy): Promise<voi
   const { pull, commit, namespace, url, result } = deploy;
   const health = previewHealthOf(deploy);
   if (result) {
-    await logPlanAndSetOutputs(result.plan);
+    logText(planText(result.plan, { color: true, destructiveAllowed: true }));
+    await setPlanOutputs(result.plan);
     logText(resultText(result, { color: true }));
     setAppliedOutput(result.outcome === 'succeeded');
   }
@@ -144,6 +147,18 @@ async function publishDeploy(job: TargetJob, deploy: PreviewDeploy): Promise<voi
   if (hasWritten) await inDeployments(job, recordDeployment(job, deploy, namespace));
 }
 
+/** Call it before the removal. After a kill, no later run may find the namespace, and so know of this preview. */
+export async function announceRemoval(job: TargetJob, { entry, reason, pull }: Removed): Promise<void> {
+  const { namespace, stray } = entry;
+  const existing = pull && commentOf(job, pull, namespace, !stray);
+  const view: View = (limit) => pendingRemovalMarkdown(entry, reason, { limit, ...footerOf(job) });
+  if (existing) await warnOnFailure(comment(job, pull, { namespace, commit: existing.marker.commit }, view, existing));
+  await inDeployments(
+    job,
+    retireDeployments(job.github, { namespace, logUrl: job.run.url }, 'The preview was removed'),
+  );
+}
+
 async function publishRemoval(job: TargetJob, { entry, reason, pull }: Removed): Promise<void> {
   const { namespace, error, hookFailure, stray } = entry;
   if (!error) core.info(oneLine(`Removed ${namespace}, because ${reason}.`));
@@ -154,10 +169,6 @@ async function publishRemoval(job: TargetJob, { entry, reason, pull }: Removed):
   // A preview that is stuck keeps its commit, so that the run that finds it gone still says so.
   const data = { namespace, commit: error && entry.commit };
   if (pull) await warnOnFailure(comment(job, pull, data, view, existing));
-  await inDeployments(
-    job,
-    retireDeployments(job.github, { namespace, logUrl: job.run.url }, 'The preview was removed'),
-  );
 }
 
 /** Corrects what a failed deploy, or a removal that was killed, has left on the pull request. */

@@ -54,6 +54,12 @@ export function previewMarkdown(outcome: PreviewOutcome, options: MarkdownOption
   );
 }
 
+/** `reason` continues "because". */
+export function pendingRemovalMarkdown({ namespace }: PreviewEntry, reason: string, options: MarkdownOptions): string {
+  const line = `Namespace ${nameCode(namespace)} is being deleted, because ${sentence(`${reason}.`)}`;
+  return fitMarkdown(`### Tazuna preview: being removed\n${line}`, [], options);
+}
+
 /** `reason` continues "because". Without `entry`, the pull request turned out to have no preview. */
 export function removalMarkdown(entry: PreviewEntry | undefined, reason: string, options: MarkdownOptions): string {
   if (!entry)

@@ -99,6 +99,16 @@ test.for(SEEDS)(
       expect((await inPreview(sandbox, number, settings(''))).data).toEqual({ mode: `last-${number}` });
       expect(comments.map(({ body }) => body.includes(head) && body.includes('preview: healthy'))).toEqual([true]);
     }
+    const others = lives.map(({ pull }) => pull).filter((pull) => !open.includes(pull));
+    const headings = others.flatMap(({ comments }) =>
+      comments.map(({ body }) => /preview: (.*)/.exec(body.split('\n')[1] ?? '')?.[1]),
+    );
+    expect(
+      headings.filter((heading) => !heading?.endsWith('removed')),
+      history.join('\n'),
+    ).toEqual([]);
+    const active = repository.deployments.filter(({ statuses }) => statuses.at(-1)?.state !== 'inactive');
+    expect(active.map(({ sha }) => sha).sort(), history.join('\n')).toEqual(open.map(({ head }) => head).sort());
     const outside = (await sandbox.writes()).filter(({ namespace, name }) => !/-pr-\d+$/.test(namespace || name || ''));
     expect(outside).toEqual([]);
   },
