@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -95,6 +96,31 @@ test.concurrent('no gate, hook or broken file keeps a preview, and a stuck final
   await sandbox.api.patch({ ...stuck, metadata }, { metadata: { finalizers: null } });
   expect(await reopened.done).toMatchObject({ code: 0 });
   expect((await inPreview(sandbox, 1, settings(''))).data).toEqual({ mode: 'three' });
+});
+
+test.concurrent('an older run that reaches the lock last does not overwrite a newer one', async ({ sandbox }) => {
+  const apply = (commit: string, seen: string) => [
+    'apply',
+    ...flagsFor(1),
+    '--commit',
+    commit,
+    '--if-deployed',
+    seen,
+    '-o',
+    'json',
+  ];
+  sandbox.write({ ...projectFile(sandbox), ...app(settings('older')) });
+  const proxy = await sandbox.faultProxy();
+  const deployNewer = once(() => {
+    sandbox.write(app(settings('newer')));
+    return sandbox.succeed(apply('newer', 'older')).then(() => sandbox.write(app(settings('older'))));
+  });
+  proxy.add({ match: /^(POST|PUT) .*leases/, run: deployNewer });
+
+  const older = await sandbox.tazuna(apply('older', 'none'), { env: { KUBECONFIG: proxy.kubeconfig } });
+
+  expect(older.json).toMatchObject({ outcome: 'refused', error: { code: 'superseded' } });
+  expect((await inPreview(sandbox, 1, settings(''))).data).toEqual({ mode: 'newer' });
 });
 
 test.concurrent('runs that race for the last places never pass max, and evict no one', async ({ sandbox }) => {

@@ -15,7 +15,9 @@ export function runAct(
   { workflow, kubeconfig }: { workflow: string; kubeconfig: string },
 ): Promise<Outcome> {
   const { repository } = github;
-  cpSync(sandbox.testbed.actionFolder, sandbox.dir, { recursive: true });
+  // Warm runs of other tests keep links to their job summaries there.
+  const filter = (path: string) => !/\/summary-\d+$/.test(path);
+  cpSync(sandbox.testbed.actionFolder, sandbox.dir, { recursive: true, filter });
   writeFiles(sandbox.dir, { ...repository.commitAt(event.sha).files, '.github/workflows/deploy.yml': workflow });
   writeFiles(sandbox.home, { 'event.json': JSON.stringify(event.payload) });
   const variables = {
