@@ -34,7 +34,11 @@ async function plan(terminal: Terminal, flags: Flags): Promise<number> {
     ? { ...document, sharedFingerprints: sharedForms.list() }
     : document;
   const { planText, planMarkdown } = await import('../pipeline.ts');
-  terminal.show(shown, { text: planText, markdown: planMarkdown });
+  const destructiveAllowed = terminal.preview !== undefined;
+  terminal.show(shown, {
+    text: (one, options) => planText(one, { ...options, destructiveAllowed }),
+    markdown: planMarkdown,
+  });
   return flags.detailedExitcode && document.hasChanges ? 2 : 0;
 }
 
