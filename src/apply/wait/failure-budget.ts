@@ -1,4 +1,4 @@
-import { type JsonMap, mapAt, numberAt } from '../../base/json.ts';
+import { type JsonMap, mapAt, mapsAt, numberAt, stringAt } from '../../base/json.ts';
 import type { Tracking } from '../../objects/annotations/directives.ts';
 import { containersOf, type KubeObject, podSpecOf, type TypeRef } from '../../objects/object.ts';
 import type { ClusterEvent } from './events.ts';
@@ -6,6 +6,8 @@ import { type ContainerStatus, containerStatuses, createdAt, type PodProblem } f
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff'];
 const FATAL_IMAGE_ERRORS = ['InvalidImageName', 'ErrImageNeverPull'];
+/** How long a container without a readiness probe must run after a crash. */
+const STABLE_RUN_MS = 10_000;
 const HARMLESS_REASONS = ['FailedDelete', 'RecreatingFailedPod'];
 /**
  * Refusals to create a pod that end by themselves: in a new namespace, while old pods use the quota, or while a webhook
@@ -40,6 +42,8 @@ export class FailureBudget {
   readonly #since: number;
   readonly #isJob: boolean;
   readonly #counts = new Map<string, FailureCounts>();
+  /** When each run of a container was first seen, by our own clock. */
+  readonly #runs = new Map<string, number>();
   #refusals = 0;
   readonly allowed: number;
 
@@ -54,10 +58,29 @@ export class FailureBudget {
   notePod(pod: KubeObject): PodProblem | undefined {
     let failures = 0;
     for (const status of containerStatuses(pod)) {
+      if (status.runningSince) this.#ageOfRun(pod, status);
       if (!status.ready) failures += this.#failuresOf(pod, status);
       if (failures > this.allowed) return { pod, container: status.name, reason: status.problem ?? 'it is not ready' };
     }
     return undefined;
+  }
+
+  /**
+   * Whether a container without a readiness probe crashed during this wait, and has not run for long since. The kubelet
+   * calls such a container ready whenever it runs, even for a moment between two crashes.
+   */
+  hasRecentCrash(pod: KubeObject): boolean {
+    const unprobed = mapsAt(pod, 'spec', 'containers').flatMap((spec) =>
+      spec.readinessProbe ? [] : stringAt(spec, 'name'),
+    );
+    return containerStatuses(pod).some((status) => {
+      if (!unprobed.includes(status.name) || !status.hasRun) return false;
+      // An evicted pod stays listed beside its replacement, and never runs again.
+      if (!status.runningSince) return stringAt(pod, 'status', 'phase') === 'Running';
+      return (
+        status.restarts > this.#countsOf(pod, status).earlierRestarts && this.#ageOfRun(pod, status) < STABLE_RUN_MS
+      );
+    });
   }
 
   /** Call once for each new occurrence of an event about a pod. */
@@ -76,6 +99,14 @@ export class FailureBudget {
     if (!reason.includes('Failed') || HARMLESS_REASONS.includes(reason) || TRANSIENT_REFUSAL.test(message))
       return undefined;
     return ++this.#refusals > this.allowed ? { reason: `${reason}: ${message}` } : undefined;
+  }
+
+  /** The first call for a run starts its clock. */
+  #ageOfRun(pod: KubeObject, { name, restarts }: ContainerStatus): number {
+    const key = `${pod.metadata.uid}/${name}/${restarts}`;
+    const firstSeen = this.#runs.get(key) ?? Date.now();
+    this.#runs.set(key, firstSeen);
+    return Date.now() - firstSeen;
   }
 
   #countsOf(pod: KubeObject, { name, restarts, waitingFor }: ContainerStatus): FailureCounts {

@@ -11,6 +11,8 @@ import { containerStatuses } from './pod-status.ts';
 const TAIL_SEARCHED = 500;
 const TAIL_SHOWN = 20;
 const RECONNECT_MS = 2000;
+/** When the log of a run is gone, the kubelet answers with status 200 and one of these errors in its place. */
+const LOG_IS_GONE = /^(unable to retrieve container logs for \S+:\/\/|failed to try resolving symlinks in path ")/;
 
 type Range = Pick<LogRequest, 'sinceTime' | 'tailLines' | 'previous' | 'follow'>;
 
@@ -86,8 +88,14 @@ export class PodLogs {
     const passes = lineFilter(this.#filter, container);
     if (!passes || !status?.hasRun) return [];
     const lines: string[] = [];
-    const range = { tailLines: TAIL_SEARCHED, previous: Boolean(status.runningSince && status.problem) };
-    for await (const line of this.#read(pod, container, range, signal)) lines.push(line);
+    const readRun = async (previous: boolean): Promise<void> => {
+      for await (const line of this.#read(pod, container, { tailLines: TAIL_SEARCHED, previous }, signal))
+        lines.push(line);
+    };
+    const hasRestarted = Boolean(status.runningSince && status.problem);
+    await readRun(hasRestarted);
+    // The kubelet keeps only one ended run, and the container may have crashed or restarted since `pod` was read.
+    if (lines.length === 0 && status.restarts > 0) await readRun(!hasRestarted);
     return lines.filter(passes).slice(-TAIL_SHOWN);
   }
 
@@ -113,7 +121,12 @@ export class PodLogs {
   async *#read(pod: KubeObject, container: string, range: Range, signal: AbortSignal): AsyncGenerator<string> {
     const { namespace = '', name } = pod.metadata;
     try {
-      yield* this.#context.cluster.logs({ ...range, namespace, pod: name, container }, signal);
+      let isFirst = true;
+      for await (const line of this.#context.cluster.logs({ ...range, namespace, pod: name, container }, signal)) {
+        if (isFirst && LOG_IS_GONE.test(line)) throw new Error(line);
+        isFirst = false;
+        yield line;
+      }
     } catch (thrown) {
       this.forbidden ||= failedWith(thrown, 'forbidden');
       this.#context.log.debug(`cannot read the log of ${name}/${container}: ${messageOf(thrown)}`);

@@ -81,8 +81,9 @@ export interface ContainerStatus {
 }
 
 function exitOf(terminated: JsonMap): string {
-  // Its message is left out: it can hold log lines, which the log filters would not see.
-  return `${stringAt(terminated, 'reason') ?? 'Error'}, exit code ${terminated.exitCode}`;
+  const reason = stringAt(terminated, 'reason') ?? 'Error';
+  // The message of a container that ran is left out: it can hold log lines, which the log filters would not see.
+  return reason === 'StartError' ? explanationOf(terminated) : `${reason}, exit code ${terminated.exitCode}`;
 }
 
 function containerProblemOf(status: JsonMap): string | undefined {

@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { mapAt, stringAt } from '../../base/json.ts';
 import type { Diagnosis } from '../../contract/documents.ts';
 import type { Scope } from '../../kube/cluster.ts';
@@ -11,6 +12,7 @@ import {
   podSpecPath,
   type TypeRef,
 } from '../../objects/object.ts';
+import { probeProblemOf, setupProblemOf, withProbeKill } from './event-causes.ts';
 import { type ClusterEvent, readEvent } from './events.ts';
 import { FailureBudget } from './failure-budget.ts';
 import type { TrackingContext } from './object-states.ts';
@@ -93,7 +95,19 @@ export class PodWatcher {
 
   /** The problem of the newest current pod that has one, or else that of an old pod that blocks the rollout. */
   problem(): PodProblem | undefined {
-    return this.#currentPods().map(podProblemOf).findLast(Boolean) ?? this.#stuckPod();
+    const pods = this.#currentPods();
+    return pods.map(podProblemOf).findLast(Boolean) ?? this.#fromEvents(pods, setupProblemOf) ?? this.#stuckPod();
+  }
+
+  /** The `known` problem, or else the one that best explains a failed wait, with what the events tell of its probes. */
+  causeOfFailure(known: PodProblem | undefined): PodProblem | undefined {
+    const problem = known ?? this.problem() ?? this.#fromEvents(this.#currentPods(), probeProblemOf);
+    return problem && withProbeKill(problem, this.#eventsOf([problem.pod]));
+  }
+
+  /** Whether a container that counts as ready has not run long enough since it crashed to show that it stays up. */
+  hasRecentCrash(): boolean {
+    return !runsOnce(this.#object) && this.#currentPods().some((pod) => this.#budget.hasRecentCrash(pod));
   }
 
   /**
@@ -117,10 +131,9 @@ export class PodWatcher {
     if (drain) await this.#logs.drained();
   }
 
-  /** Collects the events and logs of the `known` problem, or else of the pod that best explains the failure. */
-  async diagnose(known: PodProblem | undefined, fallback: string, signal: AbortSignal): Promise<Diagnosis> {
-    const { pod, container, reason } = known ??
-      this.problem() ?? { ...this.#firstUnreadyContainer(), reason: fallback };
+  /** Collects the events and logs of the `cause`, or else of the first container that is not ready. */
+  async diagnose(cause: PodProblem | undefined, fallback: string, signal: AbortSignal): Promise<Diagnosis> {
+    const { pod, container, reason } = cause ?? { ...this.#firstUnreadyContainer(), reason: fallback };
     const events = this.#eventsOf([this.#object, this.#owner(), pod]).slice(-EVENTS_SHOWN);
     return {
       ...(pod ? { pod: pod.metadata.name } : {}),
@@ -129,6 +142,11 @@ export class PodWatcher {
       events: events.map(({ text, count }) => (count > 1 ? `${text} (${count} times)` : text)),
       logs: pod && container ? await this.#logs.tail(pod, container, signal) : [],
     };
+  }
+
+  #fromEvents(pods: KubeObject[], problemOf: typeof setupProblemOf): PodProblem | undefined {
+    const events = groupBy(this.#eventsOf(pods), ({ subject }) => subject);
+    return pods.map((pod) => problemOf(pod, events.get(pod.metadata.uid ?? '') ?? [])).findLast(Boolean);
   }
 
   #firstUnreadyContainer(): Omit<PodProblem, 'reason'> {

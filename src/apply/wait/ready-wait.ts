@@ -24,6 +24,7 @@ const GRACE_PERIOD_MS = 2000;
 const OLD_FAILURE_MS = 90_000;
 /** The time allowed for reading the last logs and the diagnosis, once the outcome is known. */
 const WRAP_UP_MS = 10_000;
+const RECHECK_MS = 500;
 
 export interface ReadyOptions extends Deadline {
   tracking: Tracking;
@@ -55,6 +56,7 @@ export class ReadyWait {
   #reason = 'its state has not been read yet';
   #podWatcher: PodWatcher | undefined;
   #inactivityTimer: NodeJS.Timeout | undefined;
+  #recheckTimer: NodeJS.Timeout | undefined;
   #inGracePeriod = false;
   /** Set while a status that equals the one at our write may describe the previous spec. */
   #statusMayBeStale = false;
@@ -153,7 +155,15 @@ export class ReadyWait {
     if (readiness.state === 'failed' && written && inheritsFailure(object, written))
       return waiting('it is rolling out');
     if (isClaim(object) && this.#podWatcher?.hasEvent('WaitForFirstConsumer')) return ready('it awaits a consumer');
-    return readiness;
+    return readiness.state === 'ready' && this.#podWatcher?.hasRecentCrash() ? this.#awaitStableRun() : readiness;
+  }
+
+  /** No update comes when a container simply keeps running, so look again after a while. */
+  #awaitStableRun(): Readiness {
+    this.#recheckTimer ??= this.#after(RECHECK_MS, () => this.#evaluate());
+    this.#recheckTimer.refresh();
+    this.#inactivityTimer?.refresh();
+    return waiting('a container without a readiness probe has just crashed');
   }
 
   #evaluate(): void {
@@ -217,11 +227,11 @@ export class ReadyWait {
     this.#options.signal.throwIfAborted();
     if (object && hasFinished(object)) await this.#podWatcher?.catchUp(signal, { drain: true });
     if (failure) await this.#podWatcher?.catchUp(signal, { drain: false });
-    const diagnosis = failure && (await this.#podWatcher?.diagnose(failure.problem, failure.reason, signal));
+    const cause = failure && this.#podWatcher?.causeOfFailure(failure.problem);
+    const diagnosis = failure && (await this.#podWatcher?.diagnose(cause, failure.reason, signal));
     this.#options.signal.throwIfAborted();
     if (!failure) return;
-    const visible = this.#podWatcher?.problem();
-    const causes = failure.problem ? [failure.problem] : [{ reason: failure.reason }, ...(visible ? [visible] : [])];
+    const causes = [...(failure.problem ? [] : [{ reason: failure.reason }]), ...(cause ? [cause] : [])];
     const message = `${describeRef(this.#ref)} ${failure.what}: ${causes.map(describeProblem).join('; ')}`;
     throw new WaitError(message, { diagnosis, remedy: failure.remedy });
   }

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FailureBudget } from '../../../src/apply/wait/failure-budget.ts';
 import { parseAnnotations } from '../../../src/objects/annotations/parse.ts';
 
@@ -77,4 +77,27 @@ test.each([
   ['SuccessfulCreate', 'any', false],
 ])('the event %s (%s) is a failure: %s', (reason, message, counts) => {
   expect(budgetOf('Job').noteOwnerEvent({ reason, message }) !== undefined).toBe(counts);
+});
+
+test.each([
+  ['a first run', podWith(NEW, 0), [false, false]],
+  ['a restart', podWith(NEW, 1), [true, false]],
+  ['a restart with a readiness probe', podWith(NEW, 1, undefined, { readinessProbe: {} }), [false, false]],
+  ['a restart from before the wait', podWith(OLD, 1), [false, false]],
+])('whether %s is a recent crash, just before and at ten seconds', (_, pod, expected) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const budget = budgetOf('Deployment');
+  budget.notePod(pod);
+  const after = (ms: number) => vi.advanceTimersByTime(ms) && budget.hasRecentCrash(pod);
+  expect([after(9999), after(1)]).toEqual(expected);
+});
+
+test.each([
+  ['Running', true],
+  ['Failed', false],
+])('an ended container of a %s pod is a recent crash: %s', (phase, expected) => {
+  const containerStatuses = [{ name: 'main', restartCount: 0, state: { terminated: { exitCode: 137 } } }];
+  const pod = { ...podWith(NEW, 0), status: { phase, containerStatuses } };
+  expect(budgetOf('Deployment').hasRecentCrash(pod)).toBe(expected);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lineFilter } from '../../../src/apply/wait/pod-logs.ts';
+import { lineFilter, PodLogs } from '../../../src/apply/wait/pod-logs.ts';
 import { parseAnnotations } from '../../../src/objects/annotations/parse.ts';
 
 const LINES = ['INFO up', 'WARN slow', 'WARN disk'];
@@ -20,4 +20,21 @@ test.each([
   const { logs } = parseAnnotations({ apiVersion: 'v1', kind: 'Pod' }, annotations).directives.tracking;
   const passes = lineFilter(logs, 'app');
   expect(LINES.filter((line) => passes?.(line))).toEqual(shown);
+});
+
+const REMOVED = 'unable to retrieve container logs for containerd://6dc1';
+const UNLINKED = 'failed to try resolving symlinks in path "/var/log/pods/shop_api_1/app/1.log": no such file';
+
+test.each([
+  ['the failed run', ['panic'], ['starting'], ['panic']],
+  ['the newer run, if the failed one is gone', [REMOVED], ['panic again'], ['panic again']],
+  ['nothing, if both are gone', [REMOVED], [UNLINKED], []],
+  ["a line that only quotes the kubelet's error", ['panic', REMOVED], [], ['panic', REMOVED]],
+])('the tail of a restarted container is %s', async (_, previous, current, shown) => {
+  const state = { running: { startedAt: '2026-01-02T00:00:00Z' } };
+  const containerStatuses = [{ name: 'app', restartCount: 1, state, lastState: { terminated: { exitCode: 1 } } }];
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'api' }, status: { containerStatuses } };
+  const context = { cluster: { logs: (request) => (request.previous ? previous : current) }, log: { debug() {} } };
+  const logs = new PodLogs(context, parseAnnotations(pod).directives.tracking.logs, {}, () => {});
+  expect(await logs.tail(pod, 'app', new AbortController().signal)).toEqual(shown);
 });

@@ -1,6 +1,16 @@
 import { describe, expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
-import { claim, configMap, container, daemonSet, deployment, job, pod, statefulSet } from '../../support/objects.ts';
+import {
+  claim,
+  configMap,
+  container,
+  daemonSet,
+  deployment,
+  job,
+  pod,
+  secret,
+  statefulSet,
+} from '../../support/objects.ts';
 import { failureOf } from '../kube/client-fixture.ts';
 import { test } from './tracker-fixture.ts';
 
@@ -61,7 +71,38 @@ describe.concurrent('workloads', () => {
       failureOf(waiter.deploy(deployment('b', { image: 'testbed/unhealthy' }), { timeoutMs: 4000 })),
     ]);
     expect(impatient.message).toMatch(/failed: pod a-.*Readiness probe failed: HTTP probe failed/);
-    expect(patient.message).toContain('is not ready after 4s');
+    expect(patient.message).toMatch(/is not ready after 4s: .*container main: Readiness probe failed: HTTP probe/);
+  });
+
+  test('a container that was killed is told from one that crashed', async ({ waiter }) => {
+    const [oom, killed] = await Promise.all(
+      ['oom', 'killed'].map((name) => failureOf(waiter.deploy(deployment(name, { image: `testbed/${name}` })))),
+    );
+    expect(oom.diagnosis?.reason).toMatch(/last: OOMKilled, exit code 137\)$/);
+    expect(killed.diagnosis?.reason).toMatch(/exit code 137\), killed after: Liveness probe failed: HTTP probe/);
+    expect(killed.message).toContain(killed.diagnosis?.reason);
+  });
+
+  test('a container that is ready only between two crashes fails the wait', async ({ waiter }) => {
+    const { message } = await failureOf(waiter.deploy(deployment('app', { image: 'testbed/relapse', delayMs: 4000 })));
+    expect(message).toMatch(/app failed: .*CrashLoopBackOff \(restarts: 2/);
+  });
+
+  test('a missing Secret is named, and the wait goes on until it exists', async ({ sandbox, waiter }) => {
+    const image = 'testbed/needs-secrets';
+    const volumes = [{ name: 'keys', secret: { secretName: 'db' } }];
+    const mounts = deployment('mounts', { image, podSpec: { volumes } });
+    const containers = [{ name: 'main', image, envFrom: [{ secretRef: { name: 'db' } }] }];
+    const waits = [mounts, deployment('reads', { podSpec: { containers } })].map((each) => waiter.deploy(each));
+    await waiter.waitsFor(/reads: .*container main: CreateContainerConfigError: secret "db" not found/);
+    await waiter.waitsFor(/mounts: .*pod mounts-\S+: FailedMount: .* secret "db" not found/);
+
+    const { message, diagnosis } = await failureOf(waiter.ready(mounts, { timeoutMs: 3000 }));
+    expect(diagnosis?.reason).toBe('FailedMount: MountVolume.SetUp failed for volume "keys" : secret "db" not found');
+    expect(message).toContain(diagnosis?.reason);
+
+    await sandbox.api.apply(sandbox.placed(secret('db', { password: 'hunter2' })));
+    await Promise.all(waits);
   });
 
   test('silence ends a wait, and the failure says what is in the way', async ({ waiter }) => {

@@ -40,8 +40,12 @@ export async function startLogServer(serving: KeyPair, logs: ContainerLogs): Pro
   const server = createServer(serving, (request, response) => {
     const { pathname, searchParams: query } = new URL(request.url ?? '/', 'https://127.0.0.1');
     const key = pathname.replace('/containerLogs/', '');
-    const log = logs.get(key)?.[query.get('previous') === 'true' ? 'previous' : 'current'];
-    if (log) serve(log, query, response);
+    const runs = logs.get(key);
+    const log = runs?.[query.get('previous') === 'true' ? 'previous' : 'current'];
+    // A real kubelet removes a run when the next one has ended, and reports that in the log's place.
+    const isGone = log && log !== runs?.current && runs?.current.ended;
+    if (isGone) response.end('unable to retrieve container logs for containerd://0123abcd');
+    else if (log) serve(log, query, response);
     else response.writeHead(400, { 'content-type': 'text/plain' }).end(`container ${key} is waiting to start`);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -8,6 +8,13 @@ export const NODE_NAME = 'testbed';
 const FIRST_BACKOFF_MS = 300;
 const SLOW_START_MS = 3000;
 
+interface Exit {
+  exitCode: number;
+  reason: string;
+}
+
+const COMPLETED: Exit = { exitCode: 0, reason: 'Completed' };
+
 /** `testbed/<behaviour>:<argument>`. Any other image simply works. */
 function behaviourOf(container: Loose): { behaviour?: string; argument?: string } {
   const [, behaviour, argument] = /^testbed\/([a-z-]+)(?::(.+))?$/.exec(container.image) ?? [];
@@ -22,9 +29,15 @@ const now = (): string => new Date().toISOString();
 
 function crashCountOf(container: Loose): number {
   const { behaviour, argument = 1 } = behaviourOf(container);
-  if (behaviour === 'crash') return Infinity;
+  if (['crash', 'oom', 'killed', 'relapse'].includes(behaviour ?? '')) return Infinity;
   return behaviour === 'flaky' ? Number(argument) : 0;
 }
+
+/** How a crashing container ends, by its behaviour. */
+const CRASHES: Record<string, Exit> = {
+  oom: { exitCode: 137, reason: 'OOMKilled' },
+  killed: { exitCode: 137, reason: 'Error' },
+};
 
 /** Takes one Pod through the statuses and events that a scheduler and a kubelet would report. */
 export class SimulatedPod {
@@ -53,6 +66,9 @@ export class SimulatedPod {
   async run(): Promise<void> {
     const { initContainers = [], containers, restartPolicy } = this.#pod.spec;
     if (!this.#pod.spec.nodeName) await this.#schedule();
+    if (containers.some((container: Loose) => behaviourOf(container).behaviour === 'needs-secrets')) {
+      await this.#awaitSecrets();
+    }
     for (const container of initContainers) {
       const sidecar = container.restartPolicy === 'Always';
       if (!(await this.#runContainer(container, !sidecar))) return;
@@ -95,6 +111,31 @@ export class SimulatedPod {
     await this.#api.request('POST', `${await this.#api.path(this.#pod)}/binding`, binding);
   }
 
+  /** A volume's missing Secret shows only in events. A variable's shows in the container's status too. */
+  async #awaitSecrets(): Promise<void> {
+    const { volumes = [], containers } = this.#pod.spec;
+    const awaitSecret = async (name: string, report: (message: string) => Promise<void>): Promise<void> => {
+      const exists = () =>
+        this.#api.get({ apiVersion: 'v1', kind: 'Secret', namespace: this.#pod.metadata.namespace, name });
+      if (!(await exists())) await report(`secret "${name}" not found`);
+      await this.#until(exists);
+    };
+    await this.#update(containers[0].name, {});
+    for (const { name, secret } of volumes.filter((volume: Loose) => volume.secret)) {
+      await awaitSecret(secret.secretName, (message) =>
+        this.#emit('Warning', 'FailedMount', `MountVolume.SetUp failed for volume "${name}" : ${message}`),
+      );
+    }
+    for (const { name, envFrom = [] } of containers) {
+      for (const { secretRef } of envFrom.filter((source: Loose) => source.secretRef)) {
+        await awaitSecret(secretRef.name, async (message) => {
+          await this.#emit('Warning', 'Failed', `Error: ${message}`, name);
+          await this.#update(name, { state: { waiting: { reason: 'CreateContainerConfigError', message } } });
+        });
+      }
+    }
+  }
+
   /** Resolves with whether the container became ready or, if it `finishes`, exited with 0. */
   async #runContainer(container: Loose, finishes: boolean): Promise<boolean> {
     const { name, image } = container;
@@ -104,11 +145,10 @@ export class SimulatedPod {
       const log = await this.#start(container, restartCount);
       if (restartCount >= crashes) {
         await this.#work(container);
-        await (finishes ? this.#exit(name, log, 0) : this.#update(name, { ready: true }));
+        await (finishes ? this.#exit(name, log, COMPLETED) : this.#update(name, { ready: true }));
         return true;
       }
-      await this.#pause(Number(setting(container, 'TESTBED_DELAY_MS') ?? 50));
-      const lastState = await this.#exit(name, log, 1);
+      const lastState = await this.#crash(container, log, restartCount);
       if (this.#pod.spec.restartPolicy === 'Never') return false;
       this.#logs.set(this.#logKey(name), { current: log, previous: log });
       const waiting = { reason: 'CrashLoopBackOff', message: `back-off restarting failed container=${name}` };
@@ -120,12 +160,28 @@ export class SimulatedPod {
     }
   }
 
+  async #crash(container: Loose, log: ContainerLog, restartCount: number): Promise<Loose> {
+    const { name } = container;
+    const { behaviour = '' } = behaviourOf(container);
+    // A real kubelet calls a container without a readiness probe ready whenever it finds it running.
+    if (behaviour === 'relapse' && restartCount > 0) await this.#update(name, { ready: true });
+    await this.#pause(Number(setting(container, 'TESTBED_DELAY_MS') ?? 50));
+    if (behaviour === 'killed') {
+      await this.#emit('Warning', 'Unhealthy', 'Liveness probe failed: HTTP probe failed with statuscode: 503', name);
+      await this.#emit('Normal', 'Killing', `Container ${name} failed liveness probe, will be restarted`, name);
+    }
+    return this.#exit(name, log, CRASHES[behaviour] ?? { exitCode: 1, reason: 'Error' });
+  }
+
   async #failToPull(name: string, image: string): Promise<void> {
     const message = `Failed to pull image "${image}": not found`;
     await this.#emit('Warning', 'Failed', message, name);
     await this.#update(name, { state: { waiting: { reason: 'ErrImagePull', message } } });
     await this.#pause(FIRST_BACKOFF_MS);
-    const waiting = { reason: 'ImagePullBackOff', message: `Back-off pulling image "${image}"` };
+    const waiting = {
+      reason: 'ImagePullBackOff',
+      message: `Back-off pulling image "${image}": ErrImagePull: ${message}`,
+    };
     await this.#update(name, { state: { waiting } });
   }
 
@@ -162,11 +218,11 @@ export class SimulatedPod {
     await this.#pause(Number(setting(container, 'TESTBED_DELAY_MS') ?? (behaviour === 'slow' ? SLOW_START_MS : 0)));
   }
 
-  async #exit(name: string, log: ContainerLog, exitCode: number): Promise<Loose> {
+  async #exit(name: string, log: ContainerLog, exit: Exit): Promise<Loose> {
     const { startedAt } = this.#statuses.get(name).state.running;
-    const state = { terminated: { exitCode, reason: exitCode ? 'Error' : 'Completed', startedAt, finishedAt: now() } };
+    const state = { terminated: { ...exit, startedAt, finishedAt: now() } };
     log.end();
-    await this.#update(name, { started: false, state });
+    await this.#update(name, { ready: false, started: false, state });
     return state;
   }
 
