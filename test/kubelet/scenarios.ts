@@ -24,14 +24,14 @@ function declare(sandbox: Sandbox, objects: Loose[]): string[] {
   return ['apply', '--output', 'json'];
 }
 
-/** Deploys the workload, expects that to fail, and returns the failed step. */
+/** Deploys the workload, expects that to fail, and returns the failed step with the run's output. */
 async function failureOf(sandbox: Sandbox, workload: Loose): Promise<Loose> {
-  const { code, json, output } = await sandbox.tazuna(declare(sandbox, [workload]));
+  const { code, json, stderr: output } = await sandbox.tazuna(declare(sandbox, [workload]));
   expect([code, json.outcome], output).toEqual([1, 'failed']);
   const step = json.steps.find(({ outcome }: Loose) => outcome === 'failed');
   expect(step.diagnosis.pod).toMatch(/^app-/);
   expect(step.error).toContain(step.diagnosis.reason);
-  return step;
+  return { ...step, output };
 }
 
 test('the node is a real kubelet with containerd, on loopback', async ({ sandbox }) => {
@@ -43,9 +43,11 @@ test('the node is a real kubelet with containerd, on loopback', async ({ sandbox
 describe('a deploy', () => {
   test('rolls out, and rolls back an upgrade that crashes', async ({ sandbox }) => {
     const app = (script: string): Loose => deployment('app', running(script, { readinessProbe: OPEN_PORT }));
-    const installed = await sandbox.succeed(declare(sandbox, [app(SERVE)]));
-    expect(installed.output).toMatch(/^app-\S+\/main \| listening$/m);
-    expect((await sandbox.live(app(SERVE))).status.availableReplicas).toBe(1);
+    // A Deployment's log is followed only until it is ready.
+    const serve = `echo loading; sleep 15; ${SERVE}`;
+    const installed = await sandbox.succeed(declare(sandbox, [app(serve)]));
+    expect(installed.output).toMatch(/^app-\S+\/main \| loading$/m);
+    expect((await sandbox.live(app(serve))).status.availableReplicas).toBe(1);
 
     const crash = app('echo starting; sleep 1; echo panic >&2; exit 3');
     const { code, json } = await sandbox.tazuna([...declare(sandbox, [crash]), '--auto-rollback']);
@@ -54,21 +56,24 @@ describe('a deploy', () => {
     expect(diagnosis.reason).toMatch(/^CrashLoopBackOff \(restarts: \d; last: Error, exit code 3\)$/);
     expect([diagnosis.container, diagnosis.logs]).toEqual(['main', ['starting', 'panic']]);
     const { spec, status } = await sandbox.live(crash);
-    expect([spec.template.spec.containers[0].command[2], status.replicas, status.readyReplicas]).toEqual([SERVE, 1, 1]);
+    expect([spec.template.spec.containers[0].command[2], status.replicas, status.readyReplicas]).toEqual([serve, 1, 1]);
   });
 
   test('fails a crash loop that is ready between its crashes', async ({ sandbox }) => {
     // The startup probe hides the first run from the kubelet, as a very quick crash does.
-    const script = 'if [ -e /data/ran ]; then touch /up; sleep 7; fi; touch /data/ran; exit 3';
+    // Each later run crashes two seconds after it passes the probe.
+    const script = '[ -e /data/ran ] && mkfifo /up && cat /up && sleep 2; touch /data/ran; exit 3';
     const startupProbe = {
-      exec: { command: ['test', '-e', '/up'] },
+      exec: { command: ['sh', '-c', '[ -p /up ] && : >/up'] },
       periodSeconds: 1,
       timeoutSeconds: 10,
       failureThreshold: 30,
     };
     const fields = { startupProbe, volumeMounts: [{ name: 'data', mountPath: '/data' }] };
     const workload = deployment('app', running(script, fields, { volumes: [{ name: 'data', emptyDir: {} }] }));
-    expect((await failureOf(sandbox, workload)).diagnosis.reason).toMatch(/^CrashLoopBackOff .*exit code 3/);
+    const { diagnosis, output } = await failureOf(sandbox, workload);
+    expect(output).toContain('a container without a readiness probe has just crashed');
+    expect(diagnosis.reason).toMatch(/^CrashLoopBackOff .*exit code 3/);
   });
 
   test('fails a crash in the first run if minReadySeconds outlasts it', async ({ sandbox }) => {

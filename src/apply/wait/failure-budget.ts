@@ -6,7 +6,7 @@ import { type ContainerStatus, containerStatuses, createdAt, type PodProblem } f
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff'];
 const FATAL_IMAGE_ERRORS = ['InvalidImageName', 'ErrImageNeverPull'];
-/** How long a container without a readiness probe must run after a crash. */
+/** How long a container without a readiness probe must stay ready after a crash. */
 const STABLE_RUN_MS = 10_000;
 const HARMLESS_REASONS = ['FailedDelete', 'RecreatingFailedPod'];
 /**
@@ -42,7 +42,7 @@ export class FailureBudget {
   readonly #since: number;
   readonly #isJob: boolean;
   readonly #counts = new Map<string, FailureCounts>();
-  /** When each run of a container was first seen, by our own clock. */
+  /** When each run of a container was first seen ready, by our own clock. */
   readonly #runs = new Map<string, number>();
   #refusals = 0;
   readonly allowed: number;
@@ -58,8 +58,8 @@ export class FailureBudget {
   notePod(pod: KubeObject): PodProblem | undefined {
     let failures = 0;
     for (const status of containerStatuses(pod)) {
-      if (status.runningSince) this.#ageOfRun(pod, status);
-      if (!status.ready) failures += this.#failuresOf(pod, status);
+      if (status.ready) this.#ageOfRun(pod, status);
+      else failures += this.#failuresOf(pod, status);
       if (failures > this.allowed) return { pod, container: status.name, reason: status.problem ?? 'it is not ready' };
     }
     return undefined;

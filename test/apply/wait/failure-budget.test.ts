@@ -88,6 +88,7 @@ test.each([
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const budget = budgetOf('Deployment');
+  pod.status.containerStatuses[0].ready = true;
   budget.notePod(pod);
   const after = (ms: number) => vi.advanceTimersByTime(ms) && budget.hasRecentCrash(pod);
   expect([after(9999), after(1)]).toEqual(expected);
