@@ -61,8 +61,8 @@ describe('a deploy', () => {
 
   test('fails a crash loop that is ready between its crashes', async ({ sandbox }) => {
     // The startup probe hides the first run from the kubelet, as a very quick crash does.
-    // Each later run crashes two seconds after it passes the probe.
-    const script = '[ -e /data/ran ] && mkfifo /up && cat /up && sleep 2; touch /data/ran; exit 3';
+    // Each later run crashes three seconds after it passes the probe.
+    const script = '[ -e /data/ran ] && mkfifo /up && cat /up && sleep 3; touch /data/ran; exit 3';
     const startupProbe = {
       exec: { command: ['sh', '-c', '[ -p /up ] && : >/up'] },
       periodSeconds: 1,
