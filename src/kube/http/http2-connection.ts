@@ -23,12 +23,14 @@ function reset(message: string): Error {
 /** One HTTP/2 connection. All its requests hang if it dies unnoticed, so it is pinged. */
 export class Http2Connection {
   readonly #session: ClientHttp2Session;
+  readonly #socket: TLSSocket;
   readonly #streams = new Set<ClientHttp2Stream>();
   #mostStreams = ASSUMED_STREAMS;
   /** How many times the ping timer has fired since the last answer to a ping. */
   #unanswered = 0;
 
   constructor(origin: string, socket: TLSSocket, onClose: () => void) {
+    this.#socket = socket;
     const pings = setInterval(() => this.#ping(), PING_MS).unref();
     // Node ends the streams of a closed connection as if they were complete, so fail them first.
     socket.on('end', () => this.destroy(reset('the connection was closed')));
@@ -84,6 +86,8 @@ export class Http2Connection {
   destroy(error = reset('the connection was closed')): void {
     for (const stream of this.#streams) if (!stream.closed) stream.destroy(error);
     this.#session.destroy();
+    // A session that was closing waits for the server to close too. On a dead connection, that keeps the process alive.
+    this.#socket.destroy();
   }
 
   /** Counts timer runs instead of time, so that a process that was busy or suspended does not blame the connection. */

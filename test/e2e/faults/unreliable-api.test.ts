@@ -39,6 +39,17 @@ test.concurrent('an upgrade succeeds although every request fails the first time
   expect((await liveLease(sandbox)).spec.holderIdentity).toBeUndefined();
 });
 
+test.concurrent('the process ends although a connection that it gave up on never closes', async ({ sandbox }) => {
+  source(sandbox, [configMap('settings')]);
+  const proxy = await sandbox.faultProxy();
+  const rule = proxy.add({ match: /^PATCH .*configmaps/, times: 1, fault: 'stall' });
+
+  const { child } = sandbox.spawn(['apply'], { env: { KUBECONFIG: proxy.kubeconfig, TAZUNA_REQUEST_TIMEOUT: '2s' } });
+
+  await eventually('the process to end', () => child.exitCode !== null);
+  expect([child.exitCode, rule.hits]).toEqual([0, 1]);
+});
+
 test.concurrent('a fault that lasts is an error, never a plan', async ({ sandbox }) => {
   source(sandbox, [deployment('api', { replicas: 0 })]);
   await sandbox.succeed(APPLY);
