@@ -89,10 +89,12 @@ async function applyPlan(
   const { commit } = options;
   const run = runnerOf(locked, options, provenance);
   const settings = options.command === 'apply' ? checkSettingsOf(project) : undefined;
+  const exists = (name: string): boolean =>
+    store.records.has(name) || project.manifests.some((each) => each.name === name);
   const recordSuccess = (): Promise<unknown> =>
     Promise.all([
       store.saveProject({
-        ...projectAfterSuccess(store.project, plan, commit),
+        ...projectAfterSuccess(store.project, plan, { commit, exists }),
         ...revisionsAfterSuccess(session, commit ? plan.document.manifests.map(({ name }) => name) : []),
         ...checksAfterSuccess(store, plan.document, settings),
       }),

@@ -24,9 +24,21 @@ export function projectAtStart(
   return project;
 }
 
-export function projectAfterSuccess(stored: ProjectRecord, { document }: Plan, commit?: string): ProjectRecord {
+/**
+ * `exists` says whether the file lists a manifest or state has its record. One with neither is forgotten: a run stopped
+ * before its first record or after removing its last, and no later plan would name it.
+ */
+export function projectAfterSuccess(
+  stored: ProjectRecord,
+  { document }: Plan,
+  { commit, exists }: { commit?: string; exists(name: string): boolean },
+): ProjectRecord {
   const deployedCommits = { ...stored.deployedCommits };
   const unfinishedCommits = { ...stored.unfinishedCommits };
+  for (const name of Object.keys(unfinishedCommits).filter((each) => !exists(each))) {
+    delete deployedCommits[name];
+    delete unfinishedCommits[name];
+  }
   for (const { status, name } of document.manifests) {
     if (status === 'removed') delete deployedCommits[name];
     else if (commit) deployedCommits[name] = commit;

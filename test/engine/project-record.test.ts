@@ -33,5 +33,17 @@ test.each([
   ['deploy', undefined, stored],
 ])('after a success, status %s at commit %s', (status, commit, expected) => {
   const accepted = { digest: 'digest', fingerprints: [] };
-  expect(projectAfterSuccess({ ...stored, accepted }, planWith(status), commit)).toStrictEqual(expected);
+  const options = { commit, exists: () => true };
+  expect(projectAfterSuccess({ ...stored, accepted }, planWith(status), options)).toStrictEqual(expected);
+});
+
+test('a success forgets a manifest that a stopped run left with neither an entry nor a record', () => {
+  const left = {
+    deployedCommits: { pruned: 'c1', db: 'c1' },
+    unfinishedCommits: { pruned: 'c2', added: 'c2', db: 'c2' },
+  };
+  expect(projectAfterSuccess(left, planWith('deploy'), { commit: 'c3', exists: (name) => name === 'db' })).toEqual({
+    deployedCommits: { app: 'c3', db: 'c1' },
+    unfinishedCommits: { db: 'c2' },
+  });
 });
