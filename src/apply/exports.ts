@@ -7,6 +7,7 @@ import type { Cluster } from '../kube/cluster.ts';
 import { failedWith, type KubeFailure } from '../kube/kube-error.ts';
 import { type KubeObject, objectId } from '../objects/object.ts';
 import type { ChartRelease, ReleaseName, RenderedObject } from '../objects/rendered.ts';
+import type { HelmRevision } from '../state/helm-record.ts';
 import { deleteHelmRelease, readHelmRelease, writeHelmRevision } from '../state/helm-release.ts';
 import type { Revision } from '../state/records.ts';
 import { deleteTazunaState, type TazunaState, writeTazunaState } from '../state/tazuna-config-map.ts';
@@ -57,21 +58,23 @@ export async function exportForHelm(
   ...tolerated: KubeFailure[]
 ): Promise<number | undefined> {
   const all = objects.filter(({ fromCrdsFolder }) => !fromCrdsFolder).map(({ object }) => object);
-  try {
-    return await writeHelmRevision(cluster, {
-      chart,
-      objects: all.filter((object) => !isHook(object)),
-      hooks: all.filter(isHook),
-      status: status === 'succeeded' ? 'deployed' : 'failed',
-      description: `${type} by tazuna ${status}`,
-      renderedAs,
-    });
-  } catch (error) {
+  const warn = (error: unknown, message: string): undefined => {
     // The record is too large for a Secret, or the run failed before it created the release's namespace.
     if (!failedWith(error, 'rejected', 'not-found', ...tolerated)) throw error;
-    log.warn(`Helm's record of release ${chart.name} was not written. ${error.message}`);
-    return undefined;
-  }
+    log.warn(`${message} ${error.message}`);
+  };
+  const revision: HelmRevision = {
+    chart,
+    objects: all.filter((object) => !isHook(object)),
+    hooks: all.filter(isHook),
+    status: status === 'succeeded' ? 'deployed' : 'failed',
+    description: `${type} by tazuna ${status}`,
+    renderedAs,
+  };
+  // The number must be returned once the revision is stored, or the next run would take it for a deploy by Helm.
+  return writeHelmRevision(cluster, revision, (error) =>
+    warn(error, `Helm's older records of release ${chart.name} were not updated.`),
+  ).catch((error: unknown) => warn(error, `Helm's record of release ${chart.name} was not written.`));
 }
 
 /** Exports a revision that has ended. Returns the number that it has in Helm's history, if it is a release. */

@@ -87,8 +87,15 @@ export function trimHistory(
   return { dropped, superseded: added === 'deployed' ? deployed.filter((each) => !dropped.includes(each)) : [] };
 }
 
-/** Adds a revision to Helm's history and returns its number. */
-export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision): Promise<number> {
+/**
+ * Adds a revision to Helm's history and returns its number. `onOlderFailure` takes an error in superseding or dropping
+ * the older ones, which comes when the new one is already stored.
+ */
+export async function writeHelmRevision(
+  cluster: Cluster,
+  revision: HelmRevision,
+  onOlderFailure?: (error: unknown) => void,
+): Promise<number> {
   const { chart, status } = revision;
   const { history, secretOf } = await openHistory(cluster, chart);
   const latest = history.at(-1);
@@ -110,7 +117,7 @@ export async function writeHelmRevision(cluster: Cluster, revision: HelmRevision
   await Promise.all([
     ...dropped.map(({ ref }) => cluster.delete(ref)),
     ...superseded.map(async (each) => supersede(cluster, await secretOf(each))),
-  ]);
+  ]).catch(onOlderFailure);
   return version;
 }
 

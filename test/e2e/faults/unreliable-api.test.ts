@@ -50,6 +50,21 @@ test.concurrent('the process ends although a connection that it gave up on never
   expect([child.exitCode, rule.hits]).toEqual([0, 1]);
 });
 
+test.concurrent('a Helm record is still ours if the one before it cannot be superseded', async ({ sandbox }) => {
+  const write = (version: string) =>
+    sandbox.project({ manifests: [sandbox.chart('chart', [configMap('values', { version })])] });
+  write('old');
+  await sandbox.succeed(APPLY);
+  write('new');
+  const proxy = await sandbox.faultProxy();
+  proxy.add({ match: /^PUT .*sh\.helm/, fault: { status: 403, message: 'admission webhook "x" denied the request' } });
+
+  const { stderr } = await sandbox.succeed([...APPLY, '--kubeconfig', proxy.kubeconfig]);
+
+  expect(stderr).toContain("Helm's older records of release chart were not updated.");
+  expect(await storedRecords(sandbox)).toMatchObject([{ helmRevision: 2 }]);
+});
+
 test.concurrent('a fault that lasts is an error, never a plan', async ({ sandbox }) => {
   source(sandbox, [deployment('api', { replicas: 0 })]);
   await sandbox.succeed(APPLY);
