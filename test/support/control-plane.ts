@@ -48,6 +48,8 @@ export interface ControlPlaneOptions {
   controllers?: boolean;
   /** More flags for kube-apiserver, without their dashes. */
   apiServerFlags?: Flags;
+  /** An older Kubernetes of scripts/tools.txt: 22 for 1.22. Default: the newest. */
+  minor?: number;
 }
 
 type Flags = Record<string, string | number | boolean>;
@@ -135,6 +137,13 @@ function controllerFlags({ folder, authority }: ControlPlaneInfo): Flags {
   };
 }
 
+/** What older releases need. Before 1.24 both programs have a port without TLS, and one opens it on every address. */
+function olderFlags(minor = Number.POSITIVE_INFINITY): { apiServer: Flags; controllers: Flags } {
+  const names: Flags = minor < 29 ? { controllers: '*,-nodelifecycle' } : {};
+  if (minor >= 24) return { apiServer: {}, controllers: names };
+  return { apiServer: { 'insecure-port': 0 }, controllers: { ...names, port: 0 } };
+}
+
 async function grantAdministrators(api: Api): Promise<void> {
   await api.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: ADMINS_NAMESPACE } });
   await api.apply({
@@ -148,7 +157,8 @@ async function grantAdministrators(api: Api): Promise<void> {
 
 /** A real etcd, kube-apiserver and kube-controller-manager on loopback. They end with this process at the latest. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
-  const { controllers = true } = options;
+  const { controllers = true, minor } = options;
+  const older = olderFlags(minor);
   const scratch = scratchFolder('tazuna-plane-', { inMemory: true });
   const daemons = new Map<string, Daemon>();
   const stopDaemons = async (): Promise<void> => {
@@ -157,7 +167,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   };
   const launch = (name: string, flags: Flags): void => {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-    daemons.set(name, startDaemon(toolPath(name), args, join(scratch.path, `${name}.log`)));
+    const program = toolPath(name, minor === undefined || name === 'etcd' ? 'main' : `kubernetes-1.${minor}`);
+    daemons.set(name, startDaemon(program, args, join(scratch.path, `${name}.log`)));
   };
 
   try {
@@ -171,14 +182,14 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       return eventually(`the control plane to serve ${path}`, probe, START_DEADLINE_MS);
     };
     const startApiServer = async (): Promise<void> => {
-      launch('kube-apiserver', { ...apiServerFlags(info, controllers), ...options.apiServerFlags });
+      launch('kube-apiserver', { ...apiServerFlags(info, controllers), ...older.apiServer, ...options.apiServerFlags });
       await served('/readyz');
       await served('/api/v1/namespaces/default');
     };
 
     launch('etcd', etcdFlags(info, `http://127.0.0.1:${await freePort()}`));
     await startApiServer();
-    if (controllers) launch('kube-controller-manager', controllerFlags(info));
+    if (controllers) launch('kube-controller-manager', { ...controllerFlags(info), ...older.controllers });
     await grantAdministrators(api);
     if (controllers) await served('/api/v1/namespaces/default/serviceaccounts/default');
     return {

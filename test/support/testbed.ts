@@ -1,6 +1,6 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type ControlPlaneInfo, startControlPlane } from './control-plane.ts';
+import { type ControlPlaneInfo, type ControlPlaneOptions, startControlPlane } from './control-plane.ts';
 import { scratchFolder } from './daemon.ts';
 import { startKubelet } from './kubelet/kubelet.ts';
 import { REPO_ROOT, run } from './tools.ts';
@@ -25,8 +25,8 @@ interface TestCluster {
 }
 
 /** A control plane with a node. The kubelet runs in this process: do not block it. */
-export async function startCluster(): Promise<TestCluster> {
-  const plane = await startControlPlane();
+export async function startCluster(options?: ControlPlaneOptions): Promise<TestCluster> {
+  const plane = await startControlPlane(options);
   const kubelet = await startKubelet(plane.info);
   return {
     info: plane.info,
@@ -42,11 +42,11 @@ async function joinCluster(file: string): Promise<TestCluster> {
   return { info: JSON.parse(readFileSync(file, 'utf8')), stop: async () => {} };
 }
 
-/** A fresh bundle and a cluster to run it against: a new one, or the one that TAZUNA_TEST_CLUSTER names. */
-export async function startTestbed(): Promise<{ testbed: Testbed; stop(): Promise<void> }> {
+/** A fresh bundle and a cluster to run it against: a new one or, without `options`, the one of TAZUNA_TEST_CLUSTER. */
+export async function startTestbed(options?: ControlPlaneOptions): Promise<{ testbed: Testbed; stop(): Promise<void> }> {
   const action = scratchFolder('tazuna-action-');
-  const running = process.env.TAZUNA_TEST_CLUSTER;
-  const starting = running ? joinCluster(running) : startCluster();
+  const running = options ? undefined : process.env.TAZUNA_TEST_CLUSTER;
+  const starting = running ? joinCluster(running) : startCluster(options);
   try {
     const [cluster] = await Promise.all([starting, buildAction(action.path)]);
     return {

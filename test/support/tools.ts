@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 export const REPO_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 /** The folders that scripts/tools.txt fills. */
-export type Toolset = 'main' | 'helm3' | 'sops' | 'tfstate' | 'node24' | 'node20';
+export type Toolset = 'main' | 'helm3' | 'sops' | 'tfstate' | 'node24' | 'node20' | `kubernetes-1.${number}`;
 
 function installed(path: string): string {
   if (!existsSync(path)) throw new Error(`${path} is missing. Run scripts/setup.sh to install the test tools.`);

@@ -2,6 +2,8 @@ import type { Api, Loose } from '../api.ts';
 import { object } from '../objects.ts';
 
 const PROVISIONER = 'testbed/volumes';
+/** Every release sets this annotation. Its successor came with 1.23. */
+const ASKED_OF = 'volume.beta.kubernetes.io/storage-provisioner';
 
 export async function createStorageClasses(api: Api): Promise<void> {
   const create = (name: string, volumeBindingMode: string, isDefault: boolean): Promise<unknown> => {
@@ -14,7 +16,7 @@ export async function createStorageClasses(api: Api): Promise<void> {
 
 /** Makes a volume, which holds nothing, once the real volume controller asks for one. That controller binds it. */
 export async function provision(api: Api, { metadata, spec }: Loose): Promise<void> {
-  if (spec.volumeName || metadata.annotations?.['volume.kubernetes.io/storage-provisioner'] !== PROVISIONER) return;
+  if (spec.volumeName || metadata.annotations?.[ASKED_OF] !== PROVISIONER) return;
   const { namespace, name, uid } = metadata;
   const { accessModes, storageClassName, volumeMode } = spec;
   const volume = {
