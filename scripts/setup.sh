@@ -1,14 +1,17 @@
 #!/usr/bin/env bash
 # Installs the npm packages and the programs in tools.txt. Does nothing when both are current.
-# With the argument `demo`, installs only the programs that the demo runs.
+# With the argument `demo`, installs only the programs that the demo runs. With `kubernetes`, adds the older releases.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 if [ "${1:-}" = demo ]; then
   wanted='^(main (kubernetes-server|kubernetes-client|etcd|kustomize)|node24 nodejs)='
   sizes='about 210 MB to download, 800 MB on disk'
-else
+elif [ "${1:-}" = kubernetes ]; then
   wanted='^[^#]'
+  sizes='about 1.1 GB to download, 4.3 GB on disk'
+else
+  wanted='^[a-z0-9]+ '
   sizes='about 510 MB to download, 1.7 GB on disk'
 fi
 

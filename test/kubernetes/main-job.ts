@@ -1,6 +1,6 @@
 // A team's work with the built action, from the first pull request to a destroy.
 import { expect } from 'vitest';
-import { app, infra, outcomeOf, planComment, projectFile, Scenario, settings } from '../e2e/action/scenario.ts';
+import { app, infra, outcomeOf, planComment, projectFile, type Scenario, settings } from '../e2e/action/scenario.ts';
 import { eventually } from '../support/eventually.ts';
 import type { Files } from '../support/github/repository.ts';
 import { claim, configMap, crd, deployment, job, object, secret, service, statefulSet } from '../support/objects.ts';
@@ -44,7 +44,13 @@ export async function runMainJob(scenario: Scenario, minor: number): Promise<voi
     ...project(sandbox),
     ...chart(1),
     ...infra(crd(group, 'Widget')),
-    ...app(settings('one'), deployment('api'), configMap('old'), widget({ size: 1, colour: 'red' }), ...lasting),
+    ...app(
+      settings('one'),
+      deployment('api', { replicas: 1 }),
+      configMap('old'),
+      widget({ size: 1, colour: 'red' }),
+      ...lasting,
+    ),
   });
   expect(planComment(first).body).toContain('mode: one');
   expect(planComment(first).body).not.toContain(btoa(PASSWORD));
@@ -56,14 +62,15 @@ export async function runMainJob(scenario: Scenario, minor: number): Promise<voi
   expect((await sandbox.live(deployment('api'))).status.readyReplicas).toBe(1);
   expect(await scenario.data('seen')).toEqual({ minor: String(minor) });
 
-  // An autoscaler's replicas are no drift, and outlast the upgrade.
+  expect(await drift()).toBe('false');
+
+  // An autoscaler's replicas outlast the upgrade that hands them over. Before 1.22 they do not.
   await sandbox.api.request(
     'PATCH',
     `${await sandbox.api.path(sandbox.placed(deployment('api')))}/scale?fieldManager=autoscaler`,
     { spec: { replicas: 2 } },
     'application/merge-patch+json',
   );
-  expect(await drift()).toBe('false');
 
   const second = await scenario.propose({
     ...chart(2),

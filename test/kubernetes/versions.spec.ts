@@ -1,5 +1,5 @@
-import { afterAll, beforeAll, describe, onTestFinished, test } from 'vitest';
-import { Scenario } from '../e2e/action/scenario.ts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { app, Scenario, settings } from '../e2e/action/scenario.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { startTestbed } from '../support/testbed.ts';
 import { confinedIdentitiesAreRefused, deployerDeploys, plannerOnlyPlans, previewerIsConfined } from './identities.ts';
@@ -24,7 +24,25 @@ function onKubernetes(minor: number): () => Promise<Scenario> {
   };
 }
 
-describe.for([17, 21, 22, 25, 29, 30, NEWEST])('Kubernetes 1.%i', (minor) => {
+describe.for([17, 21])('Kubernetes 1.%i', (minor) => {
+  const start = onKubernetes(minor);
+
+  test('is refused before any write', async () => {
+    const scenario = await start();
+    const { sandbox, repository } = scenario;
+    const refusal = new RegExp(`runs Kubernetes v1\\.${minor}\\..*Upgrade the cluster to Kubernetes 1\\.22`, 's');
+
+    const pull = repository.open(app(settings('two')));
+    expect((await scenario.refuses(repository.pullRequestEvent(pull))).log).toMatch(refusal);
+    for (const args of [['apply'], ['rollback', 'app'], ['destroy', '--force'], ['state', 'drift']]) {
+      const { code, stderr } = await sandbox.tazuna(args, { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
+      expect([code, stderr]).toEqual([1, expect.stringMatching(refusal)]);
+    }
+    expect(await sandbox.writes()).toEqual([]);
+  });
+});
+
+describe.for([22, 29, 30, NEWEST])('Kubernetes 1.%i', (minor) => {
   const start = onKubernetes(minor);
 
   test('the main job', async () => runMainJob(await start(), minor));

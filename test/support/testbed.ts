@@ -43,7 +43,9 @@ async function joinCluster(file: string): Promise<TestCluster> {
 }
 
 /** A fresh bundle and a cluster to run it against: a new one or, without `options`, the one of TAZUNA_TEST_CLUSTER. */
-export async function startTestbed(options?: ControlPlaneOptions): Promise<{ testbed: Testbed; stop(): Promise<void> }> {
+export async function startTestbed(
+  options?: ControlPlaneOptions,
+): Promise<{ testbed: Testbed; stop(): Promise<void> }> {
   const action = scratchFolder('tazuna-action-');
   const running = options ? undefined : process.env.TAZUNA_TEST_CLUSTER;
   const starting = running ? joinCluster(running) : startCluster(options);

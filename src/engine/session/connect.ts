@@ -8,13 +8,14 @@ import type { Project } from '../../config/project.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { connect } from '../../kube/connect.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { ignoring } from '../../kube/kube-error.ts';
+import { ignoreKubeError, ignoring } from '../../kube/kube-error.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
+import { refuseOldServer } from '../../kube/supported-version.ts';
 import { namespaceRef } from '../../objects/object.ts';
 import type { RunContext } from './run-context.ts';
 
 interface ConnectionOptions {
-  /** Whether to check the context and the cluster's UID against the project's context guard. */
+  /** Whether to check the context and the cluster's UID against the project's context guard, and the version. */
   guarded: boolean;
   concurrency?: number;
   /** Called before the cluster's UID is checked, to start reads in the same round trip. It must not write. */
@@ -43,7 +44,7 @@ async function open(
   try {
     const [discovering, identifying] = [cluster.discovery(), ahead(clusterUidOf(cluster))];
     const version = once(() => ahead(cluster.version()));
-    if (guarded && hasCharts(project)) void version();
+    if (guarded) void version();
     readAhead?.(cluster);
     // Discovery's error comes first, since it best explains a server that is no cluster.
     const [discovery, clusterUid] = [await discovering, await identifying];
@@ -66,7 +67,14 @@ export async function withConnection<T>(
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const connection = await open(runContext, project, options);
-  return work(connection).finally(() => connection.cluster.close());
+  try {
+    // The version came in the guard's round trip. A proxy that hides it is no reason to refuse.
+    const version = options.guarded ? await connection.version().catch(ignoreKubeError) : undefined;
+    if (version) refuseOldServer(version, connection.kubeContext.name);
+    return await work(connection);
+  } finally {
+    connection.cluster.close();
+  }
 }
 
 /** For commands that only render. Charts see the cluster if there is one that the guard accepts. */
