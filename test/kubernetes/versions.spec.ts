@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { app, Scenario, settings } from '../e2e/action/scenario.ts';
+import { writeFiles } from '../support/github/runner.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { startTestbed } from '../support/testbed.ts';
 import { confinedIdentitiesAreRefused, deployerDeploys, plannerOnlyPlans, previewerIsConfined } from './identities.ts';
@@ -34,6 +35,7 @@ describe.for([17, 21])('Kubernetes 1.%i', (minor) => {
 
     const pull = repository.open(app(settings('two')));
     expect((await scenario.refuses(repository.pullRequestEvent(pull))).log).toMatch(refusal);
+    writeFiles(sandbox.dir, repository.tip().files);
     for (const args of [['apply'], ['rollback', 'app'], ['destroy', '--force'], ['state', 'drift']]) {
       const { code, stderr } = await sandbox.tazuna(args, { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
       expect([code, stderr]).toEqual([1, expect.stringMatching(refusal)]);
