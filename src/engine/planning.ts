@@ -33,16 +33,16 @@ export function outsideOf(session: Session, desiredState: DesiredState): Outside
   return { listed, rendered: desiredState.renderedOutside };
 }
 
-export function finishPlan(
+export async function finishPlan(
   session: Session,
   desiredState: DesiredState,
   manifests: ManifestPlan[],
   pacing: Pacing,
-): Plan {
+): Promise<Plan> {
   const ordering = orderOperations(manifests, { ...session, tests: desiredState.tests, ...pacing });
   refuseIfAny(ordering.problems);
   const { releasesInUse, notes, options } = desiredState;
-  const { document, ...described } = describePlan(session, manifests, ordering, notes);
+  const { document, ...described } = await describePlan(session, manifests, ordering, notes);
   const record = session.project.stage && validGreenRecord(session);
   const green = record !== undefined && record.commit === options.commit && !document.hasChanges;
   const shown = session.project.stage ? { ...document, green } : document;

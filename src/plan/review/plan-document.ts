@@ -1,4 +1,5 @@
 import { stringAt } from '../../base/json.ts';
+import { mapInTurns } from '../../base/map-in-turns.ts';
 import {
   type ChangeDocument,
   DOCUMENT_FORMAT,
@@ -120,12 +121,12 @@ function digestOf(
   return { digest: reviews.some(({ setsImages }) => setsImages) ? digest + imagesDigest(images) : digest, images };
 }
 
-export function describePlan(
+export async function describePlan(
   { target, store, runContext }: Pick<DesiredContext, 'target' | 'store' | 'runContext'>,
   plans: ManifestPlan[],
   ordering: Ordering,
   notes: Note[],
-): DescribedPlan {
+): Promise<DescribedPlan> {
   const { redactor } = runContext;
   const sharedForms = new SharedForms();
   // Fingerprints come first. A diff registers live secrets, which would change the redacted values in the facts.
@@ -152,7 +153,7 @@ export function describePlan(
     };
   };
 
-  const describeManifest = (review: ManifestReview): ManifestDocument => {
+  const describeManifest = async (review: ManifestReview): Promise<ManifestDocument> => {
     const { plan } = review;
     const { desired, status, deployType, objects, held } = plan;
     const [origin, previousOrigin] = [desired.content.origin, desired.history.previous?.origin];
@@ -160,7 +161,9 @@ export function describePlan(
     // An object that several manifests change, such as a shared namespace, is shown only with the first.
     const unshown = changesOf(plan).filter(({ id }) => !shown.has(id));
     for (const { id } of unshown) shown.add(id);
-    const changes = [...unshown, ...review.commands].map((object) => documentOf(object, partners.get(object), review));
+    const changes = await mapInTurns([...unshown, ...review.commands], (object) =>
+      documentOf(object, partners.get(object), review),
+    );
     const unchanged = objects.filter((object) => !isChange(object));
     return {
       name: desired.manifest.name,
@@ -186,7 +189,7 @@ export function describePlan(
     };
   };
 
-  const manifests = reviews.map(describeManifest);
+  const manifests = await mapInTurns(reviews, describeManifest);
   const commitsIn = (byManifest: Record<string, string> = {}): string[] =>
     [...new Set(plans.flatMap(({ desired }) => byManifest[desired.manifest.name] ?? []))].sort();
   const retries = plans.some(({ status, desired }) => status === 'deploy' && lastRunIsUnfinished(desired.history));
