@@ -22,14 +22,11 @@ function describeEnvironment({ environment, document, project }: Checked, select
   const { context, soakMs = 0, graph = new Map() } = project.stage ?? {};
   return {
     name: environment,
-    project: project.name,
     context,
     stateNamespace: project.stateNamespace,
     soakMs,
     ...orderOf(graph, selected, environment),
     manifests: document.manifests.map(({ name }) => name),
-    tools: document.tools,
-    standaloneKustomize: document.standaloneKustomize,
   };
 }
 

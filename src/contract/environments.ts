@@ -16,8 +16,6 @@ export interface EnvironmentOrder {
   waitsFor: string[];
   /** The names in its `after` that are not selected. */
   unselectedAfter: string[];
-  /** Whether any declared environment has it in `after`. */
-  followed: boolean;
 }
 
 export function isEnvironmentName(pattern: string): boolean {
@@ -56,16 +54,21 @@ export function isFollowed(graph: AfterGraph, name: string): boolean {
   return [...graph.values()].some((after) => after.includes(name));
 }
 
-export function orderOf(graph: AfterGraph, selected: string[], name: string): EnvironmentOrder {
+/** All that `name` follows, however far back. The search does not go on behind those in `ends`. */
+export function comingBefore(graph: AfterGraph, name: string, ends: string[] = []): Set<string> {
   const reached = new Set(graph.get(name));
   // The loop also visits what it adds.
   for (const each of reached) {
-    if (!selected.includes(each)) for (const earlier of graph.get(each) ?? []) reached.add(earlier);
+    if (!ends.includes(each)) for (const earlier of graph.get(each) ?? []) reached.add(earlier);
   }
+  return reached;
+}
+
+export function orderOf(graph: AfterGraph, selected: string[], name: string): EnvironmentOrder {
+  const reached = comingBefore(graph, name, selected);
   return {
     waitsFor: selected.filter((each) => reached.has(each)),
     unselectedAfter: [...new Set(graph.get(name))].filter((each) => !selected.includes(each)),
-    followed: isFollowed(graph, name),
   };
 }
 

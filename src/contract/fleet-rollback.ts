@@ -3,8 +3,10 @@ import type { ManifestHistory, TargetStatus } from './fleet.ts';
 
 export type RollbackChoice =
   | { action: 'roll-back'; revision: number }
-  /** `done`: a rollback has already restored it. `unchanged`: the commit did not change it here. */
-  | { action: 'done' | 'unchanged' }
+  /** A rollback has already restored it. */
+  | { action: 'done' }
+  /** The commit did not change it here. `keeps` is a commit that stays here, though other targets go back before it. */
+  | { action: 'unchanged'; keeps?: string }
   /** It needs the rollback and cannot have it. */
   | { action: 'refuse'; reason: string };
 
@@ -16,16 +18,31 @@ export type FleetRollback =
 
 type Subject = Pick<TargetStatus, 'file' | 'environment' | 'error' | 'manifests'>;
 
+type Change = ManifestHistory['changes'][number];
+/** Larger for a newer change. */
+type Rank = (change: Change | undefined) => number;
+
 /**
  * A commit is as old as its first deploy anywhere, since a slow rollout can reach its last target after a newer commit
- * has reached its first. Rollbacks do not count, so the answer stays the same while targets are rolled back.
+ * has reached its first. Rollbacks do not count, so the ranks stay the same while targets are rolled back.
  */
-function newestChange(histories: ManifestHistory[]): { commit?: string } | undefined {
+function rankIn(histories: ManifestHistory[]): Rank {
   const changes = histories.flatMap(({ changes }) => changes).toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
-  const current = new Set(histories.flatMap(({ changes }) => changes.slice(-1)));
-  const firstDeployOf = (change: (typeof changes)[number]): number =>
-    changes.findIndex((each) => each === change || (each.commit !== undefined && each.commit === change.commit));
-  return [...current].toSorted((a, b) => firstDeployOf(a) - firstDeployOf(b)).at(-1);
+  return (change) =>
+    changes.findIndex((each) => each === change || (each.commit !== undefined && each.commit === change?.commit));
+}
+
+function newestChange(histories: ManifestHistory[], rank: Rank): Change | undefined {
+  const current = histories.flatMap(({ changes }) => changes.slice(-1));
+  return current.toSorted((a, b) => rank(a) - rank(b)).at(-1);
+}
+
+/** The rank of the oldest change to which a target of `commit` returns. */
+function oldestRestored(histories: ManifestHistory[], commit: string, rank: Rank): number {
+  const restored = histories
+    .filter(({ changes }) => changes.at(-1)?.commit === commit)
+    .map(({ changes, previousRevision = 0 }) => changes.findLast(({ revision }) => revision <= previousRevision));
+  return Math.min(...restored.filter(Boolean).map(rank));
 }
 
 function choiceFor(history: ManifestHistory | undefined, commit: string): RollbackChoice {
@@ -45,12 +62,19 @@ export function chooseFleetRollback(targets: Subject[], manifest: string, runId?
   const unread = targets.filter(({ error }) => error).map(({ file, environment }) => environment ?? file);
   if (!begun && unread.length > 0)
     return { refusal: `the state of ${unread.join(', ')} cannot be read, so the newest commit is not known` };
-  const change = begun ?? newestChange(known);
+  const rank = rankIn(known);
+  const change = begun ?? newestChange(known, rank);
   if (!change) return { refusal: `no target has a recorded change of manifest ${manifest}` };
   const { commit } = change;
   if (!commit) return { refusal: `the newest change of manifest ${manifest} has no recorded commit` };
+  const restored = oldestRestored(known, commit, rank);
   const choices = targets.map(({ error }, index): RollbackChoice => {
-    return error ? { action: 'refuse', reason: error.message } : choiceFor(histories[index], commit);
+    if (error) return { action: 'refuse', reason: error.message };
+    const history = histories[index];
+    const choice = choiceFor(history, commit);
+    // After a rollout that stopped, a later merge carries the same release to the remaining targets.
+    const last = history?.rolledBack ? undefined : history?.changes.at(-1);
+    return choice.action === 'unchanged' && last && rank(last) > restored ? { ...choice, keeps: last.commit } : choice;
   });
   return { commit, choices };
 }

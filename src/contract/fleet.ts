@@ -3,20 +3,15 @@
 import type { ErrorReport } from '../base/errors.ts';
 import type { ObjectRef } from '../objects/object.ts';
 import type { EnvironmentOrder } from './environments.ts';
-import type { Tool } from './manifest-type.ts';
 
 export interface FleetEnvironment extends EnvironmentOrder {
   name: string;
-  /** `metadata.name`. */
-  project?: string;
   context?: string;
   stateNamespace: string;
   /** 0 without a `soak`. */
   soakMs: number;
-  /** The names of the selected manifests, and the programs that rendering them runs. */
+  /** The names of the selected manifests. */
   manifests: string[];
-  tools: Tool[];
-  standaloneKustomize?: true;
 }
 
 /** What `--environments` selects in one file. */
@@ -28,6 +23,9 @@ export interface Fleet {
   /** The selected ones, in declared order. Empty if the check is not `ok`. */
   environments: FleetEnvironment[];
 }
+
+/** Starts the line that the engine logs when it has released the lock for a soak. The action watches for it. */
+export const SOAK_BEGINS = 'soaking for ';
 
 export type NotGreenCause =
   /** The run was refused, failed or was cancelled, or its soak was cut short. */
@@ -57,6 +55,8 @@ export interface ManifestHistory {
   previousRevision?: number;
   /** Set if a rollback has undone the last change. */
   rolledBack?: true;
+  /** When the last stored rollback began, whatever it undid. */
+  lastRollbackAt?: string;
 }
 
 export interface TargetStatus {
@@ -79,4 +79,12 @@ export interface TargetStatus {
   /** Whether it is recorded as green, and is healthy now. Absent unless the file uses `context`, `after` or `soak`. */
   green?: boolean;
   manifests: ManifestHistory[];
+}
+
+export function unreadStatus(
+  target: Pick<TargetStatus, 'file' | 'environment' | 'context'>,
+  error: ErrorReport,
+): TargetStatus {
+  const nothing = { commits: [], unfinishedCommits: [], images: [], notReady: [], held: [], manifests: [] };
+  return { ...target, error, health: 'unknown', ...nothing };
 }

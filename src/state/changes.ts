@@ -26,10 +26,14 @@ export function historyOf({ name, revisions }: Pick<ManifestRecord, 'name' | 're
     const undone = changes.at(-1);
     if (runId && undone) undone.undoneBy = [...(undone.undoneBy ?? []), runId];
   }
+  const rollback = revisions.findLast(({ type }) => type === 'rollback');
+  const history = { name, changes, lastRollbackAt: rollback?.startedAt };
   const last = revisions.find(({ number }) => number === changes.at(-1)?.revision);
-  if (!last) return { name, changes };
-  const rollback = revisions.findLast(({ type, number }) => type === 'rollback' && number > last.number);
-  const isUndone = rollback?.status === 'succeeded' && (restoredNumberOf(rollback) ?? Infinity) < last.number;
+  if (!last) return history;
+  const isUndone =
+    rollback?.status === 'succeeded' &&
+    rollback.number > last.number &&
+    (restoredNumberOf(rollback) ?? Infinity) < last.number;
   const previous = lastGoodOf(revisions.filter(({ number }) => number < last.number));
-  return { name, changes, previousRevision: previous?.number, ...(isUndone && { rolledBack: true }) };
+  return { ...history, previousRevision: previous?.number, ...(isUndone && { rolledBack: true }) };
 }

@@ -43,8 +43,8 @@ test.each([
     declared: ['a', 'b', 'c'],
     unmatched: ['other'],
     environments: [
-      { name: 'a', context: 'x', stateNamespace: 's-a', soakMs: 600_000, waitsFor: [], followed: true },
-      { name: 'c', context: 'z', stateNamespace: 's-c', waitsFor: ['a'], unselectedAfter: ['b'], followed: false },
+      { name: 'a', context: 'x', stateNamespace: 's-a', soakMs: 600_000, waitsFor: [] },
+      { name: 'c', context: 'z', stateNamespace: 's-c', waitsFor: ['a'], unselectedAfter: ['b'] },
     ],
   });
 });

@@ -21,9 +21,9 @@ test.each([
 const GRAPH = new Map(Object.entries({ dev: [], qa: [], staging: ['dev'], eu: ['staging', 'qa'], us: ['eu'] }));
 
 test.each([
-  ['eu', ['dev', 'qa', 'staging', 'eu'], { waitsFor: ['qa', 'staging'], unselectedAfter: [], followed: true }],
-  ['us', ['dev', 'us'], { waitsFor: ['dev'], unselectedAfter: ['eu'], followed: false }],
-  ['staging', ['staging'], { waitsFor: [], unselectedAfter: ['dev'], followed: true }],
+  ['eu', ['dev', 'qa', 'staging', 'eu'], { waitsFor: ['qa', 'staging'], unselectedAfter: [] }],
+  ['us', ['dev', 'us'], { waitsFor: ['dev'], unselectedAfter: ['eu'] }],
+  ['staging', ['staging'], { waitsFor: [], unselectedAfter: ['dev'] }],
 ])('the order of %s among %j', (name, selected, order) => {
   expect(orderOf(GRAPH, selected, name)).toEqual(order);
 });

@@ -32,6 +32,9 @@ test.each<[string, string[], string, string | RegExp]>([
   ['a new run takes the later deploy', ['a@1 b@3 c@7', 'a@2 b@4 <1'], 'other', 'c: 2, unchanged'],
   ['an older commit that arrives late', ['a@1 b@3 c@4', 'a@2 b@9'], 'job', 'c: 2, unchanged'],
   ['a rollback that was undone', ['a@1 b@3 <1 <2'], 'other', 'b: 1'],
+  ['a release that a later merge carried on', ['a@1 b@3', 'a@2 c@5'], 'job', 'c: keeps b, 1'],
+  ['the same in a rerun', ['a@1 b@3', 'a@2 c@5 <1'], 'job', 'c: keeps b, done'],
+  ['unless it is rolled back already', ['a@1 b@3 <1', 'a@2 c@5'], 'other', 'c: unchanged, 1'],
   ['a first install', ['a@1 b@2', 'b@3'], 'job', 'b: 1, it has no earlier successful revision'],
   ['a target that cannot be read', ['down', 'a@1 b@2'], 'job', /state of e0 cannot be read/],
   ['the same in a rerun', ['down', 'a@1 b@2 <1!'], 'job', 'b: no answer, 1'],
@@ -41,7 +44,7 @@ test.each<[string, string[], string, string | RegExp]>([
 ])('%s', (_, targets, runId, expected) => {
   const answer = chooseFleetRollback(targets.map(target), 'app', runId);
   const words = (chosen: Extract<typeof answer, { commit: string }>) =>
-    chosen.choices.map((each) => ('revision' in each ? each.revision : 'reason' in each ? each.reason : each.action));
+    chosen.choices.map((each) => each.revision ?? each.reason ?? (each.keeps ? `keeps ${each.keeps}` : each.action));
   const text = 'refusal' in answer ? answer.refusal : `${answer.commit}: ${words(answer).join(', ')}`;
   expect(text).toEqual(typeof expected === 'string' ? expected : expect.stringMatching(expected));
 });

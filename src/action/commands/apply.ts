@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as core from '@actions/core';
 import { type ErrorReport, TazunaError } from '../../base/errors.ts';
 import { commitsInCluster, type PlanDocument, type ResultDocument } from '../../contract/documents.ts';
@@ -20,6 +21,8 @@ import { exceededLimits, withApplyAdvice, withOverrideCommand } from './workflow
 
 /** How often the gates are evaluated when the cluster keeps changing between the plan and the lock. */
 const MOST_ATTEMPTS = 3;
+/** An override is for incidents, so it waits no longer than this for GitHub. */
+const OVERRIDE_LOOKUP_MS = 5000;
 
 /** Whether the engine refused because the cluster changed after the gates saw the plan. */
 export function needsNewPlan(result: ResultDocument, { refusal, limits }: GateResult): boolean {
@@ -48,13 +51,24 @@ function withAdvice(result: ResultDocument, gates: GateResult, job: TargetJob): 
   return withApplyAdvice(result, gates, { ...job, inputs: { ...job.inputs, images } });
 }
 
-export function warnOfOverride({ inputs, run }: TargetJob): void {
-  if (inputs.overrideReason) core.warning(`${run.actor} overrides the gates: ${inputs.overrideReason}`);
+/** Warns of the override, and returns what state records of it. No approval has counted, so it names no approver. */
+export async function beginOverride(job: TargetJob): Promise<Reviewers> {
+  core.warning(`${job.run.actor} overrides the gates: ${job.inputs.overrideReason}`);
+  const own = await Promise.race([
+    ownPullRequest(job).catch(() => undefined),
+    sleep(OVERRIDE_LOOKUP_MS, undefined, { ref: false }),
+  ]);
+  return { pullRequests: own ? [own.number] : [], approvers: [] };
 }
 
-export async function applyOverriding(job: TargetJob, engine: Engine, ifDeployed?: string[]): Promise<ResultDocument> {
+export async function applyOverriding(
+  job: TargetJob,
+  engine: Engine,
+  reviewers: Reviewers,
+  ifDeployed?: string[],
+): Promise<ResultDocument> {
   const limits = { digest: job.inputs.planDigest, allowDestructive: true };
-  return withAdvice(await engine.apply({ ...limits, ifDeployed }), { limits }, job);
+  return withAdvice(await engine.apply({ ...limits, ifDeployed }, reviewers), { limits }, job);
 }
 
 async function planAndGate(job: TargetJob, engine: Engine, progress: ApplyProgress): Promise<GatedPlan> {
@@ -102,8 +116,8 @@ export function applyFailureOf(thrown: unknown, job: TargetJob): ErrorReport {
 async function applyAlone(given: TargetJob, progress: ApplyProgress): Promise<ResultDocument> {
   const job = withOwnDigest(given, given.environment ?? given.inputs.file, true);
   const engine = await Engine.openForRendering(job);
-  warnOfOverride(job);
-  return job.inputs.overrideReason ? applyOverriding(job, engine) : applyThroughGates(job, engine, progress);
+  if (job.inputs.overrideReason) return applyOverriding(job, engine, await beginOverride(job));
+  return applyThroughGates(job, engine, progress);
 }
 
 export async function apply(started: TargetJob): Promise<TargetResult> {

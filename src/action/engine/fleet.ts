@@ -7,13 +7,13 @@ import { enumerate } from '../../base/enumerate.ts';
 import { TazunaError } from '../../base/errors.ts';
 import { groupBy } from '../../base/group-by.ts';
 import { type CheckDocument, DOCUMENT_FORMAT } from '../../contract/documents.ts';
-import type { TargetStatus } from '../../contract/fleet.ts';
+import { type TargetStatus, unreadStatus } from '../../contract/fleet.ts';
 import { findFiles } from '../workflow/files.ts';
 import { identityOf } from '../workflow/identity.ts';
 import { GroupedLog } from '../workflow/job-log.ts';
 import { failureOf } from '../workflow/log.ts';
 import { Engine } from './engine.ts';
-import type { FleetJob, TargetJob } from './job.ts';
+import type { FleetJob, NamedTarget, TargetJob } from './job.ts';
 import { assertWithinLimit, type FileCheck, leftToWorkflow, type SelectedTarget, selectTargets } from './targets.ts';
 
 export interface Fleet {
@@ -77,7 +77,7 @@ function narrowingsOf(
 }
 
 async function jobFor(step: TargetJob, target: SelectedTarget): Promise<FleetJob> {
-  const { name, file, environment, after, only, declared } = target;
+  const { name, file, environment, after, earlier, only, declared } = target;
   const inputs = { ...step.inputs, file, filePatterns: [], environments: [] };
   const deploymentName = step.inputs.deploymentIsNamed ? `${step.deployment} (${name})` : name;
   return {
@@ -85,13 +85,15 @@ async function jobFor(step: TargetJob, target: SelectedTarget): Promise<FleetJob
     inputs: { ...inputs, only },
     environment,
     deployment: step.deployment && deploymentName,
-    // That of a step for this target alone, whose plan comments therefore count.
+    // The same as a step for this target alone has, so that the fleet recognises such a step's plan comments.
     identity: identityOf({ ...inputs, environment, context: step.context }, step.run.step),
     privateFolder: await mkdtemp(join(step.privateFolder, 'target-')),
     log: new GroupedLog(name),
     inFleet: true,
     name,
+    file,
     after,
+    earlier,
     soakMs: declared?.soakMs ?? 0,
   };
 }
@@ -152,9 +154,9 @@ export function checkOf({ checks }: Fleet): CheckDocument {
   };
 }
 
-/** What is deployed on each of `jobs`, in their order, with one process for each file. A failure is a row's `error`. */
-export async function readStatuses({ step, engine }: Fleet, jobs: FleetJob[]): Promise<TargetStatus[]> {
-  const targets = jobs.map(({ inputs, environment }) => ({ file: inputs.file, environment, only: [] }));
+/** What is deployed on each target, in their order, with one process for each file. A failure is a row's `error`. */
+export async function readStatuses({ step, engine }: Fleet, named: NamedTarget[]): Promise<TargetStatus[]> {
+  const targets = named.map(({ file, environment }) => ({ file, environment, only: [] }));
   const narrowings = narrowingsOf(step, groupBy(targets, ({ file }) => file).values());
   const answers = await inParallel(step, narrowings, async (narrowing) => {
     const read = onFile(step, engine, narrowing, (each) => each.status());
@@ -165,7 +167,6 @@ export async function readStatuses({ step, engine }: Fleet, jobs: FleetJob[]): P
     const answer = byFile.get(file);
     const row = answer && 'targets' in answer && answer.targets.find((each) => each.environment === environment);
     const error = answer && 'code' in answer ? answer : { code: 'internal' as const, message: 'It has no status.' };
-    const empty = { commits: [], unfinishedCommits: [], images: [], notReady: [], held: [], manifests: [] };
-    return row || { file, environment, error, health: 'unknown', ...empty };
+    return row || unreadStatus({ file, environment }, error);
   });
 }

@@ -28,12 +28,23 @@ export interface TargetJob extends Job, TargetInputs {
   inFleet?: true;
 }
 
-export interface FleetJob extends TargetJob {
-  inFleet: true;
+export interface NamedTarget {
   /** Plain text, and unique in the fleet. */
   name: string;
+  file: string;
+  environment?: string;
+}
+
+/** A target and its place in the order. */
+export interface OrderedTarget extends NamedTarget {
   /** The names of the targets that it waits for. */
   after: string[];
+  /** All that it follows, however far back, including those that `only` or `tags` leave out. */
+  earlier: NamedTarget[];
+}
+
+export interface FleetJob extends TargetJob, OrderedTarget {
+  inFleet: true;
   soakMs: number;
   log: GroupedLog;
 }

@@ -5,9 +5,10 @@ import { TazunaError } from '../../base/errors.ts';
 import { groupBy } from '../../base/group-by.ts';
 import { suggestion } from '../../base/nearest.ts';
 import type { CheckDocument } from '../../contract/documents.ts';
-import { orderOf, wavesOf } from '../../contract/environments.ts';
+import { comingBefore, orderOf, wavesOf } from '../../contract/environments.ts';
 import type { FleetEnvironment } from '../../contract/fleet.ts';
 import type { Inputs } from '../workflow/inputs.ts';
+import type { OrderedTarget } from './job.ts';
 
 /** As many as the jobs of a matrix. */
 export const MOST_TARGETS = 256;
@@ -19,20 +20,14 @@ export interface FileCheck {
 
 export type TargetSelection = Pick<Inputs, 'filePatterns' | 'environments' | 'environment' | 'tags' | 'only'>;
 
-export interface SelectedTarget {
-  /** Plain text, and unique in the fleet. */
-  name: string;
-  file: string;
-  environment?: string;
-  /** The names of the targets that it waits for. */
-  after: string[];
+export interface SelectedTarget extends OrderedTarget {
   /** Those names of the `only` input that it has. */
   only: string[];
   /** Absent without the `environments` input. */
   declared?: FleetEnvironment;
 }
 
-interface Candidate extends SelectedTarget {
+interface Candidate extends Omit<SelectedTarget, 'earlier'> {
   manifests: string[];
 }
 
@@ -106,7 +101,7 @@ function assertOnlyMatches(candidates: Candidate[], { only, tags }: TargetSelect
 }
 
 /** The engine checks this within a file. Without a context, two environments would both go to the current one. */
-function assertPlaced(targets: SelectedTarget[]): void {
+function assertPlaced(targets: Candidate[]): void {
   const unplaced = targets.filter(({ declared }) => declared && !declared.context).map(({ name }) => name);
   if (unplaced.length === 0 || new Set(targets.map(({ environment }) => environment)).size === 1) return;
   throw refusal(
@@ -154,9 +149,10 @@ export function selectTargets(checks: FileCheck[], selection: TargetSelection): 
   );
   const graph = new Map(candidates.map(({ name, after }) => [name, after]));
   const names = kept.map(({ name }) => name);
-  const targets = kept.map(({ manifests: _, ...each }) => ({
-    ...each,
-    after: orderOf(graph, names, each.name).waitsFor,
-  }));
+  const targets = kept.map(({ manifests: _, ...each }) => {
+    const before = comingBefore(graph, each.name);
+    const earlier = candidates.filter(({ name }) => before.has(name));
+    return { ...each, after: orderOf(graph, names, each.name).waitsFor, earlier };
+  });
   return wavesOf(targets, ({ after }) => targets.filter(({ name }) => after.includes(name))).flat();
 }

@@ -6,7 +6,7 @@ import { stringAt } from '../../base/json.ts';
 import { declaredEnvironments, inspectProject } from '../../config/load.ts';
 import { outlineOf } from '../../config/outline.ts';
 import { DOCUMENT_FORMAT, type FleetStatusDocument } from '../../contract/documents.ts';
-import type { TargetStatus } from '../../contract/fleet.ts';
+import { type TargetStatus, unreadStatus } from '../../contract/fleet.ts';
 import { contentOf, inventoryOf } from '../../desired/history.ts';
 import { liveDirectives } from '../../objects/annotations/policies.ts';
 import { containersOf, type KubeObject, podSpecOf } from '../../objects/object.ts';
@@ -84,9 +84,8 @@ async function statusOf(runContext: RunContext, { needsContext }: { needsContext
     return { file, environment, ...(await withSession(runContext, { guarded: true }, summaryOf)) };
   } catch (thrown) {
     if (!(thrown instanceof TazunaError) || runContext.signal.aborted) throw thrown;
-    const nothing = { commits: [], unfinishedCommits: [], images: [], notReady: [], held: [], manifests: [] };
     const context = runContext.context ?? project?.stage?.context;
-    return { file, environment, context, error: reportOf(thrown), health: 'unknown', ...nothing };
+    return unreadStatus({ file, environment, context }, reportOf(thrown));
   }
 }
 

@@ -1,6 +1,7 @@
 // Watches a target until it has been healthy for long enough. It holds no lock, so that a rollback need not wait.
 import { clamp } from 'es-toolkit';
 import { formatDuration } from '../../base/duration.ts';
+import { SOAK_BEGINS } from '../../contract/fleet.ts';
 import { failedWith } from '../../kube/kube-error.ts';
 import { pause } from '../../kube/waiting.ts';
 import { describeRef } from '../../objects/object.ts';
@@ -66,7 +67,7 @@ export async function finishSoak(
   const { rules } = begun;
   const duration = formatDuration(rules.soakMs);
   const key = rules.soakMs > 0 ? 'the soak' : 'health';
-  if (rules.soakMs > 0) log.info(`soaking for ${duration}; the lock is released`);
+  if (rules.soakMs > 0) log.info(`${SOAK_BEGINS}${duration}; the lock is released`);
   try {
     let soak = begun;
     while (!soak.clock.end) {

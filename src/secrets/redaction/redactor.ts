@@ -8,7 +8,8 @@ export const HIDDEN = '(hidden)';
 /** Document fields that are never redacted: the engine generates their values, and programs depend on them. */
 const VERBATIM_FIELDS = new Set(
   `action code command deployType drift outcome row severity status tools topic type verb id from to clusterUid
-  deployedCommits digest facts fingerprint fingerprints sharedFingerprints unfinishedCommits`.split(/\s+/),
+  deployedCommits digest facts fingerprint fingerprints sharedFingerprints unfinishedCommits
+  at commit commits lastRollbackAt undoneBy`.split(/\s+/),
 );
 
 /**

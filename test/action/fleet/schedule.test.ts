@@ -57,8 +57,14 @@ test.each([
   [{ green: false, commits: ['newer'] }, undefined],
   [{ green: false, unfinishedCommits: ['newer'] }, undefined],
   [{ green: false, commits: ['newer'], held: ['app'] }, 'has been rolled back'],
-  [{ error: { message: 'refused' } }, 'cannot be read any more'],
-])('a target that was green and is now %j: %s', (status, reason) => {
-  const green = { commits: ['ours'], unfinishedCommits: [], held: [], green: true };
-  expect(whyNoLongerGreen({ ...green, ...status }, 'ours')).toBe(reason);
+  [{ commits: ['fix'], manifests: [{ lastRollbackAt: '2026-01-01T10:05:00Z' }] }, 'has been rolled back'],
+  [{ manifests: [{ lastRollbackAt: '2026-01-01T09:55:00Z' }] }, undefined],
+  [{ error: { message: 'refused' } }, 'cannot be read'],
+  [{ isDirect: false, green: false }, undefined],
+  [{ isDirect: false, green: false, held: ['app'] }, 'has been rolled back'],
+  [{ isDirect: false, greenAt: undefined, manifests: [{ lastRollbackAt: '2026-01-01T10:05:00Z' }] }, undefined],
+])('a target that was green at 10:00 and is now %j: %s', (change, reason) => {
+  const green = { commits: ['ours'], unfinishedCommits: [], held: [], manifests: [], green: true };
+  const earlier = { greenAt: Date.parse('2026-01-01T10:00:00Z'), isDirect: true };
+  expect(whyNoLongerGreen({ ...green, ...change }, 'ours', { ...earlier, ...change })).toBe(reason);
 });

@@ -79,8 +79,8 @@ test('targets come in waves, and order holds through one in which the filter sel
   const checks = [check('shop/tazuna.yaml', environments), check('x.yaml', [], { declared: ['z'], unmatched: ['*'] })];
   expect(select(checks).map(({ name }) => name)).toEqual(['shop a', 'shop b', 'shop c']);
   expect(select(checks, { only: 'app,db' })).toMatchObject([
-    { name: 'shop a', only: ['app'], after: [] },
-    { name: 'shop c', only: ['app', 'db'], after: ['shop a'] },
+    { name: 'shop a', only: ['app'], after: [], earlier: [] },
+    { name: 'shop c', only: ['app', 'db'], after: ['shop a'], earlier: [{ name: 'shop b' }, { name: 'shop a' }] },
   ]);
 });
 

@@ -7,6 +7,8 @@ import { outcomeOf } from '../action/scenario.ts';
 import { outcomes, test } from './fleet.ts';
 
 const production = { after: ['staging'] };
+/** Time for the rollout's first plans, so that they do not foresee the freeze. */
+const FREEZE_LEAD_MS = 10_000;
 const NEW_DEPLOYMENT = /^POST .*deployments$/;
 
 /** Calls `act` when the run has created production's GitHub deployment: after staging, and before its own plan. */
@@ -83,7 +85,9 @@ test.concurrent('a rollout that a newer merge has overtaken overwrites neither i
 
 test.concurrent('an override does not overwrite a commit that came during its rollout', async ({ fleet }) => {
   const { repository } = fleet;
-  repository.push({ ...fleet.project({ staging: {}, production }), ...fleet.release('1') });
+  const pull = repository.open({ ...fleet.project({ staging: {}, production }), ...fleet.release('1') });
+  repository.review(pull, 'bob');
+  repository.merge(pull);
   const dispatch = repository.branchEvent('workflow_dispatch');
   let isPaused = false;
   const { main, done } = fleet.start(dispatch, { deployment: 'true', 'override-reason': 'An incident' });
@@ -99,25 +103,59 @@ test.concurrent('an override does not overwrite a commit that came during its ro
   expect(outcomes(overtaken)).toBe('staging succeeded, production refused');
   expect(overtaken.errors).toContain('Running this job again would replace that commit');
   expect(overtaken.summary).toContain('Gates overridden by alice: An incident');
+  expect(overtaken.summary).toMatch(new RegExp(`\\| staging \\|.* #${pull.number} \\|`));
+  expect(overtaken.summary).not.toContain('bob');
   expect(await fleet.versions()).toBe('1 2');
 });
 
-test.concurrent('a follower that had to wait does not start once its predecessor is rolled back', async ({
+test.concurrent('a target does not start once an earlier one is rolled back, or its own freeze has begun', async ({
   fleet,
   sandbox,
 }) => {
+  const { repository } = fleet;
   fleet.inputs['require-reviewed-plan'] = 'false';
-  const environments = { staging: {}, slow: {}, production: { after: ['staging', 'slow'] } };
-  await fleet.passes(fleet.repository.push({ ...fleet.project(environments), ...fleet.release('1') }));
-  const gated = deployment('api', { image: 'testbed/gated:go', delayMs: 5000 });
+  const environments = { staging: {}, slow: production, production: { after: ['slow'] } };
+  const gated = (name) => ({ slow: [deployment(name, { image: `testbed/gated:${name}`, delayMs: 5000 })] });
+  await fleet.passes(repository.push({ ...fleet.project(environments), ...fleet.release('1') }));
 
-  const { main, done } = fleet.start(fleet.repository.push(fleet.release('2', { slow: [gated] })));
-  await main.printed('::group::staging: succeeded');
+  const { main, done } = fleet.start(repository.push(fleet.release('2', gated('go'))));
+  await main.printed('slow starts');
   await fleet.engine(['rollback', 'app', '-e', 'staging']);
   await sandbox.api.apply(sandbox.placed(configMap('go')));
 
   expect((await done).errors).toBe('production: skipped, since staging has been rolled back.');
   expect(await fleet.versions()).toBe('1 2 1');
+
+  const from = new Date(Date.now() + FREEZE_LEAD_MS);
+  const freezes = [{ name: 'sale', from: `${from.toISOString().slice(0, 19)}Z`, until: '2999-01-01' }];
+  const files = fleet.project({ ...environments, production: { after: ['slow'], freezes } });
+  const frozen = fleet.fails(repository.push({ ...files, ...fleet.release('3', gated('later')) }));
+  await eventually('the freeze to begin', () => Date.now() > from.getTime(), 2 * FREEZE_LEAD_MS);
+  await sandbox.api.apply(sandbox.placed(configMap('later')));
+
+  expect(outcomes(await frozen)).toBe('staging succeeded, slow succeeded, production refused');
+  expect((await frozen).errors).toContain('sale');
+  expect(await fleet.versions()).toBe('3 3 1');
+});
+
+test.concurrent('a filter does not carry a release past an environment that holds it', async ({ fleet, sandbox }) => {
+  const { repository } = fleet;
+  fleet.inputs['require-reviewed-plan'] = 'false';
+  const yaml = { defaultNamespace: sandbox.namespace };
+  const manifests = [{ name: 'app-{{ .Environment }}', type: 'yaml', path: '{{ .Environment }}.yaml', yaml }];
+  const files = fleet.project({ staging: {}, production }, { spec: { manifests } });
+  const filter = { only: 'app-production' };
+  await fleet.passes(repository.push({ ...files, ...fleet.release('1') }));
+  const push = repository.push(fleet.release('2'));
+  await fleet.engine(['apply', '-e', 'staging', '--commit', push.sha]);
+  await fleet.engine(['rollback', 'app-staging', '-e', 'staging']);
+
+  expect((await fleet.fails(push, filter)).errors).toBe('production: skipped, since staging has been rolled back.');
+  expect(await fleet.versions()).toBe('1 1');
+
+  await fleet.engine(['apply', '-e', 'staging', '--commit', push.sha]);
+
+  expect(outcomes(await fleet.passes(push, filter))).toBe('production succeeded');
 });
 
 test.concurrent('a rollback undoes the newest commit in reverse order, and what it holds goes no further', async ({

@@ -3,7 +3,9 @@
 import type { ErrorReport } from '../../../base/errors.ts';
 import { oneLine } from '../../../base/printable.ts';
 import { commitsInCluster, type ResultDocument } from '../../../contract/documents.ts';
+import { SOAK_BEGINS, type TargetStatus, unreadStatus } from '../../../contract/fleet.ts';
 import { planText } from '../../../report/text/plan.ts';
+import type { Reviewers } from '../../engine/engine.ts';
 import { checkOf, type Fleet, inParallel, openFleet, readStatuses } from '../../engine/fleet.ts';
 import type { TargetJob } from '../../engine/job.ts';
 import { forCheckedOutCommit } from '../../gates/checkout.ts';
@@ -30,8 +32,8 @@ import {
   applyFailureOf,
   applyOverriding,
   applyThroughGates,
+  beginOverride,
   type GatedPlan,
-  warnOfOverride,
   withOwnDigest,
 } from '../apply.ts';
 import { assertImagesMatch, assertSeparateState } from './conflicts.ts';
@@ -41,12 +43,12 @@ import { runStages } from './schedule.ts';
 
 interface Target extends RolloutTarget {
   gated?: GatedPlan & { at: number };
+  /** Set if the step overrides the gates. */
+  override?: Reviewers;
 }
 
 /** A target that starts later than this, or follows another, is planned and gated again. */
 const GATES_FRESH_MS = 60_000;
-/** The engine logs this once it has released the lock. */
-const SOAK_BEGINS = 'soaking for ';
 
 function endWithError(target: Target, thrown: unknown): void {
   const isStale = thrown instanceof StaleRunError;
@@ -65,7 +67,7 @@ async function planTarget({ engine }: Fleet, target: Target): Promise<void> {
 /** A refusal is final only at the target's turn, since a label can be added or a freeze can end before that. */
 async function gateTarget(target: Target, reads: SharedReads): Promise<void> {
   const { job, plan } = target;
-  if (!plan || job.inputs.overrideReason) return;
+  if (!plan || target.override) return;
   const gates = await runGates(job, plan, reads);
   target.gated = { plan, gates, at: Date.now() };
   target.merged = gates.merged;
@@ -92,9 +94,9 @@ async function planAndGate(fleet: Fleet, targets: Target[]): Promise<void> {
 }
 
 function applyTarget({ engine }: Fleet, target: Target): Promise<ResultDocument> {
-  const { job, plan, gated } = target;
+  const { job, plan, gated, override } = target;
   // An override skips the stale-run guard, but only for the commits that were deployed when the rollout began.
-  if (job.inputs.overrideReason) return applyOverriding(job, engine.for(job), plan && commitsInCluster(plan));
+  if (override) return applyOverriding(job, engine.for(job), override, plan && commitsInCluster(plan));
   const isFresh = gated && job.after.length === 0 && Date.now() - gated.at < GATES_FRESH_MS;
   return applyThroughGates(job, engine.for(job), target, isFresh ? gated : undefined);
 }
@@ -132,19 +134,36 @@ async function rollOut(fleet: Fleet, targets: Target[], comment: RolloutComment)
     phase: target.state === 'waiting' ? ('waiting' as const) : ('stopped' as const),
   }));
   await runStages(stages, inputs.maxParallel, signal, {
-    async run({ name, after, target }, soaks): Promise<boolean> {
-      const objection = await promotions.objectionTo(after);
+    async run({ name, target }, soaks): Promise<boolean> {
+      const objection = await promotions.objectionTo(target.job);
       const changed = (): void => {
         if (target.state === 'soaking') soaks();
         comment.update();
       };
-      if (objection || signal.aborted) skipTarget(target, objection && !signal.aborted ? objection : CANCELLED);
-      const isGreen = target.state === 'waiting' && (await runTarget(fleet, target, changed));
+      const obstacle = signal.aborted ? CANCELLED : objection;
+      if (obstacle) skipTarget(target, obstacle);
+      const isGreen = !obstacle && (await runTarget(fleet, target, changed));
       if (isGreen) promotions.markGreen(name);
       comment.update();
       return isGreen;
     },
-    skip: ({ target }, cause): void => skipTarget(target, cause ? `${cause} is not green` : CANCELLED),
+    skip({ target }, cause): void {
+      skipTarget(target, cause ? `${cause} is not green` : CANCELLED);
+      comment.update();
+    },
+  });
+}
+
+/** A cluster that gave no plan is not asked again: it may take a minute or more to fail once more. */
+async function statusesAfter(fleet: Fleet, targets: Target[]): Promise<TargetStatus[]> {
+  const failureOfCluster = ({ plan, error }: Target): ErrorReport | undefined =>
+    !plan && error?.code === 'cluster' ? error : undefined;
+  const asked = targets.filter((target) => !failureOfCluster(target)).map(({ job }) => job);
+  const statuses = await readStatuses(fleet, asked);
+  return targets.flatMap((target) => {
+    const { file, environment } = target.job;
+    const failure = failureOfCluster(target);
+    return failure ? unreadStatus({ file, environment }, failure) : (statuses[asked.indexOf(target.job)] ?? []);
   });
 }
 
@@ -155,12 +174,13 @@ export async function apply(started: TargetJob): Promise<ErrorReport[]> {
   try {
     fleet = await openFleet(step);
     const isAlone = fleet.jobs.length === 1;
+    const override = step.inputs.overrideReason ? await beginOverride(step) : undefined;
     targets = fleet.jobs.map((job) => ({
       job: withOwnDigest(job, job.name, isAlone),
       name: job.name,
       state: 'waiting',
+      override,
     }));
-    warnOfOverride(step);
     await planAndGate(fleet, targets);
   } catch (thrown) {
     const error = failureOf(thrown, step.signal);
@@ -174,6 +194,6 @@ export async function apply(started: TargetJob): Promise<ErrorReport[]> {
   await rollOut(fleet, targets, comment);
   const failures = await publishRollout(step, 'apply', targets);
   await comment.finish();
-  if (!step.signal.aborted) await publishStatuses(await readStatuses(fleet, fleet.jobs));
+  if (!step.signal.aborted) await publishStatuses(await statusesAfter(fleet, targets));
   return failures;
 }

@@ -71,7 +71,10 @@ async function follow(
 ): Promise<void> {
   if (choice?.action === 'roll-back') return rollBackTarget(fleet, target, manifest, commit, choice.revision);
   if (choice?.action === 'refuse') return refuse(target, manifest, choice.reason);
-  endTarget(target, { state: 'succeeded', remark: choice?.action === 'done' ? 'already rolled back' : undefined });
+  if (choice?.action === 'done') return endTarget(target, { state: 'succeeded', remark: 'already rolled back' });
+  const remark = choice?.keeps && `keeps ${shortSha(choice.keeps)}, which is newer than what other targets return to`;
+  if (remark) target.job.log.warn(`It ${remark}. To undo that too, roll it back with the environment input.`);
+  endTarget(target, { state: 'succeeded', remark });
 }
 
 export async function rollback(step: TargetJob): Promise<ErrorReport[]> {
