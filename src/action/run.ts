@@ -61,7 +61,7 @@ async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorRe
   try {
     const { command } = task;
     if (command === 'preview') return await runPreview(target);
-    if (!isFleet(inputs) || command === 'destroy') return await publish([await COMMANDS[command](target)]);
+    if (!isFleet(inputs) || command === 'destroy') return await publish(await COMMANDS[command](target));
     core.setOutput('targets', []);
     return await (await import('./commands/fleet/commands.ts'))[command](target);
   } finally {

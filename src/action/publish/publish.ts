@@ -55,9 +55,8 @@ async function publishTarget(result: TargetResult): Promise<ErrorReport | undefi
   }
 }
 
-/** Returns the failures among the results. They are in the job summary already. */
-export async function publish(results: TargetResult[]): Promise<ErrorReport[]> {
-  const failures: (ErrorReport | undefined)[] = [];
-  for (const result of results) failures.push(await publishTarget(result));
-  return failures.filter((failure) => failure !== undefined);
+/** Returns the step's failure, if it has one. That is in the job summary already. */
+export async function publish(result: TargetResult): Promise<ErrorReport[]> {
+  const failure = await publishTarget(result);
+  return failure ? [failure] : [];
 }

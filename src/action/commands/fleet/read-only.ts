@@ -12,7 +12,7 @@ import { withHeartbeat } from './heartbeat.ts';
 export async function check(step: TargetJob): Promise<ErrorReport[]> {
   const fleet = await openFleet(step);
   setTargetsOutput(fleet.jobs.map((job) => ({ job, outcome: 'succeeded' })));
-  return publish([{ job: step, kind: 'check', document: checkOf(fleet) }]);
+  return publish({ job: step, kind: 'check', document: checkOf(fleet) });
 }
 
 export async function drift(step: TargetJob): Promise<ErrorReport[]> {
