@@ -1,9 +1,7 @@
-// Reads a sandbox's objects, state and Helm records with the tests' own client, in the formats of docs/state.md.
+// Reads a target's objects, state and Helm records with the tests' own client, in the formats of docs/state.md.
 import { gunzipSync } from 'node:zlib';
-import type { Loose } from '../../support/api.ts';
-import type { Sandbox } from '../../support/sandbox.ts';
-import { liveLease } from '../faults/stored-state.ts';
-import { CANARY, ITEM_LABEL, isWorkload, KEEP, KEYS, type Values } from './project.ts';
+import type { Api, Loose } from '../../support/api.ts';
+import { CANARY, ITEM_LABEL, isWorkload, KEEP, KEYS, type Place, type Values } from './project.ts';
 
 export interface LiveObject {
   name: string;
@@ -27,6 +25,12 @@ export interface Revision {
   status: string;
   description?: string;
   content: string;
+  commit?: string;
+}
+
+/** Whether it is a deploy that had something to write. */
+export function isChange({ type, description }: Revision): boolean {
+  return type !== 'rollback' && !description?.endsWith('recorded without changes');
 }
 
 export interface StoredManifest {
@@ -43,6 +47,8 @@ export interface Cluster {
   chunks: string[];
   releases: string[];
   lockHolder?: string;
+  /** By manifest, the commit that it was last deployed at, unless a later deploy is unfinished. */
+  commits?: Record<string, string>;
 }
 
 export const EMPTY_CLUSTER: Cluster = { objects: [], manifests: [], chunks: [], releases: [] };
@@ -73,16 +79,22 @@ function liveObjectOf(object: Loose): LiveObject {
   };
 }
 
-function storedManifestOf({ data }: Loose): StoredManifest {
-  const { name, revisions, inventory } = JSON.parse(gunzipSync(Buffer.from(data.record, 'base64')).toString());
+const recordIn = ({ data }: Loose) => JSON.parse(gunzipSync(Buffer.from(data.record, 'base64')).toString());
+
+function commitsOf(secret?: Loose): Cluster['commits'] {
+  const { deployedCommits = {}, unfinishedCommits = {} } = secret ? recordIn(secret) : {};
+  return Object.fromEntries(Object.entries<string>(deployedCommits).filter(([name]) => !unfinishedCommits[name]));
+}
+
+function storedManifestOf(secret: Loose): StoredManifest {
+  const { name, revisions, inventory } = recordIn(secret);
   return { name, revisions, inventory: inventory.map((entry: Loose) => entry.name) };
 }
 
-export async function readCluster(sandbox: Sandbox): Promise<Cluster> {
-  const { api, namespace, stateNamespace } = sandbox;
+export async function readCluster(api: Api, { namespace, stateNamespace }: Place): Promise<Cluster> {
   const [state, lease, ...lists] = await Promise.all([
     api.list({ apiVersion: 'v1', kind: 'Secret', namespace: stateNamespace }),
-    liveLease(sandbox),
+    api.get({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace: stateNamespace, name: 'tazuna-lock' }),
     api.list({ apiVersion: 'v1', kind: 'ConfigMap', namespace }),
     api.list({ apiVersion: 'v1', kind: 'Secret', namespace }),
     api.list({ apiVersion: 'apps/v1', kind: 'Deployment', namespace }),
@@ -97,6 +109,7 @@ export async function readCluster(sandbox: Sandbox): Promise<Cluster> {
     chunks: stateOf('chunk').map(({ metadata }) => metadata.name.split('.')[2]),
     releases: [...new Set(releases)].sort(),
     lockHolder: lease?.spec.holderIdentity || undefined,
+    commits: commitsOf(stateOf('project')[0]),
   };
 }
 
@@ -127,7 +140,7 @@ export function revisionsBetween(before: Cluster, after: Cluster): (Revision & {
 }
 
 /** Removes what the controllers and the kubelet would go on working for, so that later histories are not slowed. */
-export async function deleteWorkloads({ api, namespace }: Sandbox): Promise<void> {
+export async function deleteWorkloads(api: Api, { namespace }: Place): Promise<void> {
   for (const type of [
     { apiVersion: 'apps/v1', kind: 'Deployment' },
     { apiVersion: 'batch/v1', kind: 'Job' },

@@ -1,6 +1,16 @@
 // The first project of a history, and the changes that people make to it.
 import type { Random } from '../differential/random.ts';
-import { type Item, isWorkload, itemsOf, KEYS, kindOf, type Manifest, type Project } from './project.ts';
+import { ENVIRONMENT_NAMES, environmentOf } from './fleet.ts';
+import {
+  type Environment,
+  type Item,
+  isWorkload,
+  itemsOf,
+  KEYS,
+  kindOf,
+  type Manifest,
+  type Project,
+} from './project.ts';
 
 /** A change that can be merged onto a later commit. It does nothing if what it changes is gone by then. */
 export interface Edit {
@@ -16,6 +26,8 @@ export interface Choices {
   fresh(prefix: string): string;
   /** Whether this history has much more of a kind of step or edit than usual. Rare kinds then meet each other. */
   favours(kind: string): boolean;
+  /** In a fleet, the target that the step is about. */
+  target?: string;
 }
 
 const TYPES = ['yaml', 'kustomize', 'helm'] as const;
@@ -28,6 +40,25 @@ const manifestNamed = (project: Project, name: string) => project.manifests.find
 
 function newItem({ fresh }: Choices, name: string, manifest: string): Item {
   return { name, manifest, values: { ALPHA: fresh('val'), BETA: fresh('val') } };
+}
+
+/** Mostly a chain or a fan-out, and sometimes a target that follows two or none. */
+function newEnvironment({ random }: Choices, index: number): Environment {
+  const [first, second] = ENVIRONMENT_NAMES;
+  const orders = [
+    [[]],
+    [[first], [first], [first], [first], []],
+    [[first], [first], [second], [second], [first, second], []],
+  ];
+  return {
+    name: ENVIRONMENT_NAMES[index],
+    after: random.pick(orders[index]),
+    soaks: random.chance(index ? 0.35 : 0.85),
+  };
+}
+
+export function firstEnvironments(choices: Choices): Environment[] {
+  return Array.from({ length: choices.random.pick([2, 3]) }, (_, index) => newEnvironment(choices, index));
 }
 
 export function firstProject(choices: Choices): Project {
@@ -127,7 +158,7 @@ const repair: EditMaker = (_, { items }) =>
   itemEdit(
     items.find(({ broken }) => broken),
     'repair',
-    (item) => Object.assign(item, { broken: undefined }),
+    (item) => Object.assign(item, { broken: undefined, brokenIn: undefined }),
   );
 
 const rename: EditMaker = ({ random, fresh }, { manifests }) => {
@@ -186,15 +217,49 @@ const EDITS: [EditMaker, number][] = [
   [dropManifest, 1],
 ];
 
+const setInOne: EditMaker = ({ random, fresh, target = '' }, { items }) => {
+  const value = fresh('val');
+  return itemEdit(random.pick(items), `set ALPHA to ${value} in ${target}`, (item) =>
+    Object.assign(item, { ownValues: { ...item.ownValues, [target]: { ALPHA: value } } }),
+  );
+};
+
+const breakInOne: EditMaker = ({ random, target }, { items }) => {
+  const item = random.pick(items.filter(({ name }) => name === 'app-web' || kindOf(name) === 'job'));
+  return itemEdit(item, `break in ${target}`, (current) => Object.assign(current, { broken: true, brokenIn: target }));
+};
+
+function freezeEdit(name: string | undefined, frozen: boolean): Edit | undefined {
+  const apply = (project: Project) => Object.assign(environmentOf(project, name) ?? {}, { frozen });
+  return name ? { text: `${name}: ${frozen ? 'freeze' : 'end the freeze'}`, apply } : undefined;
+}
+
+const freeze: EditMaker = ({ target }) => freezeEdit(target, true);
+const thaw: EditMaker = (_, { environments }) => freezeEdit(environments?.find(({ frozen }) => frozen)?.name, false);
+
+const addTarget: EditMaker = (choices, { environments = [] }) => {
+  if (environments.length === ENVIRONMENT_NAMES.length) return undefined;
+  const added = newEnvironment(choices, environments.length);
+  const apply = (project: Project) => environmentOf(project, added.name) ?? project.environments?.push({ ...added });
+  return { text: `add the target ${added.name}`, apply };
+};
+
+const FLEET_EDITS: [EditMaker, number][] = [
+  [setInOne, 8],
+  [breakInOne, 2],
+  [freeze, 2],
+  [thaw, 20],
+  [addTarget, 5],
+];
+
 export function pickWeighted<T>(random: Random, choices: [T, number][]): T {
   return random.pick(choices.flatMap(([choice, weight]) => Array<T>(weight).fill(choice)));
 }
 
 export function randomEdits(choices: Choices, project: Project, count: number): Edit[] {
-  const weights = EDITS.map(([make, weight]): [EditMaker, number] => [
-    make,
-    choices.favours(make.name) ? weight + 12 : weight,
-  ]);
+  const weights = [...EDITS, ...(project.environments ? FLEET_EDITS : [])].map(
+    ([make, weight]): [EditMaker, number] => [make, choices.favours(make.name) ? weight + 12 : weight],
+  );
   const edits: Edit[] = [];
   while (edits.length < count) {
     const edit = pickWeighted(choices.random, weights)(choices, edited(project, edits));

@@ -10,8 +10,9 @@ import {
   valueFact,
   valueFacts,
 } from './facts.ts';
+import { environmentOf } from './fleet.ts';
 import { MENTIONS_ROLLBACK, type Memory, signatureOf, targetOf } from './memory.ts';
-import { type Observation, plannedChanges } from './observation.ts';
+import { type Observation, plannedChanges, type Request } from './observation.ts';
 import {
   BAD_IMAGE,
   CANARY,
@@ -28,13 +29,13 @@ import {
 type Invariant = (observation: Observation, memory: Memory) => string[];
 
 const without = (all: string[], known: string[]) => all.filter((each) => !known.includes(each));
-const problemIf = (broken: unknown, problem: string) => (broken ? [problem] : []);
+export const problemIf = (broken: unknown, problem: string) => (broken ? [problem] : []);
 const itemOfFact = (fact: string) => fact.split(' ')[0];
 const isGreen = ({ request, green }: Observation, command: string) => green && request.command === command;
 const listedBy = ({ manifests }: Cluster, counts: (name: string) => boolean) =>
   manifests.filter(({ name }) => counts(name)).flatMap(({ inventory }) => inventory);
 
-function wroteNothing({ before, after }: Observation): boolean {
+export function wroteNothing({ before, after }: Observation): boolean {
   return changesBetween(before, after).length + revisionsBetween(before, after).length === 0;
 }
 
@@ -90,7 +91,7 @@ const asPlanned: Invariant = (observation) => {
   ];
 };
 
-function differences({ name, values, keep }: Item, cluster: Cluster): string[] {
+export function differences({ name, values, keep }: Item, cluster: Cluster): string[] {
   const live = liveOf(cluster, name).filter((object) => KEYS.every((key) => object.values[key] === values[key]));
   const [object] = live;
   if (!object) return [`no live ${name} has ${valueFacts({ name, values }).join(', ')}`];
@@ -196,9 +197,23 @@ function isIndependent({ request, before }: Observation, memory: Memory): boolea
   return without(factsNeeded(before, request), planned).length === 0;
 }
 
+const isFrozen = ({ command, project, target, byHand }: Request) =>
+  command === 'apply' && byHand !== 'override' && environmentOf(project, target)?.frozen;
+
+const freezeHolds: Invariant = ({ request, before, after }) =>
+  isFrozen(request) ? changesBetween(before, after).map(({ action, object }) => `${action} ${object.name}`) : [];
+
+/** Whether the run passed its gates, and then found an object missing or unhealthy that it had not selected. */
+function foundUnhealthy({ after, errors }: Observation): boolean {
+  const healthy = after.objects.filter(({ unhealthy }) => !unhealthy).map(({ name }) => name);
+  const listed = listedBy(after, () => true).filter((name) => !isHook(name));
+  return errors.includes('is not green') && without(listed, healthy).length > 0;
+}
+
 const notRefused: Invariant = (observation, memory) => {
   const { request, green, fault, errors } = observation;
   if (request.command !== 'apply' || green || fault || !wroteNothing(observation)) return [];
+  if (isFrozen(request) || foundUnhealthy(observation)) return [];
   const { refused } = memory;
   const isUnchanged = refused && wroteNothing({ ...observation, before: refused.after });
   // A digest does not allow a destructive change.
@@ -216,10 +231,13 @@ const notRefused: Invariant = (observation, memory) => {
 
 const failsOnlyForACause: Invariant = (observation, memory) => {
   const { request, green, fault, errors } = observation;
-  if (green) return problemIf(fault, 'the job is green, although a write failed');
+  if (green) return problemIf(fault, `the job is green, although it met the fault ${fault}`);
   if (/is a bug/.test(errors)) return [`the job crashed: ${errors}`];
   const isRefusal = ['apply', 'rollback'].includes(request.command) && wroteNothing(observation);
-  const firstRollback = request.command === 'rollback' && !memory.rollbackTargets.has(request);
+  if (foundUnhealthy(observation)) return [];
+  // A fleet's rollback may be run again before it has begun in this target.
+  const isRepeated = memory.rollbackTargets.has(request) || (request.inFleet && observation.isRerun);
+  const firstRollback = request.command === 'rollback' && !isRepeated;
   const mayRefuse = !(firstRollback && memory.revisions.has(`${request.only} ${memory.intendedTarget(observation)}`));
   const badImage = request.image ? request.image.startsWith(BAD_IMAGE) : memory.badImage;
   const cannotRollOut = request.command === 'apply' && (badImage || request.project.items.some(({ broken }) => broken));
@@ -306,6 +324,7 @@ export const INVARIANTS = {
   'a rollback restores its target': rollbackRestores,
   'no rollback is undone unannounced': rollbackStays,
   'an independent pull request is not refused': notRefused,
+  'a frozen target is not changed': freezeHolds,
   'a job fails only for a cause': failsOnlyForACause,
   'nothing is lost': nothingLost,
   'nothing is stranded': nothingStranded,

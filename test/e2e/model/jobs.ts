@@ -1,29 +1,56 @@
-// Runs one job of the action, with its injected fault, and observes it.
+// Runs one job of the action, with its injected fault, and observes each of its targets.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Loose } from '../../support/api.ts';
-import type { Rule } from '../../support/fault-proxy.ts';
 import type { WorkflowEvent } from '../../support/github/repository.ts';
 import type { StepResult } from '../../support/github/runner.ts';
 import type { GitHub } from '../../support/github/server.ts';
 import { runWarmAction } from '../../support/github/warm-runner.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
-import { type Cluster, readCluster } from './cluster.ts';
-import type { Fault } from './generator.ts';
-import type { Observation, Request } from './observation.ts';
+import { joinedKubeconfig } from '../fleet/fleet.ts';
+import { partFor, rolloutReportIn } from './comments.ts';
+import { type Fault, ruleOf, trafficOf } from './faults.ts';
+import { environmentOf } from './fleet.ts';
+import type { FleetRun, Observation, Request } from './observation.ts';
+import type { Target } from './target.ts';
 
 const IN_FLIGHT_MS = 1000;
 
+interface Stage {
+  sandbox: Sandbox;
+  github: GitHub;
+  signal: AbortSignal;
+}
+
 export interface Job {
+  /** What the step is asked. `parts` has the same in the terms of each of its targets. */
   request: Request;
+  parts: { target: Target; request: Request }[];
   event: WorkflowEvent;
   /** The inputs that do not follow from the request. */
   inputs?: Record<string, string>;
+  isRerun?: boolean;
 }
 
-export function inputsOf({ request: { command, image, only, revision }, inputs }: Job): Record<string, string> {
+/** `target` is the name of the one that has the fault. */
+export type PlacedFault = Fault & { target: string };
+
+export interface Run {
+  green: boolean;
+  log: string;
+  errors: string;
+  digest?: string;
+  /** One for each part of the job. */
+  observations: Observation[];
+  fleet?: FleetRun;
+}
+
+export function inputsOf({ request, parts, inputs }: Job): Record<string, string> {
+  const { command, image, only, revision, inFleet } = request;
+  const { name } = parts[0].target;
   return {
+    ...(inFleet ? { environments: '*' } : name && { environment: name }),
     ...(['rollback', 'destroy'].includes(command) && { command }),
     ...(image && { images: `app=${image}` }),
     ...(only && { only }),
@@ -32,25 +59,8 @@ export function inputsOf({ request: { command, image, only, revision }, inputs }
   };
 }
 
-function ruleOf({ kind, after }: Fault, { namespace }: Sandbox, kill: () => void): Rule {
-  if (kind === 'kill') {
-    return {
-      match: ({ write, path }) => write && !/leases|reviews/.test(path),
-      skip: after,
-      run: kill,
-      fault: 'reset',
-    };
-  }
-  const written = new Set<string>();
-  const match = ({ write, path }) => {
-    if (write && new RegExp(`/namespaces/${namespace}/\\w+/(?!sh\\.helm)`).test(path)) written.add(path);
-    return write && [...written][after] === path;
-  };
-  return { match, fault: { status: 403 } };
-}
-
 /** Asks the engine, in the job's checkout, whether anything is left to do. */
-async function unsettledAfter(sandbox: Sandbox, github: GitHub, { request, event }: Job, { runnerTemp }: StepResult) {
+async function unsettledAfter({ sandbox, github }: Stage, { request, event }: Job, { runnerTemp }: StepResult) {
   const cwd = join(runnerTemp, '..', 'checkout');
   const env = { GITHUB_ACTIONS: 'true', GITHUB_WORKSPACE: cwd, GITHUB_REPOSITORY: github.repository.fullName };
   const manifestsOf = async (...args: string[]): Promise<Loose[]> =>
@@ -61,42 +71,110 @@ async function unsettledAfter(sandbox: Sandbox, github: GitHub, { request, event
   return { drifted: drifted.map(({ name }) => name), pending: pending.map(({ name }) => name) };
 }
 
-async function runWithFault(sandbox: Sandbox, github: GitHub, job: Job, signal: AbortSignal, fault?: Fault) {
+/** Every environment is reached through its own proxy, and a project without any only when it has a fault. */
+async function connect(sandbox: Sandbox, { parts }: Job, fault?: Fault) {
+  const targets = parts.map(({ target }) => target).filter(({ name }) => name || fault);
+  const proxies = new Map(await Promise.all(targets.map(async (each) => [each.name, await each.proxy()] as const)));
+  for (const proxy of proxies.values()) {
+    proxy.clear();
+    proxy.requests.length = 0;
+  }
+  if (!parts[0].target.name) return { proxies, kubeconfig: proxies.get('')?.kubeconfig ?? sandbox.kubeconfig };
+  const contexts = [...proxies].map(([name, { kubeconfig }]) => [name, readFileSync(kubeconfig, 'utf8')]);
+  sandbox.write({ kubeconfig: joinedKubeconfig(Object.fromEntries(contexts)) });
+  return { proxies, kubeconfig: sandbox.path('kubeconfig') };
+}
+
+async function runWithFault({ sandbox, github, signal }: Stage, job: Job, fault?: PlacedFault) {
   const killed = new AbortController();
-  const proxy = fault && (await sandbox.faultProxy());
-  const rule = fault && proxy?.add(ruleOf(fault, sandbox, () => killed.abort()));
+  const { proxies, kubeconfig } = await connect(sandbox, job, fault);
+  const requestsTo = (name: string) => proxies.get(name)?.requests ?? [];
+  const { target } = job.parts.find((part) => part.target.name === fault?.target) ?? {};
+  const scene = target && {
+    api: sandbox.api,
+    namespace: target.place.namespace,
+    requests: requestsTo(target.name),
+    earlier: environmentOf(job.request.project, target.name)?.after.map(requestsTo) ?? [],
+    kill: () => killed.abort(),
+  };
+  const rule = fault && scene && proxies.get(fault.target)?.add(ruleOf(fault, scene));
   const result = await runWarmAction(sandbox, github, job.event, {
     inputs: inputsOf(job),
-    env: { KUBECONFIG: proxy?.kubeconfig ?? sandbox.kubeconfig, TAZUNA_DESTROY_EXECUTABLE: 'true' },
+    env: { KUBECONFIG: kubeconfig, TAZUNA_DESTROY_EXECUTABLE: 'true' },
     signal: AbortSignal.any([signal, killed.signal]),
   });
   // Writes that were on their way when the engine died still reach the server.
   if (killed.signal.aborted) await sleep(IN_FLIGHT_MS);
-  return { result, hit: rule?.hits ? fault?.kind : undefined };
+  return { result, requestsTo, hit: rule?.hits ? fault : undefined };
 }
 
-export async function observe(
-  { sandbox, github, signal }: { sandbox: Sandbox; github: GitHub; signal: AbortSignal },
-  job: Job,
-  before: Cluster,
-  fault?: Fault,
-): Promise<Observation & { log: string; digest?: string }> {
-  const { request } = job;
-  const { result, hit } = await runWithFault(sandbox, github, job, signal, fault);
-  const { code, log, outputs, summary, errors, annotations } = result;
-  const { pullRequests, statuses } = github.repository;
-  const planText = outputs['plan-file'] && readFileSync(outputs['plan-file'], 'utf8');
-  const comments = pullRequests.find(({ number }) => number === request.pull)?.comments ?? [];
-  const comment = comments.find(({ body }) => body.startsWith('<!-- tazuna:plan '))?.body ?? '';
-  const green = code === 0;
+/** A fleet's step starts each annotation with the names of the targets that it is about. */
+function annotationsOf({ annotations }: StepResult, level: string, name = ''): string {
+  const own = annotations.filter((each) => each.level === level && each.message.split(': ')[0].includes(name));
+  return own.map(({ message }) => message).join('\n');
+}
+
+/** What the step said of a target, in the terms of a step that has no other. */
+function verdictOn(name: string, result: StepResult, plan: Loose, { inFleet }: Request) {
+  const { code, outputs } = result;
+  const held: string[] = JSON.parse(outputs.held || '[]');
+  const errors = annotationsOf(result, 'error', inFleet ? name : '');
+  const warnings = annotationsOf(result, 'warning', inFleet ? name : '');
+  // Such a run has deployed all that it should. It fails only to stop the followers.
+  const isOnlyHeld = errors.includes(`${name} is not green: held after a rollback`);
+  if (!inFleet) return { green: code === 0 || isOnlyHeld, plan, held, errors, warnings };
+  const isOurs = ({ environment }: Loose) => environment === name;
+  const entry = JSON.parse(outputs.targets || '[]').find(isOurs);
+  const own = plan?.targets.find(isOurs)?.plan;
+  const isHeld = (manifest: string) => own?.manifests.some((each) => each.name === manifest && each.status === 'held');
+  const green = ['planned', 'succeeded'].includes(entry?.outcome) || isOnlyHeld;
+  return { green, plan: own, held: held.filter(isHeld), errors, warnings, entry };
+}
+
+const commentsIn = ({ repository }: GitHub) =>
+  repository.pullRequests.flatMap(({ number, comments }) => comments.map(({ id, body }) => ({ id, body, number })));
+
+function fleetRunOf(job: Job, result: StepResult, before: string[], comments: ReturnType<typeof commentsIn>) {
+  const reportsIn = (some: typeof comments) => some.flatMap(({ body }) => rolloutReportIn(body) ?? []);
   return {
-    ...{ request, before, green, errors, log, fault: hit, digest: outputs['plan-digest'] },
-    after: await readCluster(sandbox),
-    plan: planText ? JSON.parse(planText) : undefined,
-    held: JSON.parse(outputs.held || '[]'),
-    warnings: annotations.flatMap(({ level, message }) => (level === 'warning' ? message : [])).join('\n'),
-    comment: comment.replace(/<!--.*?-->/gs, ''),
-    published: JSON.stringify([log, outputs, summary, planText, statuses, pullRequests.map((pull) => pull.comments)]),
-    unsettled: green && request.command === 'apply' ? await unsettledAfter(sandbox, github, job, result) : undefined,
+    request: job.request,
+    isRerun: job.isRerun,
+    exitCode: result.code,
+    errors: result.errors,
+    applied: result.outputs.applied,
+    listed: result.outputs.targets && JSON.parse(result.outputs.targets).map(({ environment }: Loose) => environment),
+    summary: rolloutReportIn(result.summary),
+    written: reportsIn(comments.filter(({ body }) => !before.includes(body))),
+    onOwnPull: reportsIn(comments.filter(({ number }) => number === job.request.pull))[0],
   };
+}
+
+export async function observe(stage: Stage, job: Job, fault?: PlacedFault): Promise<Run> {
+  const { github } = stage;
+  const earlierComments = commentsIn(github).map(({ body }) => body);
+  const { result, requestsTo, hit } = await runWithFault(stage, job, fault);
+  const { code, log, outputs, summary, errors } = result;
+  const planText = outputs['plan-file'] && readFileSync(outputs['plan-file'], 'utf8');
+  const plan = planText ? JSON.parse(planText) : undefined;
+  const comments = commentsIn(github);
+  const published = JSON.stringify([log, outputs, summary, planText, github.repository.statuses, comments]);
+  const body = comments.find(({ id }) => outputs['comment-url']?.endsWith(`-${id}`))?.body ?? '';
+  const comment = job.request.command === 'plan' ? body.replace(/<!--.*?-->/gs, '') : '';
+
+  const observePart = async ({ target, request }: Job['parts'][number]): Promise<Observation> => {
+    const { name } = target;
+    const verdict = verdictOn(name, result, plan, request);
+    // The histories without environments pay for these two more runs of the engine.
+    const asksEngine = verdict.green && request.command === 'apply' && !name;
+    return {
+      ...{ request, published, before: target.cluster, after: await target.read(), isRerun: job.isRerun, ...verdict },
+      fault: hit?.kind === 'kill' || hit?.target === name ? hit.kind : undefined,
+      traffic: name ? trafficOf(requestsTo(name)) : undefined,
+      comment: request.inFleet ? partFor(comment, name) : comment,
+      unsettled: asksEngine ? await unsettledAfter(stage, job, result) : undefined,
+    };
+  };
+  const observations = await Promise.all(job.parts.map(observePart));
+  const fleet = job.request.inFleet && { ...fleetRunOf(job, result, earlierComments, comments), observations };
+  return { green: code === 0, log, errors, digest: outputs['plan-digest'], observations, fleet: fleet || undefined };
 }

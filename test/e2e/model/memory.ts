@@ -1,7 +1,8 @@
 // What the invariants remember of a history: what was reviewed, deployed and rolled back. It never asks the product
 // what should have happened.
-import { changesBetween, type Revision, revisionsBetween } from './cluster.ts';
+import { changesBetween, isChange, type Revision, revisionsBetween } from './cluster.ts';
 import { deleteFact, factsNeeded, factsShown, liveOf, stoppedRecreates, valueFact, valueFacts } from './facts.ts';
+import { SOAK_MS } from './fleet.ts';
 import type { Observation, Request } from './observation.ts';
 import { BAD_IMAGE, type Item, isHook, isWorkload, itemsOf } from './project.ts';
 
@@ -62,13 +63,16 @@ export class Memory {
   readonly halfRecreated = new Set<string>();
   /** The last apply that was refused. */
   refused?: Observation;
+  /** The position of each commit that a job began to deploy. */
+  readonly positions = new Map<string | undefined, number>();
+  #soaked = false;
 
   /** A pull request that moves objects or changes a manifest's type is independent of no other that overlaps with it. */
   noteMerge(pull: number, position: number, restructures = false): void {
     this.merged.set(pull, position);
     const review = this.reviews.get(pull);
-    if (!restructures || !review) return;
-    const wasAlone = review.position === position - 1 && review.disturbances === this.disturbances;
+    if (!restructures) return;
+    const wasAlone = review?.position === position - 1 && review.disturbances === this.disturbances;
     this.disturbances++;
     if (wasAlone) review.disturbances++;
   }
@@ -87,7 +91,9 @@ export class Memory {
     if (request.command !== 'rollback') return undefined;
     if (request.revision || this.rollbackTargets.has(request))
       return request.revision ?? this.rollbackTargets.get(request);
-    const revisions = before.manifests.find(({ name }) => name === request.only)?.revisions ?? [];
+    const all = before.manifests.find(({ name }) => name === request.only)?.revisions ?? [];
+    // A fleet's rollback undoes the last deploy that changed something.
+    const revisions = request.inFleet ? all.slice(0, all.findLastIndex(isChange) + 1) : all;
     const last = revisions.at(-1);
     if (last?.type === 'rollback') return this.#unfinishedTargets.get(last.content + last.number);
     const earlier = revisions
@@ -96,8 +102,15 @@ export class Memory {
     return last?.type !== 'delete' && earlier?.status === 'succeeded' ? earlier.number : undefined;
   }
 
+  /** Whether what the job leaves has been watched for a whole soak, by this job or an earlier one. */
+  hasSoaked({ before, after, traffic, fault }: Observation): boolean {
+    const isAsBefore = this.#soaked && changesBetween(before, after).length === 0;
+    return fault !== 'crash' && (isAsBefore || (traffic?.watchedMs ?? 0) >= SOAK_MS);
+  }
+
   learn(observation: Observation): void {
     const { request, before, after } = observation;
+    this.#soaked = this.hasSoaked(observation);
     for (const { name, keep } of after.objects) if (keep) this.mayStay.add(name);
     for (const { object } of changesBetween(before, after)) this.strangers.delete(object.uid);
     for (const { item, values } of after.objects) {
@@ -112,13 +125,14 @@ export class Memory {
   }
 
   #plan(observation: Observation): void {
-    const { request, before, comment } = observation;
+    const { request, before, comment, green } = observation;
     this.reviews.set(request.pull as number, {
       shown: factsShown(observation, comment),
       needed: factsNeeded(before, request),
       position: request.position,
       mentionsRollback: MENTIONS_ROLLBACK.test(comment),
-      disturbances: this.disturbances,
+      // A plan that failed is out of date from the start.
+      disturbances: green ? this.disturbances : -1,
       rollbacks: this.rollbacks,
     });
   }
@@ -126,12 +140,13 @@ export class Memory {
   #apply(observation: Observation): void {
     const { request, before, after, green, fault } = observation;
     const { position, project, image, only, byHand } = request;
-    const began = green || fault || revisionsBetween(before, after).length > 0;
+    const began = green || (fault && fault !== 'unreachable') || revisionsBetween(before, after).length > 0;
     if (!began) {
       this.refused = observation;
       return;
     }
     this.attempted = Math.max(this.attempted, position);
+    this.positions.set(request.commit, position);
     for (const { name, keep } of project.items) if (keep) this.mayStay.add(name);
     if (image?.startsWith(BAD_IMAGE)) this.badImage = true;
     else if (image && green && !only) this.badImage = false;
@@ -139,8 +154,11 @@ export class Memory {
     // Someone deployed what no pull request showed, so the open ones were planned against something else.
     if (byHand) this.disturbances++;
     this.#forgetUndone(observation);
-    if (green) this.partlyDeployed = position;
-    if (green && !only) this.deployed = position;
+    // A run that fails or is killed in its soak has deployed its commit all the same.
+    const isAtCommit = ({ name }) => (only ?? name) !== name || after.commits?.[name] === request.commit;
+    if (!green && !(request.target && project.manifests.every(isAtCommit))) return;
+    this.partlyDeployed = position;
+    if (!only) this.deployed = position;
   }
 
   /** A rollback no longer needs protecting once the source has given up what it undid. */
@@ -176,7 +194,8 @@ export class Memory {
     const { manifest, number, type, status } = revision;
     if (type === 'delete') return;
     if (type !== 'rollback') {
-      const imageOf = (name: string) => (status === 'succeeded' ? liveOf(after, name)[0]?.values.image : request.image);
+      const imageOf = (name: string) =>
+        request.image ?? (status === 'succeeded' ? liveOf(after, name)[0]?.values.image : undefined);
       const withImage = (item: Item) => ({ ...item, values: { ...item.values, image: imageOf(item.name) } });
       const items = itemsOf(request.project, manifest).map((item) => (isWorkload(item.name) ? withImage(item) : item));
       this.revisions.set(`${manifest} ${number}`, items);

@@ -4,8 +4,8 @@ import { test } from '../../support/e2e.ts';
 import { GitHub } from '../../support/github/server.ts';
 import { seedsToRun } from '../differential/seeds.ts';
 import { deleteWorkloads } from './cluster.ts';
+import { filesOf } from './fleet.ts';
 import { Generator } from './generator.ts';
-import { filesOf } from './project.ts';
 import { World } from './world.ts';
 
 // Between them: a chart, a generated ConfigMap, images, faults, rollbacks and holds.
@@ -19,18 +19,18 @@ test.concurrent.for(seedsToRun(process.env, QUICK_SEEDS))(
   async (seed, { sandbox, signal }) => {
     const generator = new Generator(seed);
     const github = await GitHub.start(filesOf(generator.project, sandbox));
-    const world = new World(sandbox, github, signal, generator.project);
+    const world = new World(sandbox, github, signal, generator.project, generator.inFleet);
     const history = () => `The history of seed ${seed}:\n${world.history.join('\n')}`;
     try {
-      await world.addStranger('map-stranger');
-      for (const step of generator.steps(() => world.situation)) await world.take(step);
+      await Promise.all(world.targets.map((target) => target.prepare()));
+      for (const step of generator.steps((target) => world.situation(target))) await world.take(step);
       if (process.env.TAZUNA_SHOW_HISTORY) console.log(history());
     } catch (error) {
       if (error instanceof Error)
         error.message += `\n\n${history()}\n\nTo repeat it: TAZUNA_SEEDS=${seed} npx vitest run model.test`;
       throw error;
     } finally {
-      await Promise.all([github.stop(), deleteWorkloads(sandbox)]);
+      await Promise.all([github.stop(), ...world.targets.map(({ place }) => deleteWorkloads(sandbox.api, place))]);
     }
   },
 );

@@ -27,6 +27,10 @@ export interface Item {
   keep?: boolean;
   /** Its rollout fails. */
   broken?: boolean;
+  /** The one environment in which it is broken. */
+  brokenIn?: string;
+  /** By environment, the values that differ there. */
+  ownValues?: Record<string, Values>;
 }
 
 export interface Manifest {
@@ -35,7 +39,15 @@ export interface Manifest {
   release: string;
 }
 
+export interface Environment {
+  name: string;
+  after: string[];
+  soaks: boolean;
+  frozen?: boolean;
+}
+
 export interface Project {
+  environments?: Environment[];
   manifests: Manifest[];
   items: Item[];
 }
@@ -148,23 +160,37 @@ function sourceFiles(project: Project, { name, type }: Manifest, namespace: stri
   };
 }
 
-export function filesOf(project: Project, { id, namespace, stateNamespace }: Place): Files {
+/** `folder` is empty, or ends with a slash. */
+export function sourcesOf(project: Project, namespace: string, folder = ''): Files {
+  const files = project.manifests.flatMap((manifest) => Object.entries(sourceFiles(project, manifest, namespace)));
+  return Object.fromEntries(files.map(([path, text]) => [folder + path, text]));
+}
+
+export function tazunaFile(project: Project, place: Place, folder = '', environments?: object): Files {
+  const { id, namespace, stateNamespace } = place;
   const manifests = project.manifests.map(({ name, type, release }) => {
     const options = { yaml: { defaultNamespace: namespace }, helm: { namespace, releaseName: release } }[type];
-    return { name, type, path: name, [type]: options };
+    return { name, type, path: folder + name, [type]: options };
   });
   const head = { apiVersion: 'tazuna.pepabo.com/v1', kind: 'Tazuna', metadata: { name: id } };
-  return Object.assign(
-    { 'tazuna.yaml': JSON.stringify({ ...head, spec: { stateNamespace, manifests } }) },
-    ...project.manifests.map((manifest) => sourceFiles(project, manifest, namespace)),
-  );
+  return { 'tazuna.yaml': JSON.stringify({ ...head, spec: { stateNamespace, environments, manifests } }, null, 2) };
+}
+
+function describeItem(item: Item): string {
+  const { name, keep, broken, brokenIn, ownValues = {} } = item;
+  const own = Object.entries(ownValues).map(([target, { ALPHA }]) => `${ALPHA} in ${target}`);
+  const flags = [keep && 'keep', broken && (brokenIn ? `broken in ${brokenIn}` : 'broken')];
+  return `${name}(${[...entriesOf(item).map(([, value]) => value), ...own, ...flags.filter(Boolean)]})`;
 }
 
 export function describeProject(project: Project): string[] {
-  const describe = (item: Item) =>
-    `${item.name}(${[...entriesOf(item).map(([, value]) => value), ...['keep', 'broken'].filter((flag) => item[flag])]})`;
-  return project.manifests.map(({ name, type, release }) => {
-    const items = itemsOf(project, name).map(describe);
+  const environments = project.environments?.map(({ name, after, soaks, frozen }) => {
+    const traits = [...after.map((earlier) => `after ${earlier}`), soaks && 'soaks', frozen && 'frozen'];
+    return `${name}(${traits.filter(Boolean)})`;
+  });
+  const manifests = project.manifests.map(({ name, type, release }) => {
+    const items = itemsOf(project, name).map(describeItem);
     return `${name} [${type === 'helm' ? `release ${release}` : type}]: ${items.join(' ')}`;
   });
+  return environments ? [environments.join(' '), ...manifests] : manifests;
 }

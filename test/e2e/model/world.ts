@@ -1,115 +1,147 @@
-// A repository on the GitHub stand-in and a sandbox on the cluster. It takes steps, and checks the invariants after each.
+// A repository on the GitHub stand-in and its targets on the cluster. It takes steps, and checks the invariants after each.
 import type { FileChanges, PullRequest } from '../../support/github/repository.ts';
 import type { GitHub } from '../../support/github/server.ts';
 import type { Sandbox } from '../../support/sandbox.ts';
-import { type Cluster, changesBetween, EMPTY_CLUSTER, readCluster, revisionsBetween } from './cluster.ts';
+import { changesBetween, revisionsBetween } from './cluster.ts';
 import { type Edit, edited } from './edits.ts';
-import type { Fault, JobOptions, Situation, Step } from './generator.ts';
+import { describeFault, type Fault } from './faults.ts';
+import { ENVIRONMENT_NAMES, environmentOf, filesOf, projectFor } from './fleet.ts';
+import { FleetMemory, fleetViolationsOf } from './fleet-invariants.ts';
+import type { JobOptions, Situation, Step } from './generator.ts';
 import { violationsOf } from './invariants.ts';
-import { inputsOf, type Job, observe } from './jobs.ts';
-import { Memory } from './memory.ts';
-import type { Request } from './observation.ts';
-import { describeProject, filesOf, objectOf, type Project } from './project.ts';
+import { inputsOf, type Job, observe, type Run } from './jobs.ts';
+import { type Observation, type Request, tookPart } from './observation.ts';
+import { describeProject, type Project } from './project.ts';
+import { Target } from './target.ts';
 
 type StepOf<Kind> = Extract<Step, { kind: Kind }>;
-type PastJob = Job & { outcome: Situation['jobs'][number]['outcome']; digest?: string };
+type Outcome = Situation['jobs'][number]['outcome'];
+type PastJob = Job & { outcome: Outcome; run?: Run };
+type OpenPull = { pull: PullRequest; edits: Edit[]; image?: string };
+
+/** A target that cannot become healthy is waited for this long. */
+const HEALTH_TIMEOUT = '90s';
 
 const describeEdits = (edits: Edit[]) => edits.map(({ text }) => text).join('; ') || 'no change to the source';
+
+function detailsOf({ before, after, held }: Observation): Record<string, string[]> {
+  const changes = changesBetween(before, after).map(({ action, object }) => `${action} ${object.name}`);
+  const revisions = revisionsBetween(before, after).map(
+    ({ manifest, number, type, status }) => `${manifest} ${number} (${type}, ${status})`,
+  );
+  return { changes, revisions, held };
+}
+
+function outcomeOf({ green, observations }: Run): Outcome {
+  const stopped = observations.filter((each) => !each.green);
+  const began = stopped.some((each) => each.fault || Object.values(detailsOf(each)).flat().length > each.held.length);
+  return green ? 'green' : began ? 'failed' : 'refused';
+}
 
 export class World {
   /** What has happened so far, for the message of a failure. */
   readonly history: string[] = [];
-  readonly #memory = new Memory();
-  readonly #open = new Map<number, { pull: PullRequest; edits: Edit[]; image?: string }>();
+  /** Also those that the project does not have yet. */
+  readonly targets: Target[];
+  readonly #fleetMemory: FleetMemory;
+  readonly #open = new Map<number, OpenPull>();
   readonly #jobs: PastJob[] = [];
-  #cluster: Cluster = EMPTY_CLUSTER;
   #position = 0;
   #steps = 0;
+  /** The target of the step that is being taken. */
+  #target: Target;
 
-  /** `project` is what the main branch has. */
+  /** `project` is what the main branch has. Unless `inFleet`, the workflow has a step for each target. */
   constructor(
     readonly sandbox: Sandbox,
     readonly github: GitHub,
     readonly signal: AbortSignal,
     private project: Project,
+    private inFleet: boolean,
   ) {
+    this.targets = (project.environments ? ENVIRONMENT_NAMES : ['']).map((name) => new Target(sandbox, name));
+    this.#target = this.targets[0];
+    this.#fleetMemory = new FleetMemory(Object.fromEntries(this.targets.map(({ name, memory }) => [name, memory])));
     this.#note(...describeProject(project));
   }
 
-  get situation(): Situation {
-    const targets = this.#cluster.manifests.map(({ name, revisions }): [string, number[]] => [
+  /** How things stand for a step that is about the target `name`. */
+  situation(name?: string): Situation {
+    const { cluster } = this.#targetNamed(name);
+    const targets = cluster.manifests.map(({ name, revisions }): [string, number[]] => [
       name,
       revisions.slice(0, -1).flatMap(({ number, status }) => (status === 'succeeded' ? number : [])),
     ]);
     return {
       project: this.project,
+      inFleet: this.inFleet,
       open: [...this.#open].map(([number, { image }]) => ({ number, image })),
-      jobs: this.#jobs.map(({ outcome, digest, request }) => ({
+      jobs: this.#jobs.map(({ outcome, run, request: { command, position } }) => ({
         outcome,
-        hasDigest: digest !== undefined && request.command === 'apply' && request.position === this.#position,
+        command,
+        hasDigest: run?.digest !== undefined && command === 'apply' && position === this.#position,
       })),
       rollbackTargets: new Map(targets.filter(([, numbers]) => numbers.length > 0).sort()),
-      editable: this.#cluster.objects.map(({ name }) => name).filter((name) => /^(map|secret)-[a-z]$/.test(name)),
+      editable: cluster.objects.map(({ name }) => name).filter((name) => /^(map|secret)-[a-z]$/.test(name)),
     };
   }
 
   /** Throws if the step breaks an invariant. */
   take(step: Step): Promise<void> {
     this.#steps++;
+    this.#target = this.#targetNamed(step.target);
     return (this[step.kind] as (step: Step) => Promise<void>)(step);
   }
 
-  /** Puts an object that is not ours in the namespace. */
-  async addStranger(name: string): Promise<void> {
-    const object = objectOf({ name, manifest: '', values: { ALPHA: 'foreign' } });
-    this.#memory.strangers.add((await this.sandbox.api.create(this.sandbox.placed(object))).metadata.uid);
-    this.#memory.mayStay.add(name);
-    this.#cluster = await readCluster(this.sandbox);
-  }
-
-  async open({ edits, image }: StepOf<'open'>): Promise<void> {
-    const { repository } = this.github;
-    const project = edited(this.project, edits);
-    const pull = repository.open(this.#filesChangedFor(project));
+  async open({ edits, image, fault }: StepOf<'open'>): Promise<void> {
+    const pull = this.github.repository.open(this.#filesChangedFor(edited(this.project, edits)));
     // Otherwise a manifest that loses its last object would be refused.
     pull.labels.push('tazuna:allow-destructive');
     this.#open.set(pull.number, { pull, edits, image });
     this.#say(`open #${pull.number}: ${describeEdits(edits)}`);
-    const request = this.#request('plan', { project, pull: pull.number, image });
-    await this.#run({ request, event: repository.pullRequestEvent(pull) });
+    await this.#plan({ pull, edits, image }, fault);
+  }
+
+  async update({ pull: number }: StepOf<'update'>): Promise<void> {
+    const open = this.#open.get(number) as OpenPull;
+    this.#say(`update the branch of #${number}`);
+    open.pull.changes = [];
+    this.github.repository.addCommit(open.pull, this.#filesChangedFor(edited(this.project, open.edits)));
+    await this.#plan(open);
   }
 
   async merge({ pull: number, method, job }: StepOf<'merge'>): Promise<void> {
-    const { pull, edits } = this.#open.get(number) as { pull: PullRequest; edits: Edit[] };
+    const { pull, edits } = this.#open.get(number) as OpenPull;
     this.#open.delete(number);
     this.#say(`merge #${number}`);
     // Git merges lines, and the stand-in whole files. So the edits are made again, on the tip.
     pull.changes = [this.#commit(edits)];
-    this.#memory.noteMerge(
-      number,
-      this.#position,
-      edits.some(({ restructures }) => restructures),
-    );
+    const restructures = edits.some((edit) => edit.restructures);
+    for (const { memory } of this.targets) memory.noteMerge(number, this.#position, restructures);
     await this.#deploy(this.github.repository.merge(pull, method), job, { pull: number });
   }
 
   async push({ edits, job }: StepOf<'push'>): Promise<void> {
     this.#say(`push to main: ${describeEdits(edits)}`);
-    this.#memory.disturbances++;
+    for (const { memory } of this.targets) memory.disturbances++;
     await this.#deploy(this.github.repository.push(this.#commit(edits)), job);
   }
 
   async rerun({ job: index }: StepOf<'rerun'>): Promise<void> {
     const [job] = this.#jobs.splice(index, 1);
     this.#say(`rerun the ${job.request.command} of run ${job.event.runId}`);
-    await this.#run(job);
+    await this.#run({ ...job, isRerun: true });
   }
 
   async digest(): Promise<void> {
-    const { request, digest = '' } = this.#jobs.at(-1) as PastJob;
+    const { request, parts, run } = this.#jobs.at(-1) as PastJob;
     this.#say("apply the refused job's digest");
-    const { image, only } = request;
-    await this.#deploy(this.#dispatch(), { image, only }, { byHand: 'digest', digest }, { 'plan-digest': digest });
+    const { image, only, inFleet } = request;
+    const targets = parts.map(({ target }) => target);
+    const inputs = { 'plan-digest': run?.digest ?? '' };
+    const job = this.#job('apply', { image, only, inFleet, byHand: 'digest' }, targets, this.#dispatch(), inputs);
+    for (const [index, part] of job.parts.entries()) part.request.digest = run?.observations[index].plan.digest;
+    await this.#run(job);
   }
 
   async override({ job }: StepOf<'override'>): Promise<void> {
@@ -117,27 +149,31 @@ export class World {
     await this.#deploy(this.#dispatch(), job, { byHand: 'override' }, { 'override-reason': 'Agreed with the team' });
   }
 
-  async rollback({ manifest, revision, fault }: StepOf<'rollback'>): Promise<void> {
+  async rollback({ manifest, revision, fault, inFleet }: StepOf<'rollback'>): Promise<void> {
     this.#say(`roll back ${manifest}`);
-    const request = this.#request('rollback', { only: manifest, revision });
-    await this.#run({ request, event: this.#dispatch(), inputs: { 'override-reason': 'Incident' } }, fault);
+    const targets = inFleet ? this.#targetsOf(this.project) : [this.#target];
+    const request = { only: manifest, revision, inFleet };
+    await this.#run(
+      this.#job('rollback', request, targets, this.#dispatch(), { 'override-reason': 'Incident' }),
+      fault,
+    );
   }
 
   async destroy({ only, fault }: StepOf<'destroy'>): Promise<void> {
     this.#say('destroy');
-    await this.#run({ request: this.#request('destroy', { only }), event: this.#dispatch() }, fault);
+    await this.#run(this.#job('destroy', { only }, [this.#target], this.#dispatch()), fault);
   }
 
   /** Edits or deletes an object in the cluster. One that the source has dropped is replaced by a stranger's. */
   async meddle({ object: name, how }: StepOf<'meddle'>): Promise<void> {
-    const { api } = this.sandbox;
-    const object = this.sandbox.placed(objectOf({ name, manifest: '', values: { ALPHA: 'meddled' } }));
-    const replaces = !this.project.items.some((item) => item.name === name);
-    this.#say(`someone ${replaces ? 'replace' : how}s ${name} in the cluster`);
-    this.#memory.disturbances++;
-    await (how === 'edit' && !replaces ? api.patch(object, { data: object.data }) : api.delete(object));
-    if (replaces) await this.addStranger(name);
-    else this.#cluster = await readCluster(this.sandbox);
+    const action = this.project.items.some((item) => item.name === name) ? how : 'replace';
+    this.#say(`someone ${action}s ${name} in ${this.#target.name || 'the cluster'}`);
+    await this.#target.meddle(name, action);
+  }
+
+  async switch(): Promise<void> {
+    this.#say('switch from a step for each target to one for the fleet');
+    this.inFleet = true;
   }
 
   #say(step: string): void {
@@ -152,8 +188,30 @@ export class World {
     return this.github.repository.branchEvent('workflow_dispatch');
   }
 
-  #request(command: Request['command'], rest: Partial<Request>): Request {
-    return { command, project: this.project, position: this.#position, ...rest };
+  #targetNamed(name?: string): Target {
+    return this.targets.find((target) => target.name === name) ?? this.targets[0];
+  }
+
+  #targetsOf(project: Project): Target[] {
+    return this.targets.filter(({ name }) => !name || environmentOf(project, name));
+  }
+
+  #job(command: Request['command'], rest: Partial<Request>, targets: Target[], event: Job['event'], inputs = {}): Job {
+    const request = { command, project: this.project, position: this.#position, commit: event.sha, ...rest };
+    const parts = targets.map((target) => ({
+      target,
+      request: { ...request, target: target.name, project: projectFor(request.project, target.name) },
+    }));
+    const waits = command === 'apply' && this.project.environments;
+    return { request, parts, event, inputs: { ...inputs, ...(waits && { timeout: HEALTH_TIMEOUT }) } };
+  }
+
+  /** The jobs that the workflow has for an event: one for the fleet, or one for each target. */
+  #workflow(command: Request['command'], rest: Partial<Request>, event: Job['event'], inputs = {}): Job[] {
+    const { inFleet } = this;
+    const targets = this.#targetsOf(rest.project ?? this.project);
+    const groups = inFleet ? [targets] : targets.map((target) => [target]);
+    return groups.map((group) => this.#job(command, { ...rest, inFleet }, group, event, inputs));
   }
 
   #filesChangedFor(project: Project): FileChanges {
@@ -168,43 +226,65 @@ export class World {
     return this.#filesChangedFor(this.project);
   }
 
-  async #deploy(event: Job['event'], options?: JobOptions, rest: Partial<Request> = {}, inputs = {}): Promise<void> {
+  async #plan({ pull, edits, image }: OpenPull, fault?: Fault): Promise<void> {
+    const request = { project: edited(this.project, edits), pull: pull.number, image };
+    for (const job of this.#workflow('plan', request, this.github.repository.pullRequestEvent(pull))) {
+      await this.#run(job, fault);
+    }
+  }
+
+  async #deploy(event: Job['event'], options?: JobOptions, rest: Partial<Request> = {}, given = {}): Promise<void> {
     const { image, autoRollback, fault } = options ?? {};
     // The merge may have renamed or dropped the manifest that was chosen.
     const only = this.project.manifests.find(({ name }) => name === options?.only)?.name;
-    const request = this.#request('apply', { image, only, ...rest });
-    const job = { request, event, inputs: { ...inputs, ...(autoRollback && { 'auto-rollback': 'true' }) } };
-    if (options) return this.#run(job, fault);
-    this.#note(`run ${event.runId} is dropped`);
-    this.#jobs.push({ ...job, outcome: 'dropped' });
+    const inputs = { ...given, ...(autoRollback && { 'auto-rollback': 'true' }) };
+    const passed: string[] = [];
+    for (const job of this.#workflow('apply', { image, only, ...rest }, event, inputs)) {
+      // As `needs` does, for a job that has one target.
+      const { name } = job.parts[0].target;
+      const mayStart = (environmentOf(this.project, name)?.after ?? []).every((each) => passed.includes(each));
+      if (options && mayStart && (await this.#run(job, fault))) passed.push(name);
+      if (options) continue;
+      this.#note(`run ${event.runId} is dropped`);
+      this.#jobs.push({ ...job, outcome: 'dropped' });
+    }
   }
 
-  async #run(job: Job, fault?: Fault): Promise<void> {
-    const observation = await observe(this, job, this.#cluster, fault);
-    const { before, after, green, held, digest } = observation;
-    const changes = changesBetween(before, after).map(({ action, object }) => `${action} ${object.name}`);
-    const revisions = revisionsBetween(before, after).map(
-      ({ manifest, number, type, status }) => `${manifest} ${number} (${type}, ${status})`,
-    );
-    const began = observation.fault || changes.length + revisions.length > 0;
-    const outcome = green ? 'green' : began ? 'failed' : 'refused';
-    const inputs = Object.entries(inputsOf(job)).map((pair) => pair.join(': '));
-    const details = {
-      inputs,
-      fault: observation.fault ? [`${fault?.kind} after ${fault?.after}`] : [],
-      changes,
-      revisions,
-      held,
+  #describe(job: Job, run: Run, fault?: Fault): void {
+    const hit = fault && run.observations.some((each) => each.fault);
+    const noteLists = (lists: Record<string, string[]>, indent: string) => {
+      for (const [name, list] of Object.entries(lists))
+        if (list.length > 0) this.#note(`${indent}${name}: ${list.join(', ')}`);
     };
-    this.#note(`run ${job.event.runId}: ${outcome}`);
-    for (const [name, list] of Object.entries(details))
-      if (list.length > 0) this.#note(`  ${name}: ${list.join(', ')}`);
-    if (outcome === 'refused') this.#note(`  ${observation.errors.split('\n')[0]}`);
+    this.#note(`run ${job.event.runId}: ${outcomeOf(run)}`);
+    const inputs = Object.entries(inputsOf(job)).flatMap((pair) => (pair[0] === 'timeout' ? [] : pair.join(': ')));
+    const where = this.#target.name && ` in ${this.#target.name}`;
+    noteLists({ inputs, fault: hit ? [describeFault(fault) + where] : [] }, '  ');
+    for (const observation of run.observations) {
+      const { request, entry } = observation;
+      if (request.inFleet && entry?.outcome !== 'planned') this.#note(`  ${request.target}: ${entry?.outcome ?? '-'}`);
+      noteLists(detailsOf(observation), request.inFleet ? '    ' : '  ');
+    }
+    if (run.errors) this.#note(`  ${run.errors.split('\n')[0]}`);
+  }
 
-    const violations = violationsOf(observation, this.#memory);
-    if (violations.length > 0) throw new Error(`${violations.join('\n')}\n\nThe job's log:\n${observation.log}`);
-    this.#memory.learn(observation);
-    this.#cluster = after;
-    if (job.request.command !== 'plan') this.#jobs.push({ ...job, outcome, digest });
+  /** Resolves to whether the job is green. */
+  async #run(job: Job, fault?: Fault): Promise<boolean> {
+    const run = await observe(this, job, fault && { ...fault, target: this.#target.name });
+    this.#describe(job, run, fault);
+    const parts = job.parts.map(({ target }, index) => ({ target, observation: run.observations[index] }));
+    const active = parts.filter(({ observation }) => tookPart(observation));
+    const violations = [
+      ...active.flatMap(({ target: { name, memory }, observation }) =>
+        violationsOf(observation, memory).map((violation) => (name ? `in ${name}, ${violation}` : violation)),
+      ),
+      ...(run.fleet ? fleetViolationsOf(run.fleet, this.#fleetMemory) : []),
+    ];
+    if (violations.length > 0) throw new Error(`${violations.join('\n')}\n\nThe job's log:\n${run.log}`);
+    if (run.fleet) this.#fleetMemory.learn(run.fleet);
+    for (const { target, observation } of active) target.memory.learn(observation);
+    for (const { target, observation } of parts) target.cluster = observation.after;
+    if (job.request.command !== 'plan') this.#jobs.push({ ...job, outcome: outcomeOf(run), run });
+    return run.green;
   }
 }
