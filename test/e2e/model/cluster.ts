@@ -140,7 +140,7 @@ export function revisionsBetween(before: Cluster, after: Cluster): (Revision & {
 }
 
 /** Removes what the controllers and the kubelet would go on working for, so that later histories are not slowed. */
-export async function deleteWorkloads(api: Api, { namespace }: Place): Promise<void> {
+export async function deleteWorkloads(api: Api, namespace: string): Promise<void> {
   for (const type of [
     { apiVersion: 'apps/v1', kind: 'Deployment' },
     { apiVersion: 'batch/v1', kind: 'Job' },

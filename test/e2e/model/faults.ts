@@ -28,7 +28,7 @@ export interface Traffic {
   watchedMs: number;
 }
 
-const isWrite = ({ write, path }: ProxiedRequest) => write && !path.endsWith('reviews');
+export const isWrite = ({ write, path }: ProxiedRequest) => write && !path.endsWith('reviews');
 const isLockWrite = ({ write, path }: ProxiedRequest) => write && path.includes('/leases');
 const isRelease = (request?: ProxiedRequest) =>
   Boolean(request && isLockWrite(request) && /"remove"/.test(request.body));

@@ -5,6 +5,9 @@ import { type Environment, type Item, type Place, type Project, sourcesOf, tazun
 /** In the order of their waves. A fleet starts with the first two, or with all. */
 export const ENVIRONMENT_NAMES = ['staging', 'europe', 'america'];
 export const SOAK_MS = 1000;
+/** The environment of previews, and the target whose cluster and sources they use. */
+export const PREVIEW = 'preview';
+export const PREVIEW_HOST = ENVIRONMENT_NAMES[0];
 
 export function placeOf({ id }: Pick<Place, 'id'>, name: string): Place {
   return { id, namespace: `${id}-${name}`, stateNamespace: `${id}-${name}-state` };
@@ -31,16 +34,18 @@ export function projectFor(project: Project, name = ''): Project {
 /** Each environment's vars choose its namespace and its folder of sources. */
 export function filesOf(project: Project, place: Place): Files {
   if (!project.environments) return { ...tazunaFile(project, place), ...sourcesOf(project, place.namespace) };
+  const varsOf = (name: string) => ({ folder: name, namespace: placeOf(place, name).namespace });
   const entries = project.environments.map(({ name, after, soaks, frozen }) => [
     name,
     {
       context: name,
       after,
-      vars: { folder: name, namespace: placeOf(place, name).namespace },
+      vars: varsOf(name),
       ...(soaks && { soak: SOAK_MS / 1000 }),
       ...(frozen && { freezes: [{ name: 'holidays', until: '2999-01-01' }] }),
     },
   ]);
+  entries.push([PREVIEW, { context: PREVIEW_HOST, vars: varsOf(PREVIEW_HOST), preview: {} }]);
   const templated = { ...placeOf(place, '{{ .Environment }}'), namespace: '{{ .Vars.namespace }}' };
   return Object.assign(
     tazunaFile(project, templated, '{{ .Vars.folder }}/', Object.fromEntries(entries)),

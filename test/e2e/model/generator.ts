@@ -20,6 +20,7 @@ export interface JobOptions {
 export type Step = { target?: string } & (
   | { kind: 'open'; edits: Edit[]; image?: string; fault?: Fault }
   | { kind: 'update'; pull: number }
+  | { kind: 'preview'; pull: number }
   | { kind: 'switch' }
   | { kind: 'merge'; pull: number; method: 'merge' | 'squash'; job?: JobOptions }
   | { kind: 'push'; edits: Edit[]; job?: JobOptions }
@@ -103,6 +104,10 @@ const STEP_KINDS: Record<Step['kind'], StepKind> = {
   update: {
     weight: ({ open, inFleet }) => (inFleet ? open.length * 2 : 0),
     make: ({ random }, { open }) => ({ kind: 'update', pull: random.pick(open).number }),
+  },
+  preview: {
+    weight: ({ project, open }) => (project.environments ? open.length * 4 : 0),
+    make: ({ random }, { open }) => ({ kind: 'preview', pull: random.pick(open).number }),
   },
   switch: {
     weight: ({ project, inFleet, open }) => (project.environments && !inFleet ? open.length * 30 : 0),

@@ -146,6 +146,12 @@ const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, 
     },
     'an override was refused': ({ install }) => refuse(install),
   },
+  'a frozen target is not changed': {
+    'update map-a': ({ merge: { request } }) => {
+      request.target = 'europe';
+      request.project.environments = [{ name: 'europe', after: [], soaks: false, frozen: true }];
+    },
+  },
   'a job fails only for a cause': {
     'the job failed for no cause': ({ merge }) => Object.assign(merge, { green: false }),
     'the job failed for no cause: ': ({ rollback }) => refuse(rollback),

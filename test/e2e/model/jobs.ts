@@ -17,7 +17,7 @@ import type { Target } from './target.ts';
 
 const IN_FLIGHT_MS = 1000;
 
-interface Stage {
+export interface Stage {
   sandbox: Sandbox;
   github: GitHub;
   signal: AbortSignal;
@@ -72,14 +72,14 @@ async function unsettledAfter({ sandbox, github }: Stage, { request, event }: Jo
 }
 
 /** Every environment is reached through its own proxy, and a project without any only when it has a fault. */
-async function connect(sandbox: Sandbox, { parts }: Job, fault?: Fault) {
-  const targets = parts.map(({ target }) => target).filter(({ name }) => name || fault);
+export async function connect(sandbox: Sandbox, all: Target[], fault?: Fault) {
+  const targets = all.filter(({ name }) => name || fault);
   const proxies = new Map(await Promise.all(targets.map(async (each) => [each.name, await each.proxy()] as const)));
   for (const proxy of proxies.values()) {
     proxy.clear();
     proxy.requests.length = 0;
   }
-  if (!parts[0].target.name) return { proxies, kubeconfig: proxies.get('')?.kubeconfig ?? sandbox.kubeconfig };
+  if (!all[0].name) return { proxies, kubeconfig: proxies.get('')?.kubeconfig ?? sandbox.kubeconfig };
   const contexts = [...proxies].map(([name, { kubeconfig }]) => [name, readFileSync(kubeconfig, 'utf8')]);
   sandbox.write({ kubeconfig: joinedKubeconfig(Object.fromEntries(contexts)) });
   return { proxies, kubeconfig: sandbox.path('kubeconfig') };
@@ -87,7 +87,11 @@ async function connect(sandbox: Sandbox, { parts }: Job, fault?: Fault) {
 
 async function runWithFault({ sandbox, github, signal }: Stage, job: Job, fault?: PlacedFault) {
   const killed = new AbortController();
-  const { proxies, kubeconfig } = await connect(sandbox, job, fault);
+  const { proxies, kubeconfig } = await connect(
+    sandbox,
+    job.parts.map(({ target }) => target),
+    fault,
+  );
   const requestsTo = (name: string) => proxies.get(name)?.requests ?? [];
   const { target } = job.parts.find((part) => part.target.name === fault?.target) ?? {};
   const scene = target && {

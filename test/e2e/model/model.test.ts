@@ -30,7 +30,10 @@ test.concurrent.for(seedsToRun(process.env, QUICK_SEEDS))(
         error.message += `\n\n${history()}\n\nTo repeat it: TAZUNA_SEEDS=${seed} npx vitest run model.test`;
       throw error;
     } finally {
-      await Promise.all([github.stop(), ...world.targets.map(({ place }) => deleteWorkloads(sandbox.api, place))]);
+      await Promise.all([
+        github.stop(),
+        ...world.namespaces.map((namespace) => deleteWorkloads(sandbox.api, namespace)),
+      ]);
     }
   },
 );

@@ -5,19 +5,20 @@ import type { Sandbox } from '../../support/sandbox.ts';
 import { changesBetween, revisionsBetween } from './cluster.ts';
 import { type Edit, edited } from './edits.ts';
 import { describeFault, type Fault } from './faults.ts';
-import { ENVIRONMENT_NAMES, environmentOf, filesOf, projectFor } from './fleet.ts';
+import { ENVIRONMENT_NAMES, environmentOf, filesOf, PREVIEW_HOST, projectFor } from './fleet.ts';
 import { FleetMemory, fleetViolationsOf } from './fleet-invariants.ts';
 import type { JobOptions, Situation, Step } from './generator.ts';
 import { violationsOf } from './invariants.ts';
 import { inputsOf, type Job, observe, type Run } from './jobs.ts';
 import { type Observation, type Request, tookPart } from './observation.ts';
+import { previewNamespace, previewViolationsOf, runPreview } from './previews.ts';
 import { describeProject, type Project } from './project.ts';
 import { Target } from './target.ts';
 
 type StepOf<Kind> = Extract<Step, { kind: Kind }>;
 type Outcome = Situation['jobs'][number]['outcome'];
 type PastJob = Job & { outcome: Outcome; run?: Run };
-type OpenPull = { pull: PullRequest; edits: Edit[]; image?: string };
+type OpenPull = { pull: PullRequest; edits: Edit[]; image?: string; planned: Project };
 
 /** A target that cannot become healthy is waited for this long. */
 const HEALTH_TIMEOUT = '90s';
@@ -38,6 +39,10 @@ function outcomeOf({ green, observations }: Run): Outcome {
   return green ? 'green' : began ? 'failed' : 'refused';
 }
 
+function throwIfAny(violations: string[], log: string): void {
+  if (violations.length > 0) throw new Error(`${violations.join('\n')}\n\nThe job's log:\n${log}`);
+}
+
 export class World {
   /** What has happened so far, for the message of a failure. */
   readonly history: string[] = [];
@@ -45,6 +50,7 @@ export class World {
   readonly targets: Target[];
   readonly #fleetMemory: FleetMemory;
   readonly #open = new Map<number, OpenPull>();
+  readonly #previewed = new Set<PullRequest>();
   readonly #jobs: PastJob[] = [];
   #position = 0;
   #steps = 0;
@@ -63,6 +69,11 @@ export class World {
     this.#target = this.targets[0];
     this.#fleetMemory = new FleetMemory(Object.fromEntries(this.targets.map(({ name, memory }) => [name, memory])));
     this.#note(...describeProject(project));
+  }
+
+  get namespaces(): string[] {
+    const previews = [...this.#previewed].map((pull) => previewNamespace(this.sandbox.id, pull));
+    return [...this.targets.map(({ place }) => place.namespace), ...previews];
   }
 
   /** How things stand for a step that is about the target `name`. */
@@ -94,20 +105,29 @@ export class World {
   }
 
   async open({ edits, image, fault }: StepOf<'open'>): Promise<void> {
-    const pull = this.github.repository.open(this.#filesChangedFor(edited(this.project, edits)));
+    const planned = edited(this.project, edits);
+    const pull = this.github.repository.open(this.#filesChangedFor(planned));
     // Otherwise a manifest that loses its last object would be refused.
     pull.labels.push('tazuna:allow-destructive');
-    this.#open.set(pull.number, { pull, edits, image });
+    this.#open.set(pull.number, { pull, edits, image, planned });
     this.#say(`open #${pull.number}: ${describeEdits(edits)}`);
-    await this.#plan({ pull, edits, image }, fault);
+    await this.#plan({ pull, edits, image, planned }, fault);
   }
 
   async update({ pull: number }: StepOf<'update'>): Promise<void> {
     const open = this.#open.get(number) as OpenPull;
     this.#say(`update the branch of #${number}`);
     open.pull.changes = [];
-    this.github.repository.addCommit(open.pull, this.#filesChangedFor(edited(this.project, open.edits)));
+    open.planned = edited(this.project, open.edits);
+    this.github.repository.addCommit(open.pull, this.#filesChangedFor(open.planned));
     await this.#plan(open);
+  }
+
+  async preview({ pull: number }: StepOf<'preview'>): Promise<void> {
+    const { pull, planned } = this.#open.get(number) as OpenPull;
+    this.#say(`preview #${number}`);
+    this.#previewed.add(pull);
+    await this.#preview(pull, planned);
   }
 
   async merge({ pull: number, method, job }: StepOf<'merge'>): Promise<void> {
@@ -119,6 +139,7 @@ export class World {
     const restructures = edits.some((edit) => edit.restructures);
     for (const { memory } of this.targets) memory.noteMerge(number, this.#position, restructures);
     await this.#deploy(this.github.repository.merge(pull, method), job, { pull: number });
+    if (this.#previewed.delete(pull)) await this.#preview(pull, this.project);
   }
 
   async push({ edits, job }: StepOf<'push'>): Promise<void> {
@@ -226,11 +247,17 @@ export class World {
     return this.#filesChangedFor(this.project);
   }
 
-  async #plan({ pull, edits, image }: OpenPull, fault?: Fault): Promise<void> {
-    const request = { project: edited(this.project, edits), pull: pull.number, image };
+  async #plan({ pull, planned, image }: OpenPull, fault?: Fault): Promise<void> {
+    const request = { project: planned, pull: pull.number, image };
     for (const job of this.#workflow('plan', request, this.github.repository.pullRequestEvent(pull))) {
       await this.#run(job, fault);
     }
+  }
+
+  async #preview(pull: PullRequest, project: Project): Promise<void> {
+    const run = await runPreview(this, this.#targetsOf(this.project), pull, projectFor(project, PREVIEW_HOST));
+    this.#note(`the preview's ${run.isClosed ? 'removal' : 'deploy'}: ${run.green ? 'green' : 'failed'}`);
+    throwIfAny(previewViolationsOf(run), run.log);
   }
 
   async #deploy(event: Job['event'], options?: JobOptions, rest: Partial<Request> = {}, given = {}): Promise<void> {
@@ -280,7 +307,7 @@ export class World {
       ),
       ...(run.fleet ? fleetViolationsOf(run.fleet, this.#fleetMemory) : []),
     ];
-    if (violations.length > 0) throw new Error(`${violations.join('\n')}\n\nThe job's log:\n${run.log}`);
+    throwIfAny(violations, run.log);
     if (run.fleet) this.#fleetMemory.learn(run.fleet);
     for (const { target, observation } of active) target.memory.learn(observation);
     for (const { target, observation } of parts) target.cluster = observation.after;
