@@ -69,7 +69,12 @@ export function ruleOf(fault: Fault, scene: Scene): Rule {
   const { requests, earlier, kill } = scene;
   const isSoaking = (request: ProxiedRequest) => listsPods(request) && isRelease(requests.findLast(isLockWrite));
   if ('when' in fault) {
-    const isItsTurn = () => earlier.length > 0 && earlier.every((each) => each.some(isRelease));
+    // The step also reads a skipped target, at its end. Only a turn begins with a dry run or the lock.
+    const isItsTurn = ({ method, path }: ProxiedRequest) =>
+      method !== 'GET' &&
+      !path.endsWith('reviews') &&
+      earlier.length > 0 &&
+      earlier.every((each) => each.some(isRelease));
     return { match: fault.when === 'soaking' ? isSoaking : isItsTurn, run: kill, fault: 'reset' };
   }
   if (!('after' in fault)) {

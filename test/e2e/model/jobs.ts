@@ -60,40 +60,46 @@ export function inputsOf({ request, parts, inputs }: Job): Record<string, string
 }
 
 /** Asks the engine, in the job's checkout, whether anything is left to do. */
-async function unsettledAfter({ sandbox, github }: Stage, { request, event }: Job, { runnerTemp }: StepResult) {
+async function unsettledAfter(
+  { sandbox, github }: Stage,
+  { request, event }: Job,
+  { runnerTemp, outputs }: StepResult,
+) {
   const cwd = join(runnerTemp, '..', 'checkout');
   const env = { GITHUB_ACTIONS: 'true', GITHUB_WORKSPACE: cwd, GITHUB_REPOSITORY: github.repository.fullName };
   const manifestsOf = async (...args: string[]): Promise<Loose[]> =>
     (await sandbox.succeed([...args, '--output=json'], { cwd, env })).json.manifests;
   const drifted = (await manifestsOf('state', 'drift')).filter(({ objects }) => objects.length > 0);
-  const planned = request.only ? [] : await manifestsOf('plan', '--sync', '--prune', `--commit=${event.sha}`);
+  const isKnown = request.only || outputs['has-changes'] === 'false';
+  const planned = isKnown ? [] : await manifestsOf('plan', '--sync', '--prune', `--commit=${event.sha}`);
   const pending = planned.filter(({ status }) => !['unchanged', 'held'].includes(status));
   return { drifted: drifted.map(({ name }) => name), pending: pending.map(({ name }) => name) };
 }
 
-/** Every environment is reached through its own proxy, and a project without any only when it has a fault. */
-export async function connect(sandbox: Sandbox, all: Target[], fault?: Fault) {
-  const targets = all.filter(({ name }) => name || fault);
-  const proxies = new Map(await Promise.all(targets.map(async (each) => [each.name, await each.proxy()] as const)));
+/** A kubeconfig for `all`, in which those that are `watched` are reached through their own proxies. */
+export async function connect(sandbox: Sandbox, all: Target[], watched: Target[]) {
+  const proxies = new Map(await Promise.all(watched.map(async (each) => [each.name, await each.proxy()] as const)));
   for (const proxy of proxies.values()) {
     proxy.clear();
     proxy.requests.length = 0;
   }
-  if (!all[0].name) return { proxies, kubeconfig: proxies.get('')?.kubeconfig ?? sandbox.kubeconfig };
-  const contexts = [...proxies].map(([name, { kubeconfig }]) => [name, readFileSync(kubeconfig, 'utf8')]);
+  const kubeconfigOf = (name: string) => (proxies.get(name) ?? sandbox).kubeconfig;
+  if (!all[0].name) return { proxies, kubeconfig: kubeconfigOf('') };
+  const contexts = all.map(({ name }) => [name, readFileSync(kubeconfigOf(name), 'utf8')]);
   sandbox.write({ kubeconfig: joinedKubeconfig(Object.fromEntries(contexts)) });
   return { proxies, kubeconfig: sandbox.path('kubeconfig') };
 }
 
 async function runWithFault({ sandbox, github, signal }: Stage, job: Job, fault?: PlacedFault) {
   const killed = new AbortController();
-  const { proxies, kubeconfig } = await connect(
-    sandbox,
-    job.parts.map(({ target }) => target),
-    fault,
-  );
+  const { command, inFleet } = job.request;
+  const all = job.parts.map(({ target }) => target);
+  // A proxy is costly, so it is used only for a fault, and where the order of writes or a soak is judged.
+  const isTimed = command === 'apply' || (command === 'rollback' && inFleet);
+  const watched = all.filter(({ name }) => name === fault?.target || (name && isTimed));
+  const { proxies, kubeconfig } = await connect(sandbox, all, watched);
   const requestsTo = (name: string) => proxies.get(name)?.requests ?? [];
-  const { target } = job.parts.find((part) => part.target.name === fault?.target) ?? {};
+  const target = all.find(({ name }) => name === fault?.target);
   const scene = target && {
     api: sandbox.api,
     namespace: target.place.namespace,

@@ -47,7 +47,7 @@ export interface Observation {
   published: string;
   /** After a green apply: the manifests that have drifted, and those that a new plan would deploy. */
   unsettled?: { drifted: string[]; pending: string[] };
-  /** Recorded for environments only. */
+  /** Recorded for an environment's apply, and for a fleet's rollback. */
   traffic?: Traffic;
   /** The target's entry in a fleet's `targets` output. */
   entry?: Loose;

@@ -29,7 +29,11 @@ export const previewNamespace = (id: string, { number }: PullRequest) => `${id}-
 /** `project` is the pull request's, as the preview sees it. */
 export async function runPreview(stage: Stage, targets: Target[], pull: PullRequest, project: Project) {
   const { sandbox, github, signal } = stage;
-  const { proxies, kubeconfig } = await connect(sandbox, targets);
+  const { proxies, kubeconfig } = await connect(
+    sandbox,
+    targets,
+    targets.filter(({ name }) => name === PREVIEW_HOST),
+  );
   const event = github.repository.pullRequestEvent(pull, 'pull_request', 'reopened');
   const inputs = { command: 'preview', environment: PREVIEW };
   const { code, log } = await runWarmAction(sandbox, github, event, {
