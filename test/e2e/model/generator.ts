@@ -87,16 +87,18 @@ function jobOptions(choices: Choices, situation: Situation, builds: boolean): Jo
 }
 
 const lastOutcome = ({ jobs }: Situation) => jobs.at(-1)?.outcome;
+/** What a fleet's rollback most needs after it is an unrelated merge, so such a history leans that way. */
+const followsFleetRollback = ({ inFleet, jobs }: Situation) => inFleet && jobs.at(-1)?.command === 'rollback';
 
 /** To add a kind of step, add it to `Step`, give it a row here, and teach `World` to take it. */
 const STEP_KINDS: Record<Step['kind'], StepKind> = {
   open: {
     // A pull request that there is no time to merge would test little.
     weight: ({ open }, stepsLeft) => (stepsLeft > open.length + 1 ? ([24, 9, 2][open.length] ?? 0) : 0),
-    make(choices, { project }) {
-      const image = choices.random.chance(choices.favours('image') ? 0.7 : 0.3)
-        ? `shop/app:${choices.fresh('pr')}`
-        : undefined;
+    make(choices, situation) {
+      const { project } = situation;
+      const builds = choices.random.chance(choices.favours('image') ? 0.7 : 0.3) && !followsFleetRollback(situation);
+      const image = builds ? `shop/app:${choices.fresh('pr')}` : undefined;
       const count = choices.random.pick(image ? [0, 0, 1] : [choices.target ? 2 : 0, 1, 1, 2, 2, 3]);
       return { kind: 'open', edits: randomEdits(choices, project, count), image, fault: sometimesUnreachable(choices) };
     },
@@ -137,7 +139,7 @@ const STEP_KINDS: Record<Step['kind'], StepKind> = {
     weight(situation) {
       const { jobs, inFleet } = situation;
       if (lastOutcome(situation) === 'failed') return inFleet ? 12 : 5;
-      if (inFleet && jobs.length > 1) return jobs.at(-1)?.command === 'rollback' ? 8 : 2;
+      if (inFleet && jobs.length > 1) return followsFleetRollback(situation) ? 6 : 2;
       return Math.min(jobs.length, 1);
     },
     make: ({ random }, { jobs, inFleet }) => ({
@@ -156,7 +158,13 @@ const STEP_KINDS: Record<Step['kind'], StepKind> = {
     make: (choices, situation) => ({ kind: 'override', job: jobOptions(choices, situation, false) }),
   },
   rollback: {
-    weight: ({ rollbackTargets, inFleet }) => (rollbackTargets.size === 0 ? 0 : inFleet ? 11 : 7),
+    weight(situation) {
+      if (situation.rollbackTargets.size === 0) return 0;
+      if (!situation.inFleet) return 7;
+      if (followsFleetRollback(situation)) return 2;
+      // The followers do not have what a failed rollout brought, so they depend on this rollback.
+      return lastOutcome(situation) === 'failed' ? 30 : 14;
+    },
     make(choices, { rollbackTargets, inFleet }) {
       const [manifest, revisions] = choices.random.pick([...rollbackTargets]);
       if (inFleet && choices.random.chance(0.5)) {
