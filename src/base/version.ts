@@ -1,2 +1,2 @@
 /** The engine's version. A test checks that it equals package.json's. */
-export const VERSION = '1.0.0';
+export const VERSION = '1.1.0';
