@@ -14,9 +14,9 @@ inputs:
   environment:
     description: The entry of `spec.environments` to use.
   environments:
-    description: Entries of `spec.environments` to take in one step, as names or globs, separated by commas or lines. `!GLOB` leaves some out.
+    description: Entries of `spec.environments` to plan or deploy in one step, as names or globs, separated by commas or lines. `!GLOB` leaves some out.
   max-parallel:
-    description: How many targets are planned or deployed at once. One that only soaks does not count.
+    description: With `environments` or several files, how many targets are planned or deployed at once. A target is one file in one environment.
     default: "4"
   tags:
     description: Select manifests by tag, separated by commas or lines.
@@ -62,7 +62,7 @@ inputs:
   plan-digest:
     description: Apply only the plan with this digest, in place of a pull request's review and approvals.
   override-reason:
-    description: On `workflow_dispatch` only. Skips the review, approval, label and stale-run gates and what the checks deny, and is recorded with the actor.
+    description: On `workflow_dispatch` only. Deploys without a reviewed plan, approvals or the label, even an older commit or one that a check denies. The reason is recorded with the actor.
   comment:
     description: Comment on pull requests and keep the drift issue. The plan comment is the record of what was reviewed.
     default: "true"
@@ -70,7 +70,7 @@ inputs:
     description: Record a GitHub deployment. `true` names it after `environment`; any other text but `false` is the name.
     default: "false"
   instance:
-    description: Tells apart jobs that differ only in their cluster. Names the commit status.
+    description: A name that tells apart jobs which differ only in their cluster. It becomes part of the commit status's name.
     default: ${{ toJSON(matrix) }}
   github-token:
     description: The token for GitHub's API. It reaches neither the engine nor a renderer.
