@@ -10,7 +10,8 @@ import type { Outcome } from './program.ts';
 import type { Sandbox } from './sandbox.ts';
 
 const POLL_MS = 5;
-const IDLE_POLLS = 4;
+/** Enough turns of the event loop for a request or an answer to cross the proxy. */
+const IDLE_POLLS = 8;
 
 /** Whether no thread of the process wants a core, and it has no child. Reads /proc, so it needs Linux. */
 function isIdle(pid: number | undefined): boolean {
