@@ -71,7 +71,7 @@ export class Case {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all([this.#job?.stop?.(), deleteWorkloads(this.sandbox)]);
+    await Promise.all([this.#job?.stop?.(), deleteWorkloads(this.sandbox.api, this.sandbox.namespace)]);
     await this.sandbox.dispose();
   }
 

@@ -10,7 +10,8 @@ import type { Scenario } from './job.ts';
 import { countsOf, describeRuns, faultsIn, type Played } from './report.ts';
 import { scenarioOf } from './scenarios.ts';
 
-const QUICK_SEEDS = [1, 2, 4, 5];
+// An upgrade, a source that changes after a stopped apply, a rollback and a destroy.
+const QUICK_SEEDS = [27, 28, 30, 31];
 const SOAK_FAULTS = 1000;
 // A case spends most of its time waiting: for a retry, a rollout or the lock.
 const CASES_AT_ONCE = 10;
