@@ -24,14 +24,14 @@ function declare(sandbox: Sandbox, objects: Loose[]): string[] {
   return ['apply', '--output', 'json'];
 }
 
-/** Deploys the workload, expects that to fail, and returns the failed step with the run's output. */
+/** Deploys the workload, expects that to fail, and returns the failed step. */
 async function failureOf(sandbox: Sandbox, workload: Loose): Promise<Loose> {
-  const { code, json, stderr: output } = await sandbox.tazuna(declare(sandbox, [workload]));
+  const { code, json, output } = await sandbox.tazuna(declare(sandbox, [workload]));
   expect([code, json.outcome], output).toEqual([1, 'failed']);
   const step = json.steps.find(({ outcome }: Loose) => outcome === 'failed');
   expect(step.diagnosis.pod).toMatch(/^app-/);
   expect(step.error).toContain(step.diagnosis.reason);
-  return { ...step, output };
+  return step;
 }
 
 test('the node is a real kubelet with containerd, on loopback', async ({ sandbox }) => {
@@ -59,21 +59,21 @@ describe('a deploy', () => {
     expect([spec.template.spec.containers[0].command[2], status.replicas, status.readyReplicas]).toEqual([serve, 1, 1]);
   });
 
-  test('fails a crash loop that is ready between its crashes', async ({ sandbox }) => {
-    // The startup probe hides the first run from the kubelet, as a very quick crash does.
-    // Each later run crashes three seconds after it passes the probe.
-    const script = '[ -e /data/ran ] && mkfifo /up && cat /up && sleep 3; touch /data/ran; exit 3';
-    const startupProbe = {
-      exec: { command: ['sh', '-c', '[ -p /up ] && : >/up'] },
-      periodSeconds: 1,
-      timeoutSeconds: 10,
-      failureThreshold: 30,
-    };
+  // An emulated node can take longer than that to report a second crash, so only the stand-in tests that case.
+  test('waits until a container that crashed has stayed ready for ten seconds', async ({ sandbox }) => {
+    // The startup probe keeps the first run from being ready, as a very quick crash does.
+    const script = `[ -e /data/ran ] || { touch /data/ran; exit 3; }; ${SERVE}`;
+    const startupProbe = { ...OPEN_PORT, failureThreshold: 100 };
     const fields = { startupProbe, volumeMounts: [{ name: 'data', mountPath: '/data' }] };
     const workload = deployment('app', running(script, fields, { volumes: [{ name: 'data', emptyDir: {} }] }));
-    const { diagnosis, output } = await failureOf(sandbox, workload);
-    expect(output).toContain('a container without a readiness probe has just crashed');
-    expect(diagnosis.reason).toMatch(/^CrashLoopBackOff .*exit code 3/);
+    const { stderr } = await sandbox.succeed(declare(sandbox, [workload]));
+    const endedAt = Date.now();
+
+    expect(stderr).toContain('a container without a readiness probe has just crashed');
+    const [{ status }] = await sandbox.api.list({ apiVersion: 'v1', kind: 'Pod', namespace: sandbox.namespace });
+    const ready = status.conditions.find(({ type }: Loose) => type === 'Ready');
+    expect(status.containerStatuses[0].restartCount).toBe(1);
+    expect(endedAt - Date.parse(ready.lastTransitionTime)).toBeGreaterThanOrEqual(10_000);
   });
 
   test('fails a crash in the first run if minReadySeconds outlasts it', async ({ sandbox }) => {
