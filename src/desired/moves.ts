@@ -22,7 +22,27 @@ export function isRenamed(context: DesiredContext, name: string, rendered: Rende
     .some(({ inventory }) => inventory.some((entry) => ids.has(refId(entry)) && !isNamespace(entry) && !isCrd(entry)));
 }
 
-/** What other manifests last deployed of `objects`, and the image overrides in force there. */
+interface DatedImages {
+  startedAt: string;
+  images: ImageOverride[];
+}
+
+/** The overrides that a failed last run had for `ids`. It may have deployed them, so they stay in force. */
+async function attemptedImages(
+  context: DesiredContext,
+  { revisions }: ManifestRecord,
+  ids: ObjectId[],
+): Promise<DatedImages[]> {
+  const last = revisions.at(-1);
+  if (!last || last.status === 'succeeded' || ids.length === 0) return [];
+  const content = await contentOf(context, last);
+  const sources = sourcesById(content);
+  const moved = ids.flatMap((id) => sources.get(id) ?? []);
+  const images = content.images.filter(({ ref }) => moved.some((source) => usesImage(source, ref)));
+  return [{ startedAt: last.startedAt, images }];
+}
+
+/** What other manifests last deployed of `objects`, and the image overrides in force there, the newest first. */
 export async function inheritanceOf(
   context: DesiredContext,
   name: string,
@@ -32,9 +52,13 @@ export async function inheritanceOf(
   const known = sourcesById(record && previous);
   const wanted = new Set(objects.map(({ object }) => objectId(object)).filter((id) => !known.has(id)));
   const inherited = new Map<ObjectId, Inherited>();
-  const images: ImageOverride[] = [];
-  const inheritFrom = async ({ inventory, revisions, upgradeBaseline }: ManifestRecord): Promise<void> => {
+  const arriving = [...wanted];
+  const found: DatedImages[] = [];
+  const inheritFrom = async (other: ManifestRecord): Promise<void> => {
+    const { inventory, revisions, upgradeBaseline } = other;
     const entries = new Map(inventory.map((entry) => [refId(entry), entry]));
+    const listed = arriving.filter((id) => entries.has(id));
+    found.push(...(await attemptedImages(context, other, listed)));
     // Older revisions count too: after a filtered or failed run, the inventory lists objects that the latest one lacks.
     for (const revision of revisions.filter(({ status }) => status === 'succeeded').toReversed()) {
       if (![...wanted].some((id) => entries.has(id))) return;
@@ -43,10 +67,12 @@ export async function inheritanceOf(
       for (const [id, source] of moved) {
         wanted.delete(id);
         inherited.set(id, { source, entry: entries.get(id), baseline: upgradeBaseline });
-        images.push(...content.images.filter(({ ref }) => usesImage(source, ref)));
+        const images = content.images.filter(({ ref }) => usesImage(source, ref));
+        found.push({ startedAt: revision.startedAt, images });
       }
     }
   };
   for (const other of context.store.records.values()) if (other.name !== name) await inheritFrom(other);
-  return { inherited, images: [...new Set(images)] };
+  found.sort((a, b) => Date.parse(b.startedAt) - Date.parse(a.startedAt));
+  return { inherited, images: [...new Set(found.flatMap(({ images }) => images))] };
 }

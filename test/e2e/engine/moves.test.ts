@@ -24,6 +24,23 @@ test.concurrent('a renamed manifest runs no install or uninstall, keeps its imag
   expect(steps).toHaveLength(1);
 });
 
+test.concurrent('the image of a failed run stays when its workload moves', async ({ sandbox }) => {
+  const api = deployment('api', { replicas: 0 });
+  const named = (name: string, ...more: unknown[]) =>
+    sandbox.project({ manifests: [sandbox.kustomization(name, [api, ...more])] });
+  const liveImage = async () => (await sandbox.live(api)).spec.template.spec.containers[0].image;
+  named('old');
+  await apply(sandbox, '--image', 'app=app:first');
+  named('old', job('migrate', { image: 'testbed/crash' }));
+  const failed = await sandbox.tazuna(['apply', ...SYNC, '--image', 'app=app:second']);
+  expect([failed.code, await liveImage()]).toEqual([1, 'app:second']);
+  named('new');
+
+  await apply(sandbox);
+
+  expect(await liveImage()).toBe('app:second');
+});
+
 test.concurrent('a manifest that becomes a chart loses dropped fields, and its release outlives a rename', async ({
   sandbox,
 }) => {
