@@ -29,6 +29,8 @@ export interface Target {
   context: string;
   /** UID of `kube-system`; absent when the identity may not read it. */
   clusterUid?: string;
+  /** Hash of the server's address. Present in place of `clusterUid`. */
+  serverHash?: string;
   stateNamespace: string;
 }
 

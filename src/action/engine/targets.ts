@@ -112,7 +112,7 @@ function assertPlaced(targets: Candidate[]): void {
 
 export interface StatePlace {
   name: string;
-  /** Equal for two targets on one cluster: its UID, or else a context's name. */
+  /** Equal for two targets on one cluster: its UID, a hash of its address, or a context's name. */
   cluster: string;
   stateNamespace: string;
 }

@@ -52,7 +52,8 @@ async function open(
     const { name, environment, stateNamespace } = project;
     const server = clusterUid === undefined ? { server: kubeContext.server.href } : {};
     const id = hashJson({ ...server, clusterUid, stateNamespace, environment }).slice(0, 16);
-    const target = { id, project: name, environment, context: kubeContext.name, clusterUid, stateNamespace };
+    const identity = clusterUid === undefined ? { serverHash: hashJson(server).slice(0, 16) } : { clusterUid };
+    const target = { id, project: name, environment, context: kubeContext.name, ...identity, stateNamespace };
     return { kubeContext, cluster, discovery, target, version };
   } catch (error) {
     cluster.close();

@@ -114,9 +114,13 @@ test.each([
 });
 
 test('two contexts share state if they reach one cluster', () => {
-  const at = (name, clusterUid) => ({ name, target: { context: name, clusterUid, stateNamespace: 'tazuna' } });
+  const at = (name, clusterUid, serverHash = name) => ({
+    name,
+    target: { clusterUid, serverHash, stateNamespace: 's' },
+  });
   expect(() => assertSeparateState([at('a', '1'), at('b', '2'), at('c'), at('d'), { name: 'e' }])).not.toThrow();
   expect(() => assertSeparateState([at('a', '1'), at('b', '2'), at('c', '1')])).toThrow('one cluster: a, c');
+  expect(() => assertSeparateState([at('a'), at('b', undefined, 'a')])).toThrow('one cluster: a, b');
 });
 
 test('an image must match in one target, unless a filter may have left it out', () => {

@@ -56,6 +56,7 @@ test.concurrent('clusters whose UID cannot be read are told apart by their addre
 
   expect([one.clusterUid, other.clusterUid]).toEqual([undefined, undefined]);
   expect(one.id).not.toBe(other.id);
+  expect(one.serverHash).not.toBe(other.serverHash);
 });
 
 test.concurrent('a digest finishes the apply that it began, and allows nothing else', async ({ sandbox }) => {

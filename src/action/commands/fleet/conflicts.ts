@@ -6,12 +6,13 @@ import type { TargetJob } from '../../engine/job.ts';
 import { assertOwnState } from '../../engine/targets.ts';
 import { imagesIn } from '../recovery-command.ts';
 
-/** Two contexts can name one cluster, which its UID shows. */
+/** Two contexts can name one cluster, which its UID shows, or else its address. */
 export function assertSeparateState(targets: { name: string; target?: Target }[]): void {
   assertOwnState(
-    targets.flatMap(({ name, target }) =>
-      target ? [{ name, cluster: target.clusterUid ?? target.context, stateNamespace: target.stateNamespace }] : [],
-    ),
+    targets.flatMap(({ name, target }) => {
+      const cluster = target?.clusterUid ?? target?.serverHash;
+      return target && cluster ? [{ name, cluster, stateNamespace: target.stateNamespace }] : [];
+    }),
   );
 }
 
