@@ -8,8 +8,8 @@ import { filesOf } from './fleet.ts';
 import { Generator } from './generator.ts';
 import { World } from './world.ts';
 
-// One target with a chart, images, faults and rollbacks; and a fleet with a preview and a rollback.
-const QUICK_SEEDS = [27, 172];
+// One target with a chart, images, faults and rollbacks; and a fleet of three with soaks and a preview.
+const QUICK_SEEDS = [27, 180];
 
 // A history spends most of its time waiting for rollouts and deletions.
 vi.setConfig({ maxConcurrency: 8 });
