@@ -21,8 +21,8 @@ import { exceededLimits, withApplyAdvice, withOverrideCommand } from './workflow
 
 /** How often the gates are evaluated when the cluster keeps changing between the plan and the lock. */
 const MOST_ATTEMPTS = 3;
-/** An override is for incidents, so it waits no longer than this for GitHub. */
-const OVERRIDE_LOOKUP_MS = 5000;
+/** An override is for incidents, so it does not sit out GitHub's rate limit, which can take many minutes. */
+const OVERRIDE_LOOKUP_MS = 30_000;
 
 /** Whether the engine refused because the cluster changed after the gates saw the plan. */
 export function needsNewPlan(result: ResultDocument, { refusal, limits }: GateResult): boolean {
