@@ -19,8 +19,13 @@ export interface PreviewEntry {
   expired: boolean;
   /** Why its uninstall hooks did not finish. It was removed all the same. */
   hookFailure?: string;
-  /** Why it could not be removed. */
+  /** Why it could not be removed. The code is `superseded` if a deploy began meanwhile. */
   error?: ErrorReport;
+}
+
+/** The operand of `previews remove` that removes a preview only if no deploy has begun since it was listed. */
+export function asListed({ namespace, deployedAt = 'never' }: Pick<PreviewEntry, 'namespace' | 'deployedAt'>): string {
+  return `${namespace}@${deployedAt}`;
 }
 
 export interface PreviewsDocument {

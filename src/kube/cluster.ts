@@ -27,6 +27,13 @@ export interface Scope extends TypeRef {
   fieldSelector?: string;
 }
 
+export interface DeleteOptions {
+  uid?: string;
+  /** The deletion fails with a conflict if the object has changed since this version. */
+  resourceVersion?: string;
+  propagation?: Propagation;
+}
+
 export interface WriteOptions {
   manager: string;
   dryRun?: boolean;
@@ -88,7 +95,7 @@ export interface Cluster {
   replace(object: KubeObject, options: WriteOptions): Promise<KubeObject>;
   patch(ref: ObjectRef, type: 'merge' | 'json', patch: Json, options: WriteOptions): Promise<KubeObject>;
   /** False when the object is already gone, or is no longer the one with `uid`. */
-  delete(ref: ObjectRef, options?: { uid?: string; propagation?: Propagation }): Promise<boolean>;
+  delete(ref: ObjectRef, options?: DeleteOptions): Promise<boolean>;
   /** Whether this identity may use `verb` on every object of a type, by a SelfSubjectAccessReview. */
   allows(verb: string, type: TypeRef): Promise<boolean>;
   /** Runs until `signal` aborts, across disconnects and expired resource versions. */

@@ -1,7 +1,16 @@
 import { TazunaError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { describeRef, isNamespace, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../objects/object.ts';
-import type { Cluster, Discovery, LogRequest, Scope, ServerWarning, WatchEvent, WriteOptions } from './cluster.ts';
+import type {
+  Cluster,
+  DeleteOptions,
+  Discovery,
+  LogRequest,
+  Scope,
+  ServerWarning,
+  WatchEvent,
+  WriteOptions,
+} from './cluster.ts';
 
 export interface Confinement {
   namespace: string;
@@ -77,7 +86,7 @@ export class ConfinedCluster implements Cluster {
     return this.#inner.patch(ref, type, patch, options);
   }
 
-  async delete(ref: ObjectRef, options?: Parameters<Cluster['delete']>[1]): Promise<boolean> {
+  async delete(ref: ObjectRef, options?: DeleteOptions): Promise<boolean> {
     await this.#assertInside(ref);
     return this.#inner.delete(ref, options);
   }

@@ -24,12 +24,37 @@ function openShiftHosts(route: KubeObject): string[] {
   return [stringAt(route, 'spec', 'wildcardPolicy') === 'Subdomain' ? host.replace(/^[^.]+/, '*') : host];
 }
 
+/** In the mesh, a short name means a Service of the object's own namespace, and `exportTo: [.]` affects no other. */
+function istioHosts(service: KubeObject): string[] {
+  const hosts = stringsAt(service, 'spec', 'hosts');
+  if (stringsAt(service, 'spec', 'gateways').some((gateway) => gateway !== 'mesh')) return hosts;
+  return stringsAt(service, 'spec', 'exportTo').join() === '.' ? [] : hosts.filter((host) => /[.*]/.test(host));
+}
+
+/** A rule that names no `Host`, such as one with only a path or a `HostRegexp`, may match any. */
+function traefikHosts(route: KubeObject): string[] {
+  return mapsAt(route, 'spec', 'routes').flatMap((rule) => {
+    const lists = stringAt(rule, 'match')?.match(/(?<=\bHost(?:Header)?\()[^)]+/g);
+    return lists?.join().match(/[^\s`",]+/g) ?? ANY_HOST;
+  });
+}
+
+/** A proxy without a virtual host serves only what another one hands to it. */
+function contourHosts(proxy: KubeObject): string[] {
+  const host = stringAt(proxy, 'spec', 'virtualhost', 'fqdn');
+  return host ? [host] : [];
+}
+
 const HOSTS_BY_KIND: Record<string, (object: KubeObject) => string[]> = {
   'Ingress.networking.k8s.io': ingressHosts,
   'HTTPRoute.gateway.networking.k8s.io': gatewayRouteHosts,
   'GRPCRoute.gateway.networking.k8s.io': gatewayRouteHosts,
   'TLSRoute.gateway.networking.k8s.io': gatewayRouteHosts,
   'Route.route.openshift.io': openShiftHosts,
+  'VirtualService.networking.istio.io': istioHosts,
+  'IngressRoute.traefik.io': traefikHosts,
+  'IngressRoute.traefik.containo.us': traefikHosts,
+  'HTTPProxy.projectcontour.io': contourHosts,
 };
 
 export function routesTraffic(type: TypeRef): boolean {

@@ -36,12 +36,18 @@ export function recordAnnotation(record: PreviewRecord): Record<string, string> 
   return { [PREVIEW_KEY]: stringifyJson({ format: FORMAT, ...record }) };
 }
 
-/** Undefined for a namespace that no preview made. Marks that were copied to another name do not count. */
-export function previewRecordOf({ metadata }: KubeObject): PreviewRecord | undefined {
+/**
+ * Undefined for a namespace that no preview made. Marks that were copied to another name do not count.
+ * Also undefined unless `concernsUs`, so that another repository's newer format is no error here.
+ */
+export function previewRecordOf(
+  { metadata }: KubeObject,
+  concernsUs: (record: PreviewRecord) => boolean = (): boolean => true,
+): PreviewRecord | undefined {
   const stored = parseJsonMap(metadata.annotations?.[PREVIEW_KEY] ?? '');
   const record = recordSchema.safeParse(stored).data;
   const isMarked = record && metadata.labels?.[PREVIEW_KEY] === record.name;
-  if (!isMarked || metadata.name !== `${record.project}-${record.name}`) return undefined;
+  if (!isMarked || metadata.name !== `${record.project}-${record.name}` || !concernsUs(record)) return undefined;
   if (stored?.format === FORMAT) return record;
   throw new TazunaError('state', `The preview in namespace ${metadata.name} was recorded by a newer tazuna.`, {
     remedy: `Upgrade: this version reads format ${FORMAT}.`,

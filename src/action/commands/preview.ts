@@ -1,5 +1,6 @@
 // `command: preview`: brings one pull request's preview in line with it, or sweeps all previews.
 import * as core from '@actions/core';
+import { uniqBy } from 'es-toolkit';
 import { TazunaError } from '../../base/errors.ts';
 import { oneLine } from '../../base/printable.ts';
 import type { ResultDocument } from '../../contract/documents.ts';
@@ -7,7 +8,7 @@ import type { PreviewsDocument } from '../../contract/previews.ts';
 import { Engine } from '../engine/engine.ts';
 import type { TargetJob } from '../engine/job.ts';
 import { checkedOutCommit } from '../gates/checkout.ts';
-import { dueOnDeploy, dueOnEvent, dueOnSweep, labelOf, whyUnwanted } from '../gates/preview.ts';
+import { dueOnDeploy, dueOnEvent, dueOnSweep, labelOf, wasKept, whyUnwanted } from '../gates/preview.ts';
 import { ifFound } from '../github/client.ts';
 import { type PullRequest, readPullRequest } from '../github/pull-requests.ts';
 import { announceRemoval, type PreviewDeploy, type PreviewResult, type Removed } from '../publish/preview.ts';
@@ -15,6 +16,7 @@ import { shortSha, type WorkflowRun } from '../workflow/event.ts';
 import { failureOf, warn } from '../workflow/log.ts';
 
 type EventPullRequest = NonNullable<WorkflowRun['pullRequest']>;
+type Outcome = Omit<PreviewResult, 'removed'>;
 
 /** How often a run starts over because the pull request, or another run, has moved meanwhile. */
 const MOST_ATTEMPTS = 4;
@@ -30,7 +32,7 @@ async function list(engine: Engine, name?: string): Promise<PreviewsDocument> {
 async function remove(job: TargetJob, engine: Engine, due: Removed[]): Promise<Removed[]> {
   if (due.length === 0) return [];
   for (const one of due) await announceRemoval(job, one);
-  const { previews } = await engine.removePreviews(due.map(({ entry }) => entry.namespace));
+  const { previews } = await engine.removePreviews(due.map(({ entry }) => entry));
   return due.map((one) => ({
     ...one,
     // One that is no longer listed was removed by another run.
@@ -49,10 +51,9 @@ async function sweep(job: TargetJob): Promise<PreviewResult> {
     const one = dueOnSweep(entry, pull);
     if (one) due.push({ ...one, pull });
   }
-  return {
-    removed: await remove(job, engine, due),
-    notice: `${previews.length - due.length} of ${previews.length} previews stay.`,
-  };
+  const removed = await remove(job, engine, due);
+  const staying = previews.length - removed.filter((one) => !wasKept(one)).length;
+  return { removed, notice: `${staying} of ${previews.length} previews stay.` };
 }
 
 async function whyNotDeploy(
@@ -83,57 +84,61 @@ async function deploy(
 }
 
 /** A run that cannot reach the cluster cannot know the label, so it tells an open pull request in any case. */
-async function unlisted(job: TargetJob, event: EventPullRequest, thrown: unknown): Promise<PreviewResult> {
+async function unlisted(job: TargetJob, event: EventPullRequest, thrown: unknown): Promise<Outcome> {
   const error = failureOf(thrown, job.signal);
   if (error.code === 'no-cluster' && event.restricted)
-    return {
-      removed: [],
-      notice: "Nothing is deployed, because Dependabot's runs get no secrets and so have no cluster.",
-    };
+    return { notice: "Nothing is deployed, because Dependabot's runs get no secrets and so have no cluster." };
   const pull = await readPullRequest(job.github, event.number).catch(() => undefined);
   if (!pull?.open) throw thrown;
-  return { removed: [], deploy: { pull, commit: event.head, error } };
+  return { deploy: { pull, commit: event.head, error } };
 }
 
 /**
- * The cluster is read before GitHub, and the engine deploys only if the preview is still at the commit that was read.
- * So of two runs, the one that asked GitHub later wins. GitHub is asked again afterwards, for a close during the deploy.
+ * The cluster is read before GitHub, and the engine deploys or removes only if the preview is still as it was read.
+ * So of two runs, the one that asked GitHub later wins. Undefined if the run must look again.
  */
+async function reconcileOnce(
+  job: TargetJob,
+  engine: Engine,
+  event: EventPullRequest,
+  removed: Removed[],
+): Promise<Outcome | undefined> {
+  let listing: PreviewsDocument;
+  try {
+    listing = await list(engine, `pr-${event.number}`);
+  } catch (thrown) {
+    return unlisted(job, event, thrown);
+  }
+  const pull = await readPullRequest(job.github, event.number);
+  const due = dueOnEvent(listing, pull).map((one) => ({ ...one, pull }));
+  const removals = await remove(job, engine, due);
+  removed.push(...removals);
+  if (removals.some(wasKept)) return undefined;
+  const unwanted = whyUnwanted(pull, labelOf(listing));
+  const reason = unwanted ?? (await whyNotDeploy(job, event, pull));
+  const absent =
+    unwanted && listing.configured && listing.previews.length === 0 ? { pull, reason: unwanted } : undefined;
+  if (reason) return { absent, notice: `Nothing is deployed, because ${reason}.` };
+  const deployed = await deployAndRecheck(job, pull, listing, removed);
+  const isOutdated = deployed.error?.code === 'superseded' || whyUnwanted(deployed.pull, labelOf(listing));
+  return isOutdated ? undefined : { deploy: deployed };
+}
+
 async function reconcile(job: TargetJob, event: EventPullRequest): Promise<PreviewResult> {
   const engine = await Engine.open(job);
   const removed: Removed[] = [];
-  for (let attempt = 1; ; attempt++) {
-    let listing: PreviewsDocument;
-    try {
-      listing = await list(engine, `pr-${event.number}`);
-    } catch (thrown) {
-      return { ...(await unlisted(job, event, thrown)), removed };
-    }
-    const pull = await readPullRequest(job.github, event.number);
-    removed.push(
-      ...(await remove(
-        job,
-        engine,
-        dueOnEvent(listing, pull).map((one) => ({ ...one, pull })),
-      )),
-    );
-    const unwanted = whyUnwanted(pull, labelOf(listing));
-    const reason = unwanted ?? (await whyNotDeploy(job, event, pull));
-    const absent =
-      unwanted && listing.configured && listing.previews.length === 0 ? { pull, reason: unwanted } : undefined;
-    if (reason) return { removed, absent, notice: `Nothing is deployed, because ${reason}.` };
-    const deployed = await deployAndRecheck(job, pull, listing, removed);
-    const isOutdated = deployed.error?.code === 'superseded' || whyUnwanted(deployed.pull, labelOf(listing));
-    if (!isOutdated) return { removed, deploy: deployed };
-    if (attempt === MOST_ATTEMPTS) {
-      throw new TazunaError('superseded', 'The pull request or its preview kept changing during this run.', {
-        remedy: 'Run the newest job again.',
-      });
-    }
-    core.info('The pull request or its preview changed during the deploy. Looking again.');
+  for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    const outcome = await reconcileOnce(job, engine, event, removed);
+    // Of two removals of one namespace, only the later one says what became of it.
+    if (outcome) return { ...outcome, removed: uniqBy(removed.toReversed(), ({ entry }) => entry.namespace) };
+    core.info('The pull request or its preview has changed meanwhile. Looking again.');
   }
+  throw new TazunaError('superseded', 'The pull request or its preview kept changing during this run.', {
+    remedy: 'Run the newest job again.',
+  });
 }
 
+/** Asks GitHub again afterwards, since the pull request may have closed during the deploy. */
 async function deployAndRecheck(
   job: TargetJob,
   pull: PullRequest,

@@ -10,7 +10,7 @@ import type {
   PlanDocument,
   ResultDocument,
 } from '../../contract/documents.ts';
-import type { PreviewsDocument } from '../../contract/previews.ts';
+import { asListed, type PreviewEntry, type PreviewsDocument } from '../../contract/previews.ts';
 import type { ReviewDocument } from '../../contract/review.ts';
 import { annotate } from '../workflow/log.ts';
 import type { TargetJob } from './job.ts';
@@ -167,10 +167,10 @@ export class Engine {
     return documentOf(await this.run(['previews', 'list'], { preview }), 'previews');
   }
 
-  async removePreviews(namespaces: string[]): Promise<PreviewsDocument> {
+  async removePreviews(previews: PreviewEntry[]): Promise<PreviewsDocument> {
     const { inputs, run } = this.job;
     const flags = { actor: run.actor, timeout: inputs.timeout, 'no-hooks': inputs.skipUninstallHooks };
-    return documentOf(await this.run(['previews', 'remove'], flags, ['--', ...namespaces]), 'previews');
+    return documentOf(await this.run(['previews', 'remove'], flags, ['--', ...previews.map(asListed)]), 'previews');
   }
 
   async drift(): Promise<DriftDocument> {

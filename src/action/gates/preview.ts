@@ -17,6 +17,11 @@ export function whyUnwanted({ open, labels }: Facts, label: string | undefined):
   return hasLabel ? undefined : `the pull request lacks the label "${label}"`;
 }
 
+/** Whether a removal left the preview in place, because a deploy began after it was listed. */
+export function wasKept({ entry }: Due): boolean {
+  return entry.error?.code === 'superseded';
+}
+
 /** The file's label, or the recorded one if the file cannot be read. */
 export function labelOf({ configured, previews }: PreviewsDocument): string | undefined {
   return (configured ?? previews.find(({ stray }) => !stray))?.label;

@@ -1,12 +1,14 @@
 // Shows what became of previews: one comment for each pull request, a transient deployment, the summary and the outputs.
 import * as core from '@actions/core';
+import { isEqual } from 'es-toolkit';
 import * as z from 'zod';
 import type { ErrorReport } from '../../base/errors.ts';
 import { oneLine } from '../../base/printable.ts';
 import { inlineText } from '../../report/markdown/markup.ts';
 import {
+  absenceMarkdown,
+  endMarkdown,
   type PreviewOutcome,
-  pendingRemovalMarkdown,
   previewHealthOf,
   previewMarkdown,
   removalMarkdown,
@@ -14,10 +16,10 @@ import {
 import { planText } from '../../report/text/plan.ts';
 import { resultText } from '../../report/text/result.ts';
 import type { TargetJob } from '../engine/job.ts';
-import type { Due } from '../gates/preview.ts';
+import { type Due, wasKept } from '../gates/preview.ts';
 import { failedAs } from '../github/client.ts';
 import { type MarkedPost, markedPosts, markerOf } from '../github/marker.ts';
-import { POST_LIMIT, writeComment } from '../github/posts.ts';
+import { listOwnComments, POST_LIMIT, type Post, writeComment } from '../github/posts.ts';
 import { previewTask, retireDeployments } from '../github/preview-deployments.ts';
 import type { PullRequest } from '../github/pull-requests.ts';
 import { createDeployment, setDeploymentStatus } from '../github/statuses.ts';
@@ -46,8 +48,9 @@ export interface PreviewResult {
 const REMOVAL_SUMMARY_BYTES = 4000;
 
 const markerSchema = z.object({ file: z.string(), namespace: z.string().optional(), commit: z.string().optional() });
-/** `commit` is absent once the preview is removed. */
+/** `commit` is absent once the comment says that the preview has ended. */
 type Marker = z.infer<typeof markerSchema>;
+type Comment = MarkedPost & { marker: Marker };
 
 /** The same for the deploy, the close and the sweep, which may be different jobs. */
 function slotOf({ environment, context, inputs }: TargetJob): string {
@@ -55,13 +58,8 @@ function slotOf({ environment, context, inputs }: TargetJob): string {
 }
 
 /** Found by its namespace or by the file, since a pull request may rename either. */
-function commentOf(
-  job: TargetJob,
-  pull: PullRequest,
-  namespace?: string,
-  byFile = true,
-): (MarkedPost & { marker: Marker }) | undefined {
-  const posts = markedPosts(pull.ownComments, 'preview').flatMap((post) => {
+function commentIn(job: TargetJob, comments: Post[], namespace?: string, byFile = true): Comment | undefined {
+  const posts = markedPosts(comments, 'preview').flatMap((post) => {
     const marker = markerSchema.safeParse(post.data).data;
     return marker && post.address.slot === slotOf(job) ? { ...post, marker } : [];
   });
@@ -138,7 +136,7 @@ async function publishDeploy(job: TargetJob, deploy: PreviewDeploy): Promise<voi
     core.setOutput('preview-namespace', namespace);
     core.setOutput('preview-url', url ?? '');
   }
-  const existing = commentOf(job, pull, namespace);
+  const existing = commentIn(job, pull.ownComments, namespace);
   // The run for the newer commit has already reported.
   if (commit !== pull.head && existing?.marker.commit === pull.head) return;
   await warnOnFailure(
@@ -147,42 +145,68 @@ async function publishDeploy(job: TargetJob, deploy: PreviewDeploy): Promise<voi
   if (hasWritten) await inDeployments(job, recordDeployment(job, deploy, namespace));
 }
 
-/** Call it before the removal. After a kill, no later run may find the namespace, and so know of this preview. */
-export async function announceRemoval(job: TargetJob, { entry, reason, pull }: Removed): Promise<void> {
-  const { namespace, stray } = entry;
-  const existing = pull && commentOf(job, pull, namespace, !stray);
-  const view: View = (limit) => pendingRemovalMarkdown(entry, reason, { limit, ...footerOf(job) });
-  if (existing) await warnOnFailure(comment(job, pull, { namespace, commit: existing.marker.commit }, view, existing));
-  await inDeployments(
+/**
+ * Reads the comment again, because a removal can take minutes. It is `isOvertaken` if a deploy has written it since
+ * `pull` was read, and must then be left alone.
+ */
+async function currentComment(
+  job: TargetJob,
+  { entry, pull }: Removed,
+): Promise<{ existing?: Comment; isOvertaken: boolean }> {
+  if (!pull || !job.inputs.comment) return { isOvertaken: false };
+  const comments = (await listOwnComments(job.github, pull.number).catch(warn)) ?? pull.ownComments;
+  const [before, existing] = [pull.ownComments, comments].map((all) =>
+    commentIn(job, all, entry.namespace, !entry.stray),
+  );
+  return { existing, isOvertaken: existing?.marker.commit !== undefined && !isEqual(before, existing) };
+}
+
+function retireAll(job: TargetJob, namespace: string): Promise<void> {
+  return inDeployments(
     job,
     retireDeployments(job.github, { namespace, logUrl: job.run.url }, 'The preview was removed'),
   );
 }
 
-async function publishRemoval(job: TargetJob, { entry, reason, pull }: Removed): Promise<void> {
-  const { namespace, error, hookFailure, stray } = entry;
+/**
+ * Call it before the removal. After a kill, no later run may find the namespace, and so know of this preview.
+ * What it writes must therefore stay true if nothing follows.
+ */
+export async function announceRemoval(job: TargetJob, removed: Removed): Promise<void> {
+  const { entry, reason, pull } = removed;
+  const { existing, isOvertaken } = await currentComment(job, removed);
+  if (isOvertaken) return;
+  const view: View = (limit) => endMarkdown(entry, reason, { limit, ...footerOf(job) });
+  if (pull && existing) await warnOnFailure(comment(job, pull, { namespace: entry.namespace }, view, existing));
+  await retireAll(job, entry.namespace);
+}
+
+function failureOfRemoval(removed: Removed): ErrorReport | undefined {
+  return wasKept(removed) ? undefined : removed.entry.error;
+}
+
+async function publishRemoval(job: TargetJob, removed: Removed): Promise<void> {
+  const { entry, reason, pull } = removed;
+  const { namespace, error, hookFailure } = entry;
   if (!error) core.info(oneLine(`Removed ${namespace}, because ${reason}.`));
   if (hookFailure) core.warning(oneLine(`The uninstall of ${namespace} failed: ${hookFailure}`));
   const view: View = (limit) => removalMarkdown(entry, reason, { limit, ...footerOf(job) });
   await writeSummary(view, REMOVAL_SUMMARY_BYTES);
-  const existing = pull && commentOf(job, pull, namespace, !stray);
-  // A preview that is stuck keeps its commit, so that the run that finds it gone still says so.
-  const data = { namespace, commit: error && entry.commit };
-  if (pull) await warnOnFailure(comment(job, pull, data, view, existing));
+  const { existing, isOvertaken } = await currentComment(job, removed);
+  // A pull request that never heard of its preview, such as one made from a laptop, is told only of a failure.
+  if (!pull || isOvertaken || !(existing || failureOfRemoval(removed))) return;
+  // A preview that is still there keeps its commit, so that the run that finds it gone still says so.
+  await warnOnFailure(comment(job, pull, { namespace, commit: error && entry.commit }, view, existing));
 }
 
-/** Corrects what a failed deploy, or a removal that was killed, has left on the pull request. */
+/** Corrects what a failed deploy, or a removal that was stuck, has left on the pull request. */
 async function publishAbsence(job: TargetJob, { pull, reason }: NonNullable<PreviewResult['absent']>): Promise<void> {
-  const existing = commentOf(job, pull);
+  const existing = commentIn(job, pull.ownComments);
   if (existing?.marker.commit === undefined) return;
   const { namespace } = existing.marker;
-  const view: View = (limit) => removalMarkdown(undefined, reason, { limit, ...footerOf(job) });
+  const view: View = (limit) => absenceMarkdown(reason, { limit, ...footerOf(job) });
   await warnOnFailure(comment(job, pull, { namespace }, view, existing));
-  if (namespace)
-    await inDeployments(
-      job,
-      retireDeployments(job.github, { namespace, logUrl: job.run.url }, 'The preview was removed'),
-    );
+  if (namespace) await retireAll(job, namespace);
 }
 
 /** Returns the step's failures. They are in the job summary already. */
@@ -197,5 +221,5 @@ export async function publishPreviews(
     core.info(oneLine(notice));
     await writeSummary(() => inlineText(notice));
   }
-  return [deploy?.error, ...removed.map(({ entry }) => entry.error)].filter((error) => error !== undefined);
+  return [deploy?.error, ...removed.map(failureOfRemoval)].filter((error) => error !== undefined);
 }

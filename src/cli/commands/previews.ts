@@ -26,13 +26,14 @@ export function removalOptionsOf({ timeout, actor, hooks }: Flags): Omit<Removal
   return { timeoutMs: timeout, actor, skipHooks: !hooks };
 }
 
-function remove(terminal: Terminal, namespaces: string[], flags: Flags): Promise<void> {
+function remove(terminal: Terminal, operands: string[], flags: Flags): Promise<void> {
+  const namespaces = operands.map((operand) => operand.replace(/@.*/, ''));
   const choose: Removal['choose'] = (previews) => {
     for (const name of namespaces.filter((each) => !previews.some(({ namespace }) => namespace === each)))
       terminal.log.warn(`Namespace ${name} is not among the previews, so nothing is done to it.`);
     return previews.filter(({ namespace }) => namespaces.includes(namespace));
   };
-  return showPreviews(terminal, { ...removalOptionsOf(flags), choose });
+  return showPreviews(terminal, { ...removalOptionsOf(flags), choose, listed: operands });
 }
 
 export function register(program: Command): void {
@@ -43,7 +44,7 @@ export function register(program: Command): void {
     .action(inTerminal((terminal) => showPreviews(terminal)));
   withOutput(withExample(previews.command('remove'), 'tazuna previews remove -e preview shop-pr-12 shop-pr-14'))
     .description('remove listed previews with all their data, without asking')
-    .argument('<namespaces...>', 'their namespaces')
+    .argument('<namespaces...>', 'their namespaces; NAMESPACE@DEPLOYED_AT keeps one that was deployed again since')
     .option('--timeout <duration>', 'the deadline of each wait (default: 5m)', durationMs)
     .option('--actor <name>', 'who to record as the holder of the lock (default: the local user)')
     .option('--no-hooks', 'do not run uninstall hooks')

@@ -11,6 +11,8 @@ export interface CheckOptions {
   digest?: string;
   /** The commits that the caller expects to be deployed, wholly or in part. */
   ifDeployed?: string[];
+  /** Takes the place of `ifDeployed` when a preview is removed. Gives an error if a deploy has begun meanwhile. */
+  supersession?(): Promise<TazunaError | undefined>;
   allowDestructive?: boolean;
   /** Allows destructive changes, and turns findings that deny into warnings. A review or digest is still enforced. */
   overrideReason?: string;

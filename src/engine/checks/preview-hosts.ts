@@ -17,22 +17,29 @@ function describeHost(host: string): string {
   return host === ANY_HOST ? 'every host' : host;
 }
 
-/** A wildcard elsewhere does not reserve a host that has the preview's name in it, since no one else asks for that. */
-function collides(own: string, other: string, { name }: Preview): boolean {
-  const isNamedAfterPreview = new RegExp(`(^|[.-])${name}([.-]|$)`).test(own);
-  return covers(own, other) || (covers(other, own) && !isNamedAfterPreview);
+function isNamedAfter({ name }: Preview, host: string): boolean {
+  return new RegExp(`(^|[.-])${name}([.-]|$)`).test(host);
 }
 
-export function hostFindings(own: KubeObject[], others: KubeObject[], preview: Preview): Note[] {
+/** A wildcard elsewhere does not reserve a host that has the preview's name in it, since no one else asks for that. */
+function collides(own: string, other: string, preview: Preview): boolean {
+  return covers(own, other) || (covers(other, own) && !isNamedAfter(preview, own));
+}
+
+/** `hidden` are the kinds that `others` may lack. Then only a host that is named after the preview is allowed. */
+export function hostFindings(own: KubeObject[], others: KubeObject[], preview: Preview, hidden: string[] = []): Note[] {
   const taken = others
     .filter(({ metadata }) => metadata.namespace !== preview.namespace)
     .flatMap((object) => hostsOf(object).map((host) => ({ object, host })));
+  const unknown = `this identity may not list ${enumerate(hidden)} objects outside previews to see whether that is in use`;
   return own.flatMap((object) =>
     hostsOf(object).flatMap((host) => {
       const other = taken.find((each) => collides(host, each.host, preview));
-      if (!other) return [];
-      const cause = `It asks for ${describeHost(host)}, and ${describeObject(other.object)} serves ${describeHost(other.host)}.`;
-      return finding('preview', { object: refOf(object), cause, remedy: REMEDY, denies: true });
+      if (!other && hidden.length === 0) return [];
+      const obstacle = other ? `${describeObject(other.object)} serves ${describeHost(other.host)}` : unknown;
+      const cause = `It asks for ${describeHost(host)}, and ${obstacle}.`;
+      const denies = other !== undefined || !isNamedAfter(preview, host);
+      return finding('preview', { object: refOf(object), cause, ...(denies && { remedy: REMEDY, denies }) });
     }),
   );
 }
@@ -57,13 +64,7 @@ export const previewHosts: PlanCheck = async ({ manifests }, { project: { previe
   if (own.length === 0) return { notes: [] };
   const types = uniqBy<TypeRef, string>([...own, ...discovery.resources.filter(routesTraffic)], groupKindOf);
   const lists = await Promise.all(types.map((type) => listVisible(cluster, type)));
-  const notes = hostFindings(
-    own,
-    lists.flatMap(({ objects }) => objects),
-    preview,
-  );
+  const others = lists.flatMap(({ objects }) => objects);
   const hidden = lists.flatMap((list) => list.hidden ?? []);
-  if (hidden.length === 0) return { notes };
-  const cause = `This identity may not list ${enumerate(hidden)} objects in all namespaces, so it is not known whether these hosts are in use outside previews: ${enumerate(own.flatMap(hostsOf).map(describeHost))}.`;
-  return { notes: [...notes, finding('preview', { cause })] };
+  return { notes: hostFindings(own, others, preview, hidden) };
 };

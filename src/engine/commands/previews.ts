@@ -32,7 +32,7 @@ async function findPreviews(
   const checkout = await checkoutOf(project.file, runContext);
   const found = new Map<PreviewEntry, StoredPreview>();
   for (const stored of await listPreviews(cluster, checkout, project.environment ?? '')) {
-    const relation = relationOf(stored.record, project.name, checkout);
+    const relation = await relationOf(stored.record, project.name, checkout, runContext);
     if (relation !== 'other')
       found.set(entryOf(stored, relation === 'stray', outline.preview?.ttlMs, Date.now()), stored);
   }

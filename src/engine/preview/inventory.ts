@@ -2,10 +2,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stringAt } from '../../base/json.ts';
-import type { Checkout } from '../../config/checkout.ts';
+import { type Checkout, isLeftOut } from '../../config/checkout.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import { PREVIEW_KEY, type PreviewRecord, previewRecordOf } from '../../state/preview-record.ts';
+import type { RunContext } from '../session/run-context.ts';
 
 export const PREVIEW_NAMESPACES = { apiVersion: 'v1', kind: 'Namespace', labelSelector: PREVIEW_KEY };
 
@@ -17,8 +18,11 @@ export interface StoredPreview {
   record: PreviewRecord;
 }
 
-export function storedPreviewOf(live: KubeObject): StoredPreview | undefined {
-  const record = previewRecordOf(live);
+export function storedPreviewOf(
+  live: KubeObject,
+  concernsUs?: (record: PreviewRecord) => boolean,
+): StoredPreview | undefined {
+  const record = previewRecordOf(live, concernsUs);
   const { name: namespace, uid, deletionTimestamp } = live.metadata;
   const createdAt = stringAt(live.metadata, 'creationTimestamp') ?? '';
   return record && { namespace, uid, createdAt, isTerminating: deletionTimestamp !== undefined, record };
@@ -35,22 +39,29 @@ export async function listPreviews(
   checkout: Checkout,
   environment: string,
 ): Promise<StoredPreview[]> {
-  return (await cluster.listMetadata(PREVIEW_NAMESPACES))
-    .flatMap((live) => storedPreviewOf(live) ?? [])
-    .filter(({ record }) => record.environment === environment && isOfRepository(record, checkout));
+  const concernsUs = (record: PreviewRecord): boolean =>
+    record.environment === environment && isOfRepository(record, checkout);
+  return (await cluster.listMetadata(PREVIEW_NAMESPACES)).flatMap((live) => storedPreviewOf(live, concernsUs) ?? []);
 }
 
 /**
  * A pull request may rename the file or the project, so either one makes a preview `own`. If it renamed both, or added
  * a project, the checkout lacks the recorded file. No other step would ever remove such a `stray` preview.
  */
-export function relationOf(
+export async function relationOf(
   record: PreviewRecord,
   project: string | undefined,
-  { root, location }: Checkout,
-): 'own' | 'stray' | 'other' {
-  if (record.project === project || record.file === location.path) return 'own';
-  return root !== undefined && record.repository && !existsSync(resolve(root, record.file)) ? 'stray' : 'other';
+  checkout: Checkout,
+  runContext: Pick<RunContext, 'env' | 'signal'>,
+): Promise<'own' | 'stray' | 'other'> {
+  const { root, location } = checkout;
+  if (record.project === project) return 'own';
+  if (root === undefined) return record.file === location.path ? 'own' : 'other';
+  // Most repositories have a tazuna.yaml, so a path says nothing of a second remote, or of a repository without any.
+  const origin = location.repository ? [location.repository] : [];
+  if (!record.repository || !isOfRepository(record, { ...checkout, remotes: origin })) return 'other';
+  if (record.file === location.path) return 'own';
+  return existsSync(resolve(root, record.file)) || (await isLeftOut(root, record.file, runContext)) ? 'other' : 'stray';
 }
 
 /**

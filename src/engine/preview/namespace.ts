@@ -37,6 +37,11 @@ interface Owner {
   checkout: Checkout;
 }
 
+interface Found {
+  live: KubeObject;
+  record: PreviewRecord;
+}
+
 const ADMISSION_TRIES = 40;
 const ADMISSION_POLL_MS = 250;
 
@@ -91,21 +96,21 @@ export class PreviewNamespace {
       else {
         if (found.record.deployedAt === undefined) await this.#admit(found.live);
         await grantAccess(this.#cluster, this.#record.project, this.#name, runContext.signal);
-        if (await this.#stamp(found.live, commit)) break;
+        if (await this.#stamp(found, commit)) break;
       }
     }
     this.#isOpen = true;
     this.#claimed = { commit };
   }
 
-  /** The error for a run whose claim a run with another commit has replaced. The later claim must win the lock's race. */
+  /** An error if a run for another commit has claimed the preview since this one did. Ask under the lock. */
   async supersession(): Promise<TazunaError | undefined> {
     if (!this.#claimed) return undefined;
     const commit = (await this.#read())?.record.commit;
     return commit === this.#claimed.commit ? undefined : supersededBy(commit);
   }
 
-  async #read(): Promise<{ live: KubeObject; record: PreviewRecord } | undefined> {
+  async #read(): Promise<Found | undefined> {
     const live = await this.#cluster.get(namespaceRef(this.#name));
     if (!live) return undefined;
     const record = previewRecordOf(live);
@@ -148,10 +153,13 @@ export class PreviewNamespace {
     }
   }
 
-  /** False if the namespace has changed since `live` was read. */
-  async #stamp(live: KubeObject, commit: string | undefined): Promise<boolean> {
+  /** False if the namespace has changed since it was read. */
+  async #stamp({ live, record }: Found, commit: string | undefined): Promise<boolean> {
     const { resourceVersion, labels = {} } = live.metadata;
-    const annotations = recordAnnotation({ ...this.#record, commit, deployedAt: new Date().toISOString() });
+    // Only a workflow knows the repository's ID. A deploy from a clone, perhaps a fork's, must not hide it from the sweep.
+    const { repository, repositoryId } = this.#record.repositoryId ? this.#record : record;
+    const deployedAt = new Date().toISOString();
+    const annotations = recordAnnotation({ ...this.#record, repository, repositoryId, commit, deployedAt });
     const restored = SAFE_LEVELS.includes(labels[POD_SECURITY] ?? '') ? {} : { labels: { [POD_SECURITY]: 'baseline' } };
     const patch = { metadata: { resourceVersion, annotations, ...restored } };
     const stamping = this.#cluster.patch(namespaceRef(this.#name), 'merge', patch, AS_TAZUNA);

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { dig, type Json, type JsonMap, mapsAt, stringAt, stringifyJson, unicodeEscape } from '../../base/json.ts';
-import type { Propagation } from '../../objects/annotations/directives.ts';
 import { describeRef, groupOf, type KubeObject, type ObjectRef, refOf, type TypeRef } from '../../objects/object.ts';
 import type {
   ApiResource,
   Cluster,
+  DeleteOptions,
   Discovery,
   LogRequest,
   Scope,
@@ -134,9 +134,10 @@ export class RestCluster implements Cluster {
     return asObject(await this.#sendForObject(ref, { method: 'PATCH', verb: 'patch', body, query }), ref);
   }
 
-  async delete(ref: ObjectRef, options: { uid?: string; propagation?: Propagation } = {}): Promise<boolean> {
-    const { uid, propagation = 'Background' } = options;
-    const body = jsonBody({ propagationPolicy: propagation, preconditions: uid ? { uid } : undefined });
+  async delete(ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
+    const { uid, resourceVersion, propagation = 'Background' } = options;
+    const preconditions = uid || resourceVersion ? { uid, resourceVersion } : undefined;
+    const body = jsonBody({ propagationPolicy: propagation, preconditions });
     try {
       await this.#sendForObject(ref, { method: 'DELETE', verb: 'delete', body });
       return true;

@@ -54,26 +54,38 @@ export function previewMarkdown(outcome: PreviewOutcome, options: MarkdownOption
   );
 }
 
-/** `reason` continues "because". */
-export function pendingRemovalMarkdown({ namespace }: PreviewEntry, reason: string, options: MarkdownOptions): string {
-  const line = `Namespace ${nameCode(namespace)} is being deleted, because ${sentence(`${reason}.`)}`;
-  return fitMarkdown(`### Tazuna preview: being removed\n${line}`, [], options);
+function because(reason: string, expired = false): string {
+  const comeback = expired ? ' While the pull request is open, a push brings it back.' : '';
+  return `because ${sentence(`${reason}.`)}${comeback}`;
 }
 
-/** `reason` continues "because". Without `entry`, the pull request turned out to have no preview. */
-export function removalMarkdown(entry: PreviewEntry | undefined, reason: string, options: MarkdownOptions): string {
-  if (!entry)
-    return fitMarkdown(
-      `### Tazuna preview: removed\n${sentence(`There is no preview, because ${reason}.`)}`,
-      [],
-      options,
-    );
-  const { namespace, error, hookFailure, expired } = entry;
-  const [state, verb] = error ? ['not removed', 'should be deleted'] : ['removed', 'was deleted'];
-  const comeback = expired && !error ? ' While the pull request is open, a push brings it back.' : '';
+/** Written before a removal. It stays true if that is interrupted. */
+export function endMarkdown({ namespace, expired }: PreviewEntry, reason: string, options: MarkdownOptions): string {
+  const rest = `This run, or else the next sweep, deletes namespace ${nameCode(namespace)}.`;
+  return fitMarkdown(
+    `### Tazuna preview: ended\nThe preview has ended, ${because(reason, expired)} ${rest}`,
+    [],
+    options,
+  );
+}
+
+/** For a pull request that turned out to have no preview. */
+export function absenceMarkdown(reason: string, options: MarkdownOptions): string {
+  return fitMarkdown(`### Tazuna preview: removed\nThere is no preview, ${because(reason)}`, [], options);
+}
+
+export function removalMarkdown(entry: PreviewEntry, reason: string, options: MarkdownOptions): string {
+  const { namespace, error, hookFailure, url, expired } = entry;
+  if (error?.code === 'superseded') {
+    const lines = ['### Tazuna preview: kept', sentence(error.message), url && `- **URL:** ${link(url)}`];
+    return fitMarkdown(lines.filter(Boolean).join('\n'), [], options);
+  }
+  const [state, fate] = error
+    ? ['not removed', `should be deleted, ${because(reason)}`]
+    : ['removed', `was deleted, ${because(reason, expired)}`];
   const hooks = titledList('Its uninstall failed', hookFailure ? [hookFailure] : [], sentence);
   return fitMarkdown(
-    `### Tazuna preview: ${state}\nNamespace ${nameCode(namespace)} ${verb}, because ${sentence(`${reason}.`)}${comeback}`,
+    `### Tazuna preview: ${state}\nNamespace ${nameCode(namespace)} ${fate}`,
     [...(error ? errorParts(error) : []), { block: hooks, rank: 4 }],
     options,
   );

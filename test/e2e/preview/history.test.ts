@@ -104,7 +104,7 @@ test.for(SEEDS)(
       comments.map(({ body }) => /preview: (.*)/.exec(body.split('\n')[1] ?? '')?.[1]),
     );
     expect(
-      headings.filter((heading) => !heading?.endsWith('removed')),
+      headings.filter((heading) => heading !== 'removed' && heading !== 'ended'),
       history.join('\n'),
     ).toEqual([]);
     const active = repository.deployments.filter(({ statuses }) => statuses.at(-1)?.state !== 'inactive');

@@ -41,7 +41,16 @@ test.concurrent('a preview takes no namespace and no host that is not its own', 
 
   sandbox.write(app(ingress(`pr-1.${host}`)));
   const inRepository = (name: string) => ({ env: { GITHUB_REPOSITORY: name, GITHUB_WORKSPACE: sandbox.dir } });
+  const workflow = { env: { ...inRepository(`acme/${sandbox.id}`).env, GITHUB_REPOSITORY_ID: sandbox.id } };
+  await sandbox.succeed(['apply', ...flagsFor(1)], workflow);
+  // A clone does not know the repository's ID, and must not erase it.
   await sandbox.succeed(['apply', ...flagsFor(1)], inRepository(`acme/${sandbox.id}`));
+  const renamed = { env: { ...workflow.env, GITHUB_REPOSITORY: 'acme/renamed' } };
+  const late = await sandbox.tazuna(
+    ['previews', 'remove', '-e', 'preview', `${sandbox.unique('pr-1')}@never`],
+    renamed,
+  );
+  expect([late.code, late.stderr]).toEqual([1, expect.stringContaining('another run has deployed it meanwhile')]);
   const stranger = inRepository(`other/${sandbox.id}`);
   expect((await sandbox.tazuna(['apply', ...flagsFor(1)], stranger)).stderr).toContain(
     `environment preview in acme/${sandbox.id}`,

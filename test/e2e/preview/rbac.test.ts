@@ -16,7 +16,9 @@ test('the identity of rbac --preview runs a whole preview, and the server confin
     deployment('web'),
     job('bye', { annotations: { 'helm.sh/hook': 'pre-delete' } }),
     configMap('found', { size: '{{ lookup `v1` `Secret` .Release.Namespace `none` | len }}' }),
-    object('networking.k8s.io/v1', 'Ingress', 'web', notAwaited, { spec: { rules: [{ host: `${id}.example.com` }] } }),
+    object('networking.k8s.io/v1', 'Ingress', 'web', notAwaited, {
+      spec: { rules: [{ host: `pr-1.${id}.example.com` }] },
+    }),
   ]);
   sandbox.write(projectFile(sandbox, { max: 5 }, { manifests: [chart] }));
   await api.apply(sandbox.placed(secret('database', { password: 'production-password' })));
