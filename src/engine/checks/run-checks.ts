@@ -35,7 +35,7 @@ const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy:
   {
     topic: 'preview',
     code: 'preview',
-    message: 'the preview would take a host that is in use',
+    message: "the preview could take another namespace's traffic",
     remedy: 'Change the hosts that are listed.',
   },
   { topic: 'freeze', code: 'frozen', message: 'deploys are frozen', remedy: 'Run this again after the freeze.' },

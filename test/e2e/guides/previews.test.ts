@@ -16,7 +16,12 @@ import { DEPENDABOT, stepFor } from './workflow.ts';
 
 test("the guide's identity deploys and removes a preview, but never takes production's host", async ({ sandbox }) => {
   const ownNames = (text: string) =>
-    text.replaceAll('shop', sandbox.id).replace('[dev]', '[testbed]').replace('dev.example', `${sandbox.id}.example`);
+    text
+      .replaceAll('shop', sandbox.id)
+      .replaceAll('dev.example', `${sandbox.id}.example`)
+      .replace('[dev]', '[testbed]')
+      // The environment, since all tests' repositories have one name.
+      .replace(/(?<=-e |environment: |^ {4})preview\b/gm, sandbox.id);
   const notAwaited = { namespace: sandbox.namespace, annotations: { 'werf.io/track-termination-mode': 'NonBlocking' } };
   const ingress = (host: string) =>
     object('networking.k8s.io/v1', 'Ingress', 'web', notAwaited, { spec: { rules: [{ host }] } });
@@ -34,13 +39,13 @@ test("the guide's identity deploys and removes a preview, but never takes produc
     type(sandbox, commandsOf('set-up').take('kubeconfig_for()'), ...texts.map((text) => ownNames(take(text))));
 
   const { stdout, gh } = await follow('tazuna plan', 'tazuna rbac', 'gh secret set');
-  expect(stdout).toContain(`host: pr-1.${productionHost}`);
+  expect(stdout).toContain(`serves pr-1.${productionHost}`);
   const [, , name, , store, value] = gh[0];
 
   const github = await GitHub.start(files);
   onTestFinished(() => github.stop());
   const { repository } = github;
-  const workflow = readFileSync(join(REPO_ROOT, 'examples/workflows/preview.yml'), 'utf8');
+  const workflow = ownNames(readFileSync(join(REPO_ROOT, 'examples/workflows/preview.yml'), 'utf8'));
   const run = async (event: WorkflowEvent, code = 0) => {
     const step = stepFor(workflow, event, { [store]: { [name]: value } });
     const result = await runWarmAction(sandbox, github, event, { ...step, signal: new AbortController().signal });
