@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { startLink } from '../support/link.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { startTestbed } from '../support/testbed.ts';
+import { measureFleet } from './fleet.ts';
 import { compareWithKubectl } from './peers.ts';
 import type { Bench } from './runs.ts';
 import { measureScale } from './scale.ts';
@@ -14,6 +15,7 @@ const TABLES: Record<string, { run(bench: Bench): Promise<void>; rounds: number 
   typical: { run: (bench) => compareWithKubectl(bench, TYPICAL), rounds: 3 },
   large: { run: (bench) => compareWithKubectl(bench, independent(20)), rounds: 1 },
   scale: { run: measureScale, rounds: 1 },
+  fleet: { run: measureFleet, rounds: 1 },
 };
 const ROWS: ScenarioName[] = ['plan', 'sync', 'first', 'changed', 'unchanged'];
 
@@ -22,6 +24,7 @@ const { values, positionals } = parseArgs({
   options: {
     rounds: { type: 'string' },
     delay: { type: 'string', default: '60' },
+    targets: { type: 'string', default: '20' },
     action: { type: 'string' },
     trace: { type: 'boolean', default: false },
   },
@@ -42,6 +45,7 @@ const known = [...Object.keys(TABLES), ...ROWS];
 const unknown = positionals.find((name) => !known.includes(name));
 if (unknown) throw new Error(`"${unknown}" is no table or scenario. Choose from: ${known.join(', ')}.`);
 const delayMs = wholeNumber('delay', values.delay, 0);
+const targets = wholeNumber('targets', values.targets, 2);
 const rounds = values.rounds === undefined ? undefined : wholeNumber('rounds', values.rounds, 1);
 
 console.log(
@@ -55,7 +59,7 @@ for (const name of chosen(Object.keys(TABLES))) {
   try {
     const kubeconfig = sandbox.writeKubeconfig({ server: link.url });
     const settings = { scenarios: chosen(ROWS), rounds: rounds ?? TABLES[name].rounds, trace: values.trace };
-    await TABLES[name].run({ sandbox, kubeconfig, ...settings });
+    await TABLES[name].run({ sandbox, kubeconfig, targets, ...settings });
   } finally {
     await Promise.all([link.close(), sandbox.dispose()]);
     await stop();

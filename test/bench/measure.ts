@@ -6,9 +6,9 @@ function busyMs(): number {
   return cpus().reduce((sum, { times }) => sum + times.user + times.sys, 0);
 }
 
-/** The controllers go on working after a run, which must not be charged to the next one. */
+/** The controllers go on working after a run, which must not be charged to the next one. Waits at most 3 s. */
 export async function untilQuiet(): Promise<void> {
-  for (let tries = 0; tries < 50; tries++) {
+  for (let tries = 0; tries < 15; tries++) {
     const before = busyMs();
     await sleep(200);
     if (busyMs() - before <= 40) return;
@@ -16,14 +16,16 @@ export async function untilQuiet(): Promise<void> {
   console.error('The machine does not get quiet; the figures will be noisy.');
 }
 
-/** Seconds from the start of a process to its exit. `printed` proves that it did the job. */
-export async function timeOf(start: () => Running, printed: RegExp): Promise<number> {
+/** Seconds from the start of a process to its exit. Printing `proof` at least `times` times shows that it did the job. */
+export async function timeOf(start: () => Running, proof: RegExp, times = 1): Promise<number> {
   await untilQuiet();
   const started = performance.now();
   const outcome = await start().done;
   const seconds = (performance.now() - started) / 1000;
-  if (outcome.code !== 0 || !printed.test(outcome.output)) {
-    throw new Error(`Expected exit code 0 and ${printed}, but got ${outcome.code}:\n${outcome.output.slice(-3000)}`);
+  const found = outcome.output.match(new RegExp(proof, 'g'))?.length ?? 0;
+  if (outcome.code !== 0 || found < times) {
+    const expected = `Expected exit code 0 and ${times} of ${proof}`;
+    throw new Error(`${expected}, but got ${outcome.code} and ${found}:\n${outcome.output.slice(-3000)}`);
   }
   return seconds;
 }

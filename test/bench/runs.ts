@@ -13,6 +13,8 @@ export interface Bench {
   rounds: number;
   /** Whether to print the requests of each round trip. */
   trace: boolean;
+  /** The size of the fleet. */
+  targets: number;
 }
 
 export interface Measured {
@@ -68,14 +70,11 @@ export function runKubectl(
 ): Promise<number> {
   const { args, value } = SCENARIOS[scenario];
   const { folders } = workload.write(sandbox, project, value);
-  const [script, printed] =
+  const [script, proof, times] =
     args[0] === 'plan'
-      ? [DIFF, new RegExp(`(\\+ +value: new[^]*?){${workload.manifests}}`)]
-      : [
-          workload.isChain ? APPLY_IN_ORDER : APPLY_AT_ONCE,
-          new RegExp(`(serverside-applied[^]*?){${workload.objects}}`),
-        ];
+      ? [DIFF, /\+ +value: new/, workload.manifests]
+      : [workload.isChain ? APPLY_IN_ORDER : APPLY_AT_ONCE, /serverside-applied/, workload.objects];
   const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: mkdtempSync(sandbox.path('cache-')) };
   const command = ['-eo', 'pipefail', '-c', `${RENDER}\n${script}`, 'bash', ...folders];
-  return timeOf(() => sandbox.start('bash', command, { env }), printed);
+  return timeOf(() => sandbox.start('bash', command, { env }), proof, times);
 }
