@@ -1,6 +1,6 @@
 // Builds the action and the engine into dist/, or into the folder given as the first argument.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { build, type Metafile, type Plugin, type PluginBuild } from 'esbuild';
 
 const outdir = process.argv[2] ?? 'dist';
@@ -23,8 +23,35 @@ const REQUIRE_HTTP: Plugin = {
   },
 };
 
+/** The stages in which the engine loads, in order. `ownFiles` matches the files that are of no use before that stage. */
+const STAGES = [
+  { root: 'src/cli/program.ts', ownFiles: /^src\// },
+  { root: 'src/config/load.ts', ownFiles: /^src\/(config\/|render\/file-needs)/ },
+  { root: 'src/cli/plan-session.ts', ownFiles: /^src\/cli\/plan-session/ },
+  { root: 'src/render/renderer.ts', ownFiles: /^src\/render\/(?!file-needs)/ },
+  { root: 'src/cli/pipeline.ts', ownFiles: /^src\/(engine\/|plan\/|upgrade\/|cli\/pipeline)/ },
+];
+
+/**
+ * esbuild makes a chunk for each set of dynamic imports that share code, and Node takes a millisecond to load even a tiny
+ * one. So a dynamic import also imports its own stage and the earlier ones whole, which keeps each in a few chunks.
+ */
+const WHOLE_STAGES: Plugin = {
+  name: 'whole-stages',
+  setup(bundler: PluginBuild): void {
+    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { path: relative('.', join(resolveDir, path)), namespace: 'staged' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'staged' }, ({ path }) => {
+      const stages = STAGES.slice(0, STAGES.findLastIndex(({ ownFiles }) => ownFiles.test(path)) + 1);
+      const imports = stages.map(({ root }) => `import './${root}';`);
+      return { contents: [...imports, `export * from './${path}';`].join('\n'), resolveDir: '.' };
+    });
+  },
+};
+
 /** Splits at dynamic imports, so that a command loads only the code it runs. */
-async function bundle(name: string, entryPoints: Record<string, string>): Promise<Metafile> {
+async function bundle(name: string, entryPoints: Record<string, string>, plugins: Plugin[] = []): Promise<Metafile> {
   const { metafile } = await build({
     entryPoints,
     outdir,
@@ -40,7 +67,7 @@ async function bundle(name: string, entryPoints: Record<string, string>): Promis
     preserveSymlinks: true,
     legalComments: 'none',
     banner: { js: REQUIRE_SHIM },
-    plugins: [REQUIRE_HTTP],
+    plugins: [REQUIRE_HTTP, ...plugins],
     metafile: true,
     logLevel: 'warning',
   });
@@ -79,7 +106,7 @@ function noticeOf(folder: string): string {
 clear(outdir);
 const metafiles = await Promise.all([
   bundle('action', { action: 'src/action/main.ts', 'action-post': 'src/action/post.ts' }),
-  bundle('tazuna', { tazuna: 'src/cli/main.ts' }),
+  bundle('tazuna', { tazuna: 'src/cli/main.ts' }, [WHOLE_STAGES]),
 ]);
 const notices = bundledPackageFolders(metafiles).map(noticeOf);
 writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);

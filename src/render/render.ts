@@ -7,6 +7,7 @@ import { withGitOpsAnnotations } from './gitops-annotations.ts';
 import { renderKustomize } from './kustomize.ts';
 import { manifestSpan } from './manifest-span.ts';
 import type { RenderContext } from './render-context.ts';
+import { renderChartWithSops } from './sops/chart-values.ts';
 import { withDecryptedKustomization } from './sops/kustomization.ts';
 import { substitute } from './substitute/substitute.ts';
 
@@ -16,7 +17,7 @@ type Sources = { [Each in Source as Each['type']]: Each };
 const RENDERERS: { [Type in keyof Sources]: (source: Sources[Type], context: RenderContext) => Promise<Rendered> } = {
   kustomize: ({ path, options }, context) =>
     withDecryptedKustomization(path, context, (folder) => renderKustomize(folder, options, context)),
-  helm: async ({ options }, context) => (await import('./sops/chart-values.ts')).renderChartWithSops(options, context),
+  helm: ({ options }, context) => renderChartWithSops(options, context),
   helmfile: async ({ path, options }, context) =>
     (await import('./helmfile/helmfile.ts')).renderHelmfile(path, options, context),
   oras: async ({ options }, context) => (await import('./oras/oras.ts')).renderOras(options, context),

@@ -97,6 +97,7 @@ export function assertStorable<T>(value: T, schema: z.ZodType<T>): void {
 }
 
 function faultIn(value: unknown, schema: z.ZodType): string | undefined {
-  const issue = schema.safeParse(value).error?.issues[0];
+  // Compiling a schema takes longer than it saves in one run.
+  const issue = schema.safeParse(value, { jitless: true }).error?.issues[0];
   return issue && `${issue.path.join('.') || 'the record'}: ${issue.message}`;
 }

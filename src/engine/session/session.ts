@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { attempt } from 'es-toolkit';
 import { ahead } from '../../base/ahead.ts';
 import { TazunaError } from '../../base/errors.ts';
@@ -10,7 +11,7 @@ import { selectManifests } from '../../config/selection.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
-import { type CacheMode, Renderer } from '../../render/renderer.ts';
+import type { CacheMode, Renderer } from '../../render/renderer.ts';
 import { readState, type State } from '../../state/state.ts';
 import type { PreviewNamespace } from '../preview/namespace.ts';
 import { withConnection } from './connect.ts';
@@ -36,7 +37,7 @@ export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'stri
   concurrency?: number;
   /** For commands that render the selected manifests. Those that need no cluster then start while it is connected. */
   rendersWith?: CacheMode;
-  /** Called when the first requests are on their way, and the process has time to spare. */
+  /** Called when the connection is being opened, and the process has time to spare. */
   whileConnecting?(): void;
 }
 
@@ -82,7 +83,13 @@ async function confinedIfPreview(
 }
 
 /** The renders end when `ended` aborts. */
-function startRendering(runContext: RunContext, project: Project, cache: CacheMode, ended: AbortSignal): Renderer {
+async function startRendering(
+  runContext: RunContext,
+  project: Project,
+  cache: CacheMode,
+  ended: AbortSignal,
+): Promise<Renderer> {
+  const { Renderer } = await import('../../render/renderer.ts');
   const signal = AbortSignal.any([runContext.signal, ended]);
   setMaxListeners(0, signal);
   const renderer = new Renderer({ ...runContext, signal }, project, undefined, cache);
@@ -103,18 +110,26 @@ async function withProjectSession<T>(
   const ended = new AbortController();
   const findingCheckout = guarded ? ahead(checkoutOf(project.file, runContext)) : undefined;
   let readingState: Promise<State> | undefined;
-  let renderer: Renderer | undefined;
+  let startingRenders: Promise<Renderer | undefined> | undefined;
+  // Loading code blocks the process, so each step first lets the one before get under way.
+  const whileConnecting = async (): Promise<Renderer | undefined> => {
+    await setImmediate();
+    const renderer = rendersWith && (await startRendering(runContext, project, rendersWith, ended.signal));
+    await setImmediate();
+    options.whileConnecting?.();
+    return renderer;
+  };
   const readAhead = (cluster: Cluster): void => {
     // A preview may use its namespace only once that is known to be its own.
     if (!project.preview) readingState = ahead(readState(cluster, project.stateNamespace));
-    renderer = rendersWith && startRendering(runContext, project, rendersWith, ended.signal);
-    options.whileConnecting?.();
+    startingRenders = ahead(whileConnecting());
   };
   return withConnection(runContext, project, { ...options, readAhead }, async (opened) => {
     const connection = await confinedIfPreview(opened, runContext, project);
-    const [state, checkout] = await Promise.all([
+    const [state, checkout, renderer] = await Promise.all([
       readingState ?? readState(connection.cluster, project.stateNamespace),
       findingCheckout,
+      startingRenders,
     ]);
     const session = { runContext, project, checkout, renderer, ...connection, ...state };
     if (guarded) refuseForeignState(session);

@@ -96,7 +96,7 @@ export async function readKubeconfigFile(path: string): Promise<KubeconfigFile |
     throw new TazunaError('config', `Cannot read the kubeconfig ${path}: ${messageOf(thrown)}`);
   });
   if (!bytes) return undefined;
-  const parsed = fileSchema.safeParse(parseYaml(decodeText(bytes, path), path));
+  const parsed = fileSchema.safeParse(parseYaml(decodeText(bytes, path), path), { jitless: true });
   if (!parsed.success) {
     const faults = parsed.error.issues.map((issue) => `${issue.path.join('.') || 'the top level'}: ${issue.message}`);
     const message = `${path} is not a valid kubeconfig: ${faults.join('; ')}`;
