@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { app, Scenario, settings } from '../e2e/action/scenario.ts';
-import { writeFiles } from '../support/github/runner.ts';
+import { app, planComment, Scenario, settings } from '../e2e/action/scenario.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { startTestbed } from '../support/testbed.ts';
 import { confinedIdentitiesAreRefused, deployerDeploys, plannerOnlyPlans, previewerIsConfined } from './identities.ts';
@@ -28,19 +27,14 @@ function onKubernetes(minor: number): () => Promise<Scenario> {
 describe.for([17, 21])('Kubernetes 1.%i', (minor) => {
   const start = onKubernetes(minor);
 
-  test('is refused before any write', async () => {
+  test('gets a warning, and still deploys', async () => {
     const scenario = await start();
-    const { sandbox, repository } = scenario;
-    const refusal = new RegExp(`runs Kubernetes v1\\.${minor}\\..*Upgrade the cluster to Kubernetes 1\\.22`, 's');
+    await scenario.deployed();
 
-    const pull = repository.open(app(settings('two')));
-    expect((await scenario.refuses(repository.pullRequestEvent(pull))).log).toMatch(refusal);
-    writeFiles(sandbox.dir, repository.tip().files);
-    for (const args of [['apply'], ['rollback', 'app'], ['destroy', '--force'], ['state', 'drift']]) {
-      const { code, stderr } = await sandbox.tazuna(args, { env: { TAZUNA_DESTROY_EXECUTABLE: 'true' } });
-      expect([code, stderr]).toEqual([1, expect.stringMatching(refusal)]);
-    }
-    expect(await sandbox.writes()).toEqual([]);
+    const pull = await scenario.propose(app(settings('two')));
+    expect(planComment(pull).body).toMatch(new RegExp(`runs Kubernetes v1.${minor}.*Upgrade the cluster`));
+    await scenario.passes(scenario.repository.merge(pull));
+    expect(await scenario.data('settings')).toEqual({ mode: 'two' });
   });
 });
 

@@ -8,6 +8,7 @@ import type { CheckOptions, CheckResult, PlanCheck, Refusal } from './check.ts';
 import { destructive } from './destructive.ts';
 import { freezes } from './freezes.ts';
 import { oldControllers } from './old-controllers.ts';
+import { oldServer } from './old-server.ts';
 import { policies } from './policies.ts';
 import { preflight } from './preflight/preflight.ts';
 import { previewHosts } from './preview-hosts.ts';
@@ -26,6 +27,7 @@ const CHECKS: PlanCheck[] = [
   freezes,
   serverWarnings,
   oldControllers,
+  oldServer,
 ];
 
 /** The error for each topic whose findings can deny. A freeze comes last, since it is the only one that ends by itself. */

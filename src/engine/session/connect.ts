@@ -8,14 +8,13 @@ import type { Project } from '../../config/project.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { connect } from '../../kube/connect.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { ignoreKubeError, ignoring } from '../../kube/kube-error.ts';
+import { ignoring } from '../../kube/kube-error.ts';
 import { resolveContext } from '../../kube/kubeconfig/context.ts';
-import { refuseOldServer } from '../../kube/supported-version.ts';
 import { namespaceRef } from '../../objects/object.ts';
 import type { RunContext } from './run-context.ts';
 
 interface ConnectionOptions {
-  /** Whether to check the context and the cluster's UID against the project's context guard, and the version. */
+  /** Whether to check the context and the cluster's UID against the project's context guard. */
   guarded: boolean;
   concurrency?: number;
   /** Called before the cluster's UID is checked, to start reads in the same round trip. It must not write. */
@@ -44,6 +43,7 @@ async function open(
   try {
     const [discovering, identifying] = [cluster.discovery(), ahead(clusterUidOf(cluster))];
     const version = once(() => ahead(cluster.version()));
+    // A check of the plan needs the version, so it is read in this round trip.
     if (guarded) void version();
     readAhead?.(cluster);
     // Discovery's error comes first, since it best explains a server that is no cluster.
@@ -69,9 +69,6 @@ export async function withConnection<T>(
 ): Promise<T> {
   const connection = await open(runContext, project, options);
   try {
-    // The version came in the guard's round trip. A proxy that hides it is no reason to refuse.
-    const version = options.guarded ? await connection.version().catch(ignoreKubeError) : undefined;
-    if (version) refuseOldServer(version, connection.kubeContext.name);
     return await work(connection);
   } finally {
     connection.cluster.close();
