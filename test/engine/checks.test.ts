@@ -123,6 +123,13 @@ describe('findings', () => {
     expect(refusal?.error.problems?.map(({ message }) => message)).toEqual(topics.map((topic) => `${topic}.`));
   });
 
+  test('offer the override, except in a preview', async () => {
+    const preview = { ...session, previewNamespace: {} } as Session;
+    const inPreview = await runChecks(planOf([]), preview, {}, [() => ({ notes: [denial('policy')] })]);
+    expect(inPreview.refusal?.error.remedy).toBe('Correct what the policy names.');
+    expect((await run([denial('policy')])).refusal?.error.remedy).toContain('--override-reason');
+  });
+
   test.each<CheckOptions>([{ command: 'rollback', allowDestructive: true }, { overrideReason: 'outage' }])(
     'only warn under %j',
     async (options) => {

@@ -43,10 +43,13 @@ const DENIALS: { topic: Note['topic']; code: ErrorCode; message: string; remedy:
   { topic: 'freeze', code: 'frozen', message: 'deploys are frozen', remedy: 'Run this again after the freeze.' },
 ];
 
+const HOW_TO_OVERRIDE = "In an emergency, give a reason with --override-reason, or the action's input override-reason.";
+
 /** The reason why the findings refuse a run, and the error that lists them. */
 function denialOf(
   notes: Note[],
   results: CheckResult[],
+  session: Session,
 ): { reason: PlanDocument['refusal']; refusal: Refusal } | undefined {
   const denials = notes.filter(({ denies }) => denies);
   const first = DENIALS.find(({ topic }) => denials.some((note) => note.topic === topic));
@@ -56,7 +59,8 @@ function denialOf(
   const message = [first.message, source?.detail].filter(Boolean).join(' ');
   const error = new TazunaError(code, `${message}; nothing was changed`, {
     problems: denials.map((note) => ({ severity: 'error', message: note.message })),
-    remedy: `${remedy} In an emergency, give a reason with --override-reason, or the action's input override-reason.`,
+    // The action allows no override on a pull request's event.
+    remedy: session.previewNamespace ? remedy : `${remedy} ${HOW_TO_OVERRIDE}`,
   });
   return { reason: { code, message }, refusal: { error } };
 }
@@ -78,7 +82,7 @@ export async function runChecks(
   const found = [...new Map(results.flatMap((result) => result.notes).map((note) => [note.message, note])).values()];
   const isWaived = options.command === 'rollback' || Boolean(options.overrideReason);
   const notes = [...(isWaived ? found.map(({ denies: _, ...note }) => note) : found), ...plan.document.notes];
-  const denial = denialOf(notes, results);
+  const denial = denialOf(notes, results, session);
   const own = results.find(({ refusal }) => refusal)?.refusal;
   // The findings of a superseded run do not matter: its caller plans again, or leaves the cluster to the newer run.
   const refusal = own?.error.code === 'superseded' ? own : (denial?.refusal ?? own);
