@@ -12,7 +12,7 @@ const WITH_TOOLS = readdirSync('test', { recursive: true, encoding: 'utf8' })
   .filter((path) => STARTS_A_PROGRAM.test(readFileSync(path, 'utf8')));
 
 /** These test the engine against real deadlines, so they run before the other end-to-end tests load the machine. */
-const TIMED = ['faults/interruption', 'faults/unreliable-api', 'kube/retries', 'state/lock', 'wait/*'].map(
+const TIMED = ['faults/interruption', 'faults/unreliable-api', 'kube/retries', 'state/lock', 'tracing/*', 'wait/*'].map(
   (name) => `test/e2e/${name}.test.ts`,
 );
 
