@@ -68,7 +68,20 @@ function childrenOf(value: Json): [PathStep, Json | undefined][] {
   return key ? value.map((item) => [{ key, value: String(dig(item, key)) }, item]) : [];
 }
 
-/** Every leaf of a value by its formatted path. Scalars, empty maps and unkeyed lists are leaves. */
+/** Every leaf of a value. Scalars, empty maps and unkeyed lists are leaves. */
+export function listLeaves(root: Json | undefined): Leaf[] {
+  const leaves: Leaf[] = [];
+  const visit = (value: Json | undefined, path: FieldPath): void => {
+    if (value === undefined) return;
+    const children = childrenOf(value);
+    if (children.length === 0) leaves.push({ path, value });
+    for (const [step, child] of children) visit(child, [...path, step]);
+  };
+  visit(root, []);
+  return leaves;
+}
+
+/** The same leaves by their formatted paths, which take longer to make than the list. */
 export function leavesOf(root: Json | undefined): Map<string, Leaf> {
   const leaves = new Map<string, Leaf>();
   const visit = (value: Json | undefined, path: FieldPath, text: string): void => {

@@ -2,7 +2,7 @@
 
 import { groupBy } from '../base/group-by.ts';
 import { canonicalJson, type JsonMap, mapAt, mapsAt } from '../base/json.ts';
-import { leavesOf, valueAt } from './field-path.ts';
+import { listLeaves, valueAt } from './field-path.ts';
 import { appliedFields, type FieldSet, holdsPath, type ManagerEntry, managersOf, unionOf } from './managed-fields.ts';
 import { ANNOTATION_PREFIX, type KubeObject } from './object.ts';
 import type { ReleaseName } from './rendered.ts';
@@ -69,7 +69,7 @@ export function gitOpsToolBlocksRemoval(
   if (entries.length === 0) return false;
   const fields = unionOf(entries.map((entry) => entry.fields));
   return earlier
-    .flatMap((source) => [...leavesOf(source).values()])
+    .flatMap((source) => listLeaves(source))
     .some(({ path }) => valueAt(body, path) === undefined && holdsPath(fields, live, path));
 }
 

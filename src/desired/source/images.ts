@@ -1,5 +1,5 @@
 import type { Json } from '../../base/json.ts';
-import { type FieldPath, formatPath, leavesOf, withValueAt } from '../../objects/field-path.ts';
+import { type FieldPath, formatPath, listLeaves, withValueAt } from '../../objects/field-path.ts';
 import { isCrd, type KubeObject, objectId } from '../../objects/object.ts';
 import type { PathsByObject, RenderedObject } from '../../objects/rendered.ts';
 import type { ImageOverride } from '../../state/records.ts';
@@ -13,7 +13,7 @@ interface ImageField {
 /** The images of container lists at any depth, so that custom workloads are covered too. */
 function imageFields(object: KubeObject): ImageField[] {
   if (isCrd(object)) return [];
-  return [...leavesOf(object).values()].flatMap(({ path, value }) => {
+  return listLeaves(object).flatMap(({ path, value }) => {
     const [list, item, field] = path.slice(-3);
     const isImage = field === 'image' && (list === 'containers' || list === 'initContainers');
     return isImage && typeof item === 'object' && typeof value === 'string'

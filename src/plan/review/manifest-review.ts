@@ -3,7 +3,7 @@
 import { groupBy } from '../../base/group-by.ts';
 import { jsonEqual } from '../../base/json.ts';
 import type { Fingerprints } from '../../contract/documents.ts';
-import { type FieldPath, formatPath, leavesOf, valueAt } from '../../objects/field-path.ts';
+import { type FieldPath, formatPath, listLeaves, valueAt } from '../../objects/field-path.ts';
 import type { KubeObject } from '../../objects/object.ts';
 import type { Redactor } from '../../secrets/redaction/redactor.ts';
 import type { Change, Deletion, WriteChange } from '../change.ts';
@@ -85,7 +85,7 @@ function outlinesOf(change: Change, facts: string[], baseline: Baseline): Outlin
   const { before, after } = baseline.generated.get(withoutHash(reviewId)) ?? {};
   const subject = after ? withoutHash(reviewId) : reviewId;
   if (previous) return itemOutlines(subject, change, previous, baseline);
-  const leaves = [...leavesOf(reviewedForm(rendered)).values()];
+  const leaves = listLeaves(reviewedForm(rendered));
   const paths = leaves.map(({ path }) => formatPath(pathWithoutHashes(path, baseline.namesAfter)));
   const version = { id: subject, detail: [before?.metadata.name ?? ''], facts };
   return [

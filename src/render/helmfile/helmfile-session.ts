@@ -16,13 +16,14 @@ import { helmConfigPath } from '../helm/repositories.ts';
 import type { HelmContext } from '../helm/run-helm.ts';
 import { mergeValues } from '../helm/values.ts';
 import type { RenderContext } from '../render-context.ts';
+import { usesSopsSecrets } from '../sops/needed.ts';
 import { helmfileInputs } from '../tool/input-files.ts';
 import type { InputFile } from '../tool/input-words.ts';
 import { withOriginalPaths } from '../tool/mirror.ts';
 import { rendererEnv, runRenderer } from '../tool/run-renderer.ts';
 import { type HelmCall, installShim, withRelay } from './helm-relay.ts';
 import { ReleaseRenderer, type ReleaseSettings, type TemplatedRelease } from './releases.ts';
-import { decryptForHelmfile, mirrorForSecrets, type SecretsMirror, usesSopsSecrets } from './sops-secrets.ts';
+import { decryptForHelmfile, mirrorForSecrets, type SecretsMirror } from './sops-secrets.ts';
 import { resolveVars } from './vars.ts';
 
 const FILE_NAMES = [...HELMFILES, 'helmfile.d'];

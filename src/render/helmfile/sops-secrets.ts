@@ -25,10 +25,6 @@ export interface SecretsMirror {
   env: NodeJS.ProcessEnv;
 }
 
-export function usesSopsSecrets(inputs: InputFile[]): boolean {
-  return inputs.some(({ text }) => isEncryptedFile(text)) && inputs.some(({ text }) => /\bsecrets["']?:/.test(text));
-}
-
 /** Writes the mirror into `folder`, which has the relay's script. The files stay encrypted until helmfile asks for them. */
 export async function mirrorForSecrets(
   inputs: InputFile[],

@@ -1,7 +1,7 @@
 // Makes the references in a moved object lead to the preview's copies, and finds those that still lead elsewhere.
 import { mapValues } from 'es-toolkit';
 import { isMap, type Json, type JsonMap, mapsAt, stringAt } from '../../base/json.ts';
-import { formatPath, leavesOf } from '../../objects/field-path.ts';
+import { formatPath, listLeaves } from '../../objects/field-path.ts';
 import { groupKindOf, isSecret, type KubeObject } from '../../objects/object.ts';
 
 export interface Move {
@@ -65,7 +65,7 @@ export function fieldsLeadingOutside(object: KubeObject, { from }: Move): string
     [...text.matchAll(/\.([a-z0-9-]+)(?<!kubernetes\.default)\.svc\b/g)].some(([, namespace = '']) =>
       from.has(namespace),
     );
-  return [...leavesOf(object).values()].flatMap(({ path, value }) => {
+  return listLeaves(object).flatMap(({ path, value }) => {
     const isEncoded = isSecret(object) && path[0] === 'data';
     const texts = [value].flat().filter((item) => typeof item === 'string');
     const decoded = isEncoded ? texts.map((text) => Buffer.from(text, 'base64').toString()) : texts;

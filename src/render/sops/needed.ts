@@ -2,10 +2,15 @@ import { attempt } from 'es-toolkit';
 import { kustomizationFiles } from '../../config/inputs/kustomization-files.ts';
 import type { Source } from '../../config/manifest.ts';
 import { statOf } from '../../config/resolve/paths.ts';
-import { needsDecryption } from '../../secrets/sops.ts';
-import { usesSopsSecrets } from '../helmfile/sops-secrets.ts';
+import { isEncryptedFile, needsDecryption } from '../../secrets/sops.ts';
 import { helmfileInputs, readInputFiles } from '../tool/input-files.ts';
-import { listFiles } from '../yaml.ts';
+import type { InputFile } from '../tool/input-words.ts';
+import { listFiles } from '../yaml-files.ts';
+
+/** Whether a helmfile's `secrets:` may name a file that SOPS encrypted. */
+export function usesSopsSecrets(inputs: InputFile[]): boolean {
+  return inputs.some(({ text }) => isEncryptedFile(text)) && inputs.some(({ text }) => /\bsecrets["']?:/.test(text));
+}
 
 function filesOf(source: Source): string[] {
   if (source.type === 'kustomize') return [...kustomizationFiles(source.path).files];

@@ -1,7 +1,7 @@
 // Which fields of an object are sensitive by its kind or its annotations.
 import { exec, type JsonValue } from 'jsonpath-rfc9535';
 import { dig, isMap, type Json, mapAt } from '../../base/json.ts';
-import { type FieldPath, leavesOf, listKeyOf, type PathStep } from '../../objects/field-path.ts';
+import { type FieldPath, listKeyOf, listLeaves, type PathStep } from '../../objects/field-path.ts';
 import { isSecret, type KubeObject } from '../../objects/object.ts';
 
 export interface Sensitivity {
@@ -47,7 +47,7 @@ export function sensitiveFieldPaths(object: KubeObject, sensitivePaths: string[]
         path.push(String(step));
       }
     }
-    return [...leavesOf(current).values()].map((leaf) => [...path, ...leaf.path]);
+    return listLeaves(current).map((leaf) => [...path, ...leaf.path]);
   });
 }
 

@@ -4,7 +4,7 @@ import { enumerate } from '../../../base/enumerate.ts';
 import { jsonEqual } from '../../../base/json.ts';
 import type { Note } from '../../../contract/documents.ts';
 import { warning } from '../../../contract/notes.ts';
-import { type FieldPath, formatPath, isWithin, leavesOf, parsePath, valueAt } from '../../../objects/field-path.ts';
+import { type FieldPath, formatPath, isWithin, listLeaves, parsePath, valueAt } from '../../../objects/field-path.ts';
 import type { KubeObject } from '../../../objects/object.ts';
 import type { InventoryEntry } from '../../../state/records.ts';
 import { rejectionOf, type Update } from '../../change.ts';
@@ -23,7 +23,7 @@ const NOT_COMPARED = new Set<unknown>(['apiVersion', 'kind', 'metadata', 'status
 const ALLOCATED = /\.(clusterIPs?|nodePort|healthCheckNodePort)$/;
 
 function pathsOf(object: KubeObject | undefined): FieldPath[] {
-  return [...leavesOf(object ?? {}).values()]
+  return listLeaves(object ?? {})
     .map(({ path }) => path)
     .filter(([first]) => first && !NOT_COMPARED.has(first));
 }

@@ -1,7 +1,7 @@
 // Finds the fields whose live value a controller has filled in, and that an apply must therefore leave alone.
 
 import { jsonEqual, mapAt, mapsAt } from '../../../base/json.ts';
-import { type FieldPath, formatPath, leavesOf, valueAt } from '../../../objects/field-path.ts';
+import { type FieldPath, formatPath, listLeaves, valueAt } from '../../../objects/field-path.ts';
 import { managersOf, ownedPart } from '../../../objects/managed-fields.ts';
 import { groupKindOf, isSecret, type KubeObject } from '../../../objects/object.ts';
 import { predecessorsOf } from '../../../objects/ownership.ts';
@@ -93,7 +93,7 @@ function filledPlaceholders(input: FilledFieldsInput): FieldPath[] {
     earlier.some(
       (object) => object && !isPlaceholder(object, path) && couldBeStoredAs(valueAt(object, path), valueAt(live, path)),
     );
-  return [...leavesOf(source).values()]
+  return listLeaves(source)
     .map(({ path }) => path)
     .filter((path) => path[0] !== 'status' && isPlaceholder(source, path) && !isPlaceholder(live, path))
     .filter((path) => isSetByController(input, path) && !cameFromSource(path));

@@ -4,7 +4,7 @@ import { enumerate } from '../../../base/enumerate.ts';
 import { isMap, type Json } from '../../../base/json.ts';
 import type { Note } from '../../../contract/documents.ts';
 import { info, warning } from '../../../contract/notes.ts';
-import { type FieldPath, formatPath, isWithin, leavesOf, valueAt } from '../../../objects/field-path.ts';
+import { type FieldPath, formatPath, isWithin, listLeaves, valueAt } from '../../../objects/field-path.ts';
 import { appliedFields, holdsPath, managersOf, ownedPart, unionOf } from '../../../objects/managed-fields.ts';
 import type { KubeObject } from '../../../objects/object.ts';
 import { predecessorsOf } from '../../../objects/ownership.ts';
@@ -41,7 +41,7 @@ function editableFields({ live, source, manager, distrusted }: Comparison): Edit
   const ours = appliedFields(live, manager);
   const others = managersOf(live).filter((entry) => entry.fields !== ours && entry.subresource !== 'status');
   const found = new Map<string, EditableField>();
-  for (const { path: leaf } of leavesOf(source).values()) {
+  for (const { path: leaf } of listLeaves(source)) {
     if (leaf[0] === 'status' || leaf[0] === 'apiVersion') continue;
     const isOurs = holdsPath(ours, live, leaf);
     const parts = others.map(({ fields }) => ownedPart(fields, live, leaf));
@@ -74,7 +74,7 @@ export function findLiveEdits(comparison: Comparison): LiveEdit[] {
 /** The fields that we or the deploy tool before us own, and that go away because the source lacks them. */
 export function fieldsDropped(live: KubeObject, source: KubeObject, manager: string): FieldPath[] {
   const fields = unionOf([appliedFields(live, manager), predecessorsOf(live, manager).fields]);
-  return [...leavesOf(live).values()]
+  return listLeaves(live)
     .map(({ path }) => path)
     .filter((path) => valueAt(source, path) === undefined && holdsPath(fields, live, path));
 }
