@@ -31,7 +31,7 @@ export function buildRequestOf(flags: RenderFlags): BuildRequest {
 }
 
 export function withConcurrency(command: Command): Command {
-  return command.option('--concurrency <n>', 'the most requests in flight (default: 32)', positiveInteger);
+  return command.option('--concurrency <n>', 'the most requests in flight (default: 64)', positiveInteger);
 }
 
 export function withNoWait(command: Command): Command {

@@ -63,6 +63,14 @@ function withoutRepeatedDeletions(manifests: ManifestPlan[]): ManifestPlan[] {
   });
 }
 
+/** The deployed objects that will need a dry run, as far as the state can tell. */
+function expectedUpdates({ desired, desiredObjects }: Prepared, { sync }: PlanContext): KubeObject[] {
+  const recorded = recordedOf(desired);
+  return desiredObjects
+    .filter(({ id, entry }) => recorded.has(id) && (!sync || recorded.get(id)?.sentHash !== entry.sentHash))
+    .map(({ source }) => source);
+}
+
 /** Compares each manifest with the cluster. A rejected write stays in the result, as a change whose `dryRun` is the error. */
 export async function compareWithCluster(
   context: PlanContext,
@@ -82,6 +90,11 @@ export async function compareWithCluster(
   const dropped = active.flatMap(
     ({ desired }) => desired.releases?.flatMap((each) => each.dropped?.objects ?? []) ?? [],
   );
+  const rendered = new Set(deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ id }) => id)));
+  const prunable = active.flatMap(({ desired }) => (prunes(desired, context) ? desired.history.inventory : []));
+  const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
+  const expected = deploying.flatMap((prepared) => expectedUpdates(prepared, context));
+  const findAutoscaler = autoscalerFinder(context, sources, pruned, expected);
   const live = await readLiveObjects(
     context,
     [...refs, ...dropped.map(({ object }) => refOf(object)), ...inventory],
@@ -89,7 +102,6 @@ export async function compareWithCluster(
     inventory,
   );
 
-  const rendered = new Set(deploying.flatMap(({ desiredObjects }) => desiredObjects.map(({ id }) => id)));
   const otherOwners: OtherOwners = {
     rendered,
     listedElsewhere: new Set(outside.listed.map(refId)),
@@ -100,13 +112,11 @@ export async function compareWithCluster(
     ),
     renderedElsewhere: outside.rendered,
   };
-  const prunable = active.flatMap(({ desired }) => (prunes(desired, context) ? desired.history.inventory : []));
-  const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
   const shared = {
     ...context,
     live,
     plannedNamespaces: new Set([...namespaces, ...sources.filter(isNamespace).map(({ metadata }) => metadata.name)]),
-    findAutoscaler: autoscalerFinder(context, sources, pruned),
+    findAutoscaler,
   };
   const planned = await Promise.all(
     read.map(({ desired, desiredObjects, notes }) => {

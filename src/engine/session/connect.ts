@@ -21,7 +21,7 @@ interface ConnectionOptions {
   readAhead?(cluster: Cluster): void;
 }
 
-const DEFAULT_CONCURRENCY = 32;
+const DEFAULT_CONCURRENCY = 64;
 
 async function clusterUidOf(cluster: Cluster): Promise<string | undefined> {
   return (await cluster.get(namespaceRef('kube-system')).catch(ignoring('forbidden')))?.metadata.uid;

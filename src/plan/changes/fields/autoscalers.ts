@@ -1,5 +1,6 @@
 // Finds the object that scales a workload: an autoscaler, an Argo Rollout or a Flagger Canary.
 
+import { ahead } from '../../../base/ahead.ts';
 import { groupBy } from '../../../base/group-by.ts';
 import { type JsonMap, mapAt, stringAt } from '../../../base/json.ts';
 import { ignoring } from '../../../kube/kube-error.ts';
@@ -75,10 +76,14 @@ interface Autoscaler {
   isPruned: boolean;
 }
 
+const USUALLY_SCALED = new Set(['Deployment.apps', 'StatefulSet.apps']);
+
+/** `expected` are objects that will probably be asked about. Their scalers are listed at once, which saves a round trip. */
 export function autoscalerFinder(
   { cluster, discovery }: PlanContext,
   rendered: KubeObject[],
   pruned: ReadonlySet<ObjectId>,
+  expected: KubeObject[],
 ): FindAutoscaler {
   const planned = groupBy(rendered, groupKindOf);
   const renderedIds = new Set(rendered.map(objectId));
@@ -89,10 +94,17 @@ export function autoscalerFinder(
       ? cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }).catch(ignoring('forbidden'))
       : [];
   };
-  const find = async (scaler: Scaler, live: KubeObject, namespace: string): Promise<Autoscaler[]> => {
+  const listOnce = (scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> => {
     const key = `${scaler.type.kind}/${namespace}`;
-    if (!listings.has(key)) listings.set(key, list(scaler, namespace));
-    const existing = await listings.get(key);
+    const listing = listings.get(key) ?? ahead(list(scaler, namespace));
+    listings.set(key, listing);
+    return listing;
+  };
+  for (const { metadata } of expected.filter((object) => USUALLY_SCALED.has(groupKindOf(object)))) {
+    if (metadata.namespace) for (const scaler of SCALERS) void listOnce(scaler, metadata.namespace);
+  }
+  const find = async (scaler: Scaler, live: KubeObject, namespace: string): Promise<Autoscaler[]> => {
+    const existing = await listOnce(scaler, namespace);
     // A live scaler that is also rendered counts as pruned: its rendered version, listed first, says what it will scale.
     const isLeaving = (object: KubeObject): boolean =>
       pruned.has(objectId(object)) || renderedIds.has(objectId(object));
