@@ -42,12 +42,12 @@ test('init writes a guarded project that deploys, and replaces nothing unasked',
   sandbox.write({ 'tazuna.yaml': written });
   expect(await sandbox.tazuna(['init'])).toMatchObject({ code: 1, stderr: expect.stringContaining('--force') });
   expect((await sandbox.succeed(['init', '--workflow'])).stdout).toBe('created: .github/workflows/tazuna.yml\n');
-  expect(readFileSync(sandbox.path('.github/workflows/tazuna.yml'), 'utf8')).toContain(`[prod, ${environment}]`);
+  expect(readFileSync(sandbox.path('.github/workflows/tazuna.yml'), 'utf8')).toContain("environments: '*'");
   expect(readFileSync(sandbox.path('tazuna.yaml'), 'utf8')).toBe(written);
 
   const elsewhere = sandbox.writeKubeconfig({ context: 'testbed-2' });
   const refused = await sandbox.tazuna(['apply', '-e', environment, '--kubeconfig', elsewhere]);
-  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('write "testbed.*"') });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('has no context "testbed"') });
   expect(await sandbox.requests()).toEqual([]);
   await sandbox.succeed(['apply', '-e', environment]);
   expect(await sandbox.live(settings)).toMatchObject({ data: { a: 'b' } });
