@@ -16,7 +16,7 @@ export interface Trace {
 }
 
 /** A run may be delayed by five seconds, which include loading the exporter and leaving the process. */
-const EXPORT_MS = 4500;
+const EXPORT_MS = 4000;
 /** A cancelled job has little time left, and the action needs it to publish the result. */
 const EXPORT_AFTER_CANCEL_MS = 1500;
 

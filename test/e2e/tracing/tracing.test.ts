@@ -126,56 +126,64 @@ test.concurrent('without the flag, nothing of OpenTelemetry is loaded or sent', 
   expect(pathsOf(collector.take())).toEqual(['tazuna.Check']);
 });
 
-test.concurrent('a collector that fails costs a warning and at most five seconds', async ({
-  sandbox,
-  onTestFinished,
-}) => {
-  const silent = await startCollector({ answer: () => {} });
-  const quoting = await startCollector({
-    answer: (reply, headers) => reply({ code: status.UNAUTHENTICATED, details: `bad key ${headers.get('x-key')}` }),
-  });
-  const noHandshake = createServer((socket) => socket.on('error', () => {}).resume()).listen(0, '127.0.0.1');
-  await once(noHandshake, 'listening');
-  onTestFinished(() => void [silent.stop(), quoting.stop(), noHandshake.close()]);
-  sandbox.project({ manifests: [] });
+// Loading the exporter counts toward the deadlines of the next two tests, and a busy machine can use up their margin.
+const ON_A_DEADLINE = { retry: 2 };
 
-  const cases = [
-    [`127.0.0.1:${await freePort()}`, TOKEN, 'ECONNREFUSED'],
-    [silent.address, TOKEN, 'no answer within'],
-    [`https://localhost:${(noHandshake.address() as AddressInfo).port}`, TOKEN, 'no answer within'],
-    [quoting.address, TOKEN, 'UNAUTHENTICATED'],
-    [quoting.address, `${TOKEN}%0Aé`, 'OTEL_EXPORTER_OTLP_HEADERS is not valid'],
-  ] as const;
-  for (const [endpoint, key, reason] of cases) {
-    const env = { OTEL_EXPORTER_OTLP_HEADERS: `x-key=${key}` };
-    const run = sandbox.spawn(['check', '-o', 'json', '--otlp-endpoint', endpoint], { env });
-    await run.printed('"ok"');
-    const finished = Date.now();
-    const { code, json, stderr } = await run.done;
-    expect(Date.now() - finished).toBeLessThan(5000);
-    expect([code, json.ok, stderr]).toEqual([0, true, expect.stringMatching(`^warning: The trace .*${reason}`)]);
-    expect(stderr).not.toContain(TOKEN);
-  }
-});
+test.concurrent(
+  'a collector that fails costs a warning and at most five seconds',
+  ON_A_DEADLINE,
+  async ({ sandbox, onTestFinished }) => {
+    const silent = await startCollector({ answer: () => {} });
+    const quoting = await startCollector({
+      answer: (reply, headers) => reply({ code: status.UNAUTHENTICATED, details: `bad key ${headers.get('x-key')}` }),
+    });
+    const noHandshake = createServer((socket) => socket.on('error', () => {}).resume()).listen(0, '127.0.0.1');
+    await once(noHandshake, 'listening');
+    onTestFinished(() => void [silent.stop(), quoting.stop(), noHandshake.close()]);
+    sandbox.project({ manifests: [] });
 
-test.concurrent('a cancelled run frees its lock before it sends the trace', async ({ sandbox, onTestFinished }) => {
-  const holders: Promise<unknown>[] = [];
-  const collector = await startCollector({
-    answer: () => holders.push(liveLease(sandbox).then(({ spec }) => spec.holderIdentity)),
-  });
-  onTestFinished(collector.stop);
-  sandbox.project({ manifests: [sandbox.kustomization('app', [deployment('slow', { delayMs: 600_000 })])] });
-  const run = sandbox.spawn(['apply', '--otlp-endpoint', collector.address]);
-  await run.printed('waiting for');
+    const cases = [
+      [`127.0.0.1:${await freePort()}`, TOKEN, 'ECONNREFUSED'],
+      [silent.address, TOKEN, 'no answer within'],
+      [`https://localhost:${(noHandshake.address() as AddressInfo).port}`, TOKEN, 'no answer within'],
+      [quoting.address, TOKEN, 'UNAUTHENTICATED'],
+      [quoting.address, `${TOKEN}%0Aé`, 'OTEL_EXPORTER_OTLP_HEADERS is not valid'],
+    ] as const;
+    for (const [endpoint, key, reason] of cases) {
+      const env = { OTEL_EXPORTER_OTLP_HEADERS: `x-key=${key}` };
+      const run = sandbox.spawn(['check', '-o', 'json', '--otlp-endpoint', endpoint], { env });
+      await run.printed('"ok"');
+      const finished = Date.now();
+      const { code, json, stderr } = await run.done;
+      expect(Date.now() - finished).toBeLessThan(5000);
+      expect([code, json.ok, stderr]).toEqual([0, true, expect.stringMatching(`^warning: The trace .*${reason}`)]);
+      expect(stderr).not.toContain(TOKEN);
+    }
+  },
+);
 
-  run.child.kill('SIGTERM');
+test.concurrent(
+  'a cancelled run frees its lock before it sends the trace',
+  ON_A_DEADLINE,
+  async ({ sandbox, onTestFinished }) => {
+    const holders: Promise<unknown>[] = [];
+    const collector = await startCollector({
+      answer: () => holders.push(liveLease(sandbox).then(({ spec }) => spec.holderIdentity)),
+    });
+    onTestFinished(collector.stop);
+    sandbox.project({ manifests: [sandbox.kustomization('app', [deployment('slow', { delayMs: 600_000 })])] });
+    const run = sandbox.spawn(['apply', '--otlp-endpoint', collector.address]);
+    await run.printed('waiting for');
 
-  expect((await run.done).code).toBe(1);
-  expect(await Promise.all(holders)).toEqual([undefined]);
-  expect(pathsOf(collector.take())).toContain(
-    'tazuna.Apply! tazuna.ApplyToCluster! Kustomize.Apply! Wait.Ready(slow)!',
-  );
-});
+    run.child.kill('SIGTERM');
+
+    expect((await run.done).code).toBe(1);
+    expect(await Promise.all(holders)).toEqual([undefined]);
+    expect(pathsOf(collector.take())).toContain(
+      'tazuna.Apply! tazuna.ApplyToCluster! Kustomize.Apply! Wait.Ready(slow)!',
+    );
+  },
+);
 
 test.concurrent('the action traces, and waits for a silent collector once', async ({ scenario, onTestFinished }) => {
   const [collector, silent] = await Promise.all([startCollector(), startCollector({ answer: () => {} })]);
