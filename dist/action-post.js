@@ -6,11 +6,14 @@ import {
   UNFINISHED_DEPLOYMENT,
   getState,
   warnOnFailure
-} from "./action/chunk-VHTF7OCZ.js";
+} from "./action/chunk-5PVFBSRY.js";
+import "./action/chunk-KJBIZRSP.js";
 
 // src/action/post.ts
 import { rm } from "node:fs/promises";
 var folder = getState(PRIVATE_FOLDER);
 if (folder) await warnOnFailure(rm(folder, { recursive: true, force: true }));
-var saved = getState(UNFINISHED_DEPLOYMENT);
-if (saved) await warnOnFailure(import("./action/deployment-PLEKFSEV.js").then(({ finishSaved }) => finishSaved(saved)));
+for (const [name, saved] of Object.entries(process.env)) {
+  if (!saved || !name.startsWith(`STATE_${UNFINISHED_DEPLOYMENT}`)) continue;
+  await warnOnFailure(import("./action/deployment-FXX25FGB.js").then(({ finishSaved }) => finishSaved(saved)));
+}
