@@ -175,7 +175,10 @@ test.concurrent('a rollback undoes the newest commit in reverse order, and what 
   const dispatch = repository.branchEvent('workflow_dispatch');
   const inputs = { command: 'rollback', only: 'app' };
 
-  expect((await fleet.fails(early, inputs)).errors).toContain('has been deployed since');
+  const tooEarly = await fleet.fails(early, inputs);
+
+  expect(tooEarly.errors).toContain('has been deployed since');
+  expect(outcomes(tooEarly)).toBe('staging failed, eu failed, us failed');
 
   const rolledBack = await fleet.passes(dispatch, inputs);
 

@@ -6,7 +6,7 @@ import { commitsInCluster, type ResultDocument } from '../../../contract/documen
 import { SOAK_BEGINS, type TargetStatus, unreadStatus } from '../../../contract/fleet.ts';
 import { planText } from '../../../report/text/plan.ts';
 import type { Reviewers } from '../../engine/engine.ts';
-import { checkOf, type Fleet, inParallel, openFleet, readStatuses } from '../../engine/fleet.ts';
+import { checkOf, type Fleet, inParallel, readStatuses } from '../../engine/fleet.ts';
 import type { TargetJob } from '../../engine/job.ts';
 import { forCheckedOutCommit } from '../../gates/checkout.ts';
 import { runGates } from '../../gates/merged-pull-requests.ts';
@@ -36,6 +36,7 @@ import {
   type GatedPlan,
   withOwnDigest,
 } from '../apply.ts';
+import { beginFleet } from './begin.ts';
 import { assertImagesMatch, assertSeparateState } from './conflicts.ts';
 import { withHeartbeat } from './heartbeat.ts';
 import { Promotions } from './promotion.ts';
@@ -172,7 +173,7 @@ export async function apply(started: TargetJob): Promise<ErrorReport[]> {
   let fleet: Fleet;
   let targets: Target[] = [];
   try {
-    fleet = await openFleet(step);
+    fleet = await beginFleet(step);
     const isAlone = fleet.jobs.length === 1;
     const override = step.inputs.overrideReason ? await beginOverride(step) : undefined;
     targets = fleet.jobs.map((job) => ({

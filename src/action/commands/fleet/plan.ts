@@ -1,17 +1,18 @@
 import type { ErrorReport } from '../../../base/errors.ts';
-import { checkOf, inParallel, openFleet } from '../../engine/fleet.ts';
+import { checkOf, inParallel } from '../../engine/fleet.ts';
 import type { TargetJob } from '../../engine/job.ts';
 import { logFleetPlan, type PlannedTarget, publishFleetPlan } from '../../publish/fleet/plan.ts';
 import { publishError } from '../../publish/outputs.ts';
 import { publishFailedFleet } from '../../publish/review.ts';
 import { failureOf } from '../../workflow/log.ts';
 import { assertPullRequestCheckedOut, planWith } from '../plan.ts';
+import { beginFleet } from './begin.ts';
 import { assertImagesMatch, assertSeparateState } from './conflicts.ts';
 import { withHeartbeat } from './heartbeat.ts';
 
 async function planTargets(step: TargetJob): Promise<PlannedTarget[]> {
   await assertPullRequestCheckedOut(step);
-  const fleet = await openFleet(step);
+  const fleet = await beginFleet(step);
   await fleet.engine.prepare(checkOf(fleet));
   const targets = await inParallel(step, fleet.jobs, async (job) => {
     const result = await withHeartbeat(job, () => planWith(job, async () => fleet.engine.for(job)));

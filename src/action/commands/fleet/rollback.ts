@@ -2,7 +2,7 @@
 import { type ErrorReport, TazunaError } from '../../../base/errors.ts';
 import { chooseFleetRollback, type RollbackChoice } from '../../../contract/fleet-rollback.ts';
 import { rollbackRunId } from '../../engine/engine.ts';
-import { type Fleet, openFleet, readStatuses } from '../../engine/fleet.ts';
+import { type Fleet, readStatuses } from '../../engine/fleet.ts';
 import type { TargetJob } from '../../engine/job.ts';
 import { ifFound } from '../../github/client.ts';
 import { relationOf } from '../../github/history.ts';
@@ -20,6 +20,7 @@ import { setHeldOutput } from '../../publish/outputs.ts';
 import { shortSha } from '../../workflow/event.ts';
 import { failureOf } from '../../workflow/log.ts';
 import { manifestToRollBack, rollBackWith } from '../ungated.ts';
+import { beginFleet } from './begin.ts';
 import { withHeartbeat } from './heartbeat.ts';
 import { runStages } from './schedule.ts';
 
@@ -79,7 +80,7 @@ async function follow(
 
 export async function rollback(step: TargetJob): Promise<ErrorReport[]> {
   const manifest = manifestToRollBack(step);
-  const fleet = await openFleet(step);
+  const fleet = await beginFleet(step);
   const chosen = chooseFleetRollback(await readStatuses(fleet, fleet.jobs), manifest, rollbackRunId(step.run));
   if ('refusal' in chosen) {
     const remedy = 'Select other targets in environments, or roll back one at a time with environment.';
