@@ -9,10 +9,10 @@ import { HASH_SUFFIX } from '../objects/hash-suffix.ts';
 import { describeObject, isSecret, type KubeObject, objectId } from '../objects/object.ts';
 import type { RenderedObject } from '../objects/rendered.ts';
 import { isHeld } from '../state/lifecycle.ts';
-import type { ImageOverride, ManifestRecord, RevisionContent } from '../state/records.ts';
+import type { ImageOverride, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
-import { lastDeployOf, loadHistory } from './history.ts';
-import { type DesiredManifest, inheritedOf } from './manifest.ts';
+import { contentOf } from './history.ts';
+import { type DesiredManifest, summaryHash } from './manifest.ts';
 
 const MOST_FIELDS = 5;
 
@@ -69,6 +69,11 @@ function returningFields(good: KubeObject, bad: KubeObject, next: KubeObject): s
     .filter((path) => path !== 'metadata.name');
 }
 
+/** A generated object keeps this name when its content changes. */
+function stableNameOf({ object }: RenderedObject): string {
+  return objectId(object).replace(HASH_SUFFIX, '');
+}
+
 /**
  * Describes the changes from `good` to `bad` that `next` makes again. It names objects and fields, never values.
  * `isWhole` says that `next` is all of the manifest, so that an object which it lacks is dropped.
@@ -78,7 +83,7 @@ export function returningChanges(
   isWhole: boolean,
 ): string[] {
   const byName = (objects: RenderedObject[]): Map<string, KubeObject> =>
-    new Map(objects.map(({ object }) => [objectId(object).replace(HASH_SUFFIX, ''), object]));
+    new Map(objects.map((each) => [stableNameOf(each), each.object]));
   const [good, bad, next] = [byName(revisions.good), byName(revisions.bad), byName(revisions.next)];
   const written = [...next].flatMap(([name, object]) => {
     const [restored, undone] = [good.get(name), bad.get(name)];
@@ -91,31 +96,52 @@ export function returningChanges(
   return [...written, ...dropped.map(([, object]) => `the removal of ${describeObject(object)}`)];
 }
 
-async function notesOnHold(context: DesiredContext, record: ManifestRecord, run: DesiredManifest[]): Promise<Note[]> {
-  const { name } = record;
-  const own = run.find(({ manifest }) => manifest.name === name);
-  if (own?.kind === 'suspended') return [];
-  // A rename or a move takes objects out of the hold too.
-  const moved = run.flatMap((desired) =>
-    desired.content.objects.filter(({ object }) => inheritedOf(desired).has(objectId(object))),
-  );
-  const next = [...moved, ...(own?.content.objects ?? [])];
-  if (!own && next.length === 0) return [];
-  const [{ previous, attempts }, undone] = await Promise.all([
-    loadHistory(context, name),
-    lastDeployOf(context, record),
-  ]);
-  if (!undone)
-    return own ? [warning('hold', `This ends the hold on ${name}, and may bring back what was rolled back.`)] : [];
-  const good = (attempts.at(-1) ?? previous)?.objects ?? [];
-  const changes = returningChanges({ good, bad: undone.objects, next }, own !== undefined);
-  if (changes.length > 0)
-    return [warning('hold', `This brings back what was rolled back in ${name}: ${enumerate(changes)}.`)];
-  return own ? [info('hold', `This ends the hold on ${name}. Nothing that was rolled back returns.`)] : [];
+/**
+ * The last rollback and the deploy that it undid, until a later deploy succeeds. A deploy that fails ends the hold, but
+ * may leave it to the next one to bring anything back.
+ */
+function standingRollbackOf({
+  revisions,
+  uninstalling,
+}: ManifestRecord): { rollback: Revision; undone?: Revision } | undefined {
+  const index = revisions.findLastIndex(({ type, status }) => type === 'rollback' || status === 'succeeded');
+  const rollback = revisions[index];
+  if (uninstalling || rollback?.type !== 'rollback') return undefined;
+  return { rollback, undone: revisions.slice(0, index).findLast(({ type }) => type !== 'rollback') };
 }
 
-/** A note for each hold that the run ends. `run` has the manifests that come from the source. */
+/** The objects that a manifest has yet to deploy with success. No inventory lists those that a rollback deleted. */
+function arrivingObjects({ kind, history, content }: DesiredManifest): RenderedObject[] {
+  if (kind !== 'deploy') return [];
+  const known = new Set(history.record && history.previous?.objects.map(stableNameOf));
+  return content.objects.filter((each) => !known.has(stableNameOf(each)));
+}
+
+async function notesOnRollback(
+  context: DesiredContext,
+  record: ManifestRecord,
+  run: DesiredManifest[],
+): Promise<Note[]> {
+  const { name } = record;
+  const standing = standingRollbackOf(record);
+  const own = run.find(({ manifest }) => manifest.name === name);
+  if (!standing || own?.kind === 'suspended') return [];
+  // A rename or a move takes objects out of the hold too.
+  const next = [...run.filter((desired) => desired !== own).flatMap(arrivingObjects), ...(own?.content.objects ?? [])];
+  if (!own && next.length === 0) return [];
+  const ending = isHeld(record) ? `This ends the hold on ${name}` : `This deploys ${name} again`;
+  if (!standing.undone) return own ? [warning('hold', `${ending}, and may bring back what was rolled back.`)] : [];
+  const [good, bad] = await Promise.all([contentOf(context, standing.rollback), contentOf(context, standing.undone)]);
+  // A rollback that returned to the last deploy undid nothing.
+  if (!isHeld(record) && summaryHash(good) === summaryHash(bad)) return [];
+  const changes = returningChanges({ good: good.objects, bad: bad.objects, next }, own !== undefined);
+  if (changes.length > 0)
+    return [warning('hold', `This brings back what was rolled back in ${name}: ${enumerate(changes)}.`)];
+  return own && isHeld(record) ? [info('hold', `${ending}. Nothing that was rolled back returns.`)] : [];
+}
+
+/** A note for each hold that the run ends, or rollback that it undoes. `run` has the manifests from the source. */
 export async function endedHoldNotes(context: DesiredContext, run: DesiredManifest[]): Promise<Note[]> {
-  const held = [...context.store.records.values()].filter(isHeld);
-  return (await Promise.all(held.map((record) => notesOnHold(context, record, run)))).flat();
+  const records = [...context.store.records.values()];
+  return (await Promise.all(records.map((record) => notesOnRollback(context, record, run)))).flat();
 }

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { EMPTY_CONTENT } from '../../src/desired/history.ts';
 import { differsOnlyByNulls } from '../../src/desired/release-values.ts';
 import { sourceHashOf } from '../../src/desired/source/unstable.ts';
-import { returningChanges } from '../../src/desired/suspension.ts';
+import { endedHoldNotes, returningChanges } from '../../src/desired/suspension.ts';
+import { Redactor } from '../../src/secrets/redaction/redactor.ts';
 import type { Loose } from '../support/api.ts';
 
 const map = (data: Loose, name = 'a', kind = 'ConfigMap'): Loose => ({
@@ -33,6 +34,43 @@ test.each<[string, Loose[], Loose[], Loose[], string[]]>([
   ],
 ])('what returns with %s', (_, good, bad, next, expected) => {
   expect(returningChanges({ good, bad, next }, true)).toEqual(expected);
+});
+
+const GOOD = { ...EMPTY_CONTENT, sourceHash: 'good', objects: [map({ v: '1' })] };
+const BAD = { ...EMPTY_CONTENT, sourceHash: 'bad', objects: [map({ v: '2' }), map({}, 'added')] };
+const REVISIONS: Loose = {
+  good: { type: 'upgrade', status: 'succeeded', content: GOOD },
+  bad: { type: 'upgrade', status: 'succeeded', content: BAD },
+  failed: { type: 'upgrade', status: 'failed', content: BAD },
+  killed: { type: 'upgrade', status: 'pending', content: BAD },
+  back: { type: 'rollback', status: 'succeeded', content: GOOD },
+  return: { type: 'rollback', status: 'succeeded', content: BAD },
+};
+const deploy = (name: string, content: Loose, previous?: Loose): Loose => ({
+  kind: 'deploy',
+  manifest: { name },
+  content,
+  history: { record: previous && {}, previous },
+});
+const RETURNS = ['This brings back what was rolled back in app: ConfigMap a (data.v), ConfigMap added.'];
+
+test.each<[string, string, Loose, string[]]>([
+  ['the same source', 'good bad back', deploy('app', BAD), RETURNS],
+  ['a retry', 'good bad back failed', deploy('app', BAD), RETURNS],
+  ['a retry', 'good failed back killed failed', deploy('app', BAD), RETURNS],
+  ['a retry', 'back failed', deploy('app', BAD), ['This deploys app again, and may bring back what was rolled back.']],
+  ['a revert', 'good bad back failed', deploy('app', GOOD), []],
+  ['the same source', 'good bad back bad failed', deploy('app', BAD), []],
+  ['the same source', 'good bad back return', deploy('app', BAD), []],
+  ['a rename', 'good bad back', deploy('renamed', BAD), RETURNS],
+  ['a rename', 'good bad back failed', deploy('renamed', BAD), RETURNS],
+  ['a manifest that has deployed the objects', 'good bad back', deploy('other', BAD, BAD), []],
+])('the notes on %s after the revisions "%s"', async (_, history, desired, expected) => {
+  const revisions = history.split(' ').map((word) => REVISIONS[word]);
+  const record = { name: 'app', revisions, heldSource: history.endsWith('back') ? 'bad' : undefined };
+  const store = { records: new Map([['app', record]]), content: ({ content }: Loose) => content };
+  const notes = await endedHoldNotes({ store, runContext: { redactor: new Redactor() } } as Loose, [desired]);
+  expect(notes.map(({ message }) => message)).toEqual(expected);
 });
 
 test.each<[string, Loose, Loose, boolean, boolean?]>([
