@@ -18,6 +18,8 @@ interface Scene {
   requests: ProxiedRequest[];
   earlier: ProxiedRequest[][];
   kill(): void;
+  /** A crash adds the pods in which it has restarted a container. A target may have none. */
+  restarted: string[];
 }
 
 /** What a job did to a target, in the times of `Date.now()`. */
@@ -44,7 +46,7 @@ export function trafficOf(requests: ProxiedRequest[]): Traffic {
   return { firstWrite: writes[0]?.at, lastWrite: writes.at(-1)?.at, watchedMs: first && last ? last.at - first.at : 0 };
 }
 
-async function restartContainers({ api, namespace }: Scene): Promise<void> {
+async function restartContainers({ api, namespace, restarted }: Scene): Promise<void> {
   const lastState = { terminated: { exitCode: 1, reason: 'Error', finishedAt: new Date().toISOString() } };
   for (const pod of await api.list({ apiVersion: 'v1', kind: 'Pod', namespace }, { labelSelector: 'app=app-web' })) {
     const containerStatuses = (pod.status.containerStatuses ?? []).map((status) => ({
@@ -52,7 +54,9 @@ async function restartContainers({ api, namespace }: Scene): Promise<void> {
       lastState,
       restartCount: status.restartCount + 1,
     }));
-    if (!pod.metadata.deletionTimestamp) await api.patchStatus(pod, { containerStatuses });
+    if (pod.metadata.deletionTimestamp || containerStatuses.length === 0) continue;
+    restarted.push(pod.metadata.name);
+    await api.patchStatus(pod, { containerStatuses });
   }
 }
 

@@ -5,9 +5,11 @@ import { type Environment, type Item, type Place, type Project, sourcesOf, tazun
 /** In the order of their waves. A fleet starts with the first two, or with all. */
 export const ENVIRONMENT_NAMES = ['staging', 'europe', 'america'];
 export const SOAK_MS = 1000;
-/** The environment of previews, and the target whose cluster and sources they use. */
-export const PREVIEW = 'preview';
+/** The target whose cluster and sources previews use. */
 export const PREVIEW_HOST = ENVIRONMENT_NAMES[0];
+
+/** All tests' repositories have one name, so histories that shared this environment would remove each other's previews. */
+export const previewEnvironmentOf = ({ id }: Pick<Place, 'id'>) => id;
 
 export function placeOf({ id }: Pick<Place, 'id'>, name: string): Place {
   return { id, namespace: `${id}-${name}`, stateNamespace: `${id}-${name}-state` };
@@ -45,7 +47,7 @@ export function filesOf(project: Project, place: Place): Files {
       ...(frozen && { freezes: [{ name: 'holidays', until: '2999-01-01' }] }),
     },
   ]);
-  entries.push([PREVIEW, { context: PREVIEW_HOST, vars: varsOf(PREVIEW_HOST), preview: {} }]);
+  entries.push([previewEnvironmentOf(place), { context: PREVIEW_HOST, vars: varsOf(PREVIEW_HOST), preview: {} }]);
   const templated = { ...placeOf(place, '{{ .Environment }}'), namespace: '{{ .Vars.namespace }}' };
   return Object.assign(
     tazunaFile(project, templated, '{{ .Vars.folder }}/', Object.fromEntries(entries)),

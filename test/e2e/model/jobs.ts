@@ -100,12 +100,14 @@ async function runWithFault({ sandbox, github, signal }: Stage, job: Job, fault?
   const { proxies, kubeconfig } = await connect(sandbox, all, watched);
   const requestsTo = (name: string) => proxies.get(name)?.requests ?? [];
   const target = all.find(({ name }) => name === fault?.target);
+  const restarted: string[] = [];
   const scene = target && {
     api: sandbox.api,
     namespace: target.place.namespace,
     requests: requestsTo(target.name),
     earlier: environmentOf(job.request.project, target.name)?.after.map(requestsTo) ?? [],
     kill: () => killed.abort(),
+    restarted,
   };
   const rule = fault && scene && proxies.get(fault.target)?.add(ruleOf(fault, scene));
   const result = await runWarmAction(sandbox, github, job.event, {
@@ -115,7 +117,8 @@ async function runWithFault({ sandbox, github, signal }: Stage, job: Job, fault?
   });
   // Writes that were on their way when the engine died still reach the server.
   if (killed.signal.aborted) await sleep(IN_FLIGHT_MS);
-  return { result, requestsTo, hit: rule?.hits ? fault : undefined };
+  const hits = fault?.kind === 'crash' ? restarted.length : rule?.hits;
+  return { result, requestsTo, hit: hits ? fault : undefined };
 }
 
 /** A fleet's step starts each annotation with the names of the targets that it is about. */

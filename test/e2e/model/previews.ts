@@ -4,7 +4,7 @@ import type { PullRequest } from '../../support/github/repository.ts';
 import { runWarmAction } from '../../support/github/warm-runner.ts';
 import { changesBetween, revisionsBetween } from './cluster.ts';
 import { isWrite } from './faults.ts';
-import { PREVIEW, PREVIEW_HOST } from './fleet.ts';
+import { PREVIEW_HOST, previewEnvironmentOf } from './fleet.ts';
 import { problemIf } from './invariants.ts';
 import { connect, type Stage } from './jobs.ts';
 import type { Project } from './project.ts';
@@ -35,7 +35,7 @@ export async function runPreview(stage: Stage, targets: Target[], pull: PullRequ
     targets.filter(({ name }) => name === PREVIEW_HOST),
   );
   const event = github.repository.pullRequestEvent(pull, 'pull_request', 'reopened');
-  const inputs = { command: 'preview', environment: PREVIEW };
+  const inputs = { command: 'preview', environment: previewEnvironmentOf(sandbox) };
   const { code, log } = await runWarmAction(sandbox, github, event, {
     inputs,
     env: { KUBECONFIG: kubeconfig },
