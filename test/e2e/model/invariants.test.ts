@@ -92,6 +92,12 @@ function leave(observation: Observation, change: Partial<Cluster>): void {
 const WEB = live('app-web', { image: 'shop/app:built' });
 const MAP = live('map-a', { ALPHA: 'bad' });
 const refuse = (observation: Observation) => Object.assign(observation, { green: false, after: observation.before });
+const FROZEN = { errors: 'deploys are frozen' };
+
+function freeze({ request }: Observation): void {
+  request.target = 'europe';
+  request.project.environments = [{ name: 'europe', after: [], soaks: false, frozen: true }];
+}
 
 const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, memory: Memory) => unknown>> = {
   'what changed was shown in a merged plan': {
@@ -147,14 +153,13 @@ const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, 
     'an override was refused': ({ install }) => refuse(install),
   },
   'a frozen target is not changed': {
-    'update map-a': ({ merge: { request } }) => {
-      request.target = 'europe';
-      request.project.environments = [{ name: 'europe', after: [], soaks: false, frozen: true }];
-    },
+    'update map-a': ({ merge }) => freeze(merge),
+    'delete map-a': ({ destroy }) => freeze(destroy),
   },
   'a job fails only for a cause': {
     'the job failed for no cause': ({ merge }) => Object.assign(merge, { green: false }),
     'the job failed for no cause: ': ({ rollback }) => refuse(rollback),
+    'the job failed for no cause: deploys are frozen': ({ destroy }) => Object.assign(refuse(destroy), FROZEN),
     'the job is green, although': ({ merge }) => Object.assign(merge, { fault: 'forbid' }),
     'the job crashed': ({ merge }) => Object.assign(refuse(merge), { errors: 'This is a bug in tazuna.' }),
   },
@@ -187,6 +192,12 @@ const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, 
 
 it('accepts a correct history', () => {
   expect(violationsIn(correctHistory())).toEqual([]);
+});
+
+it('accepts a destroy that a freeze refuses', () => {
+  const history = correctHistory();
+  freeze(Object.assign(refuse(history.destroy), FROZEN));
+  expect(violationsIn(history)).toEqual([]);
 });
 
 it.each(Object.keys(INVARIANTS))('reports the planted faults against "%s"', (invariant) => {

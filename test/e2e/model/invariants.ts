@@ -198,7 +198,7 @@ function isIndependent({ request, before }: Observation, memory: Memory): boolea
 }
 
 const isFrozen = ({ command, project, target, byHand }: Request) =>
-  command === 'apply' && byHand !== 'override' && environmentOf(project, target)?.frozen;
+  ['apply', 'destroy'].includes(command) && byHand !== 'override' && environmentOf(project, target)?.frozen;
 
 const freezeHolds: Invariant = ({ request, before, after }) =>
   isFrozen(request) ? changesBetween(before, after).map(({ action, object }) => `${action} ${object.name}`) : [];
@@ -233,7 +233,8 @@ const failsOnlyForACause: Invariant = (observation, memory) => {
   const { request, green, fault, errors } = observation;
   if (green) return problemIf(fault, `the job is green, although it met the fault ${fault}`);
   if (/is a bug/.test(errors)) return [`the job crashed: ${errors}`];
-  const isRefusal = ['apply', 'rollback'].includes(request.command) && wroteNothing(observation);
+  const metFreeze = isFrozen(request) && errors.includes('deploys are frozen');
+  const isRefusal = (['apply', 'rollback'].includes(request.command) || metFreeze) && wroteNothing(observation);
   if (foundUnhealthy(observation)) return [];
   // A fleet's rollback may be run again before it has begun in this target.
   const isRepeated = memory.rollbackTargets.has(request) || (request.inFleet && observation.isRerun);
