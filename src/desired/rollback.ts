@@ -98,7 +98,9 @@ export async function manifestToRollBack(
   const history = await loadHistory(context, name, listed);
   const target = rollbackTarget(record, history, revision ?? chosen);
   const [stored, lastDeploy] = await Promise.all([contentOf(context, target), lastDeployOf(context, record)]);
-  const { content, notes: movedNotes } = await withoutMoved(context, name, history, stored);
+  const isRestored = stateOf(record) === 'suspended' && target === defaultRollbackTarget(record);
+  const isRepeat = revision === undefined && isRestored && !history.previousIsImported;
+  const { content, notes: movedNotes } = await withoutMoved(context, name, history, stored, isRepeat);
   const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
   refuseIfAny(resolveNamespaces(name, content.objects, { discovery: context.discovery, definedTypes }).problems);
   refuseUnreadNamespace(listed, content);
@@ -109,8 +111,6 @@ export async function manifestToRollBack(
   const keepsAny = Object.keys(keptPaths).length > 0;
   // Newer secrets stay in the kept fields, so they must still be redacted.
   const restored = keepsAny ? withEarlierSecrets(content, history) : content;
-  const isRestored = stateOf(record) === 'suspended' && target === defaultRollbackTarget(record);
-  const isRepeat = revision === undefined && isRestored && !history.previousIsImported;
   const aim = isRepeat
     ? warning('lifecycle', `Already rolled back to revision ${target.number}. To go to another, give its number.`)
     : info('lifecycle', `Rolls back to revision ${target.number}.`);

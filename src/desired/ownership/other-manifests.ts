@@ -80,12 +80,16 @@ export function releasesOutside(context: DesiredContext, names: string[]): Retur
   return releasesOf(context, (name) => !names.includes(name) && context.store.records.has(name));
 }
 
-/** The objects of `target` that have moved to `other`. Of two manifests that list an object, the later deploy owns it. */
+/**
+ * The objects of `target` that have moved to `other`. Of two manifests that list an object, the later deploy owns it.
+ * A repeated rollback takes nothing back, even if `other` has since been rolled back to before the move.
+ */
 async function movedTo(
   context: DesiredContext,
   other: ManifestRecord,
   { record, inventory }: History,
   target: RevisionContent,
+  isRepeat: boolean,
 ): Promise<ObjectId[]> {
   const wanted = sourcesById(target);
   const shared = other.inventory.map(refId).filter((id) => wanted.has(id));
@@ -94,9 +98,9 @@ async function movedTo(
   const theirs = sourcesById(await contentOf(context, success));
   const ours = new Set(inventory.map(refId));
   const isLater = success.startedAt > (lastSuccessOf(record?.revisions)?.startedAt ?? '');
-  return shared.filter(
-    (id) => theirs.has(id) && (!ours.has(id) || (isLater && !jsonEqual(theirs.get(id), wanted.get(id)))),
-  );
+  const isRedefined = (id: ObjectId): boolean =>
+    isLater && theirs.has(id) && !jsonEqual(theirs.get(id), wanted.get(id));
+  return shared.filter((id) => (ours.has(id) ? isRedefined(id) : isRepeat || theirs.has(id)));
 }
 
 /** Takes out of a rollback's `target` the objects and the Helm release that another manifest owns now. */
@@ -105,13 +109,14 @@ export async function withoutMoved(
   name: string,
   history: History,
   target: RevisionContent,
+  isRepeat: boolean,
 ): Promise<{ content: RevisionContent; notes: Note[] }> {
   let { objects, chart } = target;
   const notes: Note[] = [];
   const leave = (what: string, owner: string): unknown =>
     notes.push(warning('takeover', `Not rolled back, because manifest ${owner} owns it now: ${what}.`));
   for (const other of context.store.records.values()) {
-    const moved = new Set(other.name === name ? [] : await movedTo(context, other, history, target));
+    const moved = new Set(other.name === name ? [] : await movedTo(context, other, history, target, isRepeat));
     const left = objects.filter(({ object }) => moved.has(objectId(object)));
     if (left.length > 0) leave(enumerateObjects(left.map(({ object }) => refOf(object))), other.name);
     objects = objects.filter((each) => !left.includes(each));

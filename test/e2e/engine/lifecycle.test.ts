@@ -83,6 +83,24 @@ test.concurrent('a filtered run and a rollback leave alone the release and objec
   expect((await sandbox.kubectl(['get', 'secrets'])).match(/release\.v1\.shop\.v\d/g)).toHaveLength(2);
 });
 
+test.concurrent('a repeated rollback leaves a moved object alone after its new owner is rolled back', async ({
+  sandbox,
+}) => {
+  const deploy = (given: unknown[], taken: unknown[]) => {
+    const giver = sandbox.kustomization('giver', [configMap('first'), ...given]);
+    sandbox.project({ manifests: [giver, sandbox.kustomization('taker', [configMap('second'), ...taken])] });
+    return apply(sandbox);
+  };
+  await deploy([configMap('moved', { v: 'old' })], []);
+  await deploy([], [configMap('moved', { v: 'new' })]);
+  for (const name of ['giver', 'taker']) await sandbox.succeed(['rollback', name]);
+
+  const { json } = await sandbox.succeed(['rollback', 'giver', '--output', 'json']);
+
+  expect(notesIn(json.plan)).toMatch(/Already rolled back.*taker owns it now: ConfigMap \S+moved/s);
+  expect((await sandbox.live(configMap('moved'))).data).toEqual({ v: 'new' });
+});
+
 test.concurrent.for([
   ['without a project name', { metadata: undefined }, []],
   ['under a filter', {}, ['--only', 'after']],
