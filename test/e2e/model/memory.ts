@@ -45,6 +45,9 @@ export class Memory {
   readonly acceptedByHand: { facts: string[]; position: number }[] = [];
   /** What each revision holds, by manifest and number. */
   readonly revisions = new Map<string, Item[]>();
+  /** The Helm release that each manifest was last deployed as, and what each release's last success holds. */
+  readonly #releaseNames = new Map<string, string | undefined>();
+  readonly #releaseItems = new Map<string | undefined, Item[]>();
   /** The facts that a rollback removed from the cluster, and the signatures of the sources that it undid. */
   readonly undoneFacts = new Set<string>();
   readonly undoneSources = new Set<string>();
@@ -121,7 +124,20 @@ export class Memory {
     }
     const lessons = { plan: this.#plan, apply: this.#apply, rollback: this.#rollback, destroy: this.#destroy };
     lessons[request.command].call(this, observation);
-    for (const revision of revisionsBetween(before, after)) this.#revision(revision, observation);
+    for (const revision of revisionsBetween(before, after)) {
+      this.#revision(revision, observation);
+      this.#release(revision, request);
+    }
+  }
+
+  /** A renamed chart's history starts with what its release had under the old name. */
+  #release({ manifest, number, type, status, description }: Revision & { manifest: string }, request: Request): void {
+    const listed = request.project.manifests.find(({ name }) => name === manifest);
+    if (listed && type !== 'rollback') this.#releaseNames.set(manifest, listed.release);
+    const [key, release] = [`${manifest} ${number}`, this.#releaseNames.get(manifest)];
+    if (description === 'imported from Helm') this.revisions.set(key, this.#releaseItems.get(release) ?? []);
+    else if (status === 'succeeded' && type !== 'delete')
+      this.#releaseItems.set(release, this.revisions.get(key) ?? []);
   }
 
   #plan(observation: Observation): void {
