@@ -38,6 +38,8 @@ export interface StoredManifest {
   revisions: Revision[];
   /** The names of the objects that it lists. */
   inventory: string[];
+  /** A destroy or a prune has begun to delete its objects. */
+  uninstalling?: boolean;
 }
 
 export interface Cluster {
@@ -87,8 +89,8 @@ function commitsOf(secret?: Loose): Cluster['commits'] {
 }
 
 function storedManifestOf(secret: Loose): StoredManifest {
-  const { name, revisions, inventory } = recordIn(secret);
-  return { name, revisions, inventory: inventory.map((entry: Loose) => entry.name) };
+  const { name, revisions, inventory, uninstalling } = recordIn(secret);
+  return { name, revisions, uninstalling, inventory: inventory.map((entry: Loose) => entry.name) };
 }
 
 export async function readCluster(api: Api, { namespace, stateNamespace }: Place): Promise<Cluster> {

@@ -94,11 +94,13 @@ export class Memory {
     if (request.command !== 'rollback') return undefined;
     if (request.revision || this.rollbackTargets.has(request))
       return request.revision ?? this.rollbackTargets.get(request);
-    const all = before.manifests.find(({ name }) => name === request.only)?.revisions ?? [];
+    const { revisions: all = [], uninstalling } = before.manifests.find(({ name }) => name === request.only) ?? {};
     // A fleet's rollback undoes the last deploy that changed something.
     const revisions = request.inFleet ? all.slice(0, all.findLastIndex(isChange) + 1) : all;
     const last = revisions.at(-1);
     if (last?.type === 'rollback') return this.#unfinishedTargets.get(last.content + last.number);
+    // After a failed destroy, it is the destroy that is undone, and not the deploy before it.
+    if (uninstalling && !request.inFleet && last?.status === 'succeeded') return last.number;
     const earlier = revisions
       .slice(0, -1)
       .findLast(({ type, status }) => status === 'succeeded' || type === 'rollback');
