@@ -159,7 +159,9 @@ const outputsAreTrue: FleetInvariant = (run) => {
   if (wasKilled(run)) return [];
   const good = { plan: ['planned'], apply: ['succeeded'] }[request.command] ?? ['succeeded', 'skipped'];
   const isWell = observations.every((each) => good.includes(outcomeOf(each)));
-  const names = observations.map(nameOf).sort().join();
+  // A filter that matches nothing selects no target.
+  const selected = `${run.errors}`.includes('No target has a manifest named') ? [] : observations;
+  const names = selected.map(nameOf).sort().join();
   return [
     ...observations.flatMap(untruthsInEntry),
     ...problemIf(listed && listed.toSorted().join() !== names, `the targets are given as ${listed}`),

@@ -6,6 +6,7 @@ import { type Fleet, readStatuses } from '../../engine/fleet.ts';
 import type { TargetJob } from '../../engine/job.ts';
 import { ifFound } from '../../github/client.ts';
 import { relationOf } from '../../github/history.ts';
+import { setTargetsOutput } from '../../publish/fleet/outputs.ts';
 import {
   CANCELLED,
   endingOf,
@@ -81,8 +82,10 @@ async function follow(
 export async function rollback(step: TargetJob): Promise<ErrorReport[]> {
   const manifest = manifestToRollBack(step);
   const fleet = await beginFleet(step);
-  const chosen = chooseFleetRollback(await readStatuses(fleet, fleet.jobs), manifest, rollbackRunId(step.run));
+  const before = await readStatuses(fleet, fleet.jobs);
+  const chosen = chooseFleetRollback(before, manifest, rollbackRunId(step.run));
   if ('refusal' in chosen) {
+    setTargetsOutput(fleet.jobs.map((job, index) => ({ job, outcome: before[index]?.error ? 'failed' : 'refused' })));
     const remedy = 'Select other targets in environments, or roll back one at a time with environment.';
     throw new TazunaError('state', `Nothing was rolled back: ${chosen.refusal}.`, { remedy });
   }
