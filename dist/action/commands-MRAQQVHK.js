@@ -1188,8 +1188,10 @@ async function follow(fleet, target, manifest, commit, choice) {
 async function rollback(step) {
   const manifest = manifestToRollBack(step);
   const fleet = await beginFleet(step);
-  const chosen = chooseFleetRollback(await readStatuses(fleet, fleet.jobs), manifest, rollbackRunId(step.run));
+  const before = await readStatuses(fleet, fleet.jobs);
+  const chosen = chooseFleetRollback(before, manifest, rollbackRunId(step.run));
   if ("refusal" in chosen) {
+    setTargetsOutput(fleet.jobs.map((job, index) => ({ job, outcome: before[index]?.error ? "failed" : "refused" })));
     const remedy = "Select other targets in environments, or roll back one at a time with environment.";
     throw new TazunaError("state", `Nothing was rolled back: ${chosen.refusal}.`, { remedy });
   }
