@@ -91,7 +91,7 @@ async function runStep(enginePath, signal) {
     if (command === "preview") return await runPreview(target);
     if (!isFleet(inputs) || command === "destroy") return await publish(await COMMANDS[command](target));
     setOutput("targets", []);
-    return await (await import("./action/commands-MRAQQVHK.js"))[command](target);
+    return await (await import("./action/commands-ITL6OACY.js"))[command](target);
   } finally {
     await rm(privateFolder, { recursive: true, force: true });
   }

@@ -1191,7 +1191,8 @@ async function rollback(step) {
   const before = await readStatuses(fleet, fleet.jobs);
   const chosen = chooseFleetRollback(before, manifest, rollbackRunId(step.run));
   if ("refusal" in chosen) {
-    setTargetsOutput(fleet.jobs.map((job, index) => ({ job, outcome: before[index]?.error ? "failed" : "refused" })));
+    const others = before.some(({ error }) => error) ? "skipped" : "refused";
+    setTargetsOutput(fleet.jobs.map((job, index) => ({ job, outcome: before[index]?.error ? "failed" : others })));
     const remedy = "Select other targets in environments, or roll back one at a time with environment.";
     throw new TazunaError("state", `Nothing was rolled back: ${chosen.refusal}.`, { remedy });
   }
