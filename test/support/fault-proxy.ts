@@ -71,6 +71,8 @@ export interface FaultProxy {
   peakConcurrency(): number;
   /** How many connections were opened. */
   connections(): number;
+  /** Drops every connection, and gives a client in this process the time to notice. */
+  closeConnections(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -246,6 +248,10 @@ export async function startFaultProxy(
     },
     peakConcurrency: () => load.peak,
     connections: link.opened,
+    async closeConnections() {
+      link.dropAll();
+      await sleep(200);
+    },
     async close() {
       server.close();
       agent.destroy();

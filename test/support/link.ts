@@ -14,6 +14,7 @@ export interface Link {
   opened(): number;
   /** The connection that the server sees as coming from `port`. */
   connectionFrom(port: number | undefined): Connection;
+  dropAll(): void;
   close(): Promise<void>;
 }
 
@@ -56,14 +57,18 @@ export async function startLink(port: number, roundTripMs = 0): Promise<Link> {
     connections.push({ upstream, drop, stall });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
+  const dropAll = () => {
+    for (const { drop } of connections) drop();
+  };
   return {
     url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
     opened: () => connections.length,
     connectionFrom: (from) =>
       connections.findLast(({ upstream }) => upstream.localPort === from) ?? { drop() {}, stall() {} },
+    dropAll,
     async close() {
       const closed = once(server.close(), 'close');
-      for (const { drop } of connections) drop();
+      dropAll();
       await closed;
     },
   };

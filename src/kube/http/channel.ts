@@ -1,5 +1,6 @@
 // What the two versions of HTTP have in common.
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { formatDuration } from '../../base/duration.ts';
 
@@ -24,6 +25,9 @@ export interface Channel {
   send(outgoing: Outgoing, signal: AbortSignal): Promise<HttpResponse>;
   close(): void;
 }
+
+/** Called with each connection that a channel uses, once it is open. May be called again for the same one. */
+export type OnConnected = (socket: Socket) => void;
 
 export class Timeout extends Error {
   constructor(what: string, ms: number) {

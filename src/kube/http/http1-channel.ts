@@ -1,11 +1,18 @@
 import { type Agent, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { type Channel, CONNECT_TIMEOUT_MS, type HttpResponse, type Outgoing, Timeout } from './channel.ts';
+import {
+  type Channel,
+  CONNECT_TIMEOUT_MS,
+  type HttpResponse,
+  type OnConnected,
+  type Outgoing,
+  Timeout,
+} from './channel.ts';
 import { hostOf, portOf } from './proxy.ts';
 import type { TlsOptions } from './tls-options.ts';
 
 /** HTTP/1.1, with one kept-alive connection for each request in flight. */
-export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConnected: () => void): Channel {
+export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConnected: OnConnected): Channel {
   const secure = server.protocol === 'https:';
   const place = { ...tls, agent, protocol: server.protocol, host: hostOf(server), port: portOf(server) };
   const send = ({ body, ...head }: Outgoing, signal: AbortSignal): Promise<HttpResponse> =>
@@ -19,10 +26,6 @@ export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConne
       };
       const giveUp = (): void => fail(new Timeout('connection', CONNECT_TIMEOUT_MS));
       const dialling = request.reusedSocket ? undefined : setTimeout(giveUp, CONNECT_TIMEOUT_MS);
-      const connected = (): void => {
-        onConnected();
-        clearTimeout(dialling);
-      };
       const abort = (): void => fail(signal.reason);
       const release = (): void => {
         clearTimeout(dialling);
@@ -31,6 +34,10 @@ export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConne
       signal.addEventListener('abort', abort);
       request.on('error', fail).on('close', release);
       request.on('socket', (socket) => {
+        const connected = (): void => {
+          onConnected(socket);
+          clearTimeout(dialling);
+        };
         if (request.reusedSocket || (!secure && !socket.connecting)) connected();
         else socket.once(secure ? 'secureConnect' : 'connect', connected);
       });

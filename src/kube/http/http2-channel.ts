@@ -1,7 +1,14 @@
 import { once } from 'node:events';
 import { connect, type TLSSocket } from 'node:tls';
 import { unlessAborted } from '../waiting.ts';
-import { type Channel, CONNECT_TIMEOUT_MS, type HttpResponse, type Outgoing, Timeout } from './channel.ts';
+import {
+  type Channel,
+  CONNECT_TIMEOUT_MS,
+  type HttpResponse,
+  type OnConnected,
+  type Outgoing,
+  Timeout,
+} from './channel.ts';
 import { Http2Connection } from './http2-connection.ts';
 import { hostOf, portOf } from './proxy.ts';
 import type { TlsOptions } from './tls-options.ts';
@@ -9,7 +16,7 @@ import type { TlsOptions } from './tls-options.ts';
 interface Http2Options {
   server: URL;
   tls: TlsOptions;
-  onConnected(): void;
+  onConnected: OnConnected;
   /** Makes the channel for a server that does not offer HTTP/2. */
   fallback(): Channel;
 }
@@ -66,8 +73,8 @@ export class Http2Channel implements Channel {
 
   #adopt(socket: TLSSocket): void {
     const { server, onConnected, fallback } = this.#options;
-    onConnected();
     if (socket.alpnProtocol === 'h2') {
+      onConnected(socket);
       const connection = new Http2Connection(server.origin, socket, () => this.#connections.delete(connection));
       this.#connections.add(connection);
     } else {

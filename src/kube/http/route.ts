@@ -1,13 +1,13 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import type { SecureContext } from 'node:tls';
-import type { Channel } from './channel.ts';
+import type { Channel, OnConnected } from './channel.ts';
 import { http1Channel } from './http1-channel.ts';
 import { Http2Channel } from './http2-channel.ts';
 import { hostOf, proxyAgentFactory, proxyFor, type Route } from './proxy.ts';
 import { tlsOptions } from './tls-options.ts';
 
-export type ChannelFactory = (certificates: SecureContext, onConnected: () => void) => Channel;
+export type ChannelFactory = (certificates: SecureContext, onConnected: OnConnected) => Channel;
 
 /** HTTP/2 is offered on a direct TLS connection, unless DISABLE_HTTP2 is set, as for kubectl. */
 export async function channelFactory(route: Route, closed: AbortSignal): Promise<ChannelFactory> {

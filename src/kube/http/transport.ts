@@ -69,7 +69,8 @@ export class Transport {
   readonly #parts: TransportParts;
   readonly #warned = new Set<string>();
   #answeredAt = Number.NEGATIVE_INFINITY;
-  #refusedAt = Number.NEGATIVE_INFINITY;
+  /** When a request last got no answer, or a server error in place of one. */
+  #interruptedAt = Number.NEGATIVE_INFINITY;
 
   constructor(parts: TransportParts) {
     this.#parts = parts;
@@ -123,7 +124,7 @@ export class Transport {
       reply = await wire.exchange(request, identity, signal);
     } catch (thrown) {
       if (signal.aborted) throw cancellation(signal);
-      request.onUnknownOutcome?.();
+      this.#onInterruption(request);
       return this.#onConnectionError(thrown, request);
     }
     const { status, response, text } = reply;
@@ -139,15 +140,26 @@ export class Transport {
   /** Throws the error unless a retry could succeed. */
   #onRefusal(error: KubeError, { status, response }: HttpReply, request: ApiRequest, identity: Identity): FailedTry {
     const { credentials, throttle } = this.#parts;
-    if (error.failure === 'unauthorized' && credentials.discard(identity)) return { error, fault: 'stale-credential' };
+    const renewable = error.failure === 'unauthorized' && credentials.discard(identity);
     const denied = error.failure === 'unauthorized' || error.failure === 'forbidden';
-    if (denied && this.#answeredAt - this.#refusedAt < WARM_UP_MS) return { error, fault: 'starting' };
+    if (denied && this.#mayBeStarting()) return { error, fault: 'starting' };
+    if (renewable) return { error, fault: 'stale-credential' };
     if (error.failure !== 'unreachable' || (status >= 300 && status < 500 && ![408, 409, 429].includes(status))) {
       throw error;
     }
     if (status === 429) throttle.slowDown();
-    else request.onUnknownOutcome?.();
+    else this.#onInterruption(request);
     return { error, fault: status === 429 ? 'busy' : 'server-error', retryAfterMs: retryAfterOf(response) };
+  }
+
+  #onInterruption(request: ApiRequest): void {
+    this.#interruptedAt = performance.now();
+    request.onUnknownOutcome?.();
+  }
+
+  /** A restart shows as failed requests. If none was sent meanwhile, it shows only as a new connection. */
+  #mayBeStarting(): boolean {
+    return performance.now() - Math.max(this.#interruptedAt, this.#parts.wire.reconnectedAt) < WARM_UP_MS;
   }
 
   #onConnectionError(cause: unknown, { verb, subject }: Purpose): FailedTry {
@@ -166,7 +178,6 @@ export class Transport {
       const error = new KubeError('unreachable', `Cannot reach ${place}: ${reason}.`, { remedy, cause });
       return { error, fault: 'never-reached' };
     }
-    if (code === 'ECONNREFUSED') this.#refusedAt = performance.now();
     const message = `Cannot ${verb} ${subject}: lost contact with ${place} (${reason}).`;
     const error = new KubeError('unreachable', message, { remedy, cause });
     return { error, fault: cause instanceof Timeout ? 'hung' : 'disconnected' };

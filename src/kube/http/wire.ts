@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import type { SecureContext } from 'node:tls';
 import { gunzipSync } from 'node:zlib';
@@ -28,11 +29,14 @@ export interface HttpReply {
 export class Wire {
   /** Whether a connection was ever established. */
   reached = false;
+  /** When a connection was last established after all earlier ones had closed, by `performance.now()`. */
+  reconnectedAt = Number.NEGATIVE_INFINITY;
   readonly timeoutMs: number;
   readonly #context: KubeContext;
   readonly #newChannel: ChannelFactory;
   /** A connection keeps the certificate that it was opened with, so each certificate has its own channel. */
   readonly #channels = new Map<SecureContext, Channel>();
+  readonly #sockets = new Set<Socket>();
 
   constructor(context: KubeContext, newChannel: ChannelFactory, timeoutMs: number) {
     this.#context = context;
@@ -64,12 +68,16 @@ export class Wire {
   }
 
   #channelFor({ tls }: Identity): Channel {
-    const onConnected = (): void => {
-      this.reached = true;
-    };
-    const channel = this.#channels.get(tls) ?? this.#newChannel(tls, onConnected);
+    const channel = this.#channels.get(tls) ?? this.#newChannel(tls, (socket) => this.#onConnected(socket));
     this.#channels.set(tls, channel);
     return channel;
+  }
+
+  #onConnected(socket: Socket): void {
+    if (this.#sockets.has(socket)) return;
+    if (this.reached && this.#sockets.size === 0) this.reconnectedAt = performance.now();
+    this.reached = true;
+    this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
   }
 
   #outgoing({ method, path, accept, body, stream }: HttpRequest, identity: Identity): Outgoing {

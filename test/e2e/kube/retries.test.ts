@@ -45,6 +45,28 @@ test.for([true, false])('outlasts each passing fault (HTTP/2: %s)', async (http2
   expect(retried.at - refused.at).toBeGreaterThanOrEqual(1000);
 });
 
+test.for([true, false])(
+  'retries a denial only after a sign of a restart (HTTP/2: %s)',
+  async (http2, { sandbox, client }) => {
+    const map = await sandbox.api.create(sandbox.placed(configMap('a')));
+    const answerAfter = async (sign: Fault | 'idle connection closed' | 'none', status: number) => {
+      const proxy = await sandbox.faultProxy({ http2 });
+      const cluster = await client.open(proxy.kubeconfig);
+      await cluster.get(refOf(map));
+      if (sign === 'idle connection closed') await proxy.closeConnections();
+      else if (sign !== 'none') proxy.add({ match: /configmaps/, times: 1, fault: sign });
+      proxy.add({ match: /configmaps/, times: 2, fault: { status } });
+      return cluster.get(refOf(map)).catch(({ failure }) => failure);
+    };
+    const signs = ['reset', { status: 502, body: 'Bad gateway' }, 'idle connection closed', 'none'] as const;
+    const answers = [403, 401].map((status) => Promise.all(signs.map((sign) => answerAfter(sign, status))));
+    expect(await Promise.all(answers)).toEqual([
+      [map, map, map, 'forbidden'],
+      [map, map, map, 'unauthorized'],
+    ]);
+  },
+);
+
 test('shares one connection, and opens another when it is full or has gone silent', async ({ sandbox, client }) => {
   const proxy = await sandbox.faultProxy({ maxStreams: 4 });
   const cluster = await client.open(proxy.kubeconfig);
