@@ -82,17 +82,9 @@ async function confinedIfPreview(
   return { ...connection, cluster: previewNamespace.confined, previewNamespace };
 }
 
-/** The renders end when `ended` aborts. */
-async function startRendering(
-  runContext: RunContext,
-  project: Project,
-  cache: CacheMode,
-  ended: AbortSignal,
-): Promise<Renderer> {
+async function startRendering(runContext: RunContext, project: Project, cache: CacheMode): Promise<Renderer> {
   const { Renderer } = await import('../../render/renderer.ts');
-  const signal = AbortSignal.any([runContext.signal, ended]);
-  setMaxListeners(0, signal);
-  const renderer = new Renderer({ ...runContext, signal }, project, undefined, cache);
+  const renderer = new Renderer(runContext, project, undefined, cache);
   // A wrong selection is reported later, after the guard.
   const [, selected] = attempt(() => selectManifests(project, runContext.selection));
   renderer.startWithoutCluster(selected ?? []);
@@ -101,20 +93,23 @@ async function startRendering(
 
 /** Reads the state, and starts to render, in the same round trip as the guard. Nothing is used before it has passed. */
 async function withProjectSession<T>(
-  runContext: RunContext,
+  outer: RunContext,
   project: Project,
   options: SessionOptions,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const { guarded, rendersWith } = options;
+  // Whatever was started ahead, and is still running when the session ends, ends with it.
   const ended = new AbortController();
+  const runContext = { ...outer, signal: AbortSignal.any([outer.signal, ended.signal]) };
+  setMaxListeners(0, runContext.signal);
   const findingCheckout = guarded ? ahead(checkoutOf(project.file, runContext)) : undefined;
   let readingState: Promise<State> | undefined;
   let startingRenders: Promise<Renderer | undefined> | undefined;
   // Loading code blocks the process, so each step first lets the one before get under way.
   const whileConnecting = async (): Promise<Renderer | undefined> => {
     await setImmediate();
-    const renderer = rendersWith && (await startRendering(runContext, project, rendersWith, ended.signal));
+    const renderer = rendersWith && (await startRendering(runContext, project, rendersWith));
     await setImmediate();
     options.whileConnecting?.();
     return renderer;
