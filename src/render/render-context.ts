@@ -36,6 +36,8 @@ export interface RenderContext {
   /** A private folder outside the checkout. It is removed when the run ends. */
   scratch: string;
   secrets: SecretRegistry;
+  /** Await it before using a key or a provider, since a render may start before the cluster has passed the guard. */
+  untilGuardPassed?(): Promise<void>;
   /** Collects the errors that the cluster view sends to Helm. Where Helm repeats one, none of its words is hidden. */
   refusals?: Set<string>;
   log: Log;

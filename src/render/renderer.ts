@@ -11,6 +11,7 @@ import { typeInfoOf } from '../config/manifest-types.ts';
 import type { Project } from '../config/project.ts';
 import { readerWithin } from '../kube/confined-cluster.ts';
 import type { Connection } from '../kube/connection.ts';
+import { unlessAborted } from '../kube/waiting.ts';
 import { typesDefinedBy } from '../objects/defined-types.ts';
 import type { TypeRef } from '../objects/object.ts';
 import type { PathsByObject, ReleaseValues, Rendered, RenderedObject } from '../objects/rendered.ts';
@@ -28,10 +29,11 @@ function apiVersionsOf(types: TypeRef[]): string[] {
   return [...new Set(types.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
 }
 
-/** Whether the render needs nothing but files. A kustomize plugin is a program, and could read the cluster. */
+/** Whether the render may start before the guard. A kustomization's plugins and charts are code, so they may not. */
 function needsOnlyFiles({ source }: Manifest): boolean {
   const { readsCluster, providerValues } = typeInfoOf(source);
-  return !readsCluster && providerValues === 'none' && !(source.type === 'kustomize' && source.options.enablePlugins);
+  const runsCode = source.type === 'kustomize' && (source.options.enablePlugins || source.options.enableHelm);
+  return !readsCluster && providerValues === 'none' && !runsCode;
 }
 
 const FIRST_INSTALL: ReleaseValues = { isUpgrade: false, revision: 1 };
@@ -45,6 +47,9 @@ export class Renderer {
   readonly #limit = pLimit(availableParallelism() * 2);
   /** Renders that began before `renderAll` asked for them. Each is used at most once. */
   readonly #started = new Map<Manifest, { values: ReleaseValues; rendered: Promise<Rendered> }>();
+  /** Pending from `startWithoutCluster` until `connect`. */
+  #guardPassed = Promise.resolve();
+  #onGuardPassed: (() => void) | undefined;
   #scratch: string | undefined;
   #cluster: Promise<RenderCluster> | undefined;
 
@@ -57,14 +62,21 @@ export class Renderer {
     for (const secret of project.tfstates?.secrets ?? []) this.provided.add(secret);
   }
 
-  /** Starts the renders that need no cluster, for a renderer whose connection is still being opened. */
+  /**
+   * Starts the renders that need no cluster, for a renderer whose connection is still being opened. One that finds an
+   * encrypted file waits there until `connect`.
+   */
   startWithoutCluster(manifests: Manifest[]): void {
+    this.#guardPassed = new Promise((resolve) => {
+      this.#onGuardPassed = resolve;
+    });
     for (const manifest of manifests.filter(needsOnlyFiles)) this.start(manifest, FIRST_INSTALL);
   }
 
   /** Gives a renderer that was made without a connection the one that has passed the guard. */
   connect(connection: Connection): this {
     this.#connection ??= connection;
+    this.#onGuardPassed?.();
     return this;
   }
 
@@ -162,6 +174,7 @@ export class Renderer {
       cache: this.#cache,
       scratch: this.#scratchFolder(),
       secrets: this.provided,
+      untilGuardPassed: () => unlessAborted(this.#guardPassed, signal),
     };
     const rendered = await this.#limit(() => renderManifest(manifest, context));
     for (const { object } of rendered.objects) registerSensitiveValues(object, redactor);

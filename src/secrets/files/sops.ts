@@ -42,6 +42,7 @@ function explain({ summary }: ToolFailure, name: string): TazunaError {
 
 async function runSops(text: string, format: SopsFormat, name: string, context: ProviderContext): Promise<Buffer> {
   const { scratch, signal } = context;
+  await context.untilGuardPassed?.();
   if (!findTool('sops', context.env)) {
     throw new TazunaError('missing-tool', `${name} is SOPS-encrypted, but sops is not on the PATH`, {
       remedy: "Install sops (https://getsops.io/docs/#download), or set the action's input sops-version.",

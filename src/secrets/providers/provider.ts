@@ -10,6 +10,8 @@ export interface ProviderContext {
   secrets: SecretRegistry;
   signal: AbortSignal;
   tfstates?: TerraformStates;
+  /** Absent if the work cannot have started before the cluster passed the guard. */
+  untilGuardPassed?(): Promise<void>;
 }
 
 export interface SecretRequest extends Pick<SecretSource, 'item' | 'preferLabel'> {
