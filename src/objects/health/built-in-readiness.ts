@@ -57,9 +57,12 @@ function statefulSet(object: KubeObject): Readiness {
     strategy.type === 'OnDelete' ? wanted(object) : (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0);
   const switching =
     notUpdated === 0 && dig(object, 'status', 'updateRevision') !== dig(object, 'status', 'currentRevision');
+  // Older servers do not count available replicas, and drop minReadySeconds too.
+  const available = numberAt(object, 'spec', 'minReadySeconds') ? wanted(object) : 0;
   return (
     shortOf(object, 'updatedReplicas', wanted(object) - notUpdated, 'replicas are updated') ??
     shortOf(object, 'readyReplicas', wanted(object), 'replicas are ready') ??
+    shortOf(object, 'availableReplicas', available, 'replicas are available') ??
     surplus(object) ??
     (switching ? waiting('its last replica is being updated') : ready('it has rolled out'))
   );

@@ -41,6 +41,18 @@ test.each([
   expect(stateOf('apps/v1 StatefulSet', { replicas: 2, updateStrategy }, status)).toBe(state);
 });
 
+test.each([
+  [0, undefined, 'ready'],
+  [30, 1, 'waiting'],
+  [30, 2, 'ready'],
+])(
+  'a StatefulSet with minReadySeconds %d and %s of 2 replicas available is %s',
+  (minReadySeconds, available, state) => {
+    const status = { ...rolledOut, availableReplicas: available };
+    expect(stateOf('apps/v1 StatefulSet', { replicas: 2, minReadySeconds }, status)).toBe(state);
+  },
+);
+
 const onNodes = { observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 2 };
 const CRD = 'apiextensions.k8s.io/v1 CustomResourceDefinition';
 const WIDGET = 'example.com/v1 Widget';
