@@ -59,12 +59,18 @@ describe('a deploy', () => {
     expect([spec.template.spec.containers[0].command[2], status.replicas, status.readyReplicas]).toEqual([serve, 1, 1]);
   });
 
+  test('waits until a container without a probe has run for five seconds', async ({ sandbox }) => {
+    await sandbox.succeed(declare(sandbox, [deployment('app', running(SERVE))]));
+    const endedAt = Date.now();
+
+    const [{ status }] = await sandbox.api.list({ apiVersion: 'v1', kind: 'Pod', namespace: sandbox.namespace });
+    expect(endedAt - Date.parse(status.containerStatuses[0].state.running.startedAt)).toBeGreaterThanOrEqual(5000);
+  });
+
   // An emulated node can take longer than that to report a second crash, so only the stand-in tests that case.
-  test('waits until a container that crashed has stayed ready for ten seconds', async ({ sandbox }) => {
-    // The startup probe keeps the first run from being ready, as a very quick crash does.
-    const script = `[ -e /data/ran ] || { touch /data/ran; exit 3; }; ${SERVE}`;
-    const startupProbe = { ...OPEN_PORT, failureThreshold: 100 };
-    const fields = { startupProbe, volumeMounts: [{ name: 'data', mountPath: '/data' }] };
+  test('notices a crash in the first run without a probe, and then waits for ten seconds', async ({ sandbox }) => {
+    const script = `[ -e /data/ran ] || { touch /data/ran; sleep 1; exit 3; }; ${SERVE}`;
+    const fields = { volumeMounts: [{ name: 'data', mountPath: '/data' }] };
     const workload = deployment('app', running(script, fields, { volumes: [{ name: 'data', emptyDir: {} }] }));
     const { stderr } = await sandbox.succeed(declare(sandbox, [workload]));
     const endedAt = Date.now();

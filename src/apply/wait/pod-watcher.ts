@@ -15,6 +15,7 @@ import {
 import { probeProblemOf, setupProblemOf, withProbeKill } from './event-causes.ts';
 import { type ClusterEvent, readEvent } from './events.ts';
 import { FailureBudget } from './failure-budget.ts';
+import { unprovenContainers } from './first-run.ts';
 import type { TrackingContext } from './object-states.ts';
 import { PodLogs } from './pod-logs.ts';
 import { containerStatuses, currentPods, type PodProblem, podOwnerOf, podProblemOf, stuckPodOf } from './pod-status.ts';
@@ -108,6 +109,11 @@ export class PodWatcher {
   /** Whether a container that counts as ready has not run long enough since it crashed to show that it stays up. */
   hasRecentCrash(): boolean {
     return !runsOnce(this.#object) && this.#currentPods().some((pod) => this.#budget.hasRecentCrash(pod));
+  }
+
+  /** The containers without a probe that may have only just started, given the object's latest state. */
+  unprovenContainers(object: KubeObject): string[] {
+    return unprovenContainers(object, this.#currentPods(), this.#options.since);
   }
 
   /**

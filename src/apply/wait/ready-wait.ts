@@ -13,6 +13,7 @@ import {
 import { failed, type Readiness, ready, waiting } from '../../objects/health/result.ts';
 import { describeRef, groupKindOf, isCrd, isJob, type KubeObject, type ObjectRef } from '../../objects/object.ts';
 import type { Deadline } from './deadline.ts';
+import { describeUnprobed, FIRST_RUN_MS, unprovenContainers } from './first-run.ts';
 import { type ObjectState, statesOf, type TrackingContext } from './object-states.ts';
 import { describeProblem, type PodProblem } from './pod-status.ts';
 import { PodWatcher, runsOnce } from './pod-watcher.ts';
@@ -61,6 +62,10 @@ export class ReadyWait {
   /** Set while a status that equals the one at our write may describe the previous spec. */
   #statusMayBeStale = false;
   #pause: string | undefined;
+  /** Since when the object has been ready without a break, by our own clock. */
+  #readySince: number | undefined;
+  /** The containers without a probe whose first seconds are all that the wait still awaits. */
+  #unproven: string[] = [];
 
   constructor(context: TrackingContext, ref: ObjectRef, options: ReadyOptions) {
     this.#context = context;
@@ -81,6 +86,7 @@ export class ReadyWait {
       const overdue = new AbortController();
       this.#after(WRAP_UP_MS, () => overdue.abort());
       await this.#wrapUp(AbortSignal.any([signal, overdue.signal]));
+      this.#reportUnproven();
       return this.#pause;
     } finally {
       for (const timer of this.#timers) clearTimeout(timer);
@@ -93,6 +99,8 @@ export class ReadyWait {
     const { timeoutMs } = this.#options;
     const signal = AbortSignal.any([this.#options.signal, this.#decided.signal]);
     this.#after(timeoutMs, () => {
+      // The object was ready in time, so our own caution must not fail it.
+      if (this.#object && this.#unproven.length > 0) return this.#decide();
       const remedy = 'If it only needs more time, raise the timeout of the run or of its manifest.';
       this.#decide({ what: `is not ready after ${formatDuration(timeoutMs)}`, reason: this.#reason, remedy });
     });
@@ -155,19 +163,50 @@ export class ReadyWait {
     if (readiness.state === 'failed' && written && inheritsFailure(object, written))
       return waiting('it is rolling out');
     if (isClaim(object) && this.#podWatcher?.hasEvent('WaitForFirstConsumer')) return ready('it awaits a consumer');
-    return readiness.state === 'ready' && this.#podWatcher?.hasRecentCrash() ? this.#awaitStableRun() : readiness;
+    return readiness;
+  }
+
+  /** Holds a ready object back while a container without a probe has not shown that it stays up. */
+  #onceStable(object: KubeObject, readiness: Readiness): Readiness {
+    this.#unproven = [];
+    this.#readySince = readiness.state === 'ready' ? (this.#readySince ?? Date.now()) : undefined;
+    if (this.#readySince === undefined) return readiness;
+    if (this.#podWatcher?.hasRecentCrash())
+      return this.#awaitStableRun('a container without a readiness probe has just crashed');
+    this.#unproven = this.#unprovenContainers(object);
+    if (this.#unproven.length === 0 || Date.now() - this.#readySince >= FIRST_RUN_MS) return readiness;
+    return this.#awaitStableRun(
+      `${describeUnprobed(this.#unproven)}, so it must stay ready for ${formatDuration(FIRST_RUN_MS)}`,
+    );
+  }
+
+  #unprovenContainers(object: KubeObject): string[] {
+    const { written, healthChecks = [] } = this.#options;
+    if (healthCheckOf(object, healthChecks)) return [];
+    if (this.#podWatcher) return this.#podWatcher.unprovenContainers(object);
+    // It is ready at the first look. If we wrote it, its pods may be new all the same.
+    return written ? unprovenContainers(object, [], writtenAt(written)) : [];
+  }
+
+  #reportUnproven(): void {
+    if (this.#unproven.length === 0) return;
+    this.#context.log.info(
+      `${describeRef(this.#ref)}: ${describeUnprobed(this.#unproven)}, so only the first seconds were checked. ` +
+        'Add one, or set minReadySeconds, to catch a later failure.',
+    );
   }
 
   /** No update comes when a container simply keeps running, so look again after a while. */
-  #awaitStableRun(): Readiness {
+  #awaitStableRun(reason: string): Readiness {
     this.#recheckTimer ??= this.#after(RECHECK_MS, () => this.#evaluate());
     this.#recheckTimer.refresh();
     this.#inactivityTimer?.refresh();
-    return waiting('a container without a readiness probe has just crashed');
+    return waiting(reason);
   }
 
   #evaluate(): void {
-    if (this.#object) this.#conclude(this.#readiness(this.#object));
+    if (!this.#object || this.#decided.signal.aborted) return;
+    this.#conclude(this.#onceStable(this.#object, this.#readiness(this.#object)));
   }
 
   #conclude({ state, reason }: Readiness): void {

@@ -130,7 +130,9 @@ describe.concurrent('waiting for readiness', () => {
       failureOf(waiter.deploy(deployment('bad', { image: 'testbed/crash' }), { timeoutMs: 3000 })),
     ]);
     expect(error.message).toContain('is not ready after 3s');
-    expect([error.diagnosis?.pod, waiter.lines]).toEqual([undefined, []]);
+    expect(error.diagnosis?.pod).toBeUndefined();
+    // Without its pods, nothing shows how long the container has run.
+    expect(waiter.lines).toEqual([expect.stringContaining('slow: container main has no readiness probe')]);
   });
 
   test('without its storage class, a claim is known to await a consumer by its event', async ({

@@ -88,6 +88,34 @@ describe.concurrent('workloads', () => {
     expect(message).toMatch(/app failed: .*CrashLoopBackOff \(restarts: 2/);
   });
 
+  test('a container without a probe must outlast its first seconds', async ({ sandbox, waiter }) => {
+    const [crashing, fresh] = [{ image: 'testbed/short-lived', delayMs: 2000 }, { image: 'testbed/fresh' }];
+    const timed = async (wait: Promise<unknown>) => {
+      const startedAt = Date.now();
+      await wait;
+      return Date.now() - startedAt;
+    };
+    /** Starts the wait only once the workload is ready. */
+    const late = async (workload, options = {}) => {
+      const written = await sandbox.api.apply(sandbox.placed(workload));
+      await eventually('its pod', async () => (await sandbox.live(workload)).status.availableReplicas);
+      return timed(waiter.ready(workload, { written, ...options }));
+    };
+    const [app, db, steadyMs] = await Promise.all([
+      failureOf(waiter.deploy(deployment('app', crashing))),
+      failureOf(waiter.deploy(statefulSet('db', { ...crashing, spec: { minReadySeconds: 60 } }))),
+      late(deployment('steady', fresh)),
+      late(deployment('hurried', fresh), { timeoutMs: 3000 }),
+      waiter.deploy(deployment('proven')),
+    ]);
+
+    for (const { message } of [app, db]) expect(message).toMatch(/failed: .*CrashLoopBackOff \(restarts: 2/);
+    expect(steadyMs).toBeGreaterThanOrEqual(5000);
+    const notice = (name: string) =>
+      expect.stringMatching(`${name}: container main has no readiness probe, .* set minReadySeconds`);
+    expect(waiter.lines.sort()).toEqual([notice('hurried'), notice('steady')]);
+  });
+
   test('a missing Secret is named, and the wait goes on until it exists', async ({ sandbox, waiter }) => {
     const image = 'testbed/needs-secrets';
     const volumes = [{ name: 'keys', secret: { secretName: 'db' } }];

@@ -7,6 +7,9 @@ export const NODE_NAME = 'testbed';
 
 const FIRST_BACKOFF_MS = 300;
 const SLOW_START_MS = 3000;
+/** A container's start is reported as this much earlier, so that a deploy need not wait out its first seconds. */
+const HEAD_START_MS = 10_000;
+const WITHOUT_HEAD_START = ['fresh', 'short-lived', 'unhealthy'];
 
 interface Exit {
   exitCode: number;
@@ -29,7 +32,7 @@ const now = (): string => new Date().toISOString();
 
 function crashCountOf(container: Loose): number {
   const { behaviour, argument = 1 } = behaviourOf(container);
-  if (['crash', 'oom', 'killed', 'relapse'].includes(behaviour ?? '')) return Infinity;
+  if (['crash', 'oom', 'killed', 'relapse', 'short-lived'].includes(behaviour ?? '')) return Infinity;
   return behaviour === 'flaky' ? Number(argument) : 0;
 }
 
@@ -164,7 +167,8 @@ export class SimulatedPod {
     const { name } = container;
     const { behaviour = '' } = behaviourOf(container);
     // A real kubelet calls a container without a readiness probe ready whenever it finds it running.
-    if (behaviour === 'relapse' && restartCount > 0) await this.#update(name, { ready: true });
+    const isReady = behaviour === 'short-lived' || (behaviour === 'relapse' && restartCount > 0);
+    if (isReady) await this.#update(name, { ready: true });
     await this.#pause(Number(setting(container, 'TESTBED_DELAY_MS') ?? 50));
     if (behaviour === 'killed') {
       await this.#emit('Warning', 'Unhealthy', 'Liveness probe failed: HTTP probe failed with statuscode: 503', name);
@@ -197,7 +201,9 @@ export class SimulatedPod {
     this.#ownLogs.push(log);
     for (const line of setting(container, 'TESTBED_LOGS')?.split('\n') ?? []) log.print(line);
     await this.#emit('Normal', 'Started', `Started container ${name}`, name);
-    await this.#update(name, { restartCount, started: true, state: { running: { startedAt: now() } } });
+    const headStart = WITHOUT_HEAD_START.includes(behaviourOf(container).behaviour ?? '') ? 0 : HEAD_START_MS;
+    const startedAt = new Date(Date.now() - headStart).toISOString();
+    await this.#update(name, { restartCount, started: true, state: { running: { startedAt } } });
     return log;
   }
 
