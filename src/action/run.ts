@@ -62,8 +62,8 @@ async function runStep(enginePath: string, signal: AbortSignal): Promise<ErrorRe
     const { command } = task;
     if (command === 'preview') return await runPreview(target);
     if (!isFleet(inputs) || command === 'destroy') return await publish(await COMMANDS[command](target));
-    core.setOutput('targets', []);
-    return await (await import('./commands/fleet/commands.ts'))[command](target);
+    const { runFleet } = await import('./commands/fleet/commands.ts');
+    return await runFleet(command, target);
   } finally {
     await rm(privateFolder, { recursive: true, force: true });
   }
