@@ -7,6 +7,8 @@ import { conditionOf, groupKindOf, type KubeObject, podSpecOf } from '../../obje
 import { containerStatuses, createdAt } from './pod-status.ts';
 
 export const FIRST_RUN_MS = 5000;
+/** A container that has run this long is out of its crash loop: the kubelet resets its back-off then. */
+const RECOVERED_MS = 600_000;
 
 /** The status field that counts the pods of a workload's current revision. */
 const POD_COUNTS: ReadonlyMap<string, string> = new Map([
@@ -30,15 +32,15 @@ function unprobedContainers(podSpec: JsonMap | undefined): string[] {
     .flatMap((container) => stringAt(container, 'name') ?? []);
 }
 
-/** Whether the pod was ready before the deploy, or the container had run long enough when the pod became ready. */
+/** Whether the container ran steadily before the deploy, or had run long enough when the pod became ready. */
 function isProven(pod: KubeObject, container: string, since: number): boolean {
   const condition = conditionOf(pod, 'Ready');
   if (condition?.status !== 'True') return false;
   const readyAt = Date.parse(stringAt(condition, 'lastTransitionTime') ?? '');
-  if (createdAt(pod) < since && readyAt < since) return true;
+  const { restarts, runningSince } = containerStatuses(pod).find(({ name }) => name === container) ?? {};
+  if (createdAt(pod) < since && readyAt < since - (restarts ? RECOVERED_MS : 0)) return true;
   // Both times are the node's, so its clock need not agree with ours.
-  const startedAt = containerStatuses(pod).find(({ name }) => name === container)?.runningSince;
-  return startedAt !== undefined && readyAt - startedAt >= FIRST_RUN_MS;
+  return runningSince !== undefined && readyAt - runningSince >= FIRST_RUN_MS;
 }
 
 /**

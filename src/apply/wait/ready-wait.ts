@@ -31,7 +31,7 @@ export interface ReadyOptions extends Deadline {
   tracking: Tracking;
   /** The server's answer to our write. Without it, the object may not exist yet. */
   written?: KubeObject;
-  /** The object as it was before that write. */
+  /** The object as the plan found it. An external dependency has none. */
   before?: KubeObject;
   healthChecks?: readonly HealthCheck[];
 }
@@ -181,11 +181,11 @@ export class ReadyWait {
   }
 
   #unprovenContainers(object: KubeObject): string[] {
-    const { written, healthChecks = [] } = this.#options;
+    const { written, before, healthChecks = [] } = this.#options;
     if (healthCheckOf(object, healthChecks)) return [];
     if (this.#podWatcher) return this.#podWatcher.unprovenContainers(object);
-    // It is ready at the first look. If we wrote it, its pods may be new all the same.
-    return written ? unprovenContainers(object, [], writtenAt(written)) : [];
+    // It is ready at the first look. Our own object's pods may be new all the same or, in a rerun, between two crashes.
+    return written || before ? unprovenContainers(object, [], Date.now()) : [];
   }
 
   #reportUnproven(): void {

@@ -6,7 +6,12 @@ const DEPLOYED_AT = Date.parse('2026-01-02T00:00:00Z');
 const at = (seconds: number) => new Date(DEPLOYED_AT + seconds * 1000).toISOString();
 
 /** The times are seconds after the deploy. */
-function podWith(created: number, started: number, ready: number, { status = 'True', phase = 'Running' } = {}) {
+function podWith(
+  created: number,
+  started: number,
+  ready: number,
+  { status = 'True', phase = 'Running', restartCount = 0 } = {},
+) {
   const { metadata, ...rest } = pod('app');
   return {
     ...rest,
@@ -14,7 +19,7 @@ function podWith(created: number, started: number, ready: number, { status = 'Tr
     status: {
       phase,
       conditions: [{ type: 'Ready', status, lastTransitionTime: at(ready) }],
-      containerStatuses: [{ name: 'main', state: { running: { startedAt: at(started) } } }],
+      containerStatuses: [{ name: 'main', restartCount, state: { running: { startedAt: at(started) } } }],
     },
   };
 }
@@ -53,6 +58,8 @@ test.each([
   ["the node's clock is an hour behind", [podWith(0, -3600, -3600)], 1, false],
   ["the node's clock is an hour ahead", [podWith(0, 3600, 3600)], 1, false],
   ['its pod was ready before the deploy', [OLD], 1, true],
+  ['it restarted a minute before the deploy', [podWith(-900, -60, -60, { restartCount: 3 })], 1, false],
+  ['it restarted an hour before', [podWith(-9000, -3600, -3600, { restartCount: 3 })], 1, true],
   ['an older pod became ready only now', [podWith(-60, 2, 2)], 1, false],
   ['a new pod joined an old one', [OLD, FRESH], 2, false],
   ['its pod is not ready', [podWith(0, 2, 60, { status: 'False' })], 1, false],

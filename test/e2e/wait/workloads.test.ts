@@ -116,6 +116,25 @@ describe.concurrent('workloads', () => {
     expect(waiter.lines.sort()).toEqual([notice('hurried'), notice('steady')]);
   });
 
+  test('a rerun does not pass an unchanged workload that is ready between two crashes', async ({ sandbox, waiter }) => {
+    const [looping, steady] = [
+      deployment('app', { image: 'testbed/short-lived', delayMs: 3000 }),
+      deployment('steady'),
+    ];
+    await Promise.all([sandbox.api.apply(sandbox.placed(looping)), waiter.deploy(steady)]);
+    const before = await eventually('a run after a crash', async () => {
+      const pods = await sandbox.api.list({ apiVersion: 'v1', kind: 'Pod', namespace: sandbox.namespace });
+      const live = await sandbox.live(looping);
+      const hasRestarted = pods.some(({ status }) => status.containerStatuses?.[0].restartCount > 0);
+      return hasRestarted && live.status.availableReplicas && live;
+    });
+
+    const { message } = await failureOf(waiter.ready(looping, { before }));
+    expect(message).toMatch(/app failed: .*CrashLoopBackOff/);
+    await waiter.ready(steady, { before: await sandbox.live(steady) });
+    expect(waiter.lines.filter((line) => line.includes('steady'))).toEqual([]);
+  });
+
   test('a missing Secret is named, and the wait goes on until it exists', async ({ sandbox, waiter }) => {
     const image = 'testbed/needs-secrets';
     const volumes = [{ name: 'keys', secret: { secretName: 'db' } }];
