@@ -171,7 +171,8 @@ function unjudgedGreen(session: Session, { outcome }: Ending, { commit }: Deploy
 export async function deploy(unlocked: Session, options: DeployOptions): Promise<Deployed> {
   const started = Date.now();
   const planOptions = { willApply: true, wait: options.wait, atomic: options.atomic };
-  const peeked = peekAtLock(unlocked.cluster, unlocked.project.stateNamespace);
+  const { previewNamespace } = unlocked;
+  const peeked = peekAtLock(unlocked.cluster, unlocked.project.stateNamespace, previewNamespace !== undefined);
   // Render before taking the lock, so that a broken source writes nothing at all.
   let [desiredState, provenance] = await Promise.all([
     options.desiredStateOf(unlocked),
@@ -205,7 +206,6 @@ export async function deploy(unlocked: Session, options: DeployOptions): Promise
     if (isEmpty && (await unlocked.store.listBlobs()).length === 0) return resultOf(plan, { outcome: 'succeeded' });
   }
 
-  const { previewNamespace } = unlocked;
   if (options.command === 'apply') await previewNamespace?.claim({ ...options, commit: provenance.commit });
   // The server could check nothing in a preview's namespace before it was there.
   const reusable = !previewNamespace && firstPlan;

@@ -61,7 +61,9 @@ export async function underLock<T>(
   });
   try {
     const locked = untilLost(unlocked, lock.lost);
-    const reading = withFreshState(locked);
+    // A new namespace is empty, so a session that found nothing has its state already.
+    const isCurrent = lock.isNew && locked.store.isEmpty && locked.tazuna.size === 0;
+    const reading = isCurrent ? { session: locked, stateChanged: false } : withFreshState(locked);
     if (!lock.waited) whileReading?.(locked);
     return await work({ ...(await reading), lockLost: lock.lost });
   } finally {

@@ -7,13 +7,15 @@ import { traced } from '../base/tracing.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { failedWith, ignoring } from '../kube/kube-error.ts';
 import { pause } from '../kube/waiting.ts';
-import { describeRef, type KubeObject, type ObjectRef } from '../objects/object.ts';
+import { describeRef, type KubeObject, namespaceRef, type ObjectRef } from '../objects/object.ts';
 import { AS_TAZUNA } from './format.ts';
 import { diedOnThisMachine, leaveMarker, removeMarker } from './lock-marker.ts';
 
 interface Lock {
   /** Whether another run held it first. */
   waited: boolean;
+  /** Whether this run has just created both the namespace and the Lease, so that no run has stored anything there. */
+  isNew: boolean;
   /** Aborts, with a `TazunaError`, before anyone else may take the lock. The run must then stop writing. */
   lost: AbortSignal;
   /** Works after a cancellation, takes two seconds at most, and never throws. */
@@ -33,13 +35,14 @@ interface LockOptions {
 /** A Lease that nobody held when it was read, or its absence. */
 export interface FreeLease {
   lease: KubeObject | undefined;
+  /** Whether its namespace was absent too. */
+  lacksNamespace: boolean;
 }
 
 /** The moment of taking the lock. */
-interface Turn {
+interface Turn extends Pick<Lock, 'waited' | 'isNew'> {
   /** No later than the write that took the Lease. */
   takenAt: number;
-  waited: boolean;
 }
 
 /** A run that wants or holds the Lease, as in client-go's leader election. */
@@ -65,13 +68,16 @@ function leaseRef(namespace: string): Candidate['ref'] {
 
 /**
  * Reads the Lease while the run is busy with something else. Undefined if it is held or cannot be read. The answer may
- * be old when it is used, since taking the Lease then conflicts.
+ * be old when it is used, since taking the Lease then conflicts. `isProvided`: other code creates the namespace.
  */
-export function peekAtLock(cluster: Cluster, namespace: string): Promise<FreeLease | undefined> {
-  return cluster.get(leaseRef(namespace)).then(
-    (lease) => (stringAt(lease, 'spec', 'holderIdentity') ? undefined : { lease }),
-    () => undefined,
-  );
+export function peekAtLock(cluster: Cluster, namespace: string, isProvided: boolean): Promise<FreeLease | undefined> {
+  const peek = async (): Promise<FreeLease | undefined> => {
+    const lease = await cluster.get(leaseRef(namespace));
+    if (stringAt(lease, 'spec', 'holderIdentity')) return undefined;
+    if (lease || isProvided) return { lease, lacksNamespace: false };
+    return { lease, lacksNamespace: !(await cluster.get(namespaceRef(namespace)).catch(() => 'unknown')) };
+  };
+  return peek().catch(() => undefined);
 }
 
 /** Takes the Lease that serialises the writers of a state namespace, creating the namespace if it is missing. */
@@ -140,13 +146,15 @@ async function waitForTurn(candidate: Candidate, { timeoutMs, signal, log, peeke
   const deadline = performance.now() + timeoutMs;
   let seen: Observation | undefined;
   let waited = false;
-  for (let free = await peeked; ; free = undefined) {
+  let free = await peeked;
+  const madeNamespace = free?.lacksNamespace === true && (await tryToCreateNamespace(candidate));
+  for (; ; free = undefined) {
     const lease = free ? free.lease : await candidate.cluster.get(candidate.ref);
     const now = performance.now();
     const lastIdentity = seen?.identity;
     seen = observeLease(lease, seen, now);
     const result = await tryToTake(candidate, lease, seen);
-    if (result === 'taken') return { takenAt: now, waited };
+    if (result === 'taken') return { takenAt: now, waited, isNew: madeNamespace && free !== undefined };
     if (result === 'conflict') continue;
     waited = true;
     const held = describeHolder(lease, seen.identity);
@@ -179,9 +187,19 @@ async function take({ cluster, ref, identity }: Candidate, lease: KubeObject | u
   }
 }
 
+function namespaceNamed(name: string): KubeObject {
+  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+}
+
+/** A refusal is left to `take`, since someone may have created the namespace after it was read. */
+async function tryToCreateNamespace({ cluster, ref }: Candidate): Promise<boolean> {
+  const creating = cluster.create(namespaceNamed(ref.namespace), AS_TAZUNA);
+  return (await creating.catch(ignoring('conflict', 'forbidden'))) !== undefined;
+}
+
 async function createNamespace(cluster: Cluster, name: string): Promise<void> {
   try {
-    await cluster.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }, AS_TAZUNA);
+    await cluster.create(namespaceNamed(name), AS_TAZUNA);
   } catch (thrown) {
     if (failedWith(thrown, 'conflict')) return;
     if (!failedWith(thrown, 'forbidden')) throw thrown;
@@ -214,7 +232,7 @@ export function unrenewedError(lease: ObjectRef, { count, error }: FailedRenewal
   return new TazunaError('locked', message + detail, { remedy });
 }
 
-function keepRenewing(candidate: Candidate, { takenAt, waited }: Turn): Lock {
+function keepRenewing(candidate: Candidate, { takenAt, ...turn }: Turn): Lock {
   const lost = new AbortController();
   const ended = new AbortController();
   const cluster = candidate.cluster.withSignal(ended.signal, { urgent: true });
@@ -257,7 +275,7 @@ function keepRenewing(candidate: Candidate, { takenAt, waited }: Turn): Lock {
   extendFrom(takenAt);
 
   return {
-    waited,
+    ...turn,
     lost: lost.signal,
     async release(): Promise<void> {
       end();

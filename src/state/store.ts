@@ -63,6 +63,11 @@ export class StateStore {
     return this.#shared.project;
   }
 
+  /** Whether it has no record, not even the project's. */
+  get isEmpty(): boolean {
+    return this.#shared.heads.size === 0;
+  }
+
   /** Equal for two stores exactly when they hold the same version of every record. */
   get stamp(): string {
     return hashJson([...this.#shared.heads].map(([name, head]) => `${name}@${head.resourceVersion}`).sort());
