@@ -53,10 +53,10 @@ export async function finishPlan(
 export async function makePlan(
   session: Session,
   desiredState: DesiredState,
-  { willApply, ...pacing }: Pacing & { willApply: boolean },
+  { willApply, readAhead, ...pacing }: Pacing & Pick<PlanContext, 'readAhead'> & { willApply: boolean },
 ): Promise<Plan> {
   const diffOf: DiffOf = (object, desired) => viewOfChange(object, desired, session.runContext.redactor).diff;
-  const context = planContextOf(session, desiredState, !willApply);
+  const context = { ...planContextOf(session, desiredState, !willApply), readAhead };
   return traced({ name: 'tazuna.MakePlan' }, async () => {
     const manifests = await planRun(context, desiredState.desiredManifests, outsideOf(session, desiredState), diffOf);
     return finishPlan(session, desiredState, manifests, pacing);

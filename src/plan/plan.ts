@@ -6,6 +6,7 @@ import type { DeployType } from '../objects/annotations/directives.ts';
 import type { ObjectId } from '../objects/object.ts';
 import type { InventoryEntry } from '../state/records.ts';
 import { type Change, type Deletion, isChange, type WriteChange } from './change.ts';
+import type { ReadAhead } from './changes/read-ahead.ts';
 import type { ReleasePlan } from './release-plan.ts';
 import type { ObjectWarning } from './server-warnings.ts';
 
@@ -25,6 +26,7 @@ export interface PlanOptions {
 export interface PlanContext extends PlanOptions {
   cluster: Cluster;
   discovery: Discovery;
+  readAhead?: ReadAhead;
 }
 
 export interface ManifestPlan {

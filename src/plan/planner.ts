@@ -15,7 +15,7 @@ import {
   refId,
   refOf,
 } from '../objects/object.ts';
-import { autoscalerFinder } from './changes/fields/autoscalers.ts';
+import { autoscalerFinder, ScalerListings } from './changes/fields/autoscalers.ts';
 import { readLiveObjects } from './changes/live-objects.ts';
 import type { ManifestContext, OtherOwners } from './manifest-context.ts';
 import { planManifest } from './manifest-plan.ts';
@@ -64,11 +64,11 @@ function withoutRepeatedDeletions(manifests: ManifestPlan[]): ManifestPlan[] {
 }
 
 /** The deployed objects that will need a dry run, as far as the state can tell. */
-function expectedUpdates({ desired, desiredObjects }: Prepared, { sync }: PlanContext): KubeObject[] {
+function expectedUpdates({ desired, desiredObjects }: Prepared, { sync }: PlanContext): ObjectRef[] {
   const recorded = recordedOf(desired);
   return desiredObjects
     .filter(({ id, entry }) => recorded.has(id) && (!sync || recorded.get(id)?.sentHash !== entry.sentHash))
-    .map(({ source }) => source);
+    .map(({ source }) => refOf(source));
 }
 
 /** Compares each manifest with the cluster. A rejected write stays in the result, as a change whose `dryRun` is the error. */
@@ -94,7 +94,8 @@ export async function compareWithCluster(
   const prunable = active.flatMap(({ desired }) => (prunes(desired, context) ? desired.history.inventory : []));
   const pruned = new Set(prunable.map(refId).filter((id) => !rendered.has(id)));
   const expected = deploying.flatMap((prepared) => expectedUpdates(prepared, context));
-  const findAutoscaler = autoscalerFinder(context, sources, pruned, expected);
+  const scalers = context.readAhead?.scalers ?? new ScalerListings(context);
+  const findAutoscaler = autoscalerFinder(scalers.expect(expected), sources, pruned);
   const live = await readLiveObjects(
     context,
     [...refs, ...dropped.map(({ object }) => refOf(object)), ...inventory],

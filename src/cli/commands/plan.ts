@@ -18,11 +18,9 @@ const IGNORED = ['--allow-destructive', '--auto-rollback', '--atomic', '--timeou
 
 async function plan(terminal: Terminal, flags: Flags): Promise<number> {
   const { withPlanSession } = await import('../plan-session.ts');
-  const { document, sharedForms } = await withPlanSession(terminal, flags, async (session, pipeline) => {
-    const { desiredForApply, makePlan, runChecks } = pipeline;
-    const desiredState = await desiredForApply(session, applyRequestOf(terminal.selection, flags));
-    return runChecks(await makePlan(session, desiredState, { willApply: false, wait: flags.wait }), session, {});
-  });
+  const { document, sharedForms } = await withPlanSession(terminal, flags, (session, { planWithoutApplying }) =>
+    planWithoutApplying(session, applyRequestOf(terminal.selection, flags), flags.wait),
+  );
   if (flags.out) {
     const text = `${stringifyJson(terminal.redactor.document(document), 2)}\n`;
     await writeFile(flags.out, text).catch((cause: unknown) => {

@@ -10,6 +10,7 @@ import {
   refId,
 } from '../../objects/object.ts';
 import type { PlanContext } from '../plan.ts';
+import { readUnlessAhead } from './read-ahead.ts';
 
 export interface LiveObjects {
   objects: Map<ObjectId, KubeObject>;
@@ -22,7 +23,7 @@ export interface LiveObjects {
  * refuse their reads. So the namespaces are read first, except those in `inventory`, which are expected to exist.
  */
 export async function readLiveObjects(
-  { cluster, discovery }: PlanContext,
+  { cluster, discovery, readAhead }: PlanContext,
   refs: ObjectRef[],
   moreNamespaces: string[],
   inventory: ObjectRef[],
@@ -33,13 +34,15 @@ export async function readLiveObjects(
       const served = discovery.findAnyVersion(ref);
       if (served) unread.set(refId(ref), { ...ref, apiVersion: served.apiVersion });
     }
-    return cluster.getMany([...unread.values()]);
+    return readUnlessAhead(cluster, readAhead, [...unread.values()]);
   };
   const names = new Set([
     ...moreNamespaces,
     ...refs.flatMap((ref) => (isNamespace(ref) ? ref.name : (ref.namespace ?? []))),
   ]);
-  const readingNamespaces = cluster.getMany([...names].map(namespaceRef)).catch(ignoring('forbidden'));
+  const readingNamespaces = readUnlessAhead(cluster, readAhead, [...names].map(namespaceRef)).catch(
+    ignoring('forbidden'),
+  );
   const expected = new Set([undefined, ...inventory.map(({ namespace }) => namespace)]);
   const others = refs.filter((ref) => !isNamespace(ref));
   const reads = [...groupBy(others, ({ namespace }) => namespace)].map(([namespace, group]) => ({

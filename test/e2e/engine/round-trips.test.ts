@@ -8,7 +8,7 @@ import { countRoundTrips, describeRoundTrips } from '../../support/round-trips.t
 import { APPLY, stateSecrets, storedRecords } from '../faults/stored-state.ts';
 
 /** Each one more costs every user a round trip to their cluster. docs/performance.md shows these numbers. */
-const ROUND_TRIPS: Record<ScenarioName, number> = { first: 28, unchanged: 5, plan: 4, sync: 4, changed: 19 };
+const ROUND_TRIPS: Record<ScenarioName, number> = { first: 26, unchanged: 5, plan: 3, sync: 3, changed: 19 };
 
 test.concurrent('each scenario of the benchmark needs no more round trips than it did', async ({ sandbox }) => {
   for (const name of SCENARIO_NAMES) {

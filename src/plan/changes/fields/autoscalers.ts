@@ -3,6 +3,7 @@
 import { ahead } from '../../../base/ahead.ts';
 import { groupBy } from '../../../base/group-by.ts';
 import { type JsonMap, mapAt, stringAt } from '../../../base/json.ts';
+import type { Connection } from '../../../kube/connection.ts';
 import { ignoring } from '../../../kube/kube-error.ts';
 import { type FieldPath, valueAt } from '../../../objects/field-path.ts';
 import {
@@ -10,10 +11,10 @@ import {
   groupKindOf,
   type KubeObject,
   type ObjectId,
+  type ObjectRef,
   objectId,
   type TypeRef,
 } from '../../../objects/object.ts';
-import type { PlanContext } from '../../plan.ts';
 import { managersAt } from './comparison.ts';
 import { SELECTOR } from './filled-fields.ts';
 
@@ -78,33 +79,49 @@ interface Autoscaler {
 
 const USUALLY_SCALED = new Set(['Deployment.apps', 'StatefulSet.apps']);
 
-/** `expected` are objects that will probably be asked about. Their scalers are listed at once, which saves a round trip. */
-export function autoscalerFinder(
-  { cluster, discovery }: PlanContext,
-  rendered: KubeObject[],
-  pruned: ReadonlySet<ObjectId>,
-  expected: KubeObject[],
-): FindAutoscaler {
-  const planned = groupBy(rendered, groupKindOf);
-  const renderedIds = new Set(rendered.map(objectId));
-  const listings = new Map<string, Promise<KubeObject[] | undefined>>();
-  const list = async (scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> => {
+/** Lists the live scalers, once for each type and namespace. */
+export class ScalerListings {
+  readonly #context: Pick<Connection, 'cluster' | 'discovery'>;
+  readonly #listings = new Map<string, Promise<KubeObject[] | undefined>>();
+
+  constructor(context: Pick<Connection, 'cluster' | 'discovery'>) {
+    this.#context = context;
+  }
+
+  /** Starts the lists for objects that will probably be asked about, which saves a round trip. */
+  expect(refs: ObjectRef[]): this {
+    for (const { namespace } of refs.filter((ref) => USUALLY_SCALED.has(groupKindOf(ref)))) {
+      if (namespace) for (const scaler of SCALERS) void this.of(scaler, namespace);
+    }
+    return this;
+  }
+
+  /** Undefined if the identity may not list them. */
+  of(scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> {
+    const key = `${scaler.type.kind}/${namespace}`;
+    const listing = this.#listings.get(key) ?? ahead(this.#list(scaler, namespace));
+    this.#listings.set(key, listing);
+    return listing;
+  }
+
+  async #list(scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> {
+    const { cluster, discovery } = this.#context;
     const type = scaler.manager && discovery.findAnyVersion(scaler.type);
     return type
       ? cluster.list({ apiVersion: type.apiVersion, kind: type.kind, namespace }).catch(ignoring('forbidden'))
       : [];
-  };
-  const listOnce = (scaler: Scaler, namespace: string): Promise<KubeObject[] | undefined> => {
-    const key = `${scaler.type.kind}/${namespace}`;
-    const listing = listings.get(key) ?? ahead(list(scaler, namespace));
-    listings.set(key, listing);
-    return listing;
-  };
-  for (const { metadata } of expected.filter((object) => USUALLY_SCALED.has(groupKindOf(object)))) {
-    if (metadata.namespace) for (const scaler of SCALERS) void listOnce(scaler, metadata.namespace);
   }
+}
+
+export function autoscalerFinder(
+  listings: ScalerListings,
+  rendered: KubeObject[],
+  pruned: ReadonlySet<ObjectId>,
+): FindAutoscaler {
+  const planned = groupBy(rendered, groupKindOf);
+  const renderedIds = new Set(rendered.map(objectId));
   const find = async (scaler: Scaler, live: KubeObject, namespace: string): Promise<Autoscaler[]> => {
-    const existing = await listOnce(scaler, namespace);
+    const existing = await listings.of(scaler, namespace);
     // A live scaler that is also rendered counts as pruned: its rendered version, listed first, says what it will scale.
     const isLeaving = (object: KubeObject): boolean =>
       pruned.has(objectId(object)) || renderedIds.has(objectId(object));
