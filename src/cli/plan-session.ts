@@ -1,4 +1,4 @@
-// `plan` and `apply` load this file first. The rest of the engine loads while the connection opens.
+// `plan` and `apply` load this file first. The rest of the engine loads while the first requests are under way.
 import { ahead } from '../base/ahead.ts';
 import { type Session, withSession } from '../engine/session/session.ts';
 import { buildRequestOf, type PlanFlags } from './run-flags.ts';
@@ -22,7 +22,7 @@ export function withPlanSession<T>(
     concurrency: flags.concurrency,
     policyFiles: flags.policyFile,
     rendersWith: buildRequestOf(flags).cache,
-    whileConnecting: (): void => void ahead(load()),
+    whileWaiting: (): void => void ahead(load()),
   };
   return withSession(terminal, options, async (session) => work(session, await load()));
 }

@@ -19,6 +19,8 @@ interface ConnectOptions {
   signal: AbortSignal;
   log: Log;
   secrets: SecretRegistry;
+  /** Called once, when the first connection is open and its requests are about to be sent. */
+  onReached?(): void;
 }
 
 /** The API server's own limit for a request. */
@@ -26,12 +28,12 @@ const DEFAULT_REQUEST_TIMEOUT = '60s';
 
 /** Obtains the context's credentials, but sends no request yet. The caller must `close` the result. */
 export async function connect(context: KubeContext, options: ConnectOptions): Promise<Cluster> {
-  const { concurrency, signal, log, secrets } = options;
+  const { concurrency, signal, log, secrets, onReached } = options;
   assertUsable(context);
   const closing = new AbortController();
   const closed = closing.signal;
   setMaxListeners(0, closed);
-  const wire = new Wire(context, await channelFactory(context, closed), requestTimeoutMs(context.env));
+  const wire = new Wire(context, await channelFactory(context, closed), requestTimeoutMs(context.env), onReached);
   const credentials = new Credentials(context, secrets, closed);
   const transport = new Transport({ context, wire, credentials, throttle: new Throttle(concurrency), log });
   const close = (): void => {

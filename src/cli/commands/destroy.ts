@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { parseBoolean } from '../../base/boolean.ts';
 import { TazunaError } from '../../base/errors.ts';
@@ -18,6 +17,7 @@ interface Flags extends WriteFlags {
 const IGNORED = ['--offline', '--no-cache', '--allow-destructive'];
 
 async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  const { createInterface } = await import('node:readline');
   process.stderr.write(`${question} [y/N] `);
   for await (const answer of createInterface({ input: process.stdin, signal })) {
     process.stdin.destroy();

@@ -19,6 +19,8 @@ interface ConnectionOptions {
   concurrency?: number;
   /** Called before the cluster's UID is checked, to start reads in the same round trip. It must not write. */
   readAhead?(cluster: Cluster): void;
+  /** Called when the first requests have been sent, and the process has time to spare. */
+  whileWaiting?(): void;
 }
 
 const DEFAULT_CONCURRENCY = 64;
@@ -34,12 +36,13 @@ function hasCharts({ manifests }: Project): boolean {
 async function open(
   runContext: RunContext,
   project: Project,
-  { guarded, concurrency = DEFAULT_CONCURRENCY, readAhead }: ConnectionOptions,
+  { guarded, concurrency = DEFAULT_CONCURRENCY, readAhead, whileWaiting }: ConnectionOptions,
 ): Promise<Connection> {
   const { log, signal, redactor } = runContext;
   const kubeContext = await resolveContext({ ...runContext, context: runContext.context || project.stage?.context });
   if (guarded) await checkContext(project.guard, kubeContext.name, kubeContext.siblings);
-  const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor });
+  const onReached = whileWaiting && ((): void => void setImmediate(whileWaiting));
+  const cluster = await connect(kubeContext, { concurrency, signal, log, secrets: redactor, onReached });
   try {
     const [discovering, identifying] = [cluster.discovery(), ahead(clusterUidOf(cluster))];
     const version = once(() => ahead(cluster.version()));

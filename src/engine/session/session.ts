@@ -37,8 +37,8 @@ export interface SessionOptions extends Pick<LoadOptions, 'requirePaths' | 'stri
   concurrency?: number;
   /** For commands that render the selected manifests. Those that need no cluster then start while it is connected. */
   rendersWith?: CacheMode;
-  /** Called when the connection is being opened, and the process has time to spare. */
-  whileConnecting?(): void;
+  /** Called when the first requests have been sent, and the process has time to spare. */
+  whileWaiting?(): void;
 }
 
 export const READING_STATE: SessionOptions = { guarded: false, expectsState: true };
@@ -106,13 +106,10 @@ async function withProjectSession<T>(
   const findingCheckout = guarded ? ahead(checkoutOf(project.file, runContext)) : undefined;
   let readingState: Promise<State> | undefined;
   let startingRenders: Promise<Renderer | undefined> | undefined;
-  // Loading code blocks the process, so each step first lets the one before get under way.
+  // Loading code blocks the process, so first let the connection get under way.
   const whileConnecting = async (): Promise<Renderer | undefined> => {
     await setImmediate();
-    const renderer = rendersWith && (await startRendering(runContext, project, rendersWith));
-    await setImmediate();
-    options.whileConnecting?.();
-    return renderer;
+    return rendersWith && startRendering(runContext, project, rendersWith);
   };
   const readAhead = (cluster: Cluster): void => {
     // A preview may use its namespace only once that is known to be its own.

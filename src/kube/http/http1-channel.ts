@@ -1,5 +1,4 @@
-import { type Agent, request as httpRequest } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import type { Agent } from 'node:http';
 import {
   type Channel,
   CONNECT_TIMEOUT_MS,
@@ -11,6 +10,11 @@ import {
 import { hostOf, portOf } from './proxy.ts';
 import type { TlsOptions } from './tls-options.ts';
 
+/** Loaded on first use, since most runs speak only HTTP/2. */
+export function http1Module(secure: boolean): typeof import('node:http') | typeof import('node:https') {
+  return secure ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');
+}
+
 /** HTTP/1.1, with one kept-alive connection for each request in flight. */
 export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConnected: OnConnected): Channel {
   const secure = server.protocol === 'https:';
@@ -18,7 +22,7 @@ export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConne
   const send = ({ body, ...head }: Outgoing, signal: AbortSignal): Promise<HttpResponse> =>
     new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      const request = (secure ? httpsRequest : httpRequest)({ ...place, ...head });
+      const request = http1Module(secure).request({ ...place, ...head });
       const fail = (error: unknown): void => {
         reject(error);
         request.destroy();

@@ -9,7 +9,7 @@ import {
   type Outgoing,
   Timeout,
 } from './channel.ts';
-import { Http2Connection } from './http2-connection.ts';
+import { Http2Connection, http2Module } from './http2-connection.ts';
 import { hostOf, portOf } from './proxy.ts';
 import type { TlsOptions } from './tls-options.ts';
 
@@ -60,6 +60,8 @@ export class Http2Channel implements Channel {
     const { server, tls } = this.#options;
     const place = { host: hostOf(server), port: Number(portOf(server)) };
     const socket = connect({ ...tls, ...place, ALPNProtocols: ['h2', 'http/1.1'] }).setNoDelay();
+    // The module loads during the TLS handshake.
+    socket.once('connect', () => setImmediate(http2Module));
     const timer = setTimeout(() => socket.destroy(new Timeout('connection', CONNECT_TIMEOUT_MS)), CONNECT_TIMEOUT_MS);
     const done = once(socket, 'secureConnect')
       .then(() => this.#adopt(socket))

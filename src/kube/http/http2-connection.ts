@@ -1,4 +1,4 @@
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from 'node:http2';
+import type { ClientHttp2Session, ClientHttp2Stream } from 'node:http2';
 import type { TLSSocket } from 'node:tls';
 import type { HttpResponse, Outgoing } from './channel.ts';
 
@@ -15,6 +15,11 @@ const ASSUMED_STREAMS = 100;
 /** Short enough that the lock is renewed over another connection before it runs out. */
 const PING_MS = 2000;
 const SILENT_PINGS_UNTIL_DEAD = 15;
+
+/** Loaded on first use, so that the connection can start to open before. */
+export function http2Module(): typeof import('node:http2') {
+  return process.getBuiltinModule('node:http2');
+}
 
 function reset(message: string): Error {
   return Object.assign(new Error(message), { code: 'ECONNRESET' });
@@ -34,6 +39,7 @@ export class Http2Connection {
     const pings = setInterval(() => this.#ping(), PING_MS).unref();
     // Node ends the streams of a closed connection as if they were complete, so fail them first.
     socket.on('end', () => this.destroy(reset('the connection was closed')));
+    const { connect } = http2Module();
     this.#session = connect(origin, { ...OPTIONS, createConnection: () => socket })
       .on('connect', (session) => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW))
       .on('remoteSettings', ({ maxConcurrentStreams = ASSUMED_STREAMS }) => {
@@ -61,7 +67,7 @@ export class Http2Connection {
       const stream = this.#session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body });
       const abort = (): void => {
         reject(signal.reason);
-        stream.close(constants.NGHTTP2_CANCEL);
+        stream.close(http2Module().constants.NGHTTP2_CANCEL);
         stream.destroy();
       };
       signal.addEventListener('abort', abort);

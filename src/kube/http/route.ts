@@ -1,8 +1,7 @@
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
+import type { Agent } from 'node:http';
 import type { SecureContext } from 'node:tls';
 import type { Channel, OnConnected } from './channel.ts';
-import { http1Channel } from './http1-channel.ts';
+import { http1Channel, http1Module } from './http1-channel.ts';
 import { Http2Channel } from './http2-channel.ts';
 import { hostOf, proxyAgentFactory, proxyFor, type Route } from './proxy.ts';
 import { tlsOptions } from './tls-options.ts';
@@ -14,7 +13,7 @@ export async function channelFactory(route: Route, closed: AbortSignal): Promise
   const { server, cluster, env } = route;
   const proxy = proxyFor(route);
   const secure = server.protocol === 'https:';
-  const directAgent = (): HttpAgent => new (secure ? HttpsAgent : HttpAgent)({ keepAlive: true });
+  const directAgent = (): Agent => new (http1Module(secure).Agent)({ keepAlive: true });
   const newAgent = proxy ? await proxyAgentFactory(proxy, route, closed) : directAgent;
   return (certificates, onConnected) => {
     const tls = tlsOptions(cluster, hostOf(server), certificates);

@@ -34,14 +34,16 @@ export class Wire {
   readonly timeoutMs: number;
   readonly #context: KubeContext;
   readonly #newChannel: ChannelFactory;
+  readonly #onReached: (() => void) | undefined;
   /** A connection keeps the certificate that it was opened with, so each certificate has its own channel. */
   readonly #channels = new Map<SecureContext, Channel>();
   readonly #sockets = new Set<Socket>();
 
-  constructor(context: KubeContext, newChannel: ChannelFactory, timeoutMs: number) {
+  constructor(context: KubeContext, newChannel: ChannelFactory, timeoutMs: number, onReached?: () => void) {
     this.#context = context;
     this.#newChannel = newChannel;
     this.timeoutMs = timeoutMs;
+    this.#onReached = onReached;
   }
 
   async exchange(request: HttpRequest, identity: Identity, signal: AbortSignal): Promise<HttpReply> {
@@ -76,6 +78,7 @@ export class Wire {
   #onConnected(socket: Socket): void {
     if (this.#sockets.has(socket)) return;
     if (this.reached && this.#sockets.size === 0) this.reconnectedAt = performance.now();
+    if (!this.reached) this.#onReached?.();
     this.reached = true;
     this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
   }

@@ -65,3 +65,39 @@ test.concurrent('what was started ahead is dropped when it turns out wrong', asy
   expect(json.plan.hasChanges).toBe(false);
   expect((await storedRecords(sandbox)).map((record) => record.revisions.length)).toEqual([3, 2]);
 });
+
+test.concurrent.for([
+  ['its namespace', /^POST \/api\/v1\/namespaces(\?|$)/],
+  ['the Lease', /^POST .*leases/],
+] as const)(
+  'a first apply reads the state of a run that overtakes it as it creates %s',
+  async ([, match], { sandbox }) => {
+    sandbox.project({ manifests: [sandbox.kustomization('app', [configMap('app', { value: 'one' })])] });
+    const overtaken = await sandbox.faultProxy();
+    overtaken.add({ match, times: 1, run: () => sandbox.succeed(APPLY) });
+
+    const { json } = await sandbox.succeed([...APPLY, '--output', 'json', '--kubeconfig', overtaken.kubeconfig]);
+    expect(json.plan.hasChanges).toBe(false);
+    expect((await storedRecords(sandbox)).map((record) => record.revisions.length)).toEqual([1]);
+  },
+);
+
+test.concurrent('a plan reads again what it could not read while it rendered', async ({ sandbox }) => {
+  const write = (...names: string[]) => {
+    const objects = names.map((name) => configMap(name, { value: 'ours' }));
+    sandbox.project({ manifests: [sandbox.kustomization('app', objects)] });
+  };
+  const plan = ['plan', '--sync', '--prune'];
+  write('app');
+  await sandbox.succeed(APPLY);
+
+  const refusing = await sandbox.faultProxy();
+  refusing.add({ match: /^GET .*configmaps\/app/, times: 1, fault: { status: 400 } });
+  expect((await sandbox.succeed([...plan, '--kubeconfig', refusing.kubeconfig])).output).toContain('No changes');
+
+  // State does not list this one, so it is not read ahead.
+  await sandbox.api.apply(configMap('extra', { value: 'theirs' }, { namespace: sandbox.namespace }));
+  write('app', 'extra');
+  const { output } = await sandbox.succeed(plan);
+  expect(output).toContain('Takes over the existing object');
+});
