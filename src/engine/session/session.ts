@@ -107,7 +107,9 @@ async function withProjectSession<T>(
   let readingState: Promise<State> | undefined;
   let startingRenders: Promise<Renderer | undefined> | undefined;
   // Loading code blocks the process, so first let the connection get under way.
+  // That takes one turn of the event loop for TCP and, with a nearby server, one more to start the TLS handshake.
   const whileConnecting = async (): Promise<Renderer | undefined> => {
+    await setImmediate();
     await setImmediate();
     return rendersWith && startRendering(runContext, project, rendersWith);
   };
