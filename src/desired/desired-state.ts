@@ -69,7 +69,7 @@ export async function desiredForApply(
   const removals = await manifestsToUninstall(context, prunable.removed, request.skipUninstallHooks);
   const unselected = project.manifests.filter((manifest) => !manifests.includes(manifest));
   const run = withReleases(context, [...desiredManifests, ...removals], request.skipUninstallHooks);
-  const holds = await endedHoldNotes(context, desiredManifests);
+  const holds = await endedHoldNotes(context, [...desiredManifests, ...removals], request);
   return {
     desiredManifests: run,
     releasesInUse: [...releasesOf(context, () => true), ...releasesInUse(context, run)],
@@ -122,9 +122,9 @@ export async function desiredForRollback(
   context: DesiredContext,
   name: string,
   revision?: number,
-  { runId, chosen }: Pick<RollbackRequest, 'runId' | 'chosen'> = {},
+  request: Omit<RollbackRequest, 'name' | 'revision'> = {},
 ): Promise<DesiredState> {
-  const { isRepeat, ...rollback } = await manifestToRollBack(context, { name, revision, runId, chosen });
+  const { isRepeat, ...rollback } = await manifestToRollBack(context, { ...request, name, revision });
   await checkOwnership(context, { selected: [name], removesUnlisted: false, rendered: [rollback] });
   const state = storedDesiredState(withReleases(context, [rollback]));
   const inUse = [...releasesOutside(context, [name]), ...releasesInUse(context, [rollback])];

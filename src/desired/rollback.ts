@@ -15,7 +15,7 @@ import { listedManifest, manifestFromState, providedPathsOf } from './from-state
 import { contentOf, lastDeployOf, loadHistory, underPolicy, withEarlierSecrets } from './history.ts';
 import { type History, policyOf, type Rollback, summaryHash } from './manifest.ts';
 import { sourcesById } from './object.ts';
-import { withoutMoved } from './ownership/other-manifests.ts';
+import { type RollbackTargets, withoutMoved } from './ownership/moved-objects.ts';
 import { resolveNamespaces } from './source/scope.ts';
 
 export interface RollbackRequest {
@@ -25,6 +25,8 @@ export interface RollbackRequest {
   chosen?: number;
   /** The same for every attempt of one CI job. */
   runId?: string;
+  /** Of an automatic rollback: all the manifests that it rolls back. */
+  targets?: RollbackTargets;
 }
 
 export function recordOf({ store, project }: DesiredContext, name: string): ManifestRecord {
@@ -90,7 +92,7 @@ function refuseUnreadNamespace(listed: Manifest | undefined, { objects }: Revisi
 /** `isRepeat` is true if no revision was named, and a rollback has already restored the target. */
 export async function manifestToRollBack(
   context: DesiredContext,
-  { name, revision, chosen, runId }: RollbackRequest,
+  { name, revision, chosen, runId, targets }: RollbackRequest,
 ): Promise<Rollback & { isRepeat: boolean }> {
   const record = recordOf(context, name);
   refuseStaleRerun(record, runId);
@@ -100,7 +102,7 @@ export async function manifestToRollBack(
   const [stored, lastDeploy] = await Promise.all([contentOf(context, target), lastDeployOf(context, record)]);
   const isRestored = stateOf(record) === 'suspended' && target === defaultRollbackTarget(record);
   const isRepeat = revision === undefined && isRestored && !history.previousIsImported;
-  const { content, notes: movedNotes } = await withoutMoved(context, name, history, stored, isRepeat);
+  const { content, notes: movedNotes } = await withoutMoved(context, name, history, stored, targets);
   const definedTypes = content.objects.flatMap(({ object }) => typesDefinedBy(object));
   refuseIfAny(resolveNamespaces(name, content.objects, { discovery: context.discovery, definedTypes }).problems);
   refuseUnreadNamespace(listed, content);

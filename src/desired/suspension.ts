@@ -6,13 +6,13 @@ import type { Note } from '../contract/documents.ts';
 import { info, warning } from '../contract/notes.ts';
 import { type FieldPath, formatPath, leavesOf, valueAt } from '../objects/field-path.ts';
 import { HASH_SUFFIX } from '../objects/hash-suffix.ts';
-import { describeObject, isSecret, type KubeObject, objectId } from '../objects/object.ts';
+import { describeObject, isSecret, type KubeObject, type ObjectRef, refId, refOf } from '../objects/object.ts';
 import type { RenderedObject } from '../objects/rendered.ts';
-import { isHeld } from '../state/lifecycle.ts';
+import { isHeld, lastSuccessOf } from '../state/lifecycle.ts';
 import type { ImageOverride, ManifestRecord, Revision, RevisionContent } from '../state/records.ts';
 import type { DesiredContext } from './context.ts';
 import { contentOf } from './history.ts';
-import { type DesiredManifest, summaryHash } from './manifest.ts';
+import { type DesiredManifest, prunes, summaryHash } from './manifest.ts';
 
 const MOST_FIELDS = 5;
 
@@ -70,17 +70,21 @@ function returningFields(good: KubeObject, bad: KubeObject, next: KubeObject): s
 }
 
 /** A generated object keeps this name when its content changes. */
+function stableId(ref: ObjectRef): string {
+  return refId(ref).replace(HASH_SUFFIX, '');
+}
+
 function stableNameOf({ object }: RenderedObject): string {
-  return objectId(object).replace(HASH_SUFFIX, '');
+  return stableId(refOf(object));
 }
 
 /**
- * Describes the changes from `good` to `bad` that `next` makes again. It names objects and fields, never values.
- * `isWhole` says that `next` is all of the manifest, so that an object which it lacks is dropped.
+ * Describes the changes from `good` to `bad` that a run makes again by writing `next` and deleting `pruned`. It names
+ * objects and fields, never values.
  */
 export function returningChanges(
   revisions: Record<'good' | 'bad' | 'next', RenderedObject[]>,
-  isWhole: boolean,
+  pruned: ObjectRef[],
 ): string[] {
   const byName = (objects: RenderedObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [stableNameOf(each), each.object]));
@@ -92,22 +96,25 @@ export function returningChanges(
     const fields = returningFields(restored, undone, object);
     return fields.length > 0 ? `${describeObject(object)} (${enumerate(fields, MOST_FIELDS)})` : [];
   });
-  const dropped = isWhole ? [...good].filter(([name]) => !bad.has(name) && !next.has(name)) : [];
+  const deleted = new Set(pruned.map(stableId));
+  const dropped = [...good].filter(([name]) => !bad.has(name) && deleted.has(name));
   return [...written, ...dropped.map(([, object]) => `the removal of ${describeObject(object)}`)];
 }
 
-/**
- * The last rollback and the deploy that it undid, until a later deploy succeeds. A deploy that fails ends the hold, but
- * may leave it to the next one to bring anything back.
- */
-function standingRollbackOf({
-  revisions,
-  uninstalling,
-}: ManifestRecord): { rollback: Revision; undone?: Revision } | undefined {
-  const index = revisions.findLastIndex(({ type, status }) => type === 'rollback' || status === 'succeeded');
+interface LastRollback {
+  rollback: Revision;
+  /** The deploy that it undid, if that is still stored. */
+  undone?: Revision;
+  /** The deploys that have succeeded since. One that fails ends the hold, but may have brought nothing back yet. */
+  since: Revision[];
+}
+
+function lastRollbackOf({ revisions }: ManifestRecord): LastRollback | undefined {
+  const index = revisions.findLastIndex(({ type }) => type === 'rollback');
   const rollback = revisions[index];
-  if (uninstalling || rollback?.type !== 'rollback') return undefined;
-  return { rollback, undone: revisions.slice(0, index).findLast(({ type }) => type !== 'rollback') };
+  const undone = revisions.slice(0, index).findLast(({ type }) => type !== 'rollback');
+  const since = revisions.slice(index + 1).filter(({ status }) => status === 'succeeded');
+  return rollback && { rollback, undone, since };
 }
 
 /** The objects that a manifest has yet to deploy with success. No inventory lists those that a rollback deleted. */
@@ -117,31 +124,86 @@ function arrivingObjects({ kind, history, content }: DesiredManifest): RenderedO
   return content.objects.filter((each) => !known.has(stableNameOf(each)));
 }
 
-async function notesOnRollback(
-  context: DesiredContext,
-  record: ManifestRecord,
-  run: DesiredManifest[],
-): Promise<Note[]> {
-  const { name } = record;
-  const standing = standingRollbackOf(record);
-  const own = run.find(({ manifest }) => manifest.name === name);
-  if (!standing || own?.kind === 'suspended') return [];
-  // A rename or a move takes objects out of the hold too.
-  const next = [...run.filter((desired) => desired !== own).flatMap(arrivingObjects), ...(own?.content.objects ?? [])];
-  if (!own && next.length === 0) return [];
-  const ending = isHeld(record) ? `This ends the hold on ${name}` : `This deploys ${name} again`;
-  if (!standing.undone) return own ? [warning('hold', `${ending}, and may bring back what was rolled back.`)] : [];
-  const [good, bad] = await Promise.all([contentOf(context, standing.rollback), contentOf(context, standing.undone)]);
-  // A rollback that returned to the last deploy undid nothing.
-  if (!isHeld(record) && summaryHash(good) === summaryHash(bad)) return [];
-  const changes = returningChanges({ good: good.objects, bad: bad.objects, next }, own !== undefined);
-  if (changes.length > 0)
-    return [warning('hold', `This brings back what was rolled back in ${name}: ${enumerate(changes)}.`)];
-  return own && isHeld(record) ? [info('hold', `${ending}. Nothing that was rolled back returns.`)] : [];
+interface Run {
+  /** From the source, and those that the run uninstalls. */
+  manifests: DesiredManifest[];
+  prune: boolean;
 }
 
-/** A note for each hold that the run ends, or rollback that it undoes. `run` has the manifests from the source. */
-export async function endedHoldNotes(context: DesiredContext, run: DesiredManifest[]): Promise<Note[]> {
+/** What the run prunes of a manifest's inventory. */
+function prunedObjects(own: DesiredManifest | undefined, run: Run): ObjectRef[] {
+  if (!own || !prunes(own, run)) return [];
+  const rendered = run.manifests.flatMap(({ kind, content }) => (kind === 'uninstall' ? [] : content.objects));
+  const staying = new Set(rendered.map(stableNameOf));
+  return own.history.inventory.filter((entry) => !entry.retained && !entry.imported && !staying.has(stableId(entry)));
+}
+
+/** What the run may write of the objects that a manifest's rollback covered. A rename or a move takes them along. */
+function writtenObjects(own: DesiredManifest | undefined, { since }: LastRollback, run: Run): RenderedObject[] {
+  const elsewhere = run.manifests.filter((desired) => desired !== own).flatMap(arrivingObjects);
+  if (own?.kind !== 'deploy') return elsewhere;
+  if (since.length === 0) return [...elsewhere, ...own.content.objects];
+  // An object may come back from a move that failed.
+  const listed = new Set(own.history.inventory.map(stableId));
+  return [...elsewhere, ...arrivingObjects(own).filter((each) => listed.has(stableNameOf(each)))];
+}
+
+/**
+ * The objects for which the rollback is over, because a deploy that has them has succeeded since. The manifest's own
+ * deploy does not end it for those that it has moved away, or has yet to prune.
+ */
+async function deployedSince(context: DesiredContext, { rollback, since }: LastRollback): Promise<Set<string>> {
+  if (since.length === 0) return new Set();
+  const latest = [...context.store.records.values()].flatMap(({ revisions }) => lastSuccessOf(revisions) ?? []);
+  const revisions = [...since, ...latest.filter(({ startedAt }) => startedAt > rollback.startedAt)];
+  const contents = await Promise.all(revisions.map((revision) => contentOf(context, revision)));
+  return new Set(contents.flatMap(({ objects }) => objects.map(stableNameOf)));
+}
+
+/** What the run brings back of the deploy that was rolled back. */
+async function returningAfter(
+  context: DesiredContext,
+  record: ManifestRecord,
+  last: Required<LastRollback>,
+  { written, pruned }: { written: RenderedObject[]; pruned: ObjectRef[] },
+): Promise<string[]> {
+  if (written.length + pruned.length === 0) return [];
+  const [good, bad, over] = await Promise.all([
+    contentOf(context, last.rollback),
+    contentOf(context, last.undone),
+    deployedSince(context, last),
+  ]);
+  // A rollback that returned to the last deploy undid nothing.
+  if (!isHeld(record) && summaryHash(good) === summaryHash(bad)) return [];
+  return returningChanges(
+    { good: good.objects, bad: bad.objects, next: written.filter((each) => !over.has(stableNameOf(each))) },
+    pruned.filter((ref) => !over.has(stableId(ref))),
+  );
+}
+
+async function notesOnRollback(context: DesiredContext, record: ManifestRecord, run: Run): Promise<Note[]> {
+  const { name } = record;
+  const last = lastRollbackOf(record);
+  const own = run.manifests.find(({ manifest }) => manifest.name === name);
+  // A destroy that has begun ends the rollback. A prune that has begun may have yet to undo it.
+  if (!last || own?.kind === 'suspended' || (record.uninstalling && own?.kind !== 'uninstall')) return [];
+  const { undone, since } = last;
+  const deploysAgain = own?.kind === 'deploy' && since.length === 0;
+  const ending = isHeld(record) ? `This ends the hold on ${name}` : `This deploys ${name} again`;
+  if (!undone) return deploysAgain ? [warning('hold', `${ending}, and may bring back what was rolled back.`)] : [];
+  const objects = { written: writtenObjects(own, last, run), pruned: prunedObjects(own, run) };
+  const changes = await returningAfter(context, record, { ...last, undone }, objects);
+  if (changes.length > 0)
+    return [warning('hold', `This brings back what was rolled back in ${name}: ${enumerate(changes)}.`)];
+  return deploysAgain && isHeld(record) ? [info('hold', `${ending}. Nothing that was rolled back returns.`)] : [];
+}
+
+/** A note for each hold that the run ends, or rollback that it undoes. */
+export async function endedHoldNotes(
+  context: DesiredContext,
+  manifests: DesiredManifest[],
+  { prune }: Pick<Run, 'prune'>,
+): Promise<Note[]> {
   const records = [...context.store.records.values()];
-  return (await Promise.all(records.map((record) => notesOnRollback(context, record, run)))).flat();
+  return (await Promise.all(records.map((record) => notesOnRollback(context, record, { manifests, prune })))).flat();
 }

@@ -3,6 +3,7 @@ import { messageOf, TazunaError } from '../base/errors.ts';
 import { typeInfoOf } from '../config/manifest-types.ts';
 import type { ResultDocument } from '../contract/documents.ts';
 import { desiredForRollback } from '../desired/desired-state.ts';
+import type { RollbackTargets } from '../desired/ownership/moved-objects.ts';
 import type { ManifestPlan } from '../plan/plan.ts';
 import { planRun } from '../plan/planner.ts';
 import { lastGoodOf } from '../state/lifecycle.ts';
@@ -26,8 +27,8 @@ export function failedManifests({ manifests }: Plan, { failures, outcomes }: Exe
 /**
  * Nobody can confirm a loss of data here, so destructive deletions are dropped and any other destructive change throws.
  */
-async function planRollback(session: Session, name: string, revision: number): Promise<Plan> {
-  const desiredState = await desiredForRollback(session, name, revision);
+async function planRollback(session: Session, name: string, targets: RollbackTargets): Promise<Plan> {
+  const desiredState = await desiredForRollback(session, name, targets.get(name), { targets });
   const context = planContextOf(session, desiredState, false);
   const manifests = await planRun(context, desiredState.desiredManifests, outsideOf(session, desiredState));
   const loss = manifests.flatMap(({ objects }) => objects).find(({ destructive }) => destructive);
@@ -65,10 +66,11 @@ export async function rollBackFailures(
   run: (plan: Plan) => Promise<Execution>,
 ): Promise<ResultDocument['rollbacks']> {
   const rollbacks: ResultDocument['rollbacks'] = [];
-  for (const { manifest: name, revision } of targets) {
+  const revisions = new Map(targets.map(({ manifest, revision }) => [manifest, revision]));
+  for (const [name, revision] of revisions) {
     if (session.runContext.signal.aborted) break;
     session.runContext.log.info(`rolling ${name} back to revision ${revision}`);
-    const error = await planRollback(session, name, revision)
+    const error = await planRollback(session, name, revisions)
       .then(run)
       .then(failureOf, (thrown: unknown) => thrown);
     const details = error instanceof TazunaError ? (error.problems ?? []).map(({ message }) => message) : [];

@@ -3,6 +3,7 @@ import { EMPTY_CONTENT } from '../../src/desired/history.ts';
 import { differsOnlyByNulls } from '../../src/desired/release-values.ts';
 import { sourceHashOf } from '../../src/desired/source/unstable.ts';
 import { endedHoldNotes, returningChanges } from '../../src/desired/suspension.ts';
+import { refOf } from '../../src/objects/object.ts';
 import { Redactor } from '../../src/secrets/redaction/redactor.ts';
 import type { Loose } from '../support/api.ts';
 
@@ -10,6 +11,7 @@ const map = (data: Loose, name = 'a', kind = 'ConfigMap'): Loose => ({
   object: { apiVersion: 'v1', kind, metadata: { name }, data },
 });
 const secret = (text: string) => map({ v: Buffer.from(text).toString('base64') }, 'a', 'Secret');
+const refsOf = (objects: Loose[]) => objects.map(({ object }) => refOf(object));
 const FIELD = ['ConfigMap a (data.v)'];
 
 test.each<[string, Loose[], Loose[], Loose[], string[]]>([
@@ -33,44 +35,80 @@ test.each<[string, Loose[], Loose[], Loose[], string[]]>([
     ['ConfigMap a-5555555555 (data.v)'],
   ],
 ])('what returns with %s', (_, good, bad, next, expected) => {
-  expect(returningChanges({ good, bad, next }, true)).toEqual(expected);
+  expect(returningChanges({ good, bad, next }, next.length > 0 ? [] : refsOf(good))).toEqual(expected);
 });
 
-const GOOD = { ...EMPTY_CONTENT, sourceHash: 'good', objects: [map({ v: '1' })] };
-const BAD = { ...EMPTY_CONTENT, sourceHash: 'bad', objects: [map({ v: '2' }), map({}, 'added')] };
+const contentOf = (sourceHash: string, ...objects: Loose[]) => ({ ...EMPTY_CONTENT, sourceHash, objects });
+const GOOD = contentOf('good', map({ v: '1' }), map({}, 'dropped'));
+const BAD = contentOf('bad', map({ v: '2' }), map({}, 'added'));
+const EMPTIED = contentOf('emptied');
 const REVISIONS: Loose = {
   good: { type: 'upgrade', status: 'succeeded', content: GOOD },
   bad: { type: 'upgrade', status: 'succeeded', content: BAD },
+  emptied: { type: 'upgrade', status: 'succeeded', content: EMPTIED },
   failed: { type: 'upgrade', status: 'failed', content: BAD },
   killed: { type: 'upgrade', status: 'pending', content: BAD },
   back: { type: 'rollback', status: 'succeeded', content: GOOD },
   return: { type: 'rollback', status: 'succeeded', content: BAD },
 };
-const deploy = (name: string, content: Loose, previous?: Loose): Loose => ({
+/** `listed` has the objects of the manifest's inventory. */
+const deploy = (name: string, content: Loose, previous?: Loose, listed = previous): Loose => ({
   kind: 'deploy',
-  manifest: { name },
+  manifest: { name, type: 'kustomize' },
   content,
-  history: { record: previous && {}, previous },
+  history: { record: previous && {}, previous, inventory: refsOf(listed?.objects ?? []) },
 });
-const RETURNS = ['This brings back what was rolled back in app: ConfigMap a (data.v), ConfigMap added.'];
+const app = (content: Loose, previous = GOOD, listed = GOOD) => deploy('app', content, previous, listed);
+const UNINSTALL = { ...app(GOOD), kind: 'uninstall' };
+const returns = (...changes: string[]) => [`This brings back what was rolled back in app: ${changes.join(', ')}.`];
+const WRITES = ['ConfigMap a (data.v)', 'ConfigMap added'];
+const REMOVAL = 'the removal of ConfigMap dropped';
+const ALL = returns(...WRITES, REMOVAL);
 
-test.each<[string, string, Loose, string[]]>([
-  ['the same source', 'good bad back', deploy('app', BAD), RETURNS],
-  ['a retry', 'good bad back failed', deploy('app', BAD), RETURNS],
-  ['a retry', 'good failed back killed failed', deploy('app', BAD), RETURNS],
-  ['a retry', 'back failed', deploy('app', BAD), ['This deploys app again, and may bring back what was rolled back.']],
-  ['a revert', 'good bad back failed', deploy('app', GOOD), []],
-  ['the same source', 'good bad back bad failed', deploy('app', BAD), []],
-  ['the same source', 'good bad back return', deploy('app', BAD), []],
-  ['a rename', 'good bad back', deploy('renamed', BAD), RETURNS],
-  ['a rename', 'good bad back failed', deploy('renamed', BAD), RETURNS],
-  ['a manifest that has deployed the objects', 'good bad back', deploy('other', BAD, BAD), []],
-])('the notes on %s after the revisions "%s"', async (_, history, desired, expected) => {
-  const revisions = history.split(' ').map((word) => REVISIONS[word]);
-  const record = { name: 'app', revisions, heldSource: history.endsWith('back') ? 'bad' : undefined };
-  const store = { records: new Map([['app', record]]), content: ({ content }: Loose) => content };
-  const notes = await endedHoldNotes({ store, runContext: { redactor: new Redactor() } } as Loose, [desired]);
-  expect(notes.map(({ message }) => message)).toEqual(expected);
+async function notesAfter(history: string, run: Loose[], { prune = true, uninstalling = false, other = '' } = {}) {
+  const revisionsOf = (words: string, start: number) =>
+    words.split(' ').map((word, index) => ({ ...REVISIONS[word], startedAt: String(start + index) }));
+  const heldSource = history.endsWith('back') && !uninstalling ? 'bad' : undefined;
+  const records = new Map<string, Loose>();
+  records.set('app', { name: 'app', revisions: revisionsOf(history, 10), heldSource, uninstalling });
+  if (other) records.set('other', { name: 'other', revisions: revisionsOf(other, 20) });
+  const store = { records, content: ({ content }: Loose) => content };
+  const notes = await endedHoldNotes({ store, runContext: { redactor: new Redactor() } } as Loose, run, { prune });
+  return notes.map(({ message }) => message);
+}
+
+test.each<[string, string, Loose[], string[], Loose?]>([
+  ['the same source', 'good bad back', [app(BAD)], ALL],
+  ['the same source without pruning', 'good bad back', [app(BAD)], returns(...WRITES), { prune: false }],
+  ['a retry', 'good bad back failed', [app(BAD)], ALL],
+  ['a retry', 'good failed back killed failed', [app(BAD)], ALL],
+  ['a retry', 'back failed', [app(BAD)], ['This deploys app again, and may bring back what was rolled back.']],
+  ['a retry that has yet to prune', 'good bad back bad', [app(BAD, BAD)], returns(REMOVAL)],
+  ['a revert', 'good bad back failed', [app(GOOD)], []],
+  ['the change, made again after a revert', 'good bad back good', [app(BAD)], []],
+  ['the same source', 'good bad back bad failed', [app(BAD, BAD, BAD)], []],
+  ['the same source', 'good bad back return', [app(BAD, BAD, BAD)], []],
+  ['a rename', 'good bad back', [deploy('renamed', BAD), UNINSTALL], ALL],
+  ['a rename', 'good bad back failed', [deploy('renamed', BAD), UNINSTALL], ALL],
+  ['a rename that keeps the old manifest', 'good bad back', [deploy('renamed', BAD)], returns(...WRITES)],
+  ['a rename with a revert', 'good bad back', [deploy('renamed', GOOD), UNINSTALL], []],
+  [
+    'a rename whose prune failed',
+    'good bad back',
+    [deploy('renamed', BAD, BAD), UNINSTALL],
+    returns(REMOVAL),
+    { uninstalling: true },
+  ],
+  ['a deploy after a failed destroy', 'good bad back', [app(BAD)], [], { uninstalling: true }],
+  ['a manifest that has deployed the objects', 'good bad back', [deploy('other', BAD, BAD)], []],
+  ['a move with a revert', 'good bad back failed', [app(EMPTIED), deploy('other', GOOD, GOOD)], []],
+  ['the retry of a move', 'good bad back emptied', [app(EMPTIED, EMPTIED), deploy('other', BAD)], ALL],
+  ['the second filtered run of a move', 'good bad back emptied', [deploy('other', BAD)], returns(...WRITES)],
+  ['a failed move that is withdrawn', 'good bad back emptied', [app(BAD, EMPTIED)], returns(WRITES[0], REMOVAL)],
+  ['a move of what has returned', 'good bad back bad emptied', [deploy('other', BAD)], []],
+  ['a second move', 'good bad back emptied', [deploy('third', BAD)], [], { other: 'bad' }],
+])('the notes on %s after the revisions "%s"', async (_, history, run, expected, options) => {
+  expect(await notesAfter(history, run, options)).toEqual(expected);
 });
 
 test.each<[string, Loose, Loose, boolean, boolean?]>([

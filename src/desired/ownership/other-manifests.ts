@@ -1,25 +1,22 @@
 // What the manifests outside a run own, and the run must therefore leave alone.
-import { jsonEqual } from '../../base/json.ts';
 import { typeInfoOf } from '../../config/manifest-types.ts';
 import type { Note } from '../../contract/documents.ts';
 import { enumerateObjects, warning } from '../../contract/notes.ts';
 import { describeLocation } from '../../contract/origin.ts';
 import { KubeError } from '../../kube/kube-error.ts';
-import { type ObjectId, type ObjectRef, objectId, refId, refOf } from '../../objects/object.ts';
+import { type ObjectId, type ObjectRef, objectId, refId } from '../../objects/object.ts';
 import type { ReleaseName } from '../../objects/rendered.ts';
-import { lastSuccessOf } from '../../state/lifecycle.ts';
-import type { ManifestRecord, RevisionContent } from '../../state/records.ts';
+import type { ManifestRecord } from '../../state/records.ts';
 import type { DesiredContext } from '../context.ts';
 import { listedManifest } from '../from-state.ts';
-import { contentOf, inventoryOf } from '../history.ts';
-import type { DesiredManifest, History } from '../manifest.ts';
-import { sourcesById } from '../object.ts';
+import { inventoryOf } from '../history.ts';
+import type { DesiredManifest } from '../manifest.ts';
 
 /**
  * Whether this file applied the manifest, and has since renamed or dropped it. Its record outlives a filtered run, and
  * every run of a file without `metadata.name`.
  */
-function isFormer(context: DesiredContext, record: ManifestRecord | undefined): boolean {
+export function isFormer(context: DesiredContext, record: ManifestRecord | undefined): boolean {
   if (!record?.origin || listedManifest(context, record.name)) return false;
   return describeLocation(record.origin) === describeLocation(context.checkout?.location);
 }
@@ -78,56 +75,4 @@ export function releasesOf(
 /** The Helm releases of the deployed manifests other than `names`. */
 export function releasesOutside(context: DesiredContext, names: string[]): ReturnType<typeof releasesOf> {
   return releasesOf(context, (name) => !names.includes(name) && context.store.records.has(name));
-}
-
-/**
- * The objects of `target` that have moved to `other`. Of two manifests that list an object, the later deploy owns it.
- * A repeated rollback takes nothing back, even if `other` has since been rolled back to before the move.
- */
-async function movedTo(
-  context: DesiredContext,
-  other: ManifestRecord,
-  { record, inventory }: History,
-  target: RevisionContent,
-  isRepeat: boolean,
-): Promise<ObjectId[]> {
-  const wanted = sourcesById(target);
-  const shared = other.inventory.map(refId).filter((id) => wanted.has(id));
-  const success = lastSuccessOf(other.revisions);
-  if (!success || shared.length === 0 || isFormer(context, other)) return [];
-  const theirs = sourcesById(await contentOf(context, success));
-  const ours = new Set(inventory.map(refId));
-  const isLater = success.startedAt > (lastSuccessOf(record?.revisions)?.startedAt ?? '');
-  const isRedefined = (id: ObjectId): boolean =>
-    isLater && theirs.has(id) && !jsonEqual(theirs.get(id), wanted.get(id));
-  return shared.filter((id) => (ours.has(id) ? isRedefined(id) : isRepeat || theirs.has(id)));
-}
-
-/** Takes out of a rollback's `target` the objects and the Helm release that another manifest owns now. */
-export async function withoutMoved(
-  context: DesiredContext,
-  name: string,
-  history: History,
-  target: RevisionContent,
-  isRepeat: boolean,
-): Promise<{ content: RevisionContent; notes: Note[] }> {
-  let { objects, chart } = target;
-  const notes: Note[] = [];
-  const leave = (what: string, owner: string): unknown =>
-    notes.push(warning('takeover', `Not rolled back, because manifest ${owner} owns it now: ${what}.`));
-  for (const other of context.store.records.values()) {
-    const moved = new Set(other.name === name ? [] : await movedTo(context, other, history, target, isRepeat));
-    const left = objects.filter(({ object }) => moved.has(objectId(object)));
-    if (left.length > 0) leave(enumerateObjects(left.map(({ object }) => refOf(object))), other.name);
-    objects = objects.filter((each) => !left.includes(each));
-  }
-  const taken = releasesOutside(context, [name]).find(
-    (release) => release.name === chart?.name && release.namespace === chart.namespace,
-  );
-  if (chart && taken) {
-    leave(`Helm release ${taken.namespace}/${taken.name}`, taken.manifest);
-    const current = releasesOf(context, (each) => each === name)[0];
-    chart = current && { ...chart, name: current.name, namespace: current.namespace };
-  }
-  return { content: { ...target, objects, chart }, notes };
 }

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../../support/e2e.ts';
-import { configMap, deployment } from '../../support/objects.ts';
-import { actionsIn, apply, notesIn, plan, source } from './plans.ts';
+import { configMap, deployment, job } from '../../support/objects.ts';
+import { actionsIn, apply, notesIn, plan, SYNC, source } from './plans.ts';
 
 const DESTROY = ['destroy', '--force', '--output', 'json'];
 const ALLOWED = { TAZUNA_DESTROY_EXECUTABLE: 'true' };
@@ -83,22 +83,62 @@ test.concurrent('a filtered run and a rollback leave alone the release and objec
   expect((await sandbox.kubectl(['get', 'secrets'])).match(/release\.v1\.shop\.v\d/g)).toHaveLength(2);
 });
 
-test.concurrent('a repeated rollback leaves a moved object alone after its new owner is rolled back', async ({
+test.concurrent('a rollback takes a moved object back only if the move is undone on both sides', async ({
   sandbox,
 }) => {
-  const deploy = (given: unknown[], taken: unknown[]) => {
-    const giver = sandbox.kustomization('giver', [configMap('first'), ...given]);
-    sandbox.project({ manifests: [giver, sandbox.kustomization('taker', [configMap('second'), ...taken])] });
-    return apply(sandbox);
+  const layout = (given: unknown[], taken: unknown[], spec = {}) => {
+    const taker = sandbox.kustomization('taker', [configMap('second'), ...taken]);
+    sandbox.project({ manifests: [taker, sandbox.kustomization('giver', [configMap('first'), ...given])], ...spec });
   };
-  await deploy([configMap('moved', { v: 'old' })], []);
-  await deploy([], [configMap('moved', { v: 'new' })]);
-  for (const name of ['giver', 'taker']) await sandbox.succeed(['rollback', name]);
+  const moved = (v: string) => configMap('moved', { v });
+  const value = async () => (await sandbox.live(moved(''))).data.v;
+  const rollBack = async (...args: string[]) =>
+    notesIn((await sandbox.succeed(['rollback', ...args, '--output', 'json'])).json.plan);
+  layout([moved('old')], []);
+  await apply(sandbox);
 
-  const { json } = await sandbox.succeed(['rollback', 'giver', '--output', 'json']);
+  // Both manifests deploy, and then the project's test fails. The giver is rolled back first.
+  const resource = { apiVersion: 'v1', kind: 'ConfigMap' };
+  const existNonExist = { resource, namespace: sandbox.namespace, name: 'absent', shouldExist: true };
+  layout([configMap('third')], [moved('tested')], {
+    tests: [{ type: 'ExistNonExist', timeoutSeconds: 1, existNonExist }],
+  });
+  const { json } = await sandbox.tazuna(['apply', ...SYNC, '--auto-rollback']);
+  expect(json.rollbacks.map(({ manifest, error }) => error ?? manifest)).toEqual(['giver', 'taker']);
+  expect(await value()).toBe('old');
 
-  expect(notesIn(json.plan)).toMatch(/Already rolled back.*taker owns it now: ConfigMap \S+moved/s);
-  expect((await sandbox.live(configMap('moved'))).data).toEqual({ v: 'new' });
+  // Only the giver's deploy succeeds.
+  layout([configMap('fourth')], [moved('new'), job('broken', { image: 'testbed/crash' })]);
+  expect((await sandbox.tazuna(['apply', ...SYNC])).code).toBe(1);
+  expect(await rollBack('giver')).toMatch(/taker owns it now: ConfigMap \S+moved/);
+  await rollBack('taker');
+  expect(await rollBack('giver')).toMatch(/Already rolled back/);
+  expect(await rollBack('giver', '1')).toMatch(/taker owns it now: ConfigMap \S+moved/);
+  expect(await value()).toBe('new');
+});
+
+test.concurrent('what was rolled back is named after a rename, and in the retry of a move', async ({ sandbox }) => {
+  const [first, moved] = [configMap('first'), configMap('moved', { v: 'bad' })];
+  source(sandbox, [first, configMap('moved', { v: 'good' }), configMap('dropped')]);
+  await apply(sandbox);
+  source(sandbox, [first, moved]);
+  await apply(sandbox);
+  await sandbox.succeed(['rollback', 'app']);
+  const returns = /brings back .* in app: ConfigMap \S+moved \(data\.v\), the removal of ConfigMap \S+dropped\./;
+
+  sandbox.project({ manifests: [sandbox.kustomization('renamed', [first, moved])] });
+  expect(notesIn(await plan(sandbox))).toMatch(returns);
+
+  const taker = sandbox.kustomization('taker', [moved], { dependsOn: ['app'] });
+  sandbox.project({ manifests: [sandbox.kustomization('app', [first]), taker] });
+  const proxy = await sandbox.faultProxy();
+  proxy.add({ match: ({ write, path }) => write && path.endsWith('/moved'), fault: { status: 403 } });
+  expect((await sandbox.tazuna(['apply', ...SYNC, '--kubeconfig', proxy.kubeconfig])).code).toBe(1);
+  expect((await sandbox.succeed(['history', 'app'])).stdout).toMatch(/^4 .* succeeded/m);
+  expect(notesIn((await apply(sandbox)).plan)).toMatch(returns);
+
+  sandbox.project({ manifests: [sandbox.kustomization('app', [first]), sandbox.kustomization('third', [moved])] });
+  expect(notesIn(await plan(sandbox))).not.toContain('rolled back');
 });
 
 test.concurrent.for([
