@@ -137,10 +137,22 @@ const FAULTS: Record<keyof typeof INVARIANTS, Record<string, (history: History, 
       before.manifests[0].inventory = [];
       before.manifests.push({ name: 'other', revisions: [], inventory: ['map-a'] });
     },
+    'update map-a, which another manifest': ({ merge, rollback }, memory) => {
+      merge.request.project.items[0].manifest = 'other';
+      rollback.request.project.manifests.push({ name: 'other', type: 'yaml', release: 'other' });
+      const revisions = [{ number: 1, type: 'install', status: 'failed', content: 'chunk' }];
+      rollback.before.manifests.push({ name: 'other', revisions, inventory: ['map-a'] });
+      memory.revisions.set('other 1', [merge.request.project.items[0]]);
+    },
   },
   'no rollback is undone unannounced': {
     'map-a ALPHA=bad is back': ({ secondMerge }) => Object.assign(secondMerge, { plan: planOf('bad') }),
     'map-a ALPHA=bad is back after': ({ secondReview }) => Object.assign(secondReview, { comment: 'map-a: bad' }),
+    'map-a is deleted is back': ({ merge, rollback, secondMerge }) => {
+      merge.request.project.items.shift();
+      rollback.before.objects.shift();
+      leave(Object.assign(secondMerge, { plan: planOf('bad') }), { objects: [WEB] });
+    },
     'shop is held, and no warning': ({ held }) => Object.assign(held, { warnings: '' }),
     'shop is held, but no rollback undid': ({ merge }) => Object.assign(merge, { held: ['shop'] }),
   },
@@ -194,10 +206,11 @@ it('accepts a correct history', () => {
   expect(violationsIn(correctHistory())).toEqual([]);
 });
 
-it('accepts a destroy that a freeze refuses', () => {
-  const history = correctHistory();
+it('accepts a destroy that a freeze refuses, and forgets no deploy for it', () => {
+  const [history, memory] = [correctHistory(), new Memory()];
   freeze(Object.assign(refuse(history.destroy), FROZEN));
-  expect(violationsIn(history)).toEqual([]);
+  expect(violationsIn(history, memory)).toEqual([]);
+  expect(memory.deployed).toBe(history.secondMerge.request.position);
 });
 
 it.each(Object.keys(INVARIANTS))('reports the planted faults against "%s"', (invariant) => {

@@ -11,7 +11,7 @@ import {
   valueFacts,
 } from './facts.ts';
 import { environmentOf } from './fleet.ts';
-import { MENTIONS_ROLLBACK, type Memory, signatureOf, targetOf } from './memory.ts';
+import { isPlain, MENTIONS_ROLLBACK, type Memory, signatureOf, targetOf } from './memory.ts';
 import { type Observation, plannedChanges, type Request } from './observation.ts';
 import {
   BAD_IMAGE,
@@ -147,8 +147,9 @@ const rollbackRestores: Invariant = (observation, memory) => {
     others,
     listedBy(before, (name) => name === request.only),
   );
+  const theirs = [...onlyOthers, ...memory.handedOver(observation)];
   const taken = changesBetween(before, after).filter(
-    ({ object }) => onlyOthers.includes(object.name) && !isHook(object.item),
+    ({ object }) => theirs.includes(object.name) && !isHook(object.item),
   );
   const problems = taken.map(({ action, object }) => `${action} ${object.name}, which another manifest owns`);
   const back = request.revision || memory.intendedTarget(observation) ? [] : factsDone(observation);
@@ -166,9 +167,8 @@ const rollbackRestores: Invariant = (observation, memory) => {
 const rollbackStays: Invariant = (observation, memory) => {
   const { request, plan, held, warnings } = observation;
   if (request.command !== 'apply') return [];
-  const back = without(factsDone(observation), memory.restoredBy(observation)).filter((fact) =>
-    memory.undoneFacts.has(fact),
-  );
+  const undone = [...memory.undoneFacts, ...[...memory.undoneRemovals.keys()].map(deleteFact)];
+  const back = without(factsDone(observation), memory.restoredBy(observation)).filter((fact) => undone.includes(fact));
   const notes = [plan, ...(plan?.manifests ?? [])].flatMap((holder) => holder?.notes ?? []);
   const warned = notes.some(({ severity, message }) => severity === 'warning' && MENTIONS_ROLLBACK.test(message));
   // Plans that are older than the rollback cannot mention it.
@@ -256,7 +256,7 @@ const nothingLost: Invariant = (observation, memory) => {
     const mayTakeOver =
       isWanted || (request.command === 'rollback' && !target) || restored.some((fact) => itemOfFact(fact) === item);
     const removed = action === 'delete' || action === 'recreate';
-    const mustStay = isWanted && /^(map|secret|app)-/.test(item) && !restored.includes(`${item} is deleted`);
+    const mustStay = isWanted && isPlain(item) && !restored.includes(`${item} is deleted`);
     return [
       ...problemIf(was && memory.strangers.has(was.uid) && (removed || !mayTakeOver), `${action} a stranger's ${name}`),
       ...problemIf(removed && was?.keep, `${action} ${name}, which was to be kept`),

@@ -1,12 +1,16 @@
 // What the invariants remember of a history: what was reviewed, deployed and rolled back. It never asks the product
 // what should have happened.
-import { changesBetween, isChange, type Revision, revisionsBetween } from './cluster.ts';
+import { type Cluster, changesBetween, isChange, type Revision, revisionsBetween } from './cluster.ts';
 import { deleteFact, factsNeeded, factsShown, liveOf, stoppedRecreates, valueFact, valueFacts } from './facts.ts';
 import { SOAK_MS } from './fleet.ts';
 import type { Observation, Request } from './observation.ts';
 import { BAD_IMAGE, type Item, isHook, isWorkload, itemsOf } from './project.ts';
 
 export const MENTIONS_ROLLBACK = /roll(ed|s)? ?back/i;
+const IMPORTED = 'imported from Helm';
+
+/** Whether the item is one object with the item's name, which stays between deploys. */
+export const isPlain = (item: string) => /^(map|secret|app)-/.test(item);
 
 interface Review {
   shown: string[];
@@ -23,6 +27,10 @@ interface Review {
 export function signatureOf(items: Item[]): string {
   const texts = items.map(({ name, values, keep, broken }) => [name, values.ALPHA, values.BETA, !keep, !broken].join());
   return texts.sort().join(' ');
+}
+
+function ownersOf({ manifests }: Cluster, item: string): string[] {
+  return manifests.filter(({ inventory }) => inventory.includes(item)).map(({ name }) => name);
 }
 
 export function targetOf({ description = '' }: Revision): number {
@@ -51,6 +59,8 @@ export class Memory {
   /** The facts that a rollback removed from the cluster, and the signatures of the sources that it undid. */
   readonly undoneFacts = new Set<string>();
   readonly undoneSources = new Set<string>();
+  /** By item: the manifest whose rollback created it again, after a deploy had dropped it. */
+  readonly undoneRemovals = new Map<string, string>();
   /** The revision that each rollback was meant to restore when it first ran. */
   readonly rollbackTargets = new Map<Request, number | undefined>();
   readonly #unfinishedTargets = new Map<string, number | undefined>();
@@ -107,6 +117,21 @@ export class Memory {
     return last?.type !== 'delete' && earlier?.status === 'succeeded' ? earlier.number : undefined;
   }
 
+  /** The items that the manifest to roll back has deployed without, and that another one has begun to deploy. */
+  handedOver({ request: { only = '', project }, before }: Observation): string[] {
+    const { revisions = [] } = before.manifests.find(({ name }) => name === only) ?? {};
+    const success = revisions.findLastIndex(({ status }) => status === 'succeeded');
+    const isGivenUp = (item: string) => revisions.slice(success).every((each) => this.#has(only, each, item) === false);
+    const others = before.manifests.filter(
+      ({ name }) => name !== only && project.manifests.some((each) => each.name === name),
+    );
+    return others.flatMap(({ name, inventory, revisions: theirs }) => {
+      const last = theirs.at(-1);
+      const isTaken = (item: string) => last && last.type !== 'rollback' && this.#has(name, last, item);
+      return inventory.filter((item) => isPlain(item) && isGivenUp(item) && isTaken(item));
+    });
+  }
+
   /** Whether what the job leaves has been watched for a whole soak, by this job or an earlier one. */
   hasSoaked({ before, after, traffic, fault }: Observation): boolean {
     const isAsBefore = this.#soaked && changesBetween(before, after).length === 0;
@@ -129,6 +154,40 @@ export class Memory {
     for (const revision of revisionsBetween(before, after)) {
       this.#revision(revision, observation);
       this.#release(revision, request);
+      this.#removals(revision, observation);
+    }
+    this.#forgetRemovals(after);
+  }
+
+  /** Only an object that is live, and that the rolled-back manifest alone lists, can be removed by it again. */
+  #forgetRemovals(after: Cluster): void {
+    for (const [item, manifest] of this.undoneRemovals) {
+      const isUninstalling = after.manifests.some(({ name, uninstalling }) => name === manifest && uninstalling);
+      const isOurs = ownersOf(after, item).join() === manifest && !isUninstalling;
+      if (!isOurs || liveOf(after, item).length === 0) this.undoneRemovals.delete(item);
+    }
+  }
+
+  /** Whether a revision has the item. Undefined if that is not known for certain. */
+  #has(manifest: string, { number, type, description }: Revision, item: string): boolean | undefined {
+    const items =
+      type === 'delete' || description === IMPORTED ? undefined : this.revisions.get(`${manifest} ${number}`);
+    return items?.some(({ name }) => name === item);
+  }
+
+  /** A removal stays undone until the manifest's next rollback, or until a deploy that may have the item succeeds. */
+  #removals(revision: Revision & { manifest: string }, { request, before, after }: Observation): void {
+    const { manifest, type, status } = revision;
+    for (const [item, owner] of this.undoneRemovals) {
+      const isDeployed = status === 'succeeded' && this.#has(manifest, revision, item) !== false;
+      if (type === 'rollback' ? owner === manifest : isDeployed) this.undoneRemovals.delete(item);
+    }
+    if (request.command !== 'rollback' || type !== 'rollback' || status !== 'succeeded') return;
+    const { revisions = [] } = after.manifests.find(({ name }) => name === manifest) ?? {};
+    const undone = revisions.findLast((each) => each.type !== 'rollback');
+    for (const { action, object } of changesBetween(before, after)) {
+      const wasDropped = undone && isPlain(object.item) && this.#has(manifest, undone, object.item) === false;
+      if (action === 'create' && wasDropped) this.undoneRemovals.set(object.item, manifest);
     }
   }
 
@@ -137,7 +196,7 @@ export class Memory {
     const listed = request.project.manifests.find(({ name }) => name === manifest);
     if (listed && type !== 'rollback') this.#releaseNames.set(manifest, listed.release);
     const [key, release] = [`${manifest} ${number}`, this.#releaseNames.get(manifest)];
-    if (description === 'imported from Helm') this.revisions.set(key, this.#releaseItems.get(release) ?? []);
+    if (description === IMPORTED) this.revisions.set(key, this.#releaseItems.get(release) ?? []);
     else if (status === 'succeeded' && type !== 'delete')
       this.#releaseItems.set(release, this.revisions.get(key) ?? []);
   }
@@ -196,7 +255,9 @@ export class Memory {
     if (made.status !== 'succeeded') this.#unfinishedTargets.set(made.content + made.number, target);
   }
 
-  #destroy({ request, before, after }: Observation): void {
+  #destroy({ request, before, after, green, fault }: Observation): void {
+    const wasRefused = !green && !fault && changesBetween(before, after).length === 0;
+    if (wasRefused) return;
     this.disturbances++;
     // With no deployed commit left, the gates look at every merged pull request.
     this.deployed = -1;
@@ -223,7 +284,10 @@ export class Memory {
     this.disturbances++;
     this.rollbacks++;
     const target = this.revisions.get(`${manifest} ${targetOf(revision)}`);
-    if (target) this.revisions.set(`${manifest} ${number}`, target);
+    // A rollback's revision lacks what it left to another manifest.
+    const isLeft = ({ name }: Item) => ownersOf(after, name).length > 0 && !ownersOf(after, name).includes(manifest);
+    const restored = target?.filter((item) => !(isPlain(item.name) && isLeft(item)));
+    if (restored) this.revisions.set(`${manifest} ${number}`, restored);
     const revisions = after.manifests.find(({ name }) => name === manifest)?.revisions ?? [];
     const lastDeploy = revisions.findLast((each) => ['install', 'upgrade'].includes(each.type));
     const undone = this.revisions.get(`${manifest} ${lastDeploy?.number}`) ?? [];
