@@ -35,4 +35,19 @@ export class Timeout extends Error {
   }
 }
 
-export const CONNECT_TIMEOUT_MS = 8000;
+const CONNECT_TIMEOUT_MS = 8000;
+const TICK_MS = 250;
+
+/**
+ * Calls `giveUp` when a connection has had its time to open, unless the result is cleared first. It counts timer runs
+ * instead of time, because a handshake cannot go on while this process is busy, as it is with loading code.
+ */
+export function connectTimer(giveUp: (error: Timeout) => void): NodeJS.Timeout {
+  let ticksLeft = CONNECT_TIMEOUT_MS / TICK_MS;
+  const timer = setInterval(() => {
+    if (--ticksLeft > 0) return;
+    clearInterval(timer);
+    giveUp(new Timeout('connection', CONNECT_TIMEOUT_MS));
+  }, TICK_MS);
+  return timer;
+}

@@ -1,12 +1,5 @@
 import type { Agent } from 'node:http';
-import {
-  type Channel,
-  CONNECT_TIMEOUT_MS,
-  type HttpResponse,
-  type OnConnected,
-  type Outgoing,
-  Timeout,
-} from './channel.ts';
+import { type Channel, connectTimer, type HttpResponse, type OnConnected, type Outgoing } from './channel.ts';
 import { hostOf, portOf } from './proxy.ts';
 import type { TlsOptions } from './tls-options.ts';
 
@@ -28,11 +21,10 @@ export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConne
         request.destroy();
         release();
       };
-      const giveUp = (): void => fail(new Timeout('connection', CONNECT_TIMEOUT_MS));
-      const dialling = request.reusedSocket ? undefined : setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+      const dialling = request.reusedSocket ? undefined : connectTimer(fail);
       const abort = (): void => fail(signal.reason);
       const release = (): void => {
-        clearTimeout(dialling);
+        clearInterval(dialling);
         signal.removeEventListener('abort', abort);
       };
       signal.addEventListener('abort', abort);
@@ -40,7 +32,7 @@ export function http1Channel(server: URL, agent: Agent, tls: TlsOptions, onConne
       request.on('socket', (socket) => {
         const connected = (): void => {
           onConnected(socket);
-          clearTimeout(dialling);
+          clearInterval(dialling);
         };
         if (request.reusedSocket || (!secure && !socket.connecting)) connected();
         else socket.once(secure ? 'secureConnect' : 'connect', connected);

@@ -1,14 +1,7 @@
 import { once } from 'node:events';
 import { connect, type TLSSocket } from 'node:tls';
 import { unlessAborted } from '../waiting.ts';
-import {
-  type Channel,
-  CONNECT_TIMEOUT_MS,
-  type HttpResponse,
-  type OnConnected,
-  type Outgoing,
-  Timeout,
-} from './channel.ts';
+import { type Channel, connectTimer, type HttpResponse, type OnConnected, type Outgoing, Timeout } from './channel.ts';
 import { Http2Connection, http2Module } from './http2-connection.ts';
 import { hostOf, portOf } from './proxy.ts';
 import type { TlsOptions } from './tls-options.ts';
@@ -62,11 +55,11 @@ export class Http2Channel implements Channel {
     const socket = connect({ ...tls, ...place, ALPNProtocols: ['h2', 'http/1.1'] }).setNoDelay();
     // The module loads during the TLS handshake.
     socket.once('connect', () => setImmediate(http2Module));
-    const timer = setTimeout(() => socket.destroy(new Timeout('connection', CONNECT_TIMEOUT_MS)), CONNECT_TIMEOUT_MS);
+    const timer = connectTimer((error) => socket.destroy(error));
     const done = once(socket, 'secureConnect')
       .then(() => this.#adopt(socket))
       .finally(() => {
-        clearTimeout(timer);
+        clearInterval(timer);
         this.#opening = undefined;
       });
     this.#opening = { socket, done };
