@@ -6,7 +6,7 @@ import {
   UNFINISHED_DEPLOYMENT,
   getState,
   warnOnFailure
-} from "./action/chunk-5PVFBSRY.js";
+} from "./action/chunk-GUM4ZCZY.js";
 import "./action/chunk-KJBIZRSP.js";
 
 // src/action/post.ts
@@ -15,5 +15,5 @@ var folder = getState(PRIVATE_FOLDER);
 if (folder) await warnOnFailure(rm(folder, { recursive: true, force: true }));
 for (const [name, saved] of Object.entries(process.env)) {
   if (!saved || !name.startsWith(`STATE_${UNFINISHED_DEPLOYMENT}`)) continue;
-  await warnOnFailure(import("./action/deployment-FXX25FGB.js").then(({ finishSaved }) => finishSaved(saved)));
+  await warnOnFailure(import("./action/deployment-C6BHI37J.js").then(({ finishSaved }) => finishSaved(saved)));
 }

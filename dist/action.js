@@ -11,29 +11,29 @@ import {
   plan,
   publish,
   rollback
-} from "./action/chunk-7OZTRWS3.js";
-import "./action/chunk-RH7ZUBPA.js";
+} from "./action/chunk-OC4XWGWS.js";
+import "./action/chunk-B4N24JGW.js";
 import {
   CANCEL_SIGNALS
-} from "./action/chunk-ALDKDAKU.js";
+} from "./action/chunk-F2RUISF6.js";
 import "./action/chunk-MNEJ6QTS.js";
 import {
   readWorkflowRun
-} from "./action/chunk-WBO32KUZ.js";
+} from "./action/chunk-OLYIQK7H.js";
 import {
   identityOf,
   publishError,
   setAppliedOutput,
   setHeldOutput
-} from "./action/chunk-MYKWQPB4.js";
+} from "./action/chunk-Y4IAP5ZZ.js";
 import {
   assertFitsFleet,
   isFleet,
   readInputs
-} from "./action/chunk-CBPOABV3.js";
+} from "./action/chunk-VUA4XSDE.js";
 import {
   GitHubClient
-} from "./action/chunk-3ZCAPUBA.js";
+} from "./action/chunk-AG2NB7PY.js";
 import "./action/chunk-PRKT4PMU.js";
 import {
   PRIVATE_FOLDER,
@@ -44,9 +44,8 @@ import {
   info,
   makeTempFolder,
   saveState,
-  setOutput,
   setSecret
-} from "./action/chunk-5PVFBSRY.js";
+} from "./action/chunk-GUM4ZCZY.js";
 import "./action/chunk-KJBIZRSP.js";
 
 // src/action/run.ts
@@ -62,8 +61,8 @@ function abortOnCancel() {
   return controller.signal;
 }
 async function runPreview(job) {
-  const { preview } = await import("./action/preview-PZVI2W6O.js");
-  const { publishPreviews } = await import("./action/preview-6ORGEZR5.js");
+  const { preview } = await import("./action/preview-IWGTEW3S.js");
+  const { publishPreviews } = await import("./action/preview-URGAQOEM.js");
   return publishPreviews(job, await preview(job));
 }
 async function runStep(enginePath, signal) {
@@ -90,8 +89,8 @@ async function runStep(enginePath, signal) {
     const { command } = task;
     if (command === "preview") return await runPreview(target);
     if (!isFleet(inputs) || command === "destroy") return await publish(await COMMANDS[command](target));
-    setOutput("targets", []);
-    return await (await import("./action/commands-ITL6OACY.js"))[command](target);
+    const { runFleet } = await import("./action/commands-TPKNFQSB.js");
+    return await runFleet(command, target);
   } finally {
     await rm(privateFolder, { recursive: true, force: true });
   }

@@ -4,7 +4,7 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
   run
-} from "./tazuna/chunk-ETZ2Y6ZJ.js";
+} from "./tazuna/chunk-L3EJ5LPL.js";
 import "./tazuna/chunk-22BEDFRH.js";
 
 // src/cli/main.ts
