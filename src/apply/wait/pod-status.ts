@@ -117,6 +117,13 @@ export function containerStatuses(pod: KubeObject): ContainerStatus[] {
   });
 }
 
+/** Whether a container of the pod runs. The phase alone would miss an init container, whose pod is still Pending. */
+export function isRunning(pod: KubeObject): boolean {
+  const statuses = containerStatuses(pod);
+  if (statuses.length === 0) return stringAt(pod, 'status', 'phase') === 'Running';
+  return statuses.some(({ runningSince }) => runningSince);
+}
+
 /** What visibly keeps the pod from being ready. Undefined for one that is merely starting. */
 export function podProblemOf(pod: KubeObject): PodProblem | undefined {
   const broken = containerStatuses(pod).find(({ problem }) => problem);

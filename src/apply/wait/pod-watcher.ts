@@ -18,7 +18,15 @@ import { FailureBudget } from './failure-budget.ts';
 import { unprovenContainers } from './first-run.ts';
 import type { TrackingContext } from './object-states.ts';
 import { PodLogs } from './pod-logs.ts';
-import { containerStatuses, currentPods, type PodProblem, podOwnerOf, podProblemOf, stuckPodOf } from './pod-status.ts';
+import {
+  containerStatuses,
+  currentPods,
+  isRunning,
+  type PodProblem,
+  podOwnerOf,
+  podProblemOf,
+  stuckPodOf,
+} from './pod-status.ts';
 import { WatchedSet } from './shared-watches.ts';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
@@ -87,7 +95,7 @@ export class PodWatcher {
   /** Whether the object is a Job or Pod with a running container, which may work for a long time without output. */
   isWorking(): boolean {
     if (!isJob(this.#object) && groupKindOf(this.#object) !== 'Pod') return false;
-    return this.#currentPods().some((pod) => containerStatuses(pod).some(({ runningSince }) => runningSince));
+    return this.#currentPods().some(isRunning);
   }
 
   hasEvent(reason: string): boolean {
