@@ -4,7 +4,7 @@ import { createRequire as createBundleRequire } from 'node:module';
 const require = createBundleRequire(import.meta.url);
 import {
   run
-} from "./tazuna/chunk-L3EJ5LPL.js";
+} from "./tazuna/chunk-OIHSYMSU.js";
 import "./tazuna/chunk-22BEDFRH.js";
 
 // src/cli/main.ts
