@@ -53,7 +53,7 @@ test.concurrent('leftover fields that block a change are removed in place, and n
       'Ingress',
       'ingress',
       {},
-      { spec: { defaultBackend: { service: { name: 'web', port } } } },
+      { spec: { defaultBackend: { service: { name: 'web', port } }, rules: [{ host: `${sandbox.id}.example.com` }] } },
     );
   const http = (port: number) => ({ ports: [{ name: 'http', port }] });
   const valueFrom = { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } };
